@@ -1,0 +1,19 @@
+# The example programs. Java ones are compiled for JDK 8, so that every JDK runs them.
+
+.PHONY: examples
+
+JAVAC ?= javac
+EXAMPLES := $(BUILD)/examples
+JAVA_EXAMPLES := $(wildcard examples/java/*.java)
+C_EXAMPLES := $(patsubst examples/c/%.c,$(EXAMPLES)/%,$(wildcard examples/c/*.c))
+
+$(EXAMPLES)/java.stamp: $(JAVA_EXAMPLES)
+	@mkdir -p $(EXAMPLES)/java
+	$(JAVAC) -g --release 8 -Xlint:all,-options -Werror -d $(EXAMPLES)/java $^
+	@touch $@
+
+$(C_EXAMPLES): $(EXAMPLES)/%: examples/c/%.c $(wildcard examples/c/*.h)
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) -Wall -Wextra -Werror -O2 -g -fomit-frame-pointer $< -pthread -o $@
+
+examples: $(EXAMPLES)/java.stamp $(C_EXAMPLES)

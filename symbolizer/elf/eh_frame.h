@@ -1,0 +1,33 @@
+// How to find the caller at each address of an ELF file, from its .eh_frame.
+#pragma once
+
+#include "symbolizer/elf/elf.h"
+
+// The canonical frame address (CFA) is the caller's stack pointer.
+enum eh_base {
+	EH_NONE,     // no usable rule here: a gap, or an expression that we cannot follow
+	EH_ROOT,     // the outermost frame: its return address is undefined
+	EH_SP,	     // CFA = sp + cfa_offset
+	EH_FP,	     // CFA = fp + cfa_offset
+	EH_FP_DEREF, // CFA = *(fp + cfa_offset), in a function that realigns its stack; fp is at
+		     // *fp
+	EH_SP_DEREF, // CFA = *(sp + cfa_offset) + 8, in hand-written x86-64 code
+	EH_PLT,	     // x86-64: CFA = sp + 8, and 8 more where (pc & 15) >= cfa_offset
+	EH_SIGNAL,   // the return from a signal handler: the registers are in the kernel's frame
+};
+
+// Holds from `address` up to the next row's.
+struct eh_row {
+	uint64_t address;
+	enum eh_base base;
+	int32_t cfa_offset;
+	int32_t fp_offset; // the caller's frame pointer is at CFA + this; 0: it is unchanged
+	int32_t ra_offset; // the return address likewise; 0: it is in a register (arm64's link
+			   // register; rdi in x86-64's vfork)
+};
+
+// Calls `emit` with rows in rising order, no two neighbours alike, the last one EH_NONE.
+// A file without unwind data has no rows. A damaged entry becomes a gap.
+MUST_CHECK struct error *eh_frame_read(struct elf_file *file,
+				       void (*emit)(void *context, const struct eh_row *row),
+				       void *context);

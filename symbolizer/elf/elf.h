@@ -1,0 +1,40 @@
+// One ELF file: its layout, and names for its addresses. Addresses are the file's own virtual
+// addresses. The file is read, never mapped, because its owner can truncate it at any time.
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+struct elf_file;
+
+// Takes `fd`, whatever the result. Reads only the headers: symbols load on first use.
+// Separate debug files are sought under `root_fd`, the target's root folder (borrowed for the
+// file's life; may be -1), and then on the host. `path` is the file's path in that root.
+MUST_CHECK struct error *elf_open(int fd, int root_fd, const char *path, struct elf_file **ret);
+// The vDSO, which is the same in every 64-bit process.
+MUST_CHECK struct error *elf_open_vdso(struct elf_file **ret);
+void elf_destroy(struct elf_file *file);
+DEFINE_CLEANUP(elf_destroy, struct elf_file *)
+
+// The address of what an executable mapping that starts at this file offset has at its start.
+bool elf_address_of_offset(const struct elf_file *file, uint64_t offset, uint64_t *address);
+
+struct elf_frame {
+	const char *name;	// demangled, without parameters
+	const char *parameters; // "(int)", or NULL
+	const char *file;	// or NULL
+	uint32_t line;		// or 0
+	bool mangled;		// C++ or Rust
+};
+
+// The function at an address, or false in a gap between symbols. Strings live as long as the file.
+bool elf_find_function(struct elf_file *file, uint64_t address, struct elf_frame *ret);
+
+// From DWARF: the function at an address and those inlined there, outermost first, with their
+// lines. Returns how many, at most `capacity`; 0 without debug information.
+size_t elf_find_inlined(struct elf_file *file, uint64_t address, struct elf_frame *frames,
+			size_t capacity);
+
+// The address of a function or variable. A `name` that ends in '*' is a prefix.
+bool elf_find_symbol(struct elf_file *file, const char *name, uint64_t *address);

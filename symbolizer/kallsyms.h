@@ -1,0 +1,19 @@
+// Names for kernel addresses.
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+struct kallsyms;
+
+// `path` is normally /proc/kallsyms. Hidden addresses (kptr_restrict) are an error with a remedy.
+MUST_CHECK struct error *kallsyms_load(const char *path, struct kallsyms **ret);
+void kallsyms_destroy(struct kallsyms *symbols);
+DEFINE_CLEANUP(kallsyms_destroy, struct kallsyms *)
+
+// The function that holds the address, or NULL. The name is valid until the next call.
+const char *kallsyms_find(struct kallsyms *symbols, uint64_t address);
+// The whole name of the first function that starts with `prefix` and is no padding or cold part,
+// or NULL; valid until the next call. Compilers add suffixes: finish_task_switch.isra.0.
+const char *kallsyms_complete(struct kallsyms *symbols, const char *prefix);

@@ -1,0 +1,13 @@
+// Opening files that a target controls, as the target sees them.
+#pragma once
+
+#include "base/error.h"
+
+#include <sys/types.h>
+
+// The root folder of a process, which stays usable after the process has gone.
+MUST_CHECK struct error *root_open(pid_t pid, int *ret_fd);
+
+// Opens a regular file for reading. Links cannot lead out of the root, and nothing else is ever
+// opened for I/O, so a FIFO or a device can neither block nor act.
+MUST_CHECK struct error *root_open_file(int root_fd, const char *path, int *ret_fd);

@@ -1,0 +1,143 @@
+#include "support/child.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/vec.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+// Far above any normal wait: it only turns a hang into a failure.
+#define PATIENCE_NS ((accepting() ? 3600 : 180) * NS_PER_S)
+
+static VEC(pid_t) unreaped;
+static pid_t parent;
+
+static void kill_children(void)
+{
+	if (getpid() != parent)
+		return;
+	VEC_FOREACH(pid, &unreaped)
+		if (*pid && kill(-*pid, SIGKILL) == 0)
+			waitpid(*pid, NULL, 0);
+}
+
+static void become_shell(const struct child *child, const char *line)
+{
+	setpgid(0, 0);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	sigset_t none;
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	for (int number = 1; number < SIGSYS; number++)
+		signal(number, SIG_DFL);
+	dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+	dup2(open(child->out_path, O_WRONLY | O_APPEND), STDOUT_FILENO);
+	dup2(open(child->err_path, O_WRONLY | O_APPEND), STDERR_FILENO);
+	close_range(STDERR_FILENO + 1, ~0U, 0);
+	setenv("PATH", format("%s:%s:/usr/sbin", BUILD_DIR, getenv("PATH")), 1);
+	setenv("EXAMPLES", BUILD_DIR "/examples", 1);
+	// Left by `sudo make test`; with them Smolder would act for that user.
+	unsetenv("SUDO_UID");
+	unsetenv("SUDO_GID");
+	// Criterion's marker would make a nested test binary act as a worker.
+	unsetenv("BXFI_MAP");
+	if (chdir(temp_dir()) == 0)
+		execl("/bin/bash", "bash", "-o", "pipefail", "-c", line, NULL);
+	_exit(127);
+}
+
+static struct child spawn(const char *line)
+{
+	struct child child = {.out_path = temp_file(""), .err_path = temp_file("")};
+	if (!parent) {
+		parent = getpid();
+		atexit(kill_children);
+	}
+	child.pid = fork();
+	cr_assert_geq(child.pid, 0);
+	if (child.pid == 0)
+		become_shell(&child, line);
+	setpgid(child.pid, child.pid);
+	VEC_PUSH(&unreaped, child.pid);
+	return child;
+}
+
+#define FORMAT_LINE(line, format) \
+	va_list arguments; \
+	va_start(arguments, format); \
+	CLEANUP(free) char *line = xvasprintf(format, arguments); \
+	va_end(arguments)
+
+struct child child_start(const char *line_format, ...)
+{
+	FORMAT_LINE(line, line_format);
+	return spawn(format("exec %s", line));
+}
+
+bool child_is_alive(const struct child *child)
+{
+	siginfo_t info = {0};
+	return waitid(P_PID, child->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && !info.si_pid;
+}
+
+void child_await(const struct child *child, const char *text)
+{
+	for (uint64_t deadline = clock_monotonic_ns() + PATIENCE_NS;; sleep_ms(10)) {
+		bool alive = child_is_alive(child);
+		const char *out = read_text(child->out_path), *err = read_text(child->err_path);
+		if (strstr(out, text) || strstr(err, text))
+			return;
+		cr_assert(alive && clock_monotonic_ns() < deadline, "never printed '%s':\n%s%s",
+			  text, out, err);
+	}
+}
+
+struct outcome child_wait(const struct child *child)
+{
+	uint64_t deadline = clock_monotonic_ns() + PATIENCE_NS;
+	while (child_is_alive(child) && clock_monotonic_ns() < deadline)
+		sleep_ms(2);
+	cr_assert(!child_is_alive(child), "still running:\n%s", read_text(child->err_path));
+	// While the leader is unreaped, the group's id cannot belong to anything else.
+	kill(-child->pid, SIGKILL);
+	int status = 0;
+	cr_assert_eq(waitpid(child->pid, &status, 0), child->pid);
+	VEC_FOREACH(pid, &unreaped)
+		if (*pid == child->pid)
+			*pid = 0;
+	return (struct outcome){
+		.status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
+		.out = read_text(child->out_path),
+		.err = read_text(child->err_path),
+	};
+}
+
+struct outcome child_stop(const struct child *child, int signal)
+{
+	kill(child->pid, signal);
+	return child_wait(child);
+}
+
+struct outcome run(const char *line_format, ...)
+{
+	FORMAT_LINE(line, line_format);
+	struct child child = spawn(line);
+	return child_wait(&child);
+}
+
+char *run_ok(const char *line_format, ...)
+{
+	FORMAT_LINE(line, line_format);
+	struct outcome outcome = run("%s", line);
+	cr_assert_eq(outcome.status, 0, "`%s` gave %d:\n%.4000s", line, outcome.status,
+		     outcome.err);
+	return outcome.out;
+}
+
+void sleep_ms(unsigned milliseconds)
+{
+	usleep(milliseconds * 1000);
+}

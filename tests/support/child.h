@@ -1,0 +1,33 @@
+// Running programs from a test. Commands are shell lines, in which `smolder` is the built binary
+// and $EXAMPLES the folder of built examples. They run in the test's temp_dir.
+#pragma once
+
+#include "support/check.h"
+
+#include <sys/types.h>
+
+struct child {
+	pid_t pid;
+	const char *out_path, *err_path;
+};
+
+struct outcome {
+	int status; // 128+N after a signal
+	char *out, *err;
+};
+
+// The line's program takes the shell's place, so `pid` is its own. It has its own process group,
+// which is killed when the test ends.
+PRINTF_LIKE(1, 2) struct child child_start(const char *format, ...);
+// Waits until `text` is in its standard output or error.
+void child_await(const struct child *child, const char *text);
+bool child_is_alive(const struct child *child);
+struct outcome child_wait(const struct child *child);
+struct outcome child_stop(const struct child *child, int signal);
+
+// Any shell line, pipes and lists included.
+PRINTF_LIKE(1, 2) struct outcome run(const char *format, ...);
+// The standard output of a line that must succeed.
+PRINTF_LIKE(1, 2) char *run_ok(const char *format, ...);
+
+void sleep_ms(unsigned milliseconds);

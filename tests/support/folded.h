@@ -1,0 +1,17 @@
+// Questions about `collapsed` output, answered without the product's own reader.
+#pragma once
+
+#include <stdint.h>
+
+// The sum of the lines whose whole stack matches `pattern`, in which '*' is the wildcard.
+uint64_t folded_sum(const char *folded, const char *pattern);
+// That sum in percent of the sum for `whole_pattern`, which must not be zero.
+double folded_share(const char *folded, const char *pattern, const char *whole_pattern);
+
+#define expect_near(value, expected, tolerance) \
+	({ \
+		double value_ = (double)(value), expected_ = (double)(expected); \
+		cr_expect(value_ >= expected_ - (tolerance) && value_ <= expected_ + (tolerance), \
+			  "%s is %.6g, not %.6g +- %.3g", #value, value_, expected_, \
+			  (double)(tolerance)); \
+	})

@@ -1,0 +1,17 @@
+// Names are data: a target chooses its frame and thread names. These keep them text in each
+// kind of output. Broken UTF-8 becomes U+FFFD.
+#pragma once
+
+#include <stddef.h>
+#include <stdio.h>
+
+// Control characters become '?', so that a name cannot move the cursor or start a line.
+void escape_terminal(FILE *out, const char *text);
+// For element content and quoted attributes, in XML and HTML.
+void escape_xml(FILE *out, const char *text);
+// Writes a JSON string, quotes included, that is also safe inside <script> and CDATA.
+void escape_json(FILE *out, const char *text);
+
+// Length of the valid UTF-8 character that starts `text`, which has `size` > 0 bytes; 0 if none.
+size_t utf8_char_length(const char *text, size_t size);
+#define UTF8_REPLACEMENT "\xef\xbf\xbd"

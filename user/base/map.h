@@ -1,0 +1,46 @@
+// A hash map from any 64-bit key to a 64-bit value or a pointer. Zero-initialised is empty.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+union map_value {
+	uint64_t number;
+	void *pointer;
+};
+
+struct map_entry {
+	uint64_t key;
+	union map_value value;
+};
+
+struct map {
+	struct map_entry *entries;
+	bool *used;
+	size_t capacity; // 0 or a power of two
+	size_t count;
+};
+
+// A returned value stays in place until the next map_insert or map_remove.
+union map_value *map_find(const struct map *map, uint64_t key);
+// Finds the key, or adds it with a zero value.
+union map_value *map_insert(struct map *map, uint64_t key);
+bool map_remove(struct map *map, uint64_t key);
+
+// The pointer stored under `key`, or NULL.
+static inline void *map_get(const struct map *map, uint64_t key)
+{
+	union map_value *value = map_find(map, key);
+	return value ? value->pointer : NULL;
+}
+
+// The entry after `previous` (NULL: the first) in no set order, or NULL at the end.
+// Do not insert or remove in between.
+struct map_entry *map_next(const struct map *map, const struct map_entry *previous);
+#define MAP_FOREACH(entry, map) \
+	for (struct map_entry *entry = map_next(map, NULL); entry; (entry) = map_next(map, entry))
+
+// Frees the table, but not what its values point to, and leaves it empty.
+void map_clear(struct map *map);
+#define cleanup_map_clear map_clear

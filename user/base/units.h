@@ -1,0 +1,23 @@
+// Quantities as people write and read them.
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+// "10ms", "1.5s", "14d". A bare number counts `bare_ns` each, or is an error if that is 0.
+// These three return usage errors.
+MUST_CHECK struct error *duration_parse(const char *text, uint64_t bare_ns, uint64_t *ret_ns);
+// "4096", "512k", "1G", "2MiB": powers of 1,024.
+MUST_CHECK struct error *size_parse(const char *text, uint64_t *ret_bytes);
+// A whole decimal number from `min` to `max`.
+MUST_CHECK struct error *count_parse(const char *text, uint64_t min, uint64_t max, uint64_t *ret);
+
+// Returned by value, for use in an argument list: printf("%s", duration_format(ns).text).
+struct quantity_text {
+	char text[32];
+};
+
+struct quantity_text duration_format(uint64_t ns); // "1.25 s"
+struct quantity_text size_format(uint64_t bytes);  // "512 KiB"
+struct quantity_text count_format(uint64_t count); // "20,000"

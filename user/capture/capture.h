@@ -1,0 +1,82 @@
+// Recording: loads the BPF programs, follows the targets, and hands out profiles.
+// One thread at a time may use a capture.
+#pragma once
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+#include <sys/types.h>
+
+// The union of what is set. Threads and children that start later belong to it.
+struct target {
+	VEC(pid_t) pids;
+	const char *name;   // a regular expression for the process name, main class or jar
+	const char *cgroup; // v2, with descendants
+	bool all;	    // all that this pid namespace sees
+};
+
+enum java_mode {
+	JAVA_AUTO,   // walk HotSpot's frames; where that fails, frame pointers and a perf map
+	JAVA_VM,     // the same, but a JVM that cannot be walked is an error
+	JAVA_PERFMAP // attach, and have the JVM write its perf map
+};
+
+// Zero is the default for each. The strings and vectors must outlive the capture.
+struct capture_options {
+	struct target target;
+	const char *events;   // -e: EVENT[@INTERVAL],...
+	const char *interval; // -i, for the first event
+	uint64_t frequency;   // -F, likewise
+	uint32_t max_depth;
+	enum java_mode java;
+	bool wakers;
+	bool lines; // look up the lines and inlined functions of native frames
+	bool allow_unsafe_kernel;
+	uint64_t resolution_ns; // of the profiles
+
+	// For an agent: waits are recorded in JVMs only, a target without processes is no error,
+	// and the loader wakes seldom.
+	bool continuous;
+	// Called once for each process, and again after an exec, while it most likely still lives.
+	// Returns `labels`, a label set of `profile`, with any labels added that its samples carry.
+	uint32_t (*label_process)(void *context, pid_t pid, struct profile *profile,
+				  uint32_t labels);
+	void *context;
+};
+
+struct capture;
+
+// Checks the options, the kernel and the privileges, and prepares all but the sampling itself.
+MUST_CHECK struct error *capture_create(const struct capture_options *options,
+					struct capture **ret);
+void capture_destroy(struct capture *capture);
+DEFINE_CLEANUP(capture_destroy, struct capture *)
+
+// Opens the first window.
+MUST_CHECK struct error *capture_start(struct capture *capture);
+
+// Reads and names samples until the monotonic clock reaches `deadline_ns`, `wake_fd` (or -1) is
+// readable, or the last target has gone. Call it without long pauses, before the start too.
+MUST_CHECK struct error *capture_run(struct capture *capture, uint64_t deadline_ns, int wake_fd);
+
+// Closes the window and opens the next, without a gap. Samples carry the labels process, pid,
+// thread and tid, and waits also state and idle. The caller owns the profile.
+struct profile *capture_cut(struct capture *capture);
+// Stops sampling and closes the last window.
+struct profile *capture_finish(struct capture *capture);
+
+struct capture_status {
+	uint64_t samples; // since the start
+	size_t processes; // that are followed now
+	bool ended;	  // the target is a list of pids, and they and their children have gone
+};
+
+struct capture_status capture_status(const struct capture *capture);
+
+// What the kernel spends on this capture.
+struct capture_cost {
+	uint64_t map_bytes;
+	uint64_t run_ns, runs; // 0 unless someone has turned on BPF run-time statistics
+};
+
+struct capture_cost capture_cost(const struct capture *capture);

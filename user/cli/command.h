@@ -1,0 +1,42 @@
+// The commands. Each is a file that defines `const struct command NAME_command`, and a row below.
+#pragma once
+
+#include "cli/options.h"
+
+// In the order of `smolder --help`.
+#define COMMANDS(ROW) \
+	/* profile a live target */ \
+	ROW(record) \
+	/* work on files */ \
+	/* look around */ \
+	/* always on */
+
+enum exit_status {
+	EXIT_DONE = 0,
+	EXIT_FAILED = 1,
+	EXIT_USAGE = 2,
+	EXIT_GATE_TRIPPED = 3,
+	// With -- COMMAND, whose own statuses take the usual values.
+	EXIT_WRAPPER_FAILED = 125,
+	EXIT_CANNOT_RUN = 126,
+	EXIT_NOT_FOUND = 127,
+};
+
+struct command {
+	const char *name;
+	const char *summary;		      // one line
+	const char *usage;		      // what follows the name
+	const char *description;	      // lines, each with its newline
+	const char *examples;		      // likewise
+	const struct option_group *groups[7]; // up to the first NULL
+	// Takes the arguments after the name. main prints the error and picks the exit status,
+	// unless the command has set `*status`.
+	struct error *(*run)(int argc, char **argv, int *status);
+};
+
+#define DECLARE_COMMAND(name) extern const struct command name##_command;
+COMMANDS(DECLARE_COMMAND)
+
+// Parses the command's option groups into `states`, one for each. On --help, prints it and exits.
+MUST_CHECK struct error *command_parse(const struct command *command, void *const *states, int argc,
+				       char **argv, struct arguments *ret);

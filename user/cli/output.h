@@ -1,0 +1,34 @@
+// Where a command's profile goes (-f, -o) and how it is viewed, the same on every command.
+#pragma once
+
+#include "cli/options.h"
+#include "format/format.h"
+
+// Its state is a `struct view`.
+extern const struct option_group view_options;
+// Its state is a `struct outputs`.
+extern const struct option_group output_options;
+
+struct output {
+	const char *path; // as given, with %p and %t; NULL for standard output
+	const struct format *format;
+};
+
+// Zero-initialise, parse the options into it, then call outputs_prepare.
+struct outputs {
+	struct string_vec paths; // -f
+	const char *format_name; // -o
+	VEC(struct output) prepared;
+};
+
+// Picks the formats and checks that each file can be written, so that a bad path fails before
+// the work starts. `pid` replaces %p.
+MUST_CHECK struct error *outputs_prepare(struct outputs *outputs, pid_t pid);
+// The coarsest resolution with which the profile serves every output and the view.
+uint64_t outputs_resolution_ns(const struct outputs *outputs, const struct view *view);
+// Prints the profile's warnings, then writes every output, going on past one that fails.
+// An older file is replaced only by a whole new one. An empty selection is never silent.
+MUST_CHECK struct error *outputs_write(const struct outputs *outputs, const struct profile *profile,
+				       const struct view *view);
+void outputs_clear(struct outputs *outputs);
+#define cleanup_outputs_clear outputs_clear
