@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// The unwind tables, which the loader writes and the unwinder reads.
+#pragma once
+
+#include "bpf/abi/hotspot.h"
+
+#include <linux/types.h>
+
+// How to find the canonical frame address (CFA), which is the caller's stack pointer.
+enum rule_base {
+	RULE_NONE, // try the frame pointer
+	RULE_ROOT,
+	RULE_SP,
+	RULE_FP,
+	RULE_FP_DEREF,
+	RULE_SP_DEREF,
+	RULE_PLT,
+	RULE_SIGNAL,
+};
+
+// Where the return address is.
+enum rule_return {
+	RETURN_IN_REGISTER,
+	RETURN_BELOW_CFA,
+	RETURN_ABOVE_SLOT, // next to the saved frame pointer
+	RETURN_IN_SLOT,	   // and the frame pointer is unchanged
+};
+
+// A rule is 32 bits. From the top: the CFA's offset in words, signed (17 bits; for RULE_PLT, the
+// byte of an entry from which a word is pushed); the slot, in words below the CFA, where the frame
+// pointer is saved, or 0 (10); enum rule_return (2); enum rule_base (3).
+#define RULE_MAX_OFFSET 65535
+#define RULE_MAX_SLOT 1023
+#define RULE_PACK(base, where, slot, offset) \
+	((__u32)(offset) << 15 | (__u32)(slot) << 5 | (where) << 3 | (base))
+#define RULE_BASE(rule) ((rule)&7)
+#define RULE_RETURN(rule) ((rule) >> 3 & 3)
+#define RULE_SLOT(rule) ((rule) >> 5 & RULE_MAX_SLOT)
+#define RULE_OFFSET(rule) ((__s64)((__s32)(rule) >> 15))
+
+// A file's rules are a B-tree by address, whose nodes live in a hash map. So memory follows use,
+// and nothing has to be compacted. With the map's own header a node fills a page.
+#define NODE_ENTRIES 496
+#define TABLE_MAX_LEVELS 3
+
+struct table_node {
+	__u32 addresses[NODE_ENTRIES]; // rising; unused ones are all ones
+	__u32 values[NODE_ENTRIES];    // rules in a leaf, else node ids
+	__u32 is_leaf;
+};
+
+// What a mapping has in place of a table.
+#define TABLE_ANONYMOUS 0 // generated code
+#define TABLE_MISSING 1	  // a file without unwind data
+#define TABLE_FIRST_NODE 2
+
+struct mapping_entry {
+	__u64 start; // all ones in an unused entry
+	__u32 size;
+	__u32 address; // of `start` in the table's terms
+	__u32 table;   // the id of its root node
+	__u32 id;
+};
+
+// Only mappings that walks have met are listed, so few processes come near this.
+#define MAX_MAPPINGS 128
+
+struct process_tables {
+	__u64 image; // see struct stack_ref
+	__u64 salt;  // changes with the contents, which retires what the cache holds of them
+	struct hotspot_config hotspot;
+	struct mapping_entry mappings[MAX_MAPPINGS]; // by start
+};
+
+// One direct-mapped cache serves every CPU and context without a lock: `check` is the key xor the
+// three words, so an entry that a racing writer tore matches no key.
+#define RULE_CACHE_BITS 14
+
+struct cached_rule {
+	__u64 check;
+	__u64 words[3];
+};

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// What the native step has to know about each architecture.
+#pragma once
+
+#include "bpf/unwind/state.h"
+
+#ifdef ARCH_ARM64
+
+// Where the kernel saves the registers for a signal handler, from the trampoline's sp.
+#define SIGNAL_GENERAL(number) (312 + 8 * (number))
+#define SIGNAL_FP SIGNAL_GENERAL(29)
+#define SIGNAL_LINK SIGNAL_GENERAL(30)
+#define SIGNAL_SP SIGNAL_GENERAL(31)
+#define SIGNAL_PC SIGNAL_GENERAL(32)
+
+// The rule at a function's first instruction.
+#define RULE_AT_ENTRY RULE_PACK(RULE_SP, RETURN_IN_REGISTER, 0, 0)
+
+WALK_INLINE bool machine_return_at_entry(const struct walk_env *env, __u64 *address)
+{
+	*address = env->walk->registers.link;
+	return true;
+}
+
+WALK_INLINE bool machine_follows_call(const struct walk_env *env, __u64 address)
+{
+	__u32 instruction = 0;
+	return walk_read(env, &instruction, sizeof(instruction), address - 4) &&
+	       (instruction >> 26 == 0x25 /* bl */ || instruction >> 10 == 0x358fc0 /* blr */);
+}
+
+#else
+
+#define SIGNAL_GENERAL(number) (40 + 8 * (number))
+#define SIGNAL_LINK SIGNAL_GENERAL(8)
+#define SIGNAL_FP SIGNAL_GENERAL(10)
+#define SIGNAL_SP SIGNAL_GENERAL(15)
+#define SIGNAL_PC SIGNAL_GENERAL(16)
+
+#define RULE_AT_ENTRY RULE_PACK(RULE_SP, RETURN_BELOW_CFA, 0, 1)
+
+WALK_INLINE bool machine_return_at_entry(const struct walk_env *env, __u64 *address)
+{
+	return walk_stack_word(env, env->walk->registers.sp, address);
+}
+
+// Whether the `length` bytes at the top of `code` can be `call r/m64`.
+WALK_INLINE bool is_indirect_call(__u64 code, int length)
+{
+	return (code >> 8 * (8 - length) & 0x38ff) == 0x10ff;
+}
+
+WALK_INLINE bool machine_follows_call(const struct walk_env *env, __u64 address)
+{
+	__u64 code = 0;
+	return walk_read(env, &code, sizeof(code), address - 8) &&
+	       ((code >> 24 & 0xff) == 0xe8 || is_indirect_call(code, 2) ||
+		is_indirect_call(code, 3) || is_indirect_call(code, 4) ||
+		is_indirect_call(code, 6) || is_indirect_call(code, 7));
+}
+
+#endif

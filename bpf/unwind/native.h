@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// The step over a native frame: by its .eh_frame rule, else by the frame pointer.
+#pragma once
+
+#include "bpf/unwind/lookup.h"
+#include "bpf/unwind/machine.h"
+
+// No frame is larger; a frame pointer that says so holds something else.
+#define MAX_FRAME_BYTES (8 << 20)
+// The start-up code of ld.so and of musl has no unwind data, and uses less stack than this.
+#define START_UP_BYTES 160
+
+WALK_INLINE void frame_pointer_step(const struct walk_env *env)
+{
+	struct walk *walk = env->walk;
+	__u64 fp = walk->registers.fp, sp = walk->registers.sp, caller_fp = 0, pc = 0;
+	// Zero ends a chain of frame records, but says nothing if code has used the register
+	// freely.
+	if ((!fp && walk->by_frame_pointer) || walk->start.first_sp - sp <= START_UP_BYTES) {
+		walk_end(env, WALK_COMPLETE);
+	} else if (fp % 8 || fp - sp > MAX_FRAME_BYTES || !walk_stack_word(env, fp, &caller_fp) ||
+		   !walk_stack_word(env, fp + 8, &pc) || pc < STACK_PAGE) {
+		walk_end(env, WALK_NO_UNWIND_INFO);
+	} else {
+		walk_return_to(env, pc, fp + 16, caller_fp);
+		walk->by_frame_pointer = true;
+	}
+}
+
+WALK_INLINE bool signal_step(const struct walk_env *env)
+{
+	struct walk *walk = env->walk;
+	__u64 frame = walk->registers.sp, pc = 0, sp = 0, fp = 0;
+	if (!walk_stack_word(env, frame + SIGNAL_LINK, &walk->registers.link) ||
+	    !walk_stack_word(env, frame + SIGNAL_FP, &fp) ||
+	    !walk_stack_word(env, frame + SIGNAL_SP, &sp) ||
+	    !walk_stack_word(env, frame + SIGNAL_PC, &pc))
+		return false;
+	walk_return_to(env, pc, sp, fp);
+	walk->interrupted = true;
+	return true;
+}
+
+WALK_INLINE bool find_cfa(const struct walk_env *env, __u32 rule, __u64 *cfa)
+{
+	const struct walk_registers *registers = &env->walk->registers;
+	__u32 base = RULE_BASE(rule);
+	if (base == RULE_PLT) {
+		*cfa = registers->sp + ((__s64)(registers->pc & 15) >= RULE_OFFSET(rule) ? 16 : 8);
+		return true;
+	}
+	bool from_sp = base == RULE_SP || base == RULE_SP_DEREF;
+	*cfa = (from_sp ? registers->sp : registers->fp) + 8 * RULE_OFFSET(rule);
+	if (base <= RULE_FP)
+		return true;
+	if (!walk_stack_word(env, *cfa, cfa))
+		return false;
+	*cfa += from_sp ? 8 : 0;
+	return true;
+}
+
+WALK_INLINE enum walk_status rule_step(const struct walk_env *env, __u32 rule)
+{
+	struct walk *walk = env->walk;
+	__u64 cfa = 0, fp = walk->registers.fp, pc = walk->registers.link;
+	if (!find_cfa(env, rule, &cfa))
+		return WALK_UNREADABLE_STACK;
+	__u32 where = RULE_RETURN(rule);
+	// Every step but one from an interrupted frame must move up, so no walk runs in circles.
+	if (!walk->interrupted && (cfa <= walk->registers.sp || where == RETURN_IN_REGISTER))
+		return WALK_NO_UNWIND_INFO;
+
+	__u64 slot = RULE_BASE(rule) == RULE_FP_DEREF ? fp : cfa - 8 * RULE_SLOT(rule);
+	if (slot != cfa && where != RETURN_IN_SLOT && !walk_stack_word(env, slot, &fp))
+		return WALK_UNREADABLE_STACK;
+	__u64 return_slot = where == RETURN_BELOW_CFA ? cfa - 8
+			    : where == RETURN_IN_SLOT ? slot
+						      : slot + 8;
+	if (where != RETURN_IN_REGISTER && !walk_stack_word(env, return_slot, &pc))
+		return WALK_UNREADABLE_STACK;
+	walk_return_to(env, pc, cfa, fp);
+	return pc ? WALK_RUNNING : WALK_COMPLETE;
+}
+
+// Hand-written leaves often have neither unwind data nor a frame: glibc's clone, musl's system
+// calls. Then the return address is still where the call left it.
+WALK_INLINE bool is_frameless_leaf(const struct walk_env *env)
+{
+	__u64 address = 0;
+	return machine_return_at_entry(env, &address) && lookup_mapping(env, address) &&
+	       machine_follows_call(env, address);
+}
+
+WALK_INLINE void native_step(const struct walk_env *env)
+{
+	struct walk *walk = env->walk;
+	__u64 pc = walk->registers.pc - !walk->interrupted;
+	__u64 found[3]; // the frame's tag, its rule, its table
+	if (!walk_cache_find(env, pc, found) || RAW_KIND(found[0]) != RAW_NATIVE) {
+		const struct mapping_entry *mapping = lookup_mapping(env, pc);
+		if (!mapping) {
+			// A caller in no known code is more likely a wrong guess than a frame.
+			if (!walk->stack.depth)
+				walk_push(env, pc, RAW_TAG(RAW_NATIVE, 0));
+			walk_end(env, WALK_UNKNOWN_CODE);
+			return;
+		}
+		found[0] = RAW_TAG(RAW_NATIVE, mapping->id);
+		found[1] = lookup_rule(env, mapping, pc);
+		found[2] = mapping->table;
+		walk_cache_store(env, pc, found);
+	}
+	if (!walk_push(env, pc, found[0]))
+		return;
+
+	__u32 rule = found[1];
+	if (rule == RULE_NONE && walk->interrupted && found[2] != TABLE_ANONYMOUS &&
+	    is_frameless_leaf(env))
+		rule = RULE_AT_ENTRY;
+	if (RULE_BASE(rule) == RULE_NONE)
+		frame_pointer_step(env);
+	else if (RULE_BASE(rule) == RULE_ROOT)
+		walk_end(env, WALK_COMPLETE);
+	else if (RULE_BASE(rule) == RULE_SIGNAL)
+		walk_end(env, signal_step(env) ? WALK_RUNNING : WALK_UNREADABLE_STACK);
+	else
+		walk_end(env, rule_step(env, rule));
+}

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// The one unwinder. See bpf/unwind/state.h for what the includer provides.
+//
+// Fill `start` (for `start.java`, call hotspot_read_thread) and `now_ns`, call walk_begin, then
+// walk_step until it returns false or walk_max_steps is reached, then walk_finish.
+#pragma once
+
+#include "bpf/unwind/hotspot.h"
+#include "bpf/unwind/native.h"
+
+// Some steps add no frame, and a rescue repeats some.
+WALK_INLINE __u32 walk_max_steps(const struct walk_env *env)
+{
+	return 2 * walk_max_depth(env) + 512;
+}
+
+WALK_INLINE void walk_begin(const struct walk_env *env)
+{
+	struct walk *walk = env->walk;
+	walk->registers = walk->start.registers;
+	walk->interrupted = true;
+	walk->by_frame_pointer = false;
+	walk->hash = 0;
+	__builtin_memset(&walk->java, 0, sizeof(walk->java));
+	walk->chunk_words = 0;
+	walk->stack.depth = 0;
+	walk->stack.status = WALK_RUNNING;
+}
+
+WALK_INLINE bool walk_step(const struct walk_env *env)
+{
+	if (hotspot_takes_step(env))
+		hotspot_step(env);
+	else
+		native_step(env);
+	if (env->walk->stack.status != WALK_RUNNING)
+		hotspot_rescue(env);
+	return env->walk->stack.status == WALK_RUNNING;
+}
+
+WALK_INLINE void walk_finish(const struct walk_env *env)
+{
+	if (env->walk->stack.status == WALK_RUNNING)
+		walk_end(env, WALK_TRUNCATED);
+}
