@@ -1,0 +1,74 @@
+// The HTTP server: tables of routes behind the checks that every request passes (Host header,
+// token, size, time). Each connection has a thread, so a handler may block, and must be safe
+// beside others.
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+
+// The strings are borrowed, and must outlive the server.
+struct http_options {
+	const char *listen; // HOST:PORT, [IPV6]:PORT or :PORT; port 0 picks a free one
+	// Beyond loopback, each is required if a route has its kind of access.
+	const char *read_token_file, *write_token_file;
+	const char *tls_cert_file, *tls_key_file;
+	struct string_vec allowed_hosts; // beside localhost, the machine's name and addresses
+	unsigned max_connections;	 // 0 is 64
+};
+
+struct http_parameter {
+	const char *name;
+	const char *value; // "" if there is none
+};
+
+struct http_request {
+	const char *path;
+	VEC(struct http_parameter) parameters; // decoded, in order
+	struct byte_vec body;
+	struct MHD_Connection *connection;
+};
+
+// NULL if the request lacks it.
+const char *http_header(const struct http_request *request, const char *name);
+
+struct http_reply {
+	FILE *body;
+	const char *content_type; // application/json unless the handler sets it
+	// Unless the handler sets it: 200, or after an error 400 for a usage error, 503 for
+	// ETIMEDOUT, 422 for EFBIG and else 500.
+	unsigned status;
+	unsigned retry_after_s;
+	char file_name[64]; // makes the reply a download
+};
+
+enum http_access {
+	HTTP_READ,
+	HTTP_WRITE,
+	HTTP_PUBLIC
+};
+
+struct http_route {
+	const char *path; // '*' is a wildcard
+	// An error replaces the body with {"error": ..., "hint": ...}.
+	struct error *(*handle)(void *context, const struct http_request *request,
+				struct http_reply *reply);
+	enum http_access access;
+	// Makes it a POST route, else it takes GET and HEAD. A longer body is refused with 413.
+	size_t max_body_bytes;
+};
+
+struct http_server;
+
+// Reads the files and binds the port, so that the caller can give up its privileges afterwards.
+MUST_CHECK struct error *http_server_create(const struct http_options *options,
+					    struct http_server **ret);
+// Waits for the handlers that are running.
+void http_server_destroy(struct http_server *server);
+DEFINE_CLEANUP(http_server_destroy, struct http_server *)
+
+// Before the start. `routes` ends at one without a path. The first route that matches wins.
+void http_server_add(struct http_server *server, const struct http_route *routes, void *context);
+MUST_CHECK struct error *http_server_start(struct http_server *server);
+
+// Such as http://127.0.0.1:7117, with the port that was bound.
+const char *http_server_url(const struct http_server *server);

@@ -1,0 +1,12 @@
+// Writing Prometheus's text format.
+#pragma once
+
+#include <stdio.h>
+
+// Starts a family. `name` comes without "smolder_"; one that ends in "_total" is a counter, and
+// any other a gauge.
+void metrics_describe(FILE *out, const char *name, const char *help);
+// One series of the family. `key` is NULL for one without a label.
+void metrics_add(FILE *out, const char *name, const char *key, const char *value, double number);
+// A family of one series.
+void metrics_write(FILE *out, const char *name, const char *help, double number);

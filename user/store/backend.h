@@ -1,0 +1,29 @@
+// What a back end implements. Each is a `struct store_backend` and a row in store.c. Its own
+// struct starts with a `struct store`. The contracts are those of store/store.h.
+#pragma once
+
+#include "store/store.h"
+
+struct store {
+	const struct store_backend *backend; // set by store_open
+};
+
+struct store_backend {
+	const char *schemes[3]; // such as "clickhouse://", up to the first NULL
+	struct error *(*open)(const struct store_options *options, struct store **ret);
+	void (*close)(struct store *store);
+	// Adds to `result`, which is empty and has the query's resolution.
+	struct error *(*query)(struct store *store, const struct store_query *query,
+			       struct profile *result);
+	struct error *(*extent)(struct store *store, struct store_extent *ret);
+	// These two are NULL in a back end that only reads.
+	struct error *(*write)(struct store *store, const struct window *windows, size_t count);
+	struct error *(*maintain)(struct store *store, uint64_t now_ns);
+};
+
+extern const struct store_backend sqlite_backend;
+
+// The error for a query that is past its deadline or its memory, else NULL.
+MUST_CHECK struct error *store_query_check(const struct store_query *query,
+					   const struct profile *result);
+bool store_query_keeps_label(const struct store_query *query, const char *key);

@@ -1,0 +1,24 @@
+// What each receiver of --push has acknowledged, kept in a writable store in a folder. Windows
+// that a receiver has not acknowledged are not rolled up. Any thread may call these.
+#pragma once
+
+#include "store/store.h"
+
+// Names every receiver, by its URL without credentials. A new one starts with the next window
+// that is written. Those not named are forgotten, and hold nothing back any more.
+MUST_CHECK struct error *outbox_set_receivers(struct store *store, const struct string_vec *names);
+
+// The oldest window that the receiver has not acknowledged, the same each time it is asked for.
+// The caller owns `ret->profile`, which is NULL if there is none.
+MUST_CHECK struct error *outbox_peek(struct store *store, const char *receiver, struct window *ret);
+// Durably marks this window and all before it as done with.
+MUST_CHECK struct error *outbox_acknowledge(struct store *store, const char *receiver,
+					    uint64_t sequence);
+
+struct outbox_status {
+	uint64_t waiting; // windows
+	uint64_t dropped; // unsent, by the retention or the size limit
+};
+
+MUST_CHECK struct error *outbox_status(struct store *store, const char *receiver,
+				       struct outbox_status *ret);

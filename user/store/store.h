@@ -1,0 +1,80 @@
+// Where windows of samples are kept and asked about: one interface, and a back end for each kind
+// of location (store/backend.h). Any thread may call any function but store_close at any time.
+#pragma once
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+#define LABEL_HOST "host"
+#define LABEL_SERVICE "service"
+#define LABEL_CONTAINER "container"
+#define LABEL_POD "pod"
+
+// Permanent: it never comes from the clock.
+struct window_id {
+	uint64_t origin;   // the random id of the store that first held the window
+	uint64_t sequence; // from 1, and rising within that store
+};
+
+// All its samples count as taken at `profile->start_ns`, whatever their own times.
+struct window {
+	struct window_id id;
+	struct profile *profile;
+};
+
+struct store_options {
+	// A folder, clickhouse(s)://HOST:PORT/DATABASE, or the http(s):// URL of an agent or
+	// server.
+	const char *location;
+	bool writable;		// creates and migrates the store; a folder has one writer at a time
+	const char *cluster;	// ClickHouse
+	const char *token_file; // for another Smolder's API
+	// For a writer. Zero is no limit.
+	uint64_t retention_ns;
+	uint64_t max_bytes;
+	uint64_t roll_up_after_ns;
+};
+
+struct store;
+
+// The options' strings must outlive the store.
+MUST_CHECK struct error *store_open(const struct store_options *options, struct store **ret);
+void store_close(struct store *store);
+DEFINE_CLEANUP(store_close, struct store *)
+
+// Stores the windows durably. One with a zero id is this store's own, and gets the next id. One
+// whose id was stored before is skipped, so a caller may repeat a write that failed.
+MUST_CHECK struct error *store_write(struct store *store, const struct window *windows,
+				     size_t count);
+
+// Drops what is past the retention, and rolls up. Call it about once a minute.
+MUST_CHECK struct error *store_maintain(struct store *store, uint64_t now_ns);
+
+// The one question that a store answers: the sums of count and weight over the selected samples,
+// grouped by event, time bucket, stack and labels. A timeline is a query without stacks, a list
+// of labels one without stacks or times. Zero-initialised sums every stack over all time.
+struct store_query {
+	// The windows that start at or after `from_ns` and before `to_ns`, unless that is 0.
+	uint64_t from_ns, to_ns;
+	const char *event;	 // or NULL for all
+	struct string_vec where; // as in struct view; a missing label counts as ""
+
+	uint64_t resolution_ns; // of the result
+	bool without_stacks;
+	bool all_labels;
+	struct string_vec labels; // without `all_labels`, the keys that the result keeps
+
+	uint64_t deadline_ns; // on the monotonic clock, or 0. Past it: an error with ETIMEDOUT.
+	size_t max_memory;    // of the result, or 0. Past it: an error with EFBIG.
+};
+
+// The result spans the selected windows, and has their losses and warnings. It may be empty.
+MUST_CHECK struct error *store_query(struct store *store, const struct store_query *query,
+				     struct profile **ret);
+
+struct store_extent {
+	uint64_t start_ns, end_ns; // of the oldest and the newest window; 0 if there is none
+	uint64_t bytes;		   // on disk, or 0 if unknown
+};
+
+MUST_CHECK struct error *store_extent(struct store *store, struct store_extent *ret);
