@@ -1,0 +1,11 @@
+// The command line of the `java` launcher.
+#pragma once
+
+#include "base/vec.h"
+
+// Gives the text of an @argfile, which the caller frees, or NULL.
+typedef char *launcher_file_reader(void *context, const char *path);
+
+// See process_main_name. `arguments` are those after the program's name.
+char *launcher_main_name(const struct string_vec *arguments, launcher_file_reader *read_file,
+			 void *context);
