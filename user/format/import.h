@@ -1,0 +1,29 @@
+// Reading profiles in any format that Smolder knows, chosen by content, plain or gzipped.
+#pragma once
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+// Zero-initialised is the default, and so is NULL in its place.
+struct import_options {
+	// Names an address that `perf script` left unknown, or gives NULL.
+	const char *(*name_address)(void *context, uint64_t address);
+	void *context;
+	// Refuse (EFBIG) more bytes than this, packed or unpacked.
+	uint64_t max_size;
+};
+
+// Both add to `profile` at its resolution, so several inputs merge. An input without samples is an
+// error. One that is cut off gives what was whole, and a warning in the profile. After an error
+// the profile may hold a part of the input.
+// The path "-" is standard input.
+MUST_CHECK struct error *import_file(const char *path, const struct import_options *options,
+				     struct profile *profile);
+// `name` is for messages.
+MUST_CHECK struct error *import_memory(const char *name, const void *data, size_t size,
+				       const struct import_options *options,
+				       struct profile *profile);
+
+// Keeps only the events in this comma-separated list, in its order. A name that the profile lacks
+// is an error that lists those it has.
+MUST_CHECK struct error *import_select_events(struct profile *profile, const char *names);

@@ -1,0 +1,9 @@
+// The names of imported events.
+#pragma once
+
+#include "format/import/span.h"
+#include "profile/profile.h"
+
+// The event that perf calls `name`, spelled as Smolder does: cpu-clock:pppH is cpu, and cycles:uP
+// is cycles:u. The name is the profile's.
+struct event event_from_perf(struct profile *profile, struct span name);

@@ -1,0 +1,101 @@
+#include "format/import/importer.h"
+
+#include "base/units.h"
+
+#include <inttypes.h>
+
+void import_add_sample(struct import *import, struct sample sample)
+{
+	struct profile *profile = import->profile;
+	if (sample.time_ns) {
+		if (!profile->start_ns || sample.time_ns < profile->start_ns)
+			profile->start_ns = sample.time_ns;
+		profile->end_ns = MAX(profile->end_ns, sample.time_ns + 1);
+	}
+	import->sample_count++;
+	profile_add_sample(profile, sample);
+}
+
+struct error *import_check_depth(const struct import *import, size_t depth)
+{
+	if (depth <= IMPORT_MAX_DEPTH)
+		return NULL;
+	struct error *err = error_create("a stack is deeper than the limit of %s frames",
+					 count_format(IMPORT_MAX_DEPTH).text);
+	uint64_t line = input_line_number(import->input);
+	return line ? error_wrap(err, "line %" PRIu64, line) : err;
+}
+
+struct error *import_add_stack(struct import *import, const struct u32_vec *frames, uint32_t *ret)
+{
+	struct error *err = import_check_depth(import, frames->count);
+	if (!err)
+		*ret = profile_add_stack(import->profile, frames->items, frames->count);
+	return err;
+}
+
+struct error *import_add_event(struct import *import, const struct event *event, uint32_t *ret)
+{
+	*ret = profile_add_event(import->profile, event);
+	if (*ret >= IMPORT_MAX_EVENTS)
+		return error_create("it has more than the limit of %d events", IMPORT_MAX_EVENTS);
+	if (import->profile->events.items[*ret].unit != event->unit)
+		return error_hint(error_create("its event '%s' has another unit than the one "
+					       "of that name before it",
+					       event->name),
+				  "convert the inputs one by one");
+	return NULL;
+}
+
+void import_reverse_frames(struct u32_vec *frames)
+{
+	for (size_t low = 0, high = frames->count; low + 1 < high; low++, high--) {
+		uint32_t frame = frames->items[low];
+		frames->items[low] = frames->items[high - 1];
+		frames->items[high - 1] = frame;
+	}
+}
+
+uint32_t import_set_label(struct import *import, uint32_t labels, const char *key,
+			  struct span value)
+{
+	struct profile *profile = import->profile;
+	uint32_t text = profile_add_bytes(profile, value.at, value.length);
+	return profile_set_label(profile, labels, key, profile_string(profile, text));
+}
+
+void import_skip_line(struct import *import)
+{
+	if (!import->skipped_lines++)
+		import->first_skipped_line = input_line_number(import->input);
+}
+
+void import_warn_cut(struct import *import, const char *unit, uint64_t position)
+{
+	import->cut = true;
+	profile_warn(import->profile,
+		     "%s is cut off at %s %" PRIu64 "; what was whole before that was read",
+		     import->name, unit, position);
+}
+
+void import_keep_events(struct profile *profile, const struct u32_vec *indexes)
+{
+	CLEANUP(vec_free) struct u32_vec places = {0}; // by old index: the new one + 1
+	VEC_EXTEND(&places, profile->events.count);
+	CLEANUP(free) struct event *events = TAKE(profile->events.items);
+	VEC_FREE(&profile->events);
+	VEC_FOREACH(index, indexes)
+		places.items[*index] = profile_add_event(profile, &events[*index]) + 1;
+
+	// In place: a sample is added at or before the position that it is read from.
+	size_t count = profile->samples.count;
+	profile->samples.count = 0;
+	intern_clear(&profile->sample_keys);
+	for (size_t i = 0; i < count; i++) {
+		struct sample sample = profile->samples.items[i];
+		if (places.items[sample.event]) {
+			sample.event = places.items[sample.event] - 1;
+			profile_add_sample(profile, sample);
+		}
+	}
+}

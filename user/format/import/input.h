@@ -1,0 +1,40 @@
+// A stream of bytes or lines from a descriptor or from memory. It undoes gzip and turns UTF-16
+// into UTF-8 on the way, and holds no more than its reader asks to see at once.
+#pragma once
+
+#include "base/error.h"
+#include "format/import/span.h"
+
+#define INPUT_MAX_LINE_SIZE (16 << 20)
+// gzip may expand to this size freely, and beyond it by this ratio, which real profiles stay far
+// below and bombs far above.
+#define INPUT_FREE_UNPACKED_SIZE (256 << 20)
+#define INPUT_MAX_UNPACK_RATIO 400
+
+struct input;
+
+// The descriptor and the memory are borrowed. More than `max_size` bytes, packed or unpacked,
+// is a failure (EFBIG).
+struct input *input_create_from_fd(int fd, uint64_t max_size);
+struct input *input_create_from_memory(const void *data, size_t size, uint64_t max_size);
+void input_destroy(struct input *input);
+DEFINE_CLEANUP(input_destroy, struct input *)
+
+// The next `size` bytes, or fewer at the end, without consuming them. This and input_line
+// invalidate the spans that earlier calls gave.
+struct span input_peek(struct input *input, size_t size);
+// Consumes bytes that input_peek has shown.
+void input_skip(struct input *input, size_t size);
+// The next line, without a byte-order mark, its end and trailing blanks. False at the end.
+bool input_line(struct input *input, struct span *ret);
+
+// How many bytes and lines were consumed.
+uint64_t input_offset(const struct input *input);
+uint64_t input_line_number(const struct input *input);
+// Whether the last line given had no newline.
+bool input_line_was_open(const struct input *input);
+
+// A failure looks like the end of the input until it is taken. NULL if there was none.
+MUST_CHECK struct error *input_take_error(struct input *input);
+// Why the data ended early, as in "the gzip data is cut off at byte 512"; or NULL.
+const char *input_damage(const struct input *input);

@@ -1,0 +1,141 @@
+#include "format/import/names.h"
+
+#include "base/alloc.h"
+#include "profile/spelling.h"
+
+#include <ctype.h>
+
+static const struct {
+	const char *text;
+	enum frame_kind kind;
+} suffixes[] = {
+	{"_[k]", FRAME_KERNEL},	     {"_[j]", FRAME_JAVA}, {"_[i]", FRAME_INLINED},
+	{"_[0]", FRAME_INTERPRETED}, {"_[1]", FRAME_C1},
+};
+
+static bool is_identifier_char(char c)
+{
+	return isalnum((uint8_t)c) || c == '_' || c == '$' || (c & 0x80);
+}
+
+static bool is_method_char(char c)
+{
+	return is_identifier_char(c) || c == '<' || c == '>';
+}
+
+static bool is_class_char(char c)
+{
+	return is_identifier_char(c) || c == '.' || c == '/' || c == '+';
+}
+
+// Go and Python also write package.Type.method, so dots alone do not make a name Java's.
+static bool has_java_package(struct span name)
+{
+	static const char *const roots[] = {"java.", "javax.", "jakarta.",  "jdk.",   "sun.",
+					    "com.",  "org.",   "io.netty.", "scala.", "kotlin."};
+	for (size_t i = 0; i < ARRAY_SIZE(roots); i++)
+		if (span_starts_with(name, roots[i]))
+			return true;
+	return false;
+}
+
+static bool has_capitalised_part(struct span name)
+{
+	for (size_t i = 0; i < name.length; i++)
+		if (isupper((uint8_t)name.at[i]) &&
+		    (!i || name.at[i - 1] == '.' || name.at[i - 1] == '/'))
+			return true;
+	return false;
+}
+
+// Splits pkg/Class.method, pkg.Class.method, and Lpkg/Class;::method as FlameGraph leaves it.
+static bool split_java(struct span name, bool known_java, struct span *class_name,
+		       struct span *method)
+{
+	*method = span_take_last_while(&name, is_method_char);
+	bool slashes = span_find(name, "/"), colons = span_take_suffix(&name, "::");
+	if (colons && (span_take_suffix(&name, ":") || span_take_suffix(&name, ";")))
+		span_take_prefix(&name, slashes || known_java ? "L" : "");
+	if (!method->length || (colons ? !slashes : !span_take_suffix(&name, ".")))
+		return false;
+	*class_name = span_take_while(&name, is_class_char);
+	if (name.length || !has_capitalised_part(*class_name))
+		return false;
+	if (known_java || colons || span_find(*class_name, "$"))
+		return true;
+	if (span_find(*class_name, "."))
+		return has_java_package(*class_name);
+	return !span_equals(*method, "so") && *class_name->at != '/' && !char_is_digit(*method->at);
+}
+
+static bool is_marker(struct span name)
+{
+	return span_equals(name, MARKER_TRUNCATED) || span_equals(name, MARKER_LOST) ||
+	       span_equals(name, MARKER_WOKEN_BY) || span_starts_with(name, MARKER_BROKEN_PREFIX) ||
+	       (span_starts_with(name, "[") && span_find(name, "tid="));
+}
+
+struct frame frame_from_name(struct profile *profile, struct span name)
+{
+	enum frame_kind kind = FRAME_NATIVE;
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes) && kind == FRAME_NATIVE; i++)
+		if (span_take_suffix(&name, suffixes[i].text))
+			kind = suffixes[i].kind;
+	struct span class_name, method;
+	if (kind != FRAME_KERNEL && split_java(name, kind != FRAME_NATIVE, &class_name, &method))
+		return frame_from_method(profile, class_name, method,
+					 kind == FRAME_NATIVE ? FRAME_JAVA : kind);
+	if (kind == FRAME_NATIVE && is_marker(name))
+		kind = FRAME_MARKER;
+	else if (kind == FRAME_NATIVE && span_find(name, "::"))
+		kind = FRAME_CPP;
+	if (!name.length)
+		name = span_of(MARKER_UNKNOWN);
+	return (struct frame){.name = profile_add_bytes(profile, name.at, name.length),
+			      .kind = kind};
+}
+
+void frame_split_parameters(struct profile *profile, struct frame *frame)
+{
+	struct span whole = span_of(profile_string(profile, frame->name)), name = whole;
+	span_take_suffix(&name, " const");
+	if (!span_ends_with(name, ")"))
+		return;
+	size_t depth = 0;
+	do {
+		name.length--;
+		depth += (name.at[name.length] == ')') - (name.at[name.length] == '(');
+	} while (depth && name.length);
+	if (!name.length || span_ends_with(name, "operator") || span_ends_with(name, " "))
+		return;
+	frame->name = profile_add_bytes(profile, name.at, name.length);
+	frame->signature = profile_add_bytes(profile, span_end(name), whole.length - name.length);
+	if (frame->kind == FRAME_NATIVE)
+		frame->kind = FRAME_CPP;
+}
+
+struct frame frame_from_method(struct profile *profile, struct span class_name, struct span method,
+			       enum frame_kind kind)
+{
+	CLEANUP(free) char *class_text = xstrndup(class_name.at, class_name.length);
+	CLEANUP(free) char *method_text = xstrndup(method.at, method.length);
+	CLEANUP(free) char *name = spelling_method(class_text, method_text);
+	return (struct frame){.name = profile_add_string(profile, name), .kind = kind};
+}
+
+struct frame frame_from_library(struct profile *profile, struct span library)
+{
+	const char *layout = span_starts_with(library, "[") ? "%.*s" : "[%.*s]";
+	CLEANUP(free) char *name = xasprintf(layout, SPAN_ARGUMENTS(library));
+	return (struct frame){
+		.name = profile_add_string(profile, library.length ? name : MARKER_UNKNOWN),
+		.library = profile_add_bytes(profile, library.at, library.length),
+	};
+}
+
+struct span library_from_path(struct span path)
+{
+	span_take_suffix(&path, " (deleted)");
+	const char *slash = span_find_last(path, '/');
+	return slash ? span_between(slash + 1, span_end(path)) : path;
+}

@@ -1,0 +1,22 @@
+// Frames from formats that give only a name: its kind is told from its look.
+#pragma once
+
+#include "format/import/span.h"
+#include "profile/profile.h"
+
+// Takes the suffixes of folded stacks (_[k], _[j], _[i], _[0], _[1]), and gives Java names the one
+// spelling. Other names stay as they are.
+struct frame frame_from_name(struct profile *profile, struct span name);
+
+// Moves the parameter list of a C++ name into the signature.
+void frame_split_parameters(struct profile *profile, struct frame *frame);
+
+// A Java method, whose class may have dots or slashes.
+struct frame frame_from_method(struct profile *profile, struct span class_name, struct span method,
+			       enum frame_kind kind);
+
+// For an address without a symbol: [libfoo.so], or [unknown] if the library is empty.
+struct frame frame_from_library(struct profile *profile, struct span library);
+
+// The name of the file, without its folder and "(deleted)".
+struct span library_from_path(struct span path);

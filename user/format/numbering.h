@@ -1,0 +1,28 @@
+// Numbers in order of first use, for the tables of a file.
+#pragma once
+
+#include "profile/profile.h"
+
+// Numbers things by their id in the profile, from 1, so that what a view left unused stays out of
+// the file. Zero-initialised is empty.
+struct numbering {
+	struct u32_vec numbers; // by id
+	struct u32_vec ids;	// by number - 1
+};
+
+static inline uint32_t numbering_add(struct numbering *numbering, uint32_t id)
+{
+	VEC_EXTEND(&numbering->numbers, (size_t)id + 1);
+	if (!numbering->numbers.items[id]) {
+		VEC_PUSH(&numbering->ids, id);
+		numbering->numbers.items[id] = numbering->ids.count;
+	}
+	return numbering->numbers.items[id];
+}
+
+static inline void numbering_clear(struct numbering *numbering)
+{
+	VEC_FREE(&numbering->numbers);
+	VEC_FREE(&numbering->ids);
+}
+#define cleanup_numbering_clear numbering_clear

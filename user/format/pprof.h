@@ -1,0 +1,35 @@
+// pprof in memory. With Smolder's additions (docs/formats.md) it holds all of a profile, so it is
+// also the format between agents and servers.
+#pragma once
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+// Of the additions. It changes only when an older reader would misread them.
+#define PPROF_VERSION 1
+
+// Appends the message to `out`, not gzipped (see base/gzip.h).
+void pprof_encode(const struct profile *profile, struct byte_vec *out);
+
+struct pprof_type {
+	const char *name, *unit;
+};
+
+// "count", "nanoseconds" or "bytes".
+const char *pprof_unit_name(enum unit unit);
+
+// The types that a receiver expects. One without a name is left out.
+struct pprof_types {
+	struct pprof_type count, weight, period;
+};
+
+// The same without additions or times, for a profile of one event. A count comes before a weight.
+void pprof_encode_plain(const struct profile *profile, const struct pprof_types *types,
+			struct byte_vec *out);
+
+// Adds a pprof message, gzipped or not, to `profile` at its resolution. It is for untrusted data:
+// more than `max_size` bytes unpacked is an error (EFBIG), time and memory stay in proportion to
+// the size, and a message that is cut off is an error too. One without samples is not.
+// After an error the profile may hold a part of the message.
+MUST_CHECK struct error *pprof_decode(const void *data, size_t size, uint64_t max_size,
+				      struct profile *profile);

@@ -1,0 +1,52 @@
+// A pprof message, indexed so that its parts can be looked up. They may come in any order.
+#pragma once
+
+#include "base/map.h"
+#include "base/protobuf.h"
+#include "format/import/importer.h"
+
+struct pprof_message {
+	struct import *import;
+	struct reader whole; // up to the last complete field
+	bool cut;	     // there was more after that
+	bool malformed;	     // sticks, like a reader's `failed`
+	VEC(struct span) strings;
+	struct u32_vec string_ids;		   // in the profile, by index; 0 until used
+	struct map mappings, locations, functions; // from the id to the field's offset
+	VEC(struct reader) types;
+	struct reader header; // Smolder's; `start` is NULL without one
+	uint64_t start_ns, duration_ns, period, default_type;
+	struct reader period_type;
+	uint64_t sample_count;
+};
+
+// How one event is made from a sample's values.
+struct pprof_column {
+	uint32_t event;
+	size_t count, weight; // indexes of values; `count` is SIZE_MAX if there is none
+	uint64_t scale;	      // of the weight
+};
+
+DEFINE_VEC(pprof_columns, struct pprof_column)
+
+// Fills a zeroed message that has its `import` set.
+void pprof_message_index(struct pprof_message *message, struct span data);
+void pprof_message_clear(struct pprof_message *message);
+
+// These mark the message as malformed, and give something empty, if there is no such thing.
+struct reader pprof_message_find(struct pprof_message *message, const struct map *table,
+				 uint64_t id);
+// The id in the profile, and the text, of a string.
+uint32_t pprof_message_string(struct pprof_message *message, uint64_t index);
+const char *pprof_message_text(struct pprof_message *message, uint64_t index);
+
+// The low-numbered fields of a part that holds only numbers.
+struct pprof_numbers {
+	uint64_t of[8];
+};
+
+struct pprof_numbers pprof_message_numbers(struct pprof_message *message, struct reader part);
+
+// Adds the events, the window, and what Smolder's header holds, to the profile.
+MUST_CHECK struct error *pprof_read_header(struct pprof_message *message,
+					   struct pprof_columns *columns);

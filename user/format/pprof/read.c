@@ -1,0 +1,300 @@
+#include "base/hash.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "format/import/names.h"
+#include "format/pprof.h"
+#include "format/pprof/fields.h"
+#include "format/pprof/message.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+enum {
+	MAX_LABELS = 128,
+	// Parts refer to other parts, so a small message could ask for endless work. It gets this
+	// many bytes of it for each of its own, and some to start with.
+	WORK_PER_BYTE = 64,
+	FREE_WORK = 16 << 20,
+};
+
+struct decoder {
+	struct pprof_message message;
+	struct profile *profile;
+	struct pprof_columns columns;
+	struct map known_locations; // from the id to start << 32 | count in `location_frames`
+	struct u32_vec location_frames;
+	struct map known_labels; // from the hash of a set and of one more label to the new set
+	struct u64_vec location_ids, values;
+	struct u32_vec frames;
+	uint64_t negative_count;
+	int64_t work_left;
+};
+
+static void cleanup_decoder(struct decoder *decoder)
+{
+	pprof_message_clear(&decoder->message);
+	map_clear(&decoder->known_locations);
+	map_clear(&decoder->known_labels);
+	VEC_FREE(&decoder->columns);
+	VEC_FREE(&decoder->location_frames);
+	VEC_FREE(&decoder->location_ids);
+	VEC_FREE(&decoder->values);
+	VEC_FREE(&decoder->frames);
+}
+
+static struct pprof_numbers find_part(struct decoder *decoder, const struct map *table, uint64_t id)
+{
+	struct reader part = pprof_message_find(&decoder->message, table, id);
+	decoder->work_left -= reader_left(&part);
+	return pprof_message_numbers(&decoder->message, part);
+}
+
+static struct span find_text(struct decoder *decoder, uint64_t index)
+{
+	struct span text = span_of(pprof_message_text(&decoder->message, index));
+	decoder->work_left -= text.length;
+	return text;
+}
+
+// `kind` is NULL unless Smolder wrote the location.
+static struct frame read_line(struct decoder *decoder, struct reader part, const char *kind)
+{
+	struct pprof_message *message = &decoder->message;
+	struct pprof_numbers line = pprof_message_numbers(message, part);
+	struct pprof_numbers function =
+		find_part(decoder, &message->functions, line.of[LINE_FUNCTION]);
+	struct span name = find_text(decoder, function.of[FUNCTION_NAME]);
+	struct span full_name = find_text(decoder, function.of[FUNCTION_SYSTEM_NAME]);
+	struct frame frame = {0};
+	if (kind) {
+		frame.name = pprof_message_string(message, function.of[FUNCTION_NAME]);
+		frame.kind = frame_kind_from_name(kind);
+		if (span_take_prefix(&full_name, name.at))
+			frame.signature = profile_add_string(decoder->profile, full_name.at);
+	} else {
+		frame = frame_from_name(decoder->profile, name.length ? name : full_name);
+	}
+	frame.file = pprof_message_string(message, function.of[FUNCTION_FILE]);
+	frame.line = line.of[LINE_NUMBER];
+	return frame;
+}
+
+// Appends the location's frames to `location_frames`, leaf first.
+static void read_location(struct decoder *decoder, uint64_t id)
+{
+	struct pprof_message *message = &decoder->message;
+	struct profile *profile = decoder->profile;
+	struct reader location = pprof_message_find(message, &message->locations, id);
+	struct reader again = location;
+	const char *kind = NULL;
+	struct span library = span_of("");
+	PROTOBUF_FOREACH(field, &location) {
+		if (decoder->work_left < 0)
+			return;
+		if (field.id == LOCATION_KIND)
+			kind = pprof_message_text(message, field.number);
+		// pprof itself takes an unknown mapping for none.
+		if (field.id == LOCATION_MAPPING && map_find(&message->mappings, field.number))
+			library = find_text(decoder,
+					    find_part(decoder, &message->mappings, field.number)
+						    .of[MAPPING_FILE]);
+	}
+	if (!kind)
+		library = library_from_path(library);
+	uint32_t library_id = profile_add_bytes(profile, library.at, library.length);
+	size_t start = decoder->location_frames.count;
+	PROTOBUF_FOREACH(field, &again) {
+		if (field.id != LOCATION_LINE || decoder->work_left < 0)
+			continue;
+		struct frame frame = read_line(decoder, field.data, kind);
+		frame.library = library_id;
+		if (!kind && span_starts_with(library, "[kernel"))
+			frame.kind = FRAME_KERNEL;
+		VEC_PUSH(&decoder->location_frames, profile_add_frame(profile, &frame));
+	}
+	if (decoder->location_frames.count == start) {
+		struct frame frame = frame_from_library(profile, library);
+		VEC_PUSH(&decoder->location_frames, profile_add_frame(profile, &frame));
+	}
+}
+
+static struct error *read_stack(struct decoder *decoder, uint32_t *ret)
+{
+	decoder->frames.count = 0;
+	VEC_FOREACH(id, &decoder->location_ids) {
+		union map_value *known = map_insert(&decoder->known_locations, *id);
+		if (!known->number) {
+			uint64_t start = decoder->location_frames.count;
+			read_location(decoder, *id);
+			known->number = start << 32 | (decoder->location_frames.count - start);
+		}
+		if (decoder->work_left < 0 || decoder->frames.count > IMPORT_MAX_DEPTH)
+			break;
+		VEC_APPEND(&decoder->frames, decoder->location_frames.items + (known->number >> 32),
+			   (uint32_t)known->number);
+	}
+	decoder->work_left -= decoder->frames.count * sizeof(uint32_t);
+	import_reverse_frames(&decoder->frames);
+	return import_add_stack(decoder->message.import, &decoder->frames, ret);
+}
+
+static void read_label(struct decoder *decoder, struct reader part, struct sample *sample)
+{
+	struct pprof_message *message = &decoder->message;
+	struct pprof_numbers label = pprof_message_numbers(message, part);
+	const char *key = pprof_message_text(message, label.of[TAG_KEY]);
+	uint64_t text = label.of[TAG_TEXT], number = label.of[TAG_NUMBER];
+	if (!text && text_equals(key, TIME_LABEL))
+		sample->time_ns = number;
+	// Other numbers are measurements, such as an object's size, and would keep samples apart.
+	if (!text && !text_equals(key, LABEL_TID) && !text_equals(key, LABEL_PID))
+		return;
+	uint64_t identity[] = {sample->labels, label.of[TAG_KEY], text, number};
+	union map_value *known =
+		map_insert(&decoder->known_labels, hash_bytes(identity, sizeof(identity)));
+	if (!known->number && decoder->work_left >= 0) {
+		char digits[24];
+		snprintf(digits, sizeof(digits), "%" PRIu64, number);
+		known->number = profile_set_label(decoder->profile, sample->labels, key,
+						  text ? find_text(decoder, text).at : digits);
+		decoder->work_left -=
+			strlen(key) + sizeof(struct label) *
+					      profile_labels(decoder->profile, known->number).count;
+	}
+	sample->labels = known->number;
+}
+
+static void add_values(struct decoder *decoder, struct sample sample)
+{
+	struct import *import = decoder->message.import;
+	bool own = decoder->message.header.start;
+	VEC_FOREACH(column, &decoder->columns) {
+		uint64_t weight = decoder->values.items[column->weight];
+		sample.event = column->event;
+		sample.weight = weight * column->scale;
+		sample.count = column->count == SIZE_MAX ? weight != 0
+							 : decoder->values.items[column->count];
+		if (!own && (int64_t)(weight | sample.count) < 0) {
+			decoder->negative_count++;
+		} else if (sample.count || sample.weight) {
+			// The window is the header's, even if a wait began before it.
+			import->sample_count++;
+			profile_add_sample(decoder->profile, sample);
+		}
+	}
+}
+
+static struct error *read_sample(struct decoder *decoder, struct reader part)
+{
+	struct pprof_message *message = &decoder->message;
+	struct sample sample = {0};
+	size_t label_count = 0;
+	decoder->location_ids.count = decoder->values.count = 0;
+	PROTOBUF_FOREACH(field, &part) {
+		if (field.id == SAMPLE_LOCATION)
+			message->malformed |=
+				!protobuf_append_numbers(&field, &decoder->location_ids);
+		else if (field.id == SAMPLE_VALUE)
+			message->malformed |= !protobuf_append_numbers(&field, &decoder->values);
+		else if (field.id == SAMPLE_LABEL && ++label_count <= MAX_LABELS)
+			read_label(decoder, field.data, &sample);
+	}
+	if (label_count > MAX_LABELS)
+		return error_create("a sample has more than the limit of %d labels", MAX_LABELS);
+	message->malformed |= part.failed || decoder->values.count != message->types.count;
+	struct error *err = read_stack(decoder, &sample.stack);
+	if (!err && decoder->work_left < 0)
+		err = error_errno(EFBIG, "it expands to over %d times its size", WORK_PER_BYTE);
+	if (!err && !message->malformed)
+		add_values(decoder, sample);
+	return err;
+}
+
+// Reads what is whole, and sets `*cut_offset` if that is not all.
+static struct error *decode(struct import *import, uint64_t *cut_offset)
+{
+	struct span data = input_peek(import->input, IMPORT_MAX_BLOCK_SIZE + 1);
+	if (data.length > IMPORT_MAX_BLOCK_SIZE)
+		return error_errno(EFBIG, "it holds more than the limit of %s",
+				   size_format(IMPORT_MAX_BLOCK_SIZE).text);
+	CLEANUP(decoder)
+	struct decoder decoder = {
+		.message.import = import,
+		.profile = import->profile,
+		.work_left = FREE_WORK + WORK_PER_BYTE * data.length,
+	};
+	struct pprof_message *message = &decoder.message;
+	pprof_message_index(message, data);
+	struct error *err = pprof_read_header(message, &decoder.columns);
+	struct reader reader = message->whole;
+	PROTOBUF_FOREACH(field, &reader)
+		if (field.id == PROFILE_SAMPLE && !err && !message->malformed)
+			err = read_sample(&decoder, field.data);
+	if (err)
+		return err;
+	if (message->cut && !import->sample_count)
+		return error_create("the pprof data is cut off at byte %zu, before its names",
+				    data.length);
+	if (message->malformed || !message->strings.count)
+		return error_create("the pprof data is damaged or incomplete");
+	if (decoder.negative_count)
+		profile_warn(import->profile,
+			     "%s: left out %s negative values, as a difference has", import->name,
+			     count_format(decoder.negative_count).text);
+	*cut_offset = message->cut ? data.length : 0;
+	return NULL;
+}
+
+struct error *pprof_decode(const void *data, size_t size, uint64_t max_size,
+			   struct profile *profile)
+{
+	CLEANUP(input_destroy) struct input *input = input_create_from_memory(data, size, max_size);
+	struct import import = {.name = "the profile", .input = input, .profile = profile};
+	uint64_t cut_offset = 0;
+	CLEANUP(error_destroy) struct error *err = decode(&import, &cut_offset);
+	struct error *cause = input_take_error(input);
+	if (cause)
+		return error_wrap(cause, "cannot read the profile");
+	if (input_damage(input))
+		return error_create("%s", input_damage(input));
+	if (cut_offset)
+		return error_create("the pprof data is cut off at byte %" PRIu64, cut_offset);
+	return TAKE(err);
+}
+
+static struct error *read_pprof(struct import *import)
+{
+	uint64_t cut_offset = 0;
+	struct error *err = decode(import, &cut_offset);
+	if (cut_offset && !input_damage(import->input))
+		import_warn_cut(import, "byte", cut_offset);
+	return err;
+}
+
+// pprof has no magic number: look for a run of its fields that has a type or the empty string.
+static bool starts(struct span head)
+{
+	struct reader reader = reader_over(head.at, head.length);
+	size_t count = 0, marks = 0;
+	PROTOBUF_FOREACH(field, &reader) {
+		if (field.id == PROFILE_HEADER)
+			return !count && field.delimited;
+		if (field.id > PROFILE_DEFAULT_TYPE + 1 ||
+		    (field.id <= PROFILE_STRING && !field.delimited))
+			return false;
+		uint64_t type[TYPE_UNIT + 1] = {0};
+		marks += field.id == PROFILE_STRING && !reader_left(&field.data);
+		marks += (field.id == PROFILE_SAMPLE_TYPE || field.id == PROFILE_PERIOD_TYPE) &&
+			 protobuf_read_numbers(field.data, type, ARRAY_SIZE(type)) &&
+			 type[TYPE_NAME] && type[TYPE_UNIT];
+		count++;
+	}
+	// Some writers put megabytes of samples first.
+	return count >= 3 && (marks || count >= 100);
+}
+
+const struct importer pprof_importer = {
+	.description = "a pprof profile",
+	.starts = starts,
+	.read = read_pprof,
+};
