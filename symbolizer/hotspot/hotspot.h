@@ -1,0 +1,38 @@
+// One live HotSpot JVM, read from outside. Nothing here stops it, signals it or writes into it.
+#pragma once
+
+#include "symbolizer/hotspot/layout.h"
+
+struct hotspot;
+
+// `libjvm` is where the first byte of libjvm.so is mapped. An error with errnum EAGAIN means that
+// the JVM may still be starting: try again. Any other says why it cannot be read.
+MUST_CHECK struct error *hotspot_open(struct memory memory, uint64_t libjvm, struct hotspot **ret);
+void hotspot_destroy(struct hotspot *jvm);
+DEFINE_CLEANUP(hotspot_destroy, struct hotspot *)
+
+// These live as long as the JVM's handle.
+const struct memory *hotspot_memory(const struct hotspot *jvm);
+const struct vmstructs *hotspot_tables(const struct hotspot *jvm);
+const struct layout *hotspot_layout(const struct hotspot *jvm);
+const char *hotspot_release(const struct hotspot *jvm); // "17.0.15+6", or "25.472-b08" on JDK 8
+
+// 8, 11, 17...
+static inline int hotspot_version(const struct hotspot *jvm)
+{
+	return hotspot_layout(jvm)->version;
+}
+
+static inline uint64_t hotspot_read(const struct hotspot *jvm, uint64_t object,
+				    struct vm_field field)
+{
+	return vm_field_read(hotspot_memory(jvm), object, field);
+}
+
+// The present value of a boolean -XX flag; false if this JVM has no such flag.
+bool hotspot_flag(const struct hotspot *jvm, const char *name);
+
+// The caller frees these two. NULL if the address holds nothing of the kind.
+char *hotspot_symbol(const struct hotspot *jvm, uint64_t symbol);
+// As the JVM spells it: java/lang/String, [B.
+char *hotspot_class_name(const struct hotspot *jvm, uint64_t klass);

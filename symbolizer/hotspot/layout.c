@@ -1,0 +1,165 @@
+#include "symbolizer/hotspot/layout.h"
+
+#define FIELD(member, names, accepts) \
+	{ \
+		offsetof(struct layout, member), names, accepts \
+	}
+
+static const struct vm_field_spec fields[] = {
+	FIELD(release, "Abstract_VM_Version::_s_vm_release", 8),
+	FIELD(thread_count, "Threads::_number_of_threads", 4),
+	FIELD(interpreter, "AbstractInterpreter::_code", 8),
+	FIELD(call_stub_return, "StubRoutines::_call_stub_return_address", 8),
+
+	// 9 split the code cache into several heaps.
+	FIELD(code_heap, "CodeCache::_heap", 8 | VM_OPTIONAL),
+	FIELD(code_heaps, "CodeCache::_heaps|CodeCache::_heap", 8),
+	FIELD(array_length, "GrowableArrayBase::_len|GenericGrowableArray::_len", 4),
+	FIELD(array_data, "GrowableArray<int>::_data", 8),
+	FIELD(heap.memory, "CodeHeap::_memory", VM_ANY_SIZE),
+	FIELD(heap.segment_map, "CodeHeap::_segmap", VM_ANY_SIZE),
+	FIELD(heap.segment_shift, "CodeHeap::_log2_segment_size", 4),
+	FIELD(heap.low, "VirtualSpace::_low", 8),
+	FIELD(heap.high, "VirtualSpace::_high", 8),
+	FIELD(heap.limit, "VirtualSpace::_high_boundary", 8),
+	FIELD(block.segments, "HeapBlock::Header::_length", 4 | 8),
+	FIELD(block.used, "HeapBlock::Header::_used", 1),
+
+	// 9 to 22 hold pointers where the others hold offsets. 23 narrowed some fields.
+	FIELD(blob.name, "CodeBlob::_name", 8),
+	FIELD(blob.size, "CodeBlob::_size", 4),
+	FIELD(blob.frame_words, "CodeBlob::_frame_size", 4),
+	FIELD(blob.frame_complete, "CodeBlob::_frame_complete_offset", 2 | 4),
+	FIELD(blob.code_start, "CodeBlob::_code_begin|CodeBlob::_code_offset", 4 | 8),
+	FIELD(blob.code_end, "CodeBlob::_code_end|CodeBlob::_data_offset", 4 | 8),
+	FIELD(nmethod.method, "nmethod::_method|CompiledMethod::_method", 8),
+	FIELD(nmethod.compile_id, "nmethod::_compile_id", 4),
+	FIELD(nmethod.tier, "nmethod::_comp_level", 1 | 4),
+	FIELD(nmethod.entry_bci, "nmethod::_entry_bci", 4),
+	FIELD(nmethod.original_pc, "nmethod::_orig_pc_offset", 4),
+	FIELD(nmethod.stubs, "nmethod::_stub_offset", 4),
+	FIELD(nmethod.verified_entry,
+	      "nmethod::_verified_entry_point|nmethod::_verified_entry_offset", 2 | 8),
+	FIELD(nmethod.deopt_handler,
+	      "nmethod::_deopt_handler_offset|nmethod::_deopt_handler_entry_offset|"
+	      "CompiledMethod::_deopt_handler_begin|nmethod::_deoptimize_offset",
+	      4 | 8),
+	FIELD(nmethod.deopt_mh_handler,
+	      "nmethod::_deopt_mh_handler_offset|CompiledMethod::_deopt_mh_handler_begin|"
+	      "nmethod::_deoptimize_mh_offset",
+	      4 | 8 | VM_OPTIONAL),
+
+	// 23 moved the debug information out of the code cache, and 25 the metadata.
+	FIELD(nmethod.immutable_data, "nmethod::_immutable_data", 8 | VM_OPTIONAL),
+	FIELD(nmethod.immutable_size, "nmethod::_immutable_data_size", 4 | VM_OPTIONAL),
+	FIELD(nmethod.mutable_data, "CodeBlob::_mutable_data", 8 | VM_OPTIONAL),
+	FIELD(nmethod.pcs, "nmethod::_scopes_pcs_offset", 4),
+	FIELD(nmethod.scopes, "nmethod::_scopes_data_offset|CompiledMethod::_scopes_data_begin",
+	      4 | 8),
+	FIELD(pc_desc.pc, "PcDesc::_pc_offset", 4),
+	FIELD(pc_desc.scope, "PcDesc::_scope_decode_offset", 4),
+
+	FIELD(queue.buffer, "StubQueue::_stub_buffer", 8),
+	FIELD(queue.end, "StubQueue::_queue_end", 4),
+	FIELD(codelet.size, "InterpreterCodelet::_size", 4),
+	FIELD(codelet.description, "InterpreterCodelet::_description", 8),
+
+	FIELD(method.const_method, "Method::_constMethod", 8),
+	FIELD(method.access_flags, "Method::_access_flags", 2 | 4),
+	FIELD(const_method.pool, "ConstMethod::_constants", 8),
+	FIELD(const_method.flags, "ConstMethod::_flags._flags|ConstMethod::_flags", 2 | 4),
+	FIELD(const_method.code_size, "ConstMethod::_code_size", 2),
+	FIELD(const_method.name, "ConstMethod::_name_index", 2),
+	FIELD(const_method.signature, "ConstMethod::_signature_index", 2),
+	FIELD(const_method.number, "ConstMethod::_method_idnum", 2),
+	FIELD(const_method.words, "ConstMethod::_constMethod_size", 4),
+	FIELD(pool.holder, "ConstantPool::_pool_holder", 8),
+	FIELD(pool.source_file, "ConstantPool::_source_file_name_index", 2 | VM_OPTIONAL),
+	FIELD(klass.source_file, "InstanceKlass::_source_file_name_index", 2 | VM_OPTIONAL),
+	FIELD(klass.name, "Klass::_name", 8),
+	FIELD(symbol.length, "Symbol::_length", 2),
+	FIELD(symbol.body, "Symbol::_body", VM_ANY_SIZE),
+
+	FIELD(thread.anchor, "JavaThread::_anchor", VM_ANY_SIZE),
+	FIELD(thread.os_thread, "JavaThread::_osthread|Thread::_osthread", 8),
+	FIELD(thread.stack_base, "JavaThread::_stack_base|Thread::_stack_base", 8),
+	FIELD(thread.continuation, "JavaThread::_cont_entry", 8 | VM_OPTIONAL),
+	FIELD(thread.tid, "OSThread::_thread_id", 4),
+	FIELD(thread.pthread, "OSThread::_pthread_id", 8),
+	FIELD(thread.first, "Threads::_thread_list", 8 | VM_OPTIONAL),
+	FIELD(thread.list, "ThreadsSMRSupport::_java_thread_list|Threads::_thread_list", 8),
+	FIELD(thread.list_data, "ThreadsList::_threads", 8 | VM_OPTIONAL),
+	FIELD(anchor.sp, "JavaFrameAnchor::_last_Java_sp", 8),
+	FIELD(anchor.pc, "JavaFrameAnchor::_last_Java_pc", 8),
+	FIELD(anchor.fp, "JavaFrameAnchor::_last_Java_fp", 8),
+	FIELD(anchor.in_call_wrapper, "JavaCallWrapper::_anchor", VM_ANY_SIZE),
+	FIELD(upcall_frame_data, "UpcallStub::_frame_data_offset", VM_ANY_SIZE | VM_OPTIONAL),
+};
+
+// Which section follows the PcDescs, and where the metadata begins, depends on what has moved out.
+static struct error *read_sections(const struct vmstructs *tables, struct layout *layout)
+{
+	const struct vm_field_spec sections[] = {
+		FIELD(nmethod.pcs_end,
+		      layout->nmethod.immutable_data.exists ? "nmethod::_scopes_data_offset"
+							    : "nmethod::_dependencies_offset",
+		      4),
+		FIELD(nmethod.metadata,
+		      layout->nmethod.mutable_data.exists ? "CodeBlob::_relocation_size"
+							  : "nmethod::_metadata_offset",
+		      2 | 4),
+	};
+	return vmstructs_resolve(tables, sections, ARRAY_SIZE(sections), layout);
+}
+
+static struct error *read_sizes(const struct vmstructs *tables, struct layout *layout)
+{
+	const struct {
+		const char *type;
+		uint64_t *size, limit;
+	} types[] = {
+		{"HeapBlock", &layout->block.size, 32},
+		{"PcDesc", &layout->pc_desc.size, 64},
+		{"ConstMethod", &layout->const_method.size, MAX_CONST_METHOD_HEADER},
+		{"ConstantPool", &layout->pool.size, 256},
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		*types[i].size = vmstructs_type_size(tables, types[i].type);
+		if (!*types[i].size || *types[i].size > types[i].limit)
+			return error_create("its VMStructs table gives no usable size for %s",
+					    types[i].type);
+	}
+	return NULL;
+}
+
+static void derive_from_version(const struct vmstructs *tables, const struct memory *memory,
+				struct layout *layout)
+{
+	// JDK 8 gives the version of HotSpot, 25, as its own.
+	struct vm_field major = vmstructs_field(tables, "Abstract_VM_Version::_vm_major_version");
+	layout->version = layout->code_heap.exists ? 8 : (int)vm_field_read(memory, 0, major);
+	layout->unsigned5_bias = layout->version >= 20;
+
+	// 9 put the class's mirror into interpreted frames.
+#ifdef __aarch64__
+	layout->bcp_slot = layout->version == 8 ? -7 : -9;
+	int64_t call_wrapper_slot = -8;
+#else
+	layout->bcp_slot = layout->version == 8 ? -7 : -8;
+	int64_t call_wrapper_slot = -6;
+#endif
+	vmstructs_constant(tables, "frame::entry_frame_call_wrapper_offset", &call_wrapper_slot);
+	layout->call_wrapper_slot = (int)call_wrapper_slot;
+}
+
+struct error *layout_read(const struct vmstructs *tables, const struct memory *memory,
+			  struct layout *ret)
+{
+	*ret = (struct layout){0};
+	struct error *err = vmstructs_resolve(tables, fields, ARRAY_SIZE(fields), ret)
+				    ?: read_sections(tables, ret)
+				       ?: read_sizes(tables, ret);
+	if (!err)
+		derive_from_version(tables, memory, ret);
+	return err;
+}

@@ -1,0 +1,86 @@
+// Where one JVM keeps what is needed to walk and name its frames. All that differs between JDKs
+// in that stands in layout.c.
+#pragma once
+
+#include "symbolizer/hotspot/vmstructs.h"
+
+// A blob's fields all lie in this many bytes from the start of its block.
+#define MAX_BLOB_HEADER 512
+// Those of a ConstMethod likewise.
+#define MAX_CONST_METHOD_HEADER 128
+
+// A "place" is a field that is a pointer in some JDKs (8 bytes) and an offset in others.
+struct layout {
+	int version; // 8, 11, 17...
+
+	// Static fields.
+	struct vm_field release, thread_count, interpreter, call_stub_return;
+	struct vm_field code_heap, code_heaps; // one of the two
+
+	struct vm_field array_length, array_data;
+	struct {
+		struct vm_field memory, segment_map, segment_shift;
+		struct vm_field low, high, limit; // of the first two
+	} heap;
+	struct {
+		struct vm_field segments, used;
+		uint64_t size; // the blob follows
+	} block;
+	struct {
+		struct vm_field name, size, frame_words, frame_complete;
+		struct vm_field code_start, code_end; // places
+	} blob;
+	struct {
+		struct vm_field method, compile_id, tier, entry_bci, original_pc, stubs;
+		struct vm_field verified_entry;			 // a place, from the code's start
+		struct vm_field deopt_handler, deopt_mh_handler; // places
+		struct vm_field pcs, pcs_end, scopes, metadata;	 // places
+		struct vm_field immutable_data, immutable_size, mutable_data;
+	} nmethod;
+	struct {
+		struct vm_field pc, scope;
+		uint64_t size;
+	} pc_desc;
+	struct {
+		struct vm_field buffer, end;
+	} queue;
+	struct {
+		struct vm_field size, description;
+	} codelet;
+	struct {
+		struct vm_field const_method, access_flags;
+	} method;
+	struct {
+		struct vm_field pool, flags, code_size, name, signature, number, words;
+		uint64_t size; // the bytecodes follow
+	} const_method;
+	struct {
+		struct vm_field holder, source_file;
+		uint64_t size; // the slots follow
+	} pool;
+	struct {
+		struct vm_field name, source_file;
+	} klass;
+	struct {
+		struct vm_field length, body;
+	} symbol;
+	struct {
+		struct vm_field anchor, os_thread, continuation, stack_base;
+		struct vm_field tid, pthread;	 // of the OSThread
+		struct vm_field first;		 // static: the list up to JDK 11...
+		struct vm_field list, list_data; // ...and after it
+	} thread;
+	struct {
+		struct vm_field sp, pc, fp;
+		struct vm_field in_call_wrapper;
+	} anchor;
+	struct vm_field upcall_frame_data;
+
+	// What the tables do not give. Slots are in words from the frame pointer.
+	int bcp_slot, call_wrapper_slot;
+	int unsigned5_bias;
+};
+
+// The error names what is missing or has another size.
+MUST_CHECK struct error *layout_read(const struct vmstructs *tables, const struct memory *memory,
+				     struct layout *ret);

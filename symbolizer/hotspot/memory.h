@@ -1,0 +1,47 @@
+// Reading another process's memory, or something that stands in for it: a fixture, a fuzzer's
+// input. Whatever comes back is hostile input, and may change between two reads.
+#pragma once
+
+#include "base/error.h"
+#include "base/map.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+struct memory {
+	// All of the bytes, or false.
+	bool (*read)(void *context, void *to, size_t size, uint64_t address);
+	void *context;
+};
+
+// Through process_vm_readv, which neither stops nor wakes the process.
+struct memory memory_of_process(pid_t pid);
+// Says why a process cannot be read at an address that it has mapped; NULL if it can.
+MUST_CHECK struct error *memory_check_access(pid_t pid, uint64_t address);
+
+static inline bool memory_read(const struct memory *memory, void *to, size_t size, uint64_t address)
+{
+	return memory->read(memory->context, to, size, address);
+}
+
+// An unsigned integer of at most 8 bytes; 0 if it cannot be read.
+uint64_t memory_integer(const struct memory *memory, uint64_t address, size_t size);
+
+static inline uint64_t memory_word(const struct memory *memory, uint64_t address)
+{
+	return memory_integer(memory, address, 8);
+}
+
+// A C string. False, and "", if it is unreadable or does not fit.
+bool memory_string(const struct memory *memory, uint64_t address, char *to, size_t capacity);
+
+// Turns many small reads into one for each page. It never reads a page again, so keep it for one
+// task only. Initialise `source` and leave the rest zero.
+struct memory_cache {
+	struct memory source;
+	struct map pages;
+};
+
+struct memory memory_cached(struct memory_cache *cache);
+void memory_cache_clear(struct memory_cache *cache);
+#define cleanup_memory_cache_clear memory_cache_clear

@@ -1,0 +1,62 @@
+// What a HotSpot JVM says about its own C++ types: the VMStructs tables, and its -XX flags.
+//
+// Fields move between classes from one JDK to the next, so every `names` below is a list of
+// aliases, of which the first that exists counts: "JavaThread::_osthread|Thread::_osthread".
+#pragma once
+
+#include "base/vec.h"
+#include "symbolizer/hotspot/memory.h"
+
+struct vmstructs;
+
+// `libjvm` is where the library's first byte is mapped. While it is being loaded, the tables can
+// be absent (EAGAIN) or incomplete.
+MUST_CHECK struct error *vmstructs_read(const struct memory *memory, uint64_t libjvm,
+					struct vmstructs **ret);
+void vmstructs_destroy(struct vmstructs *tables);
+DEFINE_CLEANUP(vmstructs_destroy, struct vmstructs *)
+
+struct vm_field {
+	uint64_t offset; // of a static field: its address
+	uint32_t size;	 // in bytes; 0 if the tables do not give it
+	bool exists;
+};
+
+struct vm_field vmstructs_field(const struct vmstructs *tables, const char *names);
+// 0 for an unknown type.
+uint64_t vmstructs_type_size(const struct vmstructs *tables, const char *names);
+// An int or a long constant. Leaves `*ret` alone if there is none.
+bool vmstructs_constant(const struct vmstructs *tables, const char *names, int64_t *ret);
+// The address of a flag's value, or 0.
+uint64_t vmstructs_flag(const struct vmstructs *tables, const char *names);
+
+// The fields of StubRoutines that are of type `address`. Most point to an intrinsic's code.
+struct vm_stub_field {
+	uint64_t address;
+	const char *name; // without the class and the underscore
+};
+
+const struct vm_stub_field *vmstructs_stub_fields(const struct vmstructs *tables, size_t *count);
+
+// A row of a table that fills the `struct vm_field` members of some struct.
+struct vm_field_spec {
+	size_t member; // its offsetof
+	const char *names;
+	unsigned accepts; // the sizes that the reader can handle, or'ed (2 | 4), and the bits below
+};
+
+#define VM_ANY_SIZE 0	// an embedded struct, or a field without a type
+#define VM_OPTIONAL 256 // not in every JDK
+
+// The error names the first field that is missing or has another size.
+MUST_CHECK struct error *vmstructs_resolve(const struct vmstructs *tables,
+					   const struct vm_field_spec *specs, size_t count,
+					   void *ret);
+
+// The value of an integer or pointer field of the object at an address, zero-extended; 0 if the
+// field is missing or cannot be read. For a static field, `object` is 0.
+static inline uint64_t vm_field_read(const struct memory *memory, uint64_t object,
+				     struct vm_field field)
+{
+	return memory_integer(memory, object + field.offset, field.size);
+}
