@@ -37,7 +37,7 @@ static bool has_thread(pid_t pid, const char *comm_line)
 	return false;
 }
 
-static struct error *check_signal_is_safe(const struct process *jvm)
+static struct error *check_signal_is_safe(const struct process_facts *jvm)
 {
 	struct jvm_identity identity;
 	struct error *err = jvm_identity_read(jvm->pid, &identity);
@@ -64,7 +64,7 @@ static struct error *check_signal_is_safe(const struct process *jvm)
 	return NULL;
 }
 
-static struct error *check(pid_t pid, struct process *jvm, bool *needs_signal)
+static struct error *check(pid_t pid, struct process_facts *jvm, bool *needs_signal)
 {
 	struct error *err = process_read(pid, jvm);
 	if (!err && jvm->leader != pid)
@@ -87,7 +87,7 @@ static struct error *check(pid_t pid, struct process *jvm, bool *needs_signal)
 
 struct error *attach_check(pid_t pid)
 {
-	struct process jvm;
+	struct process_facts jvm;
 	bool needs_signal;
 	struct error *err = check(pid, &jvm, &needs_signal);
 	return err ? error_wrap(err, "cannot attach to %d", pid) : NULL;
@@ -96,7 +96,7 @@ struct error *attach_check(pid_t pid)
 static struct error *connect_safely(pid_t pid, uint64_t deadline_ns, int *ret_fd)
 {
 	for (;; usleep(START_POLL_US)) {
-		struct process jvm;
+		struct process_facts jvm;
 		bool needs_signal = false;
 		struct error *err = check(pid, &jvm, &needs_signal);
 		if (!err)

@@ -19,7 +19,7 @@
 #define POLL_INTERVAL_US 2000
 
 struct rendezvous {
-	const struct process *jvm;
+	const struct process_facts *jvm;
 	int tmp_fd, socket_fd, pid_fd;
 	char socket_name[32], trigger_name[32];
 	bool may_signal;
@@ -43,7 +43,7 @@ static int open_tmp(pid_t pid)
 	return fd;
 }
 
-bool attach_socket_exists(const struct process *jvm)
+bool attach_socket_exists(const struct process_facts *jvm)
 {
 	char name[32];
 	snprintf(name, sizeof(name), ".java_pid%d", jvm->inner_pid);
@@ -155,14 +155,14 @@ static int connect_in_child(const struct rendezvous *at)
 	return WIFEXITED(status) ? WEXITSTATUS(status) : EINTR;
 }
 
-struct error *attach_socket_connect(const struct process *jvm, bool may_signal,
+struct error *attach_socket_connect(const struct process_facts *jvm, bool may_signal,
 				    uint64_t deadline_ns, int *ret_fd)
 {
 	// The descriptor pins the process, so a reused pid is never signalled.
 	CLEANUP(close) int pid_fd = pidfd_open(jvm->pid, 0);
 	if (pid_fd < 0 && may_signal)
 		return error_errno(errno, "pidfd_open");
-	struct process again;
+	struct process_facts again;
 	if (error_discard(process_read(jvm->pid, &again)) || again.start_ticks != jvm->start_ticks)
 		return error_create("it has exited");
 

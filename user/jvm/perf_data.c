@@ -14,7 +14,7 @@
 struct error *perf_data_read(pid_t pid, struct perf_data *ret)
 {
 	*ret = (struct perf_data){0};
-	struct process process;
+	struct process_facts process;
 	CLEANUP(process_maps_clear) struct process_maps maps = {0};
 	struct error *err = process_read(pid, &process) ?: process_read_maps(pid, &maps);
 	if (err)

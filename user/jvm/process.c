@@ -36,7 +36,7 @@ static unsigned status_effective_id(const char *status, const char *key)
 }
 
 // The name can hold anything, brackets and newlines included, so the fields follow the last ')'.
-static bool parse_stat(const char *stat, struct process *process)
+static bool parse_stat(const char *stat, struct process_facts *process)
 {
 	const char *open = strchr(stat, '('), *close = strrchr(stat, ')');
 	if (!open || !close || close[1] != ' ' || !close[2])
@@ -55,12 +55,12 @@ static bool parse_stat(const char *stat, struct process *process)
 	return true;
 }
 
-struct error *process_read(pid_t pid, struct process *ret)
+struct error *process_read(pid_t pid, struct process_facts *ret)
 {
 	// By way of task/, the kernel does not add up the times of all the threads.
 	CLEANUP(free) char *stat = file_try_read("/proc/%d/task/%d/stat", pid, pid);
 	CLEANUP(free) char *status = file_try_read("/proc/%d/status", pid);
-	*ret = (struct process){.pid = pid};
+	*ret = (struct process_facts){.pid = pid};
 	if (!stat || !status || !parse_stat(stat, ret)) {
 		struct error *err = error_create("there is no process %d", pid);
 		err->errnum = ESRCH;
@@ -74,7 +74,7 @@ struct error *process_read(pid_t pid, struct process *ret)
 	return NULL;
 }
 
-uint64_t process_started_unix_ns(const struct process *process)
+uint64_t process_started_unix_ns(const struct process_facts *process)
 {
 	uint64_t now_ns = clock_unix_ns();
 	uint64_t boot_ns = now_ns - clock_read_ns(CLOCK_BOOTTIME);

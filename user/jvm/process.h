@@ -11,7 +11,7 @@
 DEFINE_VEC(pid_vec, pid_t)
 
 // One process, or one thread of it.
-struct process {
+struct process_facts {
 	pid_t pid;	 // for a thread, its tid
 	pid_t inner_pid; // the same in its own pid namespace
 	pid_t leader;	 // the process that a thread belongs to; else equal to `pid`
@@ -26,9 +26,9 @@ struct process {
 };
 
 // `pid` may be a tid. One that does not exist gives ESRCH, with a hint.
-MUST_CHECK struct error *process_read(pid_t pid, struct process *ret);
+MUST_CHECK struct error *process_read(pid_t pid, struct process_facts *ret);
 // Never later than the true start, and early by at most a clock tick.
-uint64_t process_started_unix_ns(const struct process *process);
+uint64_t process_started_unix_ns(const struct process_facts *process);
 
 // These two append in rising order. A process that has gone has no threads.
 void process_list(struct pid_vec *pids);
