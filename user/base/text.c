@@ -19,3 +19,10 @@ bool text_matches(const char *text, const char *pattern)
 	}
 	return pattern[strspn(pattern, "*")] == '\0';
 }
+
+bool text_matches_any(const char *text, const char *const *patterns)
+{
+	while (*patterns && !text_matches(text, *patterns))
+		patterns++;
+	return *patterns;
+}

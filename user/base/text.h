@@ -29,3 +29,5 @@ static inline const char *text_basename(const char *path)
 
 // Whether all of `text` matches `pattern`, in which only '*' is special.
 bool text_matches(const char *text, const char *pattern);
+// `patterns` ends at a NULL.
+bool text_matches_any(const char *text, const char *const *patterns);

@@ -10,7 +10,7 @@ extern const struct option_group view_options;
 extern const struct option_group output_options;
 
 struct output {
-	const char *path; // as given, with %p and %t; NULL for standard output
+	char *path; // with %p and %t filled in; NULL for standard output
 	const struct format *format;
 };
 
@@ -30,5 +30,11 @@ uint64_t outputs_resolution_ns(const struct outputs *outputs, const struct view 
 // An older file is replaced only by a whole new one. An empty selection is never silent.
 MUST_CHECK struct error *outputs_write(const struct outputs *outputs, const struct profile *profile,
 				       const struct view *view);
+// Writes one output through `write`, with the same care, for what is no profile.
+MUST_CHECK struct error *output_write(const struct output *output,
+				      struct error *(*write)(const void *context, FILE *out),
+				      const void *context);
+// Prints the profile's warnings to standard error.
+void output_warnings(const struct profile *profile);
 void outputs_clear(struct outputs *outputs);
 #define cleanup_outputs_clear outputs_clear

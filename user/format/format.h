@@ -1,4 +1,5 @@
-// The output formats. Each is a file that defines a `struct format`, and a row in format.c.
+// The output formats. Each is a file that defines `const struct format NAME_format`, and a
+// row in format.c.
 #pragma once
 
 #include "profile/view.h"
@@ -8,7 +9,11 @@ struct format {
 	const char *extensions[3]; // up to the first NULL
 	const char *content_type;
 	bool binary;		// not for a terminal
+	bool one_event;		// it holds only the first
 	uint64_t resolution_ns; // the coarsest time resolution that loses nothing it can hold
+	// Optional. Changes a copy of the view before it is applied: clears the options that the
+	// format handles itself, or sets merge_processes if it keeps the labels.
+	void (*adjust_view)(struct view *view);
 	// Takes a profile that view_apply gave for `view`. The caller checks `out` for errors.
 	struct error *(*write)(const struct profile *profile, const struct view *view, FILE *out);
 };
@@ -16,6 +21,11 @@ struct format {
 // These return a usage error that lists the formats.
 MUST_CHECK struct error *format_by_name(const char *name, const struct format **ret);
 MUST_CHECK struct error *format_by_path(const char *path, const struct format **ret);
+
+// The profile as `format` takes it: a new one, or NULL if `profile` itself will do.
+MUST_CHECK struct error *format_apply_view(const struct format *format,
+					   const struct profile *profile, const struct view *view,
+					   struct profile **ret);
 
 // Applies the view and writes the result.
 MUST_CHECK struct error *format_write(const struct format *format, const struct profile *profile,

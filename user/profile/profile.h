@@ -43,6 +43,7 @@ struct frame_text {
 #define MARKER_BROKEN_PREFIX "[broken: "
 #define MARKER_LOST "[lost]"
 #define MARKER_WOKEN_BY "[woken by]"
+#define MARKER_UNSAMPLED "[unsampled]"
 #define MARKER_UNKNOWN "[unknown]"
 
 struct stack {

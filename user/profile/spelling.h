@@ -16,5 +16,10 @@ char *spelling_class(const char *class_name);
 // code.
 void spelling_add_jit_frames(struct profile *profile, const char *name, struct u32_vec *frames);
 
-// The pool of a thread: its name with numbers, hex ids and UUIDs folded out.
+// The pool of a thread: its name with N for each number, hex id and UUID, as in pool-N-thread-N.
 char *spelling_pool(const char *thread_name);
+// By the pool label, else by the thread label; NULL if there is neither.
+char *spelling_pool_of(const struct profile *profile, uint32_t labels);
+
+// Thread.run, from java/lang/Thread.run. Unlike the others, this points into `name`.
+const char *spelling_without_package(const char *name);

@@ -16,6 +16,7 @@ struct view {
 	bool idle;
 	// Grouping
 	bool threads, pools, classify, java_only, reverse;
+	bool merge_processes; // no root frame for each; not an option, but some outputs ask for it
 	// Spelling
 	bool simple, dot, signatures, annotate, lines;
 	// Drawing
@@ -30,7 +31,19 @@ MUST_CHECK struct error *view_set(struct view *view, const char *name, const cha
 void view_clear(struct view *view);
 #define cleanup_view_clear view_clear
 
+// Whether the view may drop samples.
+bool view_selects(const struct view *view);
+// The view without its selection, for a profile that has been selected from already.
+struct view view_without_selection(const struct view *view);
+
 // A new profile with the selected samples, grouped and spelled as the view asks. Idle samples
-// stay, labelled: hiding them is up to the output.
+// stay, labelled: hiding them is up to the output. Frames keep their other fields, so two may
+// differ in nothing that is shown: outputs merge them by name (see profile/totals.h).
+// Frames for the category, process, pool and thread come first, in this order, also in reverse.
 MUST_CHECK struct error *view_apply(const struct view *view, const struct profile *profile,
 				    struct profile **ret);
+// False if view_apply would only copy the profile.
+bool view_changes(const struct view *view, const struct profile *profile);
+
+// The name of a frame as the view spells it. The caller frees it.
+char *view_spell(const struct view *view, const struct frame_text *frame);

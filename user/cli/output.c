@@ -1,0 +1,217 @@
+#include "cli/output.h"
+
+#include "base/alloc.h"
+#include "base/atomic_file.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <time.h>
+
+static const struct option_spec options[] = {
+	{"file", 'f', "FILE",
+	 "write here, in the format of the extension; repeatable;\n%p is the pid and %t the time"},
+	{"output", 'o', "FORMAT",
+	 "text, collapsed, svg, html, tree, pprof, jfr, speedscope or otlp"},
+	{0},
+};
+
+static struct error *set(void *state, const char *name, const char *value)
+{
+	struct outputs *outputs = state;
+	if (text_equals(name, "file")) {
+		VEC_PUSH(&outputs->paths, value);
+		return NULL;
+	}
+	const struct format *format;
+	outputs->format_name = value;
+	return format_by_name(value, &format);
+}
+
+const struct option_group output_options = {"Output", options, set};
+
+static char *expand_path(const char *pattern, pid_t pid)
+{
+	time_t now = time(NULL);
+	struct tm local;
+	char pid_text[16], time_text[32];
+	snprintf(pid_text, sizeof(pid_text), "%d", pid);
+	strftime(time_text, sizeof(time_text), "%Y%m%d-%H%M%S", localtime_r(&now, &local));
+
+	VEC(char) path = {0};
+	for (const char *at = pattern; *at; at++) {
+		if (at[0] != '%' || !at[1] || !strchr("pt%", at[1])) {
+			VEC_PUSH(&path, *at);
+			continue;
+		}
+		at++;
+		const char *text = *at == 'p' ? pid_text : *at == 't' ? time_text : "%";
+		VEC_APPEND(&path, text, strlen(text));
+	}
+	VEC_PUSH(&path, '\0');
+	return path.items;
+}
+
+// -o decides for a single file. Among several, it serves those whose names do not say.
+static struct error *pick_format(const struct outputs *outputs, struct output *output)
+{
+	const char *name = outputs->format_name, *path = output->path;
+	if (path && (!name || outputs->paths.count > 1)) {
+		struct error *err = format_by_path(path, &output->format);
+		if (!err || (!name && !text_starts_with(path, "/dev/")))
+			return err;
+		error_destroy(err);
+	}
+	return format_by_name(name ? name : "text", &output->format);
+}
+
+static struct error *refuse_binary_on_terminal(const struct format *format, FILE *out)
+{
+	if (!format->binary || !isatty(fileno(out)))
+		return NULL;
+	return error_hint(
+		error_usage("%s is a binary format, and the output is a terminal", format->name),
+		"write it to a file, as in -f profile%s", format->extensions[0]);
+}
+
+static struct error *prepare(struct outputs *outputs, const char *pattern, pid_t pid)
+{
+	bool to_stdout = text_equals(pattern, "-") || text_equals(pattern, "/dev/stdout");
+	VEC_PUSH(&outputs->prepared, {.path = to_stdout ? NULL : expand_path(pattern, pid)});
+	struct output *output = &outputs->prepared.items[outputs->prepared.count - 1];
+	struct error *err = pick_format(outputs, output);
+	if (err)
+		return err;
+	return to_stdout ? refuse_binary_on_terminal(output->format, stdout)
+			 : atomic_file_check(output->path);
+}
+
+static void forget_prepared(struct outputs *outputs)
+{
+	VEC_FOREACH(output, &outputs->prepared)
+		free(output->path);
+	VEC_FREE(&outputs->prepared);
+}
+
+struct error *outputs_prepare(struct outputs *outputs, pid_t pid)
+{
+	forget_prepared(outputs);
+	struct error *err = outputs->paths.count ? NULL : prepare(outputs, "-", pid);
+	for (size_t i = 0; !err && i < outputs->paths.count; i++)
+		err = prepare(outputs, outputs->paths.items[i], pid);
+	return err;
+}
+
+uint64_t outputs_resolution_ns(const struct outputs *outputs, const struct view *view)
+{
+	uint64_t finest_ns = view->from || view->to ? RESOLUTION_EXACT : RESOLUTION_NONE;
+	VEC_FOREACH(output, &outputs->prepared) {
+		uint64_t needed_ns = output->format->resolution_ns;
+		if (needed_ns && (!finest_ns || needed_ns < finest_ns))
+			finest_ns = needed_ns;
+	}
+	return finest_ns;
+}
+
+struct error *output_write(const struct output *output,
+			   struct error *(*write)(const void *context, FILE *out),
+			   const void *context)
+{
+	if (!output->path) {
+		struct error *err = write(context, stdout);
+		if (!err && (fflush(stdout) != 0 || ferror(stdout)))
+			return error_errno(errno, "cannot write to standard output");
+		return err;
+	}
+	CLEANUP(atomic_file_destroy) struct atomic_file *file = NULL;
+	struct error *err = atomic_file_create(output->path, &file);
+	if (!err)
+		err = refuse_binary_on_terminal(output->format, atomic_file_stream(file));
+	if (!err)
+		err = write(context, atomic_file_stream(file));
+	return err ? err : atomic_file_commit(file);
+}
+
+static void warn(struct error *warning)
+{
+	error_print(warning, "warning", stderr);
+	error_destroy(warning);
+}
+
+void output_warnings(const struct profile *profile)
+{
+	VEC_FOREACH(warning, &profile->warnings)
+		warn(error_create("%s", *warning));
+}
+
+struct job {
+	const struct format *format;
+	const struct profile *viewed;
+	const struct view *view;
+};
+
+static struct error *write_job(const void *context, FILE *out)
+{
+	const struct job *job = context;
+	return job->format->write(job->viewed, job->view, out);
+}
+
+static struct error *write_profile(const struct output *output, const struct profile *profile,
+				   const struct view *view, bool *selected_nothing)
+{
+	CLEANUP(profile_destroy) struct profile *viewed = NULL;
+	struct error *err = format_apply_view(output->format, profile, view, &viewed);
+	if (err)
+		return err;
+	if (output->format->one_event && profile->events.count > 1)
+		warn(error_hint(
+			error_create("%s holds one event, so it has only '%s'",
+				     output->format->name, profile->events.items[0].name),
+			"name the event that you want first in -e; html and pprof hold all"));
+	*selected_nothing |= viewed && !viewed->samples.count;
+	return output_write(output, write_job,
+			    &(struct job){output->format, viewed ? viewed : profile, view});
+}
+
+static bool has_threads(const struct profile *profile)
+{
+	for (uint32_t labels = 0; labels < intern_count(&profile->label_sets); labels++)
+		if (profile_label(profile, labels, LABEL_THREAD) ||
+		    profile_label(profile, labels, LABEL_TID) ||
+		    profile_label(profile, labels, LABEL_POOL))
+			return true;
+	return false;
+}
+
+struct error *outputs_write(const struct outputs *outputs, const struct profile *profile,
+			    const struct view *view)
+{
+	output_warnings(profile);
+	struct error *last_failure = NULL;
+	bool selected_nothing = false;
+	VEC_FOREACH(output, &outputs->prepared) {
+		struct error *err = write_profile(output, profile, view, &selected_nothing);
+		if (!err)
+			continue;
+		if (last_failure && !text_equals(last_failure->message, err->message))
+			error_print(last_failure, "error", stderr);
+		error_destroy(last_failure);
+		last_failure = err;
+	}
+
+	if (!profile->samples.count && !profile->warnings.count)
+		warn(error_create("the profile holds no samples"));
+	else if (profile->samples.count && selected_nothing)
+		warn(error_hint(error_create("no sample is left after -I, -X, --where, --state, "
+					     "--from and --to"),
+				"a pattern matches a whole frame name, as in -I '*Cart.total'; "
+				"-t shows the threads"));
+	else if (profile->samples.count && (view->threads || view->pools) && !has_threads(profile))
+		warn(error_create("these samples do not say which thread they are from"));
+	return last_failure;
+}
+
+void outputs_clear(struct outputs *outputs)
+{
+	forget_prepared(outputs);
+	VEC_FREE(&outputs->paths);
+}

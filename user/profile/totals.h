@@ -1,0 +1,35 @@
+// The samples of one measure added up by stack and by method. Frames count as the same *method*
+// when they have the same name, whatever their line or tier, unless just one is the kernel's.
+#pragma once
+
+#include "profile/measure.h"
+
+struct stack_total {
+	uint32_t stack; // one of those that read the same
+	uint64_t amount;
+};
+
+DEFINE_VEC(stack_totals, struct stack_total)
+
+struct method_total {
+	uint32_t frame; // one of its frames
+	uint64_t self;	// the amount with it as the leaf
+	uint64_t total; // the amount with it anywhere, counted once however deep it recurs
+};
+
+struct totals {
+	const struct profile *profile;
+	struct stack_totals stacks;	  // each stack id with an amount, in no set order
+	uint32_t *method_of;		  // by frame id: an index into `methods`
+	VEC(struct method_total) methods; // in order of name; some have no amount
+};
+
+// The profile must outlive the totals, and not change.
+struct totals *totals_create(const struct measure *measure);
+void totals_destroy(struct totals *totals);
+DEFINE_CLEANUP(totals_destroy, struct totals *)
+
+// Puts `stacks` in order of their methods' names, from the root. A caller precedes its callees.
+void totals_sort_stacks(struct totals *totals);
+// The same, and adds up the stacks that read the same.
+void totals_merge_stacks(struct totals *totals);
