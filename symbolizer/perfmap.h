@@ -20,6 +20,7 @@ MUST_CHECK struct error *perfmap_open(int root_fd, pid_t inner_pid, uid_t owner,
 
 // Reads what is new in the file since the last call; all of it, if it was rewritten. Earlier
 // entries stay. Ignores an unterminated last line: the runtime may still be writing it.
+// Time and memory are bounded: of a huge file, only the newest entries are kept.
 MUST_CHECK struct error *perfmap_update(struct perfmap *map, int fd);
 
 // NULL if nothing covers the address. The newest entry wins, because a JIT reuses addresses.

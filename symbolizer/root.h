@@ -11,3 +11,5 @@ MUST_CHECK struct error *root_open(pid_t pid, int *ret_fd);
 // Opens a regular file for reading. Links cannot lead out of the root, and nothing else is ever
 // opened for I/O, so a FIFO or a device can neither block nor act.
 MUST_CHECK struct error *root_open_file(int root_fd, const char *path, int *ret_fd);
+// The same, but refuses a link as the last part of the path: for files in shared folders.
+MUST_CHECK struct error *root_open_file_nofollow(int root_fd, const char *path, int *ret_fd);

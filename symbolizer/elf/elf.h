@@ -7,7 +7,9 @@
 #include <stdint.h>
 
 struct elf_file;
+struct elf_image;
 
+// Only 64-bit little-endian files. An open file holds at most two descriptors.
 // Takes `fd`, whatever the result. Reads only the headers: symbols load on first use.
 // Separate debug files are sought under `root_fd`, the target's root folder (borrowed for the
 // file's life; may be -1), and then on the host. `path` is the file's path in that root.
@@ -17,8 +19,16 @@ MUST_CHECK struct error *elf_open_vdso(struct elf_file **ret);
 void elf_destroy(struct elf_file *file);
 DEFINE_CLEANUP(elf_destroy, struct elf_file *)
 
+// For the readers of this folder.
+const struct elf_image *elf_image_of(const struct elf_file *file);
+
 // The address of what an executable mapping that starts at this file offset has at its start.
 bool elf_address_of_offset(const struct elf_file *file, uint64_t offset, uint64_t *address);
+
+// Where in the file an address lies, which is how uprobes name a place.
+bool elf_offset_of_address(const struct elf_file *file, uint64_t address, uint64_t *offset);
+// The bytes that the file has for an address, before relocation. All of them, or false.
+bool elf_read(const struct elf_file *file, uint64_t address, void *buffer, size_t size);
 
 struct elf_frame {
 	const char *name;	// demangled, without parameters
@@ -36,5 +46,8 @@ bool elf_find_function(struct elf_file *file, uint64_t address, struct elf_frame
 size_t elf_find_inlined(struct elf_file *file, uint64_t address, struct elf_frame *frames,
 			size_t capacity);
 
-// The address of a function or variable. A `name` that ends in '*' is a prefix.
+// The address of a function or variable, by its mangled name. A `name` that ends in '*' is a
+// prefix. Each call reads through the file's symbols and keeps none of them.
 bool elf_find_symbol(struct elf_file *file, const char *name, uint64_t *address);
+// The same among .dynsym alone, which is small and survives stripping.
+bool elf_find_export(const struct elf_file *file, const char *name, uint64_t *address);

@@ -77,6 +77,20 @@ void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 			      compare); \
 	})
 
+// In a vector sorted by `field`: how many items have a `field` of at most `key`.
+#define VEC_COUNT_UP_TO(vec, field, key) \
+	({ \
+		size_t low_ = 0, high_ = (vec)->count; \
+		while (low_ < high_) { \
+			size_t middle_ = low_ + (high_ - low_) / 2; \
+			if ((vec)->items[middle_].field <= (key)) \
+				low_ = middle_ + 1; \
+			else \
+				high_ = middle_; \
+		} \
+		low_; \
+	})
+
 // `item` is a pointer to each item in turn.
 #define VEC_FOREACH(item, vec) \
 	for (__typeof__(*(vec)->items) *item = (vec)->items; \

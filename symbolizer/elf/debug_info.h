@@ -1,0 +1,16 @@
+// Inlined functions and source lines, through libdw, which holds the debug sections in memory.
+#pragma once
+
+#include "base/intern.h"
+#include "symbolizer/elf/elf.h"
+#include "symbolizer/elf/image.h"
+
+struct debug_info;
+
+// NULL if the image has no usable DWARF. `root_fd` is where a supplementary (dwz) file is sought.
+struct debug_info *debug_info_open(const struct elf_image *image, int root_fd);
+void debug_info_destroy(struct debug_info *info);
+
+// As elf_find_inlined. The frames' strings are in `strings`.
+size_t debug_info_find(struct debug_info *info, uint64_t address, struct intern *strings,
+		       struct elf_frame *frames, size_t capacity);
