@@ -8,6 +8,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <string.h>
 #include <sys/stat.h>
 
 // A full code cache of the default size takes about a third of each.
