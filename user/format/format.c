@@ -7,6 +7,11 @@
 	/* to read */ \
 	ROW(collapsed) \
 	/* to look at */ \
+	ROW(svg) \
+	ROW(html) \
+	ROW(flamegraph) \
+	ROW(tree) \
+	ROW(viewer) \
 	/* for other tools */ \
 	ROW(pprof)
 

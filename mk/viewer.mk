@@ -1,0 +1,42 @@
+# The viewer: bundling it into the binary, which needs no Node.js, and its lint and browser tests.
+
+.PHONY: lint-viewer test-browser
+
+VIEWER_SOURCES := $(wildcard user/viewer/*/*)
+VIEWER_BUNDLES := $(BUILD)/gen/viewer
+VIEWER_FLAGS := -DVIEWER_BUNDLES='"$(VIEWER_BUNDLES)"'
+
+$(VIEWER_BUNDLES)/%.js: user/viewer/%/main.js $(VIEWER_SOURCES) scripts/bundle.sh
+	@mkdir -p $(@D)
+	scripts/bundle.sh $< >$@
+
+$(VIEWER_BUNDLES)/%.css: user/viewer/%/main.css $(VIEWER_SOURCES) scripts/bundle.sh
+	@mkdir -p $(@D)
+	scripts/bundle.sh $< >$@
+
+$(VIEWER_BUNDLES)/%.html: user/viewer/%/main.html
+	@mkdir -p $(@D)
+	cp $< $@
+
+$(BUILD)/user/viewer/assets.o tidy/user/viewer/assets.c: CPPFLAGS += $(VIEWER_FLAGS)
+$(BUILD)/user/viewer/assets.o: $(addprefix $(VIEWER_BUNDLES)/, \
+	svg.js svg.css page.js page.css web.js web.css web.html)
+
+NODE_TOOLS := node_modules/.package-lock.json
+LINTED_JS := $(filter %.js,$(LINTED))
+
+$(NODE_TOOLS): package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
+
+lint-viewer: $(if $(LINTED_JS),$(NODE_TOOLS))
+	$(if $(LINTED_JS),@node_modules/.bin/eslint $(LINTED_JS))
+	$(if $(filter user/%,$(LINTED_JS)),@node_modules/.bin/tsc -p user/viewer)
+
+# BROWSER_TESTS='svg page' picks files of tests/browser/.
+BROWSER_TESTS ?= *
+
+test-browser: $(BUILD)/smolder examples $(NODE_TOOLS)
+	BUILD=$(abspath $(BUILD)) node --test $(wildcard $(BROWSER_TESTS:%=tests/browser/%_test.js))
+
+lint: lint-viewer
+test: test-browser

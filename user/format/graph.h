@@ -1,0 +1,22 @@
+// Flame graphs, of one profile or of the difference between two.
+#pragma once
+
+#include "profile/view.h"
+
+// Both profiles are as format_apply_view gave them for the format.
+struct graph {
+	const struct profile *profile;
+	const struct profile *baseline; // NULL, or the earlier profile to compare with
+	bool absolute;			// compare values instead of shares
+	const struct view *view;
+};
+
+// The first event only, as a picture that needs no script to be read.
+void graph_write_svg(const struct graph *graph, FILE *out);
+// The whole viewer in one file.
+void graph_write_html(const struct graph *graph, FILE *out);
+
+// --title, or else what was profiled, and which event if `event` is not NULL. The caller frees it.
+char *graph_title(const struct graph *graph, const char *event);
+// Whether the root is at the top: --reverse and --inverted each turn the graph over.
+bool graph_hangs(const struct graph *graph);

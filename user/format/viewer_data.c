@@ -1,0 +1,295 @@
+#include "format/viewer_data.h"
+
+#include "base/clock.h"
+#include "base/escape.h"
+#include "base/gzip.h"
+#include "base/map.h"
+#include "base/protobuf.h"
+#include "format/format.h"
+#include "format/numbering.h"
+#include "profile/measure.h"
+#include "profile/spelling.h"
+
+#include <inttypes.h>
+
+#define FINEST_STEP_NS (10 * NS_PER_MS)
+#define YEAR_2000_NS (946684800 * NS_PER_S)
+
+struct group {
+	uint32_t event, labels;
+};
+
+enum column {
+	NODE_PARENT,
+	NODE_NAME,
+	NODE_KIND,
+	SAMPLE_NODE,
+	SAMPLE_GROUP,
+	SAMPLE_STEP,
+	SAMPLE_COUNT,
+	SAMPLE_WEIGHT,
+	COLUMN_COUNT
+};
+
+struct encoder {
+	const struct profile *profile;
+	uint64_t start_ns, end_ns;
+	uint64_t step_ns; // or 0 without times
+
+	struct numbering names;	      // of string ids
+	struct intern groups;	      // of struct group
+	struct map children;	      // by parent, name and kind: the node
+	struct u32_vec node_of_stack; // 0 until known
+	uint32_t node_count, sample_count;
+	uint64_t last_node, last_step;
+	struct byte_vec columns[COLUMN_COUNT];
+};
+
+static void cleanup_encoder_clear(struct encoder *encoder)
+{
+	numbering_clear(&encoder->names);
+	intern_clear(&encoder->groups);
+	map_clear(&encoder->children);
+	VEC_FREE(&encoder->node_of_stack);
+	for (size_t i = 0; i < COLUMN_COUNT; i++)
+		VEC_FREE(&encoder->columns[i]);
+}
+
+bool time_is_date(uint64_t time_ns)
+{
+	return time_ns >= YEAR_2000_NS;
+}
+
+// Widens the window to the samples' times, if they have any.
+static void find_steps(struct encoder *encoder)
+{
+	uint64_t step_ns = MAX(encoder->profile->resolution_ns, FINEST_STEP_NS);
+	VEC_FOREACH(sample, &encoder->profile->samples) {
+		if (!sample->time_ns)
+			continue;
+		encoder->step_ns = step_ns;
+		if (!encoder->start_ns || sample->time_ns < encoder->start_ns)
+			encoder->start_ns = sample->time_ns;
+		encoder->end_ns = MAX(encoder->end_ns, sample->time_ns + 1);
+	}
+}
+
+static uint32_t add_node(struct encoder *encoder, uint32_t parent, uint32_t name, uint32_t kind)
+{
+	protobuf_varint(&encoder->columns[NODE_PARENT], encoder->node_count - parent);
+	protobuf_varint(&encoder->columns[NODE_NAME], name);
+	protobuf_varint(&encoder->columns[NODE_KIND], kind);
+	return encoder->node_count++;
+}
+
+static uint32_t node_of_stack(struct encoder *encoder, uint32_t id)
+{
+	VEC_EXTEND(&encoder->node_of_stack, (size_t)id + 1);
+	uint32_t node = encoder->node_of_stack.items[id];
+	if (node)
+		return node;
+	struct stack stack = profile_stack(encoder->profile, id);
+	for (size_t i = 0; i < stack.depth; i++) {
+		const struct frame *frame = profile_frame(encoder->profile, stack.frames[i]);
+		uint32_t name = numbering_add(&encoder->names, frame->name) - 1;
+		uint64_t key = (uint64_t)node << 32 | (name * FRAME_KIND_COUNT + frame->kind);
+		union map_value *child = map_insert(&encoder->children, key);
+		if (!child->number)
+			child->number = add_node(encoder, node, name, frame->kind);
+		node = child->number;
+	}
+	return encoder->node_of_stack.items[id] = node;
+}
+
+static void add_delta(struct byte_vec *column, uint64_t *last, uint64_t value)
+{
+	protobuf_varint(column, value >= *last ? 2 * (value - *last) : 2 * (*last - value) - 1);
+	*last = value;
+}
+
+static void add_sample(struct encoder *encoder, const struct sample *sample, uint32_t labels)
+{
+	struct byte_vec *columns = encoder->columns;
+	struct group group = {sample->event, labels};
+	bool timed = encoder->step_ns && sample->time_ns;
+	add_delta(&columns[SAMPLE_NODE], &encoder->last_node,
+		  node_of_stack(encoder, sample->stack));
+	protobuf_varint(&columns[SAMPLE_GROUP],
+			intern_add(&encoder->groups, &group, sizeof(group)));
+	add_delta(&columns[SAMPLE_STEP], &encoder->last_step,
+		  timed ? (sample->time_ns - encoder->start_ns) / encoder->step_ns : 0);
+	protobuf_varint(&columns[SAMPLE_COUNT], sample->count);
+	protobuf_varint(&columns[SAMPLE_WEIGHT], sample->weight);
+	encoder->sample_count++;
+}
+
+// JSON allows no comma at the end of a list, so each item but the first brings its own.
+static void write_string(FILE *out, size_t index, const char *text)
+{
+	if (index)
+		fputc(',', out);
+	escape_json(out, text);
+}
+
+static void write_member(FILE *out, size_t index, const char *key, const char *value)
+{
+	write_string(out, index, key);
+	fputc(':', out);
+	escape_json(out, value);
+}
+
+static void write_group(const struct profile *profile, const struct group *group, FILE *out)
+{
+	fputc('{', out);
+	write_member(out, 0, "event", profile->events.items[group->event].name);
+	fputs(",\"labels\":{", out);
+	struct labels labels = profile_labels(profile, group->labels);
+	for (size_t i = 0; i < labels.count; i++)
+		write_member(out, i, profile_string(profile, labels.items[i].key),
+			     profile_string(profile, labels.items[i].value));
+	const char *thread = profile_label(profile, group->labels, LABEL_THREAD);
+	if (thread && !profile_label(profile, group->labels, LABEL_POOL)) {
+		CLEANUP(free) char *pool = spelling_pool(thread);
+		write_member(out, labels.count, LABEL_POOL, pool);
+	}
+	fputs("}}", out);
+}
+
+static void write_recording(const struct profile *profile, FILE *out)
+{
+	static const char *const units[] = {[UNIT_EVENTS] = "events",
+					    [UNIT_NANOSECONDS] = "nanoseconds",
+					    [UNIT_BYTES] = "bytes"};
+	fputs("\"properties\":{", out);
+	for (size_t i = 0; i < profile->properties.count; i++)
+		write_member(out, i, profile->properties.items[i].key,
+			     profile->properties.items[i].value);
+	fputs("},\"events\":[", out);
+	for (size_t i = 0; i < profile->events.count; i++) {
+		const struct event *event = &profile->events.items[i];
+		fputs(i ? ",{" : "{", out);
+		write_member(out, 0, "name", event->name);
+		write_member(out, 1, "unit", units[event->unit]);
+		fprintf(out, ",\"weighted\":%s}", event->weighted ? "true" : "false");
+	}
+	fputs("],\"losses\":{", out);
+	for (size_t i = 0; i < profile->losses.count; i++) {
+		write_string(out, i, profile->losses.items[i].cause);
+		fprintf(out, ":%" PRIu64, profile->losses.items[i].count);
+	}
+	fputs("},\"warnings\":[", out);
+	for (size_t i = 0; i < profile->warnings.count; i++)
+		write_string(out, i, profile->warnings.items[i]);
+	fputs("]", out);
+}
+
+static void write_header(const struct encoder *encoder, const struct graph *graph, FILE *out)
+{
+	const struct profile *profile = encoder->profile;
+	uint64_t start_ns = encoder->start_ns, end_ns = MAX(encoder->end_ns, start_ns);
+	fprintf(out,
+		"{\"version\":%d,\"startMs\":%llu,\"durationMs\":%.3f,\"stepMs\":%llu,"
+		"\"minWidthPercent\":%g,",
+		VIEWER_DATA_VERSION, time_is_date(start_ns) ? start_ns / NS_PER_MS : 0,
+		(double)(end_ns - start_ns) / NS_PER_MS, encoder->step_ns / NS_PER_MS,
+		graph->view->min_width_percent);
+	write_recording(profile, out);
+	CLEANUP(free) char *title = graph_title(graph, NULL);
+	write_member(out, 1, "title", title);
+	fputs(",\"kinds\":[", out);
+	for (enum frame_kind kind = 0; kind < FRAME_KIND_COUNT; kind++)
+		write_string(out, kind, frame_kind_name(kind));
+	fputs("],\"names\":[", out);
+	for (size_t i = 0; i < encoder->names.ids.count; i++)
+		write_string(out, i, profile_string(profile, encoder->names.ids.items[i]));
+	fputs("],\"groups\":[", out);
+	for (size_t i = 0; i < intern_count(&encoder->groups); i++) {
+		fputs(i ? "," : "", out);
+		write_group(profile, intern_data(&encoder->groups, i), out);
+	}
+	fputs("]}", out);
+}
+
+static void pack(const struct encoder *encoder, const struct graph *graph, struct byte_vec *out)
+{
+	CLEANUP(free) char *header = NULL;
+	size_t header_size = 0;
+	FILE *stream = open_memstream(&header, &header_size);
+	write_header(encoder, graph, stream);
+	fclose(stream);
+
+	CLEANUP(vec_free) struct byte_vec plain = {0};
+	protobuf_varint(&plain, header_size);
+	VEC_APPEND(&plain, header, header_size);
+	for (enum column i = 0; i < COLUMN_COUNT; i++) {
+		if (i == NODE_PARENT || i == SAMPLE_NODE)
+			protobuf_varint(&plain, i ? encoder->sample_count : encoder->node_count);
+		VEC_APPEND(&plain, encoder->columns[i].items, encoder->columns[i].count);
+	}
+	gzip_compress(plain.items, plain.count, out);
+}
+
+static void encode(const struct profile *profile, const struct graph *graph,
+		   enum viewer_detail detail, struct byte_vec *out)
+{
+	CLEANUP(encoder_clear)
+	struct encoder encoder = {
+		.profile = profile, .start_ns = profile->start_ns, .end_ns = profile->end_ns};
+	add_node(&encoder, 0, numbering_add(&encoder.names, 0) - 1, FRAME_MARKER);
+	if (detail == VIEWER_EVERYTHING) {
+		find_steps(&encoder);
+		VEC_FOREACH(sample, &profile->samples)
+			add_sample(&encoder, sample, sample->labels);
+	} else {
+		struct measure measure = measure_event(profile, graph->view, 0, IDLE_AS_VIEWED);
+		VEC_FOREACH(sample, &profile->samples) {
+			if (measure_amount(&measure, sample))
+				add_sample(&encoder, sample, 0);
+		}
+	}
+	pack(&encoder, graph, out);
+}
+
+static void write_base64(const struct byte_vec *data, FILE *out)
+{
+	static const char digits[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+	for (size_t at = 0; at < data->count; at += 3) {
+		size_t size = MIN(data->count - at, 3);
+		uint32_t bits = 0;
+		for (size_t i = 0; i < size; i++)
+			bits |= (uint32_t)data->items[at + i] << (16 - 8 * i);
+		for (size_t i = 0; i < 4; i++)
+			fputc_unlocked(i <= size ? digits[bits >> (18 - 6 * i) & 63] : '=', out);
+	}
+}
+
+void viewer_data_embed(const struct graph *graph, enum viewer_detail detail, const char *tag,
+		       FILE *out)
+{
+	const struct profile *profiles[] = {graph->baseline, graph->profile};
+	for (size_t i = !graph->baseline; i < ARRAY_SIZE(profiles); i++) {
+		CLEANUP(vec_free) struct byte_vec data = {0};
+		encode(profiles[i], graph, detail, &data);
+		fprintf(out, "<%s class=\"profile-data\" type=\"application/gzip\">", tag);
+		write_base64(&data, out);
+		fprintf(out, "</%s>\n", tag);
+	}
+}
+
+static struct error *write_viewer_data(const struct profile *profile, const struct view *view,
+				       FILE *out)
+{
+	CLEANUP(vec_free) struct byte_vec data = {0};
+	encode(profile, &(struct graph){.profile = profile, .view = view}, VIEWER_EVERYTHING,
+	       &data);
+	fwrite(data.items, 1, data.count, out);
+	return NULL;
+}
+
+const struct format viewer_format = {
+	.name = "viewer",
+	.content_type = "application/octet-stream",
+	.binary = true,
+	.write = write_viewer_data,
+};

@@ -1,0 +1,27 @@
+// A profile as the browser reads it (user/viewer/model/profile.js). The format `viewer` is this
+// data alone, for the web UI. It is gzipped, and all numbers are varints:
+//
+//   the size of a JSON header, and the header: what was recorded, and the names and groups
+//   the number of nodes in the prefix tree of the stacks, then a column each of
+//     the distance back to the parent, the name, and the kind
+//   the number of samples, then a column each of
+//     the node*, the group (event and labels), the time*, the count, and the weight
+//
+// * as the zigzag difference from the one before. Columns of small, similar numbers pack well.
+#pragma once
+
+#include "format/graph.h"
+
+#define VIEWER_DATA_VERSION 1
+
+enum viewer_detail {
+	VIEWER_EVERYTHING,
+	VIEWER_ONE_GRAPH // what the view shows of the first event, without labels or times
+};
+
+// Writes the baseline, if any, and the profile in base64, each as a `tag` element.
+void viewer_data_embed(const struct graph *graph, enum viewer_detail detail, const char *tag,
+		       FILE *out);
+
+// Whether the time is a date: `perf script` counts from boot.
+bool time_is_date(uint64_t time_ns);

@@ -1,0 +1,120 @@
+// Which samples count: by event, label, idleness and time.
+
+/** @import {Group, Profile, ProfileEvent} from './profile.js' */
+/** @import {State} from './state.js' */
+
+export const PICKED_LABELS = /** @type {const} */ (['process', 'pool', 'thread', 'state']);
+
+/** @typedef {[number, number]} Range in milliseconds from the start */
+
+/**
+ * @typedef {object} Selection
+ * @property {ProfileEvent} event
+ * @property {Float64Array} self by node
+ * @property {Float64Array | null} baseSelf the same for the baseline, scaled to be comparable
+ * @property {number} count of samples
+ * @property {number} weight
+ * @property {number} baseWeight before scaling
+ * @property {number} idleWeight of idle waits that match, shown or not
+ */
+
+/** @param {string} text @returns {Range | null} */
+export function parseRange(text) {
+	const [from, to] = text.split('-').map(Number);
+	return from < to ? [from, to] : null;
+}
+
+/** @param {Profile} profile @param {State} state @returns {ProfileEvent} */
+export function chosenEvent({events}, state) {
+	return events.find(({name}) => name === state.event) ?? events[0] ??
+		{name: '', unit: 'events', weighted: false};
+}
+
+/** @param {Group} group */
+export function isIdle(group) {
+	return group.labels.idle === 'true';
+}
+
+/** By group, whether it has the chosen event and labels. @param {Profile} profile @param {State} state */
+export function matchingGroups(profile, state) {
+	const event = chosenEvent(profile, state).name;
+	return profile.groups.map(group => group.event === event &&
+		PICKED_LABELS.every(key => !state[key] || group.labels[key] === state[key]));
+}
+
+/**
+ * How long a sample lasts in milliseconds: a wait for its weight, anything else for one step.
+ * @param {Profile} profile @param {ProfileEvent} event @param {number} sample
+ */
+export function sampleLength({samples, stepMs}, event, sample) {
+	if (!event.weighted || event.unit !== 'nanoseconds')
+		return stepMs;
+	return Math.max(stepMs, samples.weight[sample] / (samples.count[sample] || 1) / 1e6);
+}
+
+/** @param {Profile} profile @param {ProfileEvent} event @param {number} sample @param {Range} range */
+function fractionWithin(profile, event, sample, [from, to]) {
+	const start = profile.samples.step[sample] * profile.stepMs;
+	const length = sampleLength(profile, event, sample);
+	return Math.max(0, Math.min(to, start + length) - Math.max(from, start)) / length;
+}
+
+/** @param {Profile} profile @param {State} state @param {boolean} baseline @param {Range | null} range */
+function addUp(profile, state, baseline, range) {
+	const {samples, groups} = profile;
+	const event = chosenEvent(profile, state);
+	const wanted = matchingGroups(profile, state)
+		.map((matches, id) => matches && Boolean(groups[id].baseline) === baseline);
+	const idle = groups.map(isIdle);
+	const self = new Float64Array(profile.nodes.parent.length);
+	const sum = {self, count: 0, weight: 0, idleWeight: 0};
+	for (let i = 0; i < samples.node.length; i++) {
+		const group = samples.group[i];
+		if (!wanted[group])
+			continue;
+		const fraction = range ? fractionWithin(profile, event, i, range) : 1;
+		const weight = samples.weight[i] * fraction;
+		if (idle[group])
+			sum.idleWeight += weight;
+		if (!fraction || (idle[group] && !state.idle))
+			continue;
+		self[samples.node[i]] += weight;
+		sum.weight += weight;
+		sum.count += samples.count[i];
+	}
+	return sum;
+}
+
+/** @param {Profile} profile @param {State} state @returns {Selection} */
+export function select(profile, state) {
+	const event = chosenEvent(profile, state);
+	const range = profile.stepMs ? parseRange(state.range) : null;
+	const baseRange = profile.stepMs ? parseRange(state.baseline) : null;
+	const current = addUp(profile, state, false, range);
+	if (!profile.compared && !baseRange)
+		return {...current, event, baseSelf: null, baseWeight: 0};
+
+	const base = addUp(profile, state, profile.compared, baseRange);
+	const scale = state.absolute || !base.weight || !current.weight ? 1 : current.weight / base.weight;
+	const baseSelf = base.self.map(weight => weight * scale);
+	return {...current, event, baseSelf, baseWeight: base.weight};
+}
+
+/**
+ * The values of a label with their weights under the other choices, heaviest first.
+ * @param {Profile} profile @param {State} state @param {typeof PICKED_LABELS[number]} key
+ */
+export function labelValues(profile, state, key) {
+	const {samples, groups} = profile;
+	const weights = new Float64Array(groups.length);
+	for (let i = 0; i < samples.group.length; i++)
+		weights[samples.group[i]] += samples.weight[i];
+	/** @type {Map<string, number>} */
+	const values = new Map();
+	matchingGroups(profile, {...state, [key]: ''}).forEach((matches, id) => {
+		const value = groups[id].labels[key] ?? '';
+		if (matches && (state.idle || !isIdle(groups[id])))
+			values.set(value, (values.get(value) ?? 0) + weights[id]);
+	});
+	return [...values].sort((a, b) => b[1] - a[1]);
+}

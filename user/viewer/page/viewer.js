@@ -1,0 +1,216 @@
+// The viewer: its parts, and what the user can do. A page has one, which owns the URL's fragment.
+
+import {Box, pathKey, pathKeys} from '../model/boxes.js';
+import {Scene} from '../model/scene.js';
+import {hiddenFrame, hiddenStack} from '../model/stacks.js';
+import {StateStore} from '../model/state.js';
+import {counted} from '../model/units.js';
+import {helpDialog, menuItems, runKey} from './commands.js';
+import {button, element, fill, refill} from './dom.js';
+import {FlameView} from './flame.js';
+import {describeEmpty, listChips, listFacts, listKey, listTrail} from './header.js';
+import {HeatMap} from './heatmap.js';
+import {saveAsSvg} from './save.js';
+import {TableView} from './table.js';
+import {toggleTheme} from './theme.js';
+import {Toolbar} from './toolbar.js';
+import {placeBeside, Tooltip} from './tooltip.js';
+import {TreeView} from './tree.js';
+
+/** @import {Profile} from '../model/profile.js' */
+/** @import {State} from '../model/state.js' */
+
+/** A box, or a row of the table of methods. @typedef {{name: string}} Subject */
+
+export class Viewer {
+	/** @param {Profile} profile @param {Partial<State>} defaults */
+	constructor(profile, defaults) {
+		this.store = new StateStore(defaults, () => this.render());
+		this.scene = new Scene(profile, this.store.current);
+		this.tooltip = new Tooltip();
+		this.toolbar = new Toolbar(this);
+		this.heatMap = new HeatMap(this);
+		this.views = {flame: new FlameView(this), tree: new TreeView(this), methods: new TableView(this)};
+		this.help = helpDialog();
+		this.menu = element('div', {class: 'menu card', role: 'menu', hidden: true});
+		this.toast = element('div', {class: 'toast card', role: 'alert', hidden: true});
+
+		this.title = element('h1');
+		this.facts = element('div', {class: 'facts'});
+		this.warnings = element('div', {class: 'warnings'});
+		this.trail = element('nav', {class: 'trail', 'aria-label': 'Trail'});
+		this.chips = element('div', {class: 'chips'});
+		this.stage = element('div', {class: 'stage'});
+		this.key = element('div', {class: 'key'});
+		this.element = element('div', {class: 'viewer'},
+			element('header', {}, this.title, this.facts),
+			this.warnings, this.toolbar.element, this.heatMap.element, this.chips, this.trail, this.stage,
+			element('footer', {}, this.key,
+				button('Save SVG', () => saveAsSvg(this.scene), {class: 'link'}),
+				button('Theme', toggleTheme, {class: 'link'}),
+				button('Help', () => this.help.showModal(), {class: 'link'})),
+			this.tooltip.element, this.menu, this.toast, this.help);
+
+		addEventListener('keydown', event => this.onKey(event));
+		addEventListener('themechange', () => this.render());
+		addEventListener('click', () => this.menu.hidden = true);
+	}
+
+	/** Replaces the profile, and keeps the user's choices. @param {Profile} profile */
+	show(profile) {
+		this.scene = new Scene(profile, this.store.current);
+		this.render();
+	}
+
+	get hasTimes() {
+		const {stepMs, durationMs} = this.scene.profile;
+		return stepMs > 0 && durationMs > stepMs;
+	}
+
+	get view() {
+		const {view} = this.scene.state;
+		return view === 'tree' || view === 'methods' ? this.views[view] : this.views.flame;
+	}
+
+	render() {
+		const {scene} = this;
+		scene.state = this.store.current;
+		if (!this.element.isConnected)
+			return;
+		this.tooltip.hide();
+		this.title.textContent = scene.profile.title;
+		fill(this.facts, ...listFacts(scene).map(fact => element('span', {}, fact)));
+		fill(this.warnings, ...scene.profile.warnings.map(warning => element('div', {}, warning)));
+		this.toolbar.render();
+		refill(this.chips, ...listChips(this));
+		refill(this.trail, ...listTrail(this));
+		fill(this.key, ...listKey(scene));
+		this.heatMap.element.hidden = !this.hasTimes || !scene.state.heat;
+		if (!this.heatMap.element.hidden)
+			this.heatMap.render();
+
+		if (!scene.root.size) {
+			fill(this.stage, element('p', {class: 'empty'}, describeEmpty(scene)));
+			return;
+		}
+		if (this.stage.firstChild !== this.view.element)
+			fill(this.stage, this.view.element);
+		this.view.render();
+	}
+
+	/** @param {KeyboardEvent} event */
+	onKey(event) {
+		const {target} = event;
+		if (!this.element.isConnected || event.altKey || document.querySelector('dialog[open]'))
+			return;
+		if (!this.menu.hidden && event.key === 'Escape') {
+			this.menu.hidden = true;
+			return;
+		}
+		const typing = target instanceof HTMLInputElement || target instanceof HTMLSelectElement;
+		if (typing && event.key === 'Escape')
+			target.blur();
+		else if (typing || (target instanceof HTMLButtonElement && event.key === 'Enter'))
+			return;
+		const key = (event.ctrlKey || event.metaKey ? 'Ctrl+' : '') + event.key;
+		if (this.view.element.isConnected && this.view.onArrow(key))
+			this.view.element.focus({preventScroll: true});
+		else if (!runKey(this, key, this.view.current))
+			return;
+		event.preventDefault();
+	}
+
+	/** @param {MouseEvent} event */
+	openMenu(event) {
+		if (!this.view.current)
+			return;
+		event.preventDefault();
+		fill(this.menu, ...menuItems(this, this.view.current));
+		this.tooltip.hide();
+		this.menu.hidden = false;
+		placeBeside(this.menu, event);
+	}
+
+	/** @param {string} message */
+	announce(message) {
+		this.toast.textContent = message;
+		this.toast.hidden = false;
+		setTimeout(() => this.toast.hidden = true, 2500);
+	}
+
+	/** A zoom means nothing in a graph that runs the other way. @param {string} view */
+	switchView(view) {
+		const {state, zoomed} = this.scene;
+		const turns = (view === 'reversed') !== (state.view === 'reversed');
+		const method = view === 'callers' && zoomed.parent ? zoomed.name : state.method;
+		this.store.change({view, method, zoom: turns ? '' : state.zoom});
+	}
+
+	/** @param {string} view */
+	toggleView(view) {
+		this.switchView(this.scene.state.view === view ? 'flame' : view);
+	}
+
+	/** Zooms, in the views that can. @param {Subject} subject */
+	open(subject) {
+		if (subject instanceof Box && this.scene.state.view !== 'callers')
+			this.store.change({zoom: subject.path()});
+		else
+			this.showCallers(subject);
+	}
+
+	zoomOut() {
+		this.store.change({zoom: this.scene.zoomed.parent?.path() ?? ''});
+	}
+
+	/** @param {Subject} subject */
+	showCallers(subject) {
+		const {view, zoom} = this.scene.state;
+		if (!(subject instanceof Box && subject.isAll))
+			this.store.change({view: 'callers', method: subject.name, zoom: view === 'reversed' ? '' : zoom});
+	}
+
+	/** @param {1 | -1} step */
+	showHit(step) {
+		const hit = this.scene.nextHit(step);
+		const {view} = this.scene.state;
+		if (hit)
+			this.store.change({zoom: hit.path(), view: ['methods', 'callers'].includes(view) ? 'flame' : view});
+	}
+
+	/** @param {Subject} subject */
+	find({name}) {
+		this.store.change({search: `^${name.replace(/[\\^$*+?.()[\]{}|]/g, '\\$&')}$`, regex: '1', zoom: ''});
+	}
+
+	/** @param {Subject} subject */
+	hideFrame({name}) {
+		const {hide, zoom} = this.scene.state;
+		this.store.change({
+			hide: `${hide} ${hiddenFrame(name)}`.trim(),
+			zoom: pathKeys(zoom).filter(key => key !== pathKey(name)).join(''),
+		});
+	}
+
+	/** @param {Box} box */
+	hideStack(box) {
+		const {hide, view} = this.scene.state;
+		if (view === 'callers')
+			this.announce('Stacks can be hidden in the other graphs and in the tree');
+		else if (box.parent)
+			this.store.change({hide: `${hide} ${hiddenStack(box)}`.trim()});
+	}
+
+	/** Callee first, as in a Java stack trace. @param {Box} box */
+	async copyStack(box) {
+		const names = box.trail().filter(each => !each.isAll).map(each => each.name);
+		const text = (box.direction === 'callees' ? names.reverse() : names).join('\n');
+		try {
+			await navigator.clipboard.writeText(text);
+			this.announce(`Copied ${counted(names.length, 'frame')}`);
+		} catch {
+			// Browsers keep the clipboard from pages that came over plain HTTP.
+			prompt('Copy the stack:', text);
+		}
+	}
+}
