@@ -9,6 +9,7 @@
 	ROW(record) \
 	/* work on files */ \
 	/* look around */ \
+	ROW(ps) \
 	/* always on */
 
 enum exit_status {

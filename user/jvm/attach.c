@@ -2,7 +2,6 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "jvm/attach_socket.h"
 #include "jvm/identity.h"
@@ -25,18 +24,6 @@ static struct error *still_starting(void)
 	return error_hint(err, "try again in a moment");
 }
 
-static bool has_thread(pid_t pid, const char *comm_line)
-{
-	CLEANUP(vec_free) struct pid_vec tids = {0};
-	process_list_threads(pid, &tids);
-	VEC_FOREACH(tid, &tids) {
-		CLEANUP(free) char *comm = file_try_read("/proc/%d/task/%d/comm", pid, *tid);
-		if (comm && text_equals(comm, comm_line))
-			return true;
-	}
-	return false;
-}
-
 static struct error *check_signal_is_safe(const struct process_facts *jvm)
 {
 	struct jvm_identity identity;
@@ -47,15 +34,17 @@ static struct error *check_signal_is_safe(const struct process_facts *jvm)
 		return error_hint(
 			error_create("it runs with -XX:+DisableAttachMechanism"),
 			"restart it without that flag, or use a way that needs no attach");
-	if (!identity.started && !has_thread(jvm->pid, "Signal Dispatch\n"))
+	// Read anew: the handler may be younger than our last look.
+	struct process_facts now;
+	if (!identity.started || error_discard(process_read(jvm->pid, &now)))
 		return still_starting();
-	if (identity.reduced_signals || !(jvm->caught_signals & 1 << (SIGQUIT - 1)))
+	if (identity.reduced_signals || !(now.caught_signals & 1 << (SIGQUIT - 1)))
 		return error_hint(error_create("it does not handle SIGQUIT (-Xrs), and its socket "
 					       "/tmp/.java_pid%d is gone",
 					       jvm->inner_pid),
 				  "restart it, and keep /tmp cleaners away from that file");
 	if (identity.feature < FIRST_JDK_TO_REOPEN_SOCKET &&
-	    has_thread(jvm->pid, "Attach Listener\n"))
+	    process_has_thread(jvm->pid, "Attach Listener"))
 		return error_hint(
 			error_create("its socket /tmp/.java_pid%d was deleted, and JDK %d may "
 				     "not open another",

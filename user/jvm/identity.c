@@ -1,7 +1,9 @@
 #include "jvm/identity.h"
 
 #include "base/text.h"
+#include "jvm/open.h"
 #include "jvm/perf_data.h"
+#include "jvm/process.h"
 
 static void identify_by_counters(const struct perf_data *data, struct jvm_identity *identity)
 {
@@ -20,12 +22,32 @@ static void identify_by_counters(const struct perf_data *data, struct jvm_identi
 				    strstr(arguments, "-XX:+ReduceSignalUsage");
 }
 
+static struct error *identify_by_memory(pid_t pid, struct jvm_identity *identity)
+{
+	CLEANUP(hotspot_destroy) struct hotspot *jvm = NULL;
+	struct error *err = jvm_open(pid, &jvm);
+	if (err)
+		return err;
+	identity->feature = hotspot_version(jvm);
+	// JDK 8 numbers its JVM 25.UPDATE.
+	const char *release = hotspot_release(jvm), *dot = strchr(release, '.');
+	bool is_update = identity->feature == 8 && dot;
+	release = is_update ? dot + 1 : release;
+	snprintf(identity->version, sizeof(identity->version), "%s%.*s", is_update ? "1.8.0_" : "",
+		 (int)strcspn(release, "+-"), release);
+	// Among the last threads that a JVM starts.
+	identity->started = process_has_thread(pid, "Service Thread");
+	identity->attach_disabled = hotspot_flag(jvm, "DisableAttachMechanism");
+	identity->reduced_signals = hotspot_flag(jvm, "ReduceSignalUsage");
+	return NULL;
+}
+
 struct error *jvm_identity_read(pid_t pid, struct jvm_identity *ret)
 {
 	*ret = (struct jvm_identity){0};
 	CLEANUP(perf_data_clear) struct perf_data data;
-	struct error *err = perf_data_read(pid, &data);
-	if (!err)
-		identify_by_counters(&data, ret);
-	return err;
+	if (error_discard(perf_data_read(pid, &data)))
+		return identify_by_memory(pid, ret);
+	identify_by_counters(&data, ret);
+	return NULL;
 }

@@ -108,6 +108,22 @@ void process_list_threads(pid_t pid, struct pid_vec *tids)
 	list_numbered(path, tids);
 }
 
+static bool is_called(pid_t pid, pid_t tid, const char *comm)
+{
+	CLEANUP(free) char *line = file_try_read("/proc/%d/task/%d/comm", pid, tid);
+	return line && text_starts_with(line, comm) && text_equals(line + strlen(comm), "\n");
+}
+
+bool process_has_thread(pid_t pid, const char *comm)
+{
+	CLEANUP(vec_free) struct pid_vec tids = {0};
+	process_list_threads(pid, &tids);
+	VEC_FOREACH(tid, &tids)
+		if (is_called(pid, *tid, comm))
+			return true;
+	return false;
+}
+
 static bool parse_mapping(char *line, struct process_mapping *mapping)
 {
 	static const char deleted[] = " (deleted)";
@@ -159,18 +175,12 @@ void process_maps_clear(struct process_maps *maps)
 	free(TAKE(maps->text));
 }
 
-static bool is_called_java(pid_t pid)
-{
-	CLEANUP(free) char *comm = file_try_read("/proc/%d/comm", pid);
-	return comm && text_equals(comm, "java\n");
-}
-
 bool process_is_jvm(pid_t pid)
 {
 	CLEANUP(process_maps_clear) struct process_maps maps;
 	if (!error_discard(process_read_maps(pid, &maps)))
 		return process_maps_find(&maps, LIBJVM_PATTERN);
-	return is_called_java(pid);
+	return is_called(pid, pid, "java");
 }
 
 // Reads a file by the path that the process would use.
@@ -195,7 +205,7 @@ char *process_main_name(pid_t pid)
 	size_t size = 0;
 	if (error_discard(file_read(path, MAX_ARGUMENT_BYTES, &line, &size)))
 		return NULL;
-	if (!text_equals(text_basename(line), "java") && !is_called_java(pid))
+	if (!text_equals(text_basename(line), "java") && !is_called(pid, pid, "java"))
 		return NULL;
 	CLEANUP(vec_free) struct string_vec arguments = {0};
 	for (size_t at = strlen(line) + 1; at < size; at += strlen(line + at) + 1)

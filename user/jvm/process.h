@@ -33,6 +33,8 @@ uint64_t process_started_unix_ns(const struct process_facts *process);
 // These two append in rising order. A process that has gone has no threads.
 void process_list(struct pid_vec *pids);
 void process_list_threads(pid_t pid, struct pid_vec *tids);
+// By the kernel's name for it, of at most 15 bytes.
+bool process_has_thread(pid_t pid, const char *comm);
 
 struct process_mapping {
 	uint64_t start, end, offset;
