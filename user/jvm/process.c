@@ -129,8 +129,9 @@ static bool parse_mapping(char *line, struct process_mapping *mapping)
 	static const char deleted[] = " (deleted)";
 	char permissions[5];
 	int path_start = 0;
-	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %*s %n", &mapping->start,
-		   &mapping->end, permissions, &mapping->offset, &path_start) < 4 ||
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n",
+		   &mapping->start, &mapping->end, permissions, &mapping->offset, &mapping->inode,
+		   &path_start) < 5 ||
 	    !path_start)
 		return false;
 	char *path = line + path_start;

@@ -37,7 +37,7 @@ void process_list_threads(pid_t pid, struct pid_vec *tids);
 bool process_has_thread(pid_t pid, const char *comm);
 
 struct process_mapping {
-	uint64_t start, end, offset;
+	uint64_t start, end, offset, inode;
 	bool executable;
 	bool deleted;	  // the file was removed or replaced
 	const char *path; // in the process's own root; "" for anonymous memory

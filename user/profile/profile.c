@@ -133,6 +133,14 @@ void profile_add_sample(struct profile *profile, struct sample sample)
 	VEC_PUSH(&profile->samples, sample);
 }
 
+void profile_restart(struct profile *profile)
+{
+	VEC_FREE(&profile->samples);
+	VEC_FREE(&profile->losses);
+	VEC_FREE(&profile->warnings);
+	intern_clear(&profile->sample_keys);
+}
+
 void profile_add_loss(struct profile *profile, const char *cause, uint64_t count)
 {
 	if (!count)

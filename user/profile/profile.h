@@ -145,6 +145,8 @@ uint32_t profile_set_label(struct profile *profile, uint32_t labels, const char 
 uint32_t profile_add_event(struct profile *profile, const struct event *event);
 // Rounds the time down to the resolution and, unless that is exact, merges equal samples.
 void profile_add_sample(struct profile *profile, struct sample sample);
+// Drops the samples, losses and warnings, and keeps all that ids refer to.
+void profile_restart(struct profile *profile);
 void profile_add_loss(struct profile *profile, const char *cause, uint64_t count);
 // A warning that is already there is not repeated.
 PRINTF_LIKE(2, 3) void profile_warn(struct profile *profile, const char *format, ...);

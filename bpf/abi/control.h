@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// How the loader steers the BPF programs, and what they count.
+#pragma once
+
+#include "bpf/abi/messages.h"
+
+// Fixed before the programs load.
+struct settings {
+	__u32 pid_namespace; // the loader's, by inode number
+	__u32 cpus;	     // that are online
+	__u32 max_depth;
+	__u32 follow_all;
+	__u32 time_all;	     // keep timelines for every followed thread
+	__u32 running_event; // whose samples pay for running time; MAX_EVENTS for none
+	__u32 wakers;
+	__u32 walks_per_second; // of waits, in each process
+	__u64 wait_interval_ns;
+};
+
+// Each CPU has two, because one program can interrupt another. The neighbour's are the reserve.
+#define SCRATCH_PER_CPU 2
+
+// What the `adopt` iterator does to a process: the values of the map `orders`.
+enum order {
+	ORDER_FOLLOW = 1,
+	ORDER_TIME = 2, // keep timelines for its threads
+	ORDER_RELEASE = 4,
+};
+
+#define MAX_ORDERS 1024
+#define KNOWN_STACK_BITS 16
+
+struct event_losses {
+	__u64 count;
+	__u64 weight;
+};
+
+// Changes while the programs run.
+struct control {
+	// Time outside these two does not count.
+	__u64 start_ns, stop_ns;
+	// The iterators look at this moment, and `survey` at waits that began before it.
+	__u64 edge_ns;
+	// Part of every stack id: changing it has every stack sent again.
+	__u64 epoch;
+
+	struct event_losses losses[MAX_EVENTS + 1]; // by event, EVENT_WAIT included
+	__u64 scratch_busy;			    // how many of those had no scratch space
+	__u64 threads_missed;			    // for lack of memory
+};

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// What the BPF programs tell the loader, through the ring buffer and the task iterator.
+#pragma once
+
+#include "bpf/abi/stack.h"
+
+enum message_type {
+	MESSAGE_USER_STACK, // struct raw_stack
+	MESSAGE_STACK_COPY,
+	MESSAGE_KERNEL_STACK,
+	MESSAGE_SAMPLE,
+	MESSAGE_THREAD_END,  // struct thread_report
+	MESSAGE_IMAGE,	     // only a header: a process was adopted, or called exec
+	MESSAGE_PROCESS_END, // only a header
+	MESSAGE_CGROUP_MOVE, // only a header
+	MESSAGE_OPEN_WAIT,
+	MESSAGE_THREAD_REPORT,
+};
+
+// Pids and tids are those of the loader's pid namespace, and times are monotonic.
+struct message_header {
+	__u32 type;
+	__u32 pid;
+	__u64 time_ns;
+	__u64 image; // tells one program of one process from all others with this pid
+};
+
+// A user stack's id leaves out the leaf, which changes far more often than its callers, unless
+// it has this bit. No id is 0.
+#define STACK_ID_WHOLE 1
+
+#define STACK_COPY_PAGES 8
+
+// Stands for a user stack that BPF could not walk for lack of tables.
+struct stack_copy {
+	struct message_header header;
+	__u64 id;
+	struct walk_start start;
+	__u64 address;
+	__u8 bytes[]; // whole pages
+};
+
+#define MAX_KERNEL_DEPTH 127
+
+struct kernel_stack {
+	struct message_header header;
+	__u64 id;
+	__u64 addresses[MAX_KERNEL_DEPTH]; // leaf first; the message ends after the last
+};
+
+// Either is 0 if there is no such stack.
+struct stack_ids {
+	__u64 user;
+	__u64 kernel;
+};
+
+// Each moment of a timed thread's life extends exactly one of its timelines. A sample pays for a
+// stretch of one, so the loader can tell what is paid, lost or still owed, in whatever order it
+// hears from the ring buffer and the iterator.
+enum timeline {
+	TIMELINE_RUNNING,
+	// Waits shorter than the interval, which are sampled in proportion to their length.
+	TIMELINE_SHORT_BLOCKED,
+	TIMELINE_SHORT_RUNNABLE,
+	// Waits that get a sample each.
+	TIMELINE_LONG_BLOCKED,
+	TIMELINE_LONG_RUNNABLE,
+	TIMELINE_COUNT
+};
+
+struct stretch {
+	__u64 end_ns; // on the timeline
+	__u64 length_ns;
+	__u64 timeline;
+};
+
+struct thread_identity {
+	__u32 tid;
+	__u32 inner_tid;
+	char comm[16];
+};
+
+#define MAX_EVENTS 16
+// In place of an event's index, in a sample from the scheduler.
+#define EVENT_WAIT MAX_EVENTS
+
+struct sample_message {
+	struct message_header header;
+	struct thread_identity thread;
+	__u32 event;
+	__u32 has_waker;
+	__u64 weight;
+	__u64 klass; // of the object that the stack ends in, or 0
+	struct stack_ids stacks;
+	struct raw_frame leaf;
+	struct hotspot_thread java;
+	struct stretch
+		stretches[2]; // of a wait: blocked, then runnable. Else running time, if any.
+	// Only a wait has the rest.
+	__u64 since_ns;
+	struct stack_ids waker;
+};
+
+enum phase {
+	PHASE_RUNNING,
+	PHASE_BLOCKED,
+	PHASE_RUNNABLE,
+};
+
+struct timeline_position {
+	__u64 total_ns;
+	__u64 sampled_ns; // the end of the last stretch that was sent, or lost on the way
+};
+
+// A thread's accounts at `header.time_ns`.
+struct thread_report {
+	struct message_header header;
+	struct thread_identity thread;
+	__u64 since_ns; // when its open wait began, or 0
+	__u64 open_blocked_ns, open_runnable_ns;
+	struct timeline_position timelines[TIMELINE_COUNT]; // without the open wait
+};
+
+// A wait that is still open, for the loader to walk.
+struct open_wait {
+	struct message_header header;
+	struct thread_identity thread;
+	__u64 since_ns;
+	struct walk_start start; // its pc is 0 if there is no user stack
+	__u64 kernel_depth;
+	__u64 addresses[MAX_KERNEL_DEPTH]; // the message ends after the last
+};

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// Decides which tasks are followed: those that the loader orders, and all that they start.
+
+#include "bpf/thread.h"
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, MAX_ORDERS);
+	__type(key, __u32);   // pid
+	__type(value, __u32); // enum order
+} orders SEC(".maps");
+
+INLINE const struct upid *pid_at_level(struct pid *pid, __u32 level)
+{
+	return (void *)pid + bpf_core_field_offset(struct pid, numbers) +
+	       level * bpf_core_type_size(struct upid);
+}
+
+// The task's id in the loader's pid namespace, or 0 if that cannot see it.
+static __noinline __u32 visible_id(struct task_struct *task)
+{
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
+	__u32 innermost = BPF_CORE_READ(pid, level);
+	for (__u32 level = 0; level <= MAX_PID_NS_LEVEL && level <= innermost; level++) {
+		const struct upid *upid = pid_at_level(pid, level);
+		if (BPF_CORE_READ(upid, ns, ns.inum) == settings.pid_namespace)
+			return BPF_CORE_READ(upid, nr);
+	}
+	return 0;
+}
+
+INLINE void learn_ids(struct thread *thread, struct task_struct *task)
+{
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
+	const struct upid *innermost = pid_at_level(pid, BPF_CORE_READ(pid, level));
+	thread->inner_tid = BPF_CORE_READ(innermost, nr);
+	thread->tid = visible_id(task);
+	thread->pid = visible_id(task->group_leader);
+}
+
+INLINE struct thread *follow(struct task_struct *task)
+{
+	struct thread *thread =
+		bpf_task_storage_get(&threads, task, 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	if (thread)
+		learn_ids(thread, task);
+	else
+		__sync_fetch_and_add(&control.threads_missed, 1);
+	return thread;
+}
+
+INLINE void start_timing(struct thread *thread, enum phase phase)
+{
+	thread->since_ns = thread->woken_ns = bpf_ktime_get_ns();
+	thread->phase = phase;
+	thread->timed = true;
+}
+
+INLINE enum phase current_phase(struct task_struct *task)
+{
+	struct task_struct___smp *smp = (void *)task;
+	if (bpf_core_field_exists(smp->on_cpu) && BPF_CORE_READ_BITFIELD_PROBED(smp, on_cpu))
+		return PHASE_RUNNING;
+	return task->__state ? PHASE_BLOCKED : PHASE_RUNNABLE;
+}
+
+// Carries out the orders, on threads that exist already.
+SEC("iter/task")
+int adopt(struct bpf_iter__task *ctx)
+{
+	struct task_struct *task = ctx->task;
+	if (!task || task->flags & PF_EXITING)
+		return 0;
+	const __u32 *ordered =
+		bpf_map_lookup_elem(&orders, &(__u32){visible_id(task->group_leader)});
+	__u32 order = (ordered ? *ordered : 0) | (settings.follow_all ? ORDER_FOLLOW : 0);
+	if (order & ORDER_RELEASE)
+		bpf_task_storage_delete(&threads, task);
+	if (!(order & ORDER_FOLLOW))
+		return 0;
+	struct thread *thread = thread_of(task) ?: follow(task);
+	if (!thread)
+		return 0;
+	if (!thread->timed && (settings.time_all || order & ORDER_TIME))
+		start_timing(thread, current_phase(task));
+	if (thread->tid == thread->pid) {
+		struct message_header header;
+		header_fill(&header, MESSAGE_IMAGE, thread, task, bpf_ktime_get_ns());
+		bpf_seq_write(ctx->meta->seq, &header, sizeof(header));
+	}
+	return 0;
+}
+
+SEC("tp_btf/sched_process_fork")
+int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
+{
+	const struct thread *creator = thread_of(parent);
+	if ((!creator && !settings.follow_all) || !visible_id(child))
+		return 0;
+	struct thread *thread = follow(child);
+	if (thread &&
+	    (settings.time_all || (creator && creator->timed && child->pid != child->tgid))) {
+		thread->newborn = true;
+		start_timing(thread, PHASE_RUNNABLE);
+	}
+	return 0;
+}
+
+// A thread that calls exec takes over the ids of its process.
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(on_exec, struct task_struct *task)
+{
+	struct thread *thread = thread_of(task);
+	if (!thread)
+		return 0;
+	learn_ids(thread, task);
+	struct message_header header;
+	header_fill(&header, MESSAGE_IMAGE, thread, task, bpf_ktime_get_ns());
+	message_send(&header, sizeof(header), false);
+	return 0;
+}
+
+SEC("tp_btf/sched_process_exit")
+int BPF_PROG(on_exit, struct task_struct *task)
+{
+	struct thread *thread = thread_of(task);
+	if (!thread)
+		return 0;
+	struct thread_report report = {0};
+	report_fill(&report, MESSAGE_THREAD_END, thread, task, bpf_ktime_get_ns());
+	if (thread->timed)
+		message_send(&report, sizeof(report), false);
+	thread->timed = false;
+	if (!task->signal->live.counter) {
+		report.header.type = MESSAGE_PROCESS_END;
+		message_send(&report.header, sizeof(report.header), false);
+	}
+	return 0;
+}
+
+// With --cgroup: has the loader look at the members again.
+SEC("tp_btf/cgroup_attach_task")
+int on_cgroup_move(void *ctx)
+{
+	(void)ctx;
+	struct message_header header = {.type = MESSAGE_CGROUP_MOVE};
+	message_send(&header, sizeof(header), true);
+	return 0;
+}

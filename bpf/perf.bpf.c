@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// Samples on a perf event: the CPU clock, a software event or a hardware counter.
+
+#include "bpf/sample.h"
+
+// The thread's CPU samples share its measured running time: each pays for what came before it.
+INLINE void take_running_time(struct thread *thread, __u64 now_ns, struct stretch *stretch)
+{
+	struct timeline_position *running = &thread->timelines[TIMELINE_RUNNING];
+	__u64 end_ns = running->total_ns;
+	if (thread->phase == PHASE_RUNNING)
+		end_ns += recorded_ns(thread->since_ns, now_ns);
+	if (end_ns <= running->sampled_ns)
+		return;
+	*stretch = (struct stretch){end_ns, end_ns - running->sampled_ns, TIMELINE_RUNNING};
+	running->sampled_ns = end_ns;
+}
+
+// The cookie is the event's index.
+SEC("perf_event")
+int on_perf_event(struct bpf_perf_event_data *ctx)
+{
+	struct thread *thread = thread_of(bpf_get_current_task_btf());
+	if (!thread)
+		return 0;
+	__u64 now_ns = bpf_ktime_get_ns();
+	if (!is_recording(now_ns))
+		return 0;
+	__u32 event = bpf_get_attach_cookie(ctx);
+	struct scratch *scratch = sample_begin(thread, event, ctx->sample_period, now_ns);
+	if (!scratch)
+		return 0;
+	if (event == settings.running_event && thread->timed)
+		take_running_time(thread, now_ns, &scratch->sample.stretches[0]);
+	bool in_user_code = (__s64)ctx->regs.pc >= 0;
+	sample_finish(scratch, (in_user_code || sample_kernel_stack(ctx, scratch)) &&
+				       sample_user_stack(scratch->slot, false));
+	return 0;
+}

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// What all our BPF programs share: the kernel's types, the loader's controls and the ring buffer.
+// The files of bpf/ are linked into one object, in which weak definitions merge.
+#pragma once
+
+#include "vmlinux/kernel.h"
+
+#include "bpf/abi/control.h"
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+#include <bpf/bpf_tracing.h>
+
+#define INLINE static inline __attribute__((always_inline))
+
+extern const volatile struct settings settings;
+extern struct control control;
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 4096); // set by the loader
+} messages __weak SEC(".maps");
+
+// Waking the loader costs the target more than a whole walk, so it comes by itself on a timer,
+// unless the ring is filling up or the message is `urgent`.
+INLINE bool message_send(void *message, __u64 size, bool urgent)
+{
+	__u64 used = bpf_ringbuf_query(&messages, BPF_RB_AVAIL_DATA);
+	__u64 mark = bpf_ringbuf_query(&messages, BPF_RB_RING_SIZE) / 8;
+	bool wake = urgent || used / mark != (used + size + BPF_RINGBUF_HDR_SZ + 7) / mark;
+	return !bpf_ringbuf_output(&messages, message, size,
+				   wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+}
+
+INLINE bool is_recording(__u64 now_ns)
+{
+	return now_ns >= control.start_ns && now_ns < control.stop_ns;
+}

@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// Times every wait of a timed thread, and samples waits in proportion to their length.
+//
+// The scheduler's own hooks only do arithmetic. The stack is walked when the thread is back on a
+// CPU, where it is still as it was during the wait, and only if that wait is to be sampled.
+
+#include "bpf/sample.h"
+
+#define BUDGET_PERIOD_NS 250000000
+#define BUDGET_PERIODS_PER_SECOND 4
+#define MAX_SLOWDOWN 8
+#define BUDGET_SLOTS 1024
+
+// Processes that meet in one slot share it.
+struct budget {
+	__u64 since_ns;
+	__u32 walks;
+	__u32 slowdown;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, BUDGET_SLOTS);
+	__type(key, __u32);
+	__type(value, struct budget);
+} budgets SEC(".maps");
+
+INLINE __u64 interval_ns(const struct thread *thread)
+{
+	return settings.wait_interval_ns << thread->slowdown;
+}
+
+// Counts one walk. Past the process's budget the interval grows, and well below it, it shrinks.
+INLINE void spend_walk(struct thread *thread, __u64 now_ns)
+{
+	struct budget *budget = bpf_map_lookup_elem(&budgets, &(__u32){thread->pid % BUDGET_SLOTS});
+	if (!budget)
+		return;
+	__u32 allowed = settings.walks_per_second / BUDGET_PERIODS_PER_SECOND;
+	__u32 slowdown = budget->slowdown;
+	if ((__s64)(now_ns - budget->since_ns) > BUDGET_PERIOD_NS) {
+		__u64 periods = (now_ns - budget->since_ns) / BUDGET_PERIOD_NS;
+		if (periods > 4 * MAX_SLOWDOWN)
+			slowdown = 0;
+		else if (slowdown && budget->walks < periods * allowed / 3)
+			slowdown--;
+		*budget = (struct budget){now_ns, 0, slowdown};
+	} else if (++budget->walks > allowed) {
+		*budget = (struct budget){now_ns, 0, slowdown + (slowdown < MAX_SLOWDOWN)};
+	}
+	thread->slowdown = slowdown;
+}
+
+INLINE bool gets_own_sample(const struct thread *thread, __u64 length_ns)
+{
+	return length_ns >= interval_ns(thread) || thread->split_ns == thread->since_ns;
+}
+
+// Adds one part of a wait to its timeline, and says whether it is to be sampled.
+// `part` is 0 for blocked and 1 for runnable.
+INLINE bool account_wait(struct thread *thread, int part, __u64 length_ns)
+{
+	struct stretch *stretch = &thread->stretches[part];
+	stretch->length_ns = 0;
+	if (!length_ns)
+		return false;
+	if (gets_own_sample(thread, length_ns)) {
+		struct timeline_position *line = &thread->timelines[TIMELINE_LONG_BLOCKED + part];
+		line->sampled_ns = line->total_ns += length_ns;
+		*stretch =
+			(struct stretch){line->total_ns, length_ns, TIMELINE_LONG_BLOCKED + part};
+		return true;
+	}
+
+	// Sampling points lie at random distances on the timeline, and each weighs the gap before
+	// it. A wait that covers one is sampled, so every moment has the same chance. The first gap
+	// is zero, which gives each thread a stack for whatever is left over in the end.
+	struct timeline_position *line = &thread->timelines[TIMELINE_SHORT_BLOCKED + part];
+	line->total_ns += length_ns;
+	__u64 from_ns = line->sampled_ns, to_ns = from_ns;
+	if (!thread->gaps_ns[part])
+		thread->gaps_ns[part] = length_ns;
+	for (int i = 0; i < 3 && to_ns + thread->gaps_ns[part] <= line->total_ns; i++) {
+		to_ns += thread->gaps_ns[part];
+		thread->gaps_ns[part] =
+			interval_ns(thread) / 2 +
+			(interval_ns(thread) * (bpf_get_prandom_u32() & 1023) >> 10);
+	}
+	line->sampled_ns = to_ns;
+	*stretch = (struct stretch){to_ns, to_ns - from_ns, TIMELINE_SHORT_BLOCKED + part};
+	return to_ns != from_ns;
+}
+
+INLINE void leave_cpu(struct thread *thread, bool blocks, __u64 now_ns)
+{
+	thread->timelines[TIMELINE_RUNNING].total_ns += recorded_ns(thread->since_ns, now_ns);
+	thread->since_ns = thread->woken_ns = now_ns;
+	thread->phase = blocks ? PHASE_BLOCKED : PHASE_RUNNABLE;
+	thread->newborn = thread->due = thread->has_waker = false;
+}
+
+INLINE void enter_cpu(struct thread *thread, __u64 now_ns)
+{
+	if (thread->phase == PHASE_RUNNING)
+		return;
+	bool blocked_due = account_wait(thread, 0, thread_blocked_ns(thread, now_ns));
+	bool runnable_due = account_wait(thread, 1, thread_runnable_ns(thread, now_ns));
+	thread->due = blocked_due || runnable_due;
+	thread->newborn &= thread->due;
+	thread->wait_since_ns = thread->since_ns;
+	thread->since_ns = now_ns;
+	thread->phase = PHASE_RUNNING;
+}
+
+SEC("tp_btf/sched_switch")
+int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct task_struct *next)
+{
+	struct thread *leaving = timed_thread_of(previous), *entering = timed_thread_of(next);
+	if (!leaving && !entering)
+		return 0;
+	__u64 now_ns = bpf_ktime_get_ns();
+	if (leaving)
+		leave_cpu(leaving, !preempted && previous->__state, now_ns);
+	if (entering)
+		enter_cpu(entering, now_ns);
+	return 0;
+}
+
+// Whether a wait that was blocked for this long will be sampled.
+INLINE bool will_be_sampled(const struct thread *thread, __u64 length_ns)
+{
+	const struct timeline_position *line = &thread->timelines[TIMELINE_SHORT_BLOCKED];
+	return length_ns && (gets_own_sample(thread, length_ns) ||
+			     line->sampled_ns + thread->gaps_ns[0] <= line->total_ns + length_ns);
+}
+
+// The memory of a waker that is no target is not read: it shows its kernel stack only.
+INLINE void record_waker(void *ctx, struct thread *woken, __u64 now_ns)
+{
+	const struct thread *waker = thread_of(bpf_get_current_task_btf());
+	struct scratch *scratch = sample_begin(waker ?: woken, EVENT_WAIT, 0, now_ns);
+	if (!scratch)
+		return;
+	woken->has_waker = sample_kernel_stack(ctx, scratch) &&
+			   (!waker || sample_user_stack(scratch->slot, true));
+	woken->waker = scratch->sample.stacks;
+	scratch_release(scratch);
+}
+
+// This one runs in the waker, unlike sched_wakeup, but it can come before the thread has left its
+// CPU. Such a wait is over at once, and counts as blocked.
+SEC("tp_btf/sched_waking")
+int BPF_PROG(on_waking, struct task_struct *task)
+{
+	struct thread *thread = timed_thread_of(task);
+	if (!settings.wakers || !thread || thread->phase != PHASE_BLOCKED)
+		return 0;
+	__u64 now_ns = bpf_ktime_get_ns();
+	if (will_be_sampled(thread, recorded_ns(thread->since_ns, now_ns)))
+		record_waker(ctx, thread, now_ns);
+	return 0;
+}
+
+SEC("tp_btf/sched_wakeup")
+int BPF_PROG(on_wakeup, struct task_struct *task)
+{
+	struct thread *thread = timed_thread_of(task);
+	if (thread && thread->phase == PHASE_BLOCKED) {
+		thread->woken_ns = bpf_ktime_get_ns();
+		thread->phase = PHASE_RUNNABLE;
+	}
+	return 0;
+}
+
+INLINE int sample_wait(void *ctx)
+{
+	struct thread *thread = thread_of(bpf_get_current_task_btf());
+	if (!thread || !thread->due)
+		return 0;
+	thread->due = false;
+	spend_walk(thread, thread->since_ns);
+	struct scratch *scratch = sample_begin(thread, EVENT_WAIT, 0, thread->since_ns);
+	if (scratch) {
+		struct sample_message *sample = &scratch->sample;
+		__builtin_memcpy(sample->stretches, thread->stretches, sizeof(sample->stretches));
+		sample->since_ns = thread->wait_since_ns;
+		sample->has_waker = thread->has_waker;
+		sample->waker = thread->waker;
+		sample_finish(scratch, sample_kernel_stack(ctx, scratch) &&
+					       sample_user_stack(scratch->slot, true));
+	}
+	thread->newborn = false;
+	return 0;
+}
+
+// Linux 6.15 and later.
+SEC("tp_btf/sched_exit_tp")
+int on_resume(void *ctx)
+{
+	return sample_wait(ctx);
+}
+
+// Before that: finish_task_switch, whatever suffix the compiler gave it.
+SEC("kprobe")
+int on_resume_kprobe(void *ctx)
+{
+	return sample_wait(ctx);
+}

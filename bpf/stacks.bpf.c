@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// Walks stacks, gives them ids, and sends each to the loader once.
+
+#include "bpf/abi/tables.h"
+#include "bpf/registers.h"
+#include "bpf/sample.h"
+
+char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+const volatile struct settings settings = {.cpus = 1};
+struct control control;
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, 8192);
+	__type(key, __u32); // pid
+	__type(value, struct process_tables);
+} processes SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, 16384);
+	__type(key, __u32);
+	__type(value, struct table_node);
+} table_nodes SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1 << RULE_CACHE_BITS);
+	__type(key, __u32);
+	__type(value, struct cached_rule);
+} rule_cache SEC(".maps");
+
+// The ids of stacks that were sent, direct-mapped: one that is pushed out is just sent again.
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1 << KNOWN_STACK_BITS);
+	__type(key, __u32);
+	__type(value, __u64);
+} known_stacks SEC(".maps");
+
+struct walk_env {
+	struct walk *walk;
+	const struct process_tables *tables;
+};
+
+INLINE bool walk_read(const struct walk_env *env, void *to, __u32 size, __u64 address)
+{
+	(void)env;
+	return !bpf_probe_read_user(to, size, (const void *)address);
+}
+
+#define walk_read_stack walk_read
+#define walk_cache_slot(env, index) \
+	((struct cached_rule *)bpf_map_lookup_elem(&rule_cache, &(__u32){index}))
+#define walk_table_node(env, id) \
+	((void)(env), (const struct table_node *)bpf_map_lookup_elem(&table_nodes, &(__u32){id}))
+#define walk_max_depth(env) ((void)(env), settings.max_depth)
+
+#include "bpf/unwind/walk.h"
+
+_Static_assert(sizeof(struct walk) + sizeof(struct stack_copy) <= SCRATCH_WALK_BYTES,
+	       "SCRATCH_WALK_BYTES is too small");
+
+INLINE __u64 stack_id(__u64 hash, bool whole)
+{
+	return (walk_mix(hash, control.epoch) & ~3ULL) | 2 | (whole ? STACK_ID_WHOLE : 0);
+}
+
+// An id counts as known only once its frames are in the ring, ahead of any sample that uses it.
+INLINE bool send_once(__u64 id, void *message, __u64 size)
+{
+	__u64 *known = bpf_map_lookup_elem(&known_stacks, &(__u32){id >> (64 - KNOWN_STACK_BITS)});
+	if (!known || *known == id)
+		return true;
+	if (!message_send(message, size, false))
+		return false;
+	*known = id;
+	return true;
+}
+
+__noinline int sample_send_kernel_stack(__u32 slot, __u32 depth)
+{
+	struct scratch *scratch = bpf_map_lookup_elem(&scratches, &(__u32){slot});
+	__u64 count = depth;
+	OPAQUE(count);
+	if (!scratch || count > MAX_KERNEL_DEPTH)
+		return 0;
+	struct kernel_stack *stack = &scratch->kernel;
+	__u64 hash = 0;
+	for (__u32 i = 0; i < MAX_KERNEL_DEPTH && i < depth; i++)
+		hash = walk_mix(hash, stack->addresses[i]);
+	stack->header = scratch->sample.header;
+	stack->header.type = MESSAGE_KERNEL_STACK;
+	stack->id = scratch->sample.stacks.kernel = stack_id(hash, true);
+	return send_once(stack->id, stack,
+			 __builtin_offsetof(struct kernel_stack, addresses) + count * 8);
+}
+
+static long take_step(__u32 index, void *env)
+{
+	(void)index;
+	return !walk_step(env);
+}
+
+INLINE void walk_user_stack(struct walk *walk, const struct process_tables *tables)
+{
+	struct walk_env env = {walk, tables};
+	hotspot_read_thread(&env);
+	walk_begin(&env);
+	bpf_loop(walk_max_steps(&env), take_step, &env, 0);
+	walk_finish(&env);
+}
+
+INLINE bool send_frames(struct sample_message *sample, struct walk *walk, bool whole)
+{
+	struct raw_stack *stack = &walk->stack;
+	__u64 depth = stack->depth;
+	OPAQUE(depth);
+	if (depth > settings.max_depth)
+		return false;
+	__u64 hash = walk_mix(walk_mix(walk->hash, sample->header.image),
+			      (__u64)sample->header.pid << 32 | stack->status);
+	if (depth && whole)
+		hash = walk_mix(walk_mix(hash, stack->frames[0].address), stack->frames[0].tag);
+	else if (depth)
+		sample->leaf = stack->frames[0];
+	stack->type = MESSAGE_USER_STACK;
+	stack->pid = sample->header.pid;
+	stack->time_ns = sample->header.time_ns;
+	stack->image = sample->header.image;
+	stack->id = sample->stacks.user = stack_id(hash, whole || !depth);
+	return send_once(stack->id, stack, sizeof(*stack) + depth * sizeof(struct raw_frame));
+}
+
+INLINE bool send_copy(struct sample_message *sample, struct walk *walk)
+{
+	struct stack_copy *copy = (struct stack_copy *)&walk->stack;
+	copy->header = sample->header;
+	copy->header.type = MESSAGE_STACK_COPY;
+	copy->id = sample->stacks.user =
+		stack_id(walk_mix(sample->header.time_ns, sample->thread.tid), true);
+	copy->start = walk->start;
+	// From a little below sp, where an epilogue's rule still finds what it has popped.
+	copy->address = (walk->start.registers.sp - 128) & ~(STACK_PAGE - 1ULL);
+	__u64 size = 0;
+	for (int page = 0; page < STACK_COPY_PAGES; page++) {
+		const void *from = (const void *)(copy->address + size);
+		// The first page may be one that the thread has not touched yet.
+		if (bpf_probe_read_user(copy->bytes + size, STACK_PAGE, from) && page)
+			break;
+		size += STACK_PAGE;
+	}
+	return message_send(copy, sizeof(*copy) + size, true);
+}
+
+// Copies must not crowd out ordinary samples.
+INLINE bool has_room_for_copy(void)
+{
+	return bpf_ringbuf_query(&messages, BPF_RB_AVAIL_DATA) <
+	       bpf_ringbuf_query(&messages, BPF_RB_RING_SIZE) / 4 * 3;
+}
+
+__noinline int sample_user_stack(__u32 slot, __u32 whole)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct scratch *scratch = bpf_map_lookup_elem(&scratches, &(__u32){slot});
+	const struct thread *thread = thread_of(task);
+	if (!scratch || !thread)
+		return 0;
+	struct sample_message *sample = &scratch->sample;
+	struct walk *walk = (struct walk *)scratch->walk;
+	enum walk_status status = walk_start_fill(&walk->start, thread, task);
+	if (status == WALK_COMPLETE)
+		return 1;
+
+	const struct process_tables *tables = bpf_map_lookup_elem(&processes, &sample->header.pid);
+	if (status == WALK_RUNNING && tables && tables->image == sample->header.image) {
+		walk->now_ns = sample->header.time_ns;
+		walk_user_stack(walk, tables);
+		sample->java = walk->start.java;
+	} else {
+		__builtin_memset(&walk->start.java, 0, sizeof(walk->start.java));
+		walk->stack.status = status == WALK_RUNNING ? WALK_UNKNOWN_CODE : status;
+		walk->stack.depth = 0;
+		walk->hash = 0;
+	}
+	if (walk->stack.status == WALK_UNKNOWN_CODE && has_room_for_copy())
+		return send_copy(sample, walk);
+	return send_frames(sample, walk, whole);
+}

@@ -1,0 +1,43 @@
+// What the C examples share: frames that the compiler leaves alone, work, and time.
+#pragma once
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#ifdef __clang__
+#define FRAME __attribute__((noinline))
+#else
+#define FRAME __attribute__((noipa))
+#endif
+#define NO_TAIL_CALL __asm__ volatile("")
+
+FRAME __attribute__((unused)) static void spin(unsigned rounds)
+{
+	uint64_t x = 1;
+	for (unsigned i = 0; i < rounds; i++) {
+		x ^= x << 13;
+		x ^= x >> 7;
+		x ^= x << 17;
+		__asm__ volatile("" : "+r"(x));
+	}
+}
+
+static inline double seconds_on(clockid_t clock)
+{
+	struct timespec time;
+	clock_gettime(clock, &time);
+	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static inline double now(void)
+{
+	return seconds_on(CLOCK_MONOTONIC);
+}
+
+static inline void announce(const char *line)
+{
+	puts(line);
+	fflush(stdout);
+}

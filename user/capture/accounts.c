@@ -1,0 +1,185 @@
+#include "capture/accounts.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+
+static struct profile *profile_of(const struct accounts *accounts)
+{
+	return accounts->stacks->names->profile;
+}
+
+static struct wait_site marker_site(struct accounts *accounts, const char *marker)
+{
+	uint32_t frame = profile_add_marker(profile_of(accounts), marker);
+	return (struct wait_site){stacks_push(accounts->stacks, 0, frame), .state = STATE_OTHER};
+}
+
+static struct wait_site classify(struct accounts *accounts, const struct thread *thread,
+				 uint32_t stack)
+{
+	const uint64_t known = 1, idle = 2, state_shift = 2;
+	uint64_t key = hash_seeded(thread->name, strlen(thread->name), stack);
+	union map_value *verdict = map_insert(&accounts->sites, key);
+	if (!verdict->number) {
+		const struct profile *profile = profile_of(accounts);
+		verdict->number = known | state_of_wait(profile, stack) << state_shift |
+				  (state_is_idle(profile, stack, thread->name) ? idle : 0);
+	}
+	return (struct wait_site){stack, .state = verdict->number >> state_shift,
+				  .idle = verdict->number & idle};
+}
+
+// What is paid, and when it ended.
+struct payment {
+	enum timeline timeline;
+	uint64_t length_ns;
+	uint64_t ended_ns;
+	uint64_t count;
+};
+
+static void emit(struct accounts *accounts, struct thread *thread, struct payment payment,
+		 struct wait_site site)
+{
+	enum thread_state state = site.state;
+	if (payment.timeline == TIMELINE_RUNNING)
+		state = STATE_RUNNING;
+	else if (payment.timeline == TIMELINE_SHORT_RUNNABLE ||
+		 payment.timeline == TIMELINE_LONG_RUNNABLE)
+		state = STATE_RUNNABLE;
+	bool idle = site.idle && state != STATE_RUNNING && state != STATE_RUNNABLE;
+	uint64_t began_ns = payment.ended_ns - MIN(payment.length_ns, payment.ended_ns);
+	struct sample sample = {
+		.time_ns = MAX(began_ns, accounts->window_start_ns) + accounts->to_unix_ns,
+		.count = payment.count,
+		.weight = payment.length_ns,
+		.labels = thread_labels_in(accounts->threads, thread, state, idle),
+	};
+	VEC_FOREACH(trigger, accounts->triggers) {
+		const struct event_source *source = trigger->source;
+		if (!source->covers || !source->covers(state) || (source->names_lock && !site.lock))
+			continue;
+		sample.event = trigger->index;
+		sample.stack = source->names_lock
+				       ? stacks_push(accounts->stacks, site.stack, site.lock)
+				       : site.stack;
+		profile_add_sample(profile_of(accounts), sample);
+	}
+}
+
+// Pays what is unpaid of a timeline up to `end_ns`.
+static void pay_up_to(struct accounts *accounts, struct thread *thread, uint64_t end_ns,
+		      struct payment payment, struct wait_site site)
+{
+	uint64_t *paid_ns = &thread->paid_ns[payment.timeline];
+	if (end_ns <= *paid_ns)
+		return;
+	payment.length_ns = end_ns - *paid_ns;
+	*paid_ns = end_ns;
+	emit(accounts, thread, payment, site);
+}
+
+// Whatever BPF sampled before `end_ns` and we have not heard of was lost on the way.
+static void write_off(struct accounts *accounts, struct thread *thread, enum timeline timeline,
+		      uint64_t end_ns, uint64_t now_ns)
+{
+	if (end_ns > thread->paid_ns[timeline])
+		pay_up_to(accounts, thread, end_ns, (struct payment){timeline, .ended_ns = now_ns},
+			  marker_site(accounts, MARKER_LOST));
+}
+
+static void pay_stretch(struct accounts *accounts, struct thread *thread,
+			const struct stretch *stretch, uint64_t ended_ns, struct wait_site site)
+{
+	if (!stretch->length_ns || !site.stack || stretch->timeline >= TIMELINE_COUNT)
+		return;
+	enum timeline timeline = stretch->timeline;
+	write_off(accounts, thread, timeline, stretch->end_ns - stretch->length_ns, ended_ns);
+	pay_up_to(accounts, thread, stretch->end_ns,
+		  (struct payment){timeline, .ended_ns = ended_ns, .count = 1}, site);
+	thread->last[timeline] = site;
+}
+
+void accounts_add_running(struct accounts *accounts, struct thread *thread,
+			  const struct sample_message *sample, uint32_t stack)
+{
+	pay_stretch(accounts, thread, &sample->stretches[0], sample->header.time_ns,
+		    (struct wait_site){.stack = stack});
+}
+
+void accounts_add_wait(struct accounts *accounts, UNUSED struct tracee *process,
+		       struct thread *thread, const struct sample_message *sample, uint32_t stack)
+{
+	uint64_t ended_ns = sample->header.time_ns;
+	struct wait_site site = {0};
+	// The earlier walk had a live process to name its frames by, which this one may not have
+	// had.
+	if (sample->since_ns == thread->open_since_ns && thread->open_walked_ns < ended_ns)
+		site = thread->open_site;
+	else if (stack)
+		site = classify(accounts, thread, stack);
+
+	const struct stretch *blocked = &sample->stretches[0], *runnable = &sample->stretches[1];
+	pay_stretch(accounts, thread, runnable, ended_ns, site);
+	if (sample->has_waker && site.stack)
+		site.stack = stacks_add_waker(accounts->stacks, site.stack, sample->waker);
+	if (runnable->timeline == TIMELINE_LONG_RUNNABLE)
+		ended_ns -= runnable->length_ns;
+	pay_stretch(accounts, thread, blocked, ended_ns, site);
+}
+
+void accounts_walk_open_wait(struct accounts *accounts, struct tracee *process,
+			     const struct open_wait *wait)
+{
+	struct stacks *stacks = accounts->stacks;
+	struct walk_start start = wait->start;
+	uint32_t user = stacks_walk_live(stacks, process, &start);
+	uint32_t kernel = names_kernel_stack(stacks->names, wait->addresses, wait->kernel_depth);
+	uint64_t now_ns = clock_monotonic_ns();
+	struct thread *thread =
+		threads_get(accounts->threads, process, &wait->thread, start.java.address, now_ns);
+	if (!user && !kernel)
+		return;
+	thread->open_site = classify(accounts, thread, stacks_join(stacks, user, kernel));
+	thread->open_since_ns = wait->since_ns;
+	thread->open_walked_ns = now_ns;
+}
+
+// Time that no sample covers goes to the last sample of its kind, or of the nearest kind.
+static struct wait_site last_site(struct accounts *accounts, const struct thread *thread,
+				  enum timeline timeline)
+{
+	if (thread->last[timeline].stack)
+		return thread->last[timeline];
+	for (int other = TIMELINE_SHORT_BLOCKED;
+	     timeline != TIMELINE_RUNNING && other < TIMELINE_COUNT; other++)
+		if (thread->last[other].stack)
+			return thread->last[other];
+	return marker_site(accounts, MARKER_UNSAMPLED);
+}
+
+void accounts_settle(struct accounts *accounts, struct thread *thread,
+		     const struct thread_report *report)
+{
+	uint64_t now_ns = report->header.time_ns;
+	const uint64_t open_ns[TIMELINE_COUNT] = {
+		[TIMELINE_LONG_BLOCKED] = report->open_blocked_ns,
+		[TIMELINE_LONG_RUNNABLE] = report->open_runnable_ns,
+	};
+	for (enum timeline timeline = 0; timeline < TIMELINE_COUNT; timeline++) {
+		const struct timeline_position *position = &report->timelines[timeline];
+		write_off(accounts, thread, timeline, position->sampled_ns, now_ns);
+		uint64_t end_ns = position->total_ns + open_ns[timeline];
+		if (end_ns <= thread->paid_ns[timeline])
+			continue;
+		// The same start as when it was walked means that the thread has not run since.
+		bool walked = open_ns[timeline] && report->since_ns == thread->open_since_ns;
+		pay_up_to(accounts, thread, end_ns,
+			  (struct payment){timeline, .ended_ns = now_ns, .count = walked},
+			  walked ? thread->open_site : last_site(accounts, thread, timeline));
+	}
+}
+
+void accounts_forget(struct accounts *accounts)
+{
+	map_clear(&accounts->sites);
+}

@@ -1,0 +1,34 @@
+// Turns the threads' timelines (bpf/abi/messages.h) into samples of wall, offcpu and lock, such
+// that each nanosecond is counted once.
+#pragma once
+
+#include "capture/event.h"
+#include "capture/stacks.h"
+#include "capture/threads.h"
+
+// Zero-initialise, and set the first group.
+struct accounts {
+	const struct trigger_vec *triggers;
+	struct stacks *stacks;
+	struct threads *threads;
+	uint64_t window_start_ns;
+	uint64_t to_unix_ns; // added to a monotonic time
+
+	struct map sites; // by stack and thread name: what the frames say about a wait
+};
+
+// Each takes the thread that the message is about. `stack` is 0 if the sample's is unknown.
+void accounts_add_running(struct accounts *accounts, struct thread *thread,
+			  const struct sample_message *sample, uint32_t stack);
+void accounts_add_wait(struct accounts *accounts, struct tracee *process, struct thread *thread,
+		       const struct sample_message *sample, uint32_t stack);
+// Pays all that the thread is owed up to the report's time, its open wait included.
+void accounts_settle(struct accounts *accounts, struct thread *thread,
+		     const struct thread_report *report);
+
+// Walks a wait while it is open: it may never end, or end only as its process goes.
+void accounts_walk_open_wait(struct accounts *accounts, struct tracee *process,
+			     const struct open_wait *wait);
+
+// Forgets all that refers to the profile.
+void accounts_forget(struct accounts *accounts);

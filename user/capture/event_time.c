@@ -1,0 +1,173 @@
+// The events that are made of time: cpu, offcpu and wall.
+
+#include "base/text.h"
+#include "capture/event.h"
+#include "symbolizer/kallsyms.h"
+
+#include <bpf/btf.h>
+
+static bool recognise_cpu(const char *name, struct event *event, const char **canonical_name)
+{
+	*event = (struct event){.unit = UNIT_NANOSECONDS, .period = DEFAULT_INTERVAL_NS};
+	*canonical_name = "cpu";
+	return text_equals(name, "cpu") || text_equals(name, "cpu-clock") ||
+	       text_equals(name, "task-clock");
+}
+
+static void list_cpu(struct event_listing_vec *listings)
+{
+	VEC_PUSH(listings, {"cpu", "time on a CPU (the default)"});
+}
+
+static struct error *choose_cpu(UNUSED struct trigger *trigger,
+				UNUSED const struct trigger_vec *all, struct programs *programs)
+{
+	bpf_program__set_autoload(programs->progs.on_perf_event, true);
+	return NULL;
+}
+
+static struct error *attach_cpu(struct trigger *trigger, struct programs *programs)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = trigger->event.period,
+		.disabled = 1,
+		.exclude_idle = 1,
+	};
+	return trigger_attach_perf(trigger, programs, &attr);
+}
+
+const struct event_source cpu_source = {
+	.recognise = recognise_cpu,
+	.list = list_cpu,
+	.choose = choose_cpu,
+	.attach = attach_cpu,
+};
+
+static bool has_resume_tracepoint(void)
+{
+	struct btf *types = btf__load_vmlinux_btf();
+	bool found = types &&
+		     btf__find_by_name_kind(types, "btf_trace_sched_exit_tp", BTF_KIND_TYPEDEF) > 0;
+	btf__free(types);
+	return found;
+}
+
+// The events share the hooks, at the shortest of their intervals.
+struct error *scheduler_choose(struct trigger *trigger, UNUSED const struct trigger_vec *all,
+			       struct programs *programs)
+{
+	struct settings *settings = &programs->rodata->settings;
+	if (settings->wait_interval_ns) {
+		settings->wait_interval_ns = MIN(settings->wait_interval_ns, trigger->event.period);
+		return NULL;
+	}
+	settings->wait_interval_ns = trigger->event.period;
+	bpf_program__set_autoload(programs->progs.on_switch, true);
+	bpf_program__set_autoload(programs->progs.on_wakeup, true);
+	bpf_program__set_autoload(programs->progs.on_waking, settings->wakers);
+	bpf_program__set_autoload(programs->progs.survey, true);
+	bpf_program__set_autoload(programs->progs.report, true);
+	bpf_program__set_autoload(has_resume_tracepoint() ? programs->progs.on_resume
+							  : programs->progs.on_resume_kprobe,
+				  true);
+	return NULL;
+}
+
+struct error *scheduler_attach(UNUSED struct trigger *trigger, struct programs *programs)
+{
+	if (programs->links.on_resume || programs->links.on_resume_kprobe)
+		return NULL;
+	CLEANUP(kallsyms_destroy) struct kallsyms *symbols = NULL;
+	const char *function = NULL;
+	if (!error_discard(kallsyms_load("/proc/kallsyms", &symbols)))
+		function = kallsyms_complete(symbols, "finish_task_switch");
+	// With kptr_restrict there are no symbols to ask, so try what compilers make of the name.
+	const char *candidates[] = {function, "finish_task_switch.isra.0", "finish_task_switch"};
+	for (size_t i = !function; i < ARRAY_SIZE(candidates); i++) {
+		programs->links.on_resume_kprobe = bpf_program__attach_kprobe(
+			programs->progs.on_resume_kprobe, false, candidates[i]);
+		if (programs->links.on_resume_kprobe)
+			return NULL;
+	}
+	return error_hint(error_errno(errno, "cannot record waits: this kernel has neither "
+					     "sched_exit_tp nor a kprobe on finish_task_switch"),
+			  "boot a kernel with CONFIG_KPROBE_EVENTS; `-e cpu` works without it");
+}
+
+static const struct event wait_event = {
+	.unit = UNIT_NANOSECONDS,
+	.period = DEFAULT_INTERVAL_NS,
+	.weighted = true,
+};
+
+static bool recognise_offcpu(const char *name, struct event *event, const char **canonical_name)
+{
+	*event = wait_event;
+	*canonical_name = "offcpu";
+	return text_equals(name, "offcpu") || text_equals(name, "off-cpu");
+}
+
+static void list_offcpu(struct event_listing_vec *listings)
+{
+	VEC_PUSH(listings, {"offcpu", "time blocked, or waiting for a CPU"});
+}
+
+static bool offcpu_covers(enum thread_state state)
+{
+	return state != STATE_RUNNING;
+}
+
+const struct event_source offcpu_source = {
+	.recognise = recognise_offcpu,
+	.list = list_offcpu,
+	.choose = scheduler_choose,
+	.attach = scheduler_attach,
+	.covers = offcpu_covers,
+};
+
+static bool recognise_wall(const char *name, struct event *event,
+			   UNUSED const char **canonical_name)
+{
+	*event = wait_event;
+	return text_equals(name, "wall");
+}
+
+static void list_wall(struct event_listing_vec *listings)
+{
+	VEC_PUSH(listings, {"wall", "all of each thread's time, by state: why is it slow?"});
+}
+
+// The samples of `cpu` serve for running time too, if they come often enough.
+static struct error *choose_wall(struct trigger *trigger, const struct trigger_vec *all,
+				 struct programs *programs)
+{
+	programs->rodata->settings.running_event = trigger->index;
+	VEC_FOREACH(other, all)
+		if (other->source == &cpu_source &&
+		    (other->event.period <= trigger->event.period || !trigger->has_interval))
+			programs->rodata->settings.running_event = other->index;
+	return choose_cpu(trigger, all, programs) ?: scheduler_choose(trigger, all, programs);
+}
+
+static struct error *attach_wall(struct trigger *trigger, struct programs *programs)
+{
+	struct error *err = scheduler_attach(trigger, programs);
+	if (err || programs->rodata->settings.running_event != trigger->index)
+		return err;
+	return attach_cpu(trigger, programs);
+}
+
+static bool wall_covers(UNUSED enum thread_state state)
+{
+	return true;
+}
+
+const struct event_source wall_source = {
+	.recognise = recognise_wall,
+	.list = list_wall,
+	.choose = choose_wall,
+	.attach = attach_wall,
+	.covers = wall_covers,
+};

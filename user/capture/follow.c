@@ -1,0 +1,127 @@
+#include "capture/recorder.h"
+
+#include "jvm/attach.h"
+
+#include <bpf/bpf.h>
+
+static struct error *carry_out_orders(struct capture *capture)
+{
+	struct error *err = programs_iterate(capture->programs->links.adopt, &capture->listing);
+	VEC_FOREACH(pid, &capture->ordered)
+		bpf_map_delete_elem(bpf_map__fd(capture->programs->maps.orders), pid);
+	capture->ordered.count = 0;
+	const struct message_header *adopted = (const void *)capture->listing.items;
+	for (size_t i = 0; !err && i < capture->listing.count / sizeof(*adopted); i++)
+		tracees_get(&capture->tracees, (pid_t)adopted[i].pid, adopted[i].image);
+	return err;
+}
+
+static struct error *add_order(struct capture *capture, uint32_t pid, uint32_t order)
+{
+	struct error *err = capture->ordered.count == MAX_ORDERS ? carry_out_orders(capture) : NULL;
+	if (err)
+		return err;
+	if (bpf_map_update_elem(bpf_map__fd(capture->programs->maps.orders), &pid, &order, BPF_ANY))
+		return error_errno(errno, "cannot follow pid %u", pid);
+	VEC_PUSH(&capture->ordered, pid);
+	return NULL;
+}
+
+// Where a cgroup is the whole TARGET, a process that leaves it is let go.
+static struct error *release_leavers(struct capture *capture, const struct pid_vec *members)
+{
+	if (capture->targets.leaders.count || capture->targets.has_name)
+		return NULL;
+	CLEANUP(map_clear) struct map is_member = {0};
+	VEC_FOREACH(pid, members)
+		map_insert(&is_member, *pid);
+	CLEANUP(vec_free) struct pid_vec leavers = {0};
+	MAP_FOREACH(entry, &capture->tracees.by_pid) {
+		struct tracee *process = entry->value.pointer;
+		if (!map_find(&is_member, entry->key) && !process->ended_ns) {
+			tracee_end(process);
+			VEC_PUSH(&leavers, process->pid);
+		}
+	}
+	struct error *err = NULL;
+	VEC_FOREACH(pid, &leavers)
+		err = err ?: add_order(capture, *pid, ORDER_RELEASE);
+	return err;
+}
+
+struct error *follow_targets(struct capture *capture)
+{
+	bool first = !capture->swept_ns;
+	capture->must_search = false;
+	if (capture->options.target.all)
+		return first ? carry_out_orders(capture) : NULL;
+
+	// Each process that we know by now was born before the search, so the search would see it.
+	CLEANUP(vec_free) struct pid_vec pids = {0};
+	if (first)
+		VEC_APPEND(&pids, capture->targets.leaders.items, capture->targets.leaders.count);
+	targets_search(&capture->targets, &capture->tracees.by_pid, &pids);
+	if (first && !pids.count && !capture->options.continuous)
+		return targets_explain_none(&capture->targets);
+
+	struct error *err = capture->targets.cgroup ? release_leavers(capture, &pids) : NULL;
+	VEC_FOREACH(pid, &pids)
+		if (!tracees_find(&capture->tracees, *pid))
+			err = err ?: add_order(capture, *pid, ORDER_FOLLOW);
+	return err || !capture->ordered.count ? err : carry_out_orders(capture);
+}
+
+static void warn(struct capture *capture, struct error *err)
+{
+	if (!err)
+		return;
+	profile_warn(capture->tracees.notes, "%s%s%s", err->message, err->hint ? "; " : "",
+		     err->hint ?: "");
+	error_destroy(err);
+}
+
+static void on_change(void *context, struct tracee *process)
+{
+	struct capture *capture = context;
+	if (process->java && !process->timed && capture->records_waits &&
+	    capture->options.continuous) {
+		process->timed = true;
+		VEC_PUSH(&capture->to_time, process->pid);
+	}
+	if (capture->started)
+		VEC_FOREACH(trigger, &capture->triggers)
+			if (trigger->source->visit)
+				warn(capture,
+				     trigger->source->visit(trigger, capture->programs, process));
+}
+
+void follow_changes(struct capture *capture)
+{
+	tracees_update(&capture->tracees, on_change, capture);
+	if (!capture->to_time.count)
+		return;
+	VEC_FOREACH(pid, &capture->to_time)
+		warn(capture, add_order(capture, *pid, ORDER_FOLLOW | ORDER_TIME));
+	capture->to_time.count = 0;
+	warn(capture, carry_out_orders(capture));
+}
+
+void follow_request_perf_maps(struct capture *capture, bool again)
+{
+	if (capture->options.java != JAVA_PERFMAP)
+		return;
+	MAP_FOREACH(entry, &capture->tracees.by_pid) {
+		struct tracee *process = entry->value.pointer;
+		if (!process->java || process->ended_ns || (process->asked_for_map && !again))
+			continue;
+		struct error *err = attach_check(process->pid);
+		if (err && err->errnum == EAGAIN && !again) {
+			error_destroy(err); // it is still starting
+			continue;
+		}
+		process->asked_for_map = true;
+		warn(capture, err ?: jit_request_map(process->pid));
+		if (process->jit)
+			jit_refresh(process->jit);
+	}
+}

@@ -1,0 +1,14 @@
+// What recording needs from the kernel and from our privileges. Each failure comes with its remedy.
+#pragma once
+
+#include "base/error.h"
+
+MUST_CHECK struct error *kernel_check_privileges(void);
+MUST_CHECK struct error *kernel_check_btf(void);
+// Needs the privileges.
+MUST_CHECK struct error *kernel_check_bpf_loop(void);
+MUST_CHECK struct error *kernel_check_safety(void);
+
+// The same for given texts: `uname -r`, `uname -v`, and Ubuntu's /proc/version_signature or NULL.
+MUST_CHECK struct error *kernel_check_version(const char *release, const char *version,
+					      const char *signature);

@@ -1,0 +1,23 @@
+// The life of the BPF programs and their maps. Closing them, or our death, detaches everything.
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+#include "bpf/abi/control.h"
+#include "capture/capture.h"
+#include "skeleton/programs.h"
+
+// No program is chosen yet: see bpf_program__set_autoload.
+MUST_CHECK struct error *programs_open(struct programs **ret);
+DEFINE_CLEANUP(programs__destroy, struct programs *)
+
+// Sizes the maps by the settings, which must be final, and loads the chosen programs.
+MUST_CHECK struct error *programs_load(struct programs *programs, size_t ring_bytes);
+
+// Attaches each loaded program whose section names its hook.
+MUST_CHECK struct error *programs_attach(struct programs *programs);
+
+// Runs a task iterator, and replaces `output` with what it wrote.
+MUST_CHECK struct error *programs_iterate(struct bpf_link *iterator, struct byte_vec *output);
+
+struct capture_cost programs_cost(const struct programs *programs);

@@ -1,0 +1,44 @@
+// Forks, execs and new code mappings, as the kernel reports them beside any perf event. They come
+// with the file's path, so even a process that has gone before we look is known.
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+// Executable memory, from here or from /proc/PID/maps.
+struct code_region {
+	uint64_t start, end, offset;
+	uint64_t inode;
+	const char *path; // or what the kernel calls memory without a file
+};
+
+enum change_type {
+	CHANGE_FORK,
+	CHANGE_EXEC,
+	CHANGE_RENAME,
+	CHANGE_MAP,
+};
+
+struct change {
+	enum change_type type;
+	uint64_t time_ns;
+	pid_t pid;
+	pid_t parent;		   // of a fork
+	const char *name;	   // after an exec or a rename
+	struct code_region region; // that was mapped
+};
+
+struct sideband;
+
+// A `prompt` one makes `epoll_fd` readable at each change; else only when its buffers fill up.
+MUST_CHECK struct error *sideband_create(int epoll_fd, bool prompt, struct sideband **ret);
+void sideband_destroy(struct sideband *sideband);
+
+// The next change, in order of time, that happened up to `time_ns`; else NULL.
+// It is valid until the next call.
+const struct change *sideband_next(struct sideband *sideband, uint64_t time_ns);
+
+// How many changes the kernel has dropped since the last call.
+uint64_t sideband_take_lost(struct sideband *sideband);

@@ -1,0 +1,235 @@
+#include "capture/tracee.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "capture/mappings.h"
+
+#include <errno.h>
+#include <signal.h>
+
+// A process that has ended still runs in the kernel for a moment, and is sampled there.
+#define LINGER_NS NS_PER_S
+
+void tracee_touch(struct tracees *all, struct tracee *process)
+{
+	if (!all->pending.count ||
+	    all->pending.items[all->pending.count - 1] != (uint32_t)process->pid)
+		VEC_PUSH(&all->pending, process->pid);
+}
+
+static void forget_image(struct tracees *all, struct tracee *process)
+{
+	mappings_clear(all, process);
+	java_destroy(TAKE(process->java));
+	jit_release(TAKE(process->jit));
+	process->hotspot = (struct hotspot_config){0};
+	process->java_starting = process->asked_for_map = false;
+	process->image = process->scanned_ns = process->labels = 0;
+}
+
+static void remove_process(struct tracees *all, struct tracee *process)
+{
+	forget_image(all, process);
+	root_release(&all->binaries, process->root);
+	map_remove(&all->by_pid, process->pid);
+	free(process);
+}
+
+static struct tracee *add_process(struct tracees *all, pid_t pid)
+{
+	struct tracee *earlier = tracees_find(all, pid);
+	if (earlier)
+		remove_process(all, earlier);
+	struct tracee *process = xcalloc(1, sizeof(*process));
+	process->pid = pid;
+	map_insert(&all->by_pid, pid)->pointer = process;
+	return process;
+}
+
+static void set_name(struct tracee *process, const char *name)
+{
+	snprintf(process->name, sizeof(process->name), "%.*s", (int)strcspn(name, "\n"), name);
+	process->labels = 0;
+}
+
+// A process that has gone already keeps the root that it inherited.
+static void open_root(struct tracees *all, struct tracee *process)
+{
+	struct root *root = binaries_open_root(&all->binaries, process->pid);
+	if (!root)
+		return;
+	root_release(&all->binaries, process->root);
+	process->root = root;
+}
+
+static struct tracee *read_process(struct tracees *all, pid_t pid)
+{
+	struct tracee *process = add_process(all, pid);
+	CLEANUP(free) char *name = file_try_read("/proc/%d/comm", pid);
+	set_name(process, name ?: MARKER_UNKNOWN);
+	open_root(all, process);
+	mappings_scan(all, process);
+	return process;
+}
+
+struct tracee *tracees_get(struct tracees *all, pid_t pid, uint64_t image)
+{
+	struct tracee *process = tracees_find(all, pid) ?: read_process(all, pid);
+	if (process->image != image) {
+		process->image = image;
+		process->outdated = true;
+		tracee_touch(all, process);
+	}
+	return process;
+}
+
+static void apply_fork(struct tracees *all, const struct change *change)
+{
+	const struct tracee *parent = tracees_find(all, change->parent);
+	struct tracee *known = tracees_find(all, change->pid);
+	// It was read from /proc after this fork, so what we have is newer.
+	if (known && known->scanned_ns > change->time_ns)
+		return;
+	if (!parent || parent->ended_ns) {
+		if (known)
+			remove_process(all, known); // its pid has gone to a stranger
+		return;
+	}
+	struct tracee *child = add_process(all, change->pid);
+	set_name(child, parent->name);
+	child->root = root_share(parent->root);
+	child->forked = true;
+	mappings_inherit(all, child, parent);
+}
+
+void tracees_apply(struct tracees *all, const struct change *change)
+{
+	if (change->type == CHANGE_FORK) {
+		apply_fork(all, change);
+		return;
+	}
+	struct tracee *process = tracees_find(all, change->pid);
+	if (!process || process->ended_ns)
+		return;
+	if (change->type == CHANGE_MAP) {
+		mappings_add(all, process, &change->region);
+		return;
+	}
+	if (change->type == CHANGE_EXEC) {
+		forget_image(all, process);
+		process->forked = false;
+		open_root(all, process);
+	}
+	set_name(process, change->name);
+}
+
+static bool has_libjvm(const struct tracee *process)
+{
+	VEC_FOREACH(mapping, &process->mappings)
+		if (text_equals(text_basename(mapping->region.path), "libjvm.so"))
+			return true;
+	return false;
+}
+
+static void give_up_on_java(struct tracees *all, struct tracee *process, struct error *err)
+{
+	process->java_starting = false;
+	process->hotspot = (struct hotspot_config){0};
+	err = error_wrap(err, "cannot walk the Java frames of pid %d", process->pid);
+	if (kill(process->pid, 0) != 0 && errno == ESRCH) {
+		error_destroy(err);
+	} else if (all->options->java == JAVA_VM && !all->failure) {
+		all->failure = error_hint(
+			err, "`--java auto` falls back on frame pointers and a perf map");
+	} else {
+		profile_warn(all->notes, "%s; using frame pointers and its perf map instead",
+			     err->message);
+		error_destroy(err);
+	}
+}
+
+void tracee_poll_java(struct tracees *all, struct tracee *process)
+{
+	// The child of a JVM has its mappings until it calls exec, but is none itself.
+	if (!process->java && process->changed && !process->forked && has_libjvm(process)) {
+		process->java = java_create(process->pid);
+		process->java_starting = all->options->java != JAVA_PERFMAP;
+	}
+	if (!process->java_starting || process->ended_ns)
+		return;
+	uint64_t before = hash_bytes(&process->hotspot, sizeof(process->hotspot));
+	struct error *err =
+		java_configure(process->java, &process->hotspot, &process->java_starting);
+	if (err)
+		give_up_on_java(all, process, err);
+	if (process->java_starting &&
+	    hash_bytes(&process->hotspot, sizeof(process->hotspot)) == before)
+		return;
+	process->outdated = process->changed = true;
+	if (tracee_walks_java(process))
+		java_describe(process->java, all->notes);
+}
+
+void tracees_update(struct tracees *all, void (*on_change)(void *, struct tracee *), void *context)
+{
+	CLEANUP(vec_free) struct u32_vec pids = all->pending;
+	all->pending = (struct u32_vec){0};
+	VEC_FOREACH(pid, &pids) {
+		struct tracee *process = tracees_find(all, (pid_t)*pid);
+		if (!process || process->ended_ns)
+			continue;
+		tracee_poll_java(all, process);
+		if (process->changed && (!all->options->target.all || process->java))
+			mappings_load_likely(all, process);
+		if (process->image && process->outdated &&
+		    (process->tables || process->java || !all->options->target.all))
+			mappings_publish(all, process);
+		if (process->changed)
+			on_change(context, process);
+		process->changed = false;
+		if (process->java_starting)
+			tracee_touch(all, process);
+	}
+}
+
+void tracee_end(struct tracee *process)
+{
+	process->ended_ns = process->ended_ns ?: clock_monotonic_ns();
+}
+
+void tracees_sweep(struct tracees *all, uint64_t now_ns)
+{
+	CLEANUP(vec_free) VEC(struct tracee *) over = {0};
+	MAP_FOREACH(entry, &all->by_pid) {
+		struct tracee *process = entry->value.pointer;
+		// The news of its end is lost when the ring is full.
+		if (!process->ended_ns && kill(process->pid, 0) != 0 && errno == ESRCH)
+			tracee_end(process);
+		if (process->ended_ns && process->ended_ns + LINGER_NS < now_ns)
+			VEC_PUSH(&over, process);
+	}
+	VEC_FOREACH(process, &over)
+		remove_process(all, *process);
+	binaries_sweep(&all->binaries, now_ns);
+}
+
+size_t tracees_count(const struct tracees *all)
+{
+	size_t count = 0;
+	MAP_FOREACH(entry, &all->by_pid)
+		count += !((const struct tracee *)entry->value.pointer)->ended_ns;
+	return count;
+}
+
+void tracees_clear(struct tracees *all)
+{
+	while (all->by_pid.count)
+		remove_process(all, map_next(&all->by_pid, NULL)->value.pointer);
+	map_clear(&all->by_pid);
+	VEC_FREE(&all->pending);
+	binaries_clear(&all->binaries);
+	error_destroy(all->failure);
+}

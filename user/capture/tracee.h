@@ -1,0 +1,80 @@
+// The followed processes: what code each has mapped, and what BPF knows about it.
+#pragma once
+
+#include "capture/binary.h"
+#include "capture/capture.h"
+#include "capture/java.h"
+#include "capture/jit.h"
+
+struct mapping {
+	struct code_region region; // its path is owned
+	uint32_t id;
+	struct binary *binary; // NULL until opened, and if that fails
+	uint64_t address;      // of the region's start, in the binary's terms
+	bool opened;	       // or tried to
+	bool published;	       // BPF has it, with its table
+};
+
+struct tracee {
+	pid_t pid;
+	uint64_t image; // 0 until BPF has told us
+	char name[16];
+	struct root *root;	      // or NULL
+	VEC(struct mapping) mappings; // by address
+	uint64_t scanned_ns;	      // when /proc/PID/maps was last read
+	uint64_t ended_ns;	      // or 0
+	bool forked;		      // and has not called exec
+	uint32_t labels;	      // 0 until a sample needs them
+
+	struct java *java; // if it has mapped a libjvm
+	struct hotspot_config hotspot;
+	bool java_starting; // `hotspot` may still change
+	bool asked_for_map;
+	struct jit *jit; // once generated code has needed a name
+
+	struct process_tables *tables; // as last published, or NULL
+	bool outdated;		       // those are
+	bool changed;		       // the events have not seen its latest mappings or JVM
+	bool timed;		       // BPF was told to keep its threads' timelines
+};
+
+// Zero-initialise, and set the first group.
+struct tracees {
+	const struct capture_options *options;
+	struct profile *notes; // takes warnings and properties
+	int map_fd;	       // BPF's `processes`
+	struct binaries binaries;
+
+	struct map by_pid;
+	struct u32_vec pending; // the pids for tracees_update to look at
+	uint64_t serial;
+	struct error *failure; // a JVM that --java vm cannot read
+};
+
+static inline struct tracee *tracees_find(const struct tracees *all, pid_t pid)
+{
+	return map_get(&all->by_pid, pid);
+}
+
+// The process of a message from BPF, which is read from /proc if it is new.
+struct tracee *tracees_get(struct tracees *all, pid_t pid, uint64_t image);
+void tracees_apply(struct tracees *all, const struct change *change);
+// Looks at JVMs that are starting, and gives BPF the tables that have changed. Calls `on_change`
+// for each process that has mapped code or whose JVM has come up.
+void tracees_update(struct tracees *all, void (*on_change)(void *, struct tracee *), void *context);
+// Frees what ended processes held, once their last samples must be in.
+void tracees_sweep(struct tracees *all, uint64_t now_ns);
+// How many have not ended.
+size_t tracees_count(const struct tracees *all);
+void tracees_clear(struct tracees *all);
+
+// Has tracees_update look at the process.
+void tracee_touch(struct tracees *all, struct tracee *process);
+void tracee_end(struct tracee *process);
+// Asks a starting JVM whether it can be walked by now.
+void tracee_poll_java(struct tracees *all, struct tracee *process);
+
+static inline bool tracee_walks_java(const struct tracee *process)
+{
+	return process->hotspot.code_end != 0;
+}

@@ -1,0 +1,146 @@
+#include "cli/capture_options.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "bpf/abi/stack.h"
+#include "jvm/process.h"
+
+#define MAX_FREQUENCY 100000
+
+static struct error *add_pids(struct target *target, const char *list)
+{
+	CLEANUP(free) char *copy = xstrdup(list);
+	for (char *rest = copy, *text; (text = strsep(&rest, ","));) {
+		uint64_t pid = 0;
+		if (error_discard(count_parse(text, 1, INT32_MAX, &pid)))
+			return error_hint(error_usage("'%s' is not a pid", text),
+					  "select by name with `--name %s`, or run a program with "
+					  "`-- %s`",
+					  text, text);
+		VEC_PUSH(&target->pids, (pid_t)pid);
+	}
+	return NULL;
+}
+
+struct error *target_add_operands(struct target *target, const struct string_vec *operands)
+{
+	struct error *err = NULL;
+	VEC_FOREACH(operand, operands)
+		err = err ?: add_pids(target, *operand);
+	return err;
+}
+
+bool target_is_empty(const struct target *target)
+{
+	return !target->pids.count && !target->name && !target->cgroup && !target->all;
+}
+
+char *target_describe(const struct target *target)
+{
+	if (target->all)
+		return xstrdup("all processes");
+	if (target->cgroup)
+		return xasprintf("cgroup %s", target->cgroup);
+	if (target->name)
+		return xasprintf("processes named %s", target->name);
+	struct process_facts process;
+	if (target->pids.count != 1 || error_discard(process_read(target->pids.items[0], &process)))
+		return xasprintf("%zu processes", target->pids.count);
+	CLEANUP(free) char *main_name = process_main_name(process.leader);
+	return xasprintf("%s (pid %d)", main_name ?: process.comm, process.leader);
+}
+
+static struct error *set_target(void *state, const char *name, const char *value)
+{
+	struct target *target = &((struct capture_options *)state)->target;
+	if (text_equals(name, "pid"))
+		return add_pids(target, value);
+	if (text_equals(name, "all")) {
+		target->all = true;
+		return NULL;
+	}
+	const char **setting = text_equals(name, "name") ? &target->name : &target->cgroup;
+	if (*setting && !text_equals(*setting, value))
+		return error_usage("--%s can be given only once", name);
+	*setting = value;
+	return NULL;
+}
+
+const struct option_group target_option_group = {
+	"Target",
+	(const struct option_spec[]){
+		{"pid", 'p', "PID,PID", "these processes; plain PID arguments do the same"},
+		{"name", 0, "REGEX", "processes whose name, main class or jar matches"},
+		{"cgroup", 0, "PATH", "a cgroup (v2) and its descendants"},
+		{"all", 'a', NULL, "every process that this pid namespace sees"},
+		{0},
+	},
+	set_target,
+};
+
+static struct error *set_java_mode(struct capture_options *options, const char *value)
+{
+	static const char *const modes[] = {
+		[JAVA_AUTO] = "auto", [JAVA_VM] = "vm", [JAVA_PERFMAP] = "perfmap"};
+	for (enum java_mode mode = 0; mode < ARRAY_SIZE(modes); mode++) {
+		if (text_equals(value, modes[mode])) {
+			options->java = mode;
+			return NULL;
+		}
+	}
+	return error_usage("--java takes auto, vm or perfmap, not '%s'", value);
+}
+
+static struct error *set_capture(void *state, const char *name, const char *value)
+{
+	struct capture_options *options = state;
+	struct error *err = NULL;
+	if (text_equals(name, "event")) {
+		if (options->events && !text_equals(options->events, value))
+			return error_hint(error_usage("-e is given twice"),
+					  "list the events in one: -e %s,%s", options->events,
+					  value);
+		options->events = value;
+	} else if (text_equals(name, "interval")) {
+		options->interval = value;
+	} else if (text_equals(name, "frequency")) {
+		err = count_parse(value, 1, MAX_FREQUENCY, &options->frequency);
+	} else if (text_equals(name, "depth")) {
+		uint64_t depth = 0;
+		err = count_parse(value, 1, MAX_DEPTH, &depth);
+		options->max_depth = depth;
+	} else if (text_equals(name, "java")) {
+		return set_java_mode(options, value);
+	}
+	options->wakers |= text_equals(name, "wakers");
+	options->allow_unsafe_kernel |= text_equals(name, "allow-unsafe-kernel");
+	if (options->interval && options->frequency)
+		return error_hint(error_usage("-i and -F set the same thing"),
+				  "give only one of them");
+	return err ? error_wrap(err, "bad --%s", name) : NULL;
+}
+
+const struct option_group capture_option_group = {
+	"Capture",
+	(const struct option_spec[]){
+		{"event", 'e', "EVENT,EVENT",
+		 "cpu (the default), wall, offcpu, lock, alloc, or another\n"
+		 "from `smolder list`; EVENT@INTERVAL sets its interval.\n"
+		 "alloc, exceptions and user probes set breakpoints in\n"
+		 "the target; itimer attaches and runs Flight Recorder"},
+		{"interval", 'i', "INTERVAL",
+		 "between samples of the first event, in its unit:\n10ms, 512k, 1000"},
+		{"frequency", 'F', "HZ", "the same, as samples a second"},
+		{"depth", 'j', "FRAMES", "the deepest stack to walk (default 2048)"},
+		{"java", 0, "auto|vm|perfmap",
+		 "vm reads the JVM's frames from outside; auto (the default)\n"
+		 "does too, and else falls back on an existing perf map;\n"
+		 "perfmap attaches, and has a JDK 17+ write one"},
+		{"wakers", 0, NULL, "above each wait, show the stack that ended it"},
+		{"call-graph", 'g', NULL, "no effect: stacks are always recorded"},
+		{"allow-unsafe-kernel", 0, NULL, "run on a kernel version that is known to freeze"},
+		{0},
+	},
+	set_capture,
+};

@@ -1,0 +1,21 @@
+// The TARGET and Capture options, for every command that records.
+#pragma once
+
+#include "capture/capture.h"
+#include "cli/options.h"
+
+// The state of both is one `struct capture_options`.
+extern const struct option_group target_option_group;
+extern const struct option_group capture_option_group;
+
+// Takes the operands as pids.
+MUST_CHECK struct error *target_add_operands(struct target *target,
+					     const struct string_vec *operands);
+bool target_is_empty(const struct target *target);
+// For a title: "Shop (pid 4711)", "cgroup /app". The caller frees it.
+char *target_describe(const struct target *target);
+
+static inline void cleanup_capture_options_clear(struct capture_options *options)
+{
+	VEC_FREE(&options->target.pids);
+}

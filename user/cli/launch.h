@@ -1,0 +1,25 @@
+// The program after `--`. It is forked early and held, so that recording covers its first moment.
+#pragma once
+
+#include "base/user.h"
+
+// Zero-initialised is no program.
+struct launch {
+	pid_t pid;
+	const char *name;
+	int channel; // releases the child, and brings back why its exec failed
+	bool released, failed, ended;
+	int status; // once it has ended, as a shell would give it
+};
+
+// `user` may be NULL. Call it before blocking any signal.
+MUST_CHECK struct error *launch_prepare(struct launch *launch, char **argv,
+					const struct user *user);
+// Returns when the program has started. If it cannot, `status` says how.
+MUST_CHECK struct error *launch_release(struct launch *launch);
+// Whether it has ended; with `block`, waits for that.
+bool launch_reap(struct launch *launch, bool block);
+
+// A program that was never released does not run.
+void launch_clear(struct launch *launch);
+#define cleanup_launch_clear launch_clear

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// The kernel's types, with only the members that our programs use. libbpf finds each member's real
+// offset in the running kernel's BTF, so order and gaps mean nothing here.
+#pragma once
+
+#include <linux/bpf.h>
+#include <linux/types.h>
+#include <stdbool.h>
+
+#ifdef __TARGET_ARCH_arm64
+#include "vmlinux/arm64.h"
+#else
+#include "vmlinux/x86.h"
+#endif
+
+#define PF_EXITING 0x4
+#define PF_KTHREAD 0x200000
+#define TASK_UNINTERRUPTIBLE 0x2
+#define TASK_NOLOAD 0x400
+#define MAX_PID_NS_LEVEL 32
+
+// The context of a perf program, whose layout is fixed.
+struct bpf_perf_event_data {
+	struct interrupt_registers regs;
+	__u64 sample_period;
+};
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct ns_common {
+	unsigned int inum;
+};
+
+struct pid_namespace {
+	struct ns_common ns;
+};
+
+struct upid {
+	int nr;
+	struct pid_namespace *ns;
+};
+
+struct pid {
+	unsigned int level;
+	struct upid numbers[1];
+};
+
+struct mm_struct {
+	unsigned long start_code;
+	unsigned long start_stack;
+};
+
+typedef struct {
+	int counter;
+} atomic_t;
+
+struct signal_struct {
+	atomic_t live;
+};
+
+struct task_struct {
+	unsigned int __state;
+	unsigned int flags;
+	struct mm_struct *mm;
+	int pid;
+	int tgid;
+	struct task_struct *group_leader;
+	struct pid *thread_pid;
+	__u64 start_time;
+	__u64 self_exec_id;
+	char comm[16];
+	struct signal_struct *signal;
+	struct thread_struct thread;
+};
+
+struct seq_file;
+
+struct bpf_iter_meta {
+	struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
+	struct task_struct *task;
+};
+
+// Only kernels for several CPUs have this.
+struct task_struct___smp {
+	int on_cpu;
+};
+
+#pragma clang attribute pop
