@@ -44,7 +44,29 @@ struct {
 struct walk_env {
 	struct walk *walk;
 	const struct process_tables *tables;
+	__u32 slot; // of the scratch space that holds `walk`
 };
+
+// A global function cannot be given a pointer to memory whose size is set at load time, so it
+// looks the walk up again.
+#define WALK_ROUTINE(name, argument) \
+	INLINE __u64 name##_body(const struct walk_env *env, __u64 argument); \
+	__noinline __u64 name##_routine(__u32 slot, const struct process_tables *tables, \
+					__u64 value) \
+	{ \
+		struct scratch *scratch = bpf_map_lookup_elem(&scratches, &(__u32){slot}); \
+		OPAQUE(value); /* or clang leaves a pointer in an unused argument, which is \
+				  refused */ \
+		if (!scratch || !tables) \
+			return 0; \
+		return name##_body(&(struct walk_env){(void *)scratch->walk, tables, slot}, \
+				   value); \
+	} \
+	INLINE __u64 name(const struct walk_env *env, __u64 value) \
+	{ \
+		return name##_routine(env->slot, env->tables, value); \
+	} \
+	INLINE __u64 name##_body(const struct walk_env *env, __attribute__((unused)) __u64 argument)
 
 INLINE bool walk_read(const struct walk_env *env, void *to, __u32 size, __u64 address)
 {
@@ -102,12 +124,11 @@ __noinline int sample_send_kernel_stack(__u32 slot, __u32 depth)
 static long take_step(__u32 index, void *env)
 {
 	(void)index;
-	return !walk_step(env);
+	return !walk_step(env, 0);
 }
 
-INLINE void walk_user_stack(struct walk *walk, const struct process_tables *tables)
+INLINE void walk_user_stack(struct walk_env env)
 {
-	struct walk_env env = {walk, tables};
 	hotspot_read_thread(&env);
 	walk_begin(&env);
 	bpf_loop(walk_max_steps(&env), take_step, &env, 0);
@@ -179,7 +200,7 @@ __noinline int sample_user_stack(__u32 slot, __u32 whole)
 	const struct process_tables *tables = bpf_map_lookup_elem(&processes, &sample->header.pid);
 	if (status == WALK_RUNNING && tables && tables->image == sample->header.image) {
 		walk->now_ns = sample->header.time_ns;
-		walk_user_stack(walk, tables);
+		walk_user_stack((struct walk_env){walk, tables, slot});
 		sample->java = walk->start.java;
 	} else {
 		__builtin_memset(&walk->start.java, 0, sizeof(walk->start.java));

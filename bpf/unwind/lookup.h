@@ -8,11 +8,12 @@
 // `step` if `entry` <= `wanted`, else 0. An `entry` of all ones is above everything.
 WALK_INLINE __u64 step_if_at_most(__u64 entry, __u64 wanted, __u64 step)
 {
-	__s64 difference = (__s64)((entry & (~0ULL >> 1)) - wanted - 1);
+	// Not a mask from an arithmetic shift: newer verifiers fork the path at each of those.
+	__u64 difference = (entry & (~0ULL >> 1)) - wanted - 1;
 	OPAQUE(difference);
-	__u64 mask = difference >> 63;
-	OPAQUE(mask);
-	return mask & step;
+	__u64 borrow = difference >> 63;
+	OPAQUE(borrow);
+	return borrow * step;
 }
 
 WALK_INLINE const struct mapping_entry *lookup_mapping(const struct walk_env *env, __u64 pc)

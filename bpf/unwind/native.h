@@ -59,7 +59,7 @@ WALK_INLINE bool find_cfa(const struct walk_env *env, __u32 rule, __u64 *cfa)
 	return true;
 }
 
-WALK_INLINE enum walk_status rule_step(const struct walk_env *env, __u32 rule)
+WALK_INLINE enum walk_status follow_rule(const struct walk_env *env, __u32 rule)
 {
 	struct walk *walk = env->walk;
 	__u64 cfa = 0, fp = walk->registers.fp, pc = walk->registers.link;
@@ -82,6 +82,12 @@ WALK_INLINE enum walk_status rule_step(const struct walk_env *env, __u32 rule)
 	return pc ? WALK_RUNNING : WALK_COMPLETE;
 }
 
+WALK_ROUTINE(rule_step, rule)
+{
+	walk_end(env, follow_rule(env, rule));
+	return 0;
+}
+
 // Hand-written leaves often have neither unwind data nor a frame: glibc's clone, musl's system
 // calls. Then the return address is still where the call left it.
 WALK_INLINE bool is_frameless_leaf(const struct walk_env *env)
@@ -91,30 +97,27 @@ WALK_INLINE bool is_frameless_leaf(const struct walk_env *env)
 	       machine_follows_call(env, address);
 }
 
-WALK_INLINE void native_step(const struct walk_env *env)
-{
-	struct walk *walk = env->walk;
-	__u64 pc = walk->registers.pc - !walk->interrupted;
-	__u64 found[3]; // the frame's tag, its rule, its table
-	if (!walk_cache_find(env, pc, found) || RAW_KIND(found[0]) != RAW_NATIVE) {
-		const struct mapping_entry *mapping = lookup_mapping(env, pc);
-		if (!mapping) {
-			// A caller in no known code is more likely a wrong guess than a frame.
-			if (!walk->stack.depth)
-				walk_push(env, pc, RAW_TAG(RAW_NATIVE, 0));
-			walk_end(env, WALK_UNKNOWN_CODE);
-			return;
-		}
-		found[0] = RAW_TAG(RAW_NATIVE, mapping->id);
-		found[1] = lookup_rule(env, mapping, pc);
-		found[2] = mapping->table;
-		walk_cache_store(env, pc, found);
-	}
-	if (!walk_push(env, pc, found[0]))
-		return;
+// A rule and the id of its mapping in one word, which is 0 for an address in no mapping.
+#define FOUND(rule, mapping_id, generated) \
+	((__u64)(mapping_id) << 34 | (__u64)(generated) << 33 | 1ULL << 32 | (rule))
+#define FOUND_MAPPING_ID(found) ((found) >> 34)
+#define FOUND_GENERATED(found) ((found) >> 33 & 1)
 
-	__u32 rule = found[1];
-	if (rule == RULE_NONE && walk->interrupted && found[2] != TABLE_ANONYMOUS &&
+WALK_ROUTINE(find_rule, pc)
+{
+	const struct mapping_entry *mapping = lookup_mapping(env, pc);
+	if (!mapping)
+		return 0;
+	__u64 found = FOUND(lookup_rule(env, mapping, pc), mapping->id,
+			    mapping->table == TABLE_ANONYMOUS);
+	walk_cache_store(env, pc, (__u64[3]){RAW_TAG(RAW_NATIVE, 0), found});
+	return found;
+}
+
+WALK_ROUTINE(uncommon_step, found)
+{
+	__u32 rule = found;
+	if (rule == RULE_NONE && env->walk->interrupted && !FOUND_GENERATED(found) &&
 	    is_frameless_leaf(env))
 		rule = RULE_AT_ENTRY;
 	if (RULE_BASE(rule) == RULE_NONE)
@@ -124,5 +127,28 @@ WALK_INLINE void native_step(const struct walk_env *env)
 	else if (RULE_BASE(rule) == RULE_SIGNAL)
 		walk_end(env, signal_step(env) ? WALK_RUNNING : WALK_UNREADABLE_STACK);
 	else
-		walk_end(env, rule_step(env, rule));
+		rule_step(env, rule);
+	return 0;
+}
+
+WALK_INLINE void native_step(const struct walk_env *env)
+{
+	struct walk *walk = env->walk;
+	__u64 pc = walk->registers.pc - !walk->interrupted;
+	__u64 cached[3];
+	bool hit = walk_cache_find(env, pc, cached) && cached[0] == RAW_TAG(RAW_NATIVE, 0);
+	__u64 found = hit ? cached[1] : find_rule(env, pc);
+	if (!found) {
+		// A caller in no known code is more likely a wrong guess than a frame.
+		if (!walk->stack.depth)
+			walk_push(env, pc, RAW_TAG(RAW_NATIVE, 0));
+		walk_end(env, WALK_UNKNOWN_CODE);
+		return;
+	}
+	if (!walk_push(env, pc, RAW_TAG(RAW_NATIVE, FOUND_MAPPING_ID(found))))
+		return;
+	if (RULE_BASE(found) == RULE_SP || RULE_BASE(found) == RULE_FP)
+		rule_step(env, found);
+	else
+		uncommon_step(env, found);
 }

@@ -21,6 +21,15 @@
 // Keeps the compiler from reasoning about a value, so that the verifier sees the code as written.
 #define OPAQUE(variable) __asm__ volatile("" : "+r"(variable))
 
+// Defines `__u64 name(env, __u64 argument)`; the body follows the macro. The verifier checks
+// inlined code again for each path that leads to it, which soon takes seconds, but a routine only
+// once: in BPF it is a global function. A call costs a few nanoseconds, and they nest at most six
+// deep.
+#ifndef WALK_ROUTINE
+#define WALK_ROUTINE(name, argument) \
+	static __u64 name(const struct walk_env *env, __attribute__((unused)) __u64 argument)
+#endif
+
 #define STACK_PAGE 4096
 
 struct walk {
@@ -79,22 +88,29 @@ WALK_INLINE void walk_return_to(const struct walk_env *env, __u64 pc, __u64 sp, 
 	walk->by_frame_pointer = false;
 }
 
-// One aligned word of the stack. A read from the target costs as much as a whole step, so this
-// copies the rest of the page, and a little before the word.
+// A read from the target costs as much as several steps, so this copies the rest of the page, and
+// a little before the address.
+WALK_ROUTINE(walk_read_chunk, address)
+{
+	struct walk *walk = env->walk;
+	__u64 skipped = address & (STACK_PAGE - 256);
+	OPAQUE(skipped);
+	walk->chunk_address = address & ~255ULL;
+	walk->chunk_words = 0;
+	if (!walk_read_stack(env, walk->chunk, STACK_PAGE - skipped, walk->chunk_address))
+		return false;
+	walk->chunk_words = (STACK_PAGE - skipped) / 8;
+	return true;
+}
+
+// One aligned word of the stack.
 WALK_INLINE bool walk_stack_word(const struct walk_env *env, __u64 address, __u64 *word)
 {
 	struct walk *walk = env->walk;
+	if ((address - walk->chunk_address) / 8 >= walk->chunk_words &&
+	    !walk_read_chunk(env, address))
+		return false;
 	__u64 index = (address - walk->chunk_address) / 8;
-	if (index >= walk->chunk_words) {
-		__u64 skipped = address & (STACK_PAGE - 256);
-		OPAQUE(skipped);
-		walk->chunk_address = address & ~255ULL;
-		walk->chunk_words = 0;
-		if (!walk_read_stack(env, walk->chunk, STACK_PAGE - skipped, walk->chunk_address))
-			return false;
-		walk->chunk_words = (STACK_PAGE - skipped) / 8;
-		index = (address & 255) / 8;
-	}
 	OPAQUE(index);
 	*word = walk->chunk[index & (STACK_PAGE / 8 - 1)];
 	return true;

@@ -27,7 +27,7 @@ WALK_INLINE void walk_begin(const struct walk_env *env)
 	walk->stack.status = WALK_RUNNING;
 }
 
-WALK_INLINE bool walk_step(const struct walk_env *env)
+WALK_ROUTINE(walk_step, unused)
 {
 	if (hotspot_takes_step(env))
 		hotspot_step(env);

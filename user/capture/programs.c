@@ -14,8 +14,12 @@ static int print_debug(UNUSED enum libbpf_print_level level, const char *format,
 
 struct error *programs_open(struct programs **ret)
 {
-	libbpf_set_print(getenv("SMOLDER_BPF_LOG") ? print_debug : NULL);
-	struct programs *programs = programs__open();
+	const int verifier_statistics = 4;
+	bool logs = getenv("SMOLDER_BPF_LOG");
+	libbpf_set_print(logs ? print_debug : NULL);
+	LIBBPF_OPTS(bpf_object_open_opts, options,
+		    .kernel_log_level = logs ? verifier_statistics : 0);
+	struct programs *programs = programs__open_opts(&options);
 	if (!programs)
 		return error_errno(errno, "cannot open the BPF programs");
 	struct bpf_program *program;
