@@ -42,6 +42,13 @@ static inline size_t intern_count(const struct intern *set)
 	return set->items.count;
 }
 
+// The bytes that the set holds.
+static inline size_t intern_memory(const struct intern *set)
+{
+	return set->bytes + set->items.capacity * sizeof(struct intern_item) +
+	       set->slot_count * sizeof(*set->slots);
+}
+
 // The set's own copy of a C string.
 const char *intern_string(struct intern *set, const char *text);
 

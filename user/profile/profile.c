@@ -219,17 +219,11 @@ const struct event *profile_find_event(const struct profile *profile, const char
 	return NULL;
 }
 
-static size_t set_memory(const struct intern *set)
-{
-	return set->bytes + set->items.capacity * sizeof(struct intern_item) +
-	       set->slot_count * sizeof(*set->slots);
-}
-
 size_t profile_memory(const struct profile *profile)
 {
-	return set_memory(&profile->strings) + set_memory(&profile->frames) +
-	       set_memory(&profile->stacks) + set_memory(&profile->label_sets) +
-	       set_memory(&profile->sample_keys) +
+	return intern_memory(&profile->strings) + intern_memory(&profile->frames) +
+	       intern_memory(&profile->stacks) + intern_memory(&profile->label_sets) +
+	       intern_memory(&profile->sample_keys) +
 	       profile->samples.capacity * sizeof(struct sample);
 }
 

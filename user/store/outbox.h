@@ -8,9 +8,10 @@
 // that is written. Those not named are forgotten, and hold nothing back any more.
 MUST_CHECK struct error *outbox_set_receivers(struct store *store, const struct string_vec *names);
 
-// The oldest window that the receiver has not acknowledged, the same each time it is asked for.
-// The caller owns `ret->profile`, which is NULL if there is none.
-MUST_CHECK struct error *outbox_peek(struct store *store, const char *receiver, struct window *ret);
+// The oldest window after `after_sequence` that the receiver has not acknowledged, the same each
+// time it is asked for. The caller owns `ret->profile`, which is NULL if there is none.
+MUST_CHECK struct error *outbox_peek(struct store *store, const char *receiver,
+				     uint64_t after_sequence, struct window *ret);
 // Durably marks this window and all before it as done with.
 MUST_CHECK struct error *outbox_acknowledge(struct store *store, const char *receiver,
 					    uint64_t sequence);

@@ -1,0 +1,69 @@
+// One SQLite connection, used a transaction at a time. The first failure sticks: later statements
+// do nothing and give no rows, and database_end reports it.
+#pragma once
+
+#include "base/error.h"
+#include "base/reader.h"
+#include "base/vec.h"
+
+#define PAGE_BYTES 4096
+
+struct database;
+
+// `path` is borrowed, and its file exists.
+MUST_CHECK struct error *database_open(const char *path, bool writable, struct database **ret);
+void database_close(struct database *database);
+
+// Runs statements outside a transaction, before other threads use the connection.
+PRINTF_LIKE(2, 3)
+MUST_CHECK struct error *database_configure(struct database *database, const char *format, ...);
+// Empties the write-ahead log whenever a commit leaves it longer than this.
+void database_limit_log(struct database *database, uint64_t bytes);
+
+// Waits for other threads' transactions on this connection.
+void database_begin(struct database *database);
+// Commits, or after a failure rolls back, and says whether it committed. No statement may follow.
+bool database_commit(struct database *database);
+// Does that if it was not done, and lets other threads in.
+MUST_CHECK struct error *database_end(struct database *database);
+// Fails the transaction and takes `err`, unless that is NULL.
+void database_fail(struct database *database, struct error *err);
+// Fails it, because a blob does not decode.
+void database_damaged(struct database *database, const char *what, int64_t id);
+bool database_failed(const struct database *database);
+
+// A statement's parameter: text or a blob if that is set, else the number.
+struct sql_value {
+	int64_t number;
+	const char *text;
+	const struct byte_vec *blob;
+};
+
+// Declare it CLEANUP(cursor_close).
+struct cursor {
+	struct database *database;
+	struct sqlite3_stmt *statement;
+};
+
+// In these three, `sql` is a literal: its prepared form is kept by its address. A `struct
+// sql_value` in braces follows for each parameter.
+#define database_select(database, sql, ...) \
+	database_select_with(database, sql, (struct sql_value[]){{0}, __VA_ARGS__})
+// Runs the statement to its end, and gives the first column of its last row, or 0.
+#define database_number(database, sql, ...) \
+	database_number_with(database, sql, (struct sql_value[]){{0}, __VA_ARGS__})
+#define database_run(...) ((void)database_number(__VA_ARGS__))
+
+// `values[1]` is the first parameter.
+struct cursor database_select_with(struct database *database, const char *sql,
+				   const struct sql_value *values);
+int64_t database_number_with(struct database *database, const char *sql,
+			     const struct sql_value *values);
+
+bool cursor_next(struct cursor *cursor);
+// What these give lasts until the next row.
+int64_t cursor_number(const struct cursor *cursor, int column);
+const char *cursor_text(const struct cursor *cursor, int column);
+struct reader cursor_blob(const struct cursor *cursor, int column);
+void cursor_close(struct cursor *cursor);
+#define cleanup_cursor_close cursor_close

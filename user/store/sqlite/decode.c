@@ -1,0 +1,151 @@
+#include "store/sqlite/records.h"
+
+#include "base/text.h"
+#include "store/backend.h"
+
+// The decoder remembers an id of the result plus one, or this.
+#define UNSELECTED UINT32_MAX
+
+static struct reader read_record(const struct intern *records, uint32_t id)
+{
+	return reader_over(intern_data(records, id), intern_size(records, id));
+}
+
+static uint32_t decode_frame(struct record_decoder *decoder, uint32_t id)
+{
+	uint32_t *known = &decoder->frames.items[id];
+	if (!*known) {
+		struct reader record = read_record(&decoder->dictionary->frames, id);
+		struct frame_text frame = {.kind = frame_kind_from_name(reader_string(&record))};
+		frame.name = reader_string(&record);
+		frame.signature = reader_string(&record);
+		frame.file = reader_string(&record);
+		frame.library = reader_string(&record);
+		frame.line = reader_uleb(&record);
+		*known = profile_add_frame_text(decoder->result, &frame) + 1;
+	}
+	return *known - 1;
+}
+
+static uint32_t decode_stack(struct record_decoder *decoder, uint32_t leaf)
+{
+	uint32_t *known = &decoder->stacks.items[leaf];
+	if (!*known) {
+		const struct node *nodes = decoder->dictionary->nodes.items;
+		size_t depth = 0;
+		for (uint32_t node = leaf; node; node = nodes[node].parent)
+			depth++;
+		VEC_EXTEND(&decoder->path, depth);
+		for (uint32_t node = leaf, level = depth; node; node = nodes[node].parent)
+			decoder->path.items[--level] = decode_frame(decoder, nodes[node].frame);
+		*known = profile_add_stack(decoder->result, decoder->path.items, depth) + 1;
+	}
+	return *known - 1;
+}
+
+static const char *find_label(struct reader record, const char *wanted)
+{
+	while (reader_left(&record)) {
+		const char *key = reader_string(&record);
+		const char *value = reader_string(&record);
+		if (text_equals(key, wanted))
+			return value;
+	}
+	return NULL;
+}
+
+static uint32_t decode_labels(struct record_decoder *decoder, uint32_t tag)
+{
+	struct reader record = read_record(&decoder->dictionary->tags, tag);
+	reader_u8(&record);
+	VEC_FOREACH(where, &decoder->conditions)
+		if (!where_matches(*where, find_label(record, (*where)->key)))
+			return UNSELECTED;
+	uint32_t labels = 0;
+	while (reader_left(&record)) {
+		const char *key = reader_string(&record);
+		const char *value = reader_string(&record);
+		if (store_query_keeps_label(decoder->query, key))
+			labels = profile_set_label(decoder->result, labels, key, value);
+	}
+	return labels + 1;
+}
+
+static uint32_t decode_event(struct record_decoder *decoder, struct reader record)
+{
+	struct event event = {.name = reader_string(&record)};
+	uint64_t unit = reader_uleb(&record);
+	event.unit = unit <= UNIT_BYTES ? unit : UNIT_EVENTS;
+	event.period = reader_uleb(&record);
+	event.weighted = reader_uleb(&record);
+	const char *wanted = decoder->query->event;
+	if (wanted && !text_equals(wanted, event.name))
+		return UNSELECTED;
+	return profile_add_event(decoder->result, &event) + 1;
+}
+
+// Adds to the result's header. Only an event is remembered, since losses must add up.
+static void decode_subject(struct record_decoder *decoder, const struct tally *tally)
+{
+	struct profile *result = decoder->result;
+	struct reader record = read_record(&decoder->dictionary->tags, tally->subject);
+	enum tag_kind kind = reader_u8(&record);
+	if (kind == TAG_EVENT) {
+		decoder->events.items[tally->subject] = decode_event(decoder, record);
+		return;
+	}
+	const char *text = reader_string(&record);
+	if (kind == TAG_LOSS)
+		profile_add_loss(result, text, tally->count);
+	else if (kind == TAG_WARNING)
+		profile_warn(result, "%s", text);
+	else if (kind == TAG_PROPERTY && !profile_property(result, text))
+		profile_set_property(result, text, reader_string(&record));
+}
+
+static void decode_tally(struct record_decoder *decoder, const struct tally *tally,
+			 uint64_t time_ns)
+{
+	const uint32_t *event = &decoder->events.items[tally->subject];
+	if (!*event)
+		decode_subject(decoder, tally);
+	if (!*event || *event == UNSELECTED || !(tally->count || tally->weight))
+		return;
+	uint32_t *labels = &decoder->label_sets.items[tally->labels];
+	if (!*labels)
+		*labels = decode_labels(decoder, tally->labels);
+	if (*labels == UNSELECTED)
+		return;
+	uint32_t stack = decoder->query->without_stacks ? 0 : decode_stack(decoder, tally->node);
+	profile_add_sample(decoder->result, (struct sample){time_ns, tally->count, tally->weight,
+							    *event - 1, stack, *labels - 1});
+}
+
+bool records_decode(struct record_decoder *decoder, const struct tallies *tallies,
+		    uint64_t start_ns, uint64_t end_ns)
+{
+	struct dictionary_mark size = dictionary_mark(decoder->dictionary);
+	VEC_EXTEND(&decoder->events, size.tags);
+	VEC_EXTEND(&decoder->label_sets, size.tags);
+	VEC_EXTEND(&decoder->frames, size.frames);
+	VEC_EXTEND(&decoder->stacks, size.nodes);
+	VEC_FOREACH(tally, tallies) {
+		if (tally->subject >= size.tags || tally->labels >= size.tags ||
+		    (tally->node >= size.nodes && !decoder->query->without_stacks))
+			return false;
+		decode_tally(decoder, tally, start_ns);
+	}
+	struct profile *result = decoder->result;
+	result->start_ns = result->end_ns ? MIN(result->start_ns, start_ns) : start_ns;
+	result->end_ns = MAX(result->end_ns, end_ns);
+	return true;
+}
+
+void record_decoder_clear(struct record_decoder *decoder)
+{
+	VEC_FREE(&decoder->events);
+	VEC_FREE(&decoder->label_sets);
+	VEC_FREE(&decoder->frames);
+	VEC_FREE(&decoder->stacks);
+	VEC_FREE(&decoder->path);
+}

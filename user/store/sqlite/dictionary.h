@@ -1,0 +1,46 @@
+// What many windows share, stored once: tags (label sets, events, causes of loss...), frames, and
+// stacks as a tree of calls. It only grows, so each window stores just the part that it added.
+// Tags and frames are byte strings here; store/sqlite/records.h gives them their meaning.
+#pragma once
+
+#include "base/intern.h"
+#include "base/reader.h"
+
+// A stack is named by its leaf. Node 0 is the empty stack, and a parent precedes its children.
+struct node {
+	uint32_t parent;
+	uint32_t frame;
+};
+
+struct dictionary {
+	struct intern tags, frames;
+	VEC(struct node) nodes;
+	struct u32_vec slots; // a hash table of node ids, built when a node is first looked up
+};
+
+// How many of each a dictionary had at some moment.
+struct dictionary_mark {
+	size_t tags, frames, nodes;
+};
+
+#define DICTIONARY_START ((struct dictionary_mark){.nodes = 1})
+
+struct dictionary *dictionary_create(void);
+void dictionary_destroy(struct dictionary *dictionary);
+DEFINE_CLEANUP(dictionary_destroy, struct dictionary *)
+
+// The node for `frame` called from `parent`, which is added if it is new.
+uint32_t dictionary_add_node(struct dictionary *dictionary, uint32_t parent, uint32_t frame);
+
+struct dictionary_mark dictionary_mark(const struct dictionary *dictionary);
+size_t dictionary_memory(const struct dictionary *dictionary);
+
+// Append what was added since the mark, or nothing if nothing was. Tags and stacks are apart, so
+// that a query without stacks need not read them.
+void dictionary_write_tags(const struct dictionary *dictionary, struct dictionary_mark since,
+			   struct byte_vec *out);
+void dictionary_write_stacks(const struct dictionary *dictionary, struct dictionary_mark since,
+			     struct byte_vec *out);
+// Add what those wrote. False if it is damaged.
+bool dictionary_read_tags(struct dictionary *dictionary, struct reader part);
+bool dictionary_read_stacks(struct dictionary *dictionary, struct reader part);

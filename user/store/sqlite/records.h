@@ -1,0 +1,43 @@
+// Between profiles and tallies: what a dictionary's tags and frames hold. Texts end in a NUL, and
+// numbers are varints. A frame is its kind, name, signature, file, library and line.
+#pragma once
+
+#include "profile/profile.h"
+#include "profile/where.h"
+#include "store/sqlite/dictionary.h"
+#include "store/sqlite/tally.h"
+#include "store/store.h"
+
+// A tag's first byte, and what follows it.
+enum tag_kind {
+	TAG_LABELS = 'l',   // keys and values in turn, in the order of the keys
+	TAG_EVENT = 'e',    // name, unit, period, and 1 if it is weighted
+	TAG_LOSS = 'x',	    // cause
+	TAG_WARNING = 'w',  // text
+	TAG_PROPERTY = 'p', // key and value
+};
+
+_Static_assert(UNIT_EVENTS == 0 && UNIT_NANOSECONDS == 1 && UNIT_BYTES == 2, "stores hold these");
+
+// Appends all that the profile holds, but for its times, and adds what is new to the dictionary.
+void records_encode(const struct profile *profile, struct dictionary *dictionary,
+		    struct tallies *out);
+
+// Adds what a query selects from the windows of one dictionary to a profile. Set the first group
+// and leave the rest zero.
+struct record_decoder {
+	const struct dictionary *dictionary;
+	const struct store_query *query;
+	VEC(struct where *) conditions; // the query's, parsed
+	struct profile *result;
+
+	struct u32_vec events, label_sets, frames, stacks; // by id in the dictionary; 0 until met
+	struct u32_vec path;
+};
+
+// False if a tally points outside the dictionary.
+bool records_decode(struct record_decoder *decoder, const struct tallies *tallies,
+		    uint64_t start_ns, uint64_t end_ns);
+// Forgets the dictionary's ids, so that the decoder can go on with another.
+void record_decoder_clear(struct record_decoder *decoder);
+#define cleanup_record_decoder_clear record_decoder_clear

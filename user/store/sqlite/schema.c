@@ -1,0 +1,77 @@
+#include "store/sqlite/sqlite.h"
+
+#include <inttypes.h>
+
+#define APPLICATION_ID 0x536d6f6c // "Smol"
+#define FORMAT_VERSION 1
+
+static const char tables[] =
+	"CREATE TABLE store (origin INTEGER NOT NULL);"
+	"INSERT INTO store VALUES (random() | 1);"
+
+	// A dictionary is its parts, in order. It goes when its last window does.
+	"CREATE TABLE dictionary_parts (id INTEGER PRIMARY KEY, dictionary INTEGER NOT NULL,"
+	" tags BLOB, stacks BLOB);"
+	"CREATE INDEX parts_by_dictionary ON dictionary_parts (dictionary);"
+
+	// The id is the sequence number, and is never used again. A roll-up takes the id and the
+	// start of the first window in it.
+	"CREATE TABLE windows (id INTEGER PRIMARY KEY AUTOINCREMENT, dictionary INTEGER NOT NULL,"
+	" start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL, span_ns INTEGER NOT NULL,"
+	" tallies BLOB NOT NULL);"
+	"CREATE INDEX windows_by_start ON windows (start_ns);"
+	"CREATE INDEX windows_by_span ON windows (span_ns, start_ns);"
+	"CREATE INDEX windows_by_dictionary ON windows (dictionary);"
+
+	// The runs of other stores' sequence numbers that were written here.
+	"CREATE TABLE received (origin INTEGER, first INTEGER, last INTEGER NOT NULL,"
+	" newest_ns INTEGER NOT NULL, PRIMARY KEY (origin, first)) WITHOUT ROWID;"
+
+	"CREATE TABLE receivers (name TEXT PRIMARY KEY, acknowledged INTEGER NOT NULL,"
+	" dropped INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;"
+	"CREATE TRIGGER count_unsent AFTER DELETE ON windows BEGIN"
+	" UPDATE receivers SET dropped = dropped + 1 WHERE acknowledged < old.id; END;";
+
+static struct error *check_version(const struct sqlite_store *store, bool *is_blank)
+{
+	struct database *database = store->main;
+	database_begin(database);
+	int64_t application = database_number(database, "PRAGMA application_id");
+	int64_t version = database_number(database, "PRAGMA user_version");
+	*is_blank = !database_number(database, "SELECT count(*) FROM sqlite_schema");
+	struct error *err = database_end(database);
+	if (err || (*is_blank && store->options.writable))
+		return err;
+	if (application != APPLICATION_ID)
+		return error_hint(
+			error_create("%s is not a Smolder store", store->path),
+			"give the folder in which an agent or a server keeps its windows");
+	if (version > FORMAT_VERSION)
+		return error_hint(error_create("%s is from a newer Smolder: it has format %" PRId64
+					       ", and this one knows format %d",
+					       store->path, version, FORMAT_VERSION),
+				  "upgrade Smolder, or give another folder with --store");
+	return NULL;
+}
+
+static struct error *create_tables(struct database *database)
+{
+	return database_configure(database,
+				  "PRAGMA page_size = %d; PRAGMA auto_vacuum = INCREMENTAL;"
+				  "PRAGMA journal_mode = WAL; BEGIN; %s PRAGMA application_id = %d;"
+				  "PRAGMA user_version = %d; COMMIT",
+				  PAGE_BYTES, tables, APPLICATION_ID, FORMAT_VERSION);
+}
+
+struct error *schema_prepare(struct sqlite_store *store)
+{
+	bool is_blank;
+	struct error *err = check_version(store, &is_blank);
+	if (!err && is_blank)
+		err = create_tables(store->main);
+	if (err)
+		return err;
+	database_begin(store->main);
+	store->origin = database_number(store->main, "SELECT origin FROM store");
+	return database_end(store->main);
+}

@@ -1,0 +1,20 @@
+// A stored window is a list of tallies, whose ids point into a dictionary. Samples, losses,
+// warnings and properties all have this one shape, so windows merge without their dictionary.
+#pragma once
+
+#include "base/reader.h"
+#include "base/vec.h"
+
+struct tally {
+	uint32_t subject; // the tag of an event, a cause of loss, a warning or a property
+	uint32_t labels;  // the tag of a label set
+	uint32_t node;
+	uint64_t count, weight;
+};
+
+DEFINE_VEC(tallies, struct tally)
+
+// Sorts the tallies, sums those with equal ids, and appends them to `out`.
+void tallies_write(struct tallies *tallies, struct byte_vec *out);
+// Appends what that wrote. False if it is damaged. The ids are not checked.
+bool tallies_read(struct tallies *tallies, struct reader window);
