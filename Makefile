@@ -6,7 +6,7 @@ CC := gcc
 endif
 CFLAGS ?= -O2 -g
 
-MAKEFLAGS += --no-builtin-rules
+MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:

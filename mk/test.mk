@@ -1,6 +1,6 @@
 # The Criterion suites. FILTER='suite/*' picks tests.
 
-.PHONY: test test-unit test-e2e
+.PHONY: test test-unit test-e2e test-asan test-tsan accept
 
 test_objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(shell find $(wildcard $(1)) -name '*.c')))
 SUPPORT_OBJECTS := $(call test_objects,tests/support)
@@ -9,6 +9,9 @@ E2E_OBJECTS := $(call test_objects,tests/e2e)
 TEST_OBJECTS := $(SUPPORT_OBJECTS) $(UNIT_OBJECTS) $(E2E_OBJECTS)
 TEST_FLAGS := -iquote tests -DSOURCE_DIR='"$(CURDIR)"' -DBUILD_DIR='"$(abspath $(BUILD))"'
 CRITERION_FLAGS = $(if $(FILTER),--filter '$(FILTER)')
+
+# No test asks a debuginfod server but one that it started itself.
+unexport DEBUGINFOD_URLS
 
 $(TEST_OBJECTS): CPPFLAGS += $(TEST_FLAGS)
 $(TEST_OBJECTS): WARNINGS += -Wno-missing-prototypes
@@ -25,6 +28,26 @@ test-unit: $(BUILD)/unit-tests examples
 test-e2e: $(BUILD)/e2e-tests $(BUILD)/smolder examples
 	$< --jobs 2 $(CRITERION_FLAGS)
 
-test: test-unit test-e2e
+# Other files add to these two. The suites run one after the other, and all of them run.
+TEST_PROGRAMS += all examples $(BUILD)/unit-tests $(BUILD)/e2e-tests
+TEST_SUITES += test-unit test-e2e
+RUN_SUITES = $(MAKE) -s -j1 -k $(TEST_SUITES)
+
+test:
+	+$(call set_up,$(TEST_PACKAGES),$(TEST_PROGRAMS),$(RUN_SUITES))
+
+# The suites in their long forms, then the checks against other tools.
+accept:
+	+$(call set_up,$(TEST_PACKAGES) accept,$(TEST_PROGRAMS),{ export ACCEPT=1; \
+		$(RUN_SUITES); suites=$$?; \
+		BUILD=$(abspath $(BUILD)) scripts/run-each.sh $(wildcard tests/accept/*.sh) && \
+		exit $$suites; })
+
+SANITIZED_SUITES ?= test-unit test-e2e
+test-asan: SANITIZERS := address,undefined
+test-tsan: SANITIZERS := thread
+test-asan test-tsan: test-%:
+	+@scripts/sanitized.sh $(MAKE) test BUILD=$(BUILD)/$* TEST_SUITES='$(SANITIZED_SUITES)' \
+		CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all'
 
 -include $(TEST_OBJECTS:.o=.d)

@@ -3,8 +3,8 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/vec.h"
+#include "support/janitor.h"
 
-#include <ftw.h>
 #include <sys/stat.h>
 
 void expect_error_at(struct error *err, const char *part, const char *file, int line)
@@ -56,29 +56,14 @@ char *format(const char *format, ...)
 	return keep(text);
 }
 
-static char directory[] = "/tmp/smolder-test-XXXXXX";
-static pid_t directory_owner;
-
-static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int type,
-			UNUSED struct FTW *position)
-{
-	remove(path);
-	return 0;
-}
-
-static void remove_directory(void)
-{
-	if (getpid() == directory_owner)
-		nftw(directory, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-}
-
 const char *temp_dir(void)
 {
-	if (!directory_owner) {
-		cr_assert_not_null(mkdtemp(directory));
+	static const char *directory;
+	if (!directory) {
+		directory = mkdtemp(format("/tmp/smolder-test-XXXXXX"));
+		cr_assert_not_null(directory);
 		chmod(directory, 0755); // some tests run programs as another user
-		directory_owner = getpid();
-		atexit(remove_directory);
+		janitor_start(directory);
 	}
 	return directory;
 }

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/vec.h"
+#include "support/janitor.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -11,18 +11,6 @@
 
 // Far above any normal wait: it only turns a hang into a failure.
 #define PATIENCE_NS ((accepting() ? 3600 : 180) * NS_PER_S)
-
-static VEC(pid_t) unreaped;
-static pid_t parent;
-
-static void kill_children(void)
-{
-	if (getpid() != parent)
-		return;
-	VEC_FOREACH(pid, &unreaped)
-		if (*pid && kill(-*pid, SIGKILL) == 0)
-			waitpid(*pid, NULL, 0);
-}
 
 static void become_shell(const struct child *child, const char *line)
 {
@@ -52,16 +40,12 @@ static void become_shell(const struct child *child, const char *line)
 static struct child spawn(const char *line)
 {
 	struct child child = {.out_path = temp_file(""), .err_path = temp_file("")};
-	if (!parent) {
-		parent = getpid();
-		atexit(kill_children);
-	}
 	child.pid = fork();
 	cr_assert_geq(child.pid, 0);
 	if (child.pid == 0)
 		become_shell(&child, line);
 	setpgid(child.pid, child.pid);
-	VEC_PUSH(&unreaped, child.pid);
+	janitor_add_group(child.pid);
 	return child;
 }
 
@@ -103,11 +87,9 @@ struct outcome child_wait(const struct child *child)
 	cr_assert(!child_is_alive(child), "still running:\n%s", read_text(child->err_path));
 	// While the leader is unreaped, the group's id cannot belong to anything else.
 	kill(-child->pid, SIGKILL);
+	janitor_forget_group(child->pid);
 	int status = 0;
 	cr_assert_eq(waitpid(child->pid, &status, 0), child->pid);
-	VEC_FOREACH(pid, &unreaped)
-		if (*pid == child->pid)
-			*pid = 0;
 	return (struct outcome){
 		.status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
 		.out = read_text(child->out_path),

@@ -1,0 +1,51 @@
+#!/bin/bash
+# Prints a folder that holds Debian's kernel, the modules for a shared folder, and busybox.
+# They are downloaded once and never installed; remove the folder to get a newer kernel.
+# Usage: fetch-kernel.sh DEBIAN_ARCHITECTURE
+set -euo pipefail
+
+architecture=$1
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/smolder/guest
+# In the order in which they must be loaded. One that is built into the kernel has no file.
+modules=(virtio_ring virtio virtio_pci_modern_dev virtio_pci_legacy_dev virtio_pci netfs fscache
+	9pnet 9pnet_virtio 9p)
+
+# A state of its own lets apt run without root, and for another architecture.
+download() {
+	mkdir -p lists/partial
+	touch status
+	local apt=(-o "Dir::State::Lists=$PWD/lists" -o "Dir::State::status=$PWD/status"
+		-o "Dir::Cache=$PWD" -o "APT::Architecture=$architecture"
+		-o "APT::Architectures=$architecture" -o "APT::Sandbox::User=$(id -un)"
+		-o Acquire::Languages=none)
+	apt-get "${apt[@]}" -qq update || :
+	local image
+	image=$(apt-cache "${apt[@]}" depends "linux-image-$architecture" |
+		sed -n 's/^ *Depends: \(linux-image-.*\)/\1/p')
+	echo "Downloading $image into $cache"
+	apt-get "${apt[@]}" -qq download "$image" busybox-static
+}
+
+unpack() {
+	mkdir -p files kept/modules
+	dpkg-deb --extract busybox-static_*.deb files
+	dpkg-deb --fsys-tarfile linux-image-*.deb |
+		tar -x -C files --wildcards '*/vmlinuz-*' '*/virtio*.ko*' '*/kernel/fs/*' '*/9p/*'
+	cp files/boot/vmlinuz-* kept/vmlinuz
+	find files -type f -name busybox -path '*/bin/*' -exec cp {} kept/ \;
+	local i
+	for i in "${!modules[@]}"; do
+		find files -name "${modules[i]}.ko*" -exec cp {} "kept/modules/$((10 + i)).ko" \;
+	done
+}
+
+if [[ ! -d $cache/$architecture ]]; then
+	mkdir -p "$cache"
+	work=$(mktemp -d -p "$cache")
+	trap 'rm -rf "$work"' EXIT
+	cd "$work"
+	download >&2
+	unpack
+	mv -T kept "$cache/$architecture" || [[ -d $cache/$architecture ]]
+fi
+echo "$cache/$architecture"
