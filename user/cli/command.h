@@ -8,6 +8,7 @@
 	/* profile a live target */ \
 	ROW(record) \
 	/* work on files */ \
+	ROW(convert) \
 	/* look around */ \
 	ROW(ps) \
 	/* always on */

@@ -11,8 +11,8 @@
 
 // The first that takes the input wins. Any line that ends in a number could be a folded stack.
 static const struct importer *const importers[] = {
-	&pprof_importer,
-	&folded_importer,
+	&jfr_importer,	       &perf_data_importer, &pprof_importer,  &thread_dump_importer,
+	&perf_script_importer, &bpftrace_importer,  &folded_importer,
 };
 
 enum {
@@ -103,11 +103,11 @@ static uint64_t max_size(const struct import_options *options)
 }
 
 // Destroys the input.
-static struct error *import_input(const char *name, struct input *input,
+static struct error *import_input(const char *name, const char *path, struct input *input,
 				  const struct import_options *options, struct profile *profile)
 {
 	static const struct import_options defaults;
-	struct import import = {name, input, options ? options : &defaults, profile};
+	struct import import = {name, path, input, options ? options : &defaults, profile};
 	struct error *err = read_input(&import);
 	input_destroy(input);
 	return err ? error_wrap(err, "cannot read %s", name) : NULL;
@@ -121,12 +121,13 @@ struct error *import_file(const char *path, const struct import_options *options
 	if (fd < 0 && !standard)
 		return error_errno(errno, "cannot open %s", path);
 	struct input *input = input_create_from_fd(standard ? STDIN_FILENO : fd, max_size(options));
-	return import_input(standard ? "standard input" : path, input, options, profile);
+	return import_input(standard ? "standard input" : path, standard ? NULL : path, input,
+			    options, profile);
 }
 
 struct error *import_memory(const char *name, const void *data, size_t size,
 			    const struct import_options *options, struct profile *profile)
 {
-	return import_input(name, input_create_from_memory(data, size, max_size(options)), options,
-			    profile);
+	return import_input(name, NULL, input_create_from_memory(data, size, max_size(options)),
+			    options, profile);
 }

@@ -9,6 +9,9 @@ struct import_options {
 	// Names an address that `perf script` left unknown, or gives NULL.
 	const char *(*name_address)(void *context, uint64_t address);
 	void *context;
+	// The JDK has no wall-clock event. Make one from its Java and native samples, which are
+	// otherwise the events "cpu" and "native".
+	bool make_wall;
 	// Refuse (EFBIG) more bytes than this, packed or unpacked.
 	uint64_t max_size;
 };

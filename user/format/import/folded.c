@@ -79,7 +79,8 @@ static struct error *add_stack(struct folded *folded, struct span text, long dou
 	while (text.length && folded->frames.count <= IMPORT_MAX_DEPTH) {
 		struct span name = span_take_until(&text, ';');
 		// The semicolon of perf-map-agent's Lpkg/Class;::method separates nothing.
-		if (span_starts_with(name, "L") && span_starts_with(text, "::"))
+		if (span_starts_with(name, "L") &&
+		    (span_starts_with(text, "::") || span_starts_with(text, ".")))
 			name = span_between(name.at, span_end(span_take_until(&text, ';')));
 		VEC_PUSH(&folded->frames, find_frame(folded, name));
 	}
@@ -104,7 +105,7 @@ static struct error *read_line(struct folded *folded, struct span line)
 		if (open)
 			import_warn_cut(import, "line", number);
 		else
-			import_skip_line(import);
+			import_skip_line(import, number);
 		return NULL;
 	}
 	if (!folded->lines && could_be_prose(line)) {
@@ -126,8 +127,8 @@ static void settle_doubts(struct folded *folded)
 			tally_add(&folded->tally, folded->event,
 				  profile_add_stack(import->profile, &doubt->frame, 1),
 				  doubt->count);
-		else if (!import->skipped_lines++ || doubt->line < import->first_skipped_line)
-			import->first_skipped_line = doubt->line;
+		else
+			import_skip_line(import, doubt->line);
 	}
 }
 

@@ -64,10 +64,28 @@ uint32_t import_set_label(struct import *import, uint32_t labels, const char *ke
 	return profile_set_label(profile, labels, key, profile_string(profile, text));
 }
 
-void import_skip_line(struct import *import)
+uint32_t import_set_number_label(struct import *import, uint32_t labels, const char *key,
+				 uint64_t value)
 {
-	if (!import->skipped_lines++)
-		import->first_skipped_line = input_line_number(import->input);
+	char digits[24];
+	snprintf(digits, sizeof(digits), "%" PRIu64, value);
+	return profile_set_label(import->profile, labels, key, digits);
+}
+
+uint32_t import_label_state(struct import *import, uint32_t labels, uint32_t stack,
+			    enum thread_state state)
+{
+	struct profile *profile = import->profile;
+	if (state != STATE_RUNNING &&
+	    state_is_idle(profile, stack, profile_label(profile, labels, LABEL_THREAD)))
+		labels = profile_set_label(profile, labels, LABEL_IDLE, "true");
+	return profile_set_label(profile, labels, LABEL_STATE, state_name(state));
+}
+
+void import_skip_line(struct import *import, uint64_t line)
+{
+	if (!import->skipped_lines++ || line < import->first_skipped_line)
+		import->first_skipped_line = line;
 }
 
 void import_warn_cut(struct import *import, const char *unit, uint64_t position)

@@ -3,6 +3,7 @@
 
 #include "format/import.h"
 #include "format/import/input.h"
+#include "profile/state.h"
 
 #define IMPORT_MAX_DEPTH 65536
 #define IMPORT_MAX_EVENTS 1024
@@ -12,6 +13,7 @@
 // The reading of one input.
 struct import {
 	const char *name;
+	const char *path; // NULL unless it is a file
 	struct input *input;
 	const struct import_options *options;
 	struct profile *profile;
@@ -45,9 +47,14 @@ void import_reverse_frames(struct u32_vec *frames);
 // The set `labels` with one more label.
 uint32_t import_set_label(struct import *import, uint32_t labels, const char *key,
 			  struct span value);
+uint32_t import_set_number_label(struct import *import, uint32_t labels, const char *key,
+				 uint64_t value);
+// Labels the state of a thread at this stack, and whether it is idle.
+uint32_t import_label_state(struct import *import, uint32_t labels, uint32_t stack,
+			    enum thread_state state);
 
-// Notes that the current line means nothing in this format. One warning sums these up.
-void import_skip_line(struct import *import);
+// Notes that a line means nothing in this format. One warning sums these up.
+void import_skip_line(struct import *import, uint64_t line);
 // Warns that the input stops making sense at this "line" or "byte".
 void import_warn_cut(struct import *import, const char *unit, uint64_t position);
 

@@ -54,10 +54,14 @@ static bool split_java(struct span name, bool known_java, struct span *class_nam
 {
 	*method = span_take_last_while(&name, is_method_char);
 	bool slashes = span_find(name, "/"), colons = span_take_suffix(&name, "::");
-	if (colons && (span_take_suffix(&name, ":") || span_take_suffix(&name, ";")))
-		span_take_prefix(&name, slashes || known_java ? "L" : "");
-	if (!method->length || (colons ? !slashes : !span_take_suffix(&name, ".")))
+	if (!method->length || (!colons && !span_take_suffix(&name, ".")))
 		return false;
+	if (span_take_suffix(&name, ":") || span_take_suffix(&name, ";")) {
+		span_take_prefix(&name, "L");
+		known_java = true;
+	} else if (colons && !slashes) {
+		return false;
+	}
 	*class_name = span_take_while(&name, is_class_char);
 	if (name.length || !has_capitalised_part(*class_name))
 		return false;

@@ -153,10 +153,10 @@ static void read_label(struct decoder *decoder, struct reader part, struct sampl
 	union map_value *known =
 		map_insert(&decoder->known_labels, hash_bytes(identity, sizeof(identity)));
 	if (!known->number && decoder->work_left >= 0) {
-		char digits[24];
-		snprintf(digits, sizeof(digits), "%" PRIu64, number);
-		known->number = profile_set_label(decoder->profile, sample->labels, key,
-						  text ? find_text(decoder, text).at : digits);
+		known->number = text ? import_set_label(message->import, sample->labels, key,
+							find_text(decoder, text))
+				     : import_set_number_label(message->import, sample->labels, key,
+							       number);
 		decoder->work_left -=
 			strlen(key) + sizeof(struct label) *
 					      profile_labels(decoder->profile, known->number).count;

@@ -1,0 +1,173 @@
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "format/import.h"
+#include "symbolizer/perfmap.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+struct inputs {
+	struct string_vec paths;
+	VEC(char) events; // comma-separated, with a NUL
+	bool wants_wall;
+	struct string_vec perfmaps;
+};
+
+static void cleanup_inputs(struct inputs *inputs)
+{
+	VEC_FREE(&inputs->paths);
+	VEC_FREE(&inputs->events);
+	VEC_FREE(&inputs->perfmaps);
+}
+
+static struct error *set_input_option(void *state, const char *name, const char *value)
+{
+	struct inputs *inputs = state;
+	if (text_equals(name, "perfmap")) {
+		VEC_PUSH(&inputs->perfmaps, value);
+		return NULL;
+	}
+	const char *events = value ? value : name;
+	if (inputs->events.count)
+		inputs->events.items[inputs->events.count - 1] = ',';
+	VEC_APPEND(&inputs->events, events, strlen(events) + 1);
+	inputs->wants_wall |= strstr(events, "wall") != NULL;
+	return NULL;
+}
+
+static const struct option_group input_options = {
+	.title = "Input",
+	.options =
+		(const struct option_spec[]){
+			{"event", 'e', "EVENT[,EVENT]", "keep only these events, in this order"},
+			{"cpu", 0, NULL, "the same as -e cpu"},
+			{"wall", 0, NULL, "the same as -e wall"},
+			{"alloc", 0, NULL, "the same as -e alloc"},
+			{"lock", 0, NULL, "the same as -e lock"},
+			{"perfmap", 0, "FILE", "name the JIT addresses that perf left unknown"},
+			{0},
+		},
+	.set = set_input_option,
+};
+
+static bool is_output_name(const char *path)
+{
+	return text_ends_with(path, ".svg") || text_ends_with(path, ".html") ||
+	       (!text_equals(path, "-") && access(path, F_OK) != 0);
+}
+
+// Without -f or -o, the last of several names is the output.
+static struct error *split_operands(const struct arguments *arguments, struct inputs *inputs,
+				    struct outputs *outputs)
+{
+	struct string_vec *paths = &inputs->paths;
+	VEC_APPEND(paths, arguments->operands.items, arguments->operands.count);
+	for (char **path = arguments->after_dashes; path && *path; path++)
+		VEC_PUSH(paths, *path);
+	if (!paths->count)
+		return error_hint(
+			error_usage("no file to convert"),
+			"name one, or - for standard input: smolder convert in.jfr out.html");
+	if (paths->count == 1 || outputs->paths.count || outputs->format_name)
+		return NULL;
+	const char *last = paths->items[--paths->count];
+	if (!is_output_name(last))
+		return error_hint(
+			error_usage("'%s' exists, so it could be an input or the output", last),
+			"name the output with -f FILE, or a format for standard output with "
+			"-o text");
+	VEC_PUSH(&outputs->paths, last);
+	return NULL;
+}
+
+static bool is_same_file(const char *input, const char *output)
+{
+	struct stat a, b;
+	return (text_equals(input, "-") ? fstat(STDIN_FILENO, &a) : stat(input, &a)) == 0 &&
+	       stat(output, &b) == 0 && S_ISREG(a.st_mode) && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
+}
+
+static struct error *protect_inputs(const struct inputs *inputs, const struct outputs *outputs)
+{
+	VEC_FOREACH(output, &outputs->paths)
+		VEC_FOREACH(input, &inputs->paths)
+			if (is_same_file(*input, *output))
+				return error_hint(
+					error_usage("the output '%s' is also an input", *output),
+					"give it another name");
+	return NULL;
+}
+
+static const char *name_address(void *map, uint64_t address)
+{
+	return perfmap_find(map, address);
+}
+
+static struct error *load_perfmap(struct perfmap *map, const char *path)
+{
+	CLEANUP(close) int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return error_errno(errno, "cannot open %s", path);
+	struct error *err = perfmap_update(map, fd);
+	return err ? error_wrap(err, "cannot read %s", path) : NULL;
+}
+
+static struct error *read_inputs(const struct inputs *inputs, struct profile *profile)
+{
+	CLEANUP(perfmap_destroy) struct perfmap *map = perfmap_create();
+	struct import_options options = {.name_address =
+						 inputs->perfmaps.count ? name_address : NULL,
+					 .context = map,
+					 .make_wall = inputs->wants_wall};
+	struct error *err = NULL;
+	VEC_FOREACH(path, &inputs->perfmaps)
+		err = err ? err : load_perfmap(map, *path);
+	VEC_FOREACH(path, &inputs->paths)
+		err = err ? err : import_file(*path, &options, profile);
+	if (!err && inputs->events.count)
+		err = import_select_events(profile, inputs->events.items);
+	return err;
+}
+
+static struct error *run(int argc, char **argv, UNUSED int *status)
+{
+	CLEANUP(inputs) struct inputs inputs = {0};
+	CLEANUP(outputs_clear) struct outputs outputs = {0};
+	CLEANUP(view_clear) struct view view = {0};
+	CLEANUP(arguments_clear) struct arguments arguments = {0};
+	struct error *err = command_parse(&convert_command, (void *[]){&inputs, &outputs, &view},
+					  argc, argv, &arguments);
+	if (!err)
+		err = split_operands(&arguments, &inputs, &outputs);
+	if (!err)
+		err = protect_inputs(&inputs, &outputs);
+	if (!err)
+		err = outputs_prepare(&outputs, getpid());
+	if (err)
+		return err;
+	CLEANUP(profile_destroy)
+	struct profile *profile = profile_create(outputs_resolution_ns(&outputs, &view));
+	err = read_inputs(&inputs, profile);
+	return err ? err : outputs_write(&outputs, profile, &view);
+}
+
+const struct command convert_command = {
+	.name = "convert",
+	.summary = "turn perf, JFR, pprof, folded stacks or thread dumps into any output",
+	.usage = "[options] FILE... [OUTPUT]",
+	.description =
+		"Reads perf script text, perf.data, folded stacks, bpftrace maps, JFR, pprof and "
+		"thread\n"
+		"dumps, plain or gzipped, and merges them. - is standard input. It needs no root.\n"
+		"Without -f or -o, the last name is the output if it ends in .svg or .html or does "
+		"not exist.\n",
+	.examples = "  smolder convert recording.jfr                  what is hot\n"
+		    "  smolder convert --alloc recording.jfr out.html\n"
+		    "  perf script | smolder convert - out.svg\n"
+		    "  smolder convert *.jfr -f merged.pb.gz\n",
+	.groups = {&input_options, &output_options, &view_options},
+	.run = run,
+};

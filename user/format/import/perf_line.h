@@ -1,0 +1,19 @@
+// The two kinds of line in `perf script` text. The spans point into the line, which is trimmed.
+#pragma once
+
+#include "format/import/span.h"
+
+// COMM [PID/]TID [[CPU]] [TIME:] [PERIOD] EVENT: REST, of which `perf script -F` can drop any.
+struct perf_header {
+	struct span comm, pid, tid, event, rest;
+	uint64_t time_ns, period;
+	bool certain; // it has so many of the fields that it cannot be prose
+};
+
+// ADDRESS SYMBOL[+0xOFFSET] [(DSO)]
+struct perf_frame {
+	struct span address, symbol, dso;
+};
+
+bool perf_header_parse(struct span line, struct perf_header *ret);
+bool perf_frame_parse(struct span line, struct perf_frame *ret);

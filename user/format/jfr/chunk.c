@@ -1,0 +1,245 @@
+#include "format/jfr/chunk.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+enum {
+	MAX_NESTING = 16
+};
+
+static void skip_string(struct reader *reader)
+{
+	enum jfr_string_encoding encoding = reader_u8(reader);
+	uint64_t length = encoding > JFR_STRING_EMPTY ? jfr_number(reader) : 0;
+	if (encoding == JFR_STRING_UTF8 || encoding == JFR_STRING_LATIN1)
+		reader_bytes(reader, length);
+	else if (encoding > JFR_STRING_LATIN1)
+		reader_fail(reader);
+	while (encoding == JFR_STRING_UTF16 && length-- && !reader->failed)
+		jfr_number(reader);
+}
+
+static uint64_t read_field(struct reader *reader, const struct jfr_field *field, unsigned nesting);
+
+// Every value takes a byte at least, so no loop outlasts the data.
+static uint64_t read_value(struct reader *reader, const struct jfr_type *type, unsigned nesting)
+{
+	uint64_t offset = reader_offset(reader);
+	switch (type->layout) {
+	case LAYOUT_NUMBER:
+		return jfr_number(reader);
+	case LAYOUT_BYTE:
+		return reader_u8(reader);
+	case LAYOUT_FLOAT:
+		return reader_be(reader, 4);
+	case LAYOUT_DOUBLE:
+		return reader_be(reader, 8);
+	case LAYOUT_STRING:
+		skip_string(reader);
+		break;
+	case LAYOUT_STRUCT:
+		if (nesting > MAX_NESTING || !type->fields.count)
+			reader_fail(reader);
+		for (size_t i = 0; i < type->fields.count && !reader->failed; i++)
+			read_field(reader, &type->fields.items[i], nesting + 1);
+		break;
+	}
+	return offset;
+}
+
+static uint64_t read_field(struct reader *reader, const struct jfr_field *field, unsigned nesting)
+{
+	if (!field->is_array)
+		return field->is_constant ? jfr_number(reader)
+					  : read_value(reader, field->type, nesting);
+	uint64_t offset = reader_offset(reader), count = jfr_number(reader);
+	if (count > reader_left(reader)) {
+		reader_fail(reader);
+	} else if (field->is_constant || field->type->all_numbers) {
+		// Stack frames, which are most of a recording's constants.
+		count *= field->is_constant ? 1 : field->type->fields.count;
+		while (count-- && !reader->failed)
+			jfr_number(reader);
+	} else {
+		while (count-- && !reader->failed)
+			read_value(reader, field->type, nesting);
+	}
+	return offset;
+}
+
+void jfr_read_record(struct reader *reader, const struct jfr_type *type, struct jfr_record *ret)
+{
+	if (type->layout != LAYOUT_STRUCT)
+		ret->of[SLOT_VALUE] = read_value(reader, type, 0);
+	for (size_t i = 0; i < type->fields.count && !reader->failed; i++) {
+		const struct jfr_field *field = &type->fields.items[i];
+		ret->of[field->slot] =
+			field->is_number ? jfr_number(reader) : read_field(reader, field, 0);
+	}
+}
+
+bool jfr_find_constant(const struct jfr_chunk *chunk, const struct jfr_type *type, uint64_t id,
+		       struct jfr_record *ret)
+{
+	*ret = (struct jfr_record){0};
+	const union map_value *offset = type ? map_find(&type->constants, id) : NULL;
+	if (offset) {
+		struct reader reader = jfr_chunk_at(chunk, offset->number);
+		jfr_read_record(&reader, type, ret);
+	}
+	return offset;
+}
+
+static void put_character(struct byte_vec *text, uint32_t code)
+{
+	size_t extra = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+	VEC_PUSH(text, extra ? (uint8_t)(0xff80 >> extra) | code >> (6 * extra) : code);
+	while (extra--)
+		VEC_PUSH(text, 0x80 | (code >> (6 * extra) & 0x3f));
+}
+
+// The JVM's "UTF-8" has each half of a surrogate pair as a character, and so has UTF-16 after
+// put_character.
+static void join_surrogates(struct byte_vec *text)
+{
+	size_t size = text->count;
+	if (!memchr(text->items, 0xed, size))
+		return;
+	text->count = 0;
+	for (size_t i = 0; i < size;) {
+		const uint8_t *at = text->items + i;
+		if (size - i >= 6 && at[0] == 0xed && at[1] >> 4 == 0xa && at[3] == 0xed &&
+		    at[4] >> 4 == 0xb) {
+			put_character(text, 0x10000 + ((at[1] & 15) << 16 | (at[2] & 63) << 10 |
+						       (at[4] & 15) << 6 | (at[5] & 63)));
+			i += 6;
+		} else {
+			text->items[text->count++] = text->items[i++];
+		}
+	}
+}
+
+const char *jfr_read_string(struct jfr_chunk *chunk, struct reader *reader)
+{
+	struct reader string = *reader;
+	skip_string(reader);
+	enum jfr_string_encoding encoding = reader_u8(&string);
+	struct jfr_record constant;
+	if (encoding == JFR_STRING_CONSTANT &&
+	    jfr_find_constant(chunk, chunk->string_type, jfr_number(&string), &constant)) {
+		string = jfr_chunk_at(chunk, constant.of[SLOT_VALUE]);
+		encoding = reader_u8(&string);
+	}
+	uint64_t length = encoding >= JFR_STRING_UTF8 ? jfr_number(&string) : 0;
+	if (!length || length > reader_left(&string))
+		return "";
+	struct byte_vec *text = &chunk->text;
+	text->count = 0;
+	if (encoding == JFR_STRING_UTF8)
+		VEC_APPEND(text, string.at, length);
+	for (uint64_t i = 0; encoding != JFR_STRING_UTF8 && i < length; i++)
+		put_character(text, encoding == JFR_STRING_UTF16 ? (uint16_t)jfr_number(&string)
+								 : reader_u8(&string));
+	join_surrogates(text);
+	VEC_PUSH(text, '\0');
+	return (const char *)text->items;
+}
+
+const char *jfr_string_at(struct jfr_chunk *chunk, uint64_t offset)
+{
+	struct reader reader = jfr_chunk_at(chunk, offset);
+	return offset ? jfr_read_string(chunk, &reader) : "";
+}
+
+const char *jfr_find_text(struct jfr_chunk *chunk, const struct jfr_type *type, uint64_t id)
+{
+	const union map_value *offset = type ? map_find(&type->constants, id) : NULL;
+	return offset ? jfr_string_at(chunk, offset->number) : "";
+}
+
+const struct jfr_type *jfr_chunk_type(const struct jfr_chunk *chunk, const char *name)
+{
+	VEC_FOREACH(type, &chunk->types)
+		if (text_equals(type->name, name))
+			return type;
+	return NULL;
+}
+
+static bool index_constants(struct jfr_chunk *chunk, struct reader body)
+{
+	for (int i = 0; i < 3; i++) // time, duration, the distance to the checkpoint before
+		jfr_number(&body);
+	reader_u8(&body); // why it was written
+	for (uint64_t pools = jfr_number(&body); pools-- && !body.failed;) {
+		struct jfr_type *type = map_get(&chunk->types_by_id, jfr_number(&body));
+		if (!type)
+			return false;
+		for (uint64_t count = jfr_number(&body); count-- && !body.failed;) {
+			uint64_t id = jfr_number(&body), offset = reader_offset(&body);
+			read_value(&body, type, 0);
+			if (!body.failed)
+				map_insert(&type->constants, id)->number = offset;
+		}
+	}
+	return !body.failed;
+}
+
+// The header names the last metadata event. In a chunk that lacks it, an earlier one serves.
+static bool find_metadata(const struct jfr_chunk *chunk, uint64_t offset, struct reader *ret)
+{
+	struct reader events = jfr_chunk_at(chunk, offset), body;
+	uint64_t type_id;
+	if (offset && jfr_next_event(&events, &type_id, ret) && type_id == JFR_METADATA_EVENT)
+		return true;
+	bool found = false;
+	for (events = jfr_chunk_at(chunk, JFR_HEADER_SIZE);
+	     jfr_next_event(&events, &type_id, &body);)
+		if (type_id == JFR_METADATA_EVENT) {
+			*ret = body;
+			found = true;
+		}
+	return found;
+}
+
+struct error *jfr_chunk_open(struct jfr_chunk *chunk, const void *data, size_t size)
+{
+	chunk->data = reader_over(data, size);
+	// After the magic, the version, the size and the offset of the last checkpoint.
+	struct reader header = jfr_chunk_at(chunk, 24), body;
+	uint64_t metadata_offset = reader_be(&header, 8);
+	chunk->start_ns = reader_be(&header, 8);
+	chunk->duration_ns = reader_be(&header, 8);
+	chunk->start_ticks = reader_be(&header, 8);
+	uint64_t ticks_per_s = reader_be(&header, 8);
+	if (!ticks_per_s || !find_metadata(chunk, metadata_offset, &body))
+		return error_create("the description of its types is missing");
+	chunk->ns_per_tick = (double)NS_PER_S / ticks_per_s;
+	struct error *err = jfr_metadata_read(chunk, body);
+	if (err)
+		return err;
+	chunk->string_type = jfr_chunk_type(chunk, "java.lang.String");
+	const struct jfr_type *setting = jfr_chunk_type(chunk, "jdk.ActiveSetting");
+
+	struct reader events = jfr_chunk_at(chunk, JFR_HEADER_SIZE);
+	for (uint64_t type_id; jfr_next_event(&events, &type_id, &body);) {
+		if (type_id == JFR_CHECKPOINT_EVENT && !index_constants(chunk, body))
+			return error_create("its constants are damaged");
+		if (setting && type_id == setting->id)
+			VEC_PUSH(&chunk->settings, reader_offset(&body));
+	}
+	chunk->whole_size = reader_offset(&events);
+	return NULL;
+}
+
+void jfr_chunk_clear(struct jfr_chunk *chunk)
+{
+	VEC_FOREACH(type, &chunk->types) {
+		VEC_FREE(&type->fields);
+		map_clear(&type->constants);
+	}
+	VEC_FREE(&chunk->types);
+	VEC_FREE(&chunk->text);
+	VEC_FREE(&chunk->settings);
+	map_clear(&chunk->types_by_id);
+	intern_clear(&chunk->names);
+}

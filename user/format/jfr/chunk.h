@@ -1,0 +1,125 @@
+// One chunk of a JFR recording. It describes its own types, so records are read by field name,
+// and every JDK and async-profiler are the same to the reader.
+#pragma once
+
+#include "base/error.h"
+#include "base/intern.h"
+#include "base/map.h"
+#include "format/jfr/encoding.h"
+
+// The fields that Smolder reads, in any type.
+enum jfr_slot {
+	SLOT_OTHER,
+	SLOT_TIME,
+	SLOT_DURATION,
+	SLOT_THREAD,
+	SLOT_STACK,
+	SLOT_STATE,
+	SLOT_COUNT,
+	SLOT_CLASS,
+	SLOT_SIZE,
+	SLOT_TLAB_SIZE,
+	SLOT_ID,
+	SLOT_NAME,
+	SLOT_VALUE,
+	SLOT_OS_NAME,
+	SLOT_TRUNCATED,
+	SLOT_FRAMES,
+	SLOT_METHOD,
+	SLOT_LINE,
+	SLOT_TYPE,
+	SLOT_DESCRIPTOR,
+	SLOT_JAVA_ID,
+	JFR_SLOT_COUNT
+};
+
+// A number or a constant's id; for a string, an array or a struct, its offset in the chunk.
+// What a record lacks is 0.
+struct jfr_record {
+	uint64_t of[JFR_SLOT_COUNT];
+};
+
+enum jfr_layout {
+	LAYOUT_STRUCT,
+	LAYOUT_NUMBER,
+	LAYOUT_BYTE,
+	LAYOUT_FLOAT,
+	LAYOUT_DOUBLE,
+	LAYOUT_STRING
+};
+
+struct jfr_field {
+	uint64_t type_id;
+	const struct jfr_type *type;
+	enum jfr_slot slot;
+	bool is_constant, is_array;
+	bool is_number; // one number: the fast path
+};
+
+struct jfr_type {
+	uint64_t id;
+	const char *name;
+	enum jfr_layout layout;
+	VEC(struct jfr_field) fields;
+	bool all_numbers;
+	struct map constants; // from the id to the offset
+};
+
+// Zero-initialise.
+struct jfr_chunk {
+	struct reader data;
+	uint64_t start_ns, duration_ns, start_ticks;
+	double ns_per_tick;
+	struct intern names;
+	VEC(struct jfr_type) types;
+	struct map types_by_id;
+	const struct jfr_type *string_type;
+	struct u64_vec settings; // the offsets of jdk.ActiveSetting records
+	size_t whole_size;	 // up to the first event that is cut off or damaged
+	struct byte_vec text;
+};
+
+// Reads the header, the types and the constants. `data` is borrowed. It may lack its end, and
+// then what was written before that can still be read.
+MUST_CHECK struct error *jfr_chunk_open(struct jfr_chunk *chunk, const void *data, size_t size);
+void jfr_chunk_clear(struct jfr_chunk *chunk);
+#define cleanup_jfr_chunk_clear jfr_chunk_clear
+
+// Fills `types` from the body of a metadata event.
+MUST_CHECK struct error *jfr_metadata_read(struct jfr_chunk *chunk, struct reader body);
+
+// NULL if there is none.
+const struct jfr_type *jfr_chunk_type(const struct jfr_chunk *chunk, const char *name);
+
+static inline struct reader jfr_chunk_at(const struct jfr_chunk *chunk, uint64_t offset)
+{
+	struct reader reader = chunk->data;
+	reader_seek(&reader, offset);
+	return reader;
+}
+
+// Steps over one event. Start with jfr_chunk_at(chunk, JFR_HEADER_SIZE). At an event that is not
+// whole it gives false, and leaves `events` there.
+static inline bool jfr_next_event(struct reader *events, uint64_t *type_id, struct reader *body)
+{
+	*body = *events;
+	uint64_t size = jfr_number(body);
+	*type_id = jfr_number(body);
+	if (body->failed || size > reader_left(events) || events->at + size < body->at)
+		return false;
+	events->at += size;
+	body->end = events->at;
+	return true;
+}
+
+// Failure shows in the reader, which must be over this chunk.
+void jfr_read_record(struct reader *reader, const struct jfr_type *type, struct jfr_record *ret);
+// False if the type, which may be NULL, has no such constant.
+bool jfr_find_constant(const struct jfr_chunk *chunk, const struct jfr_type *type, uint64_t id,
+		       struct jfr_record *ret);
+// Reads a string as UTF-8. It lasts until the next call, and null is "".
+const char *jfr_read_string(struct jfr_chunk *chunk, struct reader *reader);
+// The same for a record's field.
+const char *jfr_string_at(struct jfr_chunk *chunk, uint64_t offset);
+// The text of a symbol, a frame type or a thread state; or "".
+const char *jfr_find_text(struct jfr_chunk *chunk, const struct jfr_type *type, uint64_t id);

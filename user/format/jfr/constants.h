@@ -1,0 +1,30 @@
+// The stacks, threads and classes of a chunk as a profile's. Each is translated at its first use.
+#pragma once
+
+#include "format/import/importer.h"
+#include "format/jfr/chunk.h"
+
+struct jfr_constants {
+	struct import *import;
+	struct jfr_chunk *chunk;
+	const struct jfr_type *stack_type, *method_type, *class_type, *symbol_type, *thread_type,
+		*frame_kind_type, *state_type;
+	// The chunk is async-profiler's or Smolder's, with more kinds of frame and state than a
+	// JDK's.
+	bool from_profiler;
+	struct map stacks, frames, threads, classes, leaves;
+	struct u32_vec scratch;
+};
+
+void jfr_constants_init(struct jfr_constants *constants, struct import *import,
+			struct jfr_chunk *chunk);
+void jfr_constants_clear(struct jfr_constants *constants);
+#define cleanup_jfr_constants_clear jfr_constants_clear
+
+// The stack is 0 if the chunk lacks it or one of its methods, as one that is cut off may.
+MUST_CHECK struct error *jfr_constants_stack(struct jfr_constants *constants, uint64_t id,
+					     uint32_t *ret);
+// The stack with a class as its leaf, if the chunk has that class.
+uint32_t jfr_constants_add_class(struct jfr_constants *constants, uint32_t stack,
+				 uint64_t class_id);
+uint32_t jfr_constants_thread_labels(struct jfr_constants *constants, uint64_t id);

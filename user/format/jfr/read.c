@@ -1,0 +1,408 @@
+// JFR recordings of a JDK, of async-profiler and of Smolder: from their events to samples.
+#include "base/hash.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "format/jfr/constants.h"
+#include "format/jfr/settings.h"
+
+#include <inttypes.h>
+
+// In the order of the profile's events.
+enum role {
+	ROLE_CPU,
+	ROLE_CPU_TIME,
+	ROLE_WALL,
+	ROLE_ALLOC,
+	ROLE_LOCK,
+	ROLE_NATIVE,
+	ROLE_COUNT
+};
+
+struct recording {
+	struct import *import;
+	struct jfr_settings settings;
+	size_t earlier_event_count;
+	uint32_t events[ROLE_COUNT]; // the index + 1
+	struct map waits;	     // from the hash of labels, stack and state to labels
+	// The first jdk.ObjectAllocationSample of each thread, and the largest of the others.
+	struct map allocating_threads;
+	VEC(struct sample) first_allocations;
+	uint64_t largest_allocation;
+
+	// Of the current chunk.
+	struct jfr_chunk *chunk;
+	struct jfr_constants *constants;
+	uint64_t default_state, runnable_state;
+};
+
+static void cleanup_recording(struct recording *recording)
+{
+	map_clear(&recording->waits);
+	map_clear(&recording->allocating_threads);
+	VEC_FREE(&recording->first_allocations);
+}
+
+static struct event describe_role(const struct recording *recording, enum role role)
+{
+	const struct jfr_settings *settings = &recording->settings;
+	switch (role) {
+	case ROLE_CPU:
+		return settings->execution;
+	case ROLE_CPU_TIME:
+		return (struct event){"cpu:time", UNIT_NANOSECONDS};
+	case ROLE_WALL:
+		return (struct event){settings->wall_name, UNIT_NANOSECONDS, settings->wall_ns,
+				      true};
+	case ROLE_ALLOC:
+		return (struct event){"alloc", UNIT_BYTES, .weighted = true};
+	case ROLE_LOCK:
+		return (struct event){"lock", UNIT_NANOSECONDS, .weighted = true};
+	default:
+		return (struct event){"native", UNIT_NANOSECONDS, settings->native_ns};
+	}
+}
+
+static struct error *find_event(struct recording *recording, enum role role, uint32_t *ret)
+{
+	if (recording->events[role]) {
+		*ret = recording->events[role] - 1;
+		return NULL;
+	}
+	struct event event = describe_role(recording, role);
+	struct error *err = import_add_event(recording->import, &event, ret);
+	recording->events[role] = *ret + 1;
+	return err;
+}
+
+static struct error *add(struct recording *recording, enum role role, struct sample sample,
+			 uint64_t weight)
+{
+	struct error *err = find_event(recording, role, &sample.event);
+	sample.weight = weight;
+	if (!err)
+		import_add_sample(recording->import, sample);
+	return err;
+}
+
+// STATE_OTHER is refined by the stack.
+static struct sample with_state(struct recording *recording, struct sample sample,
+				enum thread_state state)
+{
+	uint32_t identity[] = {sample.labels, sample.stack, state};
+	union map_value *known =
+		map_insert(&recording->waits, hash_bytes(identity, sizeof(identity)));
+	if (!known->number) {
+		if (state == STATE_OTHER)
+			state = state_of_wait(recording->import->profile, sample.stack);
+		known->number =
+			import_label_state(recording->import, sample.labels, sample.stack, state);
+	}
+	sample.labels = known->number;
+	return sample;
+}
+
+static uint64_t to_ns(const struct recording *recording, uint64_t ticks)
+{
+	// Ticks are signed, and the bound keeps nonsense from overflowing.
+	double ns = (double)(int64_t)ticks * recording->chunk->ns_per_tick;
+	return (int64_t)MAX(MIN(ns, 0x1p62), -0x1p62);
+}
+
+static struct error *read_wall(struct recording *recording, const struct jfr_record *record,
+			       struct sample sample)
+{
+	bool running = record->of[SLOT_STATE] == recording->runnable_state;
+	return add(recording, ROLE_WALL,
+		   with_state(recording, sample, running ? STATE_RUNNING : STATE_OTHER),
+		   sample.count * recording->settings.wall_ns);
+}
+
+static struct error *read_execution(struct recording *recording, const struct jfr_record *record,
+				    struct sample sample)
+{
+	// async-profiler gives a state only to its wall-clock samples.
+	if (recording->default_state != UINT64_MAX &&
+	    record->of[SLOT_STATE] != recording->default_state)
+		return read_wall(recording, record, sample);
+	uint64_t period = MAX(recording->settings.execution.period, 1);
+	struct error *err = add(recording, ROLE_CPU, sample, period);
+	if (!err && recording->import->options->make_wall && !recording->constants->from_profiler)
+		err = add(recording, ROLE_WALL, with_state(recording, sample, STATE_RUNNING),
+			  period);
+	return err;
+}
+
+// A thread in native code may be running, or blocked in a socket read: this is not CPU time.
+static struct error *read_native(struct recording *recording,
+				 UNUSED const struct jfr_record *record, struct sample sample)
+{
+	return add(recording, recording->import->options->make_wall ? ROLE_WALL : ROLE_NATIVE,
+		   with_state(recording, sample, STATE_OTHER), recording->settings.native_ns);
+}
+
+static struct error *read_cpu_time(struct recording *recording, const struct jfr_record *record,
+				   struct sample sample)
+{
+	return add(recording, ROLE_CPU_TIME, sample, to_ns(recording, record->of[SLOT_DURATION]));
+}
+
+static struct error *read_tlab(struct recording *recording, const struct jfr_record *record,
+			       struct sample sample)
+{
+	uint64_t tlab_size = record->of[SLOT_TLAB_SIZE];
+	return add(recording, ROLE_ALLOC, sample, tlab_size ? tlab_size : record->of[SLOT_SIZE]);
+}
+
+static struct error *read_allocation(struct recording *recording, const struct jfr_record *record,
+				     struct sample sample)
+{
+	// Both kinds of event describe the same bytes.
+	if (recording->settings.has_tlab_events)
+		return NULL;
+	sample.weight = record->of[SLOT_SIZE];
+	if (recording->constants->from_profiler ||
+	    map_insert(&recording->allocating_threads, record->of[SLOT_THREAD])->number++) {
+		recording->largest_allocation = MAX(recording->largest_allocation, sample.weight);
+		return add(recording, ROLE_ALLOC, sample, sample.weight);
+	}
+	VEC_PUSH(&recording->first_allocations, sample);
+	return NULL;
+}
+
+// A thread's first sample also weighs all that it allocated before the recording.
+static struct error *add_first_allocations(struct recording *recording)
+{
+	uint64_t largest = recording->largest_allocation, removed = 0;
+	VEC_FOREACH(sample, &recording->first_allocations) {
+		uint64_t weight =
+			largest && sample->weight / 4 > largest ? largest : sample->weight;
+		removed += sample->weight - weight;
+		struct error *err = add(recording, ROLE_ALLOC, *sample, weight);
+		if (err)
+			return err;
+	}
+	if (removed)
+		profile_warn(recording->import->profile,
+			     "%s: alloc leaves out %s that the first samples of threads carry over "
+			     "from before the recording",
+			     recording->import->name, size_format(removed).text);
+	return NULL;
+}
+
+static struct error *read_monitor(struct recording *recording, const struct jfr_record *record,
+				  struct sample sample)
+{
+	return add(recording, ROLE_LOCK, with_state(recording, sample, STATE_MONITOR),
+		   to_ns(recording, record->of[SLOT_DURATION]));
+}
+
+static struct error *read_park(struct recording *recording, const struct jfr_record *record,
+			       struct sample sample)
+{
+	return add(recording, ROLE_LOCK, with_state(recording, sample, STATE_PARK),
+		   to_ns(recording, record->of[SLOT_DURATION]));
+}
+
+static struct error *read_own(struct recording *recording, const struct jfr_record *record,
+			      struct sample sample)
+{
+	struct event event = {.unit = record->of[SLOT_TYPE] % (UNIT_BYTES + 1),
+			      .weighted = record->of[SLOT_VALUE]};
+	event.name = jfr_string_at(recording->chunk, record->of[SLOT_NAME]);
+	sample.weight = record->of[SLOT_SIZE];
+	struct error *err = import_add_event(recording->import, &event, &sample.event);
+	if (!err)
+		import_add_sample(recording->import, sample);
+	return err;
+}
+
+static struct error *read_lost(struct recording *recording, const struct jfr_record *record,
+			       UNUSED struct sample sample)
+{
+	profile_add_loss(recording->import->profile, "Flight Recorder's queue was full",
+			 record->of[SLOT_COUNT]);
+	return NULL;
+}
+
+static const struct handler {
+	const char *type;
+	// The sample has its time, count, stack and thread.
+	struct error *(*read)(struct recording *, const struct jfr_record *, struct sample);
+} handlers[] = {
+	{"jdk.ExecutionSample", read_execution},
+	{"jdk.NativeMethodSample", read_native},
+	{"jdk.CPUTimeSample", read_cpu_time},
+	{"jdk.CPUTimeSamplesLost", read_lost},
+	{"profiler.WallClockSample", read_wall},
+	{"jdk.ObjectAllocationInNewTLAB", read_tlab},
+	{"jdk.ObjectAllocationOutsideTLAB", read_tlab},
+	{"jdk.ObjectAllocationSample", read_allocation},
+	{"jdk.JavaMonitorEnter", read_monitor},
+	{"jdk.ThreadPark", read_park},
+	{"smolder.Sample", read_own},
+};
+
+static struct error *read_event(struct recording *recording, const struct handler *handler,
+				const struct jfr_record *record)
+{
+	struct jfr_constants *constants = recording->constants;
+	struct profile *profile = recording->import->profile;
+	struct sample sample = {
+		.time_ns = recording->chunk->start_ns +
+			   to_ns(recording, record->of[SLOT_TIME] - recording->chunk->start_ticks),
+		.count = MAX(record->of[SLOT_COUNT], 1),
+		.labels = jfr_constants_thread_labels(constants, record->of[SLOT_THREAD]),
+	};
+	struct error *err = jfr_constants_stack(constants, record->of[SLOT_STACK], &sample.stack);
+	if (err || (!sample.stack && recording->import->cut))
+		return err;
+	if (!sample.stack) {
+		uint32_t unknown = profile_add_marker(profile, MARKER_UNKNOWN);
+		sample.stack = profile_add_stack(profile, &unknown, 1);
+	}
+	if (record->of[SLOT_CLASS])
+		sample.stack =
+			jfr_constants_add_class(constants, sample.stack, record->of[SLOT_CLASS]);
+	return handler->read(recording, record, sample);
+}
+
+static struct error *read_events(struct recording *recording)
+{
+	struct jfr_chunk *chunk = recording->chunk;
+	const struct jfr_type *types[ARRAY_SIZE(handlers)];
+	CLEANUP(map_clear) struct map rows = {0};
+	for (size_t i = 0; i < ARRAY_SIZE(handlers); i++)
+		if ((types[i] = jfr_chunk_type(chunk, handlers[i].type)))
+			map_insert(&rows, types[i]->id)->number = i;
+
+	struct reader events = jfr_chunk_at(chunk, JFR_HEADER_SIZE), body;
+	for (uint64_t type_id; jfr_next_event(&events, &type_id, &body);) {
+		const union map_value *row = map_find(&rows, type_id);
+		if (!row)
+			continue;
+		struct jfr_record record = {0};
+		jfr_read_record(&body, types[row->number], &record);
+		if (body.failed)
+			return error_create("a %s is damaged", handlers[row->number].type);
+		struct error *err = read_event(recording, &handlers[row->number], &record);
+		if (err)
+			return err;
+	}
+	return NULL;
+}
+
+// UINT64_MAX if the chunk has no such state.
+static uint64_t find_state(struct recording *recording, const char *name)
+{
+	const struct jfr_type *type = recording->constants->state_type;
+	if (!type)
+		return UINT64_MAX;
+	MAP_FOREACH(entry, &type->constants)
+		if (text_equals(jfr_string_at(recording->chunk, entry->value.number), name))
+			return entry->key;
+	return UINT64_MAX;
+}
+
+static struct error *read_chunk(struct recording *recording, struct span data, bool whole)
+{
+	struct import *import = recording->import;
+	struct profile *profile = import->profile;
+	CLEANUP(jfr_chunk_clear) struct jfr_chunk chunk = {0};
+	struct error *err = jfr_chunk_open(&chunk, data.at, data.length);
+	if (!whole || (err ? import->sample_count > 0 : chunk.whole_size < data.length)) {
+		import_warn_cut(import, "byte",
+				input_offset(import->input) +
+					(whole ? chunk.whole_size : data.length));
+		if (error_discard(err))
+			return NULL;
+	} else if (err) {
+		return error_wrap(err, "the chunk at byte %" PRIu64, input_offset(import->input));
+	}
+	if (!profile->start_ns || chunk.start_ns < profile->start_ns)
+		profile->start_ns = chunk.start_ns;
+	profile->end_ns = MAX(profile->end_ns, chunk.start_ns + chunk.duration_ns);
+
+	CLEANUP(jfr_constants_clear) struct jfr_constants constants;
+	jfr_constants_init(&constants, import, &chunk);
+	recording->chunk = &chunk;
+	recording->constants = &constants;
+	recording->default_state = find_state(recording, "STATE_DEFAULT");
+	recording->runnable_state = find_state(recording, "STATE_RUNNABLE");
+	jfr_settings_read(&recording->settings, &chunk, constants.from_profiler, profile);
+	err = read_events(recording);
+	if (import->options->make_wall && !constants.from_profiler)
+		profile_warn(profile,
+			     "a JDK samples only threads that run Java or native code, so wall "
+			     "lacks those that sleep, park or wait for a monitor");
+	recording->chunk = NULL;
+	recording->constants = NULL;
+	return err;
+}
+
+// Whichever sample came first, a format that holds one event should get the CPU's.
+static void order_events(const struct recording *recording)
+{
+	struct profile *profile = recording->import->profile;
+	CLEANUP(vec_free) struct u32_vec order = {0};
+	for (uint32_t i = 0; i < recording->earlier_event_count; i++)
+		VEC_PUSH(&order, i);
+	for (enum role role = 0; role < ROLE_COUNT; role++)
+		if (recording->events[role])
+			VEC_PUSH(&order, recording->events[role] - 1);
+	for (uint32_t i = 0; i < profile->events.count; i++)
+		VEC_PUSH(&order, i);
+	import_keep_events(profile, &order);
+}
+
+static bool starts(struct span head)
+{
+	return head.length >= sizeof(JFR_MAGIC) &&
+	       memcmp(head.at, JFR_MAGIC, sizeof(JFR_MAGIC)) == 0;
+}
+
+static struct error *read_next_chunk(struct recording *recording, struct span head)
+{
+	struct import *import = recording->import;
+	if (head.length < JFR_HEADER_SIZE || !starts(head)) {
+		import_warn_cut(import, "byte", input_offset(import->input));
+		return NULL;
+	}
+	struct reader header = reader_over(head.at + sizeof(JFR_MAGIC), 12);
+	unsigned major = reader_be(&header, 2), minor = reader_be(&header, 2);
+	uint64_t size = reader_be(&header, 8);
+	if (major != JFR_MAJOR_VERSION)
+		return error_hint(
+			error_create("it is JFR of version %u.%u, not 2", major, minor),
+			"OpenJDK 8u262 and later write version 2; Oracle's JDK 8 does not");
+	// A JVM that died left no size.
+	bool sized = size > JFR_HEADER_SIZE && size <= IMPORT_MAX_BLOCK_SIZE;
+	struct span data = input_peek(import->input, sized ? size : IMPORT_MAX_BLOCK_SIZE + 1);
+	if (data.length > IMPORT_MAX_BLOCK_SIZE)
+		return error_create("a chunk is larger than the limit of %s",
+				    size_format(IMPORT_MAX_BLOCK_SIZE).text);
+	struct error *err = read_chunk(recording, data, data.length == size);
+	input_skip(import->input, data.length);
+	return err;
+}
+
+static struct error *read_recording(struct import *import)
+{
+	CLEANUP(recording)
+	struct recording recording = {.import = import,
+				      .earlier_event_count = import->profile->events.count};
+	struct error *err = NULL;
+	for (struct span head;
+	     !err && !import->cut && (head = input_peek(import->input, JFR_HEADER_SIZE)).length;)
+		err = read_next_chunk(&recording, head);
+	if (!err)
+		err = add_first_allocations(&recording);
+	if (!err)
+		order_events(&recording);
+	return err;
+}
+
+const struct importer jfr_importer = {
+	.description = "a JFR recording",
+	.starts = starts,
+	.read = read_recording,
+};
