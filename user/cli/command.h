@@ -9,6 +9,7 @@
 	ROW(record) \
 	/* work on files */ \
 	ROW(convert) \
+	ROW(diff) \
 	/* look around */ \
 	ROW(ps) \
 	/* always on */

@@ -5,6 +5,7 @@
 
 #define FORMATS(ROW) \
 	/* to read */ \
+	ROW(text) \
 	ROW(collapsed) \
 	/* to look at */ \
 	ROW(svg) \
@@ -64,6 +65,14 @@ struct error *format_by_path(const char *path, const struct format **ret)
 	CLEANUP(free) char *list = list_formats();
 	return error_hint(error_usage("cannot tell the format of '%s' from its name", path),
 			  "change the extension, or add -o FORMAT: %s", list);
+}
+
+struct error *format_check_diff(const struct format *format)
+{
+	if (format->write_diff)
+		return NULL;
+	return error_hint(error_usage("%s cannot show a comparison", format->name),
+			  "choose text, svg or html");
 }
 
 struct error *format_apply_view(const struct format *format, const struct profile *profile,

@@ -2,6 +2,7 @@
 // row in format.c.
 #pragma once
 
+#include "profile/diff.h"
 #include "profile/view.h"
 
 struct format {
@@ -16,11 +17,16 @@ struct format {
 	void (*adjust_view)(struct view *view);
 	// Takes a profile that view_apply gave for `view`. The caller checks `out` for errors.
 	struct error *(*write)(const struct profile *profile, const struct view *view, FILE *out);
+	// NULL if the format cannot show a comparison.
+	struct error *(*write_diff)(const struct diff *diff, const struct view *view, FILE *out);
 };
 
 // These return a usage error that lists the formats.
 MUST_CHECK struct error *format_by_name(const char *name, const struct format **ret);
 MUST_CHECK struct error *format_by_path(const char *path, const struct format **ret);
+
+// A usage error unless the format has `write_diff`.
+MUST_CHECK struct error *format_check_diff(const struct format *format);
 
 // The profile as `format` takes it: a new one, or NULL if `profile` itself will do.
 MUST_CHECK struct error *format_apply_view(const struct format *format,

@@ -1,7 +1,7 @@
 // Flame graphs, of one profile or of the difference between two.
 #pragma once
 
-#include "profile/view.h"
+#include "profile/diff.h"
 
 // Both profiles are as format_apply_view gave them for the format.
 struct graph {
@@ -15,6 +15,12 @@ struct graph {
 void graph_write_svg(const struct graph *graph, FILE *out);
 // The whole viewer in one file.
 void graph_write_html(const struct graph *graph, FILE *out);
+
+// Writes the graph of a comparison with one of those two. `reverse` turns its stacks around first.
+MUST_CHECK struct error *graph_write_diff(const struct diff *diff, const struct view *view,
+					  bool reverse,
+					  void (*write)(const struct graph *graph, FILE *out),
+					  FILE *out);
 
 // --title, or else what was profiled, and which event if `event` is not NULL. The caller frees it.
 char *graph_title(const struct graph *graph, const char *event);

@@ -58,7 +58,14 @@ static struct error *write_tree(const struct profile *profile, const struct view
 	return NULL;
 }
 
-#define PAGE_FORMAT .content_type = "text/html; charset=utf-8", .resolution_ns = HTML_RESOLUTION_NS
+static struct error *write_html_diff(const struct diff *diff, const struct view *view, FILE *out)
+{
+	return graph_write_diff(diff, view, false, graph_write_html, out);
+}
+
+#define PAGE_FORMAT \
+	.write_diff = write_html_diff, .content_type = "text/html; charset=utf-8", \
+	.resolution_ns = HTML_RESOLUTION_NS
 
 const struct format html_format = {.name = "html",
 				   .extensions = {".html"},

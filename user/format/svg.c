@@ -321,9 +321,15 @@ static struct error *write_svg(const struct profile *profile, const struct view 
 	return NULL;
 }
 
+static struct error *write_svg_diff(const struct diff *diff, const struct view *view, FILE *out)
+{
+	return graph_write_diff(diff, view, view->reverse, graph_write_svg, out);
+}
+
 const struct format svg_format = {
 	.name = "svg",
 	.extensions = {".svg"},
 	.content_type = "image/svg+xml",
 	.write = write_svg,
+	.write_diff = write_svg_diff,
 };

@@ -1,6 +1,7 @@
 #include "profile/totals.h"
 
 #include "base/alloc.h"
+#include "profile/origin.h"
 
 #include <string.h>
 
@@ -42,18 +43,36 @@ static void list_stacks(struct totals *totals, const struct measure *measure)
 			VEC_PUSH(&totals->stacks, {id, amounts[id]});
 }
 
+// Boyer and Moore's majority vote, which needs no table of calls.
+static void vote_for_callee(struct method_total *method, uint32_t callee, uint64_t amount)
+{
+	if (method->callee == callee) {
+		method->callee_lead += amount;
+	} else if (method->callee_lead >= amount) {
+		method->callee_lead -= amount;
+	} else {
+		method->callee = callee;
+		method->callee_lead = amount - method->callee_lead;
+	}
+}
+
 static void add_up_methods(struct totals *totals)
 {
 	CLEANUP(free) uint32_t *last_stack = xcalloc(totals->methods.count, sizeof(*last_stack));
 	VEC_FOREACH(total, &totals->stacks) {
 		struct stack stack = profile_stack(totals->profile, total->stack);
-		for (size_t i = 0; i < stack.depth; i++) {
-			uint32_t method = totals->method_of[stack.frames[i]];
-			if (last_stack[method] != total->stack)
-				totals->methods.items[method].total += total->amount;
-			last_stack[method] = total->stack;
+		uint32_t callee = 0; // the empty frame's
+		for (size_t i = stack.depth; i--;) {
+			uint32_t index = totals->method_of[stack.frames[i]];
+			struct method_total *method = &totals->methods.items[index];
 			if (i + 1 == stack.depth)
-				totals->methods.items[method].self += total->amount;
+				method->self += total->amount;
+			if (last_stack[index] != total->stack) {
+				method->total += total->amount;
+				vote_for_callee(method, callee, total->amount);
+			}
+			last_stack[index] = total->stack;
+			callee = index;
 		}
 	}
 }
@@ -76,6 +95,17 @@ void totals_destroy(struct totals *totals)
 	VEC_FREE(&totals->methods);
 	free(totals->method_of);
 	free(totals);
+}
+
+bool totals_is_relay(const struct totals *totals, uint32_t method)
+{
+	const struct method_total *caller = &totals->methods.items[method];
+	const struct method_total *callee = &totals->methods.items[caller->callee];
+	if (!caller->callee || caller->callee_lead < caller->total - caller->total / 10 ||
+	    callee->total > caller->total + caller->total / 20)
+		return false;
+	return origin_of_frame(totals->profile, caller->frame) != ORIGIN_APPLICATION ||
+	       origin_of_frame(totals->profile, callee->frame) == ORIGIN_APPLICATION;
 }
 
 static int compare_stacks(const void *a, const void *b, void *context)

@@ -12,9 +12,11 @@ struct stack_total {
 DEFINE_VEC(stack_totals, struct stack_total)
 
 struct method_total {
-	uint32_t frame; // one of its frames
-	uint64_t self;	// the amount with it as the leaf
-	uint64_t total; // the amount with it anywhere, counted once however deep it recurs
+	uint32_t frame;	      // one of its frames
+	uint64_t self;	      // the amount with it as the leaf
+	uint64_t total;	      // the amount with it anywhere, counted once however deep it recurs
+	uint32_t callee;      // the method that most of `total` goes on to, if any has a majority
+	uint64_t callee_lead; // by at least how much it leads all else
 };
 
 struct totals {
@@ -28,6 +30,10 @@ struct totals {
 struct totals *totals_create(const struct measure *measure);
 void totals_destroy(struct totals *totals);
 DEFINE_CLEANUP(totals_destroy, struct totals *)
+
+// Whether the method says nothing that its callee does not: they have nearly all samples in common,
+// and it is not where the application calls a library.
+bool totals_is_relay(const struct totals *totals, uint32_t method);
 
 // Puts `stacks` in order of their methods' names, from the root. A caller precedes its callees.
 void totals_sort_stacks(struct totals *totals);

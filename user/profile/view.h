@@ -45,5 +45,8 @@ MUST_CHECK struct error *view_apply(const struct view *view, const struct profil
 // False if view_apply would only copy the profile.
 bool view_changes(const struct view *view, const struct profile *profile);
 
+// Whether stacks get a root frame for their process.
+bool profile_has_several_processes(const struct profile *profile);
+
 // The name of a frame as the view spells it. The caller frees it.
 char *view_spell(const struct view *view, const struct frame_text *frame);

@@ -31,7 +31,7 @@ static void cleanup_applier_clear(struct applier *applier)
 	VEC_FREE(&applier->scratch);
 }
 
-static bool has_several_processes(const struct profile *profile)
+bool profile_has_several_processes(const struct profile *profile)
 {
 	CLEANUP(free) bool *seen = xcalloc(intern_count(&profile->label_sets), sizeof(*seen));
 	const char *first_name = NULL, *first_pid = NULL;
@@ -168,7 +168,7 @@ struct error *view_apply(const struct view *view, const struct profile *profile,
 		.view = view,
 		.from = profile,
 		.to = to,
-		.by_process = !view->merge_processes && has_several_processes(profile),
+		.by_process = !view->merge_processes && profile_has_several_processes(profile),
 		.copier = {.to = to, .from = profile},
 		.classifier = {.profile = profile},
 		.frames = xcalloc(intern_count(&profile->frames), sizeof(uint32_t)),
@@ -201,5 +201,5 @@ bool view_changes(const struct view *view, const struct profile *profile)
 	return view_selects(view) || view->idle_frames.count || view->busy_frames.count ||
 	       view->threads || view->pools || view->classify || view->java_only || view->reverse ||
 	       view->simple || view->dot || view->signatures || view->annotate || view->lines ||
-	       (!view->merge_processes && has_several_processes(profile));
+	       (!view->merge_processes && profile_has_several_processes(profile));
 }

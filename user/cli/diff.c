@@ -1,0 +1,154 @@
+#include "base/escape.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "format/import.h"
+
+struct settings {
+	struct diff_options options;
+	bool gated;
+	double gate_points;
+};
+
+static const struct option_spec options[] = {
+	{"event", 'e', "EVENT", "which event to compare (default: the first that both hold)"},
+	{"absolute", 0, NULL, "compare values instead of shares"},
+	{"fail-above", 0, "POINTS",
+	 "exit with 3 if a method's total share grew by more than\nthis, and by more than sampling "
+	 "noise explains"},
+	{0},
+};
+
+static struct error *set(void *state, const char *name, const char *value)
+{
+	struct settings *settings = state;
+	if (text_equals(name, "event")) {
+		settings->options.event = value;
+	} else if (text_equals(name, "absolute")) {
+		settings->options.absolute = true;
+	} else {
+		char *end;
+		double points = strtod(value, &end);
+		if (end == value || (*end && !text_equals(end, "%")) ||
+		    !(points >= 0 && points < 100))
+			return error_usage("--fail-above takes percentage points, from 0 to below "
+					   "100, not '%s'",
+					   value);
+		settings->gated = true;
+		settings->gate_points = points;
+	}
+	return NULL;
+}
+
+static const struct option_group diff_options = {"Comparison", options, set};
+
+static struct error *compare_files(const struct diff_options *how, const struct view *view,
+				   struct diff **ret)
+{
+	uint64_t resolution_ns = view->from || view->to ? RESOLUTION_EXACT : RESOLUTION_NONE;
+	CLEANUP(profile_destroy) struct profile *before = profile_create(resolution_ns);
+	CLEANUP(profile_destroy) struct profile *after = profile_create(resolution_ns);
+	struct error *err = import_file(how->before_name, NULL, before);
+	if (!err)
+		err = import_file(how->after_name, NULL, after);
+	return err ? err : diff_create(before, after, view, how, ret);
+}
+
+struct job {
+	const struct format *format;
+	const struct diff *diff;
+	const struct view *view;
+};
+
+static struct error *write_job(const void *context, FILE *out)
+{
+	const struct job *job = context;
+	return job->format->write_diff(job->diff, job->view, out);
+}
+
+static bool trips_gate(const struct diff *diff, double points)
+{
+	CLEANUP(vec_free) struct u32_vec methods = {0};
+	diff_find_regressions(diff, points, &methods);
+	VEC_FOREACH(method, &methods) {
+		const struct method_total *after = &diff->after.totals->methods.items[*method];
+		double from = measure_share(&diff->before.measure,
+					    diff->before.totals->methods.items[*method].total);
+		double to = measure_share(&diff->after.measure, after->total);
+		fputs("regression: ", stderr);
+		escape_terminal(stderr, profile_frame_name(diff->profile, after->frame));
+		fprintf(stderr, " grew by %.1f points, from %.1f%% to %.1f%% (--fail-above %g)\n",
+			to - from, from, to, points);
+	}
+	return methods.count;
+}
+
+// A gate that could not have tripped must not pass in silence.
+static void warn_if_blunt(struct diff *diff, double points)
+{
+	double noise = diff_noise_points(diff, points);
+	if (noise > 2 * points && points > 0)
+		profile_warn(diff->profile,
+			     "with so few samples, noise can hide a change of %.0f points; record "
+			     "for longer or with a higher -F",
+			     MIN(noise, 100));
+}
+
+static struct error *check_usage(const struct arguments *arguments, struct outputs *outputs)
+{
+	const struct string_vec *files = &arguments->operands;
+	if (files->count != 2 || arguments->after_dashes)
+		return error_hint(error_usage("diff takes two profiles"),
+				  "write `smolder diff BEFORE AFTER`, and -f FILE for a graph");
+	if (text_equals(files->items[0], "-") && text_equals(files->items[1], "-"))
+		return error_usage("only one of the two can be standard input");
+	struct error *err = outputs_prepare(outputs, getpid());
+	for (size_t i = 0; !err && i < outputs->prepared.count; i++)
+		err = format_check_diff(outputs->prepared.items[i].format);
+	return err;
+}
+
+static struct error *run(int argc, char **argv, int *status)
+{
+	struct settings settings = {0};
+	CLEANUP(outputs_clear) struct outputs outputs = {0};
+	CLEANUP(view_clear) struct view view = {0};
+	CLEANUP(arguments_clear) struct arguments arguments = {0};
+	struct error *err = command_parse(&diff_command, (void *[]){&settings, &outputs, &view},
+					  argc, argv, &arguments);
+	if (!err)
+		err = check_usage(&arguments, &outputs);
+	if (err)
+		return err;
+
+	settings.options.before_name = arguments.operands.items[0];
+	settings.options.after_name = arguments.operands.items[1];
+	CLEANUP(diff_destroy) struct diff *diff = NULL;
+	err = compare_files(&settings.options, &view, &diff);
+	if (err)
+		return err;
+	if (settings.gated)
+		warn_if_blunt(diff, settings.gate_points);
+	output_warnings(diff->profile);
+	for (size_t i = 0; !err && i < outputs.prepared.count; i++) {
+		const struct output *output = &outputs.prepared.items[i];
+		err = output_write(output, write_job, &(struct job){output->format, diff, &view});
+	}
+	if (!err && settings.gated && trips_gate(diff, settings.gate_points))
+		*status = EXIT_GATE_TRIPPED;
+	return err;
+}
+
+const struct command diff_command = {
+	.name = "diff",
+	.summary = "what grew and what shrank between two profiles",
+	.usage = "[options] BEFORE AFTER",
+	.description =
+		"Compares two profiles in any readable formats, by each method's share. Writes a\n"
+		"table (text) or a differential flame graph (svg, html).\n",
+	.examples = "  smolder diff before.pb.gz after.pb.gz\n"
+		    "  smolder diff --java-only old.jfr new.pb.gz -f diff.html\n"
+		    "  smolder diff --fail-above 5 release.pb.gz head.pb.gz -f - -f diff.html\n",
+	.groups = {&diff_options, &output_options, &view_options},
+	.run = run,
+};

@@ -1,0 +1,146 @@
+// The table of methods, with a self and a total share for each event.
+#include "base/alloc.h"
+#include "base/escape.h"
+#include "format/text/sections.h"
+
+enum {
+	ROWS = 15, // in each part, for one event
+	MIN_ROWS_PER_EVENT = 5,
+	MAX_GROUP_ROWS = 20,
+	CELL_WIDTH = 15
+};
+
+enum part {
+	PART_SELF,
+	PART_CALLERS,
+	PART_GROUPS // threads, pools, processes, categories and how stacks broke
+};
+
+struct candidate {
+	uint32_t method;
+	uint64_t amount, tie_breaker;
+};
+
+struct table {
+	const struct columns *columns;
+	const struct view *view;
+	bool *listed; // by method
+	FILE *out;
+};
+
+static int compare_candidates(const void *a, const void *b)
+{
+	const struct candidate *left = a, *right = b;
+	if (left->amount != right->amount)
+		return COMPARE(right->amount, left->amount);
+	if (left->tie_breaker != right->tie_breaker)
+		return COMPARE(right->tie_breaker, left->tie_breaker);
+	return COMPARE(left->method, right->method);
+}
+
+// What the method is ranked by in this part; 0 if it has no place there.
+static uint64_t rank(const struct totals *totals, uint32_t index, enum part part)
+{
+	const struct method_total *method = &totals->methods.items[index];
+	bool marker = profile_frame(totals->profile, method->frame)->kind == FRAME_MARKER;
+	if (part == PART_SELF)
+		return method->self;
+	if (part == PART_GROUPS)
+		return marker ? method->total : 0;
+	return marker || !method->total || totals_is_relay(totals, index) ? 0 : method->total;
+}
+
+static void pick_rows(struct table *table, const struct column *column, enum part part,
+		      struct u32_vec *rows)
+{
+	// --minwidth replaces the limits with one of its own.
+	double min_share = table->view->min_width_percent;
+	size_t max_rows = part == PART_GROUPS
+				  ? MAX_GROUP_ROWS
+				  : MAX(ROWS / table->columns->count, MIN_ROWS_PER_EVENT);
+	if (min_share > 0)
+		max_rows = SIZE_MAX;
+	else
+		min_share = part == PART_CALLERS ? 1 : 0.1;
+
+	const struct totals *totals = column->totals;
+	CLEANUP(vec_free) VEC(struct candidate) candidates = {0};
+	for (uint32_t method = 0; method < totals->methods.count; method++) {
+		uint64_t amount = table->listed[method] ? 0 : rank(totals, method, part);
+		if (measure_share(&column->measure, amount) >= min_share)
+			VEC_PUSH(&candidates,
+				 {method, amount, totals->methods.items[method].total});
+	}
+	VEC_SORT(&candidates, compare_candidates);
+	for (size_t i = 0; i < MIN(candidates.count, max_rows); i++) {
+		VEC_PUSH(rows, candidates.items[i].method);
+		table->listed[candidates.items[i].method] = true;
+	}
+}
+
+static void write_share(const struct column *column, uint64_t amount, FILE *out)
+{
+	if (amount)
+		fprintf(out, "%6.1f%%", measure_share(&column->measure, amount));
+	else
+		fputs("      -", out);
+}
+
+// With one event there is room for the amount itself.
+static bool shows_amounts(const struct table *table)
+{
+	return table->columns->count == 1 && !table->columns->items[0].measure.in_samples;
+}
+
+static void write_heading(const struct table *table, const char *title)
+{
+	FILE *out = table->out;
+	fputc('\n', out);
+	for (size_t i = 0; table->columns->count > 1 && i < table->columns->count; i++) {
+		CLEANUP(free)
+		char *name = xasprintf("%*.*s%c", CELL_WIDTH - 1, CELL_WIDTH - 2,
+				       table->columns->items[i].title, ' ');
+		escape_terminal(out, name);
+		if (i + 1 == table->columns->count)
+			fputc('\n', out);
+	}
+	for (size_t i = 0; i < table->columns->count; i++)
+		fputs("   self  total ", out);
+	fprintf(out, "%s %s\n", shows_amounts(table) ? "           " : "", title);
+}
+
+static void write_part(struct table *table, enum part part, const char *title)
+{
+	CLEANUP(vec_free) struct u32_vec rows = {0};
+	VEC_FOREACH(column, table->columns)
+		pick_rows(table, column, part, &rows);
+	if (rows.count)
+		write_heading(table, title);
+	const struct column *first = table->columns->items;
+	VEC_FOREACH(row, &rows) {
+		VEC_FOREACH(column, table->columns) {
+			write_share(column, column->totals->methods.items[*row].self, table->out);
+			write_share(column, column->totals->methods.items[*row].total, table->out);
+			fputc(' ', table->out);
+		}
+		if (shows_amounts(table))
+			fprintf(table->out, "%10s ",
+				measure_format(&first->measure, rank(first->totals, *row, part))
+					.text);
+		fputc(' ', table->out);
+		text_write_frame(first->totals->profile, first->totals->methods.items[*row].frame,
+				 table->out);
+		fputc('\n', table->out);
+	}
+}
+
+void text_write_methods(const struct columns *columns, const struct view *view, FILE *out)
+{
+	if (!columns->count)
+		return;
+	CLEANUP(free) bool *listed = xcalloc(columns->items[0].totals->methods.count, sizeof(bool));
+	struct table table = {columns, view, listed, out};
+	write_part(&table, PART_SELF, "Hottest methods");
+	write_part(&table, PART_CALLERS, "Hottest callers");
+	write_part(&table, PART_GROUPS, "Root frames");
+}

@@ -1,0 +1,191 @@
+// The default output: what is hot or what is waiting, and how far to trust it, on one screen.
+#include "base/text.h"
+#include "base/escape.h"
+#include "format/format.h"
+#include "format/text/sections.h"
+#include "profile/waits.h"
+
+#include <math.h>
+
+void text_write_frame(const struct profile *profile, uint32_t frame, FILE *out)
+{
+	escape_terminal(out, frame ? profile_frame_name(profile, frame) : MARKER_UNKNOWN);
+	if (profile_frame(profile, frame)->kind == FRAME_KERNEL)
+		fputs("_[k]", out);
+}
+
+static uint64_t window_ns(const struct profile *profile)
+{
+	return profile->start_ns && profile->end_ns > profile->start_ns
+		       ? profile->end_ns - profile->start_ns
+		       : 0;
+}
+
+static void write_title(const struct profile *profile, const struct view *view, FILE *out)
+{
+	const char *title = view->title ? view->title : profile_property(profile, PROPERTY_PROCESS);
+	const char *jvm = profile_property(profile, PROPERTY_JVM);
+	if (!title && !jvm && !window_ns(profile))
+		return;
+	escape_terminal(out, title ? title : "Profile");
+	if (jvm) {
+		fputs(" on ", out);
+		escape_terminal(out, jvm);
+	}
+	if (window_ns(profile))
+		fprintf(out, ", %s", duration_format(window_ns(profile)).text);
+	fputc('\n', out);
+}
+
+// "1,000 samples (10 s, 1.00 cores)"
+static void write_volume(const struct measure *measure, FILE *out)
+{
+	const struct event *event = &measure->profile->events.items[measure->event];
+	struct measure counted = *measure, weighed = *measure;
+	counted.in_samples = true;
+	counted.scale = 1;
+	weighed.in_samples = false;
+	fputs(measure_format(&counted, measure->samples).text, out);
+	if (!measure->weight || (event->unit == UNIT_EVENTS && measure->weight == measure->samples))
+		return;
+	fprintf(out, " (%s", measure_format(&weighed, measure->weight).text);
+	double per_ns = (double)measure->weight / (double)window_ns(measure->profile);
+	if (isfinite(per_ns) && event->unit == UNIT_NANOSECONDS)
+		fprintf(out, ", %.2f %s", per_ns, event->weighted ? "threads" : "cores");
+	else if (isfinite(per_ns) && event->unit == UNIT_BYTES)
+		fprintf(out, ", %s/s", size_format((uint64_t)(per_ns * 1e9)).text);
+	fputc(')', out);
+}
+
+// A share that is not nothing never reads as nothing.
+static void write_part(const struct measure *measure, uint64_t amount, const char *what, FILE *out)
+{
+	double share = measure_share(measure, amount);
+	if (amount)
+		fprintf(out, ", %s%.1f%% %s", share < 0.05 ? "<" : "", MAX(share, 0.1), what);
+}
+
+static void write_losses(const struct profile *profile, FILE *out)
+{
+	uint64_t lost = profile_lost(profile);
+	fprintf(out, "%s lost", lost ? count_format(lost).text : "none");
+	VEC_FOREACH(loss, &profile->losses) {
+		fputs(loss == profile->losses.items ? " (" : ", ", out);
+		escape_terminal(out, loss->cause);
+		if (profile->losses.count > 1)
+			fprintf(out, ": %s", count_format(loss->count).text);
+	}
+	fputs(lost ? ")" : "", out);
+}
+
+static void write_summary(const struct measure *measure, FILE *out)
+{
+	const struct profile *profile = measure->profile;
+	escape_terminal(out, profile->events.items[measure->event].name);
+	fputs(": ", out);
+	write_volume(measure, out);
+	// The counters are the profile's, not an event's.
+	if (measure->event == 0) {
+		fputs(", ", out);
+		write_losses(profile, out);
+	}
+	if (measure->total && !measure->broken && !measure->truncated)
+		fputs(", no broken stacks", out);
+	write_part(measure, measure->broken, "broken stacks", out);
+	write_part(measure, measure->truncated, "truncated (raise -j)", out);
+	write_part(measure, measure->stackless, "without a stack", out);
+	fputc('\n', out);
+	if (measure->hidden)
+		fprintf(out, "  idle and hidden: %s more, %.1f%% of all (--idle shows it)\n",
+			measure_format(measure, measure->hidden).text,
+			100.0 * (double)measure->hidden /
+				(double)(measure->hidden + measure->total));
+}
+
+// Tiers and threads of the JVM matter for samples of the CPU, not for waits or allocations.
+static bool is_of_cpu(const struct event *event)
+{
+	return !event->weighted &&
+	       (event->unit == UNIT_NANOSECONDS || text_starts_with(event->name, "cycles") ||
+		text_equals(event->name, "samples"));
+}
+
+static void cleanup_columns_clear(struct columns *columns)
+{
+	VEC_FOREACH(column, columns)
+		totals_destroy(column->totals);
+	VEC_FREE(columns);
+}
+
+static struct error *write_code(const struct profile *profile, const struct view *view, FILE *out)
+{
+	CLEANUP(profile_destroy) struct profile *trimmed = NULL;
+	VEC_FOREACH(event, &profile->events)
+		if (event_holds_waits(event) && !trimmed && !view->classify)
+			trimmed = waits_trim(profile);
+	profile = trimmed ? trimmed : profile;
+
+	// Stacks are listed from the leaf anyway, and reversing them would swap self and root.
+	struct view spelling = view_without_selection(view);
+	spelling.reverse = false;
+	CLEANUP(profile_destroy) struct profile *spelled = NULL;
+	if (view_changes(&spelling, profile)) {
+		struct error *err = view_apply(&spelling, profile, &spelled);
+		if (err)
+			return err;
+		profile = spelled;
+	}
+
+	CLEANUP(columns_clear) struct columns columns = {0};
+	for (uint32_t event = 0; event < profile->events.count; event++) {
+		struct measure measure = measure_event(profile, view, event, IDLE_AS_VIEWED);
+		if (measure.total)
+			VEC_PUSH(&columns, {profile->events.items[event].name, measure,
+					    totals_create(&measure)});
+	}
+	text_write_methods(&columns, view, out);
+	VEC_FOREACH(column, &columns)
+		text_write_stacks(column, columns.count > 1, out);
+	return NULL;
+}
+
+static struct error *write_text(const struct profile *profile, const struct view *view, FILE *out)
+{
+	write_title(profile, view, out);
+	if (!profile->events.count)
+		fputs("no samples\n", out);
+	struct jvm_shares shares = {0};
+	CLEANUP(vec_free) VEC(struct measure) waits = {0};
+	for (uint32_t event = 0; event < profile->events.count; event++) {
+		struct measure measure = measure_event(profile, view, event, IDLE_AS_VIEWED);
+		write_summary(&measure, out);
+		if (event_holds_waits(&profile->events.items[event]))
+			VEC_PUSH(&waits, measure);
+		if (!shares.known && is_of_cpu(&profile->events.items[event])) {
+			shares = jvm_shares_of(&measure);
+			text_write_jvm_shares(&shares, out);
+		}
+	}
+	VEC_FOREACH(measure, &waits)
+		text_write_waits(measure, view, out);
+	struct error *err = write_code(profile, view, out);
+	text_write_jvm_notes(&shares, profile, out);
+	return err;
+}
+
+// Telling the application's frames and the JVM's threads from the rest needs them as recorded.
+static void select_only(struct view *view)
+{
+	view->threads = view->pools = view->classify = view->java_only = view->reverse = false;
+	view->simple = view->dot = view->signatures = view->annotate = view->lines = false;
+	view->merge_processes = true;
+}
+
+const struct format text_format = {
+	.name = "text",
+	.extensions = {".txt"},
+	.content_type = "text/plain; charset=utf-8",
+	.adjust_view = select_only,
+	.write = write_text,
+	.write_diff = text_write_diff,
+};

@@ -1,0 +1,249 @@
+#include "profile/waits.h"
+
+#include "base/alloc.h"
+#include "base/hash.h"
+#include "base/map.h"
+#include "profile/copy.h"
+#include "profile/origin.h"
+#include "profile/spelling.h"
+
+#include <string.h>
+
+struct builder {
+	const struct profile *profile;
+	const struct view *view;
+	struct waits *waits;
+	struct map origins;	   // by frame: its origin plus 1
+	struct map pool_of_labels; // the index of the pool plus 1
+	struct map pool_of_name;   // likewise, by the id of its name
+	struct map threads, rows;  // by a hash of what tells them apart
+	bool several_processes;
+};
+
+static enum origin origin(struct builder *builder, uint32_t frame)
+{
+	union map_value *known = map_insert(&builder->origins, frame);
+	if (!known->number)
+		known->number = origin_of_frame(builder->profile, frame) + 1;
+	return known->number - 1;
+}
+
+static struct call_site find_site(struct builder *builder, uint32_t stack_id)
+{
+	struct stack stack = state_own_frames(builder->profile, stack_id);
+	struct call_site site = {0};
+	size_t best = 0;
+	int best_rank = -1;
+	for (size_t i = 0; i < stack.depth; i++) {
+		enum frame_kind kind = profile_frame(builder->profile, stack.frames[i])->kind;
+		// Any Java frame says more than the native code around it.
+		int rank = origin(builder, stack.frames[i]) +
+			   (frame_kind_is_java(kind) ? ORIGIN_APPLICATION : 0);
+		if (kind == FRAME_CLASS) {
+			site.lock = stack.frames[i];
+		} else if (rank >= best_rank) {
+			best = i;
+			best_rank = rank;
+		}
+	}
+	if (best_rank < 0)
+		return site;
+	site.caller = stack.frames[best];
+	if (best + 1 < stack.depth) {
+		uint32_t callee = stack.frames[best + 1];
+		bool from_java =
+			frame_kind_is_java(profile_frame(builder->profile, site.caller)->kind);
+		if (origin(builder, callee) >= (from_java ? ORIGIN_JDK : ORIGIN_SYSTEM))
+			site.callee = callee;
+	}
+	return site;
+}
+
+static char *thread_title(const struct profile *profile, uint32_t labels)
+{
+	const char *name = profile_label(profile, labels, LABEL_THREAD);
+	const char *tid = profile_label(profile, labels, LABEL_TID);
+	if (tid)
+		return xasprintf("%s%stid=%s", name ? name : "", name ? " " : "", tid);
+	return name ? xstrdup(name) : NULL;
+}
+
+static uint32_t pool_name(struct builder *builder, uint32_t labels)
+{
+	const struct profile *profile = builder->profile;
+	CLEANUP(free) char *pool = builder->view->threads ? thread_title(profile, labels) : NULL;
+	if (!pool)
+		pool = spelling_pool_of(profile, labels);
+	const char *process =
+		builder->several_processes ? profile_label(profile, labels, LABEL_PROCESS) : NULL;
+	CLEANUP(free)
+	char *name = xasprintf("%s%s%s", process ? process : "", process ? ": " : "",
+			       pool ? pool : "all threads");
+	return intern_add(&builder->waits->names, name, strlen(name));
+}
+
+static size_t find_pool(struct builder *builder, uint32_t labels)
+{
+	union map_value *known = map_insert(&builder->pool_of_labels, labels);
+	if (known->number)
+		return known->number - 1;
+	struct waits *waits = builder->waits;
+	uint32_t name = pool_name(builder, labels);
+	union map_value *named = map_insert(&builder->pool_of_name, name);
+	if (!named->number) {
+		VEC_PUSH(&waits->pools, {.name = intern_data(&waits->names, name)});
+		named->number = waits->pools.count;
+	}
+	known->number = named->number;
+
+	const char *tid = profile_label(builder->profile, labels, LABEL_TID);
+	if (tid && !map_insert(&builder->threads, hash_seeded(tid, strlen(tid), name))->number++)
+		waits->pools.items[known->number - 1].threads++;
+	return known->number - 1;
+}
+
+// Tiers and, unless they are asked for, lines of a method are one site.
+static uint64_t site_key(const struct builder *builder, struct call_site site, uint64_t seed)
+{
+	const struct frame *caller = profile_frame(builder->profile, site.caller);
+	uint32_t key[] = {caller->name, builder->view->lines ? caller->line : 0,
+			  builder->view->signatures ? caller->signature : 0, site.lock};
+	return hash_seeded(key, sizeof(key), seed);
+}
+
+static bool is_stuck(const struct profile *profile, const struct sample *sample,
+		     enum thread_state state)
+{
+	uint64_t window_ns = profile->end_ns - profile->start_ns;
+	return profile->start_ns && profile->end_ns > profile->start_ns && state > STATE_RUNNABLE &&
+	       sample->weight / MAX(sample->count, 1) >= window_ns - window_ns / 100;
+}
+
+static void add_sample(struct builder *builder, const struct sample *sample, uint64_t amount)
+{
+	struct waits *waits = builder->waits;
+	enum thread_state state = state_of_sample(builder->profile, sample);
+	struct call_site site = find_site(builder, sample->stack);
+	size_t pool_index = find_pool(builder, sample->labels);
+	struct wait_pool *pool = &waits->pools.items[pool_index];
+	pool->amount += amount;
+	pool->by_state[state] += amount;
+
+	union map_value *known = map_insert(&builder->rows, site_key(builder, site, pool_index));
+	if (!known->number) {
+		VEC_PUSH(&pool->rows, {0});
+		known->number = pool->rows.count;
+	}
+	struct wait_row *row = &pool->rows.items[known->number - 1];
+	row->amount += amount;
+	row->by_state[state] += amount;
+	if (amount > row->heaviest) {
+		row->heaviest = amount;
+		row->site = site;
+	}
+
+	if (is_stuck(builder->profile, sample, state)) {
+		CLEANUP(free) char *title = thread_title(builder->profile, sample->labels);
+		if (title)
+			VEC_PUSH(&waits->stuck, {intern_string(&waits->names, title), state, site});
+	}
+}
+
+static int compare_pools(const void *a, const void *b)
+{
+	const struct wait_pool *left = a, *right = b;
+	return left->amount != right->amount ? COMPARE(right->amount, left->amount)
+					     : strcmp(left->name, right->name);
+}
+
+static int compare_rows(const void *a, const void *b)
+{
+	return COMPARE(((const struct wait_row *)b)->amount, ((const struct wait_row *)a)->amount);
+}
+
+// Monitors come first: they are what deadlocks.
+static int compare_stuck(const void *a, const void *b)
+{
+	const struct stuck_thread *left = a, *right = b;
+	if (left->state != right->state)
+		return COMPARE(left->state, right->state);
+	int order = memcmp(&left->site, &right->site, sizeof(left->site));
+	return order ? order : strverscmp(left->name, right->name);
+}
+
+struct waits *waits_create(const struct measure *measure, const struct view *view)
+{
+	struct waits *waits = xcalloc(1, sizeof(*waits));
+	struct builder builder = {.profile = measure->profile,
+				  .view = view,
+				  .waits = waits,
+				  .several_processes =
+					  profile_has_several_processes(measure->profile)};
+	VEC_FOREACH(sample, &measure->profile->samples) {
+		uint64_t amount = measure_amount(measure, sample);
+		if (amount)
+			add_sample(&builder, sample, amount);
+	}
+	map_clear(&builder.origins);
+	map_clear(&builder.pool_of_labels);
+	map_clear(&builder.pool_of_name);
+	map_clear(&builder.threads);
+	map_clear(&builder.rows);
+
+	VEC_SORT(&waits->pools, compare_pools);
+	VEC_FOREACH(pool, &waits->pools)
+		VEC_SORT(&pool->rows, compare_rows);
+	VEC_SORT(&waits->stuck, compare_stuck);
+	return waits;
+}
+
+void waits_destroy(struct waits *waits)
+{
+	if (!waits)
+		return;
+	VEC_FOREACH(pool, &waits->pools)
+		VEC_FREE(&pool->rows);
+	VEC_FREE(&waits->pools);
+	VEC_FREE(&waits->stuck);
+	intern_clear(&waits->names);
+	free(waits);
+}
+
+static uint32_t copy_trimmed(struct copier *copier, uint32_t id)
+{
+	struct stack stack = profile_stack(copier->from, id);
+	bool has_java = false, has_user = false;
+	for (size_t i = 0; i < stack.depth; i++) {
+		enum frame_kind kind = profile_frame(copier->from, stack.frames[i])->kind;
+		has_java |= frame_kind_is_java(kind);
+		has_user |= kind != FRAME_KERNEL && kind != FRAME_MARKER;
+	}
+	CLEANUP(vec_free) struct u32_vec kept = {0};
+	for (size_t i = 0; i < stack.depth; i++) {
+		enum frame_kind kind = profile_frame(copier->from, stack.frames[i])->kind;
+		bool native = kind == FRAME_NATIVE || kind == FRAME_CPP || kind == FRAME_STUB;
+		if (!(native && has_java) && !(kind == FRAME_KERNEL && has_user))
+			VEC_PUSH(&kept, copier_frame(copier, stack.frames[i]));
+	}
+	return profile_add_stack(copier->to, kept.items, kept.count);
+}
+
+struct profile *waits_trim(const struct profile *profile)
+{
+	struct profile *trimmed = profile_create(RESOLUTION_NONE);
+	profile_merge_header(trimmed, profile);
+	CLEANUP(copier_clear) struct copier copier = {.to = trimmed, .from = profile};
+	CLEANUP(free) uint32_t *stacks = xcalloc(intern_count(&profile->stacks), sizeof(*stacks));
+	VEC_FOREACH(sample, &profile->samples) {
+		struct sample copy = *sample;
+		copy.labels = copier_labels(&copier, sample->labels);
+		if (!event_holds_waits(&profile->events.items[sample->event]))
+			copy.stack = copier_stack(&copier, sample->stack);
+		else if (stacks[sample->stack])
+			copy.stack = stacks[sample->stack];
+		else
+			copy.stack = stacks[sample->stack] = copy_trimmed(&copier, sample->stack);
+		profile_add_sample(trimmed, copy);
+	}
+	return trimmed;
+}
