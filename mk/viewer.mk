@@ -35,8 +35,15 @@ lint-viewer: $(if $(LINTED_JS),$(NODE_TOOLS))
 # BROWSER_TESTS='svg page' picks files of tests/browser/.
 BROWSER_TESTS ?= *
 
-test-browser: $(BUILD)/smolder examples $(NODE_TOOLS)
-	BUILD=$(abspath $(BUILD)) node --test $(wildcard $(BROWSER_TESTS:%=tests/browser/%_test.js))
+$(BUILD)/make-pprof: $(BUILD)/tests/browser/make_pprof.o $(LIBRARY)
+	$(LINK) $^ $(LIBS) -o $@
+
+test-browser: $(BUILD)/smolder $(BUILD)/make-pprof examples $(NODE_TOOLS)
+	BUILD=$(abspath $(BUILD)) node --test --test-reporter=spec \
+		$(wildcard $(BROWSER_TESTS:%=tests/browser/%_test.js))
 
 lint: lint-viewer
-test: test-browser
+TEST_PROGRAMS += $(BUILD)/make-pprof
+TEST_SUITES += test-browser
+
+-include $(BUILD)/tests/browser/make_pprof.d

@@ -15,7 +15,7 @@
 #define WIDTH 1200
 #define MARGIN 12
 #define TOP 80
-#define BOTTOM 30
+#define BOTTOM 26
 #define ROW_HEIGHT 17
 #define BASELINE 12
 #define PADDING 4
@@ -282,35 +282,51 @@ static void write_facts(const struct picture *picture, FILE *out)
 	fputs("</text>\n", out);
 }
 
+static void write_backdrop(uint32_t height, FILE *out)
+{
+	fprintf(out, "<rect width=\"100%%\" height=\"%u\" fill=\"%.7s\"/>\n", height,
+		viewer_color("page"));
+}
+
+static void write_heading(const struct picture *picture, FILE *out)
+{
+	const struct profile *profile = picture->graph->profile;
+	CLEANUP(free)
+	char *title = graph_title(picture->graph,
+				  profile->events.count ? profile->events.items[0].name : NULL);
+	fputs("<g id=\"heading\">", out);
+	write_backdrop(TOP - 2, out);
+	fprintf(out, "<text id=\"title\" x=\"%d\" y=\"26\">", MARGIN);
+	escape_xml(out, title);
+	fputs("</text>\n<text id=\"controls\" y=\"26\"/>\n", out);
+	write_facts(picture, out);
+	write_key(picture, out);
+	fputs("</g>\n", out);
+}
+
 void graph_write_svg(const struct graph *graph, FILE *out)
 {
 	CLEANUP(picture_clear) struct picture picture = {.graph = graph};
 	lay_out(&picture);
 	uint32_t height = TOP + picture.rows * ROW_HEIGHT + BOTTOM;
-	const struct profile *profile = graph->profile;
 
 	fprintf(out,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" "
-		"viewBox=\"0 0 %d %u\" data-view=\"%s\"%s>\n<style>\n%s</style>\n"
-		"<rect width=\"100%%\" height=\"100%%\" fill=\"%.7s\"/>\n",
+		"viewBox=\"0 0 %d %u\" data-view=\"%s\"%s>\n<style>\n%s</style>\n",
 		WIDTH, height, WIDTH, height, graph_hangs(graph) ? "icicle" : "flame",
-		graph->absolute ? " data-absolute=\"1\"" : "", viewer_svg_style,
-		viewer_color("page"));
-	CLEANUP(free)
-	char *title =
-		graph_title(graph, profile->events.count ? profile->events.items[0].name : NULL);
-	fprintf(out, "<text id=\"title\" x=\"%d\" y=\"26\">", MARGIN);
-	escape_xml(out, title);
-	fputs("</text>\n<text id=\"controls\" y=\"26\"/>\n", out);
-	write_facts(&picture, out);
-	write_key(&picture, out);
-
+		graph->absolute ? " data-absolute=\"1\"" : "", viewer_svg_style);
+	write_backdrop(height, out);
 	fprintf(out, "<g id=\"frames\" transform=\"translate(%d %d)\">\n", MARGIN, TOP);
 	VEC_FOREACH(box, &picture.boxes)
 		write_box(&picture, box, out);
-	fprintf(out, "</g>\n<text id=\"status\" x=\"%d\" y=\"%u\">%s</text>\n", MARGIN,
-		height - MARGIN, picture.rows ? "" : "There are no samples to draw.");
+	fputs("</g>\n", out);
+	write_heading(&picture, out);
+
+	fprintf(out, "<g id=\"footing\" transform=\"translate(0 %u)\">", height - BOTTOM);
+	write_backdrop(BOTTOM, out);
+	fprintf(out, "<text id=\"status\" x=\"%d\" y=\"17\">%s</text></g>\n", MARGIN,
+		picture.rows ? "" : "There are no samples to draw.");
 	viewer_data_embed(graph, VIEWER_ONE_GRAPH, "metadata", out);
 	fprintf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", viewer_svg_script);
 }
@@ -330,6 +346,7 @@ const struct format svg_format = {
 	.name = "svg",
 	.extensions = {".svg"},
 	.content_type = "image/svg+xml",
+	.one_event = true,
 	.write = write_svg,
 	.write_diff = write_svg_diff,
 };

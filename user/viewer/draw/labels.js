@@ -6,7 +6,7 @@ export const LABEL_PADDING = 4;
 export const LEAST_LABEL_WIDTH = 26;
 
 // Both take what qualifies the class, the class, and the method with whatever follows it.
-const JAVA_NAME = /^((?:[\w$]+[./])*)([\w$]+\.)([\w$<>]+(?:[(:_].*)?)$/;
+const JAVA_NAME = /^((?:[\w$]+[./])*)([\w$]+(?:\.|:\.))([\w$<>]+(?:[(:_].*)?)$/;
 const CPP_NAME = /^((?:\w+::)*)(\w+(?:<.*>)?::)(~?\w.*)$/;
 
 /** The package, class and method; the first two may be empty. @param {string} name */

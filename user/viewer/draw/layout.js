@@ -4,6 +4,8 @@
 
 export const ROW_HEIGHT = 17;
 export const BASELINE = 12;
+// How many callers of a zoomed box stay in sight.
+export const CONTEXT_ROWS = 2;
 const LEAST_PIXELS = 0.7;
 
 /**

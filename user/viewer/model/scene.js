@@ -5,7 +5,7 @@ import {listMethods} from './methods.js';
 import {Search} from './search.js';
 import {PICKED_LABELS, select} from './selection.js';
 import {Stacks} from './stacks.js';
-import {formatShare, formatSigned, formatWeight} from './units.js';
+import {counted, formatShare, formatSigned, formatWeight} from './units.js';
 
 /** @import {Profile} from './profile.js' */
 /** @import {State} from './state.js' */
@@ -118,8 +118,10 @@ export class Scene {
 
 	/** A box or a method in one line. @param {{value: number, base: number}} weights */
 	describe({value, base}) {
+		const {event: {unit, name}} = this.selection;
+		const amount = unit === 'events' ? counted(value, name === 'samples' ? 'sample' : 'event') : this.amount(value);
 		if (!this.stacks.compared)
-			return `${this.amount(value)}, ${this.share(value)}`;
+			return `${amount}, ${this.share(value)}`;
 		return `${this.side(base)} → ${this.side(value)}, ${this.change(value, base)}`;
 	}
 }

@@ -2,7 +2,7 @@
 
 import {Palette} from '../draw/colors.js';
 import {LABEL_FONT, LABEL_PADDING, Labeller} from '../draw/labels.js';
-import {BASELINE, layOut, ROW_HEIGHT} from '../draw/layout.js';
+import {BASELINE, CONTEXT_ROWS, layOut, ROW_HEIGHT} from '../draw/layout.js';
 import {paintOf} from '../draw/picture.js';
 import {element, snap, startDrawing} from './dom.js';
 import {describeCell} from './tooltip.js';
@@ -10,9 +10,6 @@ import {describeCell} from './tooltip.js';
 /** @import {Cell} from '../draw/layout.js' */
 /** @import {Scene} from '../model/scene.js' */
 /** @import {Viewer} from './viewer.js' */
-
-// How many callers of the zoomed box stay in sight.
-const CONTEXT_ROWS = 2;
 
 /** Rows from the top, and the one that holds the view's subject. @param {Scene} scene @param {number} width */
 export function arrange(scene, width) {

@@ -58,7 +58,7 @@ export class Viewer {
 
 	/** Replaces the profile, and keeps the user's choices. @param {Profile} profile */
 	show(profile) {
-		this.scene = new Scene(profile, this.store.current);
+		this.scene = new Scene(profile, this.store.current = this.store.fromUrl());
 		this.render();
 	}
 

@@ -3,7 +3,7 @@
 
 import {Palette} from '../draw/colors.js';
 import {Labeller} from '../draw/labels.js';
-import {layOut, ROW_HEIGHT} from '../draw/layout.js';
+import {CONTEXT_ROWS, layOut, ROW_HEIGHT} from '../draw/layout.js';
 import {cellElement, svgElement} from '../draw/picture.js';
 import {embeddedProfile} from '../model/profile.js';
 import {Scene} from '../model/scene.js';
@@ -14,7 +14,7 @@ import {StateStore} from '../model/state.js';
 // As in user/format/svg.c.
 const MARGIN = 12;
 const TOP = 80;
-const BOTTOM = 30;
+const BOTTOM = 26;
 
 /** @param {string} id */
 function part(id) {
@@ -28,10 +28,12 @@ class LivePicture {
 		this.store = new StateStore({...this.svg.dataset}, () => this.draw());
 		this.scene = new Scene(profile, this.store.current);
 		this.labeller = new Labeller();
+		this.height = 0;
 		this.palette = new Palette();
 		this.svg.removeAttribute('viewBox');
 		this.svg.setAttribute('width', '100%');
 		addEventListener('resize', () => this.draw());
+		addEventListener('scroll', () => this.pinText());
 		addEventListener('keydown', event => this.onKey(event));
 	}
 
@@ -71,24 +73,25 @@ class LivePicture {
 	drawControls(right) {
 		const {scene} = this;
 		const button = (/** @type {string} */ text, /** @type {() => void} */ action) => {
-			const element = svgElement('tspan', {role: 'button', dx: 16}, text);
+			const element = svgElement('tspan', {role: 'button'}, text);
 			element.addEventListener('click', action);
-			return element;
+			return ['\u2003', element];
 		};
 		const controls = part('controls');
 		controls.setAttribute('x', String(right));
 		controls.replaceChildren(scene.searchSummary());
 		if (scene.hits.length) {
-			controls.append(button('Previous', () => this.showHit(-1)),
-				button('Next', () => this.showHit(1)));
+			controls.append(...button('Previous', () => this.showHit(-1)),
+				...button('Next', () => this.showHit(1)));
 		}
 		if (scene.search || scene.zoomed.parent)
-			controls.append(button('Reset', () => this.reset()));
-		controls.append(button('Search', () => this.ask()));
+			controls.append(...button('Reset', () => this.reset()));
+		controls.append(...button('Search', () => this.ask()));
 	}
 
 	draw() {
 		const {scene} = this;
+		const zoomedAnew = !this.height || scene.state.zoom !== this.store.current.zoom;
 		scene.state = this.store.current;
 		const width = this.svg.getBoundingClientRect().width;
 		const rows = scene.root.size ? layOut(scene.zoomed, width - 2 * MARGIN) : [];
@@ -107,10 +110,21 @@ class LivePicture {
 			}
 		});
 		part('frames').replaceChildren(frames);
-		const height = TOP + rows.length * ROW_HEIGHT + BOTTOM;
-		this.svg.setAttribute('height', String(height));
-		part('status').setAttribute('y', String(height - MARGIN));
+		this.height = TOP + rows.length * ROW_HEIGHT + BOTTOM;
+		this.svg.setAttribute('height', String(this.height));
 		this.drawControls(width - MARGIN);
+		if (zoomedAnew) {
+			const passed = Math.max(0, scene.zoomed.depth - CONTEXT_ROWS) * ROW_HEIGHT;
+			scrollTo(0, scene.state.view === 'flame' ? this.height - innerHeight - passed : passed);
+		}
+		this.pinText();
+	}
+
+	// The heading and the status line stay on the screen while a tall graph scrolls.
+	pinText() {
+		const bottom = Math.min(this.height, scrollY + innerHeight);
+		part('heading').setAttribute('transform', `translate(0 ${scrollY})`);
+		part('footing').setAttribute('transform', `translate(0 ${bottom - BOTTOM})`);
 	}
 }
 

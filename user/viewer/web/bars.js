@@ -1,0 +1,110 @@
+// The two rows of controls: where to look, and what to filter and compare.
+
+import {parseRange} from '../model/selection.js';
+import {button, chip, download, element, picker, swatch} from '../page/dom.js';
+import {Api} from './api.js';
+import {formatPeriod, listSeries} from './timeline.js';
+
+/** @import {Label, Timeline} from './api.js' */
+/** @import {App} from './app.js' */
+/** @import {Query} from './query.js' */
+
+const PAGES = {explore: 'Explore', costs: 'Costs', outliers: 'Outliers'};
+const SPANS = [['300', 'Last 5 minutes'], ['900', 'Last 15 minutes'], ['3600', 'Last hour'],
+	['21600', 'Last 6 hours'], ['86400', 'Last 24 hours'], ['604800', 'Last 7 days'], ['all', 'Everything']];
+
+// By format, the file's extension. A comparison comes in the first three only.
+const DOWNLOADS = [['html', 'html'], ['svg', 'svg'], ['text', 'txt'], ['pprof', 'pb.gz'], ['jfr', 'jfr'],
+	['collapsed', 'folded'], ['speedscope', 'speedscope.json']];
+
+/** @param {Query} query @param {string} format @param {string} extension */
+async function fetchFile(query, format, extension) {
+	const baseline = query.compares ?
+		query.before.filter(([key]) => key !== 'event').map(([key, value]) => [`base_${key}`, value]) : [];
+	const reply = await new Api().get(query.compares ? 'diff' : 'profile',
+		[...query.after, ...baseline, ['format', format], ['title', query.title]]);
+	download(await reply.blob(), `${query.compares ? 'diff' : 'profile'}.${extension}`);
+}
+
+/** @param {App} app @param {Query} query */
+function downloadPicker(app, query) {
+	const formats = DOWNLOADS.slice(0, query.compares ? 3 : undefined);
+	/** @type {HTMLSelectElement} */
+	const select = picker('Download', [['', 'Download'], ...formats.map(([format]) => [format, format])], '', format => {
+		const [, extension] = formats[select.selectedIndex - 1];
+		select.value = '';
+		fetchFile(query, format, extension).catch(error => app.fail(error));
+	});
+	return select;
+}
+
+/** Works without a reply too, as a way out of an error. @param {App} app @param {{query: Query, timeline: Timeline}} [loaded] */
+export function listTopControls(app, loaded) {
+	const {page, span} = app.choices;
+	const custom = parseRange(span);
+	const events = loaded?.timeline.events ?? [];
+	return [
+		element('a', {class: 'brand', href: '.'}, 'Smolder'),
+		element('div', {class: 'tabs'}, ...Object.entries(PAGES).map(([key, text]) =>
+			button(text, () => app.change({page: key}), {'aria-pressed': String(key === page)}))),
+		element('span', {class: 'gap'}),
+		loaded && events.length > 0 && picker('Event', events.map(name => [name, name]),
+			loaded.timeline.event, event => app.change({event})),
+		picker('Time span', custom ? [[span, formatPeriod(custom)], ...SPANS] : SPANS, span,
+			value => app.change({span: value, range: '', baseline: ''})),
+		button('Refresh', () => app.load()),
+		loaded && downloadPicker(app, loaded.query),
+	];
+}
+
+/** @param {App} app @param {Label[]} labels */
+function comparePickers(app, labels) {
+	const {compare, before, after} = app.choices;
+	const valuesOf = (/** @type {string} */ key) =>
+		labels.find(label => label.key === key)?.values.map(({value}) => value).filter(Boolean) ?? [];
+	const keys = labels.map(({key}) => key).filter(key => key === compare || valuesOf(key).length > 1);
+	const options = [...new Set([...valuesOf(compare), before, after])].filter(Boolean).map(value => [value, value]);
+	const start = (/** @type {string} */ key) => {
+		const pair = valuesOf(key).slice(0, 2).sort(new Intl.Collator('en', {numeric: true}).compare);
+		app.change({compare: key, before: pair[0] ?? '', after: pair[1] ?? ''});
+	};
+	return [
+		keys.length > 0 && picker('Compare by', [['', compare ? 'Stop comparing' : 'Compare by…'],
+			...keys.map(key => [key, `Compare by ${key}`])], compare, start),
+		...compare ? [
+			picker('Before', [['', 'all others'], ...options], before, value => app.change({before: value})),
+			'→',
+			picker('After', options, after, value => app.change({after: value})),
+		] : [],
+	];
+}
+
+/** @param {App} app @param {Label[]} labels */
+export function listFilterControls(app, labels) {
+	const {where, range, page} = app.choices;
+	/** @type {HTMLInputElement} */
+	const input = element('input', {
+		placeholder: 'label=value, != or =~', 'aria-label': 'Filter', spellcheck: 'false',
+		keydown: event => event.key === 'Enter' && input.value && app.change({where: [...where, input.value]}),
+	});
+	return [
+		input,
+		...where.map(term => chip(term, () => app.change({where: where.filter(each => each !== term)}))),
+		.../** @type {const} */ (['range', 'baseline']).map(key => {
+			const period = parseRange(app.choices[key]);
+			return period && chip(`${key} ${formatPeriod(period)}`, () => app.change({[key]: ''}));
+		}),
+		range && button('Zoom to range', () => app.change({span: range, range: ''}), {class: 'link'}),
+		element('span', {class: 'gap'}),
+		...page === 'explore' ? comparePickers(app, labels) : [],
+	];
+}
+
+/** @param {App} app @param {Timeline} timeline @param {Label[]} labels */
+export function listLegend(app, timeline, labels) {
+	const keys = new Set([app.choices.by, ...labels.map(({key}) => key)]);
+	return [
+		picker('Colour by', [...keys].map(key => [key, `By ${key}`]), app.choices.by, by => app.change({by})),
+		...listSeries(timeline).map(({name, tone}) => element('span', {}, swatch(tone), name)),
+	];
+}

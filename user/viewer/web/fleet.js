@@ -1,0 +1,102 @@
+// The questions that one asks of a fleet: what costs most, and which hosts are unlike their peers.
+
+import {counted, formatShare} from '../model/units.js';
+import {barCell, button, element, nameElement} from '../page/dom.js';
+import {formatRate} from './rates.js';
+
+/** @import {Child} from '../page/dom.js' */
+/** @import {Api, Measured} from './api.js' */
+/** @import {App} from './app.js' */
+/** @import {Query} from './query.js' */
+
+/** @typedef {Measured & {rows: {name: string, rate: number, share: number, total_rate: number}[]}} Top */
+/** @typedef {{name: string, rate: number, hosts: number}} Side */
+
+/**
+ * @typedef {object} Outlier
+ * @property {string} name
+ * @property {string} service
+ * @property {number} peers
+ * @property {number} distance
+ * @property {number} rate
+ * @property {number} peer_rate
+ * @property {string} method
+ * @property {number} share
+ * @property {number} peer_share
+ */
+
+const LIMIT = ['limit', '50'];
+
+/** @param {string} title @param {string[]} numbers @param {string[]} texts the columns' headings @param {Child[]} rows */
+function table(title, numbers, texts, rows) {
+	return element('section', {}, element('h2', {}, title),
+		element('table', {'aria-label': title},
+			element('thead', {}, element('tr', {},
+				...numbers.map(text => element('th', {class: 'number'}, text)),
+				...texts.map(text => element('th', {}, text)))),
+			element('tbody', {}, ...rows)));
+}
+
+/** The button makes the row reachable by keyboard. @param {Child} name */
+function nameCell(name) {
+	return element('td', {}, button(name, () => {}, {class: 'plain'}));
+}
+
+/** @param {number} rate @param {Measured} measured */
+function rateCell(rate, measured) {
+	return element('td', {class: 'number'}, formatRate(rate, measured));
+}
+
+/** @param {App} app @param {Query} query @param {string} key @param {Top} top */
+function labelTable(app, query, key, top) {
+	return table(`Costliest ${key}s`, ['Share', 'Average'], [key], top.rows.map(({name, rate, share}) =>
+		element('tr', {click: () => app.change({page: 'explore', where: [...query.whereWithout(key), `${key}=${name}`]})},
+			barCell(formatShare(share, 1), share), rateCell(rate, top), nameCell(name || '(none)'))));
+}
+
+/** @param {App} app @param {Top} top */
+function methodTable(app, top) {
+	return table('Costliest methods', ['Share', 'Self', 'With callees'], ['method'], top.rows.map(row =>
+		element('tr', {click: () => app.change({page: 'explore'}, {view: 'callers', method: row.name})},
+			barCell(formatShare(row.share, 1), row.share), rateCell(row.rate, top),
+			rateCell(row.total_rate, top), nameCell(nameElement(row.name)))));
+}
+
+/** @param {App} app @param {Api} api @param {Query} query */
+export async function costsPage(app, api, query) {
+	const [services, hosts, methods] = await Promise.all(['service', 'host', 'method']
+		.map(by => api.json('top', [...query.select(), ['by', by], LIMIT])));
+	return element('div', {class: 'tables'},
+		element('div', {}, labelTable(app, query, 'service', services), labelTable(app, query, 'host', hosts)),
+		methodTable(app, methods));
+}
+
+/** @param {App} app @param {Api} api @param {Query} query */
+export async function outliersPage(app, api, query) {
+	/** @type {Measured & {rows: Outlier[]}} */
+	const reply = await api.json('outliers', [...query.select(), LIMIT]);
+	if (!reply.rows.length)
+		return element('p', {class: 'empty'}, 'No service here runs on several hosts, so no host has peers.');
+	const compare = (/** @type {Outlier} */ {name, service}) => app.change({
+		page: 'explore', where: [...query.whereWithout('service'), `service=${service}`],
+		compare: 'host', before: '', after: name,
+	});
+	const rows = reply.rows.map(row => element('tr', {click: () => compare(row)},
+		barCell(formatShare(row.distance, 1), row.distance), rateCell(row.rate, reply),
+		rateCell(row.peer_rate, reply), nameCell(row.name),
+		element('td', {}, row.service, element('span', {class: 'faint'}, ` ${counted(row.peers, 'peer')}`)),
+		element('td', {}, ...row.method ? [nameElement(row.method),
+			` ${formatShare(row.share, 1)} against ${formatShare(row.peer_share, 1)}`] : [])));
+	return element('div', {class: 'tables'}, table('Hosts that differ most from their peers',
+		['Differs by', 'Average', 'Peers'], ['host', 'service', 'most in excess'], rows));
+}
+
+/** What each of two label values costs, since the graph compares shares. @param {Api} api @param {Query} query */
+export async function describeSides(api, query) {
+	const {compare, before, after} = query.choices;
+	/** @type {Measured & {before: Side, after: Side}} */
+	const reply = await api.json('compare', [...query.select(query.range, query.whereWithout(compare)),
+		['by', compare], ['before', before], ['after', after], ['limit', '1']]);
+	return [reply.before, reply.after].map(({name, rate, hosts}) =>
+		`${name}: ${formatRate(rate, reply)} on ${counted(hosts, 'host')}`).join(' → ');
+}

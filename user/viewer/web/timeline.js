@@ -1,0 +1,160 @@
+// The timeline. Dragging picks the range that is shown; with Shift, the baseline.
+
+import {Palette} from '../draw/colors.js';
+import {LABEL_FONT} from '../draw/labels.js';
+import {parseRange} from '../model/selection.js';
+import {formatTime} from '../model/units.js';
+import {element, snap, startDrawing, swatch} from '../page/dom.js';
+import {Tooltip} from '../page/tooltip.js';
+import {formatAverage} from './rates.js';
+
+/** @import {Range} from '../model/selection.js' */
+/** @import {Timeline} from './api.js' */
+/** @import {App} from './app.js' */
+
+export const SERIES_TONES = ['kernel', 'class', 'java', 'stub', 'native', 'inlined', 'cpp'];
+const PLOT_HEIGHT = 76;
+const AXIS_HEIGHT = 18;
+const TICK_SECONDS = [1, 5, 10, 30, 60, 300, 600, 1800, 3600, 10800, 21600, 86400, 604800];
+
+/** @param {Timeline} timeline */
+export function listSeries({series, other}) {
+	const named = series.map((each, i) => ({...each, name: each.value || '(none)', tone: SERIES_TONES[i]}));
+	return other ? [...named, {...other, name: 'others', tone: 'marker'}] : named;
+}
+
+/** @param {Range} range */
+export function formatPeriod([from, to]) {
+	const [start, end] = [formatTime(from * 1000), formatTime(to * 1000)];
+	return start.slice(0, 10) === end.slice(0, 10) ? `${start.slice(5)} to ${end.slice(11)}` :
+		`${start.slice(5)} to ${end.slice(5)}`;
+}
+
+export class TimelineChart {
+	/** @param {App} app @param {Timeline} timeline @param {Range} span */
+	constructor(app, timeline, span) {
+		this.app = app;
+		this.timeline = timeline;
+		this.series = listSeries(timeline);
+		this.from = timeline.start || span[0];
+		this.step = timeline.step || 1;
+		this.buckets = Math.max(1, Math.ceil((span[1] - this.from) / this.step));
+		/** @type {{key: 'range' | 'baseline', first: number, last: number} | null} */
+		this.drag = null;
+		this.tooltip = new Tooltip();
+		this.canvas = element('canvas', {
+			role: 'img', 'aria-label': 'Timeline',
+			pointerdown: event => this.startDrag(event),
+			pointermove: event => this.onMove(event),
+			pointerup: () => this.endDrag(),
+			pointerleave: () => this.tooltip.hide(),
+		});
+		this.element = element('div', {class: 'timeline'}, this.canvas, this.tooltip.element);
+	}
+
+	/** @param {PointerEvent} event */
+	bucketAt({offsetX}) {
+		const bucket = Math.floor(offsetX / this.canvas.clientWidth * this.buckets);
+		return Math.max(0, Math.min(this.buckets - 1, bucket));
+	}
+
+	/** @param {'range' | 'baseline'} key @returns {Range | null} */
+	rangeOf(key) {
+		if (this.drag?.key !== key)
+			return parseRange(this.app.choices[key]);
+		const {first, last} = this.drag;
+		return [this.from + Math.min(first, last) * this.step, this.from + (Math.max(first, last) + 1) * this.step];
+	}
+
+	/** @param {PointerEvent} event */
+	startDrag(event) {
+		const bucket = this.bucketAt(event);
+		this.canvas.setPointerCapture(event.pointerId);
+		this.drag = {key: event.shiftKey ? 'baseline' : 'range', first: bucket, last: bucket};
+		this.render();
+	}
+
+	/** @param {PointerEvent} event */
+	onMove(event) {
+		const bucket = this.bucketAt(event);
+		if (this.drag) {
+			this.drag.last = bucket;
+			this.render();
+		}
+		const dragged = this.drag && this.rangeOf(this.drag.key);
+		this.tooltip.show(dragged ? [formatPeriod(dragged)] : [
+			element('b', {}, formatTime((this.from + bucket * this.step) * 1000)),
+			...this.series.filter(({weights}) => weights[bucket]).map(({name, tone, weights}) =>
+				element('div', {}, swatch(tone), `${name}: ${formatAverage(weights[bucket], this.step, this.timeline)}`)),
+			element('div', {class: 'faint'}, 'Drag to pick a range; with Shift, a baseline'),
+		], event);
+	}
+
+	endDrag() {
+		if (!this.drag)
+			return;
+		const change = {[this.drag.key]: this.rangeOf(this.drag.key)?.join('-')};
+		this.drag = null;
+		this.app.change(change);
+	}
+
+	/** @param {number} time */
+	xOf(time) {
+		return snap((time - this.from) / this.step / this.buckets * this.element.clientWidth);
+	}
+
+	/** @param {CanvasRenderingContext2D} context @param {Palette} palette @returns {number} the highest bar's weight */
+	drawBars(context, palette) {
+		const sums = Array.from({length: this.buckets},
+			(_, bucket) => this.series.reduce((sum, {weights}) => sum + (weights[bucket] ?? 0), 0));
+		const peak = Math.max(...sums);
+		for (let bucket = 0; peak && bucket < this.buckets; bucket++) {
+			const left = this.xOf(this.from + bucket * this.step);
+			const width = this.xOf(this.from + (bucket + 1) * this.step) - left;
+			let y = PLOT_HEIGHT;
+			for (const {tone, weights} of this.series) {
+				const height = (weights[bucket] ?? 0) / peak * (PLOT_HEIGHT - 16);
+				context.fillStyle = palette.color(tone);
+				context.fillRect(left, y -= height, width > 5 ? width - 1 : width, height);
+			}
+		}
+		return peak;
+	}
+
+	/** @param {CanvasRenderingContext2D} context */
+	drawTicks(context) {
+		const end = this.from + this.buckets * this.step;
+		const every = TICK_SECONDS.find(seconds => this.xOf(this.from + seconds) >= 90) ?? end;
+		const zone = new Date(this.from * 1000).getTimezoneOffset() * 60;
+		const [first, last] = every >= 86400 ? [5, 10] : [every >= 10800 ? 5 : 11, every >= 60 ? 16 : 19];
+		for (let time = Math.ceil((this.from - zone) / every) * every + zone; time < end; time += every) {
+			context.fillRect(this.xOf(time), PLOT_HEIGHT, 1, 5);
+			if (this.xOf(time) + 60 < this.element.clientWidth)
+				context.fillText(formatTime(time * 1000).slice(first, last), this.xOf(time) + 3, PLOT_HEIGHT + 14);
+		}
+	}
+
+	render() {
+		const width = this.element.clientWidth;
+		const context = startDrawing(this.canvas, width, PLOT_HEIGHT + AXIS_HEIGHT);
+		const palette = new Palette();
+		context.fillStyle = palette.color('line');
+		context.fillRect(0, 16, width, 1);
+		context.fillRect(0, PLOT_HEIGHT, width, 1);
+		const peak = this.drawBars(context, palette);
+		for (const [key, tone] of /** @type {const} */ ([['baseline', 'gone'], ['range', 'heat']])) {
+			const [left, right] = this.rangeOf(key)?.map(time => this.xOf(time)) ?? [];
+			if (left === undefined)
+				continue;
+			context.strokeStyle = context.fillStyle = palette.color(tone);
+			context.strokeRect(left + 0.5, 0.5, right - left - 1, PLOT_HEIGHT);
+			context.globalAlpha = 0.15;
+			context.fillRect(left, 0, right - left, PLOT_HEIGHT);
+			context.globalAlpha = 1;
+		}
+		context.font = LABEL_FONT;
+		context.fillStyle = palette.color('faint');
+		context.fillText(formatAverage(peak, this.step, this.timeline), 3, 12);
+		this.drawTicks(context);
+	}
+}
