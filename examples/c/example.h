@@ -41,3 +41,31 @@ static inline void announce(const char *line)
 	puts(line);
 	fflush(stdout);
 }
+
+// For the benchmarks: prints the Unix time and the work done so far, ten times a second.
+// Returns whether there is time left.
+static inline int report_progress(uint64_t done, double end)
+{
+	static double next;
+	double time = now();
+	if (time >= next) {
+		printf("%.6f %llu\n", seconds_on(CLOCK_REALTIME), (unsigned long long)done);
+		fflush(stdout);
+		next = time + 0.1;
+	}
+	return time < end;
+}
+
+static inline void sleep_for(double seconds)
+{
+	time_t whole = (time_t)seconds;
+	nanosleep(&(struct timespec){whole, (long)((seconds - (double)whole) * 1e9)}, NULL);
+}
+
+// Uses this much CPU time, however busy the machine is.
+static inline __attribute__((always_inline)) void burn_for(double seconds)
+{
+	double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + seconds;
+	while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < end)
+		spin(50000);
+}

@@ -2,6 +2,7 @@
 // row in event.c.
 #pragma once
 
+#include "capture/event_list.h"
 #include "capture/perf_event.h"
 #include "capture/programs.h"
 #include "capture/tracee.h"
@@ -21,15 +22,6 @@ struct trigger {
 };
 
 DEFINE_VEC(trigger_vec, struct trigger)
-
-// One line of `smolder list`.
-struct event_listing {
-	const char *name;
-	const char *summary;
-	const char *obstacle; // why it does not work here, or NULL
-};
-
-DEFINE_VEC(event_listing_vec, struct event_listing)
 
 // All but the first two are optional.
 struct event_source {
@@ -57,9 +49,6 @@ MUST_CHECK struct error *triggers_parse(const struct capture_options *options,
 					struct trigger_vec *triggers);
 // Detaches them.
 void triggers_clear(struct trigger_vec *triggers);
-
-// Every event, with what keeps it from working on this machine. The strings are static.
-void events_list(struct event_listing_vec *listings);
 
 // For sources: runs the sampling program on a perf event of every CPU.
 MUST_CHECK struct error *trigger_attach_perf(struct trigger *trigger, struct programs *programs,

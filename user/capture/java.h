@@ -13,6 +13,7 @@ struct java;
 // For a process that has mapped a libjvm.so, in whatever stage of its start. Reads nothing yet.
 struct java *java_create(pid_t pid);
 void java_destroy(struct java *java);
+DEFINE_CLEANUP(java_destroy, struct java *)
 
 // Fills `config` once the JVM is far enough to be walked; until then sets `*starting`, and the
 // loader calls again every few milliseconds and before each walk in user space. An error is final,

@@ -31,6 +31,23 @@ struct error *target_add_operands(struct target *target, const struct string_vec
 	return err;
 }
 
+struct error *optional_pid_operand(const struct arguments *arguments, pid_t *ret)
+{
+	*ret = 0;
+	if (arguments->operands.count > 1 || arguments->after_dashes)
+		return error_usage("this command takes at most one pid");
+	if (!arguments->operands.count)
+		return NULL;
+	uint64_t pid = 0;
+	struct process_facts process;
+	struct error *err = count_parse(arguments->operands.items[0], 1, INT32_MAX, &pid);
+	if (err)
+		return error_hint(error_wrap(err, "bad pid"), "`smolder ps` lists the JVMs");
+	err = process_read((pid_t)pid, &process);
+	*ret = err ? 0 : process.leader;
+	return err;
+}
+
 bool target_is_empty(const struct target *target)
 {
 	return !target->pids.count && !target->name && !target->cgroup && !target->all;

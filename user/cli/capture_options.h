@@ -11,6 +11,8 @@ extern const struct option_group capture_option_group;
 // Takes the operands as pids.
 MUST_CHECK struct error *target_add_operands(struct target *target,
 					     const struct string_vec *operands);
+// For a command that takes at most one pid, of a process that exists; 0 if there is none.
+MUST_CHECK struct error *optional_pid_operand(const struct arguments *arguments, pid_t *ret);
 bool target_is_empty(const struct target *target);
 // For a title: "Shop (pid 4711)", "cgroup /app". The caller frees it.
 char *target_describe(const struct target *target);

@@ -12,6 +12,8 @@
 	ROW(diff) \
 	/* look around */ \
 	ROW(ps) \
+	ROW(list) \
+	ROW(doctor) \
 	/* always on */
 
 enum exit_status {

@@ -1,0 +1,89 @@
+// Spends time in the frames that unwinders find hard.
+//
+// Usage: frames signal|vdso|plt|vfork|aligned|blocked
+
+#include "example.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define SECONDS 0.2
+#define FOR_A_WHILE while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < SECONDS)
+
+FRAME static void in_handler(int number)
+{
+	(void)number;
+	burn_for(
+		SECONDS); // NOLINT(bugprone-signal-handler,cert-sig30-c,cert-msc54-cpp): safe calls
+}
+
+FRAME static void run_signal(void)
+{
+	sigaction(SIGUSR1, &(struct sigaction){.sa_handler = in_handler}, NULL);
+	raise(SIGUSR1);
+	NO_TAIL_CALL;
+}
+
+FRAME static void run_vdso(void)
+{
+	FOR_A_WHILE
+	for (int i = 0; i < 10000; i++)
+		now();
+}
+
+FRAME static void run_plt(void)
+{
+	const char *volatile text = "";
+	FOR_A_WHILE
+	for (int i = 0; i < 100000; i++) {
+		size_t length = strlen(text);
+		__asm__ volatile("" : : "r"(length));
+	}
+}
+
+FRAME static void run_vfork(void)
+{
+	FOR_A_WHILE
+	{
+		if (vfork() == 0)
+			_exit(0);
+		wait(NULL);
+	}
+}
+
+// An over-aligned local beside one of unknown size makes the compiler realign the stack.
+FRAME static void run_aligned(size_t size)
+{
+	_Alignas(64) char fixed[64];
+	char varying[size];
+	__asm__ volatile("" : : "r"(fixed), "r"(varying) : "memory");
+	burn_for(SECONDS);
+}
+
+FRAME static void run_blocked(void)
+{
+	sleep_for(SECONDS);
+	NO_TAIL_CALL;
+}
+
+int main(int argc, char **argv)
+{
+	const char *mode = argc > 1 ? argv[1] : "";
+	if (strcmp(mode, "signal") == 0)
+		run_signal();
+	else if (strcmp(mode, "vdso") == 0)
+		run_vdso();
+	else if (strcmp(mode, "plt") == 0)
+		run_plt();
+	else if (strcmp(mode, "vfork") == 0)
+		run_vfork();
+	else if (strcmp(mode, "aligned") == 0)
+		run_aligned(strlen(mode));
+	else if (strcmp(mode, "blocked") == 0)
+		run_blocked();
+	else
+		return 2;
+	return 0;
+}

@@ -1,0 +1,63 @@
+#include "base/text.h"
+#include "capture/event_list.h"
+#include "capture/kernel.h"
+#include "cli/capture_options.h"
+#include "cli/command.h"
+#include "jvm/process.h"
+
+// Events with the same obstacle share a paragraph.
+static void print_unavailable(struct event_listing_vec *listings)
+{
+	VEC_FOREACH(first, listings) {
+		const char *obstacle = first->obstacle;
+		if (!obstacle)
+			continue;
+		printf("\nNot here, because %s:\n ", obstacle);
+		int column = 1;
+		VEC_FOREACH(listing, listings) {
+			if (!listing->obstacle || !text_equals(listing->obstacle, obstacle))
+				continue;
+			if (column + strlen(listing->name) > 78)
+				column = printf("\n ") - 1;
+			column += printf(" %s", listing->name);
+			listing->obstacle = NULL;
+		}
+		putchar('\n');
+	}
+}
+
+static struct error *run(int argc, char **argv, UNUSED int *status)
+{
+	CLEANUP(arguments_clear) struct arguments arguments = {0};
+	pid_t pid = 0;
+	struct error *err = command_parse(&list_command, NULL, argc, argv, &arguments);
+	err = err ?: optional_pid_operand(&arguments, &pid);
+	if (err)
+		return err;
+
+	CLEANUP(vec_free) struct event_listing_vec listings = {0};
+	events_list(&listings);
+	bool lacks_jvm = pid && !process_is_jvm(pid);
+	puts("Events for -e:");
+	VEC_FOREACH(listing, &listings) {
+		if (listing->needs_jvm && lacks_jvm)
+			listing->obstacle = "the process is no JVM";
+		if (!listing->obstacle)
+			printf("  %-26s%s\n", listing->name, listing->summary);
+	}
+	print_unavailable(&listings);
+	if (error_discard(kernel_check_privileges()))
+		puts("\nAll but itimer need root: run smolder with sudo.");
+	return NULL;
+}
+
+const struct command list_command = {
+	.name = "list",
+	.summary = "show the events that work here",
+	.usage = "[PID]",
+	.description = "Lists what -e can record on this machine, and in that process.\n"
+		       "Other hardware counters go by libpfm4's names, or as rNNNN.\n",
+	.examples = "  smolder list\n"
+		    "  smolder list 4711\n",
+	.run = run,
+};
