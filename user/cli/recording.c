@@ -1,0 +1,199 @@
+#include "cli/recording.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/command.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+
+#define PROGRESS_NS (250 * NS_PER_MS)
+
+static struct error *set_timing(void *state, const char *name, const char *value)
+{
+	struct timing *timing = state;
+	if (text_equals(name, "user")) {
+		timing->user = value;
+		return NULL;
+	}
+	bool is_delay = text_equals(name, "delay");
+	struct error *err = duration_parse(value, NS_PER_S,
+					   is_delay ? &timing->delay_ns : &timing->duration_ns);
+	if (!err && !is_delay && !timing->duration_ns)
+		err = error_hint(error_usage("it is zero"), "leave it out to record until Ctrl-C");
+	return err ? error_wrap(err, "bad --%s", name) : NULL;
+}
+
+const struct option_group timing_option_group = {
+	"Timing",
+	(const struct option_spec[]){
+		{"duration", 'd', "DURATION",
+		 "how long to record: 30, 500ms, 5m\n(default: until Ctrl-C or the target's exit)"},
+		{"delay", 0, "DURATION", "wait this long first, to let a JVM warm up"},
+		{"user", 0, "USER", "run COMMAND as this user (default: who called sudo)"},
+		{0},
+	},
+	set_timing,
+};
+
+void recording_clear(struct recording *recording)
+{
+	capture_destroy(recording->capture);
+	launch_clear(&recording->launch);
+	cleanup_capture_options_clear(&recording->options);
+	free(recording->title);
+	cleanup_close(&recording->signal_fd);
+}
+
+static struct error *prepare_command(struct recording *recording, char **argv)
+{
+	struct user user;
+	bool switches = recording->timing.user || user_behind_sudo(&user);
+	struct error *err =
+		recording->timing.user ? user_find(recording->timing.user, &user) : NULL;
+	err = err ?: launch_prepare(&recording->launch, argv, switches ? &user : NULL);
+	// Beside another TARGET, a command only sets the duration.
+	if (!err && target_is_empty(&recording->options.target)) {
+		VEC_PUSH(&recording->options.target.pids, recording->launch.pid);
+		recording->title =
+			xasprintf("%s (pid %d)", text_basename(argv[0]), recording->launch.pid);
+	}
+	return err;
+}
+
+struct error *recording_aim(struct recording *recording, const struct arguments *arguments)
+{
+	struct target *target = &recording->options.target;
+	struct error *err = target_add_operands(target, &arguments->operands);
+	if (!err && arguments->after_dashes && *arguments->after_dashes)
+		err = prepare_command(recording, arguments->after_dashes);
+	if (err)
+		return err;
+	if (target_is_empty(target))
+		return error_hint(
+			error_usage("what should be profiled?"),
+			"give a PID (`smolder ps` lists the JVMs), --name REGEX, --cgroup "
+			"PATH, -a, or -- COMMAND");
+	recording->title = recording->title ?: target_describe(target);
+	return NULL;
+}
+
+static struct error *watch_signals(struct recording *recording)
+{
+	sigset_t signals;
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGCHLD);
+	// Under nohup a hang-up is not meant for us.
+	struct sigaction hang_up;
+	if (sigaction(SIGHUP, NULL, &hang_up) != 0 || hang_up.sa_handler != SIG_IGN)
+		sigaddset(&signals, SIGHUP);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	recording->signal_fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+	return recording->signal_fd < 0 ? error_errno(errno, "cannot watch for signals") : NULL;
+}
+
+void recording_take_signals(struct recording *recording)
+{
+	struct launch *launch = &recording->launch;
+	struct signalfd_siginfo info;
+	while (read(recording->signal_fd, &info, sizeof(info)) == sizeof(info)) {
+		if (info.ssi_signo == SIGCHLD)
+			continue;
+		recording->interrupted = true;
+		// What the terminal sends has reached the command already.
+		if (launch->released && !launch->ended && info.ssi_code != SI_KERNEL)
+			kill(launch->pid, (int)info.ssi_signo);
+	}
+	launch_reap(launch, false);
+}
+
+bool recording_is_over(const struct recording *recording)
+{
+	return recording->interrupted || recording->launch.ended ||
+	       capture_status(recording->capture).ended;
+}
+
+struct error *recording_run(struct recording *recording, uint64_t deadline_ns)
+{
+	struct error *err = capture_run(recording->capture, deadline_ns, recording->signal_fd);
+	recording_take_signals(recording);
+	return err;
+}
+
+static void show_progress(const struct recording *recording, const char *activity,
+			  uint64_t since_ns, uint64_t deadline_ns)
+{
+	uint64_t now_ns = clock_monotonic_ns();
+	fprintf(stderr, "\r\033[K%s: %s samples, ", activity,
+		count_format(capture_status(recording->capture).samples).text);
+	if (deadline_ns == UINT64_MAX)
+		fprintf(stderr, "%llu s. Ctrl-C ends it.", (now_ns - since_ns) / NS_PER_S);
+	else
+		fprintf(stderr, "%llu s left. Ctrl-C ends it early.",
+			(deadline_ns - MIN(now_ns, deadline_ns) + NS_PER_S - 1) / NS_PER_S);
+}
+
+// `length_ns` 0 is for ever.
+static struct error *run_for(struct recording *recording, const char *activity, uint64_t length_ns)
+{
+	// A command's own output would run into the progress line.
+	bool shows_progress = isatty(STDERR_FILENO) && !recording->launch.pid;
+	uint64_t since_ns = clock_monotonic_ns();
+	uint64_t deadline_ns = length_ns ? since_ns + length_ns : UINT64_MAX;
+	struct error *err = NULL;
+	for (uint64_t now_ns = since_ns;
+	     !err && now_ns < deadline_ns && !recording_is_over(recording);
+	     now_ns = clock_monotonic_ns()) {
+		if (shows_progress)
+			show_progress(recording, activity, since_ns, deadline_ns);
+		err = recording_run(recording, shows_progress
+						       ? MIN(deadline_ns, now_ns + PROGRESS_NS)
+						       : deadline_ns);
+	}
+	if (shows_progress)
+		fputs("\r\033[K", stderr);
+	return err;
+}
+
+struct error *recording_start(struct recording *recording)
+{
+	uint64_t delay_ns = recording->timing.delay_ns;
+	struct error *err = watch_signals(recording);
+	err = err ?: capture_create(&recording->options, &recording->capture);
+	if (!err && !delay_ns)
+		err = capture_start(recording->capture);
+	if (!err && recording->launch.pid)
+		err = launch_release(&recording->launch);
+	if (err || !delay_ns)
+		return err;
+	err = run_for(recording, "Waiting", delay_ns);
+	if (!err && recording_is_over(recording))
+		return error_hint(error_create("the recording ended before --delay was over"),
+				  "shorten --delay");
+	return err ?: capture_start(recording->capture);
+}
+
+struct error *recording_run_to_end(struct recording *recording)
+{
+	return run_for(recording, "Recording", recording->timing.duration_ns);
+}
+
+void recording_end(struct recording *recording, const struct error *err, int *status)
+{
+	struct launch *launch = &recording->launch;
+	if (launch->released) {
+		capture_destroy(TAKE(recording->capture));
+		fflush(stdout);
+		for (recording_take_signals(recording); !launch->ended;
+		     recording_take_signals(recording))
+			poll(&(struct pollfd){recording->signal_fd, POLLIN}, 1, -1);
+	}
+	if (launch->pid && !(err && err->usage))
+		*status = err && !launch->failed ? EXIT_WRAPPER_FAILED : launch->status;
+}
