@@ -2,16 +2,16 @@
 # FUZZER=NAME picks one. Seeds come from tests/fuzz/NAME/. What a run learns stays in
 # build/fuzz/corpus/NAME/, and an input that fails is saved as build/fuzz/NAME-*.
 
-.PHONY: fuzz run-fuzzers
+.PHONY: fuzz
 
 SECONDS ?= 20
 FUZZER ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+FUZZ_BUILD = BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(FUZZ_CFLAGS)'
 
 fuzz:
-	@$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(FUZZ_CFLAGS)' run-fuzzers
-
-run-fuzzers: $(addprefix run-fuzzer/,$(FUZZER))
+	+$(call set_up,build fuzz,$(FUZZ_BUILD) $(FUZZER:%=$(BUILD)/fuzz/%_fuzz), \
+		$(MAKE) -s $(FUZZ_BUILD) $(FUZZER:%=run-fuzzer/%))
 
 $(BUILD)/tests/fuzz/%.o: WARNINGS += -Wno-missing-prototypes
 $(BUILD)/tests/fuzz/%.o: INCLUDES += -iquote tests
@@ -24,5 +24,10 @@ run-fuzzer/%: $(BUILD)/%_fuzz
 	$< -max_total_time=$(SECONDS) -timeout=10 -verbosity=0 -print_final_stats=1 \
 		-artifact_prefix=$(BUILD)/$*- $(BUILD)/corpus/$* $(wildcard tests/fuzz/$*/) \
 		$(FUZZ_ARGUMENTS)
+
+run-fuzzer/elf: $(BUILD)/corpus/elf/seed.so
+$(BUILD)/corpus/elf/seed.so: user/base/text.c
+	@mkdir -p $(@D)
+	gcc $(LANGUAGE) $(INCLUDES) -O2 -g -shared -fPIC -Wl,-z,noseparate-code,-z,norelro $< -o $@
 
 -include $(wildcard $(BUILD)/tests/fuzz/*.d)

@@ -3,22 +3,15 @@
 # They are downloaded once and never installed; remove the folder to get a newer kernel.
 # Usage: fetch-kernel.sh DEBIAN_ARCHITECTURE
 set -euo pipefail
+cd "$(dirname "$0")/../.."
+. scripts/guest/apt.sh
 
 architecture=$1
-cache=${XDG_CACHE_HOME:-$HOME/.cache}/smolder/guest
 # In the order in which they must be loaded. One that is built into the kernel has no file.
 modules=(virtio_ring virtio virtio_pci_modern_dev virtio_pci_legacy_dev virtio_pci netfs fscache
 	9pnet 9pnet_virtio 9p)
 
-# A state of its own lets apt run without root, and for another architecture.
 download() {
-	mkdir -p lists/partial
-	touch status
-	local apt=(-o "Dir::State::Lists=$PWD/lists" -o "Dir::State::status=$PWD/status"
-		-o "Dir::Cache=$PWD" -o "APT::Architecture=$architecture"
-		-o "APT::Architectures=$architecture" -o "APT::Sandbox::User=$(id -un)"
-		-o Acquire::Languages=none)
-	apt-get "${apt[@]}" -qq update || :
 	local image
 	image=$(apt-cache "${apt[@]}" depends "linux-image-$architecture" |
 		sed -n 's/^ *Depends: \(linux-image-.*\)/\1/p')
@@ -40,12 +33,9 @@ unpack() {
 }
 
 if [[ ! -d $cache/$architecture ]]; then
-	mkdir -p "$cache"
-	work=$(mktemp -d -p "$cache")
-	trap 'rm -rf "$work"' EXIT
-	cd "$work"
+	start_download "$architecture"
 	download >&2
 	unpack
-	mv -T kept "$cache/$architecture" || [[ -d $cache/$architecture ]]
+	keep_download kept "$architecture"
 fi
 echo "$cache/$architecture"

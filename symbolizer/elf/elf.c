@@ -79,18 +79,25 @@ const struct elf_image *elf_image_of(const struct elf_file *file)
 	return file->image;
 }
 
-bool elf_address_of_offset(const struct elf_file *file, uint64_t offset, uint64_t *address)
+bool elf_address_of_offset(const struct elf_file *file, uint64_t offset, size_t twins_below,
+			   uint64_t *address)
 {
 	// A mapping starts on a page, which lld also fills with the end of the segment before.
 	uint64_t page_size = getpagesize();
-	const struct extent *found = NULL;
+	const struct extent *starting[8], *found = NULL;
+	size_t count = 0;
 	VEC_FOREACH(segment, &file->image->segments) {
 		const struct extent *extent = &segment->extent;
 		uint64_t first_page = extent->offset - extent->offset % page_size;
-		if (segment->executable && offset >= first_page &&
-		    offset < extent->offset + extent->size && (!found || offset == first_page))
-			found = extent;
+		if (!segment->executable || offset < first_page ||
+		    offset >= extent->offset + extent->size)
+			continue;
+		found = extent;
+		if (offset == first_page && count < ARRAY_SIZE(starting))
+			starting[count++] = extent;
 	}
+	if (count)
+		found = starting[twins_below % count];
 	if (found)
 		*address = found->address - found->offset + offset;
 	return found;

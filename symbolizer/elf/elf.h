@@ -23,7 +23,10 @@ DEFINE_CLEANUP(elf_destroy, struct elf_file *)
 const struct elf_image *elf_image_of(const struct elf_file *file);
 
 // The address of what an executable mapping that starts at this file offset has at its start.
-bool elf_address_of_offset(const struct elf_file *file, uint64_t offset, uint64_t *address);
+// Two of lld's segments can start in one page of the file. `twins_below` tells them apart: how many
+// executable mappings of the same file and offset the process has at lower addresses.
+bool elf_address_of_offset(const struct elf_file *file, uint64_t offset, size_t twins_below,
+			   uint64_t *address);
 
 // Where in the file an address lies, which is how uprobes name a place.
 bool elf_offset_of_address(const struct elf_file *file, uint64_t address, uint64_t *offset);

@@ -24,6 +24,16 @@ bool mapping_is_generated(const struct mapping *mapping)
 	       (text_starts_with(path, "/memfd:") && mapping->opened && !mapping->binary);
 }
 
+static size_t count_twins_below(const struct tracee *process, const struct code_region *region)
+{
+	size_t count = 0;
+	VEC_FOREACH(other, &process->mappings)
+		count += other->region.start < region->start &&
+			 other->region.offset == region->offset &&
+			 text_equals(other->region.path, region->path);
+	return count;
+}
+
 struct binary *mapping_binary(struct tracees *all, struct tracee *process, struct mapping *mapping)
 {
 	if (mapping->opened || mapping_is_generated(mapping))
@@ -31,7 +41,9 @@ struct binary *mapping_binary(struct tracees *all, struct tracee *process, struc
 	mapping->opened = true;
 	struct binary *binary =
 		binaries_open(&all->binaries, process->pid, process->root, &mapping->region);
-	if (binary && elf_address_of_offset(binary->elf, mapping->region.offset, &mapping->address))
+	if (binary &&
+	    elf_address_of_offset(binary->elf, mapping->region.offset,
+				  count_twins_below(process, &mapping->region), &mapping->address))
 		mapping->binary = binary;
 	else
 		binary_release(&all->binaries, binary);

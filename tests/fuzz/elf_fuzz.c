@@ -1,0 +1,39 @@
+// Headers, symbols, PLT stubs, .eh_frame and DWARF. `make fuzz` seeds it with a small library.
+#include "symbolizer/elf/eh_frame.h"
+
+#include <sys/mman.h>
+
+struct visit {
+	struct elf_file *file;
+	uint64_t next_address;
+	int lookups;
+};
+
+static void visit_row(void *context, const struct eh_row *row)
+{
+	struct visit *visit = context;
+	if (row->address < visit->next_address)
+		abort();
+	visit->next_address = row->address + 1;
+	struct elf_frame frames[4];
+	if (visit->lookups++ < 64) {
+		elf_find_function(visit->file, row->address, frames);
+		elf_find_inlined(visit->file, row->address, frames, ARRAY_SIZE(frames));
+	}
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	int fd = memfd_create("input", 0);
+	if (write(fd, data, size) != (ssize_t)size)
+		abort();
+	CLEANUP(elf_destroy) struct elf_file *file = NULL;
+	if (error_discard(elf_open(fd, -1, "/input", &file)))
+		return 0;
+	error_discard(eh_frame_read(file, visit_row, &(struct visit){file}));
+	uint64_t address, word;
+	if (elf_find_symbol(file, "t*", &address))
+		elf_read(file, address, &word, sizeof(word));
+	elf_address_of_offset(file, 0, 0, &address);
+	return 0;
+}
