@@ -14,7 +14,8 @@
 	ROW(ps) \
 	ROW(list) \
 	ROW(doctor) \
-	/* always on */
+	/* always on */ \
+	ROW(query)
 
 enum exit_status {
 	EXIT_DONE = 0,

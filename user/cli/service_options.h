@@ -1,6 +1,7 @@
 // The options that `agent` and `serve` share, and their config file.
 #pragma once
 
+#include "base/clock.h"
 #include "cli/command.h"
 
 // --listen, --read-token-file, --tls-cert-file, --tls-key-file and --allow-host. Its state is a
@@ -12,8 +13,11 @@ extern const struct option_group keeping_options;
 // --config. Its state is a `struct config`.
 extern const struct option_group config_options;
 
+#define DEFAULT_LISTEN "127.0.0.1:7117"
+#define DEFAULT_STORE "/var/lib/smolder"
+
 #define STORE_DEFAULTS \
-	((struct store_options){.location = "/var/lib/smolder", \
+	((struct store_options){.location = DEFAULT_STORE, \
 				.writable = true, \
 				.retention_ns = 14 * 86400 * NS_PER_S, \
 				.max_bytes = 1 << 30, \

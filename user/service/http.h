@@ -14,6 +14,7 @@ struct http_options {
 	const char *tls_cert_file, *tls_key_file;
 	struct string_vec allowed_hosts; // beside localhost, the machine's name and addresses
 	unsigned max_connections;	 // 0 is 64
+	uint64_t patience_ns;		 // for a whole request to arrive; 0 is 30 seconds
 };
 
 struct http_parameter {
@@ -35,10 +36,11 @@ struct http_reply {
 	FILE *body;
 	const char *content_type; // application/json unless the handler sets it
 	// Unless the handler sets it: 200, or after an error 400 for a usage error, 503 for
-	// ETIMEDOUT, 422 for EFBIG and else 500.
+	// ETIMEDOUT, 422 for EFBIG, 404 for ENODATA and else 500.
 	unsigned status;
 	unsigned retry_after_s;
-	char file_name[64]; // makes the reply a download
+	const char *content_policy; // the Content-Security-Policy, if any
+	char file_name[64];	    // makes the reply a download
 };
 
 enum http_access {

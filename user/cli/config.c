@@ -1,0 +1,144 @@
+// The config file: a line `NAME = VALUE` for each option, or `NAME` alone for a flag.
+#include "cli/service_options.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <ctype.h>
+
+#define MAX_CONFIG_BYTES (1 << 20)
+
+static struct error *ignore(UNUSED void *state, UNUSED const char *name, UNUSED const char *value)
+{
+	return NULL;
+}
+
+const struct option_group config_options = {
+	"Config",
+	(const struct option_spec[]){
+		{"config", 0, "FILE",
+		 "lines of NAME = VALUE, with the long options' names;\nthe command line comes on "
+		 "top"},
+		{0},
+	},
+	ignore,
+};
+
+static char *trim(char *text)
+{
+	text += strspn(text, " \t");
+	for (char *end = text + strlen(text); end > text && isspace((unsigned char)end[-1]);)
+		*--end = '\0';
+	return text;
+}
+
+static char *unquote(char *text)
+{
+	size_t length = strlen(text);
+	if (length < 2 || text[0] != '"' || text[length - 1] != '"')
+		return text;
+	text[length - 1] = '\0';
+	return text + 1;
+}
+
+struct layers {
+	const struct command *command;
+	void *const *states;
+	struct string_vec given; // the options on the command line
+	const char *path;
+};
+
+// Other options take their last value anyway, but these refuse a second one.
+static bool is_overridden(const struct layers *layers, const char *name)
+{
+	static const char *const rivals[][2] = {{"event", "event"},
+						{"name", "name"},
+						{"cgroup", "cgroup"},
+						{"interval", "frequency"},
+						{"frequency", "interval"}};
+	for (size_t i = 0; i < ARRAY_SIZE(rivals); i++)
+		VEC_FOREACH(given, &layers->given)
+			if (text_equals(name, rivals[i][0]) && text_equals(*given, rivals[i][1]))
+				return true;
+	return false;
+}
+
+static struct error *apply_option(const struct option_group *group, void *state,
+				  const struct option_spec *option, const char *value)
+{
+	if (option->value)
+		return value && *value
+			       ? group->set(state, option->name, value)
+			       : error_usage("%s needs a value: %s", option->name, option->value);
+	if (!value || text_equals(value, "true"))
+		return group->set(state, option->name, NULL);
+	return text_equals(value, "false") ? NULL
+					   : error_usage("%s is true or false", option->name);
+}
+
+static struct error *apply_line(const struct layers *layers, char *line)
+{
+	const char *name = trim(strsep(&line, "="));
+	if (*name == '#' || (!*name && !line) || is_overridden(layers, name))
+		return NULL;
+	const struct option_group *const *groups = layers->command->groups;
+	for (size_t i = 0; groups[i]; i++)
+		for (const struct option_spec *option = groups[i]->options; option->name; option++)
+			if (groups[i] != &config_options && text_equals(option->name, name))
+				return apply_option(groups[i], layers->states[i], option,
+						    line ? unquote(trim(line)) : NULL);
+	return error_hint(error_usage("unknown key '%s'", name),
+			  "a line is NAME = VALUE, with a long option of `smolder %s --help`",
+			  layers->command->name);
+}
+
+static struct error *apply_file(const struct layers *layers)
+{
+	size_t group = 0;
+	while (layers->command->groups[group] != &config_options)
+		group++;
+	struct config *config = layers->states[group];
+	struct error *err = file_read(layers->path, MAX_CONFIG_BYTES, &config->text, NULL);
+	char *rest = config->text;
+	for (unsigned number = 1; !err && rest; number++)
+		if ((err = apply_line(layers, strsep(&rest, "\n"))))
+			return error_wrap(err, "%s:%u", layers->path, number);
+	return err;
+}
+
+static struct error *note_option(void *state, const char *name, const char *value)
+{
+	struct layers *layers = state;
+	VEC_PUSH(&layers->given, name);
+	if (text_equals(name, "config"))
+		layers->path = value;
+	return NULL;
+}
+
+// A dry run over the command line. Its mistakes are left for the real one to report.
+static bool look_ahead(struct layers *layers, int argc, char **argv)
+{
+	const struct command *command = layers->command;
+	struct option_group dry_groups[ARRAY_SIZE(command->groups)];
+	const struct option_group *groups[ARRAY_SIZE(command->groups)] = {0};
+	void *states[ARRAY_SIZE(command->groups)];
+	for (size_t i = 0; command->groups[i]; i++) {
+		dry_groups[i] = (struct option_group){.options = command->groups[i]->options,
+						      .set = note_option};
+		groups[i] = &dry_groups[i];
+		states[i] = layers;
+	}
+	CLEANUP(arguments_clear) struct arguments arguments = {0};
+	return !error_discard(options_parse(groups, states, argc, argv, &arguments)) &&
+	       !arguments.help;
+}
+
+struct error *config_parse_command(const struct command *command, void *const *states, int argc,
+				   char **argv, struct arguments *ret)
+{
+	struct layers layers = {command, states};
+	struct error *err =
+		look_ahead(&layers, argc, argv) && layers.path ? apply_file(&layers) : NULL;
+	VEC_FREE(&layers.given);
+	return err ?: command_parse(command, states, argc, argv, ret);
+}

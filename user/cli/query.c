@@ -1,0 +1,149 @@
+#include "base/escape.h"
+#include "base/text.h"
+#include "cli/output.h"
+#include "cli/service_options.h"
+#include "service/breakdown.h"
+
+#define LISTED_VALUES 20
+
+struct settings {
+	struct store_options store;
+	struct question question;
+	bool lists_labels;
+};
+
+static struct error *set(void *state, const char *name, const char *value)
+{
+	struct settings *settings = state;
+	if (text_equals(name, "store"))
+		settings->store.location = value;
+	else if (text_equals(name, "token-file"))
+		settings->store.token_file = value;
+	else if (text_equals(name, "event"))
+		settings->question.events = value;
+	else if (text_equals(name, "by"))
+		settings->question.by = value;
+	else
+		settings->lists_labels = true;
+	return NULL;
+}
+
+static const struct option_group query_options = {
+	"Query",
+	(const struct option_spec[]){
+		{"store", 0, "DIR|URL",
+		 "an agent's folder (default " DEFAULT_STORE "), the http:// URL\n"
+		 "of an agent or a server, or a clickhouse:// URL"},
+		{"token-file", 0, "FILE", "holds the read token of that agent or server"},
+		{"event", 'e', "EVENT,EVENT",
+		 "default: cpu, or else the first that the range holds"},
+		{"by", 0, "LABEL", "a root frame for each value of this label"},
+		{"labels", 0, NULL,
+		 "list the labels and their heaviest values; with --by,\nall values of that one"},
+		{0},
+	},
+	set,
+};
+
+struct listing {
+	const struct breakdown *breakdown;
+	const char *only_key; // or NULL
+};
+
+static struct error *write_labels(const void *context, FILE *out)
+{
+	const struct listing *listing = context;
+	const struct breakdown *breakdown = listing->breakdown;
+	for (size_t first = 0, count; first < breakdown->shares.count; first += count) {
+		const struct share *shares = &breakdown->shares.items[first];
+		count = breakdown_count_values(breakdown, shares);
+		if (listing->only_key && !text_equals(listing->only_key, shares->key))
+			continue;
+		size_t listed = listing->only_key ? count : MIN(count, LISTED_VALUES);
+		for (const struct share *share = shares; share < shares + listed; share++) {
+			fprintf(out, "%6.1f%%  ",
+				100.0 * (double)share->total / (double)MAX(breakdown->total, 1));
+			escape_terminal(out, share->key);
+			fputc('=', out);
+			escape_terminal(out, share->value);
+			fputc('\n', out);
+		}
+		if (listed < count)
+			fprintf(out, "%9sand %zu more, which --by lists\n", "", count - listed);
+	}
+	return NULL;
+}
+
+static struct error *list_labels(struct store *store, const struct question *question,
+				 const struct output *output)
+{
+	CLEANUP(breakdown_clear) struct breakdown breakdown = {0};
+	struct error *err = breakdown_by_labels(store, question, &breakdown);
+	if (err || !breakdown.shares.count)
+		return err ?: question_explain_nothing(store, question);
+	bool is_known = !question->by;
+	VEC_FOREACH(share, &breakdown.shares)
+		is_known = is_known || text_equals(share->key, question->by);
+	if (!is_known)
+		return error_hint(error_create("no sample has the label '%s'", question->by),
+				  "without --by, --labels lists them all");
+	return output_write(output, write_labels, &(struct listing){&breakdown, question->by});
+}
+
+static struct error *check_usage(const struct settings *settings, const struct arguments *arguments,
+				 struct outputs *outputs)
+{
+	if (arguments->operands.count || arguments->after_dashes)
+		return error_hint(
+			error_usage("query takes only options"),
+			"name the store with --store, and a process with --where pid=PID");
+	struct error *err = outputs_prepare(outputs, getpid());
+	if (!err && settings->lists_labels &&
+	    (outputs->prepared.count > 1 ||
+	     !text_equals(outputs->prepared.items[0].format->name, "text")))
+		return error_usage("--labels writes one list, as text");
+	return err;
+}
+
+static struct error *run(int argc, char **argv, UNUSED int *status)
+{
+	struct settings settings = {.store.location = DEFAULT_STORE};
+	struct question *question = &settings.question;
+	CLEANUP(outputs_clear) struct outputs outputs = {0};
+	CLEANUP(view_clear) struct view view = {0};
+	CLEANUP(arguments_clear) struct arguments arguments = {0};
+	CLEANUP(store_close) struct store *store = NULL;
+	struct error *err = command_parse(&query_command, (void *[]){&settings, &outputs, &view},
+					  argc, argv, &arguments);
+	err = err ?: check_usage(&settings, &arguments, &outputs);
+	err = err ?: store_open(&settings.store, &store);
+	if (err)
+		return err;
+	question->view = view;
+	if (settings.lists_labels)
+		return list_labels(store, question, outputs.prepared.items);
+
+	VEC_FOREACH(output, &outputs.prepared)
+		question_add_format(question, output->format);
+	CLEANUP(profile_destroy) struct profile *profile = NULL;
+	struct view rest;
+	err = question_answer(store, question, &profile, &rest);
+	return err ?: outputs_write(&outputs, profile, &rest);
+}
+
+const struct command query_command = {
+	.name = "query",
+	.summary = "a profile of the past, from an agent's or a server's store",
+	.usage = "[--store DIR|URL] [options]",
+	.description =
+		"Adds up the stored windows that start in the range (default: all of them), also\n"
+		"while an agent writes. --from -15m counts from now. --where takes the agent's\n"
+		"labels: host, service, process, pid, pool, state, container, pod, and your own.\n",
+	.examples =
+		"  sudo smolder query --from -15m                  what burnt the CPU\n"
+		"  sudo smolder query --labels                     which services there are\n"
+		"  sudo smolder query --from 03:00 --to 03:10 --where service=shop -f night.html\n"
+		"  smolder query --store http://localhost:7117 -e wall --from -1h\n",
+	.groups = {&query_options, &output_options, &view_options},
+	.run = run,
+};
