@@ -31,6 +31,7 @@ INLINE bool sample_kernel_stack(void *ctx, struct scratch *scratch)
 
 INLINE void sample_count_lost(__u32 event, __u64 weight)
 {
+	barrier_var(event); // or the compiler checks a copy, which tells the verifier nothing
 	if (event > EVENT_WAIT)
 		return;
 	__sync_fetch_and_add(&control.losses[event].count, 1);

@@ -4,6 +4,7 @@
 // The scheduler's own hooks only do arithmetic. The stack is walked when the thread is back on a
 // CPU, where it is still as it was during the wait, and only if that wait is to be sampled.
 
+#include "bpf/lock.h"
 #include "bpf/sample.h"
 
 #define BUDGET_PERIOD_NS 250000000
@@ -186,8 +187,10 @@ INLINE int sample_wait(void *ctx)
 		sample->since_ns = thread->wait_since_ns;
 		sample->has_waker = thread->has_waker;
 		sample->waker = thread->waker;
-		sample_finish(scratch, sample_kernel_stack(ctx, scratch) &&
-					       sample_user_stack(scratch->slot, true));
+		bool has_stacks =
+			sample_kernel_stack(ctx, scratch) && sample_user_stack(scratch->slot, true);
+		lock_describe_wait(sample, thread);
+		sample_finish(scratch, has_stacks);
 	}
 	thread->newborn = false;
 	return 0;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // Walks stacks, gives them ids, and sends each to the loader once.
 
-#include "bpf/abi/tables.h"
+#include "bpf/processes.h"
 #include "bpf/registers.h"
 #include "bpf/sample.h"
 
@@ -9,14 +9,6 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
 const volatile struct settings settings = {.cpus = 1};
 struct control control;
-
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__uint(max_entries, 8192);
-	__type(key, __u32); // pid
-	__type(value, struct process_tables);
-} processes SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);

@@ -99,6 +99,7 @@ struct sample_message {
 	// Only a wait has the rest.
 	__u64 since_ns;
 	struct stack_ids waker;
+	__u64 java_wait; // enum java_wait
 };
 
 enum phase {

@@ -223,3 +223,20 @@ struct error *eh_frame_read(struct elf_file *file,
 	flush_row(&filter);
 	return NULL;
 }
+
+bool eh_frame_starts_function(struct elf_file *file, uint64_t address)
+{
+	const struct elf_image *image = elf_image_of(file);
+	const struct segment *segment = image_segment_at(image, address);
+	struct extent extent = find_section(image);
+	CLEANUP(free)
+	void *bytes = segment && segment->executable ? image_load(image, &extent) : NULL;
+	if (!bytes)
+		return false;
+	struct section section = {reader_over(bytes, extent.size), extent.address, image->machine};
+	CLEANUP(vec_free) struct place_vec places = list_functions(&section, image);
+	VEC_FOREACH(place, &places)
+		if (place->start == address)
+			return true;
+	return false;
+}

@@ -31,3 +31,6 @@ struct eh_row {
 MUST_CHECK struct error *eh_frame_read(struct elf_file *file,
 				       void (*emit)(void *context, const struct eh_row *row),
 				       void *context);
+
+// Whether the unwind data has a function that starts at this very address.
+bool eh_frame_starts_function(struct elf_file *file, uint64_t address);

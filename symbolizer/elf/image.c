@@ -29,6 +29,7 @@ static const char *const section_names[SECTION_COUNT] = {
 	[SECTION_DEBUGLINK] = ".gnu_debuglink",
 	[SECTION_DEBUGDATA] = ".gnu_debugdata",
 	[SECTION_DEBUG_INFO] = ".debug_info",
+	[SECTION_USDT] = ".note.stapsdt",
 };
 
 DEFINE_CLEANUP(elf_end, Elf *)

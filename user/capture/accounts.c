@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "capture/objects.h"
 
 static struct profile *profile_of(const struct accounts *accounts)
 {
@@ -60,7 +61,8 @@ static void emit(struct accounts *accounts, struct thread *thread, struct paymen
 			continue;
 		sample.event = trigger->index;
 		sample.stack = source->names_lock
-				       ? stacks_push(accounts->stacks, site.stack, site.lock)
+				       ? java_stack_with_class(accounts->stacks, site.stack,
+							       site.lock, false)
 				       : site.stack;
 		profile_add_sample(profile_of(accounts), sample);
 	}
@@ -106,17 +108,20 @@ void accounts_add_running(struct accounts *accounts, struct thread *thread,
 		    (struct wait_site){.stack = stack});
 }
 
-void accounts_add_wait(struct accounts *accounts, UNUSED struct tracee *process,
-		       struct thread *thread, const struct sample_message *sample, uint32_t stack)
+void accounts_add_wait(struct accounts *accounts, struct tracee *process, struct thread *thread,
+		       const struct sample_message *sample, uint32_t stack)
 {
 	uint64_t ended_ns = sample->header.time_ns;
 	struct wait_site site = {0};
 	// The earlier walk had a live process to name its frames by, which this one may not have
 	// had.
-	if (sample->since_ns == thread->open_since_ns && thread->open_walked_ns < ended_ns)
+	if (sample->since_ns == thread->open_since_ns && thread->open_walked_ns < ended_ns) {
 		site = thread->open_site;
-	else if (stack)
+	} else if (stack) {
 		site = classify(accounts, thread, stack);
+		java_refine_wait(accounts->stacks->names, process, sample->java_wait, sample->klass,
+				 &site);
+	}
 
 	const struct stretch *blocked = &sample->stretches[0], *runnable = &sample->stretches[1];
 	pay_stretch(accounts, thread, runnable, ended_ns, site);
@@ -140,6 +145,7 @@ void accounts_walk_open_wait(struct accounts *accounts, struct tracee *process,
 	if (!user && !kernel)
 		return;
 	thread->open_site = classify(accounts, thread, stacks_join(stacks, user, kernel));
+	java_refine_open_wait(stacks->names, process, start.java.address, &thread->open_site);
 	thread->open_since_ns = wait->since_ns;
 	thread->open_walked_ns = now_ns;
 }

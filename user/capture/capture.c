@@ -198,11 +198,15 @@ static struct error *attach_trigger(struct capture *capture, struct trigger *tri
 	const struct event_source *source = trigger->source;
 	struct error *err = source->attach ? source->attach(trigger, capture->programs) : NULL;
 	MAP_FOREACH(entry, &capture->tracees.by_pid)
-		if (source->visit)
-			err = err
-				      ?: source->visit(trigger, capture->programs,
-						       entry->value.pointer);
-	return err ? error_wrap(err, "cannot record '%s'", trigger->event.name) : NULL;
+		if (!err && source->visit)
+			err = source->visit(trigger, capture->programs, &capture->tracees,
+					    entry->value.pointer);
+	if (err)
+		return error_wrap(err, "cannot record '%s'", trigger->event.name);
+	err = source->check ? source->check(trigger) : NULL;
+	if (err && !err->usage && follow_expects_new_code(capture))
+		error_destroy(TAKE(err));
+	return err;
 }
 
 struct error *capture_start(struct capture *capture)
@@ -290,6 +294,7 @@ struct profile *capture_finish(struct capture *capture)
 	if (!capture->started)
 		window_open(capture, control->start_ns = now_ns);
 	control->stop_ns = now_ns;
+	follow_check_events(capture);
 	return window_close(capture, true);
 }
 

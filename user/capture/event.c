@@ -10,10 +10,8 @@
 
 // The first to recognise a name gets it.
 static const struct event_source *const sources[] = {
-	&cpu_source,
-	&offcpu_source,
-	&wall_source,
-	&counter_source,
+	&cpu_source,	    &offcpu_source,  &wall_source,   &lock_source,	 &alloc_source,
+	&exceptions_source, &counter_source, &kprobe_source, &user_probe_source, &tracepoint_source,
 };
 
 static struct error *recognise(const char *name, struct trigger *trigger)
@@ -92,6 +90,8 @@ void triggers_clear(struct trigger_vec *triggers)
 		VEC_FOREACH(link, &trigger->links)
 			bpf_link__destroy(*link);
 		VEC_FREE(&trigger->links);
+		if (trigger->source->release)
+			trigger->source->release(trigger);
 		free((char *)trigger->event.name);
 		free(trigger->state);
 	}

@@ -37,11 +37,18 @@ struct event_source {
 	// For each target at the start, and later whenever one has mapped code or its JVM has come
 	// up. After the start an error is only a warning.
 	struct error *(*visit)(struct trigger *trigger, struct programs *programs,
-			       struct tracee *process);
+			       struct tracees *all, struct tracee *process);
+	// After the first visits, and at the end: why it has found nothing to probe. That is only a
+	// warning, at the end, if the targets may yet change; a usage error always counts.
+	struct error *(*check)(const struct trigger *trigger);
+	// Detaches what is not among the trigger's links.
+	void (*release)(struct trigger *trigger);
 	// For an event that is made of the threads' time: whether time in this state belongs to it.
 	bool (*covers)(enum thread_state state);
 	// Its stacks end in the class of the object that a thread waits for.
 	bool names_lock;
+	// It fires inside the constructor of the object that its stacks end in.
+	bool in_constructor;
 };
 
 // From -e, -i and -F.
@@ -61,3 +68,5 @@ MUST_CHECK struct error *scheduler_attach(struct trigger *trigger, struct progra
 #define DEFAULT_INTERVAL_NS 10000000
 
 extern const struct event_source cpu_source, offcpu_source, wall_source, counter_source;
+extern const struct event_source lock_source, alloc_source, exceptions_source;
+extern const struct event_source kprobe_source, user_probe_source, tracepoint_source;

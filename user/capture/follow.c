@@ -1,5 +1,6 @@
 #include "capture/recorder.h"
 
+#include "base/clock.h"
 #include "jvm/attach.h"
 
 #include <bpf/bpf.h>
@@ -91,8 +92,8 @@ static void on_change(void *context, struct tracee *process)
 	if (capture->started)
 		VEC_FOREACH(trigger, &capture->triggers)
 			if (trigger->source->visit)
-				warn(capture,
-				     trigger->source->visit(trigger, capture->programs, process));
+				warn(capture, trigger->source->visit(trigger, capture->programs,
+								     &capture->tracees, process));
 }
 
 void follow_changes(struct capture *capture)
@@ -104,6 +105,27 @@ void follow_changes(struct capture *capture)
 		warn(capture, add_order(capture, *pid, ORDER_FOLLOW | ORDER_TIME));
 	capture->to_time.count = 0;
 	warn(capture, carry_out_orders(capture));
+}
+
+bool follow_expects_new_code(const struct capture *capture)
+{
+	const uint64_t youth_ns = 2 * NS_PER_S;
+	VEC_FOREACH(pid, &capture->targets.leaders) {
+		// Our own child is a COMMAND that has yet to run.
+		struct process_facts facts;
+		if (!error_discard(process_read(*pid, &facts)) &&
+		    (facts.parent == getpid() ||
+		     clock_unix_ns() < process_started_unix_ns(&facts) + youth_ns))
+			return true;
+	}
+	return targets_can_grow(&capture->targets);
+}
+
+void follow_check_events(struct capture *capture)
+{
+	VEC_FOREACH(trigger, &capture->triggers)
+		if (trigger->source->check)
+			warn(capture, trigger->source->check(trigger));
 }
 
 void follow_request_perf_maps(struct capture *capture, bool again)

@@ -1,6 +1,7 @@
 #include "capture/recorder.h"
 
 #include "base/clock.h"
+#include "capture/objects.h"
 
 #include <sys/epoll.h>
 
@@ -21,8 +22,10 @@ static void add_counted_sample(struct capture *capture, struct tracee *process,
 	if (!stack)
 		stack = stacks_push(&capture->stacks, 0, profile_add_marker(profile, MARKER_LOST));
 	else if (message->klass)
-		stack = stacks_push(&capture->stacks, stack,
-				    names_class_frame(&capture->names, process, message->klass));
+		stack = java_stack_with_class(
+			&capture->stacks, stack,
+			names_class_frame(&capture->names, process, message->klass),
+			capture->triggers.items[message->event].source->in_constructor);
 	profile_add_sample(
 		profile, (struct sample){
 				 .time_ns = message->header.time_ns + capture->accounts.to_unix_ns,

@@ -42,6 +42,11 @@ char *java_thread_name(UNUSED struct java *java, UNUSED uint64_t address, UNUSED
 	return NULL;
 }
 
+struct heap *java_heap(UNUSED struct java *java)
+{
+	return NULL;
+}
+
 void java_describe(UNUSED struct java *java, UNUSED struct profile *profile)
 {
 }

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "bpf/abi/stack.h"
+#include "jvm/heap.h"
 #include "profile/profile.h"
 
 #include <sys/types.h>
@@ -33,6 +34,9 @@ void java_forget_names(struct java *java);
 char *java_class_name(struct java *java, uint64_t klass);
 // The whole name of a thread. `address` is its hotspot_thread.address, or 0.
 char *java_thread_name(struct java *java, uint64_t address, pid_t inner_tid);
+
+// NULL until its objects can be read.
+struct heap *java_heap(struct java *java);
 
 // Sets PROPERTY_JVM and PROPERTY_APPROXIMATE_LEAVES.
 void java_describe(struct java *java, struct profile *profile);

@@ -121,8 +121,9 @@ uint32_t names_user_stack(struct names *names, struct tracee *process,
 
 static bool is_tracing_machinery(const char *name)
 {
-	static const char *const prefixes[] = {"__traceiter_", "__bpf_trace_", "bpf_trace_run",
-					       "perf_trace_", "trace_call_bpf"};
+	static const char *const prefixes[] = {"__traceiter_",	"__bpf_trace_",	  "bpf_trace_run",
+					       "perf_trace_",	"trace_call_bpf", "trace_syscall_e",
+					       "perf_syscall_e"};
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
 		if (text_starts_with(name, prefixes[i]))
 			return true;

@@ -42,6 +42,10 @@ static inline struct control *capture_control(const struct capture *capture)
 MUST_CHECK struct error *follow_targets(struct capture *capture);
 // Passes what has changed in the followed processes on to BPF and to the events.
 void follow_changes(struct capture *capture);
+// Whether the TARGET can grow, or one of its processes has only just started.
+bool follow_expects_new_code(const struct capture *capture);
+// Warns of each event that has found nothing to probe.
+void follow_check_events(struct capture *capture);
 // With --java perfmap: has each JVM write its perf map, or only those that have not been asked.
 void follow_request_perf_maps(struct capture *capture, bool again);
 

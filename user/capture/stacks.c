@@ -28,7 +28,7 @@ void stacks_learn_kernel(struct stacks *stacks, const struct kernel_stack *stack
 	map_insert(&stacks->by_id, stack->id)->number = named;
 }
 
-struct memory {
+struct walked_memory {
 	pid_t pid;
 	int nodes_fd;
 	const struct stack_copy *copy; // or NULL
@@ -38,14 +38,14 @@ struct memory {
 
 static bool read_live(void *context, void *to, size_t size, uint64_t address)
 {
-	const struct memory *memory = context;
+	const struct walked_memory *memory = context;
 	struct iovec local = {to, size}, remote = {(void *)address, size};
 	return process_vm_readv(memory->pid, &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
 static bool read_copy(void *context, void *to, size_t size, uint64_t address)
 {
-	struct memory *memory = context;
+	struct walked_memory *memory = context;
 	uint64_t offset = address - memory->copy->address;
 	if (offset < memory->copied_bytes && size <= memory->copied_bytes - offset) {
 		memcpy(to, memory->copy->bytes + offset, size);
@@ -57,12 +57,13 @@ static bool read_copy(void *context, void *to, size_t size, uint64_t address)
 
 static bool read_node(void *context, uint32_t id, struct table_node *node)
 {
-	return bpf_map_lookup_elem(((const struct memory *)context)->nodes_fd, &id, node) == 0;
+	return bpf_map_lookup_elem(((const struct walked_memory *)context)->nodes_fd, &id, node) ==
+	       0;
 }
 
 // Walks again and again, loading the table that each walk lacked.
 static uint32_t walk(struct stacks *stacks, struct tracee *process, struct walk_start *start,
-		     struct memory memory)
+		     struct walked_memory memory)
 {
 	struct tracees *all = stacks->names->tracees;
 	memory.pid = process->pid;
@@ -96,14 +97,15 @@ void stacks_learn_copy(struct stacks *stacks, struct tracee *process, const stru
 		       size_t size)
 {
 	struct walk_start start = copy->start;
-	uint32_t named = walk(stacks, process, &start,
-			      (struct memory){.copy = copy, .copied_bytes = size - sizeof(*copy)});
+	uint32_t named =
+		walk(stacks, process, &start,
+		     (struct walked_memory){.copy = copy, .copied_bytes = size - sizeof(*copy)});
 	map_insert(&stacks->by_id, copy->id)->number = named;
 }
 
 uint32_t stacks_walk_live(struct stacks *stacks, struct tracee *process, struct walk_start *start)
 {
-	return start->registers.pc ? walk(stacks, process, start, (struct memory){0}) : 0;
+	return start->registers.pc ? walk(stacks, process, start, (struct walked_memory){0}) : 0;
 }
 
 bool stacks_find(const struct stacks *stacks, uint64_t id, uint32_t *stack)

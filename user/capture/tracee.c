@@ -187,9 +187,10 @@ void tracees_update(struct tracees *all, void (*on_change)(void *, struct tracee
 		if (process->image && process->outdated &&
 		    (process->tables || process->java || !all->options->target.all))
 			mappings_publish(all, process);
-		if (process->changed)
+		if (process->changed) {
+			process->changed = false; // an event that wants another visit sets it again
 			on_change(context, process);
-		process->changed = false;
+		}
 		if (process->java_starting)
 			tracee_touch(all, process);
 	}

@@ -5,14 +5,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
-#include <linux/openat2.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/pidfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/un.h>
 #include <sys/wait.h>
 
@@ -26,28 +24,11 @@ struct rendezvous {
 	uint64_t deadline_ns;
 };
 
-// The JVM's own /tmp, even where that is a link.
-static int open_tmp(pid_t pid)
-{
-	char path[32];
-	snprintf(path, sizeof(path), "/proc/%d/root", pid);
-	CLEANUP(close) int root_fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (root_fd < 0)
-		return -1;
-	struct open_how how = {.flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
-			       .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-	int fd = (int)syscall(SYS_openat2, root_fd, "tmp", &how, sizeof(how));
-	// Before Linux 5.6, and under older container runtimes.
-	if (fd < 0 && (errno == ENOSYS || errno == EPERM))
-		return openat(root_fd, "tmp", (int)how.flags | O_NOFOLLOW);
-	return fd;
-}
-
 bool attach_socket_exists(const struct process_facts *jvm)
 {
 	char name[32];
 	snprintf(name, sizeof(name), ".java_pid%d", jvm->inner_pid);
-	CLEANUP(close) int tmp_fd = open_tmp(jvm->pid);
+	CLEANUP(close) int tmp_fd = process_open_tmp(jvm->pid);
 	struct stat status;
 	return tmp_fd >= 0 && fstatat(tmp_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
 	       S_ISSOCK(status.st_mode) && status.st_uid == jvm->user.uid &&
@@ -167,7 +148,7 @@ struct error *attach_socket_connect(const struct process_facts *jvm, bool may_si
 		return error_create("it has exited");
 
 	CLEANUP(close) int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	CLEANUP(close) int tmp_fd = fd < 0 ? -1 : open_tmp(jvm->pid);
+	CLEANUP(close) int tmp_fd = fd < 0 ? -1 : process_open_tmp(jvm->pid);
 	int failure = tmp_fd < 0 ? errno : 0;
 	struct rendezvous at = {
 		jvm, tmp_fd, fd, pid_fd, .may_signal = may_signal, .deadline_ns = deadline_ns};

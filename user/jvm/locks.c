@@ -45,9 +45,9 @@ uint64_t lock_awaited_monitor(const struct heap *heap, uint64_t thread)
 
 bool lock_is_lock_class(const char *class_name)
 {
-	return (text_starts_with(class_name, "java/util/concurrent/locks/") &&
+	return (text_starts_with(class_name, "java.util.concurrent.locks.") &&
 		!text_ends_with(class_name, "$ConditionObject")) ||
-	       text_starts_with(class_name, "java/util/concurrent/Semaphore$");
+	       text_starts_with(class_name, "java.util.concurrent.Semaphore$");
 }
 
 // Lightweight locking (21 and later): a thread lists the objects that it has locked.

@@ -16,7 +16,8 @@ struct lock_wait lock_wait_read(struct heap *heap, uint64_t thread);
 uint64_t lock_awaited_monitor(const struct heap *heap, uint64_t thread);
 uint64_t lock_monitor_object(const struct heap *heap, uint64_t monitor);
 
-// Whether a park blocker of this class is a lock, and not a condition, a future or a queue.
+// Whether a park blocker of this class, spelled with dots, is a lock, and not a condition, a future
+// or a queue.
 bool lock_is_lock_class(const char *class_name);
 
 struct lock_owner {

@@ -8,7 +8,10 @@
 #include "symbolizer/root.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <linux/openat2.h>
+#include <sys/syscall.h>
 
 #define MAX_MAPS_BYTES (256 << 20)
 #define MAX_ARGUMENT_BYTES (16 << 20)
@@ -182,6 +185,22 @@ bool process_is_jvm(pid_t pid)
 	if (!error_discard(process_read_maps(pid, &maps)))
 		return process_maps_find(&maps, LIBJVM_PATTERN);
 	return is_called(pid, pid, "java");
+}
+
+int process_open_tmp(pid_t pid)
+{
+	char path[32];
+	snprintf(path, sizeof(path), "/proc/%d/root", pid);
+	CLEANUP(close) int root_fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (root_fd < 0)
+		return -1;
+	struct open_how how = {.flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
+			       .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+	int fd = (int)syscall(SYS_openat2, root_fd, "tmp", &how, sizeof(how));
+	// Before Linux 5.6, and under older container runtimes.
+	if (fd < 0 && (errno == ENOSYS || errno == EPERM))
+		return openat(root_fd, "tmp", (int)how.flags | O_NOFOLLOW);
+	return fd;
 }
 
 // Reads a file by the path that the process would use.

@@ -55,6 +55,9 @@ const struct process_mapping *process_maps_find(const struct process_maps *maps,
 void process_maps_clear(struct process_maps *maps);
 #define cleanup_process_maps_clear process_maps_clear
 
+// An O_PATH descriptor of its own /tmp, even where that is a link; or -1, with errno set.
+int process_open_tmp(pid_t pid);
+
 #define LIBJVM_PATTERN "*/libjvm.so"
 
 // Whether it has libjvm.so mapped. Where its maps are closed to us: whether it is called java.

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// What a probe's program is told about the place where it is attached.
+#pragma once
+
+#include <linux/types.h>
+
+enum probe_kind {
+	PROBE_USER,
+	PROBE_KERNEL,
+	// Of allocations
+	PROBE_TRACER,	// `klass_argument` and `size_argument`, in bytes
+	PROBE_INSTANCE, // `klass_argument`
+	PROBE_ARRAY,	// `klass_argument`, and `size_argument` in elements
+	PROBE_TLAB,	// `size_argument`, in words
+};
+
+union probe_cookie {
+	struct {
+		__u8 event;
+		__u8 kind;
+		__u8 klass_argument, size_argument; // from 0
+		__u32 interval;			    // in the event's unit
+	};
+	__u64 bits;
+};
+
+// In place of a Klass*, for a sample that has a class which could not be read.
+#define KLASS_UNKNOWN 1

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// Reading Java objects of the current process. user/jvm/heap.h says how far to trust that.
+#pragma once
+
+#include "bpf/abi/probe.h"
+#include "bpf/processes.h"
+
+// NULL unless the process is a JVM whose heap the loader has described.
+INLINE const struct heap_layout *heap_of(const struct thread *thread)
+{
+	const struct process_tables *tables =
+		bpf_map_lookup_elem(&processes, &(__u32){thread->pid});
+	return tables && tables->hotspot.heap.header != HEADER_UNKNOWN ? &tables->hotspot.heap : 0;
+}
+
+// 0 if it cannot be read.
+INLINE __u64 user_word(__u64 address)
+{
+	__u64 word = 0;
+	bpf_probe_read_user(&word, sizeof(word), (const void *)address);
+	return word;
+}
+
+INLINE __u64 object_klass(const struct heap_layout *heap, __u64 object)
+{
+	return heap_klass_in_word(heap, user_word(object + heap_klass_offset(heap)))
+		       ?: KLASS_UNKNOWN;
+}
+
+// The object that a struct of the JVM refers to at this address.
+INLINE __u64 object_at_root(const struct heap_layout *heap, __u64 address)
+{
+	__u64 word = user_word(address);
+	return heap_wide_target(heap, heap->handles ? user_word(word) : word);
+}

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// What the programs on tracepoints, kprobes and uprobes share.
+#pragma once
+
+#include "bpf/abi/probe.h"
+#include "bpf/sample.h"
+
+INLINE union probe_cookie probe_cookie_of(void *ctx)
+{
+	return (union probe_cookie){.bits = bpf_get_attach_cookie(ctx)};
+}
+
+// One of the first four arguments of the function at whose entry the probe is.
+INLINE __u64 probe_argument(void *ctx, __u32 index)
+{
+	// Volatile, because the verifier refuses a load from a computed place in the context.
+#ifdef ARCH_ARM64
+	const volatile struct user_pt_regs *from = ctx;
+	__u64 first = from->regs[0], second = from->regs[1], third = from->regs[2],
+	      fourth = from->regs[3];
+#else
+	const volatile struct pt_regs *from = ctx;
+	__u64 first = from->di, second = from->si, third = from->dx, fourth = from->cx;
+#endif
+	return index == 0 ? first : index == 1 ? second : index == 2 ? third : fourth;
+}
+
+// A hit that weighs less than the interval is sampled by chance, and then weighs the interval. So
+// every total is right on average, whatever the pattern of the hits. `ctx` is needed only for a
+// kernel stack.
+INLINE void probe_sample(void *ctx, union probe_cookie cookie, __u64 weight, __u64 klass)
+{
+	struct thread *thread = thread_of(bpf_get_current_task_btf());
+	if (!thread)
+		return;
+	if (weight < cookie.interval) {
+		if ((__u64)bpf_get_prandom_u32() * cookie.interval >> 32 >= weight)
+			return;
+		weight = cookie.interval;
+	}
+	__u64 now_ns = bpf_ktime_get_ns();
+	struct scratch *scratch =
+		is_recording(now_ns) ? sample_begin(thread, cookie.event, weight, now_ns) : 0;
+	if (!scratch)
+		return;
+	scratch->sample.klass = klass;
+	sample_finish(scratch,
+		      (!ctx || cookie.kind != PROBE_KERNEL || sample_kernel_stack(ctx, scratch)) &&
+			      sample_user_stack(scratch->slot, true));
+}

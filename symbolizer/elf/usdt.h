@@ -1,0 +1,17 @@
+// The statically defined probes (USDT) of an ELF file.
+#pragma once
+
+#include "base/reader.h"
+#include "symbolizer/elf/elf.h"
+
+// One place of a probe, which can have several.
+struct usdt_probe {
+	const char *provider, *name; // in the notes
+	uint64_t address;
+	uint64_t semaphore; // the address of a counter that enables the probe, or 0
+};
+
+// The file's notes, which the caller frees; NULL if it has none.
+void *usdt_load_notes(const struct elf_file *file, size_t *size);
+// False at the end of the notes.
+bool usdt_next(struct reader *notes, struct usdt_probe *ret);

@@ -1,0 +1,27 @@
+// A Flight Recorder recording of a JVM's execution samples, run over the attach socket.
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+struct flight;
+
+struct flight_options {
+	uint64_t interval_ms;
+	uint64_t limit_s; // the JVM ends the recording by itself then, whatever has become of us
+	uint32_t max_depth;
+};
+
+MUST_CHECK struct error *flight_start(pid_t pid, const struct flight_options *options,
+				      struct flight **ret);
+// Stops the recording if need be, and removes its file.
+void flight_destroy(struct flight *flight);
+DEFINE_CLEANUP(flight_destroy, struct flight *)
+
+bool flight_jvm_has_exited(const struct flight *flight);
+
+// Stops the recording, and gives the JFR file, which the caller frees. That works too after the JVM
+// has exited in an orderly way.
+MUST_CHECK struct error *flight_finish(struct flight *flight, char **ret, size_t *ret_size);
