@@ -14,7 +14,8 @@
 	ROW(tree) \
 	ROW(viewer) \
 	/* for other tools */ \
-	ROW(pprof)
+	ROW(pprof) \
+	ROW(otlp)
 
 #define DECLARE_FORMAT(name) extern const struct format name##_format;
 FORMATS(DECLARE_FORMAT)
@@ -73,6 +74,11 @@ struct error *format_check_diff(const struct format *format)
 		return NULL;
 	return error_hint(error_usage("%s cannot show a comparison", format->name),
 			  "choose text, svg or html");
+}
+
+void format_keep_labels(struct view *view)
+{
+	view->merge_processes = true;
 }
 
 struct error *format_apply_view(const struct format *format, const struct profile *profile,

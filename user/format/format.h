@@ -21,6 +21,9 @@ struct format {
 	struct error *(*write_diff)(const struct diff *diff, const struct view *view, FILE *out);
 };
 
+// An `adjust_view` for a format whose labels tell processes apart.
+void format_keep_labels(struct view *view);
+
 // These return a usage error that lists the formats.
 MUST_CHECK struct error *format_by_name(const char *name, const struct format **ret);
 MUST_CHECK struct error *format_by_path(const char *path, const struct format **ret);

@@ -263,5 +263,6 @@ const struct format pprof_format = {
 	.content_type = "application/octet-stream",
 	.binary = true,
 	.resolution_ns = RESOLUTION_EXACT,
+	.adjust_view = format_keep_labels,
 	.write = write_pprof,
 };

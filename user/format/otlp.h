@@ -1,0 +1,23 @@
+// OpenTelemetry profiles, v1development, as in releases 1.9 to 1.11 of the protocol. The same bytes
+// are a ProfilesData, for a file, and an ExportProfilesServiceRequest, for a receiver.
+#pragma once
+
+#include "profile/profile.h"
+
+// Zero-initialised is valid.
+struct otlp_options {
+	// Of the resource, such as service.name and host.name. An empty value is left out.
+	const struct property *attributes;
+	size_t attribute_count;
+	// The 16 bytes of the first event's profile_id, or zeros for none. Others derive from it.
+	uint64_t id[2];
+	// A value and a time for each sample. Pyroscope takes only one sum for each stack.
+	bool timestamps;
+	// Weights in place of counts, as with --total.
+	bool total;
+};
+
+// Appends the message to `out`, not gzipped: one resource, with a Profile for each event. The types
+// of cpu and offcpu are those that Pyroscope expects.
+void otlp_encode(const struct profile *profile, const struct otlp_options *options,
+		 struct byte_vec *out);

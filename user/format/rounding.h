@@ -1,0 +1,23 @@
+// From a measure's amounts to whole values. It rounds the running sum, so that the total of any
+// run of samples stays within one.
+#pragma once
+
+#include <math.h>
+#include <stdint.h>
+
+// Set `scale`, and leave the rest zero.
+struct rounding {
+	double scale;
+	uint64_t amount, given;
+};
+
+// May be 0.
+static inline uint64_t rounding_next(struct rounding *rounding, uint64_t amount)
+{
+	if (rounding->scale == 1)
+		return amount;
+	rounding->amount += amount;
+	uint64_t before = rounding->given;
+	rounding->given = (uint64_t)fmin(round((double)rounding->amount * rounding->scale), 0x1p63);
+	return rounding->given - before;
+}
