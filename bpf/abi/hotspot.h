@@ -4,14 +4,87 @@
 
 #include "bpf/abi/heap.h"
 
+// The kinds of raw frames; see bpf/abi/stack.h.
+
+// The address is the pc itself. The value holds its distance from the nmethod, and the compile id.
+#define RAW_COMPILED 1
+// The address is the Method. The value holds the bytecode index, and the method's identity (see
+// symbolizer/hotspot/method.h).
+#define RAW_INTERPRETED 2
+// The address is the pc, in other code that the JVM generated.
+#define RAW_STUB 3
+// Frames are missing here. The value is an enum java_gap.
+#define RAW_GAP 4
+
+#define RAW_JAVA_VALUE(position, identity) ((__u64)(position) << 32 | (__u32)(identity))
+#define RAW_JAVA_POSITION(tag) ((tag) >> 32 & 0xfffffff)
+#define RAW_JAVA_IDENTITY(tag) ((__u32)(tag))
+
+enum java_gap {
+	GAP_NATIVE, // native code without unwind data
+	GAP_HEAP,   // the older frames of a virtual thread
+};
+
+#define MAX_CODE_HEAPS 4
+#define BLOB_HEADER_WORDS 64
+
+struct address_range {
+	__u64 start, size;
+};
+
+struct hotspot_heap {
+	struct address_range range;
+	__u64 segment_map;
+};
+
+// Counted from the start of the blob's block. One that is 8 bytes wide holds an address where a
+// narrower one holds an offset.
+struct blob_field {
+	__u16 offset, size;
+};
+
 // All zero for a process that is no JVM. At most 900 bytes, so that `struct process_tables`
-// fits a page.
+// fits a page. Plain numbers are offsets of fields, and slots are in bytes from the frame pointer.
 struct hotspot_config {
 	__u64 code_start, code_end;
 	struct heap_layout heap;
+	struct hotspot_heap heaps[MAX_CODE_HEAPS];
+	struct address_range interpreter, method_entries, call_stub, continuation_stubs;
+	__u64 call_stub_return;
+	__u64 collection_count; // its address
+	__u32 starting;		// so the ranges may still grow
+	__u32 segment_shift;
+
+	struct {
+		__u32 block_size, header_size;
+		struct blob_field used, name, frame_words, frame_complete, code_start, code_end;
+		struct blob_field compile_id, verified_entry, stubs;
+		struct blob_field deopt_handler, deopt_mh_handler, original_pc;
+	} blob;
+	struct {
+		__u32 const_method, pool, code_size, name, bytecodes, holder, class_name;
+		__u32 symbol_hash;
+	} method;
+	struct {
+		// From the thread pointer, the JavaThread is at *(slot) or at *(*(table) + slot).
+		__s32 table, slot;
+		__u32 os_thread, tid, anchor, continuation;
+	} thread;
+	struct {
+		__u32 sp, pc, fp, in_call_wrapper;
+	} anchor;
+	__s32 bcp_slot, call_wrapper_slot;
+	__u32 continuation_entry_size;
+};
+
+// Where a thread left Java code. All zero if it did not.
+struct java_anchor {
+	__u64 sp, pc, fp;
 };
 
 // What is read from the JavaThread at the moment of the sample.
 struct hotspot_thread {
-	__u64 address; // or 0
+	__u64 address; // or 0; for the JVM's own threads it is a Thread of another class
+	struct java_anchor anchor;
+	__u64 continuation; // the ContinuationEntry, while a virtual thread is mounted
 };

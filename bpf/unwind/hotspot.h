@@ -1,28 +1,240 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// The step over frames of HotSpot's generated code.
+// The step over frames of HotSpot's generated code, and what to do when a walk through a JVM fails.
 #pragma once
 
+#include "bpf/unwind/hotspot_frames.h"
 #include "bpf/unwind/native.h"
 
+// How far up a return address is sought. A collector's barrier can save all vector registers.
+#define SEARCH_BYTES 2560
+// A guess stands once this many frames have followed from it.
+#define FRAMES_TO_CONFIRM 16
+
+WALK_INLINE __u64 find_java_thread(const struct walk_env *env)
+{
+	const struct hotspot_config *config = &env->tables->hotspot;
+	__u64 base = env->walk->start.thread_pointer;
+	if (config->thread.table)
+		base = read_integer(env, base + config->thread.table, 8);
+	return read_integer(env, base + config->thread.slot, 8);
+}
+
 // Fills `start.java`. It runs at the moment of the sample, even if the walk itself comes later.
+// A start whose pc is 0 brings its own `java.address`, and yields only the Java frames.
 WALK_INLINE void hotspot_read_thread(const struct walk_env *env)
 {
-	env->walk->start.java = (struct hotspot_thread){0};
+	const struct hotspot_config *config = &env->tables->hotspot;
+	struct walk_start *start = &env->walk->start;
+	__u64 thread = start->java.address, pc = start->registers.pc;
+	start->java = (struct hotspot_thread){0};
+	if (!config->code_end)
+		return;
+	if (pc)
+		thread = find_java_thread(env);
+	if (!thread)
+		return;
+	// Generated code runs in a JavaThread and needs no anchor, which saves most samples 5 reads.
+	if (!is_generated(env, pc)) {
+		__u64 os_thread = read_integer(env, thread + config->thread.os_thread, 8);
+		if (pc && read_integer(env, os_thread + config->thread.tid, 4) != start->inner_tid)
+			return;
+		__u64 anchor = thread + config->thread.anchor;
+		__u64 sp = read_integer(env, anchor + config->anchor.sp, 8);
+		// The JVM's own threads have something else there.
+		if (sp && (!pc || sp - start->registers.sp < MAX_FRAME_BYTES))
+			start->java.anchor = (struct java_anchor){
+				sp, read_integer(env, anchor + config->anchor.pc, 8),
+				read_integer(env, anchor + config->anchor.fp, 8)};
+	}
+	start->java.address = thread;
+	if (config->thread.continuation)
+		start->java.continuation = read_integer(env, thread + config->thread.continuation, 8);
+}
+
+WALK_INLINE void hotspot_begin(const struct walk_env *env)
+{
+	struct walk *walk = env->walk;
+	__builtin_memset(&walk->java, 0, __builtin_offsetof(struct hotspot_walk, header));
+	walk->java.anchor = walk->start.java.anchor;
+	walk->java.continuation = walk->start.java.continuation;
+	walk->java.java_only = !walk->start.registers.pc;
 }
 
 WALK_INLINE bool hotspot_takes_step(const struct walk_env *env)
 {
-	__u64 pc = env->walk->registers.pc;
-	return pc >= env->tables->hotspot.code_start && pc < env->tables->hotspot.code_end;
+	const struct hotspot_walk *java = &env->walk->java;
+	return java->in_java || java->java_only || is_generated(env, env->walk->registers.pc);
+}
+
+// Call it after pushing the topmost frame. `fp` is the caller's, or 0 if the frame saved it.
+WALK_INLINE void guess_begin(const struct walk_env *env, __u64 slot, __u64 fp)
+{
+	struct walk *walk = env->walk;
+	walk->java.guess = (struct java_guess){
+		.slot = slot,
+		.last_slot = slot + SEARCH_BYTES,
+		.fp = fp,
+		.hash = walk->hash,
+		.depth = walk->stack.depth,
+	};
+}
+
+WALK_INLINE void guess_confirm(const struct walk_env *env)
+{
+	env->walk->java.guess.slot = env->walk->java.guess.last_slot = 0;
+}
+
+WALK_INLINE bool search_step(const struct walk_env *env)
+{
+	struct walk *walk = env->walk;
+	struct java_guess *guess = &walk->java.guess;
+	__u64 slot = guess->slot;
+	guess->slot += 8;
+	walk->registers.fp = guess->fp;
+	// A stub that saved the frame pointer has it pointing at that very word.
+	if (slot >= guess->last_slot ||
+	    !sized_step(env, slot + 8, !guess->fp || guess->fp == slot - 8)) {
+		guess_confirm(env);
+		return false;
+	}
+	guess->searching = !is_generated(env, walk->registers.pc);
+	guess->unchecked = true;
+	return true;
+}
+
+WALK_INLINE bool step_to_native(const struct walk_env *env, __u64 rule)
+{
+	struct walk *walk = env->walk;
+	__u64 how = JAVA_HOW(rule), caller_sp = walk->registers.sp + JAVA_BYTES(rule);
+	if (how == JAVA_CALL_STUB || how == JAVA_UPCALL) {
+		if (!fp_is_within(env, MAX_JAVA_FRAME_BYTES) ||
+		    (how == JAVA_CALL_STUB && !read_wrapper_anchor(env) && !walk->interrupted))
+			return false;
+		caller_sp = walk->registers.fp + 16;
+	}
+	guess_confirm(env);
+	walk->java.in_java = false;
+	return sized_step(env, caller_sp, how != JAVA_SIZED_NO_FP);
+}
+
+// For a frame that is on the stack already. `is_top` says that no Java frame came before it.
+WALK_INLINE bool step_by_rule(const struct walk_env *env, __u64 rule, bool is_top)
+{
+	const struct walk_registers *registers = &env->walk->registers;
+	__u64 how = JAVA_HOW(rule), sp = registers->sp, caller_sp = sp + JAVA_BYTES(rule);
+	bool saved_fp = how == JAVA_SIZED;
+	// Compiled frames are aligned, so an odd number of pushed words shows.
+	if (is_top && saved_fp && JAVA_BYTES(rule) % 16 == 0)
+		caller_sp += sp & 8;
+	if (is_top || how == JAVA_STUB)
+		guess_begin(env, saved_fp ? caller_sp - 8 : sp, saved_fp ? 0 : registers->fp ?: 1);
+
+	if (how == JAVA_ENTERING) {
+		entering_step(env, sender_sp_is_set(env) ? SENDER_SP_REGISTER(registers) : sp + 8);
+		return true;
+	}
+	if (how == JAVA_LEAVING) {
+		leaving_step(env, rule);
+		return true;
+	}
+	if (how == JAVA_STUB) {
+		if (!stub_has_frame_record(env))
+			return false;
+		caller_sp = registers->fp + 16;
+		saved_fp = true;
+	}
+	return caller_sp > sp && sized_step(env, caller_sp, saved_fp);
+}
+
+WALK_INLINE bool frame_step(const struct walk_env *env, bool is_top)
+{
+	struct walk *walk = env->walk;
+	__u64 pc = walk->registers.pc;
+	__u64 found[3] = {RAW_TAG(RAW_STUB, 0), JAVA_INTERPRETED | JAVA_AFTER_CALL};
+	if ((walk->interrupted || !in_range(&env->tables->hotspot.interpreter, pc)) &&
+	    !(is_generated(env, pc) && lookup_code(env, found)))
+		return false;
+	__u64 rule = found[FOUND_PAYLOAD];
+	if (walk->java.guess.unchecked && !(rule & JAVA_AFTER_CALL))
+		return false;
+
+	bool pushed = false;
+	if (JAVA_HOW(rule) == JAVA_INTERPRETED) {
+		bool entering = walk->interrupted && is_entering_method(env);
+		pushed = interpreted_step(env, entering);
+		if (!entering && (pushed || !is_top)) {
+			walk->java.guess.unchecked = false;
+			return pushed;
+		}
+		rule = JAVA_ENTERING;
+	}
+	walk->java.guess.unchecked = false;
+	if (JAVA_HOW(rule) == JAVA_DEOPTIMISED)
+		return walk_stack_word(env, walk->registers.sp + JAVA_BYTES(rule),
+				       &walk->registers.pc);
+	if (JAVA_HOW(rule) == JAVA_CONTINUATION)
+		return (!is_top || walk_push(env, pc, found[FOUND_TAG])) && continuation_step(env);
+	if (!pushed && !walk_push(env, pc, found[FOUND_TAG]))
+		return true;
+	if (rule & JAVA_NATIVE_CALLER)
+		return step_to_native(env, rule);
+	bool is_leaf = walk->interrupted, stepped = step_by_rule(env, rule, is_top);
+	walk->java.guess.unchecked = is_leaf;
+	return stepped;
 }
 
 WALK_INLINE void hotspot_step(const struct walk_env *env)
 {
-	walk_end(env, WALK_BAD_JAVA_FRAME);
+	struct walk *walk = env->walk;
+	struct hotspot_walk *java = &walk->java;
+	bool is_top = !java->in_java;
+	if (is_top) {
+		if (java->anchor.sp) {
+			jump_to_anchor(env);
+		} else if (java->java_only) {
+			walk_end(env, WALK_COMPLETE);
+			return;
+		}
+		java->in_java = true;
+		java->past_first = false;
+	}
+	bool stepped = java->guess.searching ? search_step(env) : frame_step(env, is_top);
+	if (!stepped && walk->stack.status == WALK_RUNNING)
+		walk_end(env, WALK_BAD_JAVA_FRAME);
+}
+
+WALK_INLINE void rescue_java(const struct walk_env *env)
+{
+	struct walk *walk = env->walk;
+	struct java_guess *guess = &walk->java.guess;
+	if (guess->slot && walk->stack.depth - guess->depth < FRAMES_TO_CONFIRM) {
+		walk->stack.depth = guess->depth;
+		walk->hash = guess->hash;
+		walk->java.continuation = walk->start.java.continuation;
+		guess->searching = true;
+		walk_end(env, WALK_RUNNING);
+	} else if (env->tables->hotspot.starting) {
+		walk_end(env, WALK_JVM_STARTING);
+	}
 }
 
 // Runs whenever a step has ended the walk, and may set it running again.
 WALK_INLINE void hotspot_rescue(const struct walk_env *env)
 {
-	(void)env;
+	struct walk *walk = env->walk;
+	enum walk_status status = walk->stack.status;
+	// For unknown code the loader has a remedy, unless the pc was only a guess.
+	if (status == WALK_TRUNCATED || (status == WALK_UNKNOWN_CODE && !walk->by_frame_pointer))
+		return;
+	if (walk->java.in_java) {
+		rescue_java(env);
+	} else if (walk->java.anchor.sp) {
+		walk_end(env, WALK_RUNNING);
+		walk_push(env, 0, RAW_TAG(RAW_GAP, GAP_NATIVE));
+		// Any pc in generated code makes the next step start from the anchor.
+		walk->registers.pc = env->tables->hotspot.code_start;
+	} else if (walk->java.past_first && status != WALK_UNKNOWN_CODE) {
+		// The Java stack is whole. musl starts its threads in code without unwind data.
+		walk_end(env, WALK_COMPLETE);
+	}
 }

@@ -1,9 +1,51 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// What the HotSpot step remembers during one walk. It is zero at the start.
+// What the HotSpot step remembers during one walk.
 #pragma once
 
-#include <linux/types.h>
+#include "bpf/abi/hotspot.h"
+
+#include <stdbool.h>
+
+// How to get from a frame of generated code to its caller.
+enum java_how {
+	JAVA_BAD,
+	JAVA_SIZED,	  // the caller's sp is `bytes` up, above its pc and its fp
+	JAVA_SIZED_NO_FP, // likewise, but its fp is still in the register
+	JAVA_STUB,	  // it may or may not have a frame record
+	JAVA_INTERPRETED,
+	JAVA_ENTERING,	  // an adapter or the interpreter is moving the arguments
+	JAVA_LEAVING,	  // the interpreter has removed its frame
+	JAVA_DEOPTIMISED, // the true pc is `bytes` up
+	JAVA_CALL_STUB,	  // native code called Java
+	JAVA_UPCALL,	  // likewise, through the foreign function API
+	JAVA_CONTINUATION,
+};
+
+// A rule is `bytes` above these flags above an enum java_how.
+#define JAVA_RULE(how, bytes) ((__u64)(bytes) << 16 | (how))
+#define JAVA_HOW(rule) ((rule)&0xff)
+#define JAVA_BYTES(rule) ((rule) >> 16)
+#define JAVA_AFTER_CALL 0x100	 // the pc can be a return address
+#define JAVA_NATIVE_CALLER 0x200 // the caller is no generated code
+
+// The topmost Java frame can have words pushed that no table knows of, so its caller is a guess.
+// If the walk then fails, it comes back here and tries each word further up.
+struct java_guess {
+	__u64 slot, last_slot; // of return addresses yet to try; both 0 when the guess stands
+	__u64 fp;	       // the caller's; 0 if it is next to the return address
+	__u64 hash;
+	__u32 depth;
+	bool searching;
+	bool unchecked; // the next frame is the guessed one
+};
 
 struct hotspot_walk {
-	__u64 java_frames;
+	struct java_anchor anchor; // of the Java frames that come after the present native ones
+	struct java_guess guess;
+	__u64 continuation;
+	__u64 epoch;	 // what was cached in another is checked again
+	bool in_java;	 // the last step was over generated code
+	bool java_only;	 // native frames are skipped
+	bool past_first; // the thread's first Java frame was walked
+	__u64 header[BLOB_HEADER_WORDS]; // scratch space; the last member
 };

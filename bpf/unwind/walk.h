@@ -21,7 +21,7 @@ WALK_INLINE void walk_begin(const struct walk_env *env)
 	walk->interrupted = true;
 	walk->by_frame_pointer = false;
 	walk->hash = 0;
-	__builtin_memset(&walk->java, 0, sizeof(walk->java));
+	hotspot_begin(env);
 	walk->chunk_words = 0;
 	walk->stack.depth = 0;
 	walk->stack.status = WALK_RUNNING;

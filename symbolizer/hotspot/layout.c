@@ -10,6 +10,8 @@ static const struct vm_field_spec fields[] = {
 	FIELD(thread_count, "Threads::_number_of_threads", 4),
 	FIELD(interpreter, "AbstractInterpreter::_code", 8),
 	FIELD(call_stub_return, "StubRoutines::_call_stub_return_address", 8),
+	FIELD(java_heap, "Universe::_collectedHeap", 8),
+	FIELD(collection_count, "CollectedHeap::_total_collections", 4),
 
 	// 9 split the code cache into several heaps.
 	FIELD(code_heap, "CodeCache::_heap", 8 | VM_OPTIONAL),
@@ -22,12 +24,10 @@ static const struct vm_field_spec fields[] = {
 	FIELD(heap.low, "VirtualSpace::_low", 8),
 	FIELD(heap.high, "VirtualSpace::_high", 8),
 	FIELD(heap.limit, "VirtualSpace::_high_boundary", 8),
-	FIELD(block.segments, "HeapBlock::Header::_length", 4 | 8),
 	FIELD(block.used, "HeapBlock::Header::_used", 1),
 
 	// 9 to 22 hold pointers where the others hold offsets. 23 narrowed some fields.
 	FIELD(blob.name, "CodeBlob::_name", 8),
-	FIELD(blob.size, "CodeBlob::_size", 4),
 	FIELD(blob.frame_words, "CodeBlob::_frame_size", 4),
 	FIELD(blob.frame_complete, "CodeBlob::_frame_complete_offset", 2 | 4),
 	FIELD(blob.code_start, "CodeBlob::_code_begin|CodeBlob::_code_offset", 4 | 8),
@@ -35,7 +35,6 @@ static const struct vm_field_spec fields[] = {
 	FIELD(nmethod.method, "nmethod::_method|CompiledMethod::_method", 8),
 	FIELD(nmethod.compile_id, "nmethod::_compile_id", 4),
 	FIELD(nmethod.tier, "nmethod::_comp_level", 1 | 4),
-	FIELD(nmethod.entry_bci, "nmethod::_entry_bci", 4),
 	FIELD(nmethod.original_pc, "nmethod::_orig_pc_offset", 4),
 	FIELD(nmethod.stubs, "nmethod::_stub_offset", 4),
 	FIELD(nmethod.verified_entry,
@@ -65,13 +64,11 @@ static const struct vm_field_spec fields[] = {
 	FIELD(codelet.description, "InterpreterCodelet::_description", 8),
 
 	FIELD(method.const_method, "Method::_constMethod", 8),
-	FIELD(method.access_flags, "Method::_access_flags", 2 | 4),
 	FIELD(const_method.pool, "ConstMethod::_constants", 8),
 	FIELD(const_method.flags, "ConstMethod::_flags._flags|ConstMethod::_flags", 2 | 4),
 	FIELD(const_method.code_size, "ConstMethod::_code_size", 2),
 	FIELD(const_method.name, "ConstMethod::_name_index", 2),
 	FIELD(const_method.signature, "ConstMethod::_signature_index", 2),
-	FIELD(const_method.number, "ConstMethod::_method_idnum", 2),
 	FIELD(const_method.words, "ConstMethod::_constMethod_size", 4),
 	FIELD(pool.holder, "ConstantPool::_pool_holder", 8),
 	FIELD(pool.source_file, "ConstantPool::_source_file_name_index", 2 | VM_OPTIONAL),
@@ -79,10 +76,10 @@ static const struct vm_field_spec fields[] = {
 	FIELD(klass.name, "Klass::_name", 8),
 	FIELD(symbol.length, "Symbol::_length", 2),
 	FIELD(symbol.body, "Symbol::_body", VM_ANY_SIZE),
+	FIELD(symbol.hash, "Symbol::_hash_and_refcount|Symbol::_identity_hash", 2 | 4),
 
 	FIELD(thread.anchor, "JavaThread::_anchor", VM_ANY_SIZE),
 	FIELD(thread.os_thread, "JavaThread::_osthread|Thread::_osthread", 8),
-	FIELD(thread.stack_base, "JavaThread::_stack_base|Thread::_stack_base", 8),
 	FIELD(thread.continuation, "JavaThread::_cont_entry", 8 | VM_OPTIONAL),
 	FIELD(thread.tid, "OSThread::_thread_id", 4),
 	FIELD(thread.pthread, "OSThread::_pthread_id", 8),
@@ -93,7 +90,6 @@ static const struct vm_field_spec fields[] = {
 	FIELD(anchor.pc, "JavaFrameAnchor::_last_Java_pc", 8),
 	FIELD(anchor.fp, "JavaFrameAnchor::_last_Java_fp", 8),
 	FIELD(anchor.in_call_wrapper, "JavaCallWrapper::_anchor", VM_ANY_SIZE),
-	FIELD(upcall_frame_data, "UpcallStub::_frame_data_offset", VM_ANY_SIZE | VM_OPTIONAL),
 };
 
 // Which section follows the PcDescs, and where the metadata begins, depends on what has moved out.
@@ -120,7 +116,7 @@ static struct error *read_sizes(const struct vmstructs *tables, struct layout *l
 	} types[] = {
 		{"HeapBlock", &layout->block.size, 32},
 		{"PcDesc", &layout->pc_desc.size, 64},
-		{"ConstMethod", &layout->const_method.size, MAX_CONST_METHOD_HEADER},
+		{"ConstMethod", &layout->const_method.size, 256},
 		{"ConstantPool", &layout->pool.size, 256},
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
@@ -132,6 +128,22 @@ static struct error *read_sizes(const struct vmstructs *tables, struct layout *l
 	return NULL;
 }
 
+// Readers copy a blob's header in one go, and take its fields from the copy.
+static struct error *measure_header(struct layout *layout)
+{
+	for (const struct vm_field_spec *spec = fields; spec < fields + ARRAY_SIZE(fields); spec++) {
+		if (spec->member < offsetof(struct layout, blob) ||
+		    spec->member >= offsetof(struct layout, pc_desc))
+			continue;
+		const struct vm_field *field = (void *)((char *)layout + spec->member);
+		uint64_t end = layout->block.size + field->offset + field->size;
+		if (end > MAX_BLOB_HEADER)
+			return error_create("its field %s lies further out than expected", spec->names);
+		layout->block.header_size = MAX(layout->block.header_size, end);
+	}
+	return NULL;
+}
+
 static void derive_from_version(const struct vmstructs *tables, const struct memory *memory,
 				struct layout *layout)
 {
@@ -139,6 +151,14 @@ static void derive_from_version(const struct vmstructs *tables, const struct mem
 	struct vm_field major = vmstructs_field(tables, "Abstract_VM_Version::_vm_major_version");
 	layout->version = layout->code_heap.exists ? 8 : (int)vm_field_read(memory, 0, major);
 	layout->unsigned5_bias = layout->version >= 20;
+	layout->stub_range = layout->version == 8 ? 32 : 24;
+	if (layout->version >= 19)
+		layout->continuation_entry_size =
+			vmstructs_type_size(tables, "ContinuationEntry") ?: 64;
+
+	// Only the upper half of either field never changes.
+	layout->symbol.hash.offset += layout->symbol.hash.size - 2;
+	layout->symbol.hash.size = 2;
 
 	// 9 put the class's mirror into interpreted frames.
 #ifdef __aarch64__
@@ -156,9 +176,10 @@ struct error *layout_read(const struct vmstructs *tables, const struct memory *m
 			  struct layout *ret)
 {
 	*ret = (struct layout){0};
-	struct error *err = vmstructs_resolve(tables, fields, ARRAY_SIZE(fields), ret)
-				    ?: read_sections(tables, ret)
-				       ?: read_sizes(tables, ret);
+	struct error *err = vmstructs_resolve(tables, fields, ARRAY_SIZE(fields), ret);
+	err = err ?: read_sections(tables, ret);
+	err = err ?: read_sizes(tables, ret);
+	err = err ?: measure_header(ret);
 	if (!err)
 		derive_from_version(tables, memory, ret);
 	return err;

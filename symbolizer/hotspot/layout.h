@@ -6,32 +6,31 @@
 
 // A blob's fields all lie in this many bytes from the start of its block.
 #define MAX_BLOB_HEADER 512
-// Those of a ConstMethod likewise.
-#define MAX_CONST_METHOD_HEADER 128
 
 // A "place" is a field that is a pointer in some JDKs (8 bytes) and an offset in others.
 struct layout {
 	int version; // 8, 11, 17...
 
 	// Static fields.
-	struct vm_field release, thread_count, interpreter, call_stub_return;
+	struct vm_field release, thread_count, interpreter, call_stub_return, java_heap;
 	struct vm_field code_heap, code_heaps; // one of the two
 
-	struct vm_field array_length, array_data;
+	struct vm_field array_length, array_data, collection_count;
 	struct {
 		struct vm_field memory, segment_map, segment_shift;
 		struct vm_field low, high, limit; // of the first two
 	} heap;
 	struct {
-		struct vm_field segments, used;
+		struct vm_field used;
 		uint64_t size; // the blob follows
+		uint64_t header_size; // up to the last field of `blob` and `nmethod`
 	} block;
 	struct {
-		struct vm_field name, size, frame_words, frame_complete;
+		struct vm_field name, frame_words, frame_complete;
 		struct vm_field code_start, code_end; // places
 	} blob;
 	struct {
-		struct vm_field method, compile_id, tier, entry_bci, original_pc, stubs;
+		struct vm_field method, compile_id, tier, original_pc, stubs;
 		struct vm_field verified_entry;			 // a place, from the code's start
 		struct vm_field deopt_handler, deopt_mh_handler; // places
 		struct vm_field pcs, pcs_end, scopes, metadata;	 // places
@@ -48,10 +47,10 @@ struct layout {
 		struct vm_field size, description;
 	} codelet;
 	struct {
-		struct vm_field const_method, access_flags;
+		struct vm_field const_method;
 	} method;
 	struct {
-		struct vm_field pool, flags, code_size, name, signature, number, words;
+		struct vm_field pool, flags, code_size, name, signature, words;
 		uint64_t size; // the bytecodes follow
 	} const_method;
 	struct {
@@ -62,10 +61,10 @@ struct layout {
 		struct vm_field name, source_file;
 	} klass;
 	struct {
-		struct vm_field length, body;
+		struct vm_field length, body, hash;
 	} symbol;
 	struct {
-		struct vm_field anchor, os_thread, continuation, stack_base;
+		struct vm_field anchor, os_thread, continuation;
 		struct vm_field tid, pthread;	 // of the OSThread
 		struct vm_field first;		 // static: the list up to JDK 11...
 		struct vm_field list, list_data; // ...and after it
@@ -74,11 +73,12 @@ struct layout {
 		struct vm_field sp, pc, fp;
 		struct vm_field in_call_wrapper;
 	} anchor;
-	struct vm_field upcall_frame_data;
 
 	// What the tables do not give. Slots are in words from the frame pointer.
 	int bcp_slot, call_wrapper_slot;
 	int unsigned5_bias;
+	uint64_t stub_range;		  // where a StubCodeDesc has its two addresses
+	uint64_t continuation_entry_size; // 0 without virtual threads
 };
 
 // The error names what is missing or has another size.

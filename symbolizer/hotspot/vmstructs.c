@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "base/vec.h"
 #include "symbolizer/hotspot/exports.h"
 
 #include <errno.h>
@@ -27,7 +28,6 @@ struct entry {
 struct vmstructs {
 	VEC(struct entry) entries;
 	size_t sorted; // how many of them lookups see
-	VEC(struct vm_stub_field) stub_fields;
 };
 
 // libjvm exports where each table is, the size of a row, and the offset of each column.
@@ -149,9 +149,6 @@ static void read_fields(struct loader *loader)
 			continue;
 		snprintf(name, sizeof(name), "%s::%s", owner, field);
 		add(tables, SPACE_FIELD, name, offset | size_of_type(tables, type) << SIZE_SHIFT);
-		if (text_equals(owner, "StubRoutines") && text_equals(type, "address"))
-			VEC_PUSH(&tables->stub_fields,
-				 {offset, xstrdup(field + (field[0] == '_'))});
 	}
 }
 
@@ -218,9 +215,6 @@ void vmstructs_destroy(struct vmstructs *tables)
 {
 	if (!tables)
 		return;
-	VEC_FOREACH(field, &tables->stub_fields)
-		free((char *)field->name);
-	VEC_FREE(&tables->stub_fields);
 	VEC_FREE(&tables->entries);
 	free(tables);
 }
@@ -252,12 +246,6 @@ uint64_t vmstructs_flag(const struct vmstructs *tables, const char *names)
 {
 	const struct entry *entry = find(tables, SPACE_FLAG, names);
 	return entry ? entry->value : 0;
-}
-
-const struct vm_stub_field *vmstructs_stub_fields(const struct vmstructs *tables, size_t *count)
-{
-	*count = tables->stub_fields.count;
-	return tables->stub_fields.items;
 }
 
 static struct error *check_field(const struct vm_field_spec *spec, struct vm_field field)

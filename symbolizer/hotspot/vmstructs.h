@@ -4,7 +4,6 @@
 // aliases, of which the first that exists counts: "JavaThread::_osthread|Thread::_osthread".
 #pragma once
 
-#include "base/vec.h"
 #include "symbolizer/hotspot/memory.h"
 
 struct vmstructs;
@@ -29,14 +28,6 @@ uint64_t vmstructs_type_size(const struct vmstructs *tables, const char *names);
 bool vmstructs_constant(const struct vmstructs *tables, const char *names, int64_t *ret);
 // The address of a flag's value, or 0.
 uint64_t vmstructs_flag(const struct vmstructs *tables, const char *names);
-
-// The fields of StubRoutines that are of type `address`. Most point to an intrinsic's code.
-struct vm_stub_field {
-	uint64_t address;
-	const char *name; // without the class and the underscore
-};
-
-const struct vm_stub_field *vmstructs_stub_fields(const struct vmstructs *tables, size_t *count);
 
 // A row of a table that fills the `struct vm_field` members of some struct.
 struct vm_field_spec {

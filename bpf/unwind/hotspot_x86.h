@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// What the HotSpot step has to know about x86-64: above all, how far a frame is built when a sample
+// interrupts it. The JVM has no table for that, so the instructions at the pc tell.
+#pragma once
+
+#include "bpf/unwind/machine.h"
+
+// Slots of an interpreted frame, from its frame pointer.
+#define INTERPRETER_SENDER_SP (-8)
+#define INTERPRETER_METHOD (-24)
+
+// The interpreter's registers.
+#define METHOD_REGISTER(registers) ((registers)->rbx)
+#define BCP_REGISTER(registers) ((registers)->r13)
+#define SENDER_SP_REGISTER(registers) ((registers)->r13) // while a method is entered
+
+#define RULE_NO_FRAME JAVA_RULE(JAVA_SIZED_NO_FP, 8)
+#define RULE_ONLY_FP_PUSHED JAVA_RULE(JAVA_SIZED, 16)
+
+#define PUSH_RBP 0x55
+#define POP_RBP 0x5d
+#define LEAVE 0xc9
+#define RET 0xc3
+
+// The bytes around a pc. Patterns are little-endian, so they read from right to left.
+struct code_window {
+	__u64 before, at;
+};
+
+WALK_INLINE struct code_window code_around(const struct walk_env *env, __u64 pc)
+{
+	struct code_window code = {0};
+	walk_read(env, &code, sizeof(code), pc - 8);
+	return code;
+}
+
+WALK_INLINE bool code_is(struct code_window code, int length, __u64 pattern)
+{
+	return (code.at & ~0ULL >> (64 - 8 * length)) == pattern;
+}
+
+WALK_INLINE __u8 byte_before(struct code_window code)
+{
+	return code.before >> 56;
+}
+
+WALK_INLINE __u8 byte_at(struct code_window code, int index)
+{
+	return code.at >> 8 * index;
+}
+
+// Between the frame's removal and the return stands a poll for safepoints or exceptions.
+WALK_INLINE bool is_returning(struct code_window code)
+{
+	if (byte_at(code, 0) == RET || code_is(code, 4, 0xc3028541)) // test [r10], eax; ret
+		return true;
+	if (byte_at(code, 6) == RET) // after test [rip+n], eax or a conditional jump
+		return code_is(code, 2, 0x0585) || (code.at & 0xf0ff) == 0x800f;
+	if (byte_before(code) == LEAVE)
+		return (code.at & 0xfffdff) == 0x7f8149; // cmp [r15+n], 0
+	return byte_before(code) == POP_RBP &&
+	       (code_is(code, 2, 0x3b49) ||   // cmp rsp, [r15+n]
+		code_is(code, 3, 0x978b4d) || // mov r10, [r15+n]
+		code_is(code, 2, 0xba49) ||   // mov r10, n
+		byte_at(code, 0) == 0xe9);    // jmp, to throw on
+}
+
+// An optional stack bang, then `push rbp; sub rsp, n` or `sub rsp, n; mov [rsp+n], rbp`.
+WALK_INLINE __u64 prologue_rule(struct code_window code, __u64 frame_bytes)
+{
+	if (code_is(code, 3, 0x248489) || byte_at(code, 0) == PUSH_RBP)
+		return RULE_NO_FRAME;
+	if (byte_before(code) == PUSH_RBP || (code.at & 0xfffdff) == 0xec8148)
+		return RULE_ONLY_FP_PUSHED;
+	if (code_is(code, 4, 0x246c8948) || code_is(code, 4, 0x24ac8948))
+		return JAVA_RULE(JAVA_SIZED_NO_FP, frame_bytes);
+	return JAVA_RULE(JAVA_SIZED, frame_bytes);
+}
+
+// For a pc past the verified entry.
+WALK_INLINE __u64 compiled_leaf_rule(struct code_window code, bool in_prologue, __u64 frame_bytes)
+{
+	if (in_prologue)
+		return prologue_rule(code, frame_bytes);
+	if (is_returning(code))
+		return RULE_NO_FRAME;
+	return byte_at(code, 0) == POP_RBP ? RULE_ONLY_FP_PUSHED
+					   : JAVA_RULE(JAVA_SIZED, frame_bytes);
+}
+
+// C1 passes two arguments to its subtype check on the stack, and pops them after the call.
+WALK_INLINE __u64 bytes_pushed_for_call(struct code_window code)
+{
+	__u64 second = code.at >> (byte_at(code, 0) == 0x41 ? 16 : 8);
+	bool first_pops = (code.at & 0xf8) == 0x58 || (code.at & 0xf8ff) == 0x5841;
+	return first_pops && ((second & 0xf8) == 0x58 || (second & 0xf8ff) == 0x5841) ? 16 : 0;
+}
+
+// `otherwise` is the rule for the stub's body.
+WALK_INLINE __u64 stub_leaf_rule(struct code_window code, __u64 otherwise)
+{
+	if (byte_at(code, 0) == RET || code_is(code, 4, 0xec8b4855)) // push rbp; mov rbp, rsp
+		return RULE_NO_FRAME;
+	if (code_is(code, 3, 0xec8b48) && byte_before(code) == PUSH_RBP)
+		return RULE_ONLY_FP_PUSHED;
+	return code_is(code, 2, RET << 8 | POP_RBP) ? RULE_ONLY_FP_PUSHED : otherwise;
+}
+
+// The interpreter returns by `leave; pop r13; mov rsp, rbx; jmp r13` or `...; push r13; ret`.
+// A leaving rule's `bytes` is 8 while the return address is on the stack.
+WALK_INLINE __u64 interpreter_leaf_rule(struct code_window code)
+{
+	if (code_is(code, 5, 0xe38b485d41))
+		return JAVA_RULE(JAVA_LEAVING, 8);
+	if ((code_is(code, 3, 0xe38b48) && code.before >> 48 == 0x5d41) ||
+	    code.before >> 24 == 0xe38b485d41)
+		return JAVA_RULE(JAVA_LEAVING, 0);
+	if (byte_at(code, 0) == RET && code.before >> 24 == 0x5541e38b48)
+		return RULE_NO_FRAME;
+	return JAVA_RULE(JAVA_INTERPRETED, 0);
+}
+
+WALK_INLINE bool is_generated(const struct walk_env *env, __u64 pc)
+{
+	return pc >= env->tables->hotspot.code_start && pc < env->tables->hotspot.code_end;
+}
+
+WALK_INLINE void leaving_step(const struct walk_env *env, __u64 rule)
+{
+	const struct walk_registers *registers = &env->walk->registers;
+	__u64 pc = registers->r13;
+	if (JAVA_BYTES(rule))
+		walk_stack_word(env, registers->sp, &pc);
+	walk_return_to(env, pc, registers->rbx, registers->fp);
+}
+
+// While arguments and locals are put in place, the return address moves between the top of the
+// stack and rax. The last thing to happen is `push rbp; mov rbp, rsp; push r13; push 0`.
+WALK_INLINE void entering_step(const struct walk_env *env, __u64 caller_sp)
+{
+	const struct walk_registers *registers = &env->walk->registers;
+	__u64 sp = registers->sp, fp = registers->fp, top = 0, pc = 0;
+	bool has_record = fp - sp <= 16;
+	walk_stack_word(env, has_record ? fp : sp, &top);
+	if (has_record || top == fp)
+		walk_stack_word(env, (has_record ? fp : sp) + 8, &pc);
+	if (is_generated(env, pc))
+		fp = top;
+	else
+		pc = is_generated(env, top) ? top : registers->rax;
+	walk_return_to(env, pc, caller_sp, fp);
+}

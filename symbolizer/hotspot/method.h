@@ -1,0 +1,26 @@
+// The names and the line table of a Java method.
+#pragma once
+
+#include "symbolizer/hotspot/hotspot.h"
+
+struct java_method {
+	char *class_name; // java/lang/String
+	char *name;
+	char *signature; // (I)V
+	char *file;	 // or NULL
+	uint8_t *lines;	 // compressed, as the JVM has them
+	size_t lines_size;
+	int unsigned5_bias;
+};
+
+// After a class is unloaded, another method can get the same address. This tells them apart: 16
+// random bits from the class's name, above the index of the method's name. 0 if there is no Method.
+uint32_t method_identity(const struct hotspot *jvm, uint64_t address);
+
+// NULL if the address holds no Method.
+struct java_method *method_read(const struct hotspot *jvm, uint64_t address);
+void method_destroy(struct java_method *method);
+DEFINE_CLEANUP(method_destroy, struct java_method *)
+
+// The source line of a bytecode, or 0.
+uint32_t method_line(const struct java_method *method, uint32_t bytecode_index);
