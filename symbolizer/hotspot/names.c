@@ -4,6 +4,8 @@
 #include "base/hash.h"
 #include "symbolizer/hotspot/stubs.h"
 
+#include <string.h>
+
 #define MAX_CACHE_BYTES (4 << 20)
 #define ENTRY_OVERHEAD 160 // of the maps and the allocator
 

@@ -1,52 +1,125 @@
 #include "capture/java.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
+#include "base/hash.h"
+#include "jvm/frames.h"
+#include "jvm/open.h"
+#include "jvm/threads.h"
+#include "jvm/walk_config.h"
+
+#include <errno.h>
+
+#define MAX_NAMED_FRAMES (24 << 10)
 
 struct java {
 	pid_t pid;
+	bool lines;
+	uint64_t created_ns;
+	struct hotspot *jvm; // NULL until it can be read
+	struct code_cache cache;
+	struct java_names *names;
+	struct map named; // by a hash of the raw frame: a stack of the frames that it stands for
+	struct heap *heap;
+	struct java_threads *threads;
 };
 
-struct java *java_create(pid_t pid)
+struct java *java_create(pid_t pid, bool lines)
 {
-	return xmemdup(&(struct java){pid}, sizeof(struct java));
+	return xmemdup(&(struct java){pid, lines, clock_monotonic_ns()}, sizeof(struct java));
 }
 
 void java_destroy(struct java *java)
 {
+	if (!java)
+		return;
+	java_threads_destroy(java->threads);
+	heap_destroy(java->heap);
+	map_clear(&java->named);
+	java_names_destroy(java->names);
+	hotspot_destroy(java->jvm);
 	free(java);
 }
 
-struct error *java_configure(UNUSED struct java *java, UNUSED struct hotspot_config *config,
-			     UNUSED bool *starting)
+static struct error *open_jvm(struct java *java)
 {
-	return error_create("this build has no HotSpot walker");
-}
-
-void java_name_frame(UNUSED struct java *java, UNUSED const struct raw_frame *raw,
-		     struct profile *names, struct u32_vec *frames)
-{
-	VEC_PUSH(frames, profile_add_marker(names, MARKER_UNKNOWN));
-}
-
-void java_forget_names(UNUSED struct java *java)
-{
-}
-
-char *java_class_name(UNUSED struct java *java, UNUSED uint64_t klass)
-{
+	if (java->jvm)
+		return NULL;
+	uint64_t libjvm = 0;
+	CLEANUP(hotspot_destroy) struct hotspot *jvm = NULL;
+	struct error *err = jvm_find_library(java->pid, &libjvm);
+	err = err ?: hotspot_open(memory_of_process(java->pid), libjvm, &jvm);
+	err = err ?: code_cache_read(jvm, &java->cache);
+	if (err)
+		return err;
+	java->jvm = TAKE(jvm);
+	java->names = java_names_create(&java->cache);
 	return NULL;
 }
 
-char *java_thread_name(UNUSED struct java *java, UNUSED uint64_t address, UNUSED pid_t inner_tid)
+struct error *java_configure(struct java *java, struct hotspot_config *config, bool *starting)
 {
+	struct error *err = open_jvm(java);
+	if (err && err->errnum == EAGAIN) {
+		*starting = error_discard(err);
+		return NULL;
+	}
+	if (err)
+		return err;
+	walk_config_read(&java->cache, config);
+	*starting = config->starting;
 	return NULL;
 }
 
-struct heap *java_heap(UNUSED struct java *java)
+void java_name_frame(struct java *java, const struct raw_frame *raw, struct profile *names,
+		     struct u32_vec *frames)
 {
-	return NULL;
+	uint64_t key = hash_bytes(raw, sizeof(*raw));
+	const union map_value *known = map_find(&java->named, key);
+	size_t first = frames->count;
+	if (known) {
+		struct stack found = profile_stack(names, known->number);
+		VEC_APPEND(frames, found.frames, found.depth);
+	} else if (!java->names) {
+		VEC_PUSH(frames, profile_add_marker(names, MARKER_UNKNOWN));
+	} else if (java_frames_add(java->names, raw, java->lines, names, frames)) {
+		if (java->named.count == MAX_NAMED_FRAMES)
+			java_forget_names(java);
+		map_insert(&java->named, key)->number =
+			profile_add_stack(names, frames->items + first, frames->count - first);
+	}
 }
 
-void java_describe(UNUSED struct java *java, UNUSED struct profile *profile)
+void java_forget_names(struct java *java)
 {
+	map_clear(&java->named);
+}
+
+char *java_class_name(struct java *java, uint64_t klass)
+{
+	return java->jvm ? hotspot_class_name(java->jvm, klass) : NULL;
+}
+
+static bool open_threads(struct java *java)
+{
+	if (!java->threads && java->jvm && !error_discard(heap_open(java->jvm, &java->heap)))
+		java->threads = java_threads_create(java->heap);
+	return java->threads;
+}
+
+char *java_thread_name(struct java *java, uint64_t address, pid_t inner_tid)
+{
+	if (!open_threads(java))
+		return NULL;
+	if (!address || java_thread_tid(java->heap, address) != inner_tid)
+		address = java_threads_find(java->threads, inner_tid);
+	return java_thread_object_name(java->heap, java_thread_object(java->heap, address));
+}
+
+void java_describe(struct java *java, struct profile *profile)
+{
+	CLEANUP(free) char *name = xasprintf("HotSpot %s", hotspot_release(java->jvm));
+	profile_set_property(profile, PROPERTY_JVM, name);
+	if (!hotspot_flag(java->jvm, "DebugNonSafepoints"))
+		profile_set_property(profile, PROPERTY_APPROXIMATE_LEAVES, "true");
 }

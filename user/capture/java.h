@@ -12,7 +12,8 @@
 struct java;
 
 // For a process that has mapped a libjvm.so, in whatever stage of its start. Reads nothing yet.
-struct java *java_create(pid_t pid);
+// With `lines` its frames get their source lines.
+struct java *java_create(pid_t pid, bool lines);
 void java_destroy(struct java *java);
 DEFINE_CLEANUP(java_destroy, struct java *)
 

@@ -155,7 +155,7 @@ void tracee_poll_java(struct tracees *all, struct tracee *process)
 {
 	// The child of a JVM has its mappings until it calls exec, but is none itself.
 	if (!process->java && process->changed && !process->forked && has_libjvm(process)) {
-		process->java = java_create(process->pid);
+		process->java = java_create(process->pid, all->options->lines);
 		process->java_starting = all->options->java != JAVA_PERFMAP;
 	}
 	if (!process->java_starting || process->ended_ns)
