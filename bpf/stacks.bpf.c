@@ -200,7 +200,9 @@ __noinline int sample_user_stack(__u32 slot, __u32 whole)
 		walk->stack.depth = 0;
 		walk->hash = 0;
 	}
-	if (walk->stack.status == WALK_UNKNOWN_CODE && has_room_for_copy())
+	// The loader can learn what is missing.
+	if ((walk->stack.status == WALK_UNKNOWN_CODE || walk->stack.status == WALK_JVM_STARTING) &&
+	    has_room_for_copy())
 		return send_copy(sample, walk);
 	return send_frames(sample, walk, whole);
 }

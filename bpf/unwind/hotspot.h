@@ -33,7 +33,8 @@ WALK_INLINE void hotspot_read_thread(const struct walk_env *env)
 		thread = find_java_thread(env);
 	if (!thread)
 		return;
-	// Generated code runs in a JavaThread and needs no anchor, which saves most samples 5 reads.
+	// Generated code runs in a JavaThread and needs no anchor, which saves most samples 5
+	// reads.
 	if (!is_generated(env, pc)) {
 		__u64 os_thread = read_integer(env, thread + config->thread.os_thread, 8);
 		if (pc && read_integer(env, os_thread + config->thread.tid, 4) != start->inner_tid)
@@ -48,7 +49,8 @@ WALK_INLINE void hotspot_read_thread(const struct walk_env *env)
 	}
 	start->java.address = thread;
 	if (config->thread.continuation)
-		start->java.continuation = read_integer(env, thread + config->thread.continuation, 8);
+		start->java.continuation =
+			read_integer(env, thread + config->thread.continuation, 8);
 }
 
 WALK_INLINE void hotspot_begin(const struct walk_env *env)

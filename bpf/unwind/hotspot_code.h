@@ -46,7 +46,8 @@ WALK_INLINE __u64 java_epoch(const struct walk_env *env)
 {
 	struct walk *walk = env->walk;
 	if (!walk->java.epoch)
-		walk->java.epoch = read_integer(env, env->tables->hotspot.collection_count, 4) << 32 ^
+		walk->java.epoch = read_integer(env, env->tables->hotspot.collection_count, 4)
+					   << 32 ^
 				   ((walk->now_ns >> 27) + 1);
 	return walk->java.epoch;
 }
@@ -171,7 +172,8 @@ WALK_INLINE bool describe_code(const struct walk_env *env, __u64 found[3])
 	__u64 name = read_integer(env, header_field(env, &config->blob.name), 8);
 	if (name == BLOB_NMETHOD || name == BLOB_NATIVE_NMETHOD) {
 		__u32 id = header_field(env, &config->blob.compile_id);
-		found[FOUND_TAG] = RAW_TAG(RAW_COMPILED, RAW_JAVA_VALUE((pc - blob) & 0xfffffff, id));
+		found[FOUND_TAG] =
+			RAW_TAG(RAW_COMPILED, RAW_JAVA_VALUE((pc - blob) & 0xfffffff, id));
 		found[FOUND_PAYLOAD] = nmethod_rule(env, blob, code);
 	} else {
 		found[FOUND_PAYLOAD] = stub_rule(env, name, code);

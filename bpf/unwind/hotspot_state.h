@@ -43,9 +43,9 @@ struct hotspot_walk {
 	struct java_anchor anchor; // of the Java frames that come after the present native ones
 	struct java_guess guess;
 	__u64 continuation;
-	__u64 epoch;	 // what was cached in another is checked again
-	bool in_java;	 // the last step was over generated code
-	bool java_only;	 // native frames are skipped
-	bool past_first; // the thread's first Java frame was walked
+	__u64 epoch;			 // what was cached in another is checked again
+	bool in_java;			 // the last step was over generated code
+	bool java_only;			 // native frames are skipped
+	bool past_first;		 // the thread's first Java frame was walked
 	__u64 header[BLOB_HEADER_WORDS]; // scratch space; the last member
 };

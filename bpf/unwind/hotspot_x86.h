@@ -57,12 +57,11 @@ WALK_INLINE bool is_returning(struct code_window code)
 	if (byte_at(code, 6) == RET) // after test [rip+n], eax or a conditional jump
 		return code_is(code, 2, 0x0585) || (code.at & 0xf0ff) == 0x800f;
 	if (byte_before(code) == LEAVE)
-		return (code.at & 0xfffdff) == 0x7f8149; // cmp [r15+n], 0
-	return byte_before(code) == POP_RBP &&
-	       (code_is(code, 2, 0x3b49) ||   // cmp rsp, [r15+n]
-		code_is(code, 3, 0x978b4d) || // mov r10, [r15+n]
-		code_is(code, 2, 0xba49) ||   // mov r10, n
-		byte_at(code, 0) == 0xe9);    // jmp, to throw on
+		return (code.at & 0xfffdff) == 0x7f8149;		      // cmp [r15+n], 0
+	return byte_before(code) == POP_RBP && (code_is(code, 2, 0x3b49) ||   // cmp rsp, [r15+n]
+						code_is(code, 3, 0x978b4d) || // mov r10, [r15+n]
+						code_is(code, 2, 0xba49) ||   // mov r10, n
+						byte_at(code, 0) == 0xe9);    // jmp, to throw on
 }
 
 // An optional stack bang, then `push rbp; sub rsp, n` or `sub rsp, n; mov [rsp+n], rbp`.

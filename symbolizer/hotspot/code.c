@@ -52,7 +52,8 @@ static uint64_t header_value(const struct blob *blob, uint64_t offset, size_t si
 
 uint64_t blob_field(const struct code_cache *cache, const struct blob *blob, struct vm_field field)
 {
-	return header_value(blob, hotspot_layout(cache->jvm)->block.size + field.offset, field.size);
+	return header_value(blob, hotspot_layout(cache->jvm)->block.size + field.offset,
+			    field.size);
 }
 
 uint64_t blob_place(const struct code_cache *cache, const struct blob *blob, struct vm_field field,
@@ -86,7 +87,8 @@ static uint64_t find_block(const struct code_cache *cache, const struct code_hea
 	uint64_t segment = (address - heap->start) >> cache->segment_shift;
 	for (int hop = 0; hop < MAX_SEGMENT_HOPS; hop++) {
 		uint8_t back = 0;
-		if (!memory_read(hotspot_memory(cache->jvm), &back, 1, heap->segment_map + segment) ||
+		if (!memory_read(hotspot_memory(cache->jvm), &back, 1,
+				 heap->segment_map + segment) ||
 		    back == FREE_SEGMENT || back > segment)
 			break;
 		if (!back)
@@ -116,8 +118,8 @@ static bool visit_heap(const struct code_cache *cache, const struct code_heap *h
 	const struct layout *layout = hotspot_layout(cache->jvm);
 	uint64_t end = hotspot_read(cache->jvm, heap->address + layout->heap.memory.offset,
 				    layout->heap.high);
-	uint64_t segments = (MIN(MAX(end, heap->start), heap->limit) - heap->start) >>
-			    cache->segment_shift;
+	uint64_t segments =
+		(MIN(MAX(end, heap->start), heap->limit) - heap->start) >> cache->segment_shift;
 	uint8_t map[4096];
 	for (uint64_t first = 0; first < segments; first += sizeof(map)) {
 		size_t count = MIN(segments - first, sizeof(map));

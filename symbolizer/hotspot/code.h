@@ -6,7 +6,7 @@
 #define MAX_HEAPS 4
 
 struct code_heap {
-	uint64_t address; // of the CodeHeap
+	uint64_t address;      // of the CodeHeap
 	uint64_t start, limit; // what is reserved
 	uint64_t segment_map;
 };

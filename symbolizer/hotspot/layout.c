@@ -131,14 +131,16 @@ static struct error *read_sizes(const struct vmstructs *tables, struct layout *l
 // Readers copy a blob's header in one go, and take its fields from the copy.
 static struct error *measure_header(struct layout *layout)
 {
-	for (const struct vm_field_spec *spec = fields; spec < fields + ARRAY_SIZE(fields); spec++) {
+	for (const struct vm_field_spec *spec = fields; spec < fields + ARRAY_SIZE(fields);
+	     spec++) {
 		if (spec->member < offsetof(struct layout, blob) ||
 		    spec->member >= offsetof(struct layout, pc_desc))
 			continue;
 		const struct vm_field *field = (void *)((char *)layout + spec->member);
 		uint64_t end = layout->block.size + field->offset + field->size;
 		if (end > MAX_BLOB_HEADER)
-			return error_create("its field %s lies further out than expected", spec->names);
+			return error_create("its field %s lies further out than expected",
+					    spec->names);
 		layout->block.header_size = MAX(layout->block.header_size, end);
 	}
 	return NULL;

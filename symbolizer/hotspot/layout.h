@@ -22,7 +22,7 @@ struct layout {
 	} heap;
 	struct {
 		struct vm_field used;
-		uint64_t size; // the blob follows
+		uint64_t size;	      // the blob follows
 		uint64_t header_size; // up to the last field of `blob` and `nmethod`
 	} block;
 	struct {

@@ -28,7 +28,8 @@ static char *pool_symbol(const struct hotspot *jvm, uint64_t pool, uint64_t inde
 static bool next_line(struct reader *table, int bias, uint32_t *bytecode_index, uint32_t *line)
 {
 	uint8_t entry = reader_u8(table);
-	*bytecode_index += entry == LONG_LINE_ENTRY ? unsigned5_read_signed(table, bias) : entry >> 3;
+	*bytecode_index +=
+		entry == LONG_LINE_ENTRY ? unsigned5_read_signed(table, bias) : entry >> 3;
 	*line += entry == LONG_LINE_ENTRY ? unsigned5_read_signed(table, bias) : entry & 7;
 	return entry && !table->failed;
 }
@@ -49,7 +50,8 @@ static void read_lines(const struct hotspot *jvm, uint64_t body, struct java_met
 	if (!memory_read(hotspot_memory(jvm), bytes, size, body + start))
 		return;
 	struct reader table = reader_over(bytes, size);
-	for (uint32_t index = 0, line = 0; next_line(&table, layout->unsigned5_bias, &index, &line);)
+	for (uint32_t index = 0, line = 0;
+	     next_line(&table, layout->unsigned5_bias, &index, &line);)
 		;
 	method->lines_size = reader_offset(&table);
 	method->lines = xmemdup(bytes, method->lines_size);
@@ -67,7 +69,8 @@ struct java_method *method_read(const struct hotspot *jvm, uint64_t address)
 	method->name = pool_symbol(jvm, pool, hotspot_read(jvm, body, layout->const_method.name));
 	method->signature =
 		pool_symbol(jvm, pool, hotspot_read(jvm, body, layout->const_method.signature));
-	if (!method->class_name || !method->name || !method->signature || method->signature[0] != '(')
+	if (!method->class_name || !method->name || !method->signature ||
+	    method->signature[0] != '(')
 		return NULL;
 	method->file = pool_symbol(jvm, pool,
 				   hotspot_read(jvm, pool, layout->pool.source_file)
@@ -93,7 +96,8 @@ uint32_t method_line(const struct java_method *method, uint32_t bytecode_index)
 {
 	struct reader table = reader_over(method->lines, method->lines_size);
 	uint32_t best_index = 0, best_line = 0;
-	for (uint32_t index = 0, line = 0; next_line(&table, method->unsigned5_bias, &index, &line);) {
+	for (uint32_t index = 0, line = 0;
+	     next_line(&table, method->unsigned5_bias, &index, &line);) {
 		if (index == bytecode_index)
 			return line;
 		if (index < bytecode_index && index >= best_index) {

@@ -45,9 +45,9 @@ static bool read_debug_information(const struct code_cache *cache, const struct 
 	uint64_t descs_start = blob_place(cache, blob, layout->nmethod.pcs, base);
 	uint64_t descs_end = blob_place(cache, blob, layout->nmethod.pcs_end, base);
 	uint64_t scopes_start = blob_place(cache, blob, layout->nmethod.scopes, base);
-	uint64_t scopes_end = moved_out
-				      ? blob_place(cache, blob, layout->nmethod.immutable_size, base)
-				      : descs_start;
+	uint64_t scopes_end =
+		moved_out ? blob_place(cache, blob, layout->nmethod.immutable_size, base)
+			  : descs_start;
 	uint64_t metadata_base = layout->nmethod.mutable_data.exists
 					 ? blob_field(cache, blob, layout->nmethod.mutable_data)
 				 : moved_out ? blob->code_end

@@ -14,9 +14,9 @@ struct nmethod {
 	uint64_t address, code_start;
 	uint32_t body_start; // the offset at which its prologue ends
 	uint32_t compile_id;
-	int tier;	 // 1 to 3: C1; 4: C2; 0: the wrapper of a native method
-	uint64_t method; // the Method that was compiled
-	uint64_t metadata; // the address of the array that scopes index
+	int tier;		       // 1 to 3: C1; 4: C2; 0: the wrapper of a native method
+	uint64_t method;	       // the Method that was compiled
+	uint64_t metadata;	       // the address of the array that scopes index
 	VEC(struct pc_record) records; // rising
 	struct byte_vec scopes;
 	int unsigned5_bias;

@@ -181,8 +181,11 @@ static struct error *read_exports(struct loader *loader, uint64_t libjvm)
 				error_create("its libjvm.so does not export %s, so it is "
 					     "no HotSpot JVM",
 					     names[i]);
-			// A library whose segments are still being mapped looks the same.
-			err->errnum = EAGAIN;
+			// One whose segments are still being mapped exports nothing at all.
+			uint64_t entry = 0;
+			exports_find(&loader->memory, libjvm, (const char *[]){"JNI_CreateJavaVM"},
+				     1, &entry);
+			err->errnum = entry ? 0 : EAGAIN;
 			return err;
 		}
 		loader->exports[i] = memory_word(&loader->memory, loader->exports[i]);

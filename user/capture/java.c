@@ -1,9 +1,8 @@
 #include "capture/java.h"
 
 #include "base/alloc.h"
-#include "base/clock.h"
 #include "base/hash.h"
-#include "jvm/frames.h"
+#include "capture/java_frames.h"
 #include "jvm/open.h"
 #include "jvm/threads.h"
 #include "jvm/walk_config.h"
@@ -15,7 +14,6 @@
 struct java {
 	pid_t pid;
 	bool lines;
-	uint64_t created_ns;
 	struct hotspot *jvm; // NULL until it can be read
 	struct code_cache cache;
 	struct java_names *names;
@@ -26,7 +24,7 @@ struct java {
 
 struct java *java_create(pid_t pid, bool lines)
 {
-	return xmemdup(&(struct java){pid, lines, clock_monotonic_ns()}, sizeof(struct java));
+	return xmemdup(&(struct java){pid, lines}, sizeof(struct java));
 }
 
 void java_destroy(struct java *java)
@@ -57,6 +55,17 @@ static struct error *open_jvm(struct java *java)
 	return NULL;
 }
 
+// Stacks do not need the heap. Returns false if it is worth another try.
+static bool open_heap(struct java *java)
+{
+	if (java->heap)
+		return true;
+	CLEANUP(error_destroy) struct error *err = heap_open(java->jvm, &java->heap);
+	if (!err)
+		java->threads = java_threads_create(java->heap);
+	return !err || err->errnum != EAGAIN;
+}
+
 struct error *java_configure(struct java *java, struct hotspot_config *config, bool *starting)
 {
 	struct error *err = open_jvm(java);
@@ -67,7 +76,9 @@ struct error *java_configure(struct java *java, struct hotspot_config *config, b
 	if (err)
 		return err;
 	walk_config_read(&java->cache, config);
-	*starting = config->starting;
+	*starting = !open_heap(java) || config->starting;
+	if (java->heap)
+		config->heap = *heap_layout(java->heap);
 	return NULL;
 }
 
@@ -100,16 +111,14 @@ char *java_class_name(struct java *java, uint64_t klass)
 	return java->jvm ? hotspot_class_name(java->jvm, klass) : NULL;
 }
 
-static bool open_threads(struct java *java)
+struct heap *java_heap(struct java *java)
 {
-	if (!java->threads && java->jvm && !error_discard(heap_open(java->jvm, &java->heap)))
-		java->threads = java_threads_create(java->heap);
-	return java->threads;
+	return java->heap;
 }
 
 char *java_thread_name(struct java *java, uint64_t address, pid_t inner_tid)
 {
-	if (!open_threads(java))
+	if (!java->threads)
 		return NULL;
 	if (!address || java_thread_tid(java->heap, address) != inner_tid)
 		address = java_threads_find(java->threads, inner_tid);

@@ -96,7 +96,7 @@ static void check_process(size_t *faults, pid_t pid)
 		report(faults, "no JVM: its frames are unwound from .eh_frame", NOTE, NULL);
 		return;
 	}
-	CLEANUP(java_destroy) struct java *java = java_create(pid);
+	CLEANUP(java_destroy) struct java *java = java_create(pid, false);
 	if (report(faults, "whole Java stacks, with no flag or attach", FAULT, try_walking(java))) {
 		CLEANUP(profile_destroy) struct profile *facts = profile_create(RESOLUTION_NONE);
 		java_describe(java, facts);

@@ -1,6 +1,7 @@
 // What a Java thread waits for, and who holds that.
 #pragma once
 
+#include "base/vec.h"
 #include "jvm/heap.h"
 
 struct lock_wait {

@@ -60,13 +60,15 @@ struct thread_slot thread_slot_find(const struct hotspot *jvm)
 	CLEANUP(memory_cache_clear) struct memory_cache cache = {*hotspot_memory(jvm)};
 	struct search search = {memory_cached(&cache), oldest_thread(jvm)};
 	// On x86-64 the thread pointer is the address of the struct pthread.
-	search.pthread = hotspot_read(jvm, hotspot_read(jvm, search.thread, layout->thread.os_thread),
-				      layout->thread.pthread);
+	search.pthread =
+		hotspot_read(jvm, hotspot_read(jvm, search.thread, layout->thread.os_thread),
+			     layout->thread.pthread);
 	struct thread_slot found;
 	if (scan_tables(&search, 8, SMALL_PTHREAD_BYTES, &found))
 		return found;
 	found = (struct thread_slot){0, scan(&search, search.pthread, LARGE_PTHREAD_BYTES)};
-	if (found.slot >= 0 || scan_tables(&search, SMALL_PTHREAD_BYTES, LARGE_PTHREAD_BYTES, &found))
+	if (found.slot >= 0 ||
+	    scan_tables(&search, SMALL_PTHREAD_BYTES, LARGE_PTHREAD_BYTES, &found))
 		return found;
 	return (struct thread_slot){0};
 }

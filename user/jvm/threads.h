@@ -2,6 +2,7 @@
 // without its lock, so a thread that starts or ends meanwhile may be missed.
 #pragma once
 
+#include "base/vec.h"
 #include "jvm/heap.h"
 
 struct java_threads;

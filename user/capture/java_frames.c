@@ -1,4 +1,4 @@
-#include "jvm/frames.h"
+#include "capture/java_frames.h"
 
 #include "profile/spelling.h"
 
@@ -36,8 +36,8 @@ bool java_frames_add(struct java_names *names, const struct raw_frame *raw, bool
 {
 	if (RAW_KIND(raw->tag) == RAW_GAP) {
 		bool in_heap = RAW_VALUE(raw->tag) == GAP_HEAP;
-		VEC_PUSH(frames,
-			 profile_add_marker(profile, in_heap ? MARKER_HEAP_GAP : MARKER_NATIVE_GAP));
+		VEC_PUSH(frames, profile_add_marker(profile,
+						    in_heap ? MARKER_HEAP_GAP : MARKER_NATIVE_GAP));
 		return true;
 	}
 	if (RAW_KIND(raw->tag) == RAW_STUB) {
