@@ -10,8 +10,9 @@
 
 // The first to recognise a name gets it.
 static const struct event_source *const sources[] = {
-	&cpu_source,	    &offcpu_source,  &wall_source,   &lock_source,	 &alloc_source,
-	&exceptions_source, &counter_source, &kprobe_source, &user_probe_source, &tracepoint_source,
+	&cpu_source,	&offcpu_source,	    &wall_source,	&lock_source,
+	&alloc_source,	&exceptions_source, &itimer_source,	&counter_source,
+	&kprobe_source, &user_probe_source, &tracepoint_source,
 };
 
 static struct error *recognise(const char *name, struct trigger *trigger)

@@ -56,6 +56,7 @@ MUST_CHECK struct error *triggers_parse(const struct capture_options *options,
 					struct trigger_vec *triggers);
 // Detaches them.
 void triggers_clear(struct trigger_vec *triggers);
+#define cleanup_triggers_clear triggers_clear
 
 // For sources: runs the sampling program on a perf event of every CPU.
 MUST_CHECK struct error *trigger_attach_perf(struct trigger *trigger, struct programs *programs,
@@ -68,5 +69,5 @@ MUST_CHECK struct error *scheduler_attach(struct trigger *trigger, struct progra
 #define DEFAULT_INTERVAL_NS 10000000
 
 extern const struct event_source cpu_source, offcpu_source, wall_source, counter_source;
-extern const struct event_source lock_source, alloc_source, exceptions_source;
+extern const struct event_source lock_source, alloc_source, exceptions_source, itimer_source;
 extern const struct event_source kprobe_source, user_probe_source, tracepoint_source;

@@ -23,13 +23,15 @@ static struct error *explain_no_samples(const struct recording *recording,
 static struct error *write_profile(struct recording *recording, const struct outputs *outputs,
 				   const struct view *view)
 {
-	CLEANUP(profile_destroy) struct profile *profile = capture_finish(recording->capture);
-	capture_destroy(TAKE(recording->capture));
+	CLEANUP(profile_destroy) struct profile *profile = NULL;
+	struct error *err = recording_finish(recording, &profile);
+	if (err)
+		return err;
 	profile_set_property(profile, PROPERTY_PROCESS, recording->title);
 	if (profile->samples.count)
 		return outputs_write(outputs, profile, view);
 	output_warnings(profile);
-	struct error *err = explain_no_samples(recording, profile);
+	err = explain_no_samples(recording, profile);
 	if (!recording->launch.pid)
 		return err;
 	// The command's own status counts for more than its being too brief to sample.
@@ -46,6 +48,7 @@ static struct error *record(struct recording *recording, struct outputs *outputs
 		outputs, options->target.pids.count ? options->target.pids.items[0] : getpid());
 	if (err)
 		return err;
+	recording->allows_itimer = true;
 	options->lines = view->lines;
 	options->resolution_ns = outputs_resolution_ns(outputs, view);
 	err = recording_start(recording);
@@ -85,6 +88,8 @@ const struct command record_command = {
 		    "  sudo smolder -d 30 -f cpu.html 4711            a flame graph\n"
 		    "  sudo smolder -e wall -d 10 --name Shop         why is it slow?\n"
 		    "  sudo smolder -e offcpu -f waits.svg -- java Shop\n"
+		    "  sudo smolder -e cpu,wall,lock,alloc -d 30 4711\n"
+		    "  smolder -e itimer -d 10 4711                   without root or BPF\n"
 		    "  sudo smolder -F 99 -a -f host.pb.gz -- sleep 30\n",
 	.groups = {&target_option_group, &capture_option_group, &timing_option_group,
 		   &output_options, &view_options},

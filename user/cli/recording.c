@@ -43,6 +43,7 @@ const struct option_group timing_option_group = {
 void recording_clear(struct recording *recording)
 {
 	capture_destroy(recording->capture);
+	itimer_destroy(recording->itimer);
 	launch_clear(&recording->launch);
 	cleanup_capture_options_clear(&recording->options);
 	free(recording->title);
@@ -116,12 +117,17 @@ void recording_take_signals(struct recording *recording)
 bool recording_is_over(const struct recording *recording)
 {
 	return recording->interrupted || recording->launch.ended ||
-	       capture_status(recording->capture).ended;
+	       (recording->itimer ? itimer_has_ended(recording->itimer)
+				  : capture_status(recording->capture).ended);
 }
 
 struct error *recording_run(struct recording *recording, uint64_t deadline_ns)
 {
-	struct error *err = capture_run(recording->capture, deadline_ns, recording->signal_fd);
+	struct error *err = NULL;
+	if (recording->itimer)
+		itimer_wait(deadline_ns, recording->signal_fd);
+	else
+		err = capture_run(recording->capture, deadline_ns, recording->signal_fd);
 	recording_take_signals(recording);
 	return err;
 }
@@ -130,8 +136,10 @@ static void show_progress(const struct recording *recording, const char *activit
 			  uint64_t since_ns, uint64_t deadline_ns)
 {
 	uint64_t now_ns = clock_monotonic_ns();
-	fprintf(stderr, "\r\033[K%s: %s samples, ", activity,
-		count_format(capture_status(recording->capture).samples).text);
+	fprintf(stderr, "\r\033[K%s: ", activity);
+	if (recording->capture)
+		fprintf(stderr, "%s samples, ",
+			count_format(capture_status(recording->capture).samples).text);
 	if (deadline_ns == UINT64_MAX)
 		fprintf(stderr, "%llu s. Ctrl-C ends it.", (now_ns - since_ns) / NS_PER_S);
 	else
@@ -161,22 +169,35 @@ static struct error *run_for(struct recording *recording, const char *activity, 
 	return err;
 }
 
+// Flight Recorder can start only once the COMMAND runs, and always has a limit.
+static struct error *start_itimer(struct recording *recording)
+{
+	struct timing *timing = &recording->timing;
+	timing->duration_ns = timing->duration_ns ?: ITIMER_DEFAULT_LIMIT_NS;
+	return itimer_start(recording->itimer, timing->duration_ns);
+}
+
 struct error *recording_start(struct recording *recording)
 {
 	uint64_t delay_ns = recording->timing.delay_ns;
 	struct error *err = watch_signals(recording);
-	err = err ?: capture_create(&recording->options, &recording->capture);
-	if (!err && !delay_ns)
+	if (recording->allows_itimer && itimer_is_wanted(&recording->options))
+		err = err ?: itimer_create(&recording->options, &recording->itimer);
+	else
+		err = err ?: capture_create(&recording->options, &recording->capture);
+	if (!err && !delay_ns && recording->capture)
 		err = capture_start(recording->capture);
 	if (!err && recording->launch.pid)
 		err = launch_release(&recording->launch);
-	if (err || !delay_ns)
+	if (err || (!delay_ns && recording->capture))
 		return err;
-	err = run_for(recording, "Waiting", delay_ns);
-	if (!err && recording_is_over(recording))
+	err = delay_ns ? run_for(recording, "Waiting", delay_ns) : NULL;
+	if (!err && delay_ns && recording_is_over(recording))
 		return error_hint(error_create("the recording ended before --delay was over"),
 				  "shorten --delay");
-	return err ?: capture_start(recording->capture);
+	return err
+		       ?: recording->itimer ? start_itimer(recording)
+					    : capture_start(recording->capture);
 }
 
 struct error *recording_run_to_end(struct recording *recording)
@@ -184,11 +205,22 @@ struct error *recording_run_to_end(struct recording *recording)
 	return run_for(recording, "Recording", recording->timing.duration_ns);
 }
 
+struct error *recording_finish(struct recording *recording, struct profile **ret)
+{
+	CLEANUP(capture_destroy) struct capture *capture = TAKE(recording->capture);
+	CLEANUP(itimer_destroy) struct itimer *itimer = TAKE(recording->itimer);
+	if (itimer)
+		return itimer_finish(itimer, ret);
+	*ret = capture_finish(capture);
+	return NULL;
+}
+
 void recording_end(struct recording *recording, const struct error *err, int *status)
 {
 	struct launch *launch = &recording->launch;
 	if (launch->released) {
 		capture_destroy(TAKE(recording->capture));
+		itimer_destroy(TAKE(recording->itimer));
 		fflush(stdout);
 		for (recording_take_signals(recording); !launch->ended;
 		     recording_take_signals(recording))

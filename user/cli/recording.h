@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/capture_options.h"
+#include "cli/itimer.h"
 #include "cli/launch.h"
 
 struct timing {
@@ -21,6 +22,8 @@ struct recording {
 	struct launch launch;
 	char *title;
 	struct capture *capture;
+	bool allows_itimer;
+	struct itimer *itimer; // in place of the capture
 	int signal_fd;
 	bool interrupted;
 };
@@ -40,6 +43,8 @@ MUST_CHECK struct error *recording_run_to_end(struct recording *recording);
 bool recording_is_over(const struct recording *recording);
 // Takes note of the signals that have come. The two functions above do this themselves.
 void recording_take_signals(struct recording *recording);
+// Stops sampling. The caller owns the profile.
+MUST_CHECK struct error *recording_finish(struct recording *recording, struct profile **ret);
 // Waits for the COMMAND, if there is one, and sets the exit status that it and `err` call for.
 void recording_end(struct recording *recording, const struct error *err, int *status);
 
