@@ -7,6 +7,7 @@
 #define COMMANDS(ROW) \
 	/* profile a live target */ \
 	ROW(record) \
+	ROW(top) \
 	/* work on files */ \
 	ROW(convert) \
 	ROW(diff) \

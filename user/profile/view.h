@@ -36,6 +36,9 @@ bool view_selects(const struct view *view);
 // The view without its selection, for a profile that has been selected from already.
 struct view view_without_selection(const struct view *view);
 
+// The view without its grouping and spelling.
+struct view view_only_selection(const struct view *view);
+
 // A new profile with the selected samples, grouped and spelled as the view asks. Idle samples
 // stay, labelled: hiding them is up to the output. Frames keep their other fields, so two may
 // differ in nothing that is shown: outputs merge them by name (see profile/totals.h).

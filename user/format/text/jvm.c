@@ -24,10 +24,20 @@ static double *share_of(struct jvm_shares *shares, enum category category)
 	}
 }
 
+// Tiers and threads of the JVM matter for samples of the CPU, not for waits or allocations.
+static bool is_of_cpu(const struct event *event)
+{
+	return !event->weighted &&
+	       (event->unit == UNIT_NANOSECONDS || text_starts_with(event->name, "cycles") ||
+		text_equals(event->name, "samples"));
+}
+
 struct jvm_shares jvm_shares_of(const struct measure *measure)
 {
 	const struct profile *profile = measure->profile;
 	struct jvm_shares shares = {0};
+	if (!is_of_cpu(&profile->events.items[measure->event]))
+		return shares;
 	for (uint32_t frame = 0; frame < intern_count(&profile->frames); frame++) {
 		enum frame_kind kind = profile_frame(profile, frame)->kind;
 		shares.known |= frame_kind_is_java(kind) && measure->total;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "profile/diff.h"
+#include "profile/state.h"
 
 // One event of a report.
 struct column {
@@ -13,6 +14,15 @@ struct column {
 
 DEFINE_VEC(columns, struct column)
 
+// The first lines, without an empty one before them.
+void text_write_title(const struct profile *profile, const struct view *view, FILE *out);
+void text_write_summary(const struct measure *measure, FILE *out);
+void text_write_states(const uint64_t amounts[STATE_COUNT], FILE *out);
+
+// A selected profile as the view spells it, with the stacks of waits trimmed: a new one, or NULL if
+// `profile` itself will do.
+MUST_CHECK struct error *text_spell(const struct profile *profile, const struct view *view,
+				    struct profile **ret);
 // These take a profile that is spelled as the view asks.
 void text_write_methods(const struct columns *columns, const struct view *view, FILE *out);
 void text_write_stacks(const struct column *column, bool titled, FILE *out);
@@ -21,7 +31,7 @@ void text_write_stacks(const struct column *column, bool titled, FILE *out);
 void text_write_waits(const struct measure *measure, const struct view *view, FILE *out);
 // The line on tiers, compiler and collector; and the notes that follow from it.
 struct jvm_shares {
-	bool known; // there are Java frames
+	bool known; // the event is CPU time, and there are Java frames
 	bool has_tiers;
 	double interpreted, c1, c2, compiler, gc, vm, native;
 };

@@ -21,7 +21,7 @@ static uint64_t window_ns(const struct profile *profile)
 		       : 0;
 }
 
-static void write_title(const struct profile *profile, const struct view *view, FILE *out)
+void text_write_title(const struct profile *profile, const struct view *view, FILE *out)
 {
 	const char *title = view->title ? view->title : profile_property(profile, PROPERTY_PROCESS);
 	const char *jvm = profile_property(profile, PROPERTY_JVM);
@@ -78,7 +78,7 @@ static void write_losses(const struct profile *profile, FILE *out)
 	fputs(lost ? ")" : "", out);
 }
 
-static void write_summary(const struct measure *measure, FILE *out)
+void text_write_summary(const struct measure *measure, FILE *out)
 {
 	const struct profile *profile = measure->profile;
 	escape_terminal(out, profile->events.items[measure->event].name);
@@ -102,14 +102,6 @@ static void write_summary(const struct measure *measure, FILE *out)
 				(double)(measure->hidden + measure->total));
 }
 
-// Tiers and threads of the JVM matter for samples of the CPU, not for waits or allocations.
-static bool is_of_cpu(const struct event *event)
-{
-	return !event->weighted &&
-	       (event->unit == UNIT_NANOSECONDS || text_starts_with(event->name, "cycles") ||
-		text_equals(event->name, "samples"));
-}
-
 static void cleanup_columns_clear(struct columns *columns)
 {
 	VEC_FOREACH(column, columns)
@@ -117,24 +109,30 @@ static void cleanup_columns_clear(struct columns *columns)
 	VEC_FREE(columns);
 }
 
-static struct error *write_code(const struct profile *profile, const struct view *view, FILE *out)
+struct error *text_spell(const struct profile *profile, const struct view *view,
+			 struct profile **ret)
 {
 	CLEANUP(profile_destroy) struct profile *trimmed = NULL;
 	VEC_FOREACH(event, &profile->events)
 		if (event_holds_waits(event) && !trimmed && !view->classify)
 			trimmed = waits_trim(profile);
-	profile = trimmed ? trimmed : profile;
 
 	// Stacks are listed from the leaf anyway, and reversing them would swap self and root.
 	struct view spelling = view_without_selection(view);
 	spelling.reverse = false;
+	if (view_changes(&spelling, profile))
+		return view_apply(&spelling, trimmed ?: profile, ret);
+	*ret = TAKE(trimmed);
+	return NULL;
+}
+
+static struct error *write_code(const struct profile *profile, const struct view *view, FILE *out)
+{
 	CLEANUP(profile_destroy) struct profile *spelled = NULL;
-	if (view_changes(&spelling, profile)) {
-		struct error *err = view_apply(&spelling, profile, &spelled);
-		if (err)
-			return err;
-		profile = spelled;
-	}
+	struct error *err = text_spell(profile, view, &spelled);
+	if (err)
+		return err;
+	profile = spelled ?: profile;
 
 	CLEANUP(columns_clear) struct columns columns = {0};
 	for (uint32_t event = 0; event < profile->events.count; event++) {
@@ -151,17 +149,17 @@ static struct error *write_code(const struct profile *profile, const struct view
 
 static struct error *write_text(const struct profile *profile, const struct view *view, FILE *out)
 {
-	write_title(profile, view, out);
+	text_write_title(profile, view, out);
 	if (!profile->events.count)
 		fputs("no samples\n", out);
 	struct jvm_shares shares = {0};
 	CLEANUP(vec_free) VEC(struct measure) waits = {0};
 	for (uint32_t event = 0; event < profile->events.count; event++) {
 		struct measure measure = measure_event(profile, view, event, IDLE_AS_VIEWED);
-		write_summary(&measure, out);
+		text_write_summary(&measure, out);
 		if (event_holds_waits(&profile->events.items[event]))
 			VEC_PUSH(&waits, measure);
-		if (!shares.known && is_of_cpu(&profile->events.items[event])) {
+		if (!shares.known) {
 			shares = jvm_shares_of(&measure);
 			text_write_jvm_shares(&shares, out);
 		}
@@ -176,9 +174,7 @@ static struct error *write_text(const struct profile *profile, const struct view
 // Telling the application's frames and the JVM's threads from the rest needs them as recorded.
 static void select_only(struct view *view)
 {
-	view->threads = view->pools = view->classify = view->java_only = view->reverse = false;
-	view->simple = view->dot = view->signatures = view->annotate = view->lines = false;
-	view->merge_processes = true;
+	*view = view_only_selection(view);
 }
 
 const struct format text_format = {

@@ -71,6 +71,22 @@ static void write_row(const struct writer *writer, struct wait_row row, uint64_t
 	write_site(writer, row.site);
 }
 
+void text_write_states(const uint64_t amounts[STATE_COUNT], FILE *out)
+{
+	uint64_t left[STATE_COUNT], whole = 0, amount;
+	for (enum thread_state state = 0; state < STATE_COUNT; state++)
+		whole += left[state] = amounts[state];
+	if (!whole)
+		return;
+	for (const char *separator = "  by state: ";; separator = ", ") {
+		enum thread_state state = take_largest(left, &amount);
+		if (percent(amount, whole) < 0.05)
+			break;
+		fprintf(out, "%s%s %.1f%%", separator, state_name(state), percent(amount, whole));
+	}
+	fputc('\n', out);
+}
+
 static void write_pool(const struct writer *writer, struct wait_pool pool)
 {
 	FILE *out = writer->out;
@@ -82,16 +98,8 @@ static void write_pool(const struct writer *writer, struct wait_pool pool)
 	fprintf(out, ": %s, %.1f%% of ", measure_format(writer->measure, pool.amount).text,
 		measure_share(writer->measure, pool.amount));
 	escape_terminal(out, profile->events.items[writer->measure->event].name);
-
-	for (const char *separator = "\n  by state: ";; separator = ", ") {
-		uint64_t amount;
-		enum thread_state state = take_largest(pool.by_state, &amount);
-		if (percent(amount, pool.amount) < 0.05)
-			break;
-		fprintf(out, "%s%s %.1f%%", separator, state_name(state),
-			percent(amount, pool.amount));
-	}
 	fputc('\n', out);
+	text_write_states(pool.by_state, out);
 
 	uint64_t rest = pool.amount;
 	size_t shown = 0;
