@@ -176,7 +176,7 @@ WALK_INLINE bool frame_step(const struct walk_env *env, bool is_top)
 				       &walk->registers.pc);
 	if (JAVA_HOW(rule) == JAVA_CONTINUATION)
 		return (!is_top || walk_push(env, pc, found[FOUND_TAG])) && continuation_step(env);
-	if (!pushed && !walk_push(env, pc, found[FOUND_TAG]))
+	if (!pushed && !(rule & JAVA_TRAMPOLINE) && !walk_push(env, pc, found[FOUND_TAG]))
 		return true;
 	if (rule & JAVA_NATIVE_CALLER)
 		return step_to_native(env, rule);

@@ -18,6 +18,8 @@
 #define BLOB_INLINE_CACHE NAME8('I', 'n', 'l', 'i', 'n', 'e', 'C', 'a')
 #define BLOB_ADAPTERS NAME8('I', '2', 'C', '/', 'C', '2', 'I', ' ')
 #define BLOB_METHOD_HANDLES NAME8('M', 'e', 't', 'h', 'o', 'd', 'H', 'a')
+#define BLOB_FLUSH_CACHE NAME8('f', 'l', 'u', 's', 'h', '_', 'i', 'c')
+#define BLOB_JNI_GETTER NAME8('j', 'n', 'i', '_', 'f', 'a', 's', 't')
 #define BLOB_UPCALL NAME8('u', 'p', 'c', 'a', 'l', 'l', '_', 's')
 
 // What the cache holds for a pc or a Method.
@@ -119,9 +121,10 @@ WALK_INLINE __u64 nmethod_rule(const struct walk_env *env, __u64 blob, struct co
 		       (machine_follows_call(env, pc) ? JAVA_AFTER_CALL : 0);
 	}
 	__u64 code_start = header_place(env, &config->blob.code_start, blob);
-	// Method handle intrinsics have no frame, and the stubs after the code only jump on.
-	if (frame_bytes <= 8 || pc <= header_place(env, &config->blob.verified_entry, code_start) ||
-	    pc >= header_place(env, &config->blob.stubs, blob))
+	if (pc >= header_place(env, &config->blob.stubs, blob))
+		return RULE_NO_FRAME | JAVA_TRAMPOLINE;
+	// Method handle intrinsics have no frame.
+	if (frame_bytes <= 8 || pc <= header_place(env, &config->blob.verified_entry, code_start))
 		return RULE_NO_FRAME;
 	__s16 complete = header_field(env, &config->blob.frame_complete);
 	return compiled_leaf_rule(code, pc < code_start + complete, frame_bytes);
@@ -147,6 +150,8 @@ WALK_INLINE __u64 stub_rule(const struct walk_env *env, __u64 name, struct code_
 	}
 	if (name == BLOB_VTABLE || name == BLOB_INLINE_CACHE)
 		return RULE_NO_FRAME;
+	if (name == BLOB_FLUSH_CACHE || name == BLOB_JNI_GETTER)
+		return RULE_NO_FRAME | JAVA_NATIVE_CALLER;
 	if (name == BLOB_ADAPTERS || name == BLOB_METHOD_HANDLES)
 		return JAVA_ENTERING;
 	return stub_leaf_rule(code, JAVA_STUB);

@@ -27,6 +27,7 @@ enum java_how {
 #define JAVA_BYTES(rule) ((rule) >> 16)
 #define JAVA_AFTER_CALL 0x100	 // the pc can be a return address
 #define JAVA_NATIVE_CALLER 0x200 // the caller is no generated code
+#define JAVA_TRAMPOLINE 0x400	 // part of the caller's call, and no frame of its own
 
 // The topmost Java frame can have words pushed that no table knows of, so its caller is a guess.
 // If the walk then fails, it comes back here and tries each word further up.

@@ -14,8 +14,12 @@ void stacks_learn_user(struct stacks *stacks, struct tracee *process, const stru
 	if (map_find(&stacks->by_id, stack->id))
 		return;
 	size_t skipped = !(stack->id & STACK_ID_WHOLE);
+	enum walk_status status = stack->status;
+	if (status == WALK_UNKNOWN_CODE && process->java &&
+	    (process->java_starting || stack->time_ns < process->java_known_ns))
+		status = WALK_JVM_STARTING;
 	uint32_t named = names_user_stack(stacks->names, process, stack->frames + skipped,
-					  stack->depth - skipped, stack->status);
+					  stack->depth - skipped, status);
 	map_insert(&stacks->by_id, stack->id)->number = named;
 }
 

@@ -169,6 +169,7 @@ void tracee_poll_java(struct tracees *all, struct tracee *process)
 	    hash_bytes(&process->hotspot, sizeof(process->hotspot)) == before)
 		return;
 	process->outdated = process->changed = true;
+	process->java_known_ns = clock_monotonic_ns();
 	if (tracee_walks_java(process))
 		java_describe(process->java, all->notes);
 }

@@ -28,7 +28,8 @@ struct tracee {
 
 	struct java *java; // if it has mapped a libjvm
 	struct hotspot_config hotspot;
-	bool java_starting; // `hotspot` may still change
+	bool java_starting;	// `hotspot` may still change
+	uint64_t java_known_ns; // when it last did
 	bool asked_for_map;
 	struct jit *jit; // once generated code has needed a name
 
