@@ -15,6 +15,8 @@
 	ROW(viewer) \
 	/* for other tools */ \
 	ROW(pprof) \
+	ROW(jfr) \
+	ROW(speedscope) \
 	ROW(otlp)
 
 #define DECLARE_FORMAT(name) extern const struct format name##_format;

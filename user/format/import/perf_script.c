@@ -246,7 +246,7 @@ static struct error *read_line(struct script *script, struct span line)
 	struct perf_header header;
 	if (known) {
 		push_frames(script, known->number);
-	} else if (perf_header_parse(line, &header) &&
+	} else if (perf_header_parse(line, &header) && (header.certain || *line.at != '#') &&
 		   (!is_frame || header.tid.length || script->after_blank)) {
 		struct error *err = finish_sample(script);
 		if (span_starts_with(header.event, "PERF_RECORD_"))

@@ -9,6 +9,14 @@
 #define JFR_HEADER_SIZE 68
 // What async-profiler gives native code, since the JDK insists on a descriptor.
 #define JFR_NO_DESCRIPTOR "()L;"
+// What the JDK gives a time that does not apply.
+#define JFR_NO_VALUE ((uint64_t)INT64_MIN)
+
+// Smolder's own jdk.ActiveSetting records: the version of what it adds (docs/formats.md), and the
+// event that the wall-clock samples stand for.
+#define JFR_VERSION_SETTING "smolder"
+#define JFR_ADDITIONS_VERSION 1
+#define JFR_WALL_EVENT_SETTING "wallEvent"
 
 // The two type ids that are the same in every file.
 enum {
@@ -50,9 +58,20 @@ static inline void jfr_put_number(struct byte_vec *out, uint64_t value)
 	out->items[out->count++] = value;
 }
 
+#define JFR_PUT_NUMBERS(out, ...) \
+	({ \
+		const uint64_t numbers_[] = {__VA_ARGS__}; \
+		for (size_t i_ = 0; i_ < sizeof(numbers_) / sizeof(*numbers_); i_++) \
+			jfr_put_number(out, numbers_[i_]); \
+	})
+
+static inline void jfr_put_bytes(struct byte_vec *out, const char *text, size_t length)
+{
+	JFR_PUT_NUMBERS(out, JFR_STRING_UTF8, length);
+	VEC_APPEND(out, text, length);
+}
+
 static inline void jfr_put_string(struct byte_vec *out, const char *text)
 {
-	VEC_PUSH(out, JFR_STRING_UTF8);
-	jfr_put_number(out, strlen(text));
-	VEC_APPEND(out, text, strlen(text));
+	jfr_put_bytes(out, text, strlen(text));
 }

@@ -14,6 +14,7 @@ static const struct {
 	{"startTime", SLOT_TIME},
 	{"duration", SLOT_DURATION},
 	{"samplingPeriod", SLOT_DURATION},
+	{"timeSpan", SLOT_DURATION},
 	{"eventThread", SLOT_THREAD},
 	{"sampledThread", SLOT_THREAD},
 	{"stackTrace", SLOT_STACK},
@@ -39,6 +40,8 @@ static const struct {
 	{"lineNumber", SLOT_LINE},
 	{"type", SLOT_TYPE},
 	{"descriptor", SLOT_DESCRIPTOR},
+	{"unit", SLOT_UNIT},
+	{"weighted", SLOT_WEIGHTED},
 };
 
 static const struct {

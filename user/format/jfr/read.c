@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "format/jfr/constants.h"
 #include "format/jfr/settings.h"
+#include "format/pprof.h"
 
 #include <inttypes.h>
 
@@ -112,17 +113,21 @@ static struct error *read_wall(struct recording *recording, const struct jfr_rec
 			       struct sample sample)
 {
 	bool running = record->of[SLOT_STATE] == recording->runnable_state;
+	// async-profiler's time span runs from the first sample of a batch to the last.
+	uint64_t weight = recording->settings.additions_version
+				  ? to_ns(recording, record->of[SLOT_DURATION])
+				  : sample.count * recording->settings.wall_ns;
 	return add(recording, ROLE_WALL,
-		   with_state(recording, sample, running ? STATE_RUNNING : STATE_OTHER),
-		   sample.count * recording->settings.wall_ns);
+		   with_state(recording, sample, running ? STATE_RUNNING : STATE_OTHER), weight);
 }
 
 static struct error *read_execution(struct recording *recording, const struct jfr_record *record,
 				    struct sample sample)
 {
-	// async-profiler gives a state only to its wall-clock samples.
-	if (recording->default_state != UINT64_MAX &&
-	    record->of[SLOT_STATE] != recording->default_state)
+	// Since 3.0, async-profiler gives a state only to its wall-clock samples.
+	if (recording->default_state == UINT64_MAX
+		    ? recording->settings.interval_is_wall
+		    : record->of[SLOT_STATE] != recording->default_state)
 		return read_wall(recording, record, sample);
 	uint64_t period = MAX(recording->settings.execution.period, 1);
 	struct error *err = add(recording, ROLE_CPU, sample, period);
@@ -206,8 +211,10 @@ static struct error *read_park(struct recording *recording, const struct jfr_rec
 static struct error *read_own(struct recording *recording, const struct jfr_record *record,
 			      struct sample sample)
 {
-	struct event event = {.unit = record->of[SLOT_TYPE] % (UNIT_BYTES + 1),
-			      .weighted = record->of[SLOT_VALUE]};
+	struct event event = {.weighted = record->of[SLOT_WEIGHTED]};
+	const char *unit = jfr_string_at(recording->chunk, record->of[SLOT_UNIT]);
+	while (event.unit < UNIT_BYTES && !text_equals(pprof_unit_name(event.unit), unit))
+		event.unit++;
 	event.name = jfr_string_at(recording->chunk, record->of[SLOT_NAME]);
 	sample.weight = record->of[SLOT_SIZE];
 	struct error *err = import_add_event(recording->import, &event, &sample.event);
@@ -329,7 +336,9 @@ static struct error *read_chunk(struct recording *recording, struct span data, b
 	recording->default_state = find_state(recording, "STATE_DEFAULT");
 	recording->runnable_state = find_state(recording, "STATE_RUNNABLE");
 	jfr_settings_read(&recording->settings, &chunk, constants.from_profiler, profile);
-	err = read_events(recording);
+	err = recording->settings.additions_version > JFR_ADDITIONS_VERSION
+		      ? error_hint(error_create("a newer Smolder wrote it"), "upgrade Smolder")
+		      : read_events(recording);
 	if (import->options->make_wall && !constants.from_profiler)
 		profile_warn(profile,
 			     "a JDK samples only threads that run Java or native code, so wall "

@@ -40,9 +40,11 @@ static void apply(struct jfr_settings *settings, const char *type, const char *n
 	else if (text_equals(name, "interval") && text_equals(type, "jdk.ExecutionSample"))
 		parse_period(value, settings->interval_is_wall ? &settings->wall_ns
 							       : &settings->execution.period);
+	else if (text_equals(name, JFR_VERSION_SETTING))
+		settings->additions_version = strtoull(value, NULL, 10);
 	else if (text_equals(name, "wall"))
 		parse_period(value, &settings->wall_ns);
-	else if (text_equals(name, "wallEvent"))
+	else if (text_equals(name, JFR_WALL_EVENT_SETTING))
 		settings->wall_name = profile_string(profile, profile_add_string(profile, value));
 	else if (text_equals(name, "period") && text_equals(type, "jdk.ExecutionSample"))
 		parse_period(value, &settings->execution.period);
@@ -64,6 +66,7 @@ void jfr_settings_read(struct jfr_settings *settings, struct jfr_chunk *chunk, b
 			.native_ns = JDK_PERIOD_NS,
 			.from_profiler = from_profiler,
 		};
+	settings->additions_version = 0;
 	const struct jfr_type *setting_type = jfr_chunk_type(chunk, "jdk.ActiveSetting");
 	VEC_FOREACH(offset, &chunk->settings) {
 		struct reader body = jfr_chunk_at(chunk, *offset);

@@ -9,6 +9,7 @@ struct jfr_settings {
 	struct event execution; // of jdk.ExecutionSample
 	const char *wall_name;
 	uint64_t wall_ns, native_ns;
+	uint64_t additions_version; // 0 unless Smolder wrote the chunk
 	bool has_tlab_events, interval_is_wall, from_profiler;
 };
 

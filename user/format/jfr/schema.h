@@ -1,0 +1,45 @@
+// The types of the recordings that Smolder writes. Those that are not its own have the fields and
+// the order that the JDK and async-profiler give them, since jfrconv reads them by position.
+#pragma once
+
+#include "format/jfr/encoding.h"
+
+enum jfr_type_id {
+	TYPE_BOOLEAN = 4,
+	TYPE_INT,
+	TYPE_LONG,
+	TYPE_STRING,
+	TYPE_CLASS,
+	TYPE_CLASS_LOADER,
+	TYPE_PACKAGE,
+	TYPE_THREAD,
+	TYPE_THREAD_STATE,
+	TYPE_STACK,
+	TYPE_FRAME,
+	TYPE_FRAME_KIND,
+	TYPE_METHOD,
+	TYPE_SYMBOL,
+
+	TYPE_LABEL = 50,
+	TYPE_TIMESTAMP,
+	TYPE_TIMESPAN,
+	TYPE_DATA_AMOUNT,
+
+	TYPE_EXECUTION = 100,
+	TYPE_WALL,
+	TYPE_ALLOCATION,
+	TYPE_MONITOR,
+	TYPE_PARK,
+	TYPE_OWN,
+	TYPE_SETTING,
+};
+
+// The constants of TYPE_THREAD_STATE.
+enum {
+	JFR_STATE_DEFAULT,
+	JFR_STATE_RUNNABLE,
+	JFR_STATE_SLEEPING
+};
+
+// Appends the strings and the elements of a metadata event.
+void jfr_schema_put(struct byte_vec *out);

@@ -1,0 +1,188 @@
+// speedscope's own JSON: a sampled profile for each event. With -t there is one for each thread,
+// in order of time.
+#include "base/alloc.h"
+#include "base/escape.h"
+#include "base/version.h"
+#include "format/format.h"
+#include "format/numbering.h"
+#include "format/rounding.h"
+#include "profile/totals.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct entry {
+	uint32_t thread; // among `thread_names`
+	uint32_t stack;
+	uint64_t time_ns, value;
+};
+
+DEFINE_VEC(entries, struct entry)
+
+struct writer {
+	const struct profile *profile;
+	FILE *out;
+	struct numbering names; // frames merge by name
+	struct intern thread_names;
+	size_t profile_count;
+};
+
+static void cleanup_writer(struct writer *writer)
+{
+	numbering_clear(&writer->names);
+	intern_clear(&writer->thread_names);
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+	const struct entry *a = left, *b = right;
+	if (a->thread != b->thread)
+		return a->thread < b->thread ? -1 : 1;
+	if (a->time_ns != b->time_ns)
+		return a->time_ns < b->time_ns ? -1 : 1;
+	return (a->stack > b->stack) - (a->stack < b->stack);
+}
+
+static uint32_t find_thread(struct writer *writer, uint32_t labels)
+{
+	const char *name = profile_label(writer->profile, labels, LABEL_THREAD);
+	const char *tid = profile_label(writer->profile, labels, LABEL_TID);
+	CLEANUP(free)
+	char *text = xasprintf("%s%s%s%s", name ? " " : "", name ? name : "", tid ? " tid=" : "",
+			       tid ? tid : "");
+	return intern_add(&writer->thread_names, text, strlen(text));
+}
+
+static void collect_by_thread(struct writer *writer, const struct measure *measure,
+			      struct entries *entries)
+{
+	CLEANUP(vec_free) struct u32_vec threads = {0}; // by labels; the index + 1
+	VEC_EXTEND(&threads, intern_count(&writer->profile->label_sets));
+	struct rounding rounding = {measure->scale};
+	VEC_FOREACH(sample, &writer->profile->samples) {
+		uint64_t value = rounding_next(&rounding, measure_amount(measure, sample));
+		if (!value)
+			continue;
+		uint32_t *thread = &threads.items[sample->labels];
+		if (!*thread)
+			*thread = find_thread(writer, sample->labels) + 1;
+		VEC_PUSH(entries, {*thread - 1, sample->stack, sample->time_ns, value});
+	}
+	VEC_SORT(entries, compare_entries);
+
+	size_t kept = 0;
+	VEC_FOREACH(entry, entries) {
+		struct entry *last = kept ? &entries->items[kept - 1] : NULL;
+		if (last && last->thread == entry->thread && last->stack == entry->stack)
+			last->value += entry->value;
+		else
+			entries->items[kept++] = *entry;
+	}
+	entries->count = kept;
+}
+
+static void collect_by_stack(struct writer *writer, const struct measure *measure,
+			     struct entries *entries)
+{
+	CLEANUP(totals_destroy) struct totals *totals = totals_create(measure);
+	totals_merge_stacks(totals);
+	uint32_t any_thread = find_thread(writer, 0);
+	struct rounding rounding = {measure->scale};
+	VEC_FOREACH(total, &totals->stacks) {
+		uint64_t value = rounding_next(&rounding, total->amount);
+		if (value)
+			VEC_PUSH(entries, {any_thread, total->stack, .value = value});
+	}
+}
+
+static void write_stack(struct writer *writer, uint32_t stack_id)
+{
+	struct stack stack = profile_stack(writer->profile, stack_id);
+	for (size_t i = 0; i < MAX(stack.depth, 1); i++) {
+		uint32_t name =
+			stack.depth ? profile_frame(writer->profile, stack.frames[i])->name : 0;
+		fprintf(writer->out, "%c%" PRIu32, i ? ',' : '[',
+			numbering_add(&writer->names, name) - 1);
+	}
+	fputc(']', writer->out);
+}
+
+static void write_profile(struct writer *writer, const struct measure *measure,
+			  const struct entry *entries, size_t count)
+{
+	FILE *out = writer->out;
+	const struct event *event = &writer->profile->events.items[measure->event];
+	CLEANUP(free)
+	char *name = xasprintf("%s%s", event->name,
+			       (const char *)intern_data(&writer->thread_names, entries->thread));
+	fprintf(out, "%s\n{\"type\":\"sampled\",\"name\":", writer->profile_count++ ? "," : "");
+	escape_json(out, name);
+	const char *unit = measure->in_samples || event->unit == UNIT_EVENTS ? "none"
+			   : event->unit == UNIT_BYTES			     ? "bytes"
+									     : "nanoseconds";
+	fprintf(out, ",\"unit\":\"%s\",\"samples\":[", unit);
+	for (size_t i = 0; i < count; i++) {
+		fputs(i ? "," : "", out);
+		write_stack(writer, entries[i].stack);
+	}
+	fputs("],\"weights\":[", out);
+	uint64_t sum = 0;
+	for (size_t i = 0; i < count; i++) {
+		fprintf(out, "%s%" PRIu64, i ? "," : "", entries[i].value);
+		sum += entries[i].value;
+	}
+	fprintf(out, "],\"startValue\":0,\"endValue\":%" PRIu64 "}", sum);
+}
+
+static void write_event(struct writer *writer, const struct view *view, uint32_t event)
+{
+	struct measure measure = measure_event(writer->profile, view, event, IDLE_KEPT);
+	CLEANUP(vec_free) struct entries entries = {0};
+	(view->threads ? collect_by_thread : collect_by_stack)(writer, &measure, &entries);
+	for (size_t first = 0, end = 0; first < entries.count; first = end) {
+		while (end < entries.count &&
+		       entries.items[end].thread == entries.items[first].thread)
+			end++;
+		write_profile(writer, &measure, entries.items + first, end - first);
+	}
+}
+
+static struct error *write_speedscope(const struct profile *profile, const struct view *view,
+				      FILE *out)
+{
+	CLEANUP(writer) struct writer writer = {profile, out};
+	fputs("{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\","
+	      "\"exporter\":\"smolder@" SMOLDER_VERSION "\",",
+	      out);
+	const char *title = view->title ? view->title : profile_property(profile, PROPERTY_PROCESS);
+	if (title) {
+		fputs("\"name\":", out);
+		escape_json(out, title);
+		fputc(',', out);
+	}
+	fputs("\"profiles\":[", out);
+	for (uint32_t event = 0; event < profile->events.count; event++)
+		write_event(&writer, view, event);
+	fputs("],\n\"shared\":{\"frames\":[", out);
+	VEC_FOREACH(name, &writer.names.ids) {
+		fprintf(out, "%s\n{\"name\":", name == writer.names.ids.items ? "" : ",");
+		escape_json(out, *name ? profile_string(profile, *name) : MARKER_UNKNOWN);
+		fputc('}', out);
+	}
+	fputs("]}}\n", out);
+	return NULL;
+}
+
+static void adjust_view(struct view *view)
+{
+	view->threads = false;
+}
+
+const struct format speedscope_format = {
+	.name = "speedscope",
+	.extensions = {".speedscope.json"},
+	.content_type = "application/json",
+	.resolution_ns = RESOLUTION_EXACT,
+	.adjust_view = adjust_view,
+	.write = write_speedscope,
+};
