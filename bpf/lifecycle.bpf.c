@@ -112,6 +112,12 @@ SEC("tp_btf/sched_process_exec")
 int BPF_PROG(on_exec, struct task_struct *task)
 {
 	struct thread *thread = thread_of(task);
+	if (!thread && settings.awaited_pid && visible_id(task) == settings.awaited_pid &&
+	    !__sync_lock_test_and_set(&control.awaited_came, 1)) {
+		thread = follow(task);
+		if (thread && settings.time_all)
+			start_timing(thread, PHASE_RUNNING);
+	}
 	if (!thread)
 		return 0;
 	learn_ids(thread, task);

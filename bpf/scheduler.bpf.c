@@ -52,9 +52,11 @@ INLINE void spend_walk(struct thread *thread, __u64 now_ns)
 	thread->slowdown = slowdown;
 }
 
+// A thread's wait for its first turn has no user stack, so it must not stand for others.
 INLINE bool gets_own_sample(const struct thread *thread, __u64 length_ns)
 {
-	return length_ns >= interval_ns(thread) || thread->split_ns == thread->since_ns;
+	return length_ns >= interval_ns(thread) || thread->split_ns == thread->since_ns ||
+	       thread->newborn;
 }
 
 // Adds one part of a wait to its timeline, and says whether it is to be sampled.

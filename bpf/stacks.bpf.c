@@ -148,6 +148,14 @@ INLINE bool send_frames(struct sample_message *sample, struct walk *walk, bool w
 	return send_once(stack->id, stack, sizeof(*stack) + depth * sizeof(struct raw_frame));
 }
 
+// No frame lies above the process's arguments, or above a thread's control block, which libc puts
+// at the top of its stack. What lies below `address` is of another stack, and wraps around.
+INLINE __u64 stack_in_use(const struct walk_start *start, __u64 address)
+{
+	__u64 to_arguments = start->first_sp - address, to_block = start->thread_pointer - address;
+	return to_arguments < to_block ? to_arguments : to_block;
+}
+
 INLINE bool send_copy(struct sample_message *sample, struct walk *walk)
 {
 	struct stack_copy *copy = (struct stack_copy *)&walk->stack;
@@ -157,16 +165,22 @@ INLINE bool send_copy(struct sample_message *sample, struct walk *walk)
 		stack_id(walk_mix(sample->header.time_ns, sample->thread.tid), true);
 	copy->start = walk->start;
 	// From a little below sp, where an epilogue's rule still finds what it has popped.
-	copy->address = (walk->start.registers.sp - 128) & ~(STACK_PAGE - 1ULL);
-	__u64 size = 0;
-	for (int page = 0; page < STACK_COPY_PAGES; page++) {
-		const void *from = (const void *)(copy->address + size);
-		// The first page may be one that the thread has not touched yet.
-		if (bpf_probe_read_user(copy->bytes + size, STACK_PAGE, from) && page)
+	__u64 address = copy->address = (walk->start.registers.sp - 128) & ~255ULL;
+	__u64 wanted = stack_in_use(&walk->start, address);
+	__u64 skipped = address & (STACK_PAGE - 256);
+	OPAQUE(skipped);
+	// The first page may be one that the thread has not touched yet.
+	__u64 size = STACK_PAGE - skipped;
+	bpf_probe_read_user(copy->bytes, size, (const void *)address);
+	int pages = 1;
+	for (; pages < STACK_COPY_PAGES && size < wanted; pages++, size += STACK_PAGE)
+		if (bpf_probe_read_user(copy->bytes + size, STACK_PAGE, (void *)(address + size)))
 			break;
-		size += STACK_PAGE;
-	}
-	return message_send(copy, sizeof(*copy) + size, true);
+	copy->was_cut = pages == STACK_COPY_PAGES && size < wanted;
+	size = size < wanted ? size : wanted;
+	OPAQUE(size);
+	return size <= STACK_COPY_PAGES * STACK_PAGE &&
+	       message_send(copy, sizeof(*copy) + size, true);
 }
 
 // Copies must not crowd out ordinary samples.

@@ -15,6 +15,8 @@ struct settings {
 	__u32 wakers;
 	__u32 walks_per_second; // of waits, in each process
 	__u64 wait_interval_ns;
+	__u32 awaited_pid; // is followed from its exec on
+	__u32 unused;
 };
 
 // Each CPU has two, because one program can interrupt another. The neighbour's are the reserve.
@@ -43,6 +45,8 @@ struct control {
 	__u64 edge_ns;
 	// Part of every stack id: changing it has every stack sent again.
 	__u64 epoch;
+	// After that, `awaited_pid` can be a stranger's.
+	__u64 awaited_came;
 
 	struct event_losses losses[MAX_EVENTS + 1]; // by event, EVENT_WAIT included
 	__u64 scratch_busy;			    // how many of those had no scratch space

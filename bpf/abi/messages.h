@@ -37,7 +37,8 @@ struct stack_copy {
 	__u64 id;
 	struct walk_start start;
 	__u64 address;
-	__u8 bytes[]; // whole pages
+	__u64 was_cut; // the stack goes on
+	__u8 bytes[];
 };
 
 #define MAX_KERNEL_DEPTH 127

@@ -17,9 +17,14 @@
 #define expect_error(call, part) expect_error_at(call, part, __FILE__, __LINE__)
 void expect_error_at(struct error *err, const char *part, const char *file, int line);
 
-#define expect_contains(text, part) \
-	cr_expect_not_null(strstr(text, part), "no '%s' in:\n%.4000s", part, text)
-#define expect_lacks(text, part) cr_expect_null(strstr(text, part), "'%s' in:\n%.4000s", part, text)
+#define expect_contains(text, part) expect_presence(text, part, true)
+#define expect_lacks(text, part) expect_presence(text, part, false)
+#define expect_presence(text, part, present) \
+	({ \
+		const char *text_ = (text), *part_ = (part); \
+		cr_expect_eq(strstr(text_, part_) != NULL, present, "%s'%s' in:\n%.4000s", \
+			     (present) ? "no " : "", part_, text_); \
+	})
 
 // Skips the test and says why. In CI it fails instead.
 void skip_test(const char *reason);

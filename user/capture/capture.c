@@ -66,6 +66,7 @@ static struct error *choose_programs(struct capture *capture)
 		.follow_all = options->target.all,
 		.running_event = MAX_EVENTS,
 		.wakers = options->wakers,
+		.awaited_pid = options->target.awaits_exec ? options->target.pids.items[0] : 0,
 	};
 	struct error *err = find_pid_namespace(&settings->pid_namespace);
 	VEC_FOREACH(trigger, &capture->triggers)
@@ -95,7 +96,8 @@ static struct error *choose_ring_size(const struct capture *capture, uint64_t *r
 {
 	uint64_t per_cpu = capture->options.continuous ? 128 << 10 : 1 << 20;
 	uint64_t wanted = MAX(capture->programs->rodata->settings.cpus * per_cpu, 1 << 20);
-	wanted = MIN(wanted, 4 << 20);
+	// A program that starts sends copies of its stacks until its tables are loaded.
+	wanted = capture->options.target.awaits_exec ? 8 << 20 : MIN(wanted, 4 << 20);
 	const char *asked = getenv("SMOLDER_RING_SIZE");
 	struct error *err = asked ? size_parse(asked, &wanted) : NULL;
 	for (*ret = sysconf(_SC_PAGESIZE); *ret < MIN(wanted, 1 << 30);)

@@ -13,6 +13,7 @@ struct target {
 	const char *name;   // a regular expression for the process name, main class or jar
 	const char *cgroup; // v2, with descendants
 	bool all;	    // all that this pid namespace sees
+	bool awaits_exec;   // the only pid is a child of ours, and counts from its exec on
 };
 
 enum java_mode {

@@ -62,7 +62,7 @@ static void list(struct event_listing_vec *listings)
 {
 	VEC_PUSH(listings,
 		 {"alloc", "bytes allocated on the Java heap, by class (sets breakpoints)",
-		  probe_obstacle("uprobe")});
+		  probe_obstacle("uprobe"), .needs_jvm = true});
 }
 
 static struct error *choose(struct trigger *trigger, UNUSED const struct trigger_vec *all,

@@ -13,7 +13,7 @@ static bool recognise(const char *name, struct event *event, const char **canoni
 static void list(struct event_listing_vec *listings)
 {
 	VEC_PUSH(listings, {"exceptions", "Java exceptions created, by class (sets a breakpoint)",
-			    probe_obstacle("uprobe")});
+			    probe_obstacle("uprobe"), .needs_jvm = true});
 }
 
 static struct error *choose(struct trigger *trigger, UNUSED const struct trigger_vec *all,

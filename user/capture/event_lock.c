@@ -12,7 +12,8 @@ static bool recognise(const char *name, struct event *event, UNUSED const char *
 
 static void list(struct event_listing_vec *listings)
 {
-	VEC_PUSH(listings, {"lock", "time blocked on Java locks, by the lock's class"});
+	VEC_PUSH(listings,
+		 {"lock", "time blocked on Java locks, by the lock's class", .needs_jvm = true});
 }
 
 static bool covers(enum thread_state state)

@@ -56,6 +56,12 @@ struct error *follow_targets(struct capture *capture)
 	capture->must_search = false;
 	if (capture->options.target.all)
 		return first ? carry_out_orders(capture) : NULL;
+	if (capture->options.target.awaits_exec) {
+		// Whatever is slow is better done before the program runs than while it starts.
+		tracees_await_exec(&capture->tracees, capture->options.target.pids.items[0]);
+		names_load_kernel(&capture->names);
+		return NULL;
+	}
 
 	// Each process that we know by now was born before the search, so the search would see it.
 	CLEANUP(vec_free) struct pid_vec pids = {0};
@@ -111,14 +117,12 @@ bool follow_expects_new_code(const struct capture *capture)
 {
 	const uint64_t youth_ns = 2 * NS_PER_S;
 	VEC_FOREACH(pid, &capture->targets.leaders) {
-		// Our own child is a COMMAND that has yet to run.
 		struct process_facts facts;
 		if (!error_discard(process_read(*pid, &facts)) &&
-		    (facts.parent == getpid() ||
-		     clock_unix_ns() < process_started_unix_ns(&facts) + youth_ns))
+		    clock_unix_ns() < process_started_unix_ns(&facts) + youth_ns)
 			return true;
 	}
-	return targets_can_grow(&capture->targets);
+	return capture->options.target.awaits_exec || targets_can_grow(&capture->targets);
 }
 
 void follow_check_events(struct capture *capture)

@@ -26,6 +26,10 @@ static uint32_t name_in_file(struct names *names, const struct mapping *mapping,
 		count = elf_find_inlined(elf, address, found, MAX_INLINED);
 	if (elf && !count)
 		count = elf_find_function(elf, address, found);
+	// A signal handler returns to the start of its trampoline, which no call comes before.
+	if (elf && !count && elf_find_function(elf, address + 1, found))
+		count = text_equals(found->name, "__restore_rt") ||
+			text_equals(found->name, "__kernel_rt_sigreturn");
 
 	const char *library = text_basename(mapping->region.path);
 	library = text_equals(library, "[vdso]") ? "vdso" : library;
@@ -130,8 +134,10 @@ static bool is_tracing_machinery(const char *name)
 	return false;
 }
 
-static void load_kallsyms(struct names *names)
+void names_load_kernel(struct names *names)
 {
+	if (names->tried_kallsyms)
+		return;
 	names->tried_kallsyms = true;
 	CLEANUP(error_destroy)
 	struct error *err = kallsyms_load("/proc/kallsyms", &names->kallsyms);
@@ -142,8 +148,7 @@ static void load_kallsyms(struct names *names)
 
 uint32_t names_kernel_stack(struct names *names, const __u64 *addresses, size_t depth)
 {
-	if (!names->tried_kallsyms)
-		load_kallsyms(names);
+	names_load_kernel(names);
 	uint32_t frames[MAX_KERNEL_DEPTH];
 	size_t count = 0;
 	for (size_t i = MIN(depth, MAX_KERNEL_DEPTH); i--;) {

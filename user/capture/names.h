@@ -33,6 +33,8 @@ void names_add_frame(struct names *names, struct tracee *process, const struct r
 // root unless it is complete.
 uint32_t names_user_stack(struct names *names, struct tracee *process,
 			  const struct raw_frame *frames, size_t depth, enum walk_status status);
+// Reads the kernel's symbols now, which takes a while, and not for the first kernel stack.
+void names_load_kernel(struct names *names);
 // Leaves out the frames of BPF itself.
 uint32_t names_kernel_stack(struct names *names, const __u64 *addresses, size_t depth);
 // A FRAME_CLASS.

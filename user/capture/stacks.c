@@ -51,11 +51,13 @@ static bool read_copy(void *context, void *to, size_t size, uint64_t address)
 {
 	struct walked_memory *memory = context;
 	uint64_t offset = address - memory->copy->address;
-	if (offset < memory->copied_bytes && size <= memory->copied_bytes - offset) {
-		memcpy(to, memory->copy->bytes + offset, size);
+	if (offset < memory->copied_bytes) {
+		// The unwinder reads to the end of a page, and a whole copy ends with the frames.
+		size_t held = MIN(size, memory->copied_bytes - offset);
+		memset(mempcpy(to, memory->copy->bytes + offset, held), 0, size - held);
 		return true;
 	}
-	memory->overran |= memory->copied_bytes == STACK_COPY_PAGES * 4096UL && offset < 8 << 20;
+	memory->overran |= memory->copy->was_cut && offset < 8 << 20;
 	return false;
 }
 

@@ -86,6 +86,17 @@ struct tracee *tracees_get(struct tracees *all, pid_t pid, uint64_t image)
 	return process;
 }
 
+// Of our own libraries, its next program is likely to have only these two.
+void tracees_await_exec(struct tracees *all, pid_t pid)
+{
+	struct tracee *process = read_process(all, pid);
+	process->changed = false;
+	VEC_FOREACH(mapping, &process->mappings)
+		if (text_matches_any(text_basename(mapping->region.path),
+				     (const char *const[]){"libc.so*", "ld-linux*", NULL}))
+			mappings_load_at(all, process, mapping->region.start);
+}
+
 static void apply_fork(struct tracees *all, const struct change *change)
 {
 	const struct tracee *parent = tracees_find(all, change->parent);

@@ -59,6 +59,8 @@ static inline struct tracee *tracees_find(const struct tracees *all, pid_t pid)
 
 // The process of a message from BPF, which is read from /proc if it is new.
 struct tracee *tracees_get(struct tracees *all, pid_t pid, uint64_t image);
+// Takes note of a child of ours, so that its exec and all that follows are seen.
+void tracees_await_exec(struct tracees *all, pid_t pid);
 void tracees_apply(struct tracees *all, const struct change *change);
 // Looks at JVMs that are starting, and gives BPF the tables that have changed. Calls `on_change`
 // for each process that has mapped code or whose JVM has come up.

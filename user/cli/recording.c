@@ -60,6 +60,7 @@ static struct error *prepare_command(struct recording *recording, char **argv)
 	// Beside another TARGET, a command only sets the duration.
 	if (!err && target_is_empty(&recording->options.target)) {
 		VEC_PUSH(&recording->options.target.pids, recording->launch.pid);
+		recording->options.target.awaits_exec = true;
 		recording->title =
 			xasprintf("%s (pid %d)", text_basename(argv[0]), recording->launch.pid);
 	}

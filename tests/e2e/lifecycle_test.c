@@ -1,0 +1,102 @@
+// Processes and their code come and go during a recording.
+
+#include "support/folded.h"
+#include "support/recorder.h"
+
+#include <signal.h>
+
+// At 2 kHz, each of the example's 50 ms of work is 100 samples.
+static char *record_lifecycle(const char *arguments)
+{
+	require_root();
+	return run_ok("smolder -F 2000 -o collapsed -- $EXAMPLES/lifecycle %s", arguments);
+}
+
+#define expect_work(folded, pattern) \
+	cr_expect_gt(folded_sum(folded, pattern), 40, "too little of %s in:\n%s", pattern, folded)
+
+Test(lifecycle, short_children_are_named_from_their_start)
+{
+	int children = accepting() ? 200 : 40;
+	char *folded = record_lifecycle(format("children %d", children));
+	expect_near(folded_sum(folded, "*_start;*;main;after_exec*"), 100 * children,
+		    10 * children);
+	cr_expect_lt(folded_share(folded, "*[broken*", "*"), 1, "%s", folded);
+}
+
+Test(lifecycle, a_command_shows_nothing_of_smolder)
+{
+	require_root();
+	char *folded = run_ok("smolder -e wall -i 100us -o collapsed -- $EXAMPLES/lifecycle child");
+	expect_lacks(folded, "launch_prepare");
+	cr_expect_gt(folded_sum(folded, "_start;*;main;after_exec*"), 40000000, "%s", folded);
+}
+
+Test(lifecycle, a_fork_keeps_the_names_of_its_parent)
+{
+	char *folded = record_lifecycle("fork");
+	expect_work(folded, "*_start;*;main;in_parent*");
+	expect_work(folded, "*_start;*;main;after_fork*");
+}
+
+Test(lifecycle, an_exec_brings_new_names)
+{
+	require_root();
+	char *folded =
+		run_ok("smolder -F 2000 -t -o collapsed -- bash -c "
+		       "'for ((i = 0; i < 30000; i++)); do :; done; exec $EXAMPLES/lifecycle'");
+	expect_work(folded, "*[bash tid=*;main;*execute_command*");
+	expect_work(folded, "*[lifecycle tid=*;main;in_parent*");
+	cr_expect_eq(folded_sum(folded, "*[bash tid=*in_parent*"), 0);
+}
+
+// The second library gets the first one's addresses.
+Test(lifecycle, libraries_that_come_and_go_keep_their_own_names)
+{
+	const char *source = temp_file("#include \"example.h\"\n"
+				       "FRAME static void NAME(void) { burn_for(0.05); }\n"
+				       "void in_library(void) { NAME(); NO_TAIL_CALL; }\n");
+	run_ok("for name in first other; do gcc -O2 -shared -fPIC -DNAME=$name -I %s/examples/c "
+	       "-x c %s -o $name.so; done",
+	       SOURCE_DIR, source);
+	char *folded = record_lifecycle("dlopen ./first.so ./other.so");
+	expect_near(folded_sum(folded, "_start;*;main;*in_library;first*"), 100, 45);
+	expect_near(folded_sum(folded, "_start;*;main;*in_library;other*"), 100, 45);
+}
+
+Test(lifecycle, a_killed_target_still_gets_its_profile)
+{
+	struct child burn = child_start("$EXAMPLES/burn 300");
+	child_await(&burn, "ready");
+	struct child recorder = recorder_start("-F 2000 %d", burn.pid);
+	await_cpu(burn.pid, 0.2);
+	child_stop(&burn, SIGKILL);
+	struct outcome outcome = child_wait(&recorder);
+	cr_expect_eq(outcome.status, 0);
+	expect_work(outcome.out, "_start;*;main;price;spin");
+}
+
+Test(lifecycle, a_binary_that_a_deploy_replaced_keeps_its_names)
+{
+	run_ok("cp $EXAMPLES/burn server");
+	struct child server = child_start("./server 300");
+	child_await(&server, "ready");
+	run_ok("rm server && cp $EXAMPLES/paths server");
+	expect_work(record_cpu(server.pid, "-F 2000", 0.2), "_start;*;main;price;spin");
+}
+
+// In a pid namespace of our own we can choose the next pid.
+Test(lifecycle, a_reused_pid_is_another_process)
+{
+	require_root();
+	const char *script = temp_file("for program in 'burn 0.3' 'deep recursive 3 0.3'; do\n"
+				       "	echo 499 >/proc/sys/kernel/ns_last_pid\n"
+				       "	$EXAMPLES/$program >/dev/null\n"
+				       "done\n");
+	char *folded = run_ok(
+		"unshare -pfm --mount-proc smolder -F 5000 -t -o collapsed -- bash %s", script);
+	cr_expect_gt(folded_sum(folded, "*[burn tid=500];_start;*;main;price*"), 0, "%s", folded);
+	cr_expect_gt(folded_sum(folded, "*[deep tid=500];_start;*;main;recurse*"), 0, "%s", folded);
+	cr_expect_eq(folded_sum(folded, "*[burn*recurse*") + folded_sum(folded, "*[deep*price*"),
+		     0);
+}

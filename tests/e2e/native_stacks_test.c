@@ -1,0 +1,125 @@
+// Native stacks that are deep, or have no frame pointers.
+
+#include "support/folded.h"
+#include "support/recorder.h"
+
+static char *record_command(const char *options, const char *command)
+{
+	require_root();
+	run_ok("smolder %s -f out.folded -- %s", options, command);
+	return read_text(temp_path("out.folded"));
+}
+
+// Every sample that has `frame` must also match `whole`, and there must be some.
+static void expect_whole(const char *folded, const char *frame, const char *whole)
+{
+	uint64_t count = folded_sum(folded, frame);
+	cr_expect(count > 0 && folded_sum(folded, whole) == count,
+		  "not all '%s' are '%s':\n%.4000s", frame, whole, folded);
+}
+
+static char *record_deep(int depth, const char *options)
+{
+	struct child deep = child_start("$EXAMPLES/deep recursive %d 300", depth);
+	child_await(&deep, "ready");
+	return record_cpu(deep.pid, options, 0.1);
+}
+
+static char *recursion(int depth)
+{
+	char *frames = calloc(depth + 1, strlen("recurse;"));
+	for (char *end = frames; depth--;)
+		end = stpcpy(end, "recurse;");
+	return frames;
+}
+
+Test(native_stacks, deep_ones_are_whole)
+{
+	expect_whole(record_deep(100, "-F 500"), "*",
+		     format("_start;*;main;%swork*", recursion(100)));
+	expect_whole(record_deep(1000, "-F 500"), "*",
+		     format("_start;*;main;%swork*", recursion(1000)));
+	expect_whole(record_deep(3000, "-F 200 -j 4000"), "*",
+		     format("_start;*;main;%swork*", recursion(3000)));
+}
+
+Test(native_stacks, too_deep_ones_say_so)
+{
+	expect_whole(record_deep(3000, "-F 200"), "*",
+		     format("[truncated];%s*work*", recursion(2030)));
+}
+
+Test(native_stacks, cross_a_signal_handler)
+{
+	expect_whole(record_command("-F 1000", "$EXAMPLES/frames signal"), "*in_handler*",
+		     "_start;*;main;run_signal;*;in_handler*");
+}
+
+Test(native_stacks, cross_the_vdso)
+{
+	char *folded = record_command("-F 2000", "$EXAMPLES/frames vdso");
+	expect_whole(folded, "*clock_gettime*", "_start;*;main;run_vdso;*clock_gettime*");
+	// Above libc's function is the vDSO's, with or without a name.
+	cr_expect_gt(folded_share(folded, "*;run_vdso;clock_gettime;*", "*"), 30, "%s", folded);
+}
+
+Test(native_stacks, cross_a_plt_stub)
+{
+	expect_whole(record_command("-F 5000", "$EXAMPLES/frames plt"), "*;strlen@plt*",
+		     "_start;*;main;run_plt;strlen@plt*");
+}
+
+Test(native_stacks, cross_vfork)
+{
+	char *folded = record_command("-F 2000", "$EXAMPLES/frames vfork");
+	expect_whole(folded, "*vfork;*", "*_start;*;main;run_vfork;*");
+	cr_expect_lt(folded_share(folded, "*[broken*", "*"), 1, "%s", folded);
+}
+
+Test(native_stacks, cross_a_realigned_frame)
+{
+	expect_whole(record_command("-F 1000", "$EXAMPLES/frames aligned"), "*;spin*",
+		     "_start;*;main;run_aligned;spin*");
+}
+
+Test(native_stacks, start_from_a_wait_in_libc)
+{
+	expect_whole(record_command("-e offcpu", "$EXAMPLES/frames blocked"), "*nanosleep*",
+		     "_start;*;main;run_blocked;*nanosleep*");
+}
+
+Test(native_stacks, of_a_static_program_are_whole)
+{
+	run_ok("gcc -D_GNU_SOURCE -O2 -fomit-frame-pointer -static %s -o static",
+	       c_example("frames"));
+	expect_whole(record_command("-F 1000", "./static signal"), "*;spin*",
+		     "_start;*;main;run_signal;*;in_handler;spin*");
+}
+
+// musl's own functions have no unwind data.
+Test(native_stacks, on_musl_reach_main)
+{
+	run_ok("musl-gcc -D_GNU_SOURCE -O2 -fomit-frame-pointer %s -o musl", c_example("burn"));
+	struct child burn = child_start("./musl 300");
+	child_await(&burn, "ready");
+	char *folded = record_cpu(burn.pid, "-F 1000", 0.2);
+	expect_whole(folded, "*;spin*", "*;main;*;spin*");
+	cr_expect_gt(folded_share(folded, "*;main;*", "*"), 95, "%s", folded);
+}
+
+Test(native_stacks, of_go_follow_its_frame_pointers)
+{
+	const char *source = temp_file("package main\n"
+				       "var sink int\n"
+				       "//go:noinline\n"
+				       "func leaf(n int) { for i := 0; i < n; i++ { sink += i } }\n"
+				       "//go:noinline\n"
+				       "func outer() { leaf(1000000); leaf(1000000) }\n"
+				       "func main() { println(\"ready\"); for { outer() } }\n");
+	run_ok("cp %s go.go && HOME=$PWD GOFLAGS=-mod=mod GOPROXY=off go build go.go", source);
+	struct child go = child_start("./go");
+	child_await(&go, "ready");
+	char *folded = record_cpu(go.pid, "-F 1000", 0.3);
+	cr_expect_gt(folded_share(folded, "runtime.goexit*;main.main;main.outer;main.leaf*", "*"),
+		     90, "%s", folded);
+}
