@@ -36,11 +36,13 @@ struct capture_options {
 	uint64_t resolution_ns; // of the profiles
 
 	// For an agent: waits are recorded in JVMs only, a target without processes is no error,
-	// and the loader wakes seldom.
+	// time is sampled at 19 Hz by default, and the loader wakes seldom.
 	bool continuous;
-	// Called once for each process, and again after an exec, while it most likely still lives.
-	// Returns `labels`, a label set of `profile`, with any labels added that its samples carry.
-	uint32_t (*label_process)(void *context, pid_t pid, struct profile *profile,
+	// Called once for each sampled process, and again after an exec. `living` is `pid`, or if
+	// it has gone its nearest ancestor that has not, from which it most likely inherited all
+	// else. Returns `labels`, a label set of `profile`, with any labels added that its samples
+	// carry.
+	uint32_t (*label_process)(void *context, pid_t pid, pid_t living, struct profile *profile,
 				  uint32_t labels);
 	void *context;
 };

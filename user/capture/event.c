@@ -7,6 +7,8 @@
 
 // The kernel's timer does not go below this.
 #define MIN_INTERVAL_NS 10000
+// A prime rate stays out of step with periodic work.
+#define CONTINUOUS_INTERVAL_NS (NS_PER_S / 19)
 
 // The first to recognise a name gets it.
 static const struct event_source *const sources[] = {
@@ -56,6 +58,8 @@ static struct error *parse_one(const struct capture_options *options, char *text
 		if (text_equals(triggers->items[i].event.name, added->event.name))
 			return error_usage("-e names '%s' twice", name);
 
+	if (options->continuous && added->event.period == DEFAULT_INTERVAL_NS)
+		added->event.period = CONTINUOUS_INTERVAL_NS;
 	bool first = trigger.index == 0;
 	added->has_interval = text || (first && (options->interval || options->frequency));
 	if (text || (first && options->interval))

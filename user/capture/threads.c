@@ -24,8 +24,9 @@ static uint32_t process_labels(struct names *names, struct tracee *process)
 	uint32_t labels = profile_set_label(names->profile, 0, LABEL_PROCESS, process->name);
 	labels = set_number(names->profile, labels, LABEL_PID, process->pid);
 	if (options->label_process)
-		labels = options->label_process(options->context, process->pid, names->profile,
-						labels);
+		labels = options->label_process(options->context, process->pid,
+						tracees_nearest_living(names->tracees, process),
+						names->profile, labels);
 	return process->labels = labels;
 }
 

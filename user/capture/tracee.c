@@ -12,6 +12,7 @@
 
 // A process that has ended still runs in the kernel for a moment, and is sampled there.
 #define LINGER_NS NS_PER_S
+#define MAX_GENERATIONS 16
 
 void tracee_touch(struct tracees *all, struct tracee *process)
 {
@@ -113,6 +114,7 @@ static void apply_fork(struct tracees *all, const struct change *change)
 	set_name(child, parent->name);
 	child->root = root_share(parent->root);
 	child->forked = true;
+	child->parent = parent->pid;
 	mappings_inherit(all, child, parent);
 }
 
@@ -227,6 +229,20 @@ void tracees_sweep(struct tracees *all, uint64_t now_ns)
 	VEC_FOREACH(process, &over)
 		remove_process(all, *process);
 	binaries_sweep(&all->binaries, now_ns);
+}
+
+pid_t tracees_nearest_living(const struct tracees *all, const struct tracee *process)
+{
+	for (int generation = 0; generation < MAX_GENERATIONS; generation++) {
+		const struct tracee *parent = tracees_find(all, process->parent);
+		// A zombie has a pid, but no program.
+		char link[32];
+		snprintf(link, sizeof(link), "/proc/%d/exe", process->pid);
+		if (!parent || readlink(link, &(char){0}, 1) > 0)
+			break;
+		process = parent;
+	}
+	return process->pid;
 }
 
 size_t tracees_count(const struct tracees *all)

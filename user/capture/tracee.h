@@ -17,6 +17,7 @@ struct mapping {
 
 struct tracee {
 	pid_t pid;
+	pid_t parent;	// or 0 if we did not see the fork
 	uint64_t image; // 0 until BPF has told us
 	char name[16];
 	struct root *root;	      // or NULL
@@ -67,6 +68,8 @@ void tracees_apply(struct tracees *all, const struct change *change);
 void tracees_update(struct tracees *all, void (*on_change)(void *, struct tracee *), void *context);
 // Frees what ended processes held, once their last samples must be in.
 void tracees_sweep(struct tracees *all, uint64_t now_ns);
+// The process itself while it lives, else its nearest ancestor that does, as far as we know.
+pid_t tracees_nearest_living(const struct tracees *all, const struct tracee *process);
 // How many have not ended.
 size_t tracees_count(const struct tracees *all);
 void tracees_clear(struct tracees *all);

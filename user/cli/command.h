@@ -16,6 +16,7 @@
 	ROW(list) \
 	ROW(doctor) \
 	/* always on */ \
+	ROW(agent) \
 	ROW(query)
 
 enum exit_status {
@@ -35,7 +36,7 @@ struct command {
 	const char *usage;		      // what follows the name
 	const char *description;	      // lines, each with its newline
 	const char *examples;		      // likewise
-	const struct option_group *groups[7]; // up to the first NULL
+	const struct option_group *groups[8]; // up to the first NULL
 	// Takes the arguments after the name. main prints the error and picks the exit status,
 	// unless the command has set `*status`.
 	struct error *(*run)(int argc, char **argv, int *status);

@@ -1,5 +1,8 @@
 #include "service/metrics.h"
 
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/file.h"
 #include "base/text.h"
 
 void metrics_describe(FILE *out, const char *name, const char *help)
@@ -31,4 +34,17 @@ void metrics_write(FILE *out, const char *name, const char *help, double number)
 {
 	metrics_describe(out, name, help);
 	metrics_add(out, name, NULL, NULL, number);
+}
+
+void metrics_write_own_cost(FILE *out, const char *part)
+{
+	CLEANUP(free) char *cpu = xasprintf("%s_cpu_seconds_total", part);
+	metrics_write(out, cpu, "The CPU time of this process.",
+		      (double)clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) / NS_PER_S);
+	CLEANUP(free) char *memory = xasprintf("%s_resident_bytes", part);
+	CLEANUP(free) char *pages = file_try_read("/proc/self/statm");
+	const char *resident = pages ? strchr(pages, ' ') : NULL;
+	if (resident)
+		metrics_write(out, memory, "The resident memory of this process.",
+			      strtod(resident, NULL) * (double)sysconf(_SC_PAGESIZE));
 }

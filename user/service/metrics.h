@@ -10,3 +10,5 @@ void metrics_describe(FILE *out, const char *name, const char *help);
 void metrics_add(FILE *out, const char *name, const char *key, const char *value, double number);
 // A family of one series.
 void metrics_write(FILE *out, const char *name, const char *help, double number);
+// The CPU time and the memory of this process, as PART_cpu_seconds_total and PART_resident_bytes.
+void metrics_write_own_cost(FILE *out, const char *part);

@@ -1,0 +1,92 @@
+#include "service/agent.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/capture_options.h"
+#include "cli/service_options.h"
+#include "service/labels.h"
+
+#define MIN_WINDOW_NS (100 * NS_PER_MS)
+#define MAX_WINDOW_NS (600 * NS_PER_S)
+#define NOBODY "65534"
+
+static struct error *set(void *state, const char *name, const char *value)
+{
+	struct agent_options *options = state;
+	struct error *err = NULL;
+	if (text_equals(name, "label")) {
+		err = labels_check(value);
+		VEC_PUSH(&options->labels, value);
+	} else if (text_equals(name, "web-user")) {
+		options->web_user = value;
+	} else {
+		err = duration_parse(value, NS_PER_S, &options->window_ns);
+		if (!err &&
+		    (options->window_ns < MIN_WINDOW_NS || options->window_ns > MAX_WINDOW_NS))
+			err = error_usage("a window lasts from 100ms to 10m");
+	}
+	return err ? error_wrap(err, "bad --%s", name) : NULL;
+}
+
+static const struct option_group agent_option_group = {
+	"Agent",
+	(const struct option_spec[]){
+		{"window", 0, "DURATION", "how much is stored at a time (default 10s)"},
+		{"label", 0, "KEY=VALUE", "another label on every sample; repeatable"},
+		{"web-user", 0, "USER", "who answers requests (default nobody)"},
+		{0},
+	},
+	set,
+};
+
+static void cleanup_agent_options_clear(struct agent_options *options)
+{
+	cleanup_capture_options_clear(&options->capture);
+	VEC_FREE(&options->http.allowed_hosts);
+	VEC_FREE(&options->labels);
+}
+
+static struct error *run(int argc, char **argv, UNUSED int *status)
+{
+	CLEANUP(config_clear) struct config config = {0};
+	CLEANUP(arguments_clear) struct arguments arguments = {0};
+	CLEANUP(agent_options_clear)
+	struct agent_options options = {.store = STORE_DEFAULTS,
+					.http.listen = DEFAULT_LISTEN,
+					.web_user = NOBODY,
+					.window_ns = 10 * NS_PER_S};
+	void *states[] = {&options,	  &options.capture, &options.capture,
+			  &options.store, &options.http,    &config};
+	struct target *target = &options.capture.target;
+	struct error *err = config_parse_command(&agent_command, states, argc, argv, &arguments);
+	if (!err && arguments.after_dashes)
+		err = error_hint(
+			error_usage("the agent runs no command"),
+			"it finds programs as they start; --name and --cgroup select some");
+	err = err ?: target_add_operands(target, &arguments.operands);
+	if (err)
+		return err;
+	target->all |= target_is_empty(target);
+	if (text_equals(options.http.listen, "none"))
+		options.http.listen = NULL;
+	CLEANUP(free) char *title = target_describe(target);
+	options.title = title;
+	return agent_run(&options);
+}
+
+const struct command agent_command = {
+	.name = "agent",
+	.summary = "always on: record into a store, with a web UI",
+	.usage = "[options] [PID... | --name REGEX | --cgroup PATH | -a]",
+	.description = "Records until it is stopped: by default all processes, with cpu at 19 Hz "
+		       "and wall\n"
+		       "in JVMs. `smolder query` and the web UI then show any range of the past.\n"
+		       "`--listen none` turns the web UI off.\n",
+	.examples = "  sudo smolder agent                       then open http://127.0.0.1:7117\n"
+		    "  sudo smolder agent --label region=eu --retention 30d --max-size 4G\n"
+		    "  sudo smolder agent -e cpu -F 49 --name Shop --store /tmp/shop\n"
+		    "  sudo smolder agent --config /etc/smolder/agent.conf\n",
+	.groups = {&agent_option_group, &target_option_group, &capture_option_group,
+		   &keeping_options, &listen_options, &config_options},
+	.run = run,
+};

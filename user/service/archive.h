@@ -1,0 +1,23 @@
+// An agent's way into its store. It writes windows, holds them in memory for a while if it cannot,
+// keeps the store within its limits, and says on standard error what goes wrong.
+#pragma once
+
+#include "service/steady_clock.h"
+#include "store/store.h"
+
+// Zero-initialise it.
+struct archive {
+	struct store *store;
+	struct steady_clock clock;
+	uint64_t maintenance_pause_ns, maintained_ns; // monotonic
+	uint64_t last_end_ns;
+	VEC(struct window) held;
+	char *complaint; // the failure that was last reported, while it lasts
+	uint64_t written, dropped, failures, clock_steps;
+};
+
+MUST_CHECK struct error *archive_open(struct archive *archive, const struct store_options *options);
+// Takes the profile. Says whether all windows so far are now stored or dropped.
+bool archive_add(struct archive *archive, struct profile *profile);
+void archive_write_metrics(const struct archive *archive, FILE *out);
+void archive_clear(struct archive *archive);
