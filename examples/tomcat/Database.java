@@ -4,12 +4,12 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.concurrent.ThreadLocalRandom;
 
-/** The shop's database: answers each byte after about 25 ms. Prints its port; ends with its input. */
+/** The shop's database: answers each byte after about 50 ms. Prints its port; ends with its input. */
 public class Database {
     static void serve(Socket connection) {
         try (connection) {
             while (connection.getInputStream().read() >= 0) {
-                Thread.sleep(ThreadLocalRandom.current().nextInt(5, 46));
+                Thread.sleep(ThreadLocalRandom.current().nextInt(10, 91));
                 connection.getOutputStream().write(100);
             }
         } catch (IOException | InterruptedException e) {

@@ -43,7 +43,7 @@ class Shop extends HttpServlet {
 
     void writeAudit() throws InterruptedException {
         synchronized (auditLog) {
-            Thread.sleep(3);
+            Thread.sleep(5);
         }
     }
 
@@ -75,7 +75,7 @@ class Shop extends HttpServlet {
         time = System.nanoTime();
         writeAudit();
         time = endPhase(2, time);
-        String page = render(items);
+        String page = render(5 * items);
         endPhase(3, time);
         return page;
     }

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/map.h"
+#include "profile/classify.h"
 #include "profile/copy.h"
 #include "profile/origin.h"
 #include "profile/spelling.h"
@@ -68,10 +69,27 @@ static char *thread_title(const struct profile *profile, uint32_t labels)
 	return name ? xstrdup(name) : NULL;
 }
 
+// NULL for a thread that is not the JVM's own.
+static const char *jvm_pool(const struct profile *profile, uint32_t labels)
+{
+	switch (category_of_thread(profile_label(profile, labels, LABEL_THREAD))) {
+	case CATEGORY_GC:
+		return "JVM: collector";
+	case CATEGORY_JIT:
+		return "JVM: compiler";
+	case CATEGORY_VM:
+		return "JVM: services";
+	default:
+		return NULL;
+	}
+}
+
 static uint32_t pool_name(struct builder *builder, uint32_t labels)
 {
 	const struct profile *profile = builder->profile;
 	CLEANUP(free) char *pool = builder->view->threads ? thread_title(profile, labels) : NULL;
+	if (!pool && jvm_pool(profile, labels))
+		pool = xstrdup(jvm_pool(profile, labels));
 	if (!pool)
 		pool = spelling_pool_of(profile, labels);
 	const char *process =
@@ -91,7 +109,8 @@ static size_t find_pool(struct builder *builder, uint32_t labels)
 	uint32_t name = pool_name(builder, labels);
 	union map_value *named = map_insert(&builder->pool_of_name, name);
 	if (!named->number) {
-		VEC_PUSH(&waits->pools, {.name = intern_data(&waits->names, name)});
+		VEC_PUSH(&waits->pools, {.name = intern_data(&waits->names, name),
+					 .of_jvm = jvm_pool(builder->profile, labels)});
 		named->number = waits->pools.count;
 	}
 	known->number = named->number;

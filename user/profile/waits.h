@@ -20,6 +20,7 @@ struct wait_row {
 
 struct wait_pool {
 	const char *name;
+	bool of_jvm;	// its threads are the JVM's own, and run no Java code
 	size_t threads; // 0 if the samples do not say
 	uint64_t amount;
 	uint64_t by_state[STATE_COUNT];

@@ -2,9 +2,11 @@
 #include "base/alloc.h"
 #include "base/escape.h"
 #include "format/text/sections.h"
+#include "profile/origin.h"
 
 enum {
-	ROWS = 15, // in each part, for one event
+	SELF_ROWS = 15, // for one event
+	CALLER_ROWS = 10,
 	MIN_ROWS_PER_EVENT = 5,
 	MAX_GROUP_ROWS = 20,
 	CELL_WIDTH = 15
@@ -19,18 +21,22 @@ enum part {
 struct candidate {
 	uint32_t method;
 	uint64_t amount, tie_breaker;
+	bool preferred;
 };
 
 struct table {
 	const struct columns *columns;
 	const struct view *view;
 	bool *listed; // by method
+	bool has_java;
 	FILE *out;
 };
 
 static int compare_candidates(const void *a, const void *b)
 {
 	const struct candidate *left = a, *right = b;
+	if (left->preferred != right->preferred)
+		return COMPARE(right->preferred, left->preferred);
 	if (left->amount != right->amount)
 		return COMPARE(right->amount, left->amount);
 	if (left->tie_breaker != right->tie_breaker)
@@ -50,40 +56,58 @@ static uint64_t rank(const struct totals *totals, uint32_t index, enum part part
 	return marker || !method->total || totals_is_relay(totals, index) ? 0 : method->total;
 }
 
+static size_t row_limit(const struct table *table, const struct column *column, enum part part)
+{
+	if (table->view->min_width_percent > 0)
+		return SIZE_MAX;
+	if (part == PART_GROUPS)
+		return MAX_GROUP_ROWS;
+	// Waits have been answered for by pool already.
+	if (text_is_of_waits(column))
+		return MIN_ROWS_PER_EVENT;
+	return MAX((part == PART_SELF ? SELF_ROWS : CALLER_ROWS) / table->columns->count,
+		   MIN_ROWS_PER_EVENT);
+}
+
 static void pick_rows(struct table *table, const struct column *column, enum part part,
 		      struct u32_vec *rows)
 {
 	// --minwidth replaces the limits with one of its own.
-	double min_share = table->view->min_width_percent;
-	size_t max_rows = part == PART_GROUPS
-				  ? MAX_GROUP_ROWS
-				  : MAX(ROWS / table->columns->count, MIN_ROWS_PER_EVENT);
-	if (min_share > 0)
-		max_rows = SIZE_MAX;
-	else
-		min_share = part == PART_CALLERS ? 1 : 0.1;
-
+	double min_share = table->view->min_width_percent ?: part == PART_CALLERS ? 1 : 0.1;
 	const struct totals *totals = column->totals;
 	CLEANUP(vec_free) VEC(struct candidate) candidates = {0};
-	for (uint32_t method = 0; method < totals->methods.count; method++) {
-		uint64_t amount = table->listed[method] ? 0 : rank(totals, method, part);
-		if (measure_share(&column->measure, amount) >= min_share)
+	for (uint32_t index = 0; index < totals->methods.count; index++) {
+		const struct method_total *method = &totals->methods.items[index];
+		uint64_t amount = table->listed[index] ? 0 : rank(totals, index, part);
+		double share = measure_share(&column->measure, amount);
+		if (share < min_share)
+			continue;
+		// A server's layers must not crowd out the application, nor the JVM's C++ the Java.
+		enum origin origin = origin_of_frame(totals->profile, method->frame);
+		bool is_caller = part == PART_CALLERS;
+		if (!(is_caller && table->has_java && origin < ORIGIN_JDK))
 			VEC_PUSH(&candidates,
-				 {method, amount, totals->methods.items[method].total});
+				 {index, amount, method->total,
+				  is_caller && origin == ORIGIN_APPLICATION && share >= 3});
 	}
 	VEC_SORT(&candidates, compare_candidates);
-	for (size_t i = 0; i < MIN(candidates.count, max_rows); i++) {
-		VEC_PUSH(rows, candidates.items[i].method);
-		table->listed[candidates.items[i].method] = true;
+	candidates.count = MIN(candidates.count, row_limit(table, column, part));
+	VEC_FOREACH(candidate, &candidates)
+		candidate->preferred = false;
+	VEC_SORT(&candidates, compare_candidates);
+	VEC_FOREACH(candidate, &candidates) {
+		VEC_PUSH(rows, candidate->method);
+		table->listed[candidate->method] = true;
 	}
 }
 
 static void write_share(const struct column *column, uint64_t amount, FILE *out)
 {
-	if (amount)
-		fprintf(out, "%6.1f%%", measure_share(&column->measure, amount));
+	double share = measure_share(&column->measure, amount);
+	if (share >= 0.05)
+		fprintf(out, "%6.1f%%", share);
 	else
-		fputs("      -", out);
+		fputs(amount ? "  <0.1%" : "      -", out);
 }
 
 // With one event there is room for the amount itself.
@@ -139,8 +163,12 @@ void text_write_methods(const struct columns *columns, const struct view *view, 
 	if (!columns->count)
 		return;
 	CLEANUP(free) bool *listed = xcalloc(columns->items[0].totals->methods.count, sizeof(bool));
-	struct table table = {columns, view, listed, out};
+	struct table table = {columns, view, listed, .out = out};
+	const struct totals *totals = columns->items[0].totals;
+	VEC_FOREACH(method, &totals->methods)
+		table.has_java |=
+			frame_kind_is_java(profile_frame(totals->profile, method->frame)->kind);
 	write_part(&table, PART_SELF, "Hottest methods");
 	write_part(&table, PART_CALLERS, "Hottest callers");
-	write_part(&table, PART_GROUPS, "Root frames");
+	write_part(&table, PART_GROUPS, "Groups and markers");
 }

@@ -14,6 +14,11 @@ struct column {
 
 DEFINE_VEC(columns, struct column)
 
+static inline bool text_is_of_waits(const struct column *column)
+{
+	return event_holds_waits(&column->measure.profile->events.items[column->measure.event]);
+}
+
 // The first lines, without an empty one before them.
 void text_write_title(const struct profile *profile, const struct view *view, FILE *out);
 void text_write_summary(const struct measure *measure, FILE *out);

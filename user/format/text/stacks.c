@@ -5,8 +5,10 @@
 
 enum {
 	STACKS = 5,
+	STACKS_OF_WAITS = 3,
 	STACKS_AMONG_EVENTS = 2,
-	LEAF_FRAMES = 4,	// shown whatever they are
+	LEAF_FRAMES = 4, // shown whatever they are
+	LEAF_FRAMES_OF_WAITS = 1,
 	APPLICATION_FRAMES = 4, // after those
 	MAX_MARKERS = 5
 };
@@ -26,7 +28,8 @@ static void write_line(const struct profile *profile, uint32_t frame, bool first
 
 // The leaf says what ran, and the nearest code after it says why: that of the application and the
 // library method it called, or if there is none, the nearest there is.
-static void write_stack(const struct profile *profile, struct stack stack, FILE *out)
+static void write_stack(const struct profile *profile, struct stack stack, size_t leaf_frames,
+			FILE *out)
 {
 	enum origin nearest = ORIGIN_NONE;
 	for (size_t i = 0; i < stack.depth; i++)
@@ -40,7 +43,7 @@ static void write_stack(const struct profile *profile, struct stack stack, FILE 
 		if (origin == ORIGIN_NONE && markers++ < MAX_MARKERS)
 			shown = own = 0; // after a class or [woken by], another stack begins
 		else if (!(origin == nearest && own++ < APPLICATION_FRAMES) &&
-			 shown >= LEAF_FRAMES && !called_by_own) {
+			 shown >= leaf_frames && !called_by_own) {
 			skipped++;
 			continue;
 		}
@@ -70,13 +73,15 @@ void text_write_stacks(const struct column *column, bool titled, FILE *out)
 		escape_terminal(out, column->title);
 	}
 	fputs(", leaf first\n", out);
-	size_t count = MIN(totals->stacks.count, titled ? STACKS_AMONG_EVENTS : STACKS);
-	for (size_t i = 0; i < count; i++) {
+	bool waits = text_is_of_waits(column);
+	size_t count = titled ? STACKS_AMONG_EVENTS : waits ? STACKS_OF_WAITS : STACKS;
+	for (size_t i = 0; i < MIN(count, totals->stacks.count); i++) {
 		double share = measure_share(&column->measure, totals->stacks.items[i].amount);
 		if (i && share < 0.5)
 			break;
 		fprintf(out, "%6.1f%%", share);
 		write_stack(totals->profile,
-			    profile_stack(totals->profile, totals->stacks.items[i].stack), out);
+			    profile_stack(totals->profile, totals->stacks.items[i].stack),
+			    waits ? LEAF_FRAMES_OF_WAITS : LEAF_FRAMES, out);
 	}
 }

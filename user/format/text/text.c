@@ -7,6 +7,8 @@
 
 #include <math.h>
 
+#define FEW_SAMPLES 400
+
 void text_write_frame(const struct profile *profile, uint32_t frame, FILE *out)
 {
 	escape_terminal(out, frame ? profile_frame_name(profile, frame) : MARKER_UNKNOWN);
@@ -147,6 +149,20 @@ static struct error *write_code(const struct profile *profile, const struct view
 	return NULL;
 }
 
+// The bound is two standard errors of a share of 50%. Waits are measured, not counted.
+static void write_precision(const struct profile *profile, const struct view *view, FILE *out)
+{
+	struct measure measure = measure_event(profile, view, 0, IDLE_AS_VIEWED);
+	if (!measure.samples || measure.samples >= FEW_SAMPLES)
+		return;
+	const struct event *event = profile->events.items;
+	if (!event_holds_waits(event) && event->period > 1)
+		fprintf(out,
+			"\nWith so few samples, a share can be off by %.0f points. Record for "
+			"longer, or with a smaller -i.\n",
+			100 / sqrt((double)measure.samples));
+}
+
 static struct error *write_text(const struct profile *profile, const struct view *view, FILE *out)
 {
 	text_write_title(profile, view, out);
@@ -167,6 +183,7 @@ static struct error *write_text(const struct profile *profile, const struct view
 	VEC_FOREACH(measure, &waits)
 		text_write_waits(measure, view, out);
 	struct error *err = write_code(profile, view, out);
+	write_precision(profile, view, out);
 	text_write_jvm_notes(&shares, profile, out);
 	return err;
 }

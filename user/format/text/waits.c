@@ -3,6 +3,7 @@
 
 #include "base/escape.h"
 #include "format/text/sections.h"
+#include "profile/origin.h"
 
 #include <string.h>
 
@@ -30,6 +31,8 @@ static void write_site(const struct writer *writer, struct call_site site)
 {
 	struct view merged_tiers = *writer->view;
 	merged_tiers.annotate = false;
+	merged_tiers.simple |=
+		origin_of_frame(writer->measure->profile, site.caller) != ORIGIN_APPLICATION;
 	write_name(writer, site.caller, &merged_tiers);
 	if (site.lock) {
 		fputs("  on ", writer->out);
@@ -100,12 +103,14 @@ static void write_pool(const struct writer *writer, struct wait_pool pool)
 	escape_terminal(out, profile->events.items[writer->measure->event].name);
 	fputc('\n', out);
 	text_write_states(pool.by_state, out);
+	if (pool.of_jvm)
+		return;
 
 	uint64_t rest = pool.amount;
 	size_t shown = 0;
 	for (; shown < MIN(pool.rows.count, MAX_ROWS); shown++) {
 		struct wait_row row = pool.rows.items[shown];
-		if (shown && percent(row.amount, pool.amount) < 0.3)
+		if (shown && measure_share(writer->measure, row.amount) < 0.2)
 			break;
 		write_row(writer, row, pool.amount);
 		rest -= row.amount;
@@ -141,6 +146,20 @@ static void write_stuck(const struct writer *writer, const struct waits *waits)
 		fprintf(out, "  and %td more\n", end - thread);
 }
 
+static void write_starvation(const struct writer *writer, const struct waits *waits)
+{
+	uint64_t runnable = 0;
+	VEC_FOREACH(pool, &waits->pools)
+		runnable += pool->by_state[STATE_RUNNABLE];
+	double share = measure_share(writer->measure, runnable);
+	if (share >= 10)
+		fprintf(writer->out,
+			"\nFor %.0f%% of this time, threads were ready to run but had no CPU: the "
+			"host is overloaded,\n"
+			"or their cgroup is throttled.\n",
+			share);
+}
+
 void text_write_waits(const struct measure *measure, const struct view *view, FILE *out)
 {
 	CLEANUP(waits_destroy) struct waits *waits = waits_create(measure, view);
@@ -161,4 +180,5 @@ void text_write_waits(const struct measure *measure, const struct view *view, FI
 			measure_format(measure, rest).text, measure_share(measure, rest));
 	if (waits->stuck.count)
 		write_stuck(&writer, waits);
+	write_starvation(&writer, waits);
 }
