@@ -22,7 +22,7 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 
 LIBS := -lbpf -lpfm
 LIBS += -ldw -lelf -liberty -llzma
-LIBS += -lsqlite3 -lzstd -lmicrohttpd -lcurl
+LIBS += -lsqlite3 -lzstd -lmicrohttpd
 LIBS += -lncursesw -ltinfo
 LIBS += -ljson-c -lz -lm -pthread
 

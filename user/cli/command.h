@@ -17,6 +17,7 @@
 	ROW(doctor) \
 	/* always on */ \
 	ROW(agent) \
+	ROW(serve) \
 	ROW(query)
 
 enum exit_status {

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/upload.h"
 #include "format/import.h"
 #include "symbolizer/perfmap.h"
 
@@ -13,6 +14,7 @@ struct inputs {
 	VEC(char) events; // comma-separated, with a NUL
 	bool wants_wall;
 	struct string_vec perfmaps;
+	struct upload upload;
 };
 
 static void cleanup_inputs(struct inputs *inputs)
@@ -20,13 +22,15 @@ static void cleanup_inputs(struct inputs *inputs)
 	VEC_FREE(&inputs->paths);
 	VEC_FREE(&inputs->events);
 	VEC_FREE(&inputs->perfmaps);
+	upload_clear(&inputs->upload);
 }
 
 static struct error *set_input_option(void *state, const char *name, const char *value)
 {
 	struct inputs *inputs = state;
-	if (text_equals(name, "perfmap")) {
-		VEC_PUSH(&inputs->perfmaps, value);
+	if (text_equals(name, "perfmap") || text_equals(name, "label")) {
+		VEC_PUSH(text_equals(name, "label") ? &inputs->upload.labels : &inputs->perfmaps,
+			 value);
 		return NULL;
 	}
 	const char *events = value ? value : name;
@@ -47,6 +51,8 @@ static const struct option_group input_options = {
 			{"alloc", 0, NULL, "the same as -e alloc"},
 			{"lock", 0, NULL, "the same as -e lock"},
 			{"perfmap", 0, "FILE", "name the JIT addresses that perf left unknown"},
+			{"label", 0, "KEY=VALUE",
+			 "with --push: a label for every sample; repeatable"},
 			{0},
 		},
 	.set = set_input_option,
@@ -70,7 +76,8 @@ static struct error *split_operands(const struct arguments *arguments, struct in
 		return error_hint(
 			error_usage("no file to convert"),
 			"name one, or - for standard input: smolder convert in.jfr out.html");
-	if (paths->count == 1 || outputs->paths.count || outputs->format_name)
+	if (paths->count == 1 || outputs->paths.count || outputs->format_name ||
+	    inputs->upload.targets.count)
 		return NULL;
 	const char *last = paths->items[--paths->count];
 	if (!is_output_name(last))
@@ -138,20 +145,24 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 	CLEANUP(outputs_clear) struct outputs outputs = {0};
 	CLEANUP(view_clear) struct view view = {0};
 	CLEANUP(arguments_clear) struct arguments arguments = {0};
-	struct error *err = command_parse(&convert_command, (void *[]){&inputs, &outputs, &view},
-					  argc, argv, &arguments);
+	struct error *err = command_parse(
+		&convert_command, (void *[]){&inputs, &outputs, &inputs.upload.targets, &view},
+		argc, argv, &arguments);
 	if (!err)
 		err = split_operands(&arguments, &inputs, &outputs);
 	if (!err)
 		err = protect_inputs(&inputs, &outputs);
 	if (!err)
-		err = outputs_prepare(&outputs, getpid());
+		err = upload_prepare(&inputs.upload) ?: outputs_prepare(&outputs, getpid());
 	if (err)
 		return err;
 	CLEANUP(profile_destroy)
 	struct profile *profile = profile_create(outputs_resolution_ns(&outputs, &view));
 	err = read_inputs(&inputs, profile);
-	return err ? err : outputs_write(&outputs, profile, &view);
+	bool pushes = inputs.upload.targets.count;
+	if (!err && (!pushes || outputs.paths.count || outputs.format_name))
+		err = outputs_write(&outputs, profile, &view);
+	return err || !pushes ? err : upload_send(&inputs.upload, profile, &view);
 }
 
 const struct command convert_command = {
@@ -167,7 +178,8 @@ const struct command convert_command = {
 	.examples = "  smolder convert recording.jfr                  what is hot\n"
 		    "  smolder convert --alloc recording.jfr out.html\n"
 		    "  perf script | smolder convert - out.svg\n"
-		    "  smolder convert *.jfr -f merged.pb.gz\n",
-	.groups = {&input_options, &output_options, &view_options},
+		    "  smolder convert *.jfr -f merged.pb.gz\n"
+		    "  smolder convert ci.jfr --push http://fleet:7117 --label service=shop-ci\n",
+	.groups = {&input_options, &output_options, &push_options, &view_options},
 	.run = run,
 };

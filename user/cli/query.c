@@ -1,5 +1,6 @@
 #include "base/escape.h"
 #include "base/text.h"
+#include "cli/fleet_query.h"
 #include "cli/output.h"
 #include "cli/service_options.h"
 #include "service/breakdown.h"
@@ -9,6 +10,7 @@
 struct settings {
 	struct store_options store;
 	struct question question;
+	struct fleet_query fleet;
 	bool lists_labels;
 };
 
@@ -19,6 +21,8 @@ static struct error *set(void *state, const char *name, const char *value)
 		settings->store.location = value;
 	else if (text_equals(name, "token-file"))
 		settings->store.token_file = value;
+	else if (text_equals(name, "store-header-file"))
+		settings->store.header_file = value;
 	else if (text_equals(name, "event"))
 		settings->question.events = value;
 	else if (text_equals(name, "by"))
@@ -35,6 +39,7 @@ static const struct option_group query_options = {
 		 "an agent's folder (default " DEFAULT_STORE "), the http:// URL\n"
 		 "of an agent or a server, or a clickhouse:// URL"},
 		{"token-file", 0, "FILE", "holds the read token of that agent or server"},
+		{"store-header-file", 0, "FILE", "holds lines of 'Name: value' for a store at a URL"},
 		{"event", 'e', "EVENT,EVENT",
 		 "default: cpu, or else the first that the range holds"},
 		{"by", 0, "LABEL", "a root frame for each value of this label"},
@@ -97,6 +102,8 @@ static struct error *check_usage(const struct settings *settings, const struct a
 		return error_hint(
 			error_usage("query takes only options"),
 			"name the store with --store, and a process with --where pid=PID");
+	if (settings->lists_labels && fleet_query_is_asked(&settings->fleet))
+		return error_usage("--labels does not go with --top, --outliers or --compare");
 	struct error *err = outputs_prepare(outputs, getpid());
 	if (!err && settings->lists_labels &&
 	    (outputs->prepared.count > 1 ||
@@ -113,13 +120,15 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 	CLEANUP(view_clear) struct view view = {0};
 	CLEANUP(arguments_clear) struct arguments arguments = {0};
 	CLEANUP(store_close) struct store *store = NULL;
-	struct error *err = command_parse(&query_command, (void *[]){&settings, &outputs, &view},
+	struct error *err = command_parse(&query_command, (void *[]){&settings, &settings.fleet, &outputs, &view},
 					  argc, argv, &arguments);
 	err = err ?: check_usage(&settings, &arguments, &outputs);
 	err = err ?: store_open(&settings.store, &store);
 	if (err)
 		return err;
 	question->view = view;
+	if (fleet_query_is_asked(&settings.fleet))
+		return fleet_query_run(&settings.fleet, store, question, &outputs);
 	if (settings.lists_labels)
 		return list_labels(store, question, outputs.prepared.items);
 
@@ -143,7 +152,9 @@ const struct command query_command = {
 		"  sudo smolder query --from -15m                  what burnt the CPU\n"
 		"  sudo smolder query --labels                     which services there are\n"
 		"  sudo smolder query --from 03:00 --to 03:10 --where service=shop -f night.html\n"
-		"  smolder query --store http://localhost:7117 -e wall --from -1h\n",
-	.groups = {&query_options, &output_options, &view_options},
+		"  smolder query --store http://localhost:7117 -e wall --from -1h\n"
+"  smolder query --store http://fleet:7117 --from -1h --top method\n"
+"  smolder query --store http://fleet:7117 --where service=shop --compare version=4,5\n",
+	.groups = {&query_options, &fleet_query_options, &output_options, &view_options},
 	.run = run,
 };

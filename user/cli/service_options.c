@@ -58,16 +58,15 @@ static struct error *set_keeping(void *state, const char *name, const char *valu
 	return err ? error_wrap(err, "bad --%s", name) : NULL;
 }
 
-const struct option_group keeping_options = {
-	"Store",
-	(const struct option_spec[]){
-		{"store", 0, "DIR", "where windows are kept (default " DEFAULT_STORE ")"},
-		{"retention", 0, "DURATION", "drop windows older than this (default 14d)"},
-		{"max-size", 0, "SIZE", "and the oldest, to stay within this (default 1G)"},
-		{"roll-up-after", 0, "DURATION",
-		 "merge windows this old into minutes, and at four times\n"
-		 "the age into ten minutes (default 1d)"},
-		{0},
-	},
-	set_keeping,
+static const struct option_spec keeping_specs[] = {
+	{"store", 0, "DIR", "where windows are kept (default " DEFAULT_STORE ")"},
+	{"retention", 0, "DURATION", "drop windows older than this (default 14d)"},
+	{"max-size", 0, "SIZE", "and the oldest, to stay within this (default 1G)"},
+	{"roll-up-after", 0, "DURATION",
+	 "merge windows this old into minutes, and at four times\n"
+	 "the age into ten minutes (default 1d)"},
+	{0},
 };
+
+const struct option_group keeping_options = {"Store", keeping_specs, set_keeping};
+const struct option_group retention_options = {"Retention", keeping_specs + 1, set_keeping};

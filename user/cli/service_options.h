@@ -10,6 +10,8 @@ extern const struct option_group listen_options;
 // --store, --retention, --max-size and --roll-up-after. Its state is a `struct store_options`
 // that starts as STORE_DEFAULTS.
 extern const struct option_group keeping_options;
+// The same without --store.
+extern const struct option_group retention_options;
 // --config. Its state is a `struct config`.
 extern const struct option_group config_options;
 

@@ -4,7 +4,9 @@
 #include "base/version.h"
 #include "service/api_parameters.h"
 #include "service/breakdown.h"
+#include "service/fleet.h"
 #include "service/metrics.h"
+#include "service/remote_api.h"
 #include "viewer/assets.h"
 
 #include <errno.h>
@@ -143,6 +145,36 @@ static struct error *answer_labels(struct store *store, const struct api_paramet
 	return err;
 }
 
+static struct error *answer_top(struct store *store, const struct api_parameters *parameters,
+				   struct http_reply *reply)
+{
+	CLEANUP(fleet_answer_clear) struct fleet_answer answer = {0};
+	struct error *err = fleet_top(store, &parameters->question, &answer);
+	if (!err)
+		fleet_write_top(&answer, parameters->limit ?: DEFAULT_SERIES, reply->body);
+	return err;
+}
+
+static struct error *answer_outliers(struct store *store, const struct api_parameters *parameters,
+				   struct http_reply *reply)
+{
+	CLEANUP(fleet_answer_clear) struct fleet_answer answer = {0};
+	struct error *err = fleet_outliers(store, &parameters->question, &answer);
+	if (!err)
+		fleet_write_outliers(&answer, parameters->limit ?: DEFAULT_SERIES, reply->body);
+	return err;
+}
+
+static struct error *answer_compare(struct store *store, const struct api_parameters *parameters,
+				   struct http_reply *reply)
+{
+	CLEANUP(fleet_answer_clear) struct fleet_answer answer = {0};
+	struct error *err = fleet_compare(store, &parameters->question, parameters->before, parameters->after, &answer);
+	if (!err)
+		fleet_write_sides(&answer, reply->body);
+	return err;
+}
+
 static struct error *get_profile(void *api, const struct http_request *request,
 				 struct http_reply *reply)
 {
@@ -171,6 +203,24 @@ static struct error *get_labels(void *api, const struct http_request *request,
 {
 	static const char *const accepted[] = {"limit", "idle", "state", NULL};
 	return ask(api, request, accepted, answer_labels, reply);
+}
+
+static const char *const ranking_parameters[] = {"by", "limit", "idle", "state", NULL};
+
+static struct error *get_top(void *api, const struct http_request *request, struct http_reply *reply)
+{
+	return ask(api, request, ranking_parameters, answer_top, reply);
+}
+
+static struct error *get_outliers(void *api, const struct http_request *request, struct http_reply *reply)
+{
+	return ask(api, request, ranking_parameters, answer_outliers, reply);
+}
+
+static struct error *get_compare(void *api, const struct http_request *request, struct http_reply *reply)
+{
+	static const char *const accepted[] = {"by", "before", "after", "idle", "state", NULL};
+	return ask(api, request, accepted, answer_compare, reply);
 }
 
 static struct error *get_status(void *context, UNUSED const struct http_request *request,
@@ -238,7 +288,12 @@ const struct http_route api_routes[] = {
 	{"/api/v1/diff", get_diff},
 	{"/api/v1/timeline", get_timeline},
 	{"/api/v1/labels", get_labels},
+	{"/api/v1/top", get_top},
+	{"/api/v1/outliers", get_outliers},
+	{"/api/v1/compare", get_compare},
 	{"/api/v1/status", get_status},
+	{"/api/v1/sums", api_get_sums},
+	{"/api/v1/extent", api_get_extent},
 	{"/metrics", get_metrics},
 	{"/healthz", get_health, HTTP_PUBLIC},
 	{"*", get_asset, HTTP_PUBLIC},

@@ -57,6 +57,10 @@ static struct error *set(struct api_parameters *parameters, const char *name, co
 		question->events = *value ? value : NULL;
 	else if (text_equals(name, "by"))
 		question->by = *value ? value : NULL;
+	else if (text_equals(name, "before"))
+		parameters->before = value;
+	else if (text_equals(name, "after"))
+		parameters->after = value;
 	else if (text_equals(name, "download"))
 		parameters->download = is_on;
 	else if (text_equals(name, "absolute"))

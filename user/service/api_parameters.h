@@ -10,6 +10,7 @@ struct api_parameters {
 	const struct format *format; // or NULL
 	bool download, absolute;
 	uint64_t step_ns, limit; // or 0
+	const char *before, *after; // values of the label `by`, or NULL
 	struct view base;	 // what base_from, base_to and base_where set
 };
 

@@ -19,12 +19,11 @@ void breakdown_clear(struct breakdown *breakdown)
 	*breakdown = (struct breakdown){0};
 }
 
-static struct error *select_samples(struct store *store, const struct question *question,
-				    struct store_query *query, struct breakdown *breakdown)
+struct error *breakdown_select(struct store *store, const struct question *question,
+				    const struct store_query *query, struct breakdown *breakdown)
 {
 	const struct view *view = &question->view;
 	unsigned states = ~0U;
-	query->without_stacks = true;
 	struct error *err = view->states ? state_parse_list(view->states, &states) : NULL;
 	err = err ?: store_query(store, query, &breakdown->profile);
 	if (err)
@@ -67,8 +66,8 @@ struct error *breakdown_by_labels(struct store *store, const struct question *qu
 	struct store_query query;
 	struct time_range span;
 	struct error *err = question_to_query(store, question, &query, &span);
-	query.all_labels = true;
-	err = err ?: select_samples(store, question, &query, ret);
+	query.all_labels = query.without_stacks = true;
+	err = err ?: breakdown_select(store, question, &query, ret);
 	if (err)
 		return err;
 	CLEANUP(map_clear) struct map totals = {0};
@@ -140,8 +139,9 @@ struct error *breakdown_by_time(struct store *store, const struct question *ques
 	const char *labels[] = {LABEL_IDLE, LABEL_STATE, question->by ?: ""};
 	query.labels = (struct string_vec){labels, ARRAY_SIZE(labels) - !question->by};
 	query.resolution_ns = ret->step_ns;
+	query.without_stacks = true;
 	query.to_ns = span.to_ns ?: 1; // what is written meanwhile has no bucket
-	err = err ?: select_samples(store, question, &query, ret);
+	err = err ?: breakdown_select(store, question, &query, ret);
 	if (err)
 		return err;
 	struct profile *profile = ret->profile;

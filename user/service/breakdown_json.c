@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-static void write_header(const struct breakdown *breakdown, FILE *out)
+void breakdown_write_header(const struct breakdown *breakdown, FILE *out)
 {
 	static const char *const units[] = {[UNIT_EVENTS] = "events",
 					    [UNIT_NANOSECONDS] = "nanoseconds",
@@ -36,7 +36,7 @@ static void write_share(const struct share *share, FILE *out)
 
 void breakdown_write_labels(const struct breakdown *breakdown, size_t limit, FILE *out)
 {
-	write_header(breakdown, out);
+	breakdown_write_header(breakdown, out);
 	fputs(", \"labels\": [", out);
 	for (size_t first = 0, count; first < breakdown->shares.count; first += count) {
 		const struct share *shares = &breakdown->shares.items[first];
@@ -85,7 +85,7 @@ static void write_weights(const uint64_t *weights, size_t count, FILE *out)
 void breakdown_write_timeline(const struct breakdown *breakdown, const char *by, size_t limit,
 			      FILE *out)
 {
-	write_header(breakdown, out);
+	breakdown_write_header(breakdown, out);
 	size_t buckets = breakdown->buckets, named = MIN(breakdown->shares.count, limit);
 	fprintf(out, ", \"start\": %llu, \"step\": %llu, \"buckets\": %zu, \"by\": ",
 		breakdown->start_ns / NS_PER_S, breakdown->step_ns / NS_PER_S, buckets);

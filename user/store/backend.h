@@ -21,7 +21,7 @@ struct store_backend {
 	struct error *(*maintain)(struct store *store, uint64_t now_ns);
 };
 
-extern const struct store_backend sqlite_backend;
+extern const struct store_backend sqlite_backend, clickhouse_backend, remote_backend;
 
 // The error for a query that is past its deadline or its memory, else NULL.
 MUST_CHECK struct error *store_query_check(const struct store_query *query,

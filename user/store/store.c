@@ -10,6 +10,8 @@
 // A location without a scheme is a folder, for the first.
 static const struct store_backend *const backends[] = {
 	&sqlite_backend,
+	&clickhouse_backend,
+	&remote_backend,
 };
 
 static const struct store_backend *find_backend(const char *location)

@@ -3,32 +3,15 @@
 #pragma once
 
 #include "base/error.h"
-#include "profile/profile.h"
-
-#define LABEL_HOST "host"
-#define LABEL_SERVICE "service"
-#define LABEL_CONTAINER "container"
-#define LABEL_POD "pod"
-
-// Permanent: it never comes from the clock.
-struct window_id {
-	uint64_t origin;   // the random id of the store that first held the window
-	uint64_t sequence; // from 1, and rising within that store
-};
-
-// All its samples count as taken at `profile->start_ns`, whatever their own times.
-struct window {
-	struct window_id id;
-	struct profile *profile;
-};
+#include "profile/window.h"
 
 struct store_options {
 	// A folder, clickhouse(s)://HOST:PORT/DATABASE, or the http(s):// URL of an agent or
 	// server.
 	const char *location;
-	bool writable;		// creates and migrates the store; a folder has one writer at a time
-	const char *cluster;	// ClickHouse
-	const char *token_file; // for another Smolder's API
+	bool writable;	     // creates and migrates the store; a folder has one writer at a time
+	const char *cluster; // ClickHouse
+	const char *token_file, *header_file; // for a URL: see net/credentials.h
 	// For a writer. Zero is no limit.
 	uint64_t retention_ns;
 	uint64_t max_bytes;

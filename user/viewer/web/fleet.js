@@ -96,7 +96,7 @@ export async function describeSides(api, query) {
 	const {compare, before, after} = query.choices;
 	/** @type {Measured & {before: Side, after: Side}} */
 	const reply = await api.json('compare', [...query.select(query.range, query.whereWithout(compare)),
-		['by', compare], ['before', before], ['after', after], ['limit', '1']]);
+		['by', compare], ['before', before], ['after', after]]);
 	return [reply.before, reply.after].map(({name, rate, hosts}) =>
 		`${name}: ${formatRate(rate, reply)} on ${counted(hosts, 'host')}`).join(' → ');
 }

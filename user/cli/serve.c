@@ -1,0 +1,160 @@
+#include "base/text.h"
+#include "cli/service_options.h"
+#include "service/api.h"
+#include "service/ingest.h"
+#include "service/metrics.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <signal.h>
+#include <sys/resource.h>
+
+#define MAX_CONNECTIONS 4000
+#define SPARE_DESCRIPTORS 200
+#define MAINTENANCE_INTERVAL_S 60
+
+struct settings {
+	struct store_options store;
+	struct http_options http;
+};
+
+static struct error *set(void *state, const char *name, const char *value)
+{
+	struct settings *settings = state;
+	if (text_equals(name, "write-token-file"))
+		settings->http.write_token_file = value;
+	else if (text_equals(name, "cluster"))
+		settings->store.cluster = value;
+	else if (text_equals(name, "store-header-file"))
+		settings->store.header_file = value;
+	else
+		settings->store.location = value;
+	return NULL;
+}
+
+static const struct option_group serve_options = {
+	"Fleet",
+	(const struct option_spec[]){
+		{"store", 0, "DIR|URL",
+		 "a folder, or clickhouse(s)://HOST:PORT/DATABASE;\nrequired"},
+		{"cluster", 0, "NAME", "the ClickHouse cluster whose shards share the data"},
+		{"store-header-file", 0, "FILE",
+		 "holds lines of 'Name: value' for ClickHouse, such as\n"
+		 "X-ClickHouse-User and X-ClickHouse-Key"},
+		{"write-token-file", 0, "FILE",
+		 "holds the token that agents must send;\nrequired beyond loopback"},
+		{0},
+	},
+	set,
+};
+
+static struct error *check_usage(const struct store_options *store,
+				 const struct arguments *arguments)
+{
+	if (arguments->operands.count || arguments->after_dashes)
+		return error_usage("serve takes only options");
+	if (!store->location)
+		return error_hint(
+			error_usage("serve needs --store"),
+			"give a folder for a small fleet, or clickhouse://HOST:8123/smolder");
+	bool is_folder = !strstr(store->location, "://");
+	if (is_folder && (store->cluster || store->header_file))
+		return error_usage(
+			"--cluster and --store-header-file are for a clickhouse:// store");
+	if (!is_folder && (store->max_bytes || store->roll_up_after_ns))
+		return error_usage("--max-size and --roll-up-after are for a store in a folder");
+	return NULL;
+}
+
+// Each agent that waits for its acknowledgement holds a connection.
+static unsigned allow_connections(void)
+{
+	struct rlimit limit;
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+	return MIN(MAX(limit.rlim_cur, 2 * SPARE_DESCRIPTORS) - SPARE_DESCRIPTORS, MAX_CONNECTIONS);
+}
+
+static struct error *write_metrics(void *ingest, FILE *out)
+{
+	ingest_write_metrics(ingest, out);
+	return NULL;
+}
+
+static void maintain_until_signalled(struct store *store, const sigset_t *signals)
+{
+	do {
+		CLEANUP(error_destroy) struct error *err = store_maintain(store, clock_unix_ns());
+		if (err)
+			error_print(err, "warning", stderr);
+		malloc_trim(0);
+	} while (sigtimedwait(signals, NULL, &(struct timespec){MAINTENANCE_INTERVAL_S}) < 0);
+}
+
+static struct error *serve(const struct settings *settings)
+{
+	CLEANUP(store_close) struct store *store = NULL;
+	CLEANUP(ingest_destroy) struct ingest *ingest = NULL;
+	struct api api = {.write_metrics = write_metrics};
+	CLEANUP(http_server_destroy) struct http_server *server = NULL;
+	struct error *err = http_server_create(&settings->http, &server)
+				    ?: store_open(&settings->store, &store);
+	if (err)
+		return err;
+	api.store = store;
+	api.context = ingest = ingest_create(store, settings->store.retention_ns);
+	http_server_add(server, ingest_routes, ingest);
+	http_server_add(server, api_routes, &api);
+
+	sigset_t signals;
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGHUP);
+	pthread_sigmask(SIG_BLOCK, &signals, NULL);
+	err = http_server_start(server);
+	if (err)
+		return err;
+	fprintf(stderr, "Serving at %s\n", http_server_url(server));
+	maintain_until_signalled(store, &signals);
+	return NULL;
+}
+
+static struct error *run(int argc, char **argv, UNUSED int *status)
+{
+	struct settings settings = {
+		.store = {.writable = true, .retention_ns = STORE_DEFAULTS.retention_ns},
+		.http = {.listen = DEFAULT_LISTEN, .max_connections = allow_connections()},
+	};
+	struct store_options *store = &settings.store;
+	CLEANUP(config_clear) struct config config = {0};
+	CLEANUP(arguments_clear) struct arguments arguments = {0};
+	struct error *err = config_parse_command(
+		&serve_command, (void *[]){&settings, store, &settings.http, &config}, argc, argv,
+		&arguments);
+	err = err ?: check_usage(store, &arguments);
+	store->max_bytes = store->max_bytes ?: STORE_DEFAULTS.max_bytes;
+	store->roll_up_after_ns = store->roll_up_after_ns ?: STORE_DEFAULTS.roll_up_after_ns;
+	signal(SIGPIPE, SIG_IGN);
+	err = err ?: serve(&settings);
+	VEC_FREE(&settings.http.allowed_hosts);
+	return err;
+}
+
+const struct command serve_command = {
+	.name = "serve",
+	.summary = "collect a fleet's profiles, with one web UI over all of them",
+	.usage = "--store DIR|URL [options]",
+	.description = "Takes the windows that `smolder agent --push` sends, each exactly once, "
+		       "and answers the\n"
+		       "agent's web UI and API for the whole fleet. It needs no root. On "
+		       "ClickHouse it keeps\n"
+		       "no state, so several servers can share a cluster.\n",
+	.examples = "  smolder serve --store ./fleet                   a small fleet, on SQLite\n"
+		    "  smolder serve --store clickhouse://ch1:8123/smolder --cluster main \\\n"
+		    "      --listen :7117 --read-token-file read.token --write-token-file "
+		    "write.token\n",
+	.groups = {&serve_options, &retention_options, &listen_options, &config_options},
+	.run = run,
+};

@@ -1,0 +1,142 @@
+#include "cli/upload.h"
+
+#include "base/text.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/units.h"
+#include "format/pprof.h"
+#include "profile/copy.h"
+
+#define MAX_ATTEMPTS 5
+#define MAX_WAIT_NS (60 * NS_PER_S)
+
+struct error *upload_prepare(struct upload *upload)
+{
+	if (upload->labels.count && !upload->targets.count)
+		return error_usage("--label is for --push");
+	VEC_FOREACH(label, &upload->labels) {
+		size_t key_length = strcspn(*label, "!=");
+		if (!key_length || (*label)[key_length] != '=')
+			return error_usage("bad --label '%s': write KEY=VALUE", *label);
+	}
+	VEC_FOREACH(target, &upload->targets) {
+		struct receiver *receiver;
+		struct error *err = receiver_create(target, &receiver);
+		if (err)
+			return err;
+		VEC_PUSH(&upload->receivers, receiver);
+	}
+	return NULL;
+}
+
+void upload_clear(struct upload *upload)
+{
+	VEC_FOREACH(receiver, &upload->receivers)
+		receiver_destroy(*receiver);
+	VEC_FREE(&upload->receivers);
+	VEC_FREE(&upload->targets);
+	VEC_FREE(&upload->labels);
+}
+
+static uint32_t add_labels(struct profile *profile, uint32_t labels, const struct string_vec *pairs)
+{
+	VEC_FOREACH(pair, pairs) {
+		const char *equals = strchr(*pair, '=');
+		CLEANUP(free) char *key = xstrndup(*pair, equals - *pair);
+		labels = profile_set_label(profile, labels, key, equals + 1);
+	}
+	return labels;
+}
+
+static struct profile *with_labels(const struct profile *profile, const struct string_vec *pairs)
+{
+	struct profile *result = profile_create(RESOLUTION_NONE);
+	profile_merge_header(result, profile);
+	CLEANUP(copier_clear) struct copier copier = {.to = result, .from = profile};
+	CLEANUP(vec_free) struct u32_vec label_sets = {0};
+	for (uint32_t id = 0; id < intern_count(&profile->label_sets); id++)
+		VEC_PUSH(&label_sets, add_labels(result, copier_labels(&copier, id), pairs));
+	VEC_FOREACH(source, &profile->samples) {
+		struct sample sample = *source;
+		sample.stack = copier_stack(&copier, source->stack);
+		sample.labels = label_sets.items[source->labels];
+		profile_add_sample(result, sample);
+	}
+	return result;
+}
+
+// Times from a clock that started at boot, as in `perf script`, are of no use to a receiver.
+static void set_times(struct profile *profile)
+{
+	const uint64_t year_2000_ns = 946684800 * NS_PER_S;
+	uint64_t length_ns =
+		MAX(profile->end_ns, profile->start_ns) - profile->start_ns ?: NS_PER_S;
+	if (profile->start_ns < year_2000_ns)
+		profile->start_ns = clock_unix_ns() - length_ns;
+	profile->end_ns = profile->start_ns + length_ns;
+}
+
+static struct window_id id_of_content(const struct profile *profile)
+{
+	CLEANUP(vec_free) struct byte_vec pprof = {0};
+	pprof_encode(profile, &pprof);
+	return (struct window_id){hash_bytes(pprof.items, pprof.count) | 1, 1};
+}
+
+// Nobody mends a token or an address while this command waits.
+static bool wait_briefly(void *receiver, const struct push_failure *failure)
+{
+	bool may_pass = !failure->status || failure->status == 408 || failure->status == 429 ||
+			(failure->status >= 500 && failure->status != 501);
+	if (!may_pass || failure->in_a_row >= MAX_ATTEMPTS || failure->wait_ns > MAX_WAIT_NS)
+		return false;
+	CLEANUP(error_destroy)
+	struct error *warning =
+		error_create("trying %s again in %s: %s", receiver_name(receiver),
+			     duration_format(failure->wait_ns).text, failure->cause->message);
+	error_print(warning, "warning", stderr);
+	usleep(failure->wait_ns / NS_PER_US);
+	return true;
+}
+
+static struct error *send_to(struct receiver *receiver, const struct window *window)
+{
+	struct error *err =
+		receiver_push(receiver, window, 1, &(struct patience){wait_briefly, receiver});
+	if (err)
+		return error_wrap(err, "cannot push to %s", receiver_name(receiver));
+	uint64_t count = 0;
+	VEC_FOREACH(sample, &window->profile->samples)
+		count += sample->count;
+	fprintf(stderr, "Pushed %s samples to %s\n", count_format(count).text,
+		receiver_name(receiver));
+	return NULL;
+}
+
+struct error *upload_send(const struct upload *upload, const struct profile *profile,
+			  const struct view *view)
+{
+	struct view unrooted = *view;
+	unrooted.merge_processes = true;
+	CLEANUP(profile_destroy) struct profile *viewed = NULL;
+	struct error *err = view_apply(&unrooted, profile, &viewed);
+	if (err)
+		return err;
+	if (!viewed->samples.count)
+		return error_create("no sample is selected, so there is nothing to push");
+	CLEANUP(profile_destroy) struct profile *labelled = with_labels(viewed, &upload->labels);
+	set_times(labelled);
+	struct window window = {id_of_content(labelled), labelled};
+	VEC_FOREACH(receiver, &upload->receivers) {
+		struct error *failure = send_to(*receiver, &window);
+		if (!failure)
+			continue;
+		if (err)
+			error_print(err, "error", stderr);
+		error_destroy(err);
+		err = failure;
+	}
+	return err;
+}

@@ -1,0 +1,73 @@
+#include "net/credentials.h"
+
+#include "base/file.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define MAX_FILE_BYTES (64 << 10)
+
+static char *trim(char *text)
+{
+	while (isspace((unsigned char)*text))
+		text++;
+	for (size_t end = strlen(text); end && isspace((unsigned char)text[end - 1]); end--)
+		text[end - 1] = '\0';
+	return text;
+}
+
+static bool is_one_line(const char *text)
+{
+	for (; *text; text++)
+		if (iscntrl((unsigned char)*text) && *text != '\t')
+			return false;
+	return true;
+}
+
+static struct error *write_token(const char *path, FILE *out)
+{
+	CLEANUP(free) char *text = NULL;
+	struct error *err = file_read(path, MAX_FILE_BYTES, &text, NULL);
+	if (err)
+		return err;
+	const char *token = trim(text);
+	if (!*token || !is_one_line(token))
+		return error_create("%s must hold one line, the token", path);
+	fprintf(out, "Authorization: Bearer %s\n", token);
+	return NULL;
+}
+
+static struct error *write_headers(const char *path, FILE *out)
+{
+	CLEANUP(free) char *text = NULL;
+	struct error *err = file_read(path, MAX_FILE_BYTES, &text, NULL);
+	if (err)
+		return err;
+	char *rest = text;
+	for (unsigned number = 1; rest; number++) {
+		const char *line = trim(strsep(&rest, "\n"));
+		if (!*line || *line == '#')
+			continue;
+		size_t name_length = strcspn(line, ": \t");
+		if (!name_length || line[name_length] != ':' || !is_one_line(line))
+			return error_create("line %u of %s is not 'Name: value'", number, path);
+		fprintf(out, "%s\n", line);
+	}
+	return NULL;
+}
+
+struct error *credentials_read(const struct credentials *credentials, char **ret)
+{
+	CLEANUP(free) char *lines = NULL;
+	size_t size;
+	FILE *out = open_memstream(&lines, &size);
+	struct error *err = NULL;
+	if (credentials->token_file)
+		err = write_token(credentials->token_file, out);
+	if (!err && credentials->header_file)
+		err = write_headers(credentials->header_file, out);
+	fclose(out);
+	if (!err)
+		*ret = TAKE(lines);
+	return err;
+}

@@ -1,0 +1,15 @@
+// Secrets for requests. They come from files, so that `ps` does not show them, and no error
+// repeats them.
+#pragma once
+
+#include "base/error.h"
+
+// Borrowed paths; either may be NULL.
+struct credentials {
+	const char *token_file;	 // one token, sent as "Authorization: Bearer TOKEN"
+	const char *header_file; // lines of "Name: value"; blank lines and #comments are skipped
+};
+
+// Reads the files as they are now. Gives the header lines, each ended by '\n'; the caller frees
+// them.
+MUST_CHECK struct error *credentials_read(const struct credentials *credentials, char **ret);

@@ -1,0 +1,23 @@
+// What a kind of receiver implements. Each is a file, and a row in receiver.c.
+#pragma once
+
+#include "net/client.h"
+#include "profile/window.h"
+
+DEFINE_VEC(bodies, struct byte_vec)
+
+struct protocol {
+	const char *scheme_prefix; // before "http"
+	const char *path;
+	const char *content_type;
+	const char *header; // or NULL
+	size_t max_windows; // for one call of `encode`
+	// Appends the body of each request that the windows take.
+	void (*encode)(const struct window *windows, size_t count, struct bodies *out);
+	// NULL if the receiver took all of the body.
+	struct error *(*check_reply)(const struct client_reply *reply);
+	// Whether to send the same body again after a reply with this status was not accepted.
+	bool (*may_retry)(unsigned status);
+};
+
+extern const struct protocol smolder_protocol, pyroscope_protocol, otlp_protocol;

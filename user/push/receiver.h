@@ -1,0 +1,47 @@
+// Sending windows to a receiver: `smolder serve`, Pyroscope or an OTLP endpoint, each by its own
+// limits and rules for trying again.
+#pragma once
+
+#include "net/credentials.h"
+#include "profile/window.h"
+
+#include <stdatomic.h>
+
+// The strings are borrowed, and must outlive the receiver.
+struct push_target {
+	const char *url; // http(s)://, pyroscope+http(s):// or otlp+http(s)://
+	struct credentials credentials;
+};
+
+DEFINE_VEC(push_targets, struct push_target)
+
+struct receiver;
+
+// Does not connect yet. A receiver serves one thread at a time.
+MUST_CHECK struct error *receiver_create(const struct push_target *target, struct receiver **ret);
+void receiver_destroy(struct receiver *receiver);
+DEFINE_CLEANUP(receiver_destroy, struct receiver *)
+
+// Its URL without credentials.
+const char *receiver_name(const struct receiver *receiver);
+// How many windows one push may hold. If several are refused, none of them was stored.
+size_t receiver_max_windows(const struct receiver *receiver);
+
+struct push_failure {
+	const struct error *cause;
+	unsigned status;   // of the reply, or 0 if none came
+	unsigned in_a_row; // from 1
+	uint64_t wait_ns;
+};
+
+struct patience {
+	// Called when a request is worth repeating. Waits and returns true, or gives up.
+	bool (*wait)(void *context, const struct push_failure *failure);
+	void *context;
+	const atomic_bool *cancelled; // ends a request that is under way; or NULL
+};
+
+// Returns NULL once the receiver has taken everything. The error has ECANCELED if `patience` gave
+// up; any other means that the receiver refused something for good.
+MUST_CHECK struct error *receiver_push(struct receiver *receiver, const struct window *windows,
+				       size_t count, const struct patience *patience);

@@ -1,0 +1,99 @@
+#include "push/wire.h"
+
+#include "base/gzip.h"
+#include "base/protobuf.h"
+#include "format/pprof.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+enum {
+	BODY_VERSION = 1,
+	BODY_WINDOW = 2
+};
+
+enum {
+	WINDOW_ORIGIN = 1,
+	WINDOW_SEQUENCE = 2,
+	WINDOW_PROFILE = 3
+};
+
+void wire_encode(const struct window *windows, size_t count, struct byte_vec *out)
+{
+	CLEANUP(vec_free) struct byte_vec body = {0};
+	protobuf_number(&body, BODY_VERSION, WIRE_VERSION);
+	for (size_t i = 0; i < count; i++) {
+		size_t window = protobuf_begin(&body, BODY_WINDOW);
+		protobuf_number(&body, WINDOW_ORIGIN, windows[i].id.origin);
+		protobuf_number(&body, WINDOW_SEQUENCE, windows[i].id.sequence);
+		size_t profile = protobuf_begin(&body, WINDOW_PROFILE);
+		pprof_encode(windows[i].profile, &body);
+		protobuf_end(&body, profile);
+		protobuf_end(&body, window);
+	}
+	gzip_compress(body.items, body.count, out);
+}
+
+static struct error *decode_window(struct reader message, struct window *window)
+{
+	struct reader pprof = reader_over(NULL, 0);
+	PROTOBUF_FOREACH(field, &message) {
+		if (field.id == WINDOW_ORIGIN)
+			window->id.origin = field.number;
+		else if (field.id == WINDOW_SEQUENCE)
+			window->id.sequence = field.number;
+		else if (field.id == WINDOW_PROFILE)
+			pprof = field.data;
+	}
+	if (message.failed)
+		return error_create("a window is malformed");
+	if (!window->id.origin || !window->id.sequence || window->id.sequence > INT64_MAX)
+		return error_create("a window has no valid id");
+	size_t size = reader_left(&pprof);
+	struct error *err = pprof_decode(pprof.at, size, size, window->profile);
+	if (!err && !window->profile->start_ns)
+		return error_create("a window has no time");
+	return err;
+}
+
+static struct error *check_version(struct reader body)
+{
+	uint64_t numbers[BODY_VERSION + 1] = {0};
+	if (!protobuf_read_numbers(body, numbers, ARRAY_SIZE(numbers)) || !numbers[BODY_VERSION])
+		return error_create("it is not Smolder's message");
+	if (numbers[BODY_VERSION] == WIRE_VERSION)
+		return NULL;
+	struct error *err = error_create("it has version %" PRIu64 ", and this server reads %d",
+					 numbers[BODY_VERSION], WIRE_VERSION);
+	err->errnum = EPROTONOSUPPORT;
+	return error_hint(err, "upgrade the servers before the agents");
+}
+
+static struct error *decode_body(struct reader body, struct window_vec *windows)
+{
+	PROTOBUF_FOREACH(field, &body) {
+		if (field.id != BODY_WINDOW)
+			continue;
+		if (windows->count == WIRE_MAX_WINDOWS)
+			return error_errno(EFBIG, "it holds more than %d windows",
+					   WIRE_MAX_WINDOWS);
+		VEC_PUSH(windows, {.profile = profile_create(RESOLUTION_NONE)});
+		struct error *err = decode_window(field.data, &windows->items[windows->count - 1]);
+		if (err)
+			return err;
+	}
+	return NULL;
+}
+
+struct error *wire_decode(const void *body, size_t size, struct window_vec *windows)
+{
+	CLEANUP(vec_free) struct byte_vec plain = {0};
+	struct error *err = gzip_decompress(body, size, WIRE_MAX_UNPACKED_BYTES, &plain);
+	struct reader message = reader_over(plain.items, plain.count);
+	if (!err)
+		err = check_version(message) ?: decode_body(message, windows);
+	if (!err)
+		return NULL;
+	err->usage = err->errnum != EFBIG && err->errnum != EPROTONOSUPPORT;
+	return error_wrap(err, "cannot read the body");
+}

@@ -1,0 +1,18 @@
+// The body of POST /api/v1/ingest: windows with their ids, as docs/api.md describes it.
+#pragma once
+
+#include "base/error.h"
+#include "profile/window.h"
+
+#define WIRE_PATH "/api/v1/ingest"
+#define WIRE_VERSION 1
+#define WIRE_MAX_WINDOWS 32
+#define WIRE_MAX_BODY_BYTES (16 << 20)
+#define WIRE_MAX_UNPACKED_BYTES (64 << 20)
+
+// Appends to `out`.
+void wire_encode(const struct window *windows, size_t count, struct byte_vec *out);
+
+// For untrusted data. Appends to `windows`, which then owns the profiles, even after an error.
+// That is EFBIG past a limit, EPROTONOSUPPORT for a newer version, and else a usage error.
+MUST_CHECK struct error *wire_decode(const void *body, size_t size, struct window_vec *windows);

@@ -1,0 +1,42 @@
+// The shards behind a URL, and which of them takes a window.
+//
+// A repeated window replaces its first copy only on the same shard, so the choice depends on
+// nothing but the window. The table `layouts` says how many shards share the windows that start
+// from a given time on; shards that are added take effect for windows that do not exist yet.
+#pragma once
+
+#include "net/client.h"
+#include "store/store.h"
+
+#include <pthread.h>
+
+struct layout {
+	uint64_t since_ns;
+	uint64_t shards;
+};
+
+// Read the first group freely.
+struct cluster {
+	const char *database;
+	char *name;	   // NULL for a single node
+	VEC(char *) hosts; // by shard
+
+	struct url url;
+	struct credentials credentials;
+	pthread_mutex_t lock;
+	VEC(struct layout) layouts;
+};
+
+// A writer also creates the tables, and records shards that are new.
+MUST_CHECK struct error *cluster_open(const struct store_options *options, struct cluster **ret);
+void cluster_destroy(struct cluster *cluster);
+DEFINE_CLEANUP(cluster_destroy, struct cluster *)
+
+// `host` is one of `hosts`, or NULL for that of the URL. All have the URL's port and login.
+MUST_CHECK struct error *cluster_connect(const struct cluster *cluster, const char *host,
+					 struct client **ret);
+
+// Learns of layouts that other servers recorded. Fails only if no shard answers.
+MUST_CHECK struct error *cluster_refresh(struct cluster *cluster);
+// How many shards share the windows that start at this time. Fails if that is more than `hosts`.
+MUST_CHECK struct error *cluster_shards_at(struct cluster *cluster, uint64_t start_ns, size_t *ret);

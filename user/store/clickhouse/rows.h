@@ -1,0 +1,27 @@
+// A window as rows of the tables.
+#pragma once
+
+#include "base/map.h"
+#include "store/clickhouse/schema.h"
+#include "store/store.h"
+
+// RowBinary, for one insert into each table. Zero-initialised is empty.
+struct rows {
+	struct byte_vec tables[TABLE_COUNT];
+};
+
+void rows_clear(struct rows *rows);
+
+// A window with the ids of its frames, stacks and series worked out, which is most of the work
+// and needs no lock. It borrows the window's profile.
+struct hashed_window;
+
+struct hashed_window *hashed_window_create(const struct window *source);
+void hashed_window_destroy(struct hashed_window *window);
+DEFINE_CLEANUP(hashed_window_destroy, struct hashed_window *)
+
+// The same window always gives rows with the same keys, whatever the order of its samples. Leaves
+// out the frames, stacks and series that `known` holds for the window's day, and adds the others.
+void hashed_window_write(const struct hashed_window *window, struct map *known, struct rows *rows);
+
+extern const char *const unit_names[UNIT_BYTES + 1];

@@ -1,0 +1,121 @@
+#include "store/clickhouse/schema.h"
+
+#include "store/clickhouse/sql.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+const struct table_spec schema_tables[TABLE_COUNT] = {
+	[TABLE_FRAMES] = {"frames", "day, id, name, signature, file, library, line, kind"},
+	[TABLE_STACKS] = {"stacks", "day, service, id, frames"},
+	[TABLE_SERIES] = {"series", "day, event, service, id, unit, period, weighted, label_keys, "
+				    "label_values"},
+	[TABLE_SAMPLES] =
+		{"samples",
+		 "day, event, service, start_ns, window_id, series, count, weight, stack"},
+	[TABLE_TOTALS] = {"totals",
+			  "day, event, service, start_ns, window_id, series, count, weight"},
+	[TABLE_WINDOWS] = {"windows",
+			   "day, start_ns, window_id, end_ns, loss_causes, loss_counts, header"},
+};
+
+// One statement of a migration. It must be safe to repeat, since the version is recorded after it.
+struct step {
+	uint64_t version;
+	const char *verb, *table, *rest;
+};
+
+#define CREATE "CREATE TABLE IF NOT EXISTS"
+#define DAILY(key) " ENGINE = ReplacingMergeTree PARTITION BY day ORDER BY (" key ")"
+
+// Released steps never change: a new version appends its own.
+static const struct step steps[] = {
+	{1, CREATE, "layouts",
+	 "(since_ns UInt64, shards UInt64, cluster String) "
+	 "ENGINE = ReplacingMergeTree ORDER BY (since_ns, shards, cluster)"},
+	{1, CREATE, "frames",
+	 "(day Date, id UInt64, name String, signature String, file String, library String, "
+	 "line UInt32, kind String)" DAILY("id")},
+	{1, CREATE, "stacks",
+	 "(day Date, service String, id UInt64, frames Array(UInt64))" DAILY("service, id")},
+	{1, CREATE, "series",
+	 "(day Date, event String, service String, id UInt64, unit String, period UInt64, "
+	 "weighted UInt8, label_keys Array(String), label_values Array(String))" DAILY(
+		 "event, service, id")},
+	{1, CREATE, "samples",
+	 "(day Date, event String, service String, start_ns UInt64, window_id UInt64, "
+	 "series UInt64, count UInt64, weight UInt64, stack UInt64)" DAILY(
+		 "event, service, start_ns, window_id, series, stack")},
+	{1, CREATE, "totals",
+	 "(day Date, event String, service String, start_ns UInt64, window_id UInt64, "
+	 "series UInt64, count UInt64, weight UInt64)" DAILY(
+		 "event, service, start_ns, window_id, series")},
+	{1, CREATE, "windows",
+	 "(day Date, start_ns UInt64, window_id UInt64, end_ns UInt64, loss_causes Array(String), "
+	 "loss_counts Array(UInt64), header String)" DAILY("start_ns, window_id")},
+};
+
+#define LATEST_VERSION (steps[ARRAY_SIZE(steps) - 1].version)
+
+static struct error *read_version(struct client *node, const char *database, uint64_t *ret)
+{
+	CLEANUP(vec_free) struct u64_vec found = {0};
+	struct error *err =
+		sql_numbers(node, &found, "SELECT max(version) FROM %s.versions", database);
+	if (err && err->errnum != ENOENT)
+		return err;
+	error_discard(err);
+	*ret = found.count ? found.items[0] : 0;
+	if (*ret <= LATEST_VERSION)
+		return NULL;
+	return error_hint(
+		error_create("database %s is from a newer Smolder: its schema has version "
+			     "%" PRIu64 ", and this one reads up to %" PRIu64,
+			     database, *ret, LATEST_VERSION),
+		"upgrade Smolder");
+}
+
+struct error *schema_check(struct client *node, const char *database)
+{
+	uint64_t version = 0;
+	struct error *err = read_version(node, database, &version);
+	if (err || version == LATEST_VERSION)
+		return err;
+	return error_hint(error_create("database %s holds %s", database,
+				       version ? "an older store" : "no store"),
+			  "`smolder serve` creates and migrates its tables");
+}
+
+static struct error *apply_steps(struct client *node, const char *database, uint64_t from_version)
+{
+	struct error *err = sql_execute(node, "CREATE DATABASE IF NOT EXISTS %s", database);
+	if (!err)
+		err = sql_execute(node,
+				  CREATE " %s.versions (version UInt64) "
+					 "ENGINE = ReplacingMergeTree ORDER BY version",
+				  database);
+	for (const struct step *step = steps; !err && step < steps + ARRAY_SIZE(steps); step++)
+		if (step->version > from_version)
+			err = sql_execute(node, "%s %s.%s %s", step->verb, database, step->table,
+					  step->rest);
+	if (err)
+		return err;
+	return sql_execute(node, "INSERT INTO %s.versions SELECT toUInt64(%" PRIu64 ")", database,
+			   LATEST_VERSION);
+}
+
+struct error *schema_migrate(struct client *node, const char *database, const char *cluster)
+{
+	uint64_t version = 0;
+	struct error *err = read_version(node, database, &version);
+	if (!err && version < LATEST_VERSION)
+		err = apply_steps(node, database, version);
+	for (enum table table = 0; cluster && !err && table < TABLE_COUNT; table++) {
+		const char *name = schema_tables[table].name;
+		err = sql_execute(node,
+				  CREATE " %s.%s" DISTRIBUTED_SUFFIX " AS %s.%s "
+					 "ENGINE = Distributed('%s', '%s', '%s')",
+				  database, name, database, name, cluster, database, name);
+	}
+	return err;
+}

@@ -1,0 +1,36 @@
+// The tables, which docs/fleet.md describes. Ids are hashes of content, so writers need not agree
+// on anything. Every table replaces rows with an equal key, so a window that is stored twice
+// counts once, and is partitioned by day, so that dropping a day leaves nothing behind.
+#pragma once
+
+#include "base/clock.h"
+#include "net/client.h"
+
+#define NS_PER_DAY (86400 * NS_PER_S)
+
+// In the order of writing: what a row refers to is stored before it.
+enum table {
+	TABLE_FRAMES,
+	TABLE_STACKS,
+	TABLE_SERIES,
+	TABLE_SAMPLES,
+	TABLE_TOTALS,
+	TABLE_WINDOWS,
+	TABLE_COUNT
+};
+
+struct table_spec {
+	const char *name;
+	const char *columns; // in the order in which rows.c writes them
+};
+
+extern const struct table_spec schema_tables[TABLE_COUNT];
+
+// The name of a table over all shards ends in this.
+#define DISTRIBUTED_SUFFIX "_all"
+
+// Fails unless the node's tables are of this version.
+MUST_CHECK struct error *schema_check(struct client *node, const char *database);
+// Creates or updates the node's tables. Several servers may do so at once. `cluster` may be NULL.
+MUST_CHECK struct error *schema_migrate(struct client *node, const char *database,
+					const char *cluster);
