@@ -21,17 +21,20 @@ static struct error *set(void *state, const char *name, const char *value)
 	else if (*value != '=' && strchr(value, '=') && strchr(strchr(value, '='), ','))
 		query->compare = value;
 	else
-		return error_usage("bad --compare: write LABEL=BEFORE,AFTER, such as version=1.4,1.5");
+		return error_usage(
+			"bad --compare: write LABEL=BEFORE,AFTER, such as version=1.4,1.5");
 	return NULL;
 }
 
 const struct option_group fleet_query_options = {
 	"Fleet questions",
 	(const struct option_spec[]){
-		{"top", 0, "LABEL", "the costliest values of a label, such as service or host;\n"
-				    "or, with `method`, the costliest methods"},
+		{"top", 0, "LABEL",
+		 "the costliest values of a label, such as service or host;\n"
+		 "or, with `method`, the costliest methods"},
 		{"outliers", 0, NULL, "the hosts that differ most from their peers in a service"},
-		{"compare", 0, "LABEL=A,B", "what changed from one value to another, as `smolder diff`"},
+		{"compare", 0, "LABEL=A,B",
+		 "what changed from one value to another, as `smolder diff`"},
 		{"limit", 0, "N", "rows of --top and --outliers (default 20)"},
 		{0},
 	},
@@ -82,7 +85,8 @@ static struct error *write_top(const void *context, FILE *out)
 		methods ? " with callees" : "", table->key);
 	for (size_t i = 0; i < MIN(answer->costs.count, table->limit); i++) {
 		const struct cost *cost = &answer->costs.items[i];
-		fprintf(out, "%6.1f%% %12.3f", 100.0 * (double)cost->self / (double)answer->overview.total,
+		fprintf(out, "%6.1f%% %12.3f",
+			100.0 * (double)cost->self / (double)answer->overview.total,
 			fleet_rate(answer, cost->self, 0));
 		if (methods)
 			fprintf(out, " %12.3f", fleet_rate(answer, cost->total, 0));
@@ -103,23 +107,27 @@ static struct error *write_outliers(const void *context, FILE *out)
 		rate_unit(answer->overview.event), "its peers", table->key);
 	for (size_t i = 0; i < MIN(answer->outliers.count, table->limit); i++) {
 		const struct outlier *row = &answer->outliers.items[i];
-		CLEANUP(free) char *name = xasprintf("%s (%s)%s%s", row->name, row->service,
-						     *row->method ? ": " : "", row->method);
-		fprintf(out, "%6.1f%% %12.3f %12.3f  ", 100 * row->distance, fleet_rate(answer, row->weight, 0),
+		CLEANUP(free)
+		char *name = xasprintf("%s (%s)%s%s", row->name, row->service,
+				       *row->method ? ": " : "", row->method);
+		fprintf(out, "%6.1f%% %12.3f %12.3f  ", 100 * row->distance,
+			fleet_rate(answer, row->weight, 0),
 			fleet_rate(answer, row->peer_weight, 0));
 		escape_terminal(out, name);
 		if (*row->method)
-			fprintf(out, ", %.1f%% against %.1f%%", 100 * row->share, 100 * row->peer_share);
+			fprintf(out, ", %.1f%% against %.1f%%", 100 * row->share,
+				100 * row->peer_share);
 		fputc('\n', out);
 	}
 	write_rest(answer->outliers.count, table->limit, out);
 	return NULL;
 }
 
-static struct error *tabulate(const struct fleet_query *query, struct store *store, struct question question,
-			      const struct outputs *outputs)
+static struct error *tabulate(const struct fleet_query *query, struct store *store,
+			      struct question question, const struct outputs *outputs)
 {
-	if (outputs->prepared.count > 1 || !text_equals(outputs->prepared.items->format->name, "text"))
+	if (outputs->prepared.count > 1 ||
+	    !text_equals(outputs->prepared.items->format->name, "text"))
 		return error_hint(error_usage("--top and --outliers write one table, as text"),
 				  "the API has them as JSON: /api/v1/top and /api/v1/outliers");
 	question.by = query->top ?: question.by ?: LABEL_HOST;
@@ -128,7 +136,8 @@ static struct error *tabulate(const struct fleet_query *query, struct store *sto
 	if (err || !answer.overview.total)
 		return err ?: question_explain_nothing(store, &question);
 	if (query->outliers && !answer.outliers.count)
-		return error_create("no service runs on more than one %s, so there are no peers", question.by);
+		return error_create("no service runs on more than one %s, so there are no peers",
+				    question.by);
 	if (query->top && answer.costs.count == 1 && !*answer.costs.items->name)
 		return error_hint(error_create("no sample has the label '%s'", query->top),
 				  "--labels lists them; `--top method` ranks methods");
@@ -155,8 +164,8 @@ static void cleanup_comparison(struct comparison *comparison)
 	}
 }
 
-static void write_side(const struct fleet_answer *costs, const char *condition, const struct side *side,
-		       FILE *out)
+static void write_side(const struct fleet_answer *costs, const char *condition,
+		       const struct side *side, FILE *out)
 {
 	double rate = fleet_rate(costs, side->weight, side->seconds);
 	escape_terminal(out, condition);
@@ -184,7 +193,8 @@ static struct error *select_side(struct store *store, struct question question,
 	VEC_APPEND(&where, question.view.where.items, question.view.where.count);
 	VEC_PUSH(&where, condition);
 	question.view.where = where;
-	struct error *err = question_answer(store, &question, &comparison->profiles[side], &comparison->view);
+	struct error *err =
+		question_answer(store, &question, &comparison->profiles[side], &comparison->view);
 	return err ? error_wrap(err, "%s", condition) : NULL;
 }
 
@@ -195,15 +205,19 @@ static struct error *compare(const char *text, struct store *store, struct quest
 	char *after = copy;
 	const char *key = strsep(&after, "="), *before = strsep(&after, ",");
 	CLEANUP(comparison)
-	struct comparison comparison = {.conditions = {xasprintf("%s=%s", key, before), xasprintf("%s=%s", key, after)}};
-	struct diff_options options = {.before_name = comparison.conditions[0], .after_name = comparison.conditions[1]};
+	struct comparison comparison = {
+		.conditions = {xasprintf("%s=%s", key, before), xasprintf("%s=%s", key, after)}};
+	struct diff_options options = {.before_name = comparison.conditions[0],
+				       .after_name = comparison.conditions[1]};
 	struct error *err = NULL;
 	VEC_FOREACH(output, &outputs->prepared)
 		err = err ?: format_check_diff(output->format);
 	err = err ?: select_side(store, question, &comparison, 0) ?: select_side(store, question, &comparison, 1);
 	question.by = key;
 	err = err ?: fleet_compare(store, &question, before, after, &comparison.costs);
-	err = err ?: diff_create(comparison.profiles[0], comparison.profiles[1], &comparison.view, &options, &comparison.diff);
+	err = err
+		      ?: diff_create(comparison.profiles[0], comparison.profiles[1],
+				     &comparison.view, &options, &comparison.diff);
 	if (err)
 		return err;
 	output_warnings(comparison.diff->profile);

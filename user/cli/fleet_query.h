@@ -16,4 +16,5 @@ extern const struct option_group fleet_query_options;
 
 bool fleet_query_is_asked(const struct fleet_query *query);
 MUST_CHECK struct error *fleet_query_run(const struct fleet_query *query, struct store *store,
-					 const struct question *question, const struct outputs *outputs);
+					 const struct question *question,
+					 const struct outputs *outputs);

@@ -39,7 +39,8 @@ static const struct option_group query_options = {
 		 "an agent's folder (default " DEFAULT_STORE "), the http:// URL\n"
 		 "of an agent or a server, or a clickhouse:// URL"},
 		{"token-file", 0, "FILE", "holds the read token of that agent or server"},
-		{"store-header-file", 0, "FILE", "holds lines of 'Name: value' for a store at a URL"},
+		{"store-header-file", 0, "FILE",
+		 "holds lines of 'Name: value' for a store at a URL"},
 		{"event", 'e', "EVENT,EVENT",
 		 "default: cpu, or else the first that the range holds"},
 		{"by", 0, "LABEL", "a root frame for each value of this label"},
@@ -120,7 +121,8 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 	CLEANUP(view_clear) struct view view = {0};
 	CLEANUP(arguments_clear) struct arguments arguments = {0};
 	CLEANUP(store_close) struct store *store = NULL;
-	struct error *err = command_parse(&query_command, (void *[]){&settings, &settings.fleet, &outputs, &view},
+	struct error *err = command_parse(&query_command,
+					  (void *[]){&settings, &settings.fleet, &outputs, &view},
 					  argc, argv, &arguments);
 	err = err ?: check_usage(&settings, &arguments, &outputs);
 	err = err ?: store_open(&settings.store, &store);
@@ -153,8 +155,9 @@ const struct command query_command = {
 		"  sudo smolder query --labels                     which services there are\n"
 		"  sudo smolder query --from 03:00 --to 03:10 --where service=shop -f night.html\n"
 		"  smolder query --store http://localhost:7117 -e wall --from -1h\n"
-"  smolder query --store http://fleet:7117 --from -1h --top method\n"
-"  smolder query --store http://fleet:7117 --where service=shop --compare version=4,5\n",
+		"  smolder query --store http://fleet:7117 --from -1h --top method\n"
+		"  smolder query --store http://fleet:7117 --where service=shop --compare "
+		"version=4,5\n",
 	.groups = {&query_options, &fleet_query_options, &output_options, &view_options},
 	.run = run,
 };

@@ -146,7 +146,7 @@ static struct error *answer_labels(struct store *store, const struct api_paramet
 }
 
 static struct error *answer_top(struct store *store, const struct api_parameters *parameters,
-				   struct http_reply *reply)
+				struct http_reply *reply)
 {
 	CLEANUP(fleet_answer_clear) struct fleet_answer answer = {0};
 	struct error *err = fleet_top(store, &parameters->question, &answer);
@@ -156,7 +156,7 @@ static struct error *answer_top(struct store *store, const struct api_parameters
 }
 
 static struct error *answer_outliers(struct store *store, const struct api_parameters *parameters,
-				   struct http_reply *reply)
+				     struct http_reply *reply)
 {
 	CLEANUP(fleet_answer_clear) struct fleet_answer answer = {0};
 	struct error *err = fleet_outliers(store, &parameters->question, &answer);
@@ -166,10 +166,11 @@ static struct error *answer_outliers(struct store *store, const struct api_param
 }
 
 static struct error *answer_compare(struct store *store, const struct api_parameters *parameters,
-				   struct http_reply *reply)
+				    struct http_reply *reply)
 {
 	CLEANUP(fleet_answer_clear) struct fleet_answer answer = {0};
-	struct error *err = fleet_compare(store, &parameters->question, parameters->before, parameters->after, &answer);
+	struct error *err = fleet_compare(store, &parameters->question, parameters->before,
+					  parameters->after, &answer);
 	if (!err)
 		fleet_write_sides(&answer, reply->body);
 	return err;
@@ -207,17 +208,20 @@ static struct error *get_labels(void *api, const struct http_request *request,
 
 static const char *const ranking_parameters[] = {"by", "limit", "idle", "state", NULL};
 
-static struct error *get_top(void *api, const struct http_request *request, struct http_reply *reply)
+static struct error *get_top(void *api, const struct http_request *request,
+			     struct http_reply *reply)
 {
 	return ask(api, request, ranking_parameters, answer_top, reply);
 }
 
-static struct error *get_outliers(void *api, const struct http_request *request, struct http_reply *reply)
+static struct error *get_outliers(void *api, const struct http_request *request,
+				  struct http_reply *reply)
 {
 	return ask(api, request, ranking_parameters, answer_outliers, reply);
 }
 
-static struct error *get_compare(void *api, const struct http_request *request, struct http_reply *reply)
+static struct error *get_compare(void *api, const struct http_request *request,
+				 struct http_reply *reply)
 {
 	static const char *const accepted[] = {"by", "before", "after", "idle", "state", NULL};
 	return ask(api, request, accepted, answer_compare, reply);
@@ -284,18 +288,11 @@ static struct error *get_asset(UNUSED void *context, const struct http_request *
 }
 
 const struct http_route api_routes[] = {
-	{"/api/v1/profile", get_profile},
-	{"/api/v1/diff", get_diff},
-	{"/api/v1/timeline", get_timeline},
-	{"/api/v1/labels", get_labels},
-	{"/api/v1/top", get_top},
-	{"/api/v1/outliers", get_outliers},
-	{"/api/v1/compare", get_compare},
-	{"/api/v1/status", get_status},
-	{"/api/v1/sums", api_get_sums},
-	{"/api/v1/extent", api_get_extent},
-	{"/metrics", get_metrics},
-	{"/healthz", get_health, HTTP_PUBLIC},
-	{"*", get_asset, HTTP_PUBLIC},
-	{0},
+	{"/api/v1/profile", get_profile},   {"/api/v1/diff", get_diff},
+	{"/api/v1/timeline", get_timeline}, {"/api/v1/labels", get_labels},
+	{"/api/v1/top", get_top},	    {"/api/v1/outliers", get_outliers},
+	{"/api/v1/compare", get_compare},   {"/api/v1/status", get_status},
+	{"/api/v1/sums", api_get_sums},	    {"/api/v1/extent", api_get_extent},
+	{"/metrics", get_metrics},	    {"/healthz", get_health, HTTP_PUBLIC},
+	{"*", get_asset, HTTP_PUBLIC},	    {0},
 };

@@ -9,9 +9,9 @@ struct api_parameters {
 	struct question question;
 	const struct format *format; // or NULL
 	bool download, absolute;
-	uint64_t step_ns, limit; // or 0
+	uint64_t step_ns, limit;    // or 0
 	const char *before, *after; // values of the label `by`, or NULL
-	struct view base;	 // what base_from, base_to and base_where set
+	struct view base;	    // what base_from, base_to and base_where set
 };
 
 // `accepted` lists the names, beside event, from, to and where, up to a NULL. ANY_VIEW_OPTION among

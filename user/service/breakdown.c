@@ -20,7 +20,7 @@ void breakdown_clear(struct breakdown *breakdown)
 }
 
 struct error *breakdown_select(struct store *store, const struct question *question,
-				    const struct store_query *query, struct breakdown *breakdown)
+			       const struct store_query *query, struct breakdown *breakdown)
 {
 	const struct view *view = &question->view;
 	unsigned states = ~0U;

@@ -30,7 +30,8 @@ MUST_CHECK struct error *breakdown_by_time(struct store *store, const struct que
 					   uint64_t step_ns, struct breakdown *ret);
 // Only the profile, the event and the total, from a query that keeps the labels `idle` and `state`.
 MUST_CHECK struct error *breakdown_select(struct store *store, const struct question *question,
-const struct store_query *query, struct breakdown *breakdown);
+					  const struct store_query *query,
+					  struct breakdown *breakdown);
 void breakdown_clear(struct breakdown *breakdown);
 #define cleanup_breakdown_clear breakdown_clear
 

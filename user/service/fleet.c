@@ -38,11 +38,13 @@ static struct error *survey(struct store *store, const struct question *question
 	struct error *err = question_to_query(store, question, &query, &span);
 	if (err)
 		return err;
-	const char *labels[] = {LABEL_IDLE, LABEL_STATE, keys[0] ?: LABEL_IDLE, keys[1] ?: LABEL_IDLE};
+	const char *labels[] = {LABEL_IDLE, LABEL_STATE, keys[0] ?: LABEL_IDLE,
+				keys[1] ?: LABEL_IDLE};
 	query.labels = (struct string_vec){labels, ARRAY_SIZE(labels)};
 	query.without_stacks = true;
 	if (timed)
-		query.resolution_ns = ((span.to_ns - span.from_ns) / MAX_TIME_STEPS / NS_PER_S + 1) * NS_PER_S;
+		query.resolution_ns =
+			((span.to_ns - span.from_ns) / MAX_TIME_STEPS / NS_PER_S + 1) * NS_PER_S;
 	return breakdown_select(store, question, &query, ret);
 }
 
@@ -53,8 +55,8 @@ struct error *fleet_survey(struct store *store, const struct question *question,
 }
 
 struct error *fleet_select_stacks(struct store *store, const struct question *question,
-				  const struct fleet_answer *answer, const char *condition, const char *key,
-				  struct profile **ret)
+				  const struct fleet_answer *answer, const char *condition,
+				  const char *key, struct profile **ret)
 {
 	const struct profile *overview = answer->overview.profile;
 	CLEANUP(vec_free) struct string_vec where = {0};
@@ -90,12 +92,14 @@ static struct error *rank_methods(struct store *store, const struct question *qu
 	struct error *err = fleet_select_stacks(store, question, answer, NULL, NULL, &profile);
 	if (err)
 		return err;
-	struct measure measure = measure_event(profile, &(struct view){.total = true}, 0, IDLE_KEPT);
+	struct measure measure =
+		measure_event(profile, &(struct view){.total = true}, 0, IDLE_KEPT);
 	CLEANUP(totals_destroy) struct totals *totals = totals_create(&measure);
 	VEC_FOREACH(method, &totals->methods)
 		if (method->self)
 			VEC_PUSH(&answer->costs,
-				 {intern_string(&answer->names, profile_frame_name(profile, method->frame)),
+				 {intern_string(&answer->names,
+						profile_frame_name(profile, method->frame)),
 				  method->self, method->total});
 	return NULL;
 }
@@ -119,7 +123,8 @@ static int compare_costs(const void *left, const void *right)
 	return COMPARE(b->self, a->self) ?: strcmp(a->name, b->name);
 }
 
-struct error *fleet_top(struct store *store, const struct question *question, struct fleet_answer *ret)
+struct error *fleet_top(struct store *store, const struct question *question,
+			struct fleet_answer *ret)
 {
 	const char *by = question->by ?: LABEL_SERVICE;
 	struct error *err = fleet_survey(store, question, (const char *[2]){by}, ret);
@@ -159,22 +164,25 @@ static void time_side(const struct profile *timed, const char *key, struct side 
 		uint64_t time_ns = sample->time_ns;
 		all = (struct time_range){MIN(all.from_ns, time_ns), MAX(all.to_ns, time_ns)};
 		if (has_value(timed, sample, key, side->name))
-			own = (struct time_range){MIN(own.from_ns, time_ns), MAX(own.to_ns, time_ns)};
+			own = (struct time_range){MIN(own.from_ns, time_ns),
+						  MAX(own.to_ns, time_ns)};
 	}
 	if (own.to_ns)
-		side->seconds = seconds_of(timed) -
-				(double)(own.from_ns - all.from_ns + all.to_ns - own.to_ns) / NS_PER_S;
+		side->seconds =
+			seconds_of(timed) -
+			(double)(own.from_ns - all.from_ns + all.to_ns - own.to_ns) / NS_PER_S;
 }
 
-struct error *fleet_compare(struct store *store, const struct question *question, const char *before,
-			    const char *after, struct fleet_answer *ret)
+struct error *fleet_compare(struct store *store, const struct question *question,
+			    const char *before, const char *after, struct fleet_answer *ret)
 {
 	const char *key = question->by;
 	if (!key || !before || !after)
 		return error_usage("a comparison takes a label and two of its values");
 	CLEANUP(breakdown_clear) struct breakdown timed = {0};
-	struct error *err = fleet_survey(store, question, (const char *[2]){key, LABEL_HOST}, ret)
-				    ?: survey(store, question, (const char *[2]){key}, true, &timed);
+	struct error *err =
+		fleet_survey(store, question, (const char *[2]){key, LABEL_HOST}, ret)
+			?: survey(store, question, (const char *[2]){key}, true, &timed);
 	if (err)
 		return err;
 	ret->before.name = intern_string(&ret->names, before);

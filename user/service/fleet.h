@@ -31,7 +31,8 @@ struct side {
 	size_t hosts;
 };
 
-// Zero-initialise it. Each question fills the overview and its own part, heaviest or furthest first.
+// Zero-initialise it. Each question fills the overview and its own part, heaviest or furthest
+// first.
 struct fleet_answer {
 	struct breakdown overview;
 	VEC(struct cost) costs;
@@ -48,7 +49,8 @@ MUST_CHECK struct error *fleet_top(struct store *store, const struct question *q
 				   struct fleet_answer *ret);
 // Two values of the label `question->by`.
 MUST_CHECK struct error *fleet_compare(struct store *store, const struct question *question,
-				       const char *before, const char *after, struct fleet_answer *ret);
+				       const char *before, const char *after,
+				       struct fleet_answer *ret);
 // Each host, or value of `question->by`, against the others that run the same service.
 MUST_CHECK struct error *fleet_outliers(struct store *store, const struct question *question,
 					struct fleet_answer *ret);
@@ -68,5 +70,6 @@ MUST_CHECK struct error *fleet_survey(struct store *store, const struct question
 // The stacks of the overview's event, of those samples that also meet `condition`, with the label
 // `key`. Both may be NULL.
 MUST_CHECK struct error *fleet_select_stacks(struct store *store, const struct question *question,
-					     const struct fleet_answer *answer, const char *condition,
-					     const char *key, struct profile **ret);
+					     const struct fleet_answer *answer,
+					     const char *condition, const char *key,
+					     struct profile **ret);

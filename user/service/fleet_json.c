@@ -16,7 +16,8 @@ void fleet_write_top(const struct fleet_answer *answer, size_t limit, FILE *out)
 		const struct cost *cost = &answer->costs.items[i];
 		start_row(i, cost->name, out);
 		fprintf(out, ", \"rate\": %.6g, \"share\": %.6g, \"total_rate\": %.6g}",
-			fleet_rate(answer, cost->self, 0), (double)cost->self / (double)answer->overview.total,
+			fleet_rate(answer, cost->self, 0),
+			(double)cost->self / (double)answer->overview.total,
 			fleet_rate(answer, cost->total, 0));
 	}
 	fputs("]}\n", out);
@@ -31,16 +32,20 @@ void fleet_write_outliers(const struct fleet_answer *answer, size_t limit, FILE 
 		start_row(i, outlier->name, out);
 		fputs(", \"service\": ", out);
 		escape_json(out, outlier->service);
-		fprintf(out, ", \"peers\": %zu, \"distance\": %.6g, \"rate\": %.6g, \"peer_rate\": %.6g, \"method\": ",
+		fprintf(out,
+			", \"peers\": %zu, \"distance\": %.6g, \"rate\": %.6g, \"peer_rate\": "
+			"%.6g, \"method\": ",
 			outlier->peers, outlier->distance, fleet_rate(answer, outlier->weight, 0),
 			fleet_rate(answer, outlier->peer_weight, 0));
 		escape_json(out, outlier->method);
-		fprintf(out, ", \"share\": %.6g, \"peer_share\": %.6g}", outlier->share, outlier->peer_share);
+		fprintf(out, ", \"share\": %.6g, \"peer_share\": %.6g}", outlier->share,
+			outlier->peer_share);
 	}
 	fputs("]}\n", out);
 }
 
-static void write_side(const struct fleet_answer *answer, const char *role, const struct side *side, FILE *out)
+static void write_side(const struct fleet_answer *answer, const char *role, const struct side *side,
+		       FILE *out)
 {
 	fprintf(out, ",\n\"%s\": {\"name\": ", role);
 	escape_json(out, side->name);

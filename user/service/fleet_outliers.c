@@ -58,21 +58,29 @@ static void add_samples(struct service *service, const char *key)
 	}
 }
 
-static struct outlier judge(const struct service *service, const struct mix *host, struct intern *names)
+static struct outlier judge(const struct service *service, const struct mix *host,
+			    struct intern *names)
 {
 	const struct mix *all = &service->all;
 	uint64_t peer_weight = all->weight - host->weight;
 	size_t peers = service->hosts.count - 1;
-	struct outlier result = {intern_string(names, host->name), intern_string(names, service->name), peers,
-				 .weight = host->weight, .peer_weight = peer_weight / peers, .method = ""};
-	double sizes = 1.0 / (double)MAX(host->count, 1) + 1.0 / (double)MAX(all->count - host->count, 1);
+	struct outlier result = {intern_string(names, host->name),
+				 intern_string(names, service->name),
+				 peers,
+				 .weight = host->weight,
+				 .peer_weight = peer_weight / peers,
+				 .method = ""};
+	double sizes =
+		1.0 / (double)MAX(host->count, 1) + 1.0 / (double)MAX(all->count - host->count, 1);
 	double largest = 0;
 	MAP_FOREACH(method, &host->methods) {
-		uint64_t own = method->value.number, total = map_find(&all->methods, method->key)->number;
+		uint64_t own = method->value.number,
+			 total = map_find(&all->methods, method->key)->number;
 		double share = (double)own / (double)host->weight;
 		double peer_share = (double)(total - own) / (double)peer_weight;
 		double pooled = (double)total / (double)all->weight;
-		double excess = share - peer_share - NOISE_ERRORS * sqrt(pooled * (1 - pooled) * sizes);
+		double excess =
+			share - peer_share - NOISE_ERRORS * sqrt(pooled * (1 - pooled) * sizes);
 		result.distance += fmax(excess, 0);
 		if (excess > largest) {
 			largest = excess;
@@ -85,8 +93,8 @@ static struct outlier judge(const struct service *service, const struct mix *hos
 	return result;
 }
 
-static struct error *judge_service(struct store *store, const struct question *question, const char *key,
-				   const char *name, struct fleet_answer *answer)
+static struct error *judge_service(struct store *store, const struct question *question,
+				   const char *key, const char *name, struct fleet_answer *answer)
 {
 	// A plain '=' before a '~' would start a regular expression.
 	if (*name == '~')
@@ -100,11 +108,13 @@ static struct error *judge_service(struct store *store, const struct question *q
 	add_samples(&service, key);
 	if (service.hosts.count > 1)
 		MAP_FOREACH(host, &service.hosts)
-			VEC_PUSH(&answer->outliers, judge(&service, host->value.pointer, &answer->names));
+			VEC_PUSH(&answer->outliers,
+				 judge(&service, host->value.pointer, &answer->names));
 	return NULL;
 }
 
-static void list_shared_services(const struct profile *overview, const char *key, struct intern *ret)
+static void list_shared_services(const struct profile *overview, const char *key,
+				 struct intern *ret)
 {
 	CLEANUP(map_clear) struct map first_hosts = {0};
 	VEC_FOREACH(sample, &overview->samples) {
@@ -125,10 +135,12 @@ static int compare_outliers(const void *left, const void *right)
 	return COMPARE(b->distance, a->distance) ?: strcmp(a->service, b->service) ?: strcmp(a->name, b->name);
 }
 
-struct error *fleet_outliers(struct store *store, const struct question *question, struct fleet_answer *ret)
+struct error *fleet_outliers(struct store *store, const struct question *question,
+			     struct fleet_answer *ret)
 {
 	const char *key = question->by ?: LABEL_HOST;
-	struct error *err = fleet_survey(store, question, (const char *[2]){LABEL_SERVICE, key}, ret);
+	struct error *err =
+		fleet_survey(store, question, (const char *[2]){LABEL_SERVICE, key}, ret);
 	if (err)
 		return err;
 	CLEANUP(intern_clear) struct intern services = {0};
