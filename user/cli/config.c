@@ -7,6 +7,7 @@
 #include <ctype.h>
 
 #define MAX_CONFIG_BYTES (1 << 20)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static struct error *ignore(UNUSED void *state, UNUSED const char *name, UNUSED const char *value)
 {
@@ -98,12 +99,19 @@ static struct error *apply_file(const struct layers *layers)
 	while (layers->command->groups[group] != &config_options)
 		group++;
 	struct config *config = layers->states[group];
-	struct error *err = file_read(layers->path, MAX_CONFIG_BYTES, &config->text, NULL);
+	size_t size;
+	struct error *err = file_read(layers->path, MAX_CONFIG_BYTES, &config->text, &size);
+	if (err)
+		return err;
 	char *rest = config->text;
-	for (unsigned number = 1; !err && rest; number++)
+	if (strlen(rest) != size)
+		return error_usage("%s is not UTF-8 text: it holds a NUL byte", layers->path);
+	if (text_starts_with(rest, BYTE_ORDER_MARK))
+		rest += strlen(BYTE_ORDER_MARK);
+	for (unsigned number = 1; rest; number++)
 		if ((err = apply_line(layers, strsep(&rest, "\n"))))
 			return error_wrap(err, "%s:%u", layers->path, number);
-	return err;
+	return NULL;
 }
 
 static struct error *note_option(void *state, const char *name, const char *value)

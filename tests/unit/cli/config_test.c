@@ -1,0 +1,57 @@
+#include "cli/capture_options.h"
+#include "cli/service_options.h"
+#include "service/http.h"
+#include "store/store.h"
+#include "support/check.h"
+
+static const struct command command = {
+	.name = "agent",
+	.groups = {&target_option_group, &capture_option_group, &keeping_options, &listen_options,
+		   &config_options},
+};
+
+// Each test is a process of its own.
+static struct capture_options capture;
+static struct store_options store;
+static struct http_options http;
+static struct config config;
+
+static struct error *parse(const char *text, char *option, char *value)
+{
+	free(TAKE(config.text));
+	char *argv[] = {"--config", (char *)temp_file(text), option, value, NULL};
+	CLEANUP(arguments_clear) struct arguments arguments = {0};
+	return config_parse_command(&command,
+				    (void *[]){&capture, &capture, &store, &http, &config},
+				    option ? 4 : 2, argv, &arguments);
+}
+
+Test(config, keys_are_the_long_options)
+{
+	assert_ok(parse("\xef\xbb\xbf# mine = yes\r\n\n  max-size=2M \r\nstore = \" a#b \"\nall\n"
+			"wakers = false\nallow-host = a\nallow-host = b=c",
+			NULL, NULL));
+	cr_expect_eq(store.max_bytes, 2 << 20);
+	cr_expect_str_eq(store.location, " a#b ");
+	cr_expect(capture.target.all && !capture.wakers);
+	cr_assert_eq(http.allowed_hosts.count, 2);
+	cr_expect_str_eq(http.allowed_hosts.items[1], "b=c");
+}
+
+Test(config, the_command_line_comes_on_top)
+{
+	assert_ok(parse("store = a\nmax-size = 1M\n", "--store", "b"));
+	cr_expect_str_eq(store.location, "b");
+	cr_expect_eq(store.max_bytes, 1 << 20);
+	assert_ok(parse("interval = 1ms\n", "-F", "7"));
+	cr_expect(capture.frequency == 7 && !capture.interval);
+}
+
+Test(config, a_mistake_is_named_by_its_line)
+{
+	expect_error(parse("all\nretenshun = 3d\n", NULL, NULL), ":2: unknown key 'retenshun'");
+	expect_error(parse("\n\nmax-size = lots\n", NULL, NULL), ":3: bad --max-size");
+	expect_error(parse("store\n", NULL, NULL), "needs a value");
+	expect_error(parse("all = maybe\n", NULL, NULL), "true or false");
+	expect_error(parse("config = other\n", NULL, NULL), "unknown key");
+}
