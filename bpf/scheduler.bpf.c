@@ -26,6 +26,19 @@ struct {
 	__type(value, struct budget);
 } budgets SEC(".maps");
 
+// How many threads have `due` set. Mostly none has, which spares the hook that runs after every
+// switch its calls into the kernel.
+static __u64 samples_due;
+
+INLINE bool take_due(struct thread *thread)
+{
+	if (!thread->due)
+		return false;
+	thread->due = false;
+	__sync_fetch_and_add(&samples_due, -1);
+	return true;
+}
+
 INLINE __u64 interval_ns(const struct thread *thread)
 {
 	return settings.wait_interval_ns << thread->slowdown;
@@ -99,7 +112,8 @@ INLINE void leave_cpu(struct thread *thread, bool blocks, __u64 now_ns)
 	thread->timelines[TIMELINE_RUNNING].total_ns += recorded_ns(thread->since_ns, now_ns);
 	thread->since_ns = thread->woken_ns = now_ns;
 	thread->phase = blocks ? PHASE_BLOCKED : PHASE_RUNNABLE;
-	thread->newborn = thread->due = thread->has_waker = false;
+	thread->newborn = thread->has_waker = false;
+	take_due(thread);
 }
 
 INLINE void enter_cpu(struct thread *thread, __u64 now_ns)
@@ -109,6 +123,8 @@ INLINE void enter_cpu(struct thread *thread, __u64 now_ns)
 	bool blocked_due = account_wait(thread, 0, thread_blocked_ns(thread, now_ns));
 	bool runnable_due = account_wait(thread, 1, thread_runnable_ns(thread, now_ns));
 	thread->due = blocked_due || runnable_due;
+	if (thread->due)
+		__sync_fetch_and_add(&samples_due, 1);
 	thread->newborn &= thread->due;
 	thread->wait_since_ns = thread->since_ns;
 	thread->since_ns = now_ns;
@@ -177,10 +193,9 @@ int BPF_PROG(on_wakeup, struct task_struct *task)
 
 INLINE int sample_wait(void *ctx)
 {
-	struct thread *thread = thread_of(bpf_get_current_task_btf());
-	if (!thread || !thread->due)
+	struct thread *thread = samples_due ? thread_of(bpf_get_current_task_btf()) : 0;
+	if (!thread || !take_due(thread))
 		return 0;
-	thread->due = false;
 	spend_walk(thread, thread->since_ns);
 	struct scratch *scratch = sample_begin(thread, EVENT_WAIT, 0, thread->since_ns);
 	if (scratch) {
