@@ -30,4 +30,9 @@ $(BUILD)/corpus/elf/seed.so: user/base/text.c
 	@mkdir -p $(@D)
 	gcc $(LANGUAGE) $(INCLUDES) -O2 -g -shared -fPIC -Wl,-z,noseparate-code,-z,norelro $< -o $@
 
+run-fuzzer/eh_frame: $(BUILD)/corpus/eh_frame/seed
+$(BUILD)/corpus/eh_frame/seed: $(BUILD)/corpus/elf/seed.so
+	@mkdir -p $(@D)
+	objcopy -O binary --only-section=.eh_frame $< $@
+
 -include $(wildcard $(BUILD)/tests/fuzz/*.d)
