@@ -1,8 +1,9 @@
 # shellcheck shell=bash
 # Sourced by each guest test. It moves to a scratch folder, and ends the examples at exit.
-# Emulation is slow and loses timer ticks, so assert on presence and shares, never on counts.
+# Emulation is slow and loses timer ticks, so assert on shares of timed samples, not on counts.
 set -euo pipefail
 
+export CHECKOUT=$PWD
 cd "$(mktemp -d)"
 started=()
 trap 'kill "${started[@]}" 2>/dev/null || :' EXIT
@@ -12,30 +13,53 @@ fail() {
 	exit 1
 }
 
-# start COMMAND...: runs an example until it prints "ready", and sets $pid.
+# The examples' standard input: `echo >&3` tells one to go on.
+mkfifo input
+exec 3<>input
+
+# start COMMAND...: runs an example until it prints "ready", and sets $pid and $output.
 start() {
-	local output
-	exec {output}< <(exec "$@")
+	exec {output}< <(exec "$@" <&3)
 	pid=$!
 	started+=("$pid")
 	read -r -u "$output" _ || fail "$* did not start"
 }
 
-# record FILE ARGUMENT...: writes a collapsed profile, and its messages to FILE.log.
+# record NAME ARGUMENT...: writes the profile to NAME.pb.gz, and the messages to NAME.log.
 record() {
-	echo "smolder ${*:2}"
-	smolder -o collapsed -f "$@" 2>"$1.log" || fail "$(tail -n 40 "$1.log")"
+	echo "[${SECONDS} s] smolder ${*:2}"
+	smolder -f "$1.pb.gz" "${@:2}" 2>"$1.log" || fail "$(tail -n 40 "$1.log")"
+	view "$1"
 }
 
-# expect_share FILE PERCENT REGEX [WHOLE_REGEX]: at least that share of the whole matches.
+# view NAME [OPTION...]: chooses the stacks that the next checks look at.
+view() {
+	smolder convert -o collapsed -f stacks "$1.pb.gz" "${@:2}" 2>view.log || fail "$(<view.log)"
+}
+
+# expect_share PERCENT REGEX [WHOLE_REGEX]: at least that share of the whole matches.
 expect_share() {
-	local share
-	share=$(part=$3 whole=${4-} awk '
+	part=$2 whole=${3-} awk -v least="$1" '
 		$0 ~ ENVIRON["whole"] { whole += $NF; if ($0 ~ ENVIRON["part"]) part += $NF }
-		END { printf "%d", whole ? 100 * part / whole : 0 }' "$1")
-	if ((share < $2)); then
-		awk '{ print $NF, $0 }' "$1" | sort -rn | head -n 8 | cut -c 1-1000 || :
-		fail "$1: $share% of '${4-all}' match '$3', not $2%"
-	fi
-	echo "ok: $share% match $3"
+		END {
+			share = whole ? 100 * part / whole : 0
+			printf "%.2f%% of %.0f match %s\n", share, whole, ENVIRON["part"]
+			exit share < least
+		}' stacks && return
+	grep -E "${3-}" stacks | grep -vE "$2" | awk '{ print $NF, $0 }' | sort -rn | head -n 12 |
+		cut -c 1-600 || :
+	fail "not $1%; above are the heaviest stacks that do not match"
+}
+
+# expect_count N REGEX: the stacks that match add up to exactly that.
+expect_count() {
+	local count
+	count=$(part=$2 awk '$0 ~ ENVIRON["part"] { sum += $NF } END { print sum + 0 }' stacks)
+	echo "$count match $2"
+	((count == $1)) || fail "not $1, in: $(cut -c 1-600 stacks | head -n 12)"
+}
+
+# expect_lines N FILE REGEX
+expect_lines() {
+	(($(grep -cE "$3" "$2") == $1)) || fail "not $1 lines with '$3' in: $(<"$2")"
 }

@@ -1,0 +1,14 @@
+#!/bin/bash
+# The whole machine: processes that were there, one in a pid namespace, one that comes and goes,
+# and the kernel's own threads.
+. tests/guest/check.sh
+
+start unshare --pid --fork --kill-child --mount-proc "$EXAMPLES/burn" 600
+start java -cp "$EXAMPLES/java" Burn 600
+record host -e cpu,offcpu -F 99 -ag -- sh -c "sleep 3; $EXAMPLES/frames aligned"
+view host -e cpu
+expect_share 99 '^burn;_start;.*;main[; ]' '^burn;'
+expect_share 95 ';Burn\.main[; ]' '^(java|Burn);'
+expect_share 50 '^frames;_start;.*;main;run_aligned' '^frames;'
+view host -e offcpu
+expect_share 99 '^kthreadd;.*kthreadd_\[k\];schedule_\[k\]' '^kthreadd;'

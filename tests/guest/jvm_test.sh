@@ -1,0 +1,25 @@
+#!/bin/bash
+# JVMs with no special flag, on and off the CPU.
+. tests/guest/check.sh
+
+# javac is real code, and here always warming up: interpreted, C1 and C2 frames take turns.
+start java -cp "$EXAMPLES/java" Compile 600 "$CHECKOUT"/examples/java/{Burn,Stuck}.java
+record javac -F 199 -d "${JAVAC_SECONDS:-20}" "$pid"
+kill "$pid"
+view javac --where thread=main
+expect_share 99 '^[^[]*(\[lib[^;]*;[^[]*)*;Compile\.main;'
+expect_share 99 '^[^[]*(\[(lib|vdso)[^[]*)*( |_\[k\].* )[0-9]+$'
+
+start java -cp "$EXAMPLES/java" Handover 600
+record waits -e wall,offcpu,lock --wakers -d 3 "$pid"
+view waits -e offcpu --where thread=report-writer
+expect_share 99 ';java/lang/Thread\.run;.*;Handover\.writeReports[; ]'
+expect_share 80 ';Handover\.writeReports;java/lang/Thread\.sleep;.*;schedule_\[k\]'
+view waits -e wall --where 'thread=Reference Handler'
+expect_share 99 'ReferenceHandler\.run;.*waitForReferencePendingList;'
+view waits -e lock --where thread=main
+expect_share 90 ';Handover\.checkOut;.*ReentrantLock.FairSync'
+expect_share 90 'Handover\.finishReport'
+
+smolder threads "$pid" >dump
+expect_lines 1 dump 'Handover\.writeReports'
