@@ -116,7 +116,7 @@ __noinline int sample_send_kernel_stack(__u32 slot, __u32 depth)
 static long take_step(__u32 index, void *env)
 {
 	(void)index;
-	return !walk_step(env, 0);
+	return !walk_step(env);
 }
 
 INLINE void walk_user_stack(struct walk_env env)

@@ -27,15 +27,31 @@ WALK_INLINE void walk_begin(const struct walk_env *env)
 	walk->stack.status = WALK_RUNNING;
 }
 
-WALK_ROUTINE(walk_step, unused)
+WALK_INLINE bool step_finish(const struct walk_env *env)
 {
-	if (hotspot_takes_step(env))
-		hotspot_step(env);
-	else
-		native_step(env);
 	if (env->walk->stack.status != WALK_RUNNING)
 		hotspot_rescue(env);
 	return env->walk->stack.status == WALK_RUNNING;
+}
+
+// Two routines, because Linux 6.1 allows a chain of calls 512 bytes of stack in all: the HotSpot
+// step has the largest frame, and the native step the longest chain.
+WALK_ROUTINE(walk_step_hotspot, unused)
+{
+	hotspot_step(env);
+	return step_finish(env);
+}
+
+WALK_ROUTINE(walk_step_native, unused)
+{
+	native_step(env);
+	return step_finish(env);
+}
+
+WALK_INLINE bool walk_step(const struct walk_env *env)
+{
+	return hotspot_takes_step(env) ? walk_step_hotspot(env, 0)
+				       : walk_step_native(env, 0);
 }
 
 WALK_INLINE void walk_finish(const struct walk_env *env)

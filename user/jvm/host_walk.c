@@ -99,7 +99,7 @@ const struct raw_stack *host_walker_walk(struct host_walker *walker,
 {
 	struct walk_env env = prepare(walker, source, start);
 	walk_begin(&env);
-	for (uint32_t steps = walk_max_steps(&env); steps && walk_step(&env, 0); steps--)
+	for (uint32_t steps = walk_max_steps(&env); steps && walk_step(&env); steps--)
 		;
 	walk_finish(&env);
 	return &walker->walk->stack;
