@@ -171,6 +171,7 @@ INLINE bool send_copy(struct sample_message *sample, struct walk *walk)
 	OPAQUE(skipped);
 	// The first page may be one that the thread has not touched yet.
 	__u64 size = STACK_PAGE - skipped;
+	OPAQUE(size); // Linux 6.1 loses the bounds of a pointer that `skipped` is subtracted from
 	bpf_probe_read_user(copy->bytes, size, (const void *)address);
 	int pages = 1;
 	for (; pages < STACK_COPY_PAGES && size < wanted; pages++, size += STACK_PAGE)

@@ -114,6 +114,7 @@ WALK_ROUTINE(find_rule, pc)
 	return found;
 }
 
+// Takes the step, or returns the rule for rule_step: calling that here would nest too deep.
 WALK_ROUTINE(uncommon_step, found)
 {
 	__u32 rule = found;
@@ -127,8 +128,8 @@ WALK_ROUTINE(uncommon_step, found)
 	else if (RULE_BASE(rule) == RULE_SIGNAL)
 		walk_end(env, signal_step(env) ? WALK_RUNNING : WALK_UNREADABLE_STACK);
 	else
-		rule_step(env, rule);
-	return 0;
+		return rule;
+	return RULE_NONE;
 }
 
 WALK_INLINE void native_step(const struct walk_env *env)
@@ -147,8 +148,8 @@ WALK_INLINE void native_step(const struct walk_env *env)
 	}
 	if (!walk_push(env, pc, RAW_TAG(RAW_NATIVE, FOUND_MAPPING_ID(found))))
 		return;
-	if (RULE_BASE(found) == RULE_SP || RULE_BASE(found) == RULE_FP)
-		rule_step(env, found);
-	else
-		uncommon_step(env, found);
+	bool is_common = RULE_BASE(found) == RULE_SP || RULE_BASE(found) == RULE_FP;
+	__u32 rule = is_common ? found : uncommon_step(env, found);
+	if (rule != RULE_NONE)
+		rule_step(env, rule);
 }

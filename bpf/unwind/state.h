@@ -23,8 +23,8 @@
 
 // Defines `__u64 name(env, __u64 argument)`; the body follows the macro. The verifier checks
 // inlined code again for each path that leads to it, which soon takes seconds, but a routine only
-// once: in BPF it is a global function. A call costs a few nanoseconds, and they nest at most six
-// deep.
+// once: in BPF it is a global function. A call costs a few nanoseconds, and Linux 6.1 lets them
+// nest only three deep here, with 512 bytes of stack for the whole chain.
 #ifndef WALK_ROUTINE
 #define WALK_ROUTINE(name, argument) \
 	static __u64 name(const struct walk_env *env, __attribute__((unused)) __u64 argument)

@@ -50,8 +50,7 @@ WALK_ROUTINE(walk_step_native, unused)
 
 WALK_INLINE bool walk_step(const struct walk_env *env)
 {
-	return hotspot_takes_step(env) ? walk_step_hotspot(env, 0)
-				       : walk_step_native(env, 0);
+	return hotspot_takes_step(env) ? walk_step_hotspot(env, 0) : walk_step_native(env, 0);
 }
 
 WALK_INLINE void walk_finish(const struct walk_env *env)

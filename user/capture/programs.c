@@ -18,8 +18,7 @@ struct error *programs_open(struct programs **ret)
 	const char *logs = getenv("SMOLDER_BPF_LOG");
 	int level = verifier_statistics | (logs && strcmp(logs, "2") == 0 ? verifier_steps : 0);
 	libbpf_set_print(logs ? print_debug : NULL);
-	LIBBPF_OPTS(bpf_object_open_opts, options,
-		    .kernel_log_level = logs ? level : 0);
+	LIBBPF_OPTS(bpf_object_open_opts, options, .kernel_log_level = logs ? level : 0);
 	struct programs *programs = programs__open_opts(&options);
 	if (!programs)
 		return error_errno(errno, "cannot open the BPF programs");
