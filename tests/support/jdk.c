@@ -79,3 +79,22 @@ struct child jdk_start(const struct jdk *jdk, const char *arguments)
 	child_await(&child, "ready");
 	return child;
 }
+
+const struct jdk *jdk_stripped(const struct jdk *jdk)
+{
+	require_root();
+	char *library =
+		run_ok("find -L %s -path '*/server/libjvm.so' -print -quit | xargs realpath -z",
+		       jdk->home);
+	const char *home = temp_path("stripped");
+	const char *launcher =
+		temp_file(format("#!/bin/sh\nexec unshare --mount sh -c 'mount --bind %s/libjvm.so "
+				 "%s && exec \"$@\"' - %s/bin/java \"$@\"\n",
+				 home, library, jdk->home));
+	run_ok("install -D %s stripped/bin/java && "
+	       "strip -R .gnu_debuglink -R .note.gnu.build-id -o stripped/libjvm.so %s",
+	       launcher, library);
+	static struct jdk stripped;
+	stripped = (struct jdk){home, jdk->version};
+	return &stripped;
+}

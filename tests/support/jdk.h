@@ -16,6 +16,9 @@ const struct jdk *jdk_require(int version);
 // 17 where there is one, else the newest.
 const struct jdk *jdk_default(void);
 
+// The same JDK, whose `bin/java` sees a libjvm without symbols. It requires root.
+const struct jdk *jdk_stripped(const struct jdk *jdk);
+
 // Runs `java` with the Java examples on its class path, and waits until it prints "ready".
 struct child jdk_start(const struct jdk *jdk, const char *arguments);
 

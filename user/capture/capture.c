@@ -98,6 +98,10 @@ static struct error *choose_ring_size(const struct capture *capture, uint64_t *r
 	uint64_t wanted = MAX(capture->programs->rodata->settings.cpus * per_cpu, 1 << 20);
 	// A program that starts sends copies of its stacks until its tables are loaded.
 	wanted = capture->options.target.awaits_exec ? 8 << 20 : MIN(wanted, 4 << 20);
+	// A probe can send a hundred thousand samples a second.
+	VEC_FOREACH(trigger, &capture->triggers)
+		if (trigger->event.unit == UNIT_EVENTS && trigger->event.period == 1)
+			wanted = 16 << 20;
 	const char *asked = getenv("SMOLDER_RING_SIZE");
 	struct error *err = asked ? size_parse(asked, &wanted) : NULL;
 	for (*ret = sysconf(_SC_PAGESIZE); *ret < MIN(wanted, 1 << 30);)

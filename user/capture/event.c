@@ -27,6 +27,11 @@ static struct error *recognise(const char *name, struct trigger *trigger)
 			return NULL;
 		}
 	}
+	if (strchr(name, '.'))
+		return error_hint(
+			error_usage("unknown event '%s'", name),
+			"a Java method cannot be an event, as that would change its code; "
+			"`smolder list` shows the events that work here");
 	return error_hint(error_usage("unknown event '%s'", name),
 			  "`smolder list` shows the events that work here");
 }

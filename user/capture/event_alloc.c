@@ -1,55 +1,9 @@
 // Bytes allocated on the Java heap. bpf/allocation.bpf.c says what the probes measure.
 
 #include "base/text.h"
-#include "capture/uprobes.h"
+#include "capture/alloc_sites.h"
 
 #define DEFAULT_INTERVAL_BYTES (512 << 10)
-
-struct entry {
-	const char *names[3]; // as the JDKs call it
-	union probe_cookie cookie;
-};
-
-#define ARGUMENTS(probe_kind, klass, size) \
-	{ \
-		.kind = (probe_kind), .klass_argument = (klass), .size_argument = (size) \
-	}
-
-// Before 8u262 they were not given the object.
-static const struct entry tracers[] = {
-	{{"_ZN11AllocTracer27send_allocation_in_new_tlabEP5KlassP*",
-	  "_ZN11AllocTracer33send_allocation_in_new_tlab_eventE11KlassHandleP*"},
-	 ARGUMENTS(PROBE_TRACER, 0, 2)},
-	{{"_ZN11AllocTracer28send_allocation_outside_tlabEP5KlassP*",
-	  "_ZN11AllocTracer34send_allocation_outside_tlab_eventE11KlassHandleP*"},
-	 ARGUMENTS(PROBE_TRACER, 0, 2)},
-	{{"_ZN11AllocTracer33send_allocation_in_new_tlab_eventE11KlassHandlem*"},
-	 ARGUMENTS(PROBE_TRACER, 0, 1)},
-	{{"_ZN11AllocTracer34send_allocation_outside_tlab_eventE11KlassHandlem*"},
-	 ARGUMENTS(PROBE_TRACER, 0, 1)},
-};
-
-static void find_tracers(struct elf_file *elf, struct probe_site_vec *sites)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(tracers) && sites->count < 2; i++) {
-		uint64_t address;
-		for (const char *const *name = tracers[i].names; *name; name++) {
-			if (elf_find_symbol(elf, *name, &address)) {
-				VEC_PUSH(sites, {address, .cookie = tracers[i].cookie});
-				break;
-			}
-		}
-	}
-}
-
-static struct error *find(UNUSED const struct trigger *trigger, const struct probed_file *file,
-			  struct probe_site_vec *sites, UNUSED bool *incomplete)
-{
-	find_tracers(file->elf, sites);
-	return sites->count ? NULL
-			    : error_hint(error_create("there are no symbols"),
-					 "install the JDK's debug symbols");
-}
 
 static bool recognise(const char *name, struct event *event, UNUSED const char **canonical_name)
 {
@@ -74,7 +28,7 @@ static struct error *choose(struct trigger *trigger, UNUSED const struct trigger
 static struct error *visit(struct trigger *trigger, struct programs *programs, struct tracees *all,
 			   struct tracee *process)
 {
-	struct uprobe_plan plan = {programs->progs.on_allocation, "libjvm.so", find};
+	struct uprobe_plan plan = {programs->progs.on_allocation, "libjvm.so", alloc_sites_find};
 	return uprobes_visit(trigger, &plan, all, process);
 }
 

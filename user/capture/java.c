@@ -125,6 +125,19 @@ char *java_thread_name(struct java *java, uint64_t address, pid_t inner_tid)
 	return java_thread_object_name(java->heap, java_thread_object(java->heap, address));
 }
 
+struct error *java_dump_threads(struct java *java, uint32_t max_depth, struct thread_dump *ret)
+{
+	struct error *err = open_jvm(java);
+	if (!err && !java->heap)
+		err = heap_open(java->jvm, &java->heap);
+	if (err)
+		return err->errnum == EAGAIN
+			       ? error_hint(err, "the JVM may still be starting: try again")
+			       : err;
+	thread_dump_read(java->pid, java->heap, &java->cache, max_depth, ret);
+	return NULL;
+}
+
 void java_describe(struct java *java, struct profile *profile)
 {
 	CLEANUP(free) char *name = xasprintf("HotSpot %s", hotspot_release(java->jvm));

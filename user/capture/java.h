@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "bpf/abi/stack.h"
-#include "jvm/heap.h"
+#include "jvm/dump.h"
 #include "profile/profile.h"
 
 #include <sys/types.h>
@@ -38,6 +38,10 @@ char *java_thread_name(struct java *java, uint64_t address, pid_t inner_tid);
 
 // NULL until its objects can be read.
 struct heap *java_heap(struct java *java);
+
+// It does not need java_configure. The frames are for java_name_frame.
+MUST_CHECK struct error *java_dump_threads(struct java *java, uint32_t max_depth,
+					   struct thread_dump *ret);
 
 // Sets PROPERTY_JVM and PROPERTY_APPROXIMATE_LEAVES.
 void java_describe(struct java *java, struct profile *profile);

@@ -1,12 +1,15 @@
 #include "capture/names.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "capture/mappings.h"
 #include "profile/spelling.h"
 
 #define MAX_INLINED 32
+// The address of a class that is unloaded can go to another.
+#define CLASS_NAME_LIFE_NS (100 * NS_PER_MS)
 
 static uint32_t add_unnamed(struct profile *profile, const char *library, enum frame_kind kind)
 {
@@ -168,12 +171,26 @@ uint32_t names_kernel_stack(struct names *names, const __u64 *addresses, size_t 
 
 uint32_t names_class_frame(struct names *names, struct tracee *process, uint64_t klass)
 {
+	uint64_t now_ns = clock_monotonic_ns(),
+		 key = hash_bytes((uint64_t[]){klass, process->pid, process->image},
+				  3 * sizeof(uint64_t));
+	const union map_value *known = map_find(&names->classes, key);
+	if (known && now_ns < names->classes_since_ns + CLASS_NAME_LIFE_NS)
+		return known->number;
+	uint32_t earlier = known ? known->number : 0;
 	CLEANUP(free) char *raw = process->java ? java_class_name(process->java, klass) : NULL;
+	if (!raw && earlier)
+		return earlier; // its process has ended
 	CLEANUP(free) char *name = raw ? spelling_class(raw) : NULL;
-	return profile_add_frame_text(names->profile, &(struct frame_text){
-							      .name = name ?: MARKER_UNKNOWN,
-							      .kind = FRAME_CLASS,
-						      });
+	struct frame_text text = {.name = name ?: MARKER_UNKNOWN, .kind = FRAME_CLASS};
+	uint32_t frame = profile_add_frame_text(names->profile, &text);
+	if (raw && now_ns >= names->classes_since_ns + CLASS_NAME_LIFE_NS) {
+		map_clear(&names->classes);
+		names->classes_since_ns = now_ns;
+	}
+	if (raw)
+		map_insert(&names->classes, key)->number = frame;
+	return frame;
 }
 
 static void explain_missing_names(const struct names *names, const struct late_name *late,
@@ -223,6 +240,7 @@ void names_forget(struct names *names)
 	VEC_FREE(&names->late);
 	map_clear(&names->late_frames);
 	map_clear(&names->native);
+	map_clear(&names->classes);
 	MAP_FOREACH(entry, &names->tracees->by_pid) {
 		struct tracee *process = entry->value.pointer;
 		process->labels = 0;

@@ -21,6 +21,8 @@ struct names {
 	struct map native;	// by a hash of file and address: a stack of the frames there
 	struct map late_frames; // by frame id: an index into `late`
 	VEC(struct late_name) late;
+	struct map classes; // by a hash of process and Klass: a frame
+	uint64_t classes_since_ns;
 	struct kallsyms *kallsyms;
 	bool tried_kallsyms;
 };

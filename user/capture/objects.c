@@ -73,9 +73,10 @@ void java_refine_wait(struct names *names, struct tracee *process, uint64_t wait
 		uint32_t frame = names_class_frame(names, process, klass);
 		site->lock =
 			lock_is_lock_class(profile_frame_name(names->profile, frame)) ? frame : 0;
-	} else if (site->state == STATE_OTHER &&
+	} else if ((site->state == STATE_OTHER || site->state == STATE_MONITOR) &&
 		   has_unnamed_jvm_frame(names->profile, stack, depth)) {
-		// Without symbols we cannot tell, but little else blocks Java code inside the JVM.
+		// Without symbols we cannot tell, but little besides a monitor blocks Java code in
+		// the JVM.
 		site->state = STATE_SAFEPOINT;
 	}
 }

@@ -13,6 +13,7 @@
 	ROW(diff) \
 	/* look around */ \
 	ROW(ps) \
+	ROW(threads) \
 	ROW(list) \
 	ROW(doctor) \
 	/* always on */ \

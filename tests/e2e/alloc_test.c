@@ -1,0 +1,66 @@
+#include "support/folded.h"
+#include "support/recorder.h"
+#include "support/stepped.h"
+
+#include <signal.h>
+
+#define G1 "-XX:+UseG1GC"
+#define PARALLEL "-XX:+UseParallelGC"
+#define ZGC "-XX:+UnlockExperimentalVMOptions -XX:+UseZGC"
+
+// A sample stands for a whole buffer, so a small heap gives the 1,200 samples that put five points
+// at four standard errors. The buffers are then at most 1.3 MB, or ZGC's 256 KB.
+static void expect_three_to_one(const struct jdk *jdk, const char *flags)
+{
+	struct child jvm = stepped_start(jdk, format("%s -Xmx64m Allocate 3072", flags));
+	char *folded = stepped_record(&jvm, "-e alloc", " ns");
+	double counted = number_after(child_stop(&jvm, SIGTERM).out, "allocated");
+	double all = folded_sum(folded, "*Allocate.main;*");
+	double buffers =
+		100 *
+		folded_sum(folded, "*Allocate.main;Allocate.allocate;Allocate.buffers;byte[]") /
+		all;
+	double orders =
+		100 *
+		folded_sum(folded,
+			   "*Allocate.main;Allocate.allocate;Allocate.orders;Allocate$Order") /
+		all;
+	cr_expect(buffers > 70 && buffers < 80 && orders > 20 && orders < 30 &&
+			  all > 0.9 * counted && all < 1.1 * counted,
+		  "%s: %.1f%% buffers, %.1f%% orders, %.3f of the JVM's count:\n%.3000s", flags,
+		  buffers, orders, all / counted, folded);
+}
+
+// `make test` takes one collector for each JDK, and `make accept` all. JDK 8 has no ZGC.
+static void check_collectors(const struct jdk *jdk, size_t first)
+{
+	static const char *const collectors[] = {G1, PARALLEL, ZGC};
+	size_t available = jdk->version == 8 ? 2 : 3;
+	for (size_t i = 0; i < (accepting() ? available : 1); i++)
+		expect_three_to_one(jdk, collectors[(first + i) % available]);
+}
+
+JDK_TEST(alloc, measures_three_to_one)
+{
+	check_collectors(jdk, jdk->version);
+}
+
+JDK_TEST(alloc, measures_three_to_one_without_symbols)
+{
+	check_collectors(jdk_stripped(jdk), jdk->version + 1);
+}
+
+Test(alloc, measures_code_of_c1_without_symbols)
+{
+	expect_three_to_one(jdk_stripped(jdk_default()),
+			    "-XX:+UseSerialGC -XX:TieredStopAtLevel=1");
+}
+
+// Its compilers have no stubs yet when libjvm is mapped.
+Test(alloc, follows_a_command_without_symbols)
+{
+	char *out = run_ok("echo | smolder -e alloc -o collapsed -- %s/bin/java -cp $EXAMPLES/java "
+			   "-Xmx64m Allocate 2048",
+			   jdk_stripped(jdk_default())->home);
+	expect_near(folded_share(out, "*Allocate.buffers;byte[]", "*Allocate.allocate;*"), 75, 10);
+}

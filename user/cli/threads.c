@@ -1,0 +1,229 @@
+#include "base/escape.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "capture/snapshot.h"
+#include "cli/capture_options.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "jvm/process.h"
+#include "profile/spelling.h"
+
+#include <inttypes.h>
+
+// What someone who looks for the cause of a hang should read first.
+enum rank {
+	RANK_DEADLOCKED,
+	RANK_OWNER,
+	RANK_LOCKED_OUT,
+	RANK_RUNNING,
+	RANK_WAITING,
+	RANK_IDLE,
+	RANK_NO_FRAMES,
+};
+
+static enum rank rank_of(const struct snapshot_thread *thread)
+{
+	const struct dumped_thread *dumped = thread->dumped;
+	if (dumped->deadlock)
+		return RANK_DEADLOCKED;
+	if (dumped->waiters)
+		return RANK_OWNER;
+	if (dumped->owner || dumped->absent_owner || dumped->wait == DUMPED_MONITOR)
+		return RANK_LOCKED_OUT;
+	if (!thread->stack && dumped->walked)
+		return RANK_NO_FRAMES;
+	return thread->state == STATE_RUNNING ? RANK_RUNNING
+	       : thread->idle		      ? RANK_IDLE
+					      : RANK_WAITING;
+}
+
+static int compare_groups(const struct snapshot_thread *a, const struct snapshot_thread *b)
+{
+	return COMPARE(rank_of(a), rank_of(b))
+		       ?: COMPARE(a->dumped->deadlock, b->dumped->deadlock) ?: COMPARE(a->stack, b->stack);
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+	const struct snapshot_thread *a = left, *b = right;
+	return compare_groups(a, b) ?: COMPARE(a->dumped, b->dumped);
+}
+
+static void print_quoted(const char *name)
+{
+	putchar('"');
+	escape_terminal(stdout, name);
+	putchar('"');
+}
+
+static void print_wait(const struct dumped_thread *thread)
+{
+	static const char *const verbs[] = {
+		[DUMPED_MONITOR] = "waits for the monitor of",
+		[DUMPED_BLOCKER] = "is parked on",
+		[DUMPED_NOTIFICATION] = "waits to be notified on",
+	};
+	CLEANUP(free)
+	char *class_name = thread->class_name ? spelling_class(thread->class_name) : NULL;
+	printf("%s ", verbs[thread->wait]);
+	escape_terminal(stdout, class_name ?: MARKER_UNKNOWN);
+	printf("@%" PRIx64, thread->object);
+	if (thread->owner || thread->absent_owner) {
+		fputs(", held by ", stdout);
+		print_quoted(thread->owner ? thread->owner->name : thread->absent_owner);
+		fputs(thread->owner ? "" : ", which is virtual or has ended", stdout);
+	}
+	putchar('\n');
+}
+
+static void print_deadlocks(const struct thread_dump *dump)
+{
+	for (unsigned number = 1; number <= dump->deadlocks; number++) {
+		const struct dumped_thread *first = dump->threads.items;
+		while (first->deadlock != number)
+			first++;
+		printf("\nDeadlock %u:\n", number);
+		const struct dumped_thread *thread = first;
+		do {
+			fputs("  ", stdout);
+			print_quoted(thread->name);
+			putchar(' ');
+			print_wait(thread);
+			thread = thread->owner;
+		} while (thread != first);
+	}
+}
+
+static void print_thread(const struct snapshot_thread *thread)
+{
+	const struct dumped_thread *dumped = thread->dumped;
+	print_quoted(dumped->name);
+	printf(" tid=%d %s%s, %s of CPU", dumped->tid, state_name(thread->state),
+	       thread->idle ? " (idle)" : "", duration_format(dumped->cpu_ns).text);
+	if (dumped->deadlock)
+		printf(", in deadlock %u", dumped->deadlock);
+	else if (dumped->waiters)
+		printf(", blocks %u %s", dumped->waiters,
+		       dumped->waiters == 1 ? "thread" : "threads");
+	putchar('\n');
+	if (dumped->wait != DUMPED_NO_OBJECT) {
+		fputs("  ", stdout);
+		print_wait(dumped);
+	}
+}
+
+static void print_stack(const struct profile *names, const struct snapshot_thread *thread)
+{
+	struct stack stack = profile_stack(names, thread->stack);
+	if (!stack.depth)
+		puts(thread->dumped->walked ? "    (no Java frames)"
+					    : "    (its stack could not be read)");
+	while (stack.depth--) {
+		struct frame_text frame = profile_frame_text(names, stack.frames[stack.depth]);
+		fputs("    ", stdout);
+		escape_terminal(stdout, frame.name);
+		if (frame.line) {
+			fputs(" (", stdout);
+			escape_terminal(stdout, frame.file);
+			printf(":%u)", frame.line);
+		}
+		putchar('\n');
+	}
+}
+
+static void print_summary(const struct snapshot *snapshot, const char *title, bool stopped)
+{
+	escape_terminal(stdout, title);
+	fputs(", ", stdout);
+	escape_terminal(stdout, profile_property(snapshot->names, PROPERTY_JVM));
+	printf("%s\n%zu Java threads", stopped ? ", stopped by a signal or a debugger" : "",
+	       snapshot->threads.count);
+	size_t counts[STATE_COUNT + 1] = {0};
+	VEC_FOREACH(thread, &snapshot->threads)
+		counts[thread->idle ? STATE_COUNT : thread->state]++;
+	const char *separator = ":";
+	for (enum thread_state state = 0; state <= STATE_COUNT; state++) {
+		if (!counts[state])
+			continue;
+		printf("%s %zu %s", separator, counts[state],
+		       state == STATE_COUNT ? "idle" : state_name(state));
+		separator = ",";
+	}
+	puts(snapshot->dump.deadlocks ? "" : "; no deadlock");
+}
+
+static void print_groups(struct snapshot *snapshot)
+{
+	VEC_SORT(&snapshot->threads, compare_threads);
+	const struct snapshot_thread *threads = snapshot->threads.items;
+	for (size_t first = 0, end = 0; first < snapshot->threads.count; first = end) {
+		while (end < snapshot->threads.count &&
+		       !compare_groups(&threads[first], &threads[end]))
+			end++;
+		putchar('\n');
+		if (end - first > 1)
+			printf("%zu threads with the same stack:\n", end - first);
+		for (size_t i = first; i < end; i++)
+			print_thread(&threads[i]);
+		print_stack(snapshot->names, &threads[first]);
+	}
+}
+
+static struct error *set_depth(void *state, const char *name, const char *value)
+{
+	struct error *err = count_parse(value, 1, MAX_DEPTH, state);
+	return err ? error_wrap(err, "bad --%s", name) : NULL;
+}
+
+static const struct option_group depth_options = {
+	"Options",
+	(const struct option_spec[]){
+		{"depth", 'j', "FRAMES", "the deepest stack to walk (default 2048)"},
+		{0},
+	},
+	set_depth,
+};
+
+static struct error *run(int argc, char **argv, UNUSED int *status)
+{
+	CLEANUP(arguments_clear) struct arguments arguments = {0};
+	CLEANUP(capture_options_clear) struct capture_options options = {0};
+	uint64_t depth = DEFAULT_DEPTH;
+	struct error *err =
+		command_parse(&threads_command, (void *[]){&depth}, argc, argv, &arguments);
+	if (err)
+		return err;
+	uint64_t pid = 0;
+	if (arguments.operands.count != 1 || arguments.after_dashes ||
+	    error_discard(count_parse(arguments.operands.items[0], 1, INT32_MAX, &pid)))
+		return error_hint(error_usage("threads takes one pid"),
+				  "`smolder ps` lists the JVMs");
+	struct process_facts process;
+	CLEANUP(snapshot_clear) struct snapshot snapshot = {0};
+	err = process_read((pid_t)pid, &process) ?: snapshot_take(process.leader, depth, &snapshot);
+	if (err)
+		return err;
+	output_warnings(snapshot.names);
+	VEC_PUSH(&options.target.pids, process.leader);
+	CLEANUP(free) char *title = target_describe(&options.target);
+	print_summary(&snapshot, title, process.state == 'T' || process.state == 't');
+	print_deadlocks(&snapshot.dump);
+	print_groups(&snapshot);
+	return NULL;
+}
+
+const struct command threads_command = {
+	.name = "threads",
+	.summary = "dump a JVM's threads and locks, even if it is hung",
+	.usage = "[options] PID",
+	.description =
+		"Prints each Java thread's state, CPU time and stack, the lock that it waits for "
+		"and\n"
+		"who holds that. Deadlocks come first, and equal stacks are shown once. It sends "
+		"no\n"
+		"signal and needs no safepoint, so it works on a JVM that is hung or stopped.\n",
+	.examples = "  sudo smolder threads 4711\n"
+		    "  sudo smolder threads -j 20 4711 | less\n",
+	.groups = {&depth_options},
+	.run = run,
+};
