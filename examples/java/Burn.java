@@ -1,10 +1,11 @@
 /**
  * Spends its CPU time 50:30:20 in price, render and audit.
  *
- * <p>Usage: Burn [SECONDS]. Prints "ready" once its methods are warm.
+ * <p>Usage: Burn [SECONDS [AUDIT_PERCENT]]. Prints "ready" once its methods are warm.
  */
 public class Burn {
     static volatile long sink;
+    static int auditPercent;
 
     static long spin(int rounds) {
         long x = sink | 1;
@@ -25,7 +26,7 @@ public class Burn {
     }
 
     static void audit(int unit) {
-        sink = spin(2 * unit);
+        sink = spin(8 * unit * auditPercent / (100 - auditPercent));
     }
 
     static void serve(int unit) {
@@ -36,6 +37,7 @@ public class Burn {
 
     public static void main(String[] args) {
         double seconds = args.length > 0 ? Double.parseDouble(args[0]) : 60;
+        auditPercent = args.length > 1 ? Integer.parseInt(args[1]) : 20;
         for (int i = 0; i < 50_000; i++) {
             serve(100);
         }

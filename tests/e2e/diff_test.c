@@ -1,0 +1,95 @@
+#include "support/jdk.h"
+#include "support/recorder.h"
+
+#include <signal.h>
+
+static void write_pair(void)
+{
+	run_ok("printf 'main;kept 6000\\nmain;gone 4000\\n' > a.folded;"
+	       "printf 'main;kept 14000\\nmain;new 6000\\n' > b.folded");
+}
+
+Test(diff, the_table_shows_what_grew_came_and_went)
+{
+	write_pair();
+	run_ok("smolder convert b.folded -f b.pb.gz");
+	expect_contains(run_ok("smolder diff a.folded b.pb.gz"),
+			" before   after  change  in self  Grew\n"
+			"      -   30.0%   +30.0    +30.0  new\n"
+			"  60.0%   70.0%   +10.0    +10.0  kept\n"
+			"\n"
+			" before   after  change  in self  Shrank\n"
+			"  40.0%       -   -40.0    -40.0  gone\n");
+	expect_contains(run_ok("smolder diff --absolute - b.folded < a.folded"),
+			"6,000      14,000      +8,000       +8,000  kept\n");
+	expect_contains(run_ok("smolder diff a.folded a.folded"), "No method changed");
+}
+
+Test(diff, a_tripped_gate_still_writes_the_graph)
+{
+	write_pair();
+	struct outcome diff = run("smolder diff --fail-above 20 a.folded b.folded -f d.svg");
+	cr_expect_eq(diff.status, 3);
+	cr_expect_str_eq(
+		diff.err,
+		"regression: new grew by 30.0 points, from 0.0% to 30.0% (--fail-above 20)\n");
+	expect_contains(read_text(temp_path("d.svg")), "gone");
+}
+
+Test(diff, a_gate_that_could_not_trip_says_so)
+{
+	struct outcome diff =
+		run("echo 'a 9' > a.folded; smolder diff --fail-above 5 a.folded a.folded");
+	cr_expect_eq(diff.status, 0);
+	expect_contains(diff.err, "noise can hide");
+}
+
+Test(diff, mistakes_neither_pass_nor_look_like_a_regression)
+{
+	write_pair();
+	const struct {
+		const char *arguments;
+		int status;
+		const char *part;
+	} cases[] = {
+		{"a.folded", 2, "BEFORE AFTER"},
+		{"a.folded missing.folded", 1, "missing.folded"},
+		{"a.folded /dev/null", 1, "/dev/null"},
+		{"a.folded b.folded -I nothing", 1, "that the view options select"},
+		{"a.folded b.folded -e alloc", 1, "no event 'alloc'"},
+		{"a.folded b.folded -f d.pb.gz", 2, "svg"},
+		{"a.folded b.folded --fail-above five", 2, "percentage points"},
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct outcome diff = run("smolder diff --fail-above 5 %s", cases[i].arguments);
+		cr_expect_eq(diff.status, cases[i].status, "%s", cases[i].arguments);
+		expect_contains(diff.err, cases[i].part);
+	}
+}
+
+// Each recording is of a JVM of its own, and ends at 4,000 samples however little CPU it gets.
+static void record_burn(const char *file, int audit_percent)
+{
+	struct child burn = jdk_start(jdk_default(), format("Burn 170 %d", audit_percent));
+	struct child smolder = child_start("smolder -F 4000 -f %s %d", file, burn.pid);
+	child_await(&smolder, "Recording");
+	await_cpu(burn.pid, 1);
+	cr_assert_eq(child_stop(&smolder, SIGINT).status, 0);
+	child_stop(&burn, SIGTERM);
+}
+
+Test(diff, an_unchanged_program_never_trips_the_gate_and_ten_points_always_do, .init = require_root)
+{
+	for (int pair = 0; pair < (accepting() ? 20 : 1); pair++) {
+		record_burn("before.pb.gz", 20);
+		record_burn("same.pb.gz", 20);
+		record_burn("slower.pb.gz", 30);
+		struct outcome same = run("smolder diff --fail-above 5 before.pb.gz same.pb.gz");
+		cr_expect_eq(same.status, 0, "%s%s", same.out, same.err);
+		expect_lacks(same.err, "noise can hide");
+		struct outcome slower =
+			run("smolder diff --fail-above 5 before.pb.gz slower.pb.gz");
+		cr_expect_eq(slower.status, 3, "%s", slower.out);
+		expect_contains(slower.err, "regression: Burn.audit grew");
+	}
+}
