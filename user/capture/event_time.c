@@ -1,5 +1,7 @@
 // The events that are made of time: cpu, offcpu and wall.
 
+#include "base/clock.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "capture/event.h"
 #include "symbolizer/kallsyms.h"
@@ -38,11 +40,23 @@ static struct error *attach_cpu(struct trigger *trigger, struct programs *progra
 	return trigger_attach_perf(trigger, programs, &attr);
 }
 
+// Past this rate the kernel drops samples before BPF sees them. It can lower the rate by itself.
+static struct error *check_rate(const struct trigger *trigger)
+{
+	CLEANUP(free) char *text = file_try_read("/proc/sys/kernel/perf_event_max_sample_rate");
+	uint64_t allowed = text ? strtoull(text, NULL, 10) : UINT64_MAX;
+	if (NS_PER_S / trigger->event.period <= allowed)
+		return NULL;
+	return error_hint(error_create("the kernel drops samples past %lu a second", allowed),
+			  "lower -F, or raise `sysctl kernel.perf_event_max_sample_rate`");
+}
+
 const struct event_source cpu_source = {
 	.recognise = recognise_cpu,
 	.list = list_cpu,
 	.choose = choose_cpu,
 	.attach = attach_cpu,
+	.check = check_rate,
 };
 
 static bool has_resume_tracepoint(void)

@@ -1,0 +1,29 @@
+// The README's commands work as written.
+
+#include "support/jdk.h"
+
+// They run as root, for a second each, in namespaces where the agent has /var/lib, its port and
+// every process to itself. The agent is stopped after its start, which closes its window.
+Test(readme, its_commands_work)
+{
+	require_root();
+	char *commands = run_ok("sed -n '/^```sh$/,/^```$/p' %s/README.md | sed -E '/^```/d; "
+				"s/ *#.*//; s/^sudo //; s/-d [0-9]+/-d 1/; s/4711/$jvm/; "
+				"s/&$/2>log \\& stop_agent/'",
+				SOURCE_DIR);
+	expect_contains(commands, "smolder query");
+	const char *script = temp_file(
+		format("mount -t tmpfs none /var/lib && ip link set lo up\n"
+		       "stop_agent() {\n"
+		       "	until grep -qs Recording log; do kill -0 $! && sleep 0.1; done\n"
+		       "	sleep 2 && kill $! && wait $!\n"
+		       "}\n"
+		       "%s/bin/java -cp $EXAMPLES/java Shop 300 >out &\n"
+		       "jvm=$!\n"
+		       "until [ -s out ]; do sleep 0.1; done\n"
+		       "set -x\n%s",
+		       jdk_default()->home, commands));
+	char *output = run_ok("unshare -pfmn --mount-proc --kill-child bash -eu %s", script);
+	expect_contains(output, "Hottest methods");
+	expect_contains(read_text(temp_path("wall.svg")), "Shop.");
+}
