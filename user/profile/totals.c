@@ -29,6 +29,7 @@ static void list_methods(struct totals *totals)
 		if (!i || compare_frames(&frames[i - 1], &frames[i], profile) != 0)
 			VEC_PUSH(&totals->methods, {.frame = frames[i]});
 		totals->method_of[frames[i]] = totals->methods.count - 1;
+		totals->has_java |= frame_kind_is_java(profile_frame(profile, frames[i])->kind);
 	}
 }
 
@@ -106,6 +107,14 @@ bool totals_is_relay(const struct totals *totals, uint32_t method)
 		return false;
 	return origin_of_frame(totals->profile, caller->frame) != ORIGIN_APPLICATION ||
 	       origin_of_frame(totals->profile, callee->frame) == ORIGIN_APPLICATION;
+}
+
+bool totals_is_notable_caller(const struct totals *totals, uint32_t method)
+{
+	const struct method_total *caller = &totals->methods.items[method];
+	return caller->total && !totals_is_relay(totals, method) &&
+	       origin_of_frame(totals->profile, caller->frame) >=
+		       (totals->has_java ? ORIGIN_JDK : ORIGIN_KERNEL);
 }
 
 static int compare_stacks(const void *a, const void *b, void *context)

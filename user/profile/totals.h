@@ -21,7 +21,8 @@ struct method_total {
 
 struct totals {
 	const struct profile *profile;
-	struct stack_totals stacks;	  // each stack id with an amount, in no set order
+	struct stack_totals stacks; // each stack id with an amount, in no set order
+	bool has_java;
 	uint32_t *method_of;		  // by frame id: an index into `methods`
 	VEC(struct method_total) methods; // in order of name; some have no amount
 };
@@ -34,6 +35,10 @@ DEFINE_CLEANUP(totals_destroy, struct totals *)
 // Whether the method says nothing that its callee does not: they have nearly all samples in common,
 // and it is not where the application calls a library.
 bool totals_is_relay(const struct totals *totals, uint32_t method);
+
+// Whether the method earns a row for its total: it is no relay or marker, nor the system's code
+// around Java frames.
+bool totals_is_notable_caller(const struct totals *totals, uint32_t method);
 
 // Puts `stacks` in order of their methods' names, from the root. A caller precedes its callees.
 void totals_sort_stacks(struct totals *totals);

@@ -14,10 +14,10 @@ struct builder {
 	const struct profile *profile;
 	const struct view *view;
 	struct waits *waits;
-	struct map origins;	   // by frame: its origin plus 1
-	struct map pool_of_labels; // the index of the pool plus 1
-	struct map pool_of_name;   // likewise, by the id of its name
-	struct map threads, rows;  // by a hash of what tells them apart
+	struct map origins;		   // by frame: its origin plus 1
+	struct map pool_of_labels;	   // the index of the pool plus 1
+	struct map pool_of_name;	   // likewise, by the id of its name
+	struct map threads, rows, callees; // by a hash of what tells them apart
 	bool several_processes;
 };
 
@@ -29,34 +29,46 @@ static enum origin origin(struct builder *builder, uint32_t frame)
 	return known->number - 1;
 }
 
-static struct call_site find_site(struct builder *builder, uint32_t stack_id)
+// The index of the innermost frame of the nearest code, or the stack's depth if it has no code.
+static size_t find_caller(struct builder *builder, struct stack stack)
 {
-	struct stack stack = state_own_frames(builder->profile, stack_id);
-	struct call_site site = {0};
-	size_t best = 0;
-	int best_rank = -1;
+	size_t best = stack.depth;
+	unsigned best_rank = ORIGIN_NONE + 1;
 	for (size_t i = 0; i < stack.depth; i++) {
 		enum frame_kind kind = profile_frame(builder->profile, stack.frames[i])->kind;
 		// Any Java frame says more than the native code around it.
-		int rank = origin(builder, stack.frames[i]) +
-			   (frame_kind_is_java(kind) ? ORIGIN_APPLICATION : 0);
-		if (kind == FRAME_CLASS) {
-			site.lock = stack.frames[i];
-		} else if (rank >= best_rank) {
+		unsigned rank = origin(builder, stack.frames[i]) +
+				(frame_kind_is_java(kind) ? ORIGIN_APPLICATION : 0);
+		if (rank >= best_rank) {
 			best = i;
 			best_rank = rank;
 		}
 	}
-	if (best_rank < 0)
+	return best;
+}
+
+static struct call_site find_site(struct builder *builder, uint32_t stack_id)
+{
+	const struct profile *profile = builder->profile;
+	struct stack all = profile_stack(profile, stack_id),
+		     own = state_own_frames(profile, stack_id);
+	struct call_site site = {0};
+	if (!own.depth)
 		return site;
-	site.caller = stack.frames[best];
-	if (best + 1 < stack.depth) {
-		uint32_t callee = stack.frames[best + 1];
-		bool from_java =
-			frame_kind_is_java(profile_frame(builder->profile, site.caller)->kind);
-		if (origin(builder, callee) >= (from_java ? ORIGIN_JDK : ORIGIN_SYSTEM))
-			site.callee = callee;
-	}
+	if (profile_frame(profile, all.frames[all.depth - 1])->kind == FRAME_CLASS)
+		site.lock = all.frames[all.depth - 1];
+
+	struct stack waker = {all.frames + own.depth, all.depth - own.depth};
+	size_t at = find_caller(builder, waker);
+	site.waker = at < waker.depth ? waker.frames[at] : 0;
+
+	// Without code, a marker says why.
+	at = find_caller(builder, own);
+	site.caller = own.frames[at < own.depth ? at : 0];
+	bool from_java = frame_kind_is_java(profile_frame(profile, site.caller)->kind);
+	if (at + 1 < own.depth &&
+	    origin(builder, own.frames[at + 1]) >= (from_java ? ORIGIN_JDK : ORIGIN_SYSTEM))
+		site.callee = own.frames[at + 1];
 	return site;
 }
 
@@ -126,7 +138,8 @@ static uint64_t site_key(const struct builder *builder, struct call_site site, u
 {
 	const struct frame *caller = profile_frame(builder->profile, site.caller);
 	uint32_t key[] = {caller->name, builder->view->lines ? caller->line : 0,
-			  builder->view->signatures ? caller->signature : 0, site.lock};
+			  builder->view->signatures ? caller->signature : 0, site.lock,
+			  profile_frame(builder->profile, site.waker)->name};
 	return hash_seeded(key, sizeof(key), seed);
 }
 
@@ -148,7 +161,8 @@ static void add_sample(struct builder *builder, const struct sample *sample, uin
 	pool->amount += amount;
 	pool->by_state[state] += amount;
 
-	union map_value *known = map_insert(&builder->rows, site_key(builder, site, pool_index));
+	uint64_t row_key = site_key(builder, site, pool_index);
+	union map_value *known = map_insert(&builder->rows, row_key);
 	if (!known->number) {
 		VEC_PUSH(&pool->rows, {0});
 		known->number = pool->rows.count;
@@ -156,8 +170,12 @@ static void add_sample(struct builder *builder, const struct sample *sample, uin
 	struct wait_row *row = &pool->rows.items[known->number - 1];
 	row->amount += amount;
 	row->by_state[state] += amount;
-	if (amount > row->heaviest) {
-		row->heaviest = amount;
+	uint32_t callee = profile_frame(builder->profile, site.callee)->name;
+	union map_value *in_callee =
+		map_insert(&builder->callees, hash_seeded(&callee, sizeof(callee), row_key));
+	in_callee->number += amount;
+	if (in_callee->number > row->in_callee) {
+		row->in_callee = in_callee->number;
 		row->site = site;
 	}
 
@@ -208,6 +226,7 @@ struct waits *waits_create(const struct measure *measure, const struct view *vie
 	map_clear(&builder.pool_of_name);
 	map_clear(&builder.threads);
 	map_clear(&builder.rows);
+	map_clear(&builder.callees);
 
 	VEC_SORT(&waits->pools, compare_pools);
 	VEC_FOREACH(pool, &waits->pools)

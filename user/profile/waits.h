@@ -4,18 +4,19 @@
 #include "profile/measure.h"
 #include "profile/state.h"
 
-// The place in a stack that asked for a wait. All three are frames, or 0.
+// The place in a stack that asked for a wait. All are frames, or 0.
 struct call_site {
 	uint32_t caller; // the innermost frame of the application, else of the nearest code
 	uint32_t callee; // what that called
 	uint32_t lock;	 // the class that a `lock` stack ends in
+	uint32_t waker;	 // like `caller`, in the thread that ended the wait
 };
 
 struct wait_row {
-	struct call_site site; // with the callee of its heaviest stack
+	struct call_site site; // with its heaviest callee
 	uint64_t amount;
 	uint64_t by_state[STATE_COUNT];
-	uint64_t heaviest;
+	uint64_t in_callee; // the part of `amount` in that callee
 };
 
 struct wait_pool {
@@ -24,7 +25,7 @@ struct wait_pool {
 	size_t threads; // 0 if the samples do not say
 	uint64_t amount;
 	uint64_t by_state[STATE_COUNT];
-	VEC(struct wait_row) rows; // one for each caller and lock, heaviest first
+	VEC(struct wait_row) rows; // one for each caller, lock and waker, heaviest first
 };
 
 // A thread that spent the whole window in one wait.

@@ -142,6 +142,17 @@ Test(text, wall_lists_stuck_threads_and_a_shortage_of_cpus)
 	expect_contains(TEXT(""), "For 25% of this time, threads were ready to run but had no CPU");
 }
 
+Test(text, a_wait_shows_its_heaviest_callee_and_its_lock_and_waker)
+{
+	PROFILE = SKETCH(
+		{"A.query;java/Out.write", 3, "state=net", "wall"},
+		{"A.query;java/In.read", 2, "state=net", "wall"},
+		{"A.query;java/In.read_[0]", 2, "state=net", "wall"},
+		{"A.add;[woken by];B.flush;java/Lock.unlock;a.Log_[c]", 1, "state=park", "lock"});
+	expect_contains(TEXT(""), "A.query  in In.read\n");
+	expect_contains(TEXT(""), "A.add  on a.Log  woken by B.flush\n");
+}
+
 Test(text, an_empty_profile_says_so)
 {
 	PROFILE = sketch_create(NULL, 0);

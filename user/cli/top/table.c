@@ -31,8 +31,10 @@ static void list_methods(const struct builder *builder)
 	const struct totals *totals = builder->totals;
 	for (uint32_t index = 0; index < totals->methods.count; index++) {
 		const struct method_total *method = &totals->methods.items[index];
-		bool is_caller = method->total && !totals_is_relay(totals, index);
-		if (!method->self && !(builder->choice->by_total && is_caller))
+		bool is_group = method->total &&
+				profile_frame(totals->profile, method->frame)->kind == FRAME_MARKER;
+		if (!method->self && !(builder->choice->by_total &&
+				       (is_group || totals_is_notable_caller(totals, index))))
 			continue;
 		CLEANUP(free) char *key = method_key(totals, index);
 		add_row(builder->table, key, method->self, method->total);

@@ -28,7 +28,6 @@ struct table {
 	const struct columns *columns;
 	const struct view *view;
 	bool *listed; // by method
-	bool has_java;
 	FILE *out;
 };
 
@@ -53,7 +52,7 @@ static uint64_t rank(const struct totals *totals, uint32_t index, enum part part
 		return method->self;
 	if (part == PART_GROUPS)
 		return marker ? method->total : 0;
-	return marker || !method->total || totals_is_relay(totals, index) ? 0 : method->total;
+	return totals_is_notable_caller(totals, index) ? method->total : 0;
 }
 
 static size_t row_limit(const struct table *table, const struct column *column, enum part part)
@@ -82,13 +81,11 @@ static void pick_rows(struct table *table, const struct column *column, enum par
 		double share = measure_share(&column->measure, amount);
 		if (share < min_share)
 			continue;
-		// A server's layers must not crowd out the application, nor the JVM's C++ the Java.
-		enum origin origin = origin_of_frame(totals->profile, method->frame);
-		bool is_caller = part == PART_CALLERS;
-		if (!(is_caller && table->has_java && origin < ORIGIN_JDK))
-			VEC_PUSH(&candidates,
-				 {index, amount, method->total,
-				  is_caller && origin == ORIGIN_APPLICATION && share >= 3});
+		// A server's layers must not crowd out the application.
+		bool preferred =
+			part == PART_CALLERS && share >= 3 &&
+			origin_of_frame(totals->profile, method->frame) == ORIGIN_APPLICATION;
+		VEC_PUSH(&candidates, {index, amount, method->total, preferred});
 	}
 	VEC_SORT(&candidates, compare_candidates);
 	candidates.count = MIN(candidates.count, row_limit(table, column, part));
@@ -96,6 +93,10 @@ static void pick_rows(struct table *table, const struct column *column, enum par
 		candidate->preferred = false;
 	VEC_SORT(&candidates, compare_candidates);
 	VEC_FOREACH(candidate, &candidates) {
+		if (!table->view->min_width_percent &&
+		    candidate - candidates.items >= MIN_ROWS_PER_EVENT &&
+		    measure_share(&column->measure, candidate->amount) < 0.25)
+			break;
 		VEC_PUSH(rows, candidate->method);
 		table->listed[candidate->method] = true;
 	}
@@ -163,11 +164,7 @@ void text_write_methods(const struct columns *columns, const struct view *view, 
 	if (!columns->count)
 		return;
 	CLEANUP(free) bool *listed = xcalloc(columns->items[0].totals->methods.count, sizeof(bool));
-	struct table table = {columns, view, listed, .out = out};
-	const struct totals *totals = columns->items[0].totals;
-	VEC_FOREACH(method, &totals->methods)
-		table.has_java |=
-			frame_kind_is_java(profile_frame(totals->profile, method->frame)->kind);
+	struct table table = {columns, view, listed, out};
 	write_part(&table, PART_SELF, "Hottest methods");
 	write_part(&table, PART_CALLERS, "Hottest callers");
 	write_part(&table, PART_GROUPS, "Groups and markers");

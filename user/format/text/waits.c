@@ -41,6 +41,11 @@ static void write_site(const struct writer *writer, struct call_site site)
 		fputs("  in ", writer->out);
 		write_name(writer, site.callee, &(struct view){.simple = true});
 	}
+	if (site.waker) {
+		fputs("  woken by ", writer->out);
+		write_name(writer, site.waker,
+			   &(struct view){.simple = true, .lines = writer->view->lines});
+	}
 	fputc('\n', writer->out);
 }
 
