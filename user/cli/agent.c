@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/capture_options.h"
+#include "cli/push_options.h"
 #include "cli/service_options.h"
 #include "service/labels.h"
 
@@ -44,6 +45,7 @@ static void cleanup_agent_options_clear(struct agent_options *options)
 	cleanup_capture_options_clear(&options->capture);
 	VEC_FREE(&options->http.allowed_hosts);
 	VEC_FREE(&options->labels);
+	VEC_FREE(&options->push);
 }
 
 static struct error *run(int argc, char **argv, UNUSED int *status)
@@ -55,8 +57,8 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 					.http.listen = DEFAULT_LISTEN,
 					.web_user = NOBODY,
 					.window_ns = 10 * NS_PER_S};
-	void *states[] = {&options,	  &options.capture, &options.capture,
-			  &options.store, &options.http,    &config};
+	void *states[] = {&options,	 &options.capture, &options.capture, &options.store,
+			  &options.http, &options.push,	   &config};
 	struct target *target = &options.capture.target;
 	struct error *err = config_parse_command(&agent_command, states, argc, argv, &arguments);
 	if (!err && arguments.after_dashes)
@@ -85,8 +87,10 @@ const struct command agent_command = {
 	.examples = "  sudo smolder agent                       then open http://127.0.0.1:7117\n"
 		    "  sudo smolder agent --label region=eu --retention 30d --max-size 4G\n"
 		    "  sudo smolder agent -e cpu -F 49 --name Shop --store /tmp/shop\n"
+		    "  sudo smolder agent --push https://fleet.example.com:7117 --push-token-file "
+		    "token\n"
 		    "  sudo smolder agent --config /etc/smolder/agent.conf\n",
 	.groups = {&agent_option_group, &target_option_group, &capture_option_group,
-		   &keeping_options, &listen_options, &config_options},
+		   &keeping_options, &listen_options, &push_options, &config_options},
 	.run = run,
 };

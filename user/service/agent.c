@@ -4,6 +4,7 @@
 #include "base/escape.h"
 #include "base/units.h"
 #include "service/archive.h"
+#include "service/forward.h"
 #include "service/labels.h"
 #include "service/statistics.h"
 #include "service/web_process.h"
@@ -22,6 +23,7 @@ struct agent {
 	struct capture_options capture_options;
 	struct capture *capture;
 	struct archive archive;
+	struct forwarder *forwarder;
 	struct statistics statistics;
 	struct web_process *web; // or NULL
 	struct intern warnings;	 // that were printed
@@ -34,6 +36,7 @@ static void cleanup_agent_clear(struct agent *agent)
 	capture_destroy(agent->capture);
 	// The store's last user empties its log, and only a writer can.
 	web_process_destroy(agent->web);
+	forwarder_destroy(agent->forwarder);
 	archive_clear(&agent->archive);
 	statistics_clear(&agent->statistics);
 	intern_clear(&agent->warnings);
@@ -118,6 +121,9 @@ static struct error *start(struct agent *agent)
 	err = err ?: archive_open(&agent->archive, &options->store);
 	if (!err && agent->web)
 		err = web_process_start(agent->web);
+	err = err
+		      ?: forwarder_create(agent->archive.store, &options->push,
+					  options->window_ns / 2, &agent->forwarder);
 	if (!err)
 		announce(agent);
 	return err;
@@ -132,6 +138,7 @@ static void send_metrics(struct agent *agent)
 		return;
 	statistics_write_metrics(&agent->statistics, agent->capture, out);
 	archive_write_metrics(&agent->archive, out);
+	forwarder_write_metrics(agent->forwarder, out);
 	if (fclose(out) == 0)
 		web_process_send_metrics(agent->web, text, size);
 }
@@ -170,6 +177,7 @@ static bool keep_window(struct agent *agent, struct profile *captured)
 	print_new_warnings(agent, window);
 	statistics_add(&agent->statistics, window);
 	bool is_stored = archive_add(&agent->archive, window);
+	forwarder_notify(agent->forwarder);
 	malloc_trim(0);
 	return is_stored;
 }

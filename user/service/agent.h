@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/capture.h"
+#include "push/receiver.h"
 #include "service/http.h"
 #include "store/store.h"
 
@@ -9,6 +10,7 @@ struct agent_options {
 	struct capture_options capture; // without events: cpu, and wall where the kernel can
 	struct store_options store;
 	struct http_options http; // no web UI without `listen`
+	struct push_targets push;
 	const char *web_user;
 	uint64_t window_ns;
 	struct string_vec labels; // KEY=VALUE, checked (service/labels.h)

@@ -5,33 +5,8 @@
 #include "base/units.h"
 
 #define MAX_LIMIT 10000
-#define MAX_REPEATS 255
 
 static const char *const selectors[] = {"event", "from", "to", "where", NULL};
-
-// glibc unrolls counted repeats, and a back-reference can take exponential time. No deadline
-// interrupts either.
-static struct error *check_expression(const char *condition)
-{
-	uint64_t repeats = 1;
-	for (const char *at = strstr(condition, "=~") ?: ""; *at; at++) {
-		if (*at == '\\' && at[1] && strchr("123456789", *++at))
-			return error_usage("a back-reference could take too long");
-		if (*at == '{' || (*at == ',' && at[strspn(at, ",0123456789")] == '}'))
-			repeats *= MIN(strtoull(at + 1, NULL, 10) ?: 1, MAX_REPEATS + 1);
-		else if (*at == '+' && strchr(")+}*?", at[-1]))
-			repeats *= 2;
-		if (repeats > MAX_REPEATS * MAX_REPEATS / 16)
-			return error_usage("the expression repeats too much");
-	}
-	return NULL;
-}
-
-static struct error *set_view(struct view *view, const char *name, const char *value)
-{
-	struct error *err = text_equals(name, "where") ? check_expression(value) : NULL;
-	return err ?: view_set(view, name, value);
-}
 
 static struct error *parse_step(const char *value, uint64_t *ret_ns)
 {
@@ -52,7 +27,7 @@ static struct error *set(struct api_parameters *parameters, const char *name, co
 	if (text_equals(name, "limit"))
 		return count_parse(value, 1, MAX_LIMIT, &parameters->limit);
 	if (text_starts_with(name, "base_"))
-		return set_view(&parameters->base, name + strlen("base_"), value);
+		return view_set(&parameters->base, name + strlen("base_"), value);
 	if (text_equals(name, "event"))
 		question->events = *value ? value : NULL;
 	else if (text_equals(name, "by"))
@@ -66,7 +41,7 @@ static struct error *set(struct api_parameters *parameters, const char *name, co
 	else if (text_equals(name, "absolute"))
 		parameters->absolute = is_on;
 	else
-		return set_view(&question->view, name, value);
+		return view_set(&question->view, name, value);
 	return NULL;
 }
 

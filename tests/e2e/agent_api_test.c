@@ -1,0 +1,148 @@
+// The API of a live agent.
+#include "base/cleanup.h"
+#include "support/agent.h"
+#include "support/folded.h"
+
+#include <json-c/json.h>
+
+DEFINE_CLEANUP(json_object_put, struct json_object *)
+
+#define SERVICE "a\"b'\\c<script>"
+#define SERVICE_IN_URL "a%22b%27%5Cc%3Cscript%3E"
+
+// Two services, burn and SERVICE, have run and ended.
+static struct agent start_with_history(void)
+{
+	struct agent agent = agent_start("-F 499");
+	sandbox_run("ln -s $EXAMPLES/burn other; OTEL_SERVICE_NAME=$(cat %s) bash -c './other 0.5; "
+		    "sleep 1; exit' &\n"
+		    "$EXAMPLES/burn 1; wait",
+		    temp_file(SERVICE));
+	agent_await_window(&agent);
+	return agent;
+}
+
+static struct json_object *get_json(const struct agent *agent, const char *path)
+{
+	const char *text = agent_get(agent, path);
+	struct json_object *json = json_tokener_parse(text);
+	cr_assert_not_null(json, "%s", text);
+	return json;
+}
+
+static struct json_object *at(struct json_object *json, const char *pointer)
+{
+	struct json_object *found = NULL;
+	cr_assert_eq(json_pointer_get(json, pointer, &found), 0, "no %s in %s", pointer,
+		     json_object_to_json_string(json));
+	return found;
+}
+
+static uint64_t sum_of(struct json_object *numbers)
+{
+	uint64_t sum = 0;
+	for (size_t i = 0; i < json_object_array_length(numbers); i++)
+		sum += json_object_get_uint64(json_object_array_get_idx(numbers, i));
+	return sum;
+}
+
+Test(agent_api, every_route_agrees_with_query_and_labels_stay_text)
+{
+	struct agent agent = start_with_history();
+	const char *where = "where=process=~^(burn|other)$";
+	const char *folded = agent_get(
+		&agent, format("api/v1/profile?%s&format=collapsed&total&by=service", where));
+	cr_expect_str_eq(folded, run_ok("smolder query --store store '--%s' -o collapsed --total "
+					"--by service",
+					where));
+	uint64_t total = folded_sum(folded, "*"), quoted = folded_sum(folded, SERVICE ";*");
+	cr_assert(quoted > 0 && quoted < total);
+
+	CLEANUP(json_object_put)
+	struct json_object *timeline =
+		get_json(&agent, format("api/v1/timeline?%s&by=service&limit=1&step=1s", where));
+	uint64_t first = sum_of(at(timeline, "/series/0/weights"));
+	cr_expect(first == quoted || first == total - quoted);
+	cr_expect_eq(sum_of(at(timeline, "/other/weights")), total - first);
+
+	CLEANUP(json_object_put)
+	struct json_object *labels =
+		get_json(&agent, "api/v1/labels?where=process=other&where=service=" SERVICE_IN_URL);
+	cr_expect_eq(json_object_get_uint64(at(labels, "/total")), quoted);
+	cr_expect_str_eq(json_object_get_string(at(labels, "/labels/4/key")), "service");
+	cr_expect_str_eq(json_object_get_string(at(labels, "/labels/4/values/0/value")), SERVICE);
+	expect_lacks(agent_get(&agent, "api/v1/profile?format=svg&by=service"), "c<script>");
+	expect_lacks(agent_get(&agent, "api/v1/profile?format=html&by=service"), "c<script>");
+
+	const char *diff = agent_get(
+		&agent, "api/v1/diff?by=process&where=process=burn&base_where=process=other");
+	const char *grew = strstr(diff, " burn\n"), *shrank = strstr(diff, " other\n");
+	cr_expect(grew && shrank && grew < shrank, "%s", diff);
+	expect_contains(run_ok("curl -sI '%s/api/v1/profile?format=pprof&download'", agent.url),
+			"filename=\"profile.pb.gz\"");
+	expect_contains(agent_get(&agent, ""), "<title>Smolder</title>");
+
+	static const char *const mistakes[][3] = {
+		{"api/v1/profile?formt=svg", "400", "'formt'"},
+		{"api/v1/profile?from=12", "400", "from"},
+		{"api/v1/profile?where=service=none", "404", "has those labels"},
+		{"api/v1/timeline?step=1ms", "400", "whole number of seconds"},
+		{"api/v1/labels?reverse", "400", "does not take it"},
+		{"api/v1/diff", "400", "base_from"},
+		{"api/v2/profile", "404", "nothing at"},
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(mistakes); i++) {
+		const char *reply = run_ok("curl -s -w 'status %%{http_code}' '%s/%s'", agent.url,
+					   mistakes[i][0]);
+		expect_contains(reply, format("status %s", mistakes[i][1]));
+		expect_contains(reply, mistakes[i][2]);
+	}
+	agent_stop(&agent);
+}
+
+Test(agent_api, the_metrics_pass_promtool_and_count_what_is_stored)
+{
+	struct agent agent = start_with_history();
+	run_ok("curl -s %s/metrics | promtool check metrics", agent.url);
+	const char *stored = "smolder query --store store -o collapsed";
+	uint64_t before = folded_sum(run_ok("%s", stored), "*");
+	double counted = agent_metric(&agent, "samples_total{event=\"cpu\"}");
+	cr_expect(counted >= before && counted <= folded_sum(run_ok("%s", stored), "*"));
+	cr_expect_eq(agent_metric(&agent, "samples_lost_total{cause=\"ring buffer full\"}"), 0);
+	cr_expect_gt(agent_metric(&agent, "stacks_whole_total"),
+		     0.8 * agent_metric(&agent, "stacks_total"));
+	cr_expect_gt(agent_metric(&agent, "agent_cpu_seconds_total"), 0);
+	cr_expect_gt(agent_metric(&agent, "agent_resident_bytes"), 1e6);
+	agent_stop(&agent);
+}
+
+Test(agent_api, requests_are_answered_without_root_and_the_store_is_private)
+{
+	struct agent agent = agent_start("-e cpu");
+	pid_t web = agent_web_pid(&agent);
+	expect_contains(run_ok("ss -Hltnp src %s", agent.url + strlen("http://")),
+			format("((\"smolder-web\",pid=%d,", web));
+	cr_expect_str_eq(run_ok("grep -hE '^(Uid|CapPrm|NoNewPrivs)' /proc/%d/task/*/status | "
+				"sort -u | xargs",
+				web),
+			 "CapPrm: 0000000000000000 NoNewPrivs: 1 Uid: 65534 65534 65534 65534\n");
+	expect_lacks(run_ok("ls -l /proc/%d/fd", web), "bpf");
+	cr_expect_str_eq(run_ok("stat -c %%a store store/* | xargs"), "700 600 600 600\n");
+	agent_stop(&agent);
+}
+
+Test(agent_api, listening_beyond_loopback_needs_a_token)
+{
+	// In an empty network namespace, so that nobody could connect even if it did listen.
+	struct child refused = sandbox_start("unshare -n " AGENT_COMMAND " --listen 0.0.0.0:7117");
+	struct outcome outcome = child_wait(&refused);
+	cr_expect_eq(outcome.status, 2);
+	expect_contains(outcome.err, "needs --read-token-file");
+
+	struct agent agent = agent_start("-e cpu --read-token-file %s", temp_file("secret\n"));
+	const char *curl = "curl -so /dev/null -w '%{http_code}'";
+	cr_expect_str_eq(run_ok("%s %s/metrics", curl, agent.url), "401");
+	cr_expect_str_eq(run_ok("%s -u :secret %s/api/v1/labels", curl, agent.url), "200");
+	cr_expect_str_eq(run_ok("%s %s/healthz", curl, agent.url), "200");
+	agent_stop(&agent);
+}

@@ -1,0 +1,108 @@
+#include "support/agent.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+
+#define PATIENCE_NS (120 * NS_PER_S)
+
+#define FORMAT_TEXT(text, format) \
+	va_list arguments; \
+	va_start(arguments, format); \
+	CLEANUP(free) char *text = xvasprintf(format, arguments); \
+	va_end(arguments)
+
+static int open_sandbox(void)
+{
+	static int fd = -1;
+	if (fd >= 0)
+		return fd;
+	require_root();
+	// As the first process, bash reaps the orphans.
+	struct child init =
+		child_start("unshare -pf --kill-child bash -c 'echo ready; sleep 86400; exit'");
+	child_await(&init, "ready");
+	fd = open(format("/proc/%d/ns/pid_for_children", init.pid), O_RDONLY | O_CLOEXEC);
+	cr_assert_geq(fd, 0);
+	return fd;
+}
+
+// A cgroup namespace too, so that the systemd unit that runs the tests names no service.
+struct child sandbox_start(const char *line_format, ...)
+{
+	FORMAT_TEXT(line, line_format);
+	CLEANUP(close) int ours = open("/proc/self/ns/pid", O_RDONLY | O_CLOEXEC);
+	cr_assert_eq(setns(open_sandbox(), CLONE_NEWPID), 0);
+	struct child child = child_start("unshare --cgroup --mount-proc %s", line);
+	cr_assert_eq(setns(ours, CLONE_NEWPID), 0);
+	return child;
+}
+
+char *sandbox_run(const char *script_format, ...)
+{
+	FORMAT_TEXT(script, script_format);
+	struct child child = sandbox_start("bash -eu %s", temp_file(script));
+	struct outcome outcome = child_wait(&child);
+	cr_assert_eq(outcome.status, 0, "%s:\n%.4000s", script, outcome.err);
+	return outcome.out;
+}
+
+struct agent agent_await(struct child child)
+{
+	child_await(&child, "Recording ");
+	const char *url = strstr(read_text(child.err_path), "Web UI at ");
+	url = url ? url + strlen("Web UI at ") : "";
+	return (struct agent){child, format("%.*s", (int)strcspn(url, "\n"), url)};
+}
+
+struct agent agent_start(const char *options_format, ...)
+{
+	FORMAT_TEXT(options, options_format);
+	return agent_await(sandbox_start(AGENT_COMMAND " %s", options));
+}
+
+char *agent_stop(const struct agent *agent)
+{
+	struct outcome outcome = child_stop(&agent->child, SIGTERM);
+	cr_assert_eq(outcome.status, 0, "the agent gave %d:\n%s", outcome.status, outcome.err);
+	return outcome.err;
+}
+
+char *agent_get(const struct agent *agent, const char *path)
+{
+	struct outcome outcome =
+		run("curl -gsS --noproxy '*' --fail-with-body '%s/%s'", agent->url, path);
+	cr_assert_eq(outcome.status, 0, "%s: %s%s", path, outcome.out, outcome.err);
+	return outcome.out;
+}
+
+double agent_metric(const struct agent *agent, const char *series)
+{
+	const char *metrics = agent_get(agent, "metrics"), *start = format("\nsmolder_%s ", series);
+	const char *line = strstr(metrics, start);
+	cr_assert_not_null(line, "no %s in:\n%s", series, metrics);
+	return strtod(line + strlen(start), NULL);
+}
+
+void agent_await_metric(const struct agent *agent, const char *series, double at_least)
+{
+	uint64_t deadline_ns = clock_monotonic_ns() + PATIENCE_NS;
+	for (; agent_metric(agent, series) < at_least; sleep_ms(100))
+		cr_assert_lt(clock_monotonic_ns(), deadline_ns, "%s never reached %g:\n%s", series,
+			     at_least, read_text(agent->child.err_path));
+}
+
+void agent_await_window(const struct agent *agent)
+{
+	const char *series = "windows_written_total";
+	agent_await_metric(agent, series, agent_metric(agent, series) + 1);
+}
+
+pid_t agent_web_pid(const struct agent *agent)
+{
+	return (pid_t)strtol(run("pgrep -x smolder-web -P $(pgrep -P %d)", agent->child.pid).out,
+			     NULL, 10);
+}
