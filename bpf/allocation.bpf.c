@@ -23,6 +23,38 @@ struct {
 	__type(value, struct slow_allocation);
 } slow_allocations SEC(".maps");
 
+// Java code can fill 20,000 buffers a second, and a walk for each would slow it by a twentieth.
+#define MIN_SAMPLE_GAP_NS 1000000
+#define RATE_PERIOD_NS (16 * MIN_SAMPLE_GAP_NS)
+#define MAX_INTERVAL_BYTES (1 << 30)
+
+struct allocation_rate {
+	__u64 since_ns, bytes;
+	__u64 bytes_per_gap; // in the period before
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct allocation_rate);
+} allocation_rates SEC(".maps");
+
+// The interval at which this CPU would take a sample every MIN_SAMPLE_GAP_NS. Samples weigh the
+// interval that they were drawn with, so totals stay true whatever this gives.
+int affordable_interval(__u64 weight);
+__noinline int affordable_interval(__u64 weight)
+{
+	struct allocation_rate *rate = bpf_map_lookup_elem(&allocation_rates, &(__u32){0});
+	if (!rate)
+		return 0;
+	__u64 now_ns = bpf_ktime_get_ns(), elapsed_ns = now_ns - rate->since_ns;
+	if (elapsed_ns > RATE_PERIOD_NS)
+		*rate = (struct allocation_rate){now_ns, 0, rate->bytes / (elapsed_ns / MIN_SAMPLE_GAP_NS)};
+	rate->bytes += weight;
+	return rate->bytes_per_gap < MAX_INTERVAL_BYTES ? (int)rate->bytes_per_gap : MAX_INTERVAL_BYTES;
+}
+
 INLINE __u64 stack_pointer(void *ctx)
 {
 #ifdef ARCH_ARM64
@@ -38,8 +70,12 @@ int sample_slow_path(__u64 cookie_bits, __u64 klass, __u64 size, __u64 sp);
 
 __noinline int sample_allocation(__u64 cookie_bits, __u64 klass, __u64 weight)
 {
+	union probe_cookie cookie = {.bits = cookie_bits};
+	__u32 affordable = cookie.may_widen ? affordable_interval(weight) : 0;
+	if (affordable > cookie.interval)
+		cookie.interval = affordable;
 	if (weight)
-		probe_sample(0, (union probe_cookie){.bits = cookie_bits}, weight, klass);
+		probe_sample(0, cookie, weight, klass);
 	return 0;
 }
 

@@ -10,10 +10,10 @@
 
 // A sample stands for a whole buffer, so a small heap gives the 1,200 samples that put five points
 // at four standard errors. The buffers are then at most 1.3 MB, or ZGC's 256 KB.
-static void expect_three_to_one(const struct jdk *jdk, const char *flags)
+static void expect_three_to_one(const struct jdk *jdk, const char *flags, const char *options)
 {
-	struct child jvm = stepped_start(jdk, format("%s -Xmx64m Allocate 3072", flags));
-	char *folded = stepped_record(&jvm, "-e alloc", " ns");
+	struct child jvm = stepped_start(jdk, format("-Xmx64m %s", flags));
+	char *folded = stepped_record(&jvm, options, " ns");
 	double counted = number_after(child_stop(&jvm, SIGTERM).out, "allocated");
 	double all = folded_sum(folded, "*Allocate.main;*");
 	double buffers =
@@ -37,7 +37,7 @@ static void check_collectors(const struct jdk *jdk, size_t first)
 	static const char *const collectors[] = {G1, PARALLEL, ZGC};
 	size_t available = jdk->version == 8 ? 2 : 3;
 	for (size_t i = 0; i < (accepting() ? available : 1); i++)
-		expect_three_to_one(jdk, collectors[(first + i) % available]);
+		expect_three_to_one(jdk, format("%s Allocate 3072", collectors[(first + i) % available]), "-e alloc -i 512k");
 }
 
 JDK_TEST(alloc, measures_three_to_one)
@@ -53,13 +53,18 @@ JDK_TEST(alloc, measures_three_to_one_without_symbols)
 Test(alloc, measures_code_of_c1_without_symbols)
 {
 	expect_three_to_one(jdk_stripped(jdk_default()),
-			    "-XX:+UseSerialGC -XX:TieredStopAtLevel=1");
+			    "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 Allocate 3072", "-e alloc@512k");
+}
+
+Test(alloc, the_default_interval_widens_and_keeps_the_totals)
+{
+	expect_three_to_one(jdk_default(), G1 " Allocate 24576", "-e alloc");
 }
 
 // Its compilers have no stubs yet when libjvm is mapped.
 Test(alloc, follows_a_command_without_symbols)
 {
-	char *out = run_ok("echo | smolder -e alloc -o collapsed -- %s/bin/java -cp $EXAMPLES/java "
+	char *out = run_ok("echo | smolder -e alloc@512k -o collapsed -- %s/bin/java -cp $EXAMPLES/java "
 			   "-Xmx64m Allocate 2048",
 			   jdk_stripped(jdk_default())->home);
 	expect_near(folded_share(out, "*Allocate.buffers;byte[]", "*Allocate.allocate;*"), 75, 10);

@@ -107,6 +107,10 @@ static void classify(struct snapshot_thread *thread, struct profile *names)
 		thread->state = STATE_MONITOR;
 	else
 		thread->state = state_of_sleeper(thread, names);
+	// The JVM holds Java code that has not asked to wait.
+	if (thread->stack && dumped->blocked_in_vm && dumped->wait == DUMPED_NO_OBJECT &&
+	    state_of_wait(names, thread->stack) == STATE_OTHER)
+		thread->state = STATE_SAFEPOINT;
 	thread->idle = thread->state > STATE_MONITOR &&
 		       (!thread->stack || state_is_idle(names, thread->stack, dumped->name));
 }

@@ -57,6 +57,7 @@ struct error *probe_choose(const struct trigger *trigger, const char *kind,
 uint64_t probe_cookie_bits(const struct trigger *trigger, union probe_cookie cookie)
 {
 	cookie.event = trigger->index;
+	cookie.may_widen = !trigger->has_interval;
 	cookie.interval = trigger->event.period;
 	return cookie.bits;
 }

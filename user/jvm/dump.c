@@ -122,7 +122,8 @@ static void read_thread(struct dumper *dumper, struct dumped_thread *thread)
 	struct process_facts facts = {0};
 	error_discard(process_read(thread->tid, &facts));
 	uint32_t state = read_state(dumper, thread);
-	thread->running = thread->wait == DUMPED_NO_OBJECT && state != JAVA_THREAD_BLOCKED &&
+	thread->blocked_in_vm = state == JAVA_THREAD_BLOCKED;
+	thread->running = thread->wait == DUMPED_NO_OBJECT && !thread->blocked_in_vm &&
 			  (state == JAVA_THREAD_IN_JAVA || facts.state == 'R');
 	thread->name = java_thread_object_name(heap, java_thread_object(heap, thread->address))
 			       ?: xstrdup(facts.comm);
