@@ -50,9 +50,11 @@ __noinline int affordable_interval(__u64 weight)
 		return 0;
 	__u64 now_ns = bpf_ktime_get_ns(), elapsed_ns = now_ns - rate->since_ns;
 	if (elapsed_ns > RATE_PERIOD_NS)
-		*rate = (struct allocation_rate){now_ns, 0, rate->bytes / (elapsed_ns / MIN_SAMPLE_GAP_NS)};
+		*rate = (struct allocation_rate){now_ns, 0,
+						 rate->bytes / (elapsed_ns / MIN_SAMPLE_GAP_NS)};
 	rate->bytes += weight;
-	return rate->bytes_per_gap < MAX_INTERVAL_BYTES ? (int)rate->bytes_per_gap : MAX_INTERVAL_BYTES;
+	return rate->bytes_per_gap < MAX_INTERVAL_BYTES ? (int)rate->bytes_per_gap
+							: MAX_INTERVAL_BYTES;
 }
 
 INLINE __u64 stack_pointer(void *ctx)

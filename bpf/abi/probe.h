@@ -19,8 +19,8 @@ union probe_cookie {
 		__u8 event;
 		__u8 kind;
 		__u8 klass_argument : 4, size_argument : 4; // from 0
-		__u8 may_widen; // the interval is only a default
-		__u32 interval;			    // in the event's unit
+		__u8 may_widen;				    // the interval is only a default
+		__u32 interval;				    // in the event's unit
 	};
 	__u64 bits;
 };

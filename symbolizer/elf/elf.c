@@ -221,3 +221,21 @@ bool elf_find_symbol(struct elf_file *file, const char *name, uint64_t *address)
 	struct symbol_source all = {image_with(file, SECTION_SYMTAB), SECTION_SYMTAB};
 	return all.image && symbol_source_find(&all, name, address);
 }
+
+static bool add_entry(void *context, const Elf64_Sym *symbol)
+{
+	struct elf_entries *entries = context;
+	entries->indirect |= ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
+	if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
+		VEC_PUSH(&entries->addresses, symbol->st_value);
+	return true;
+}
+
+void elf_find_entries(struct elf_file *file, const char *name, struct elf_entries *entries)
+{
+	symbol_source_each(&(struct symbol_source){file->image, SECTION_DYNSYM}, name, add_entry,
+			   entries);
+	struct symbol_source all = {image_with(file, SECTION_SYMTAB), SECTION_SYMTAB};
+	if (all.image)
+		symbol_source_each(&all, name, add_entry, entries);
+}

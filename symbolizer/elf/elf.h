@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/vec.h"
 
 #include <stdint.h>
 
@@ -54,3 +55,11 @@ size_t elf_find_inlined(struct elf_file *file, uint64_t address, struct elf_fram
 bool elf_find_symbol(struct elf_file *file, const char *name, uint64_t *address);
 // The same among .dynsym alone, which is small and survives stripping.
 bool elf_find_export(const struct elf_file *file, const char *name, uint64_t *address);
+
+struct elf_entries {
+	struct u64_vec addresses; // one may come twice
+	bool indirect;		  // one is an IFUNC, which only picks the code that calls go to
+};
+
+// Appends every function that elf_find_symbol could mean: each version, overload and static one.
+void elf_find_entries(struct elf_file *file, const char *name, struct elf_entries *entries);

@@ -47,11 +47,12 @@ bool symbol_source_name(const struct symbol_source *source, uint32_t offset,
 	return ret->text[0];
 }
 
-bool symbol_source_find(const struct symbol_source *source, const char *name, uint64_t *address)
+void symbol_source_each(const struct symbol_source *source, const char *name,
+			bool (*visit)(void *context, const Elf64_Sym *symbol), void *context)
 {
 	CLEANUP(free) char *strings = image_load(source->image, strings_of(source));
 	if (!strings)
-		return false;
+		return;
 	bool is_prefix = text_ends_with(name, "*");
 	size_t length = strlen(name) - is_prefix;
 	struct entry_cursor cursor = symbols_of(source);
@@ -62,14 +63,28 @@ bool symbol_source_find(const struct symbol_source *source, const char *name, ui
 		const char *candidate = strings + symbol->st_name;
 		if (strncmp(candidate, name, length) != 0)
 			continue;
-		// A cold part shares its function's prefix, but no call enters there.
+		// A part that the compiler split off shares its function's prefix, but is no entry.
 		const char *rest = candidate + length;
-		if (is_prefix ? !strstr(rest, ".cold") : !*rest || text_starts_with(rest, "@@")) {
-			*address = symbol->st_value;
-			return true;
-		}
+		bool matches = is_prefix ? !strstr(rest, ".cold") && !strstr(rest, ".part.")
+					 : !*rest || text_starts_with(rest, "@@");
+		if (matches && !visit(context, symbol))
+			return;
 	}
+}
+
+static bool take_first(void *context, const Elf64_Sym *symbol)
+{
+	*(Elf64_Sym *)context = *symbol;
 	return false;
+}
+
+bool symbol_source_find(const struct symbol_source *source, const char *name, uint64_t *address)
+{
+	Elf64_Sym found = {.st_shndx = SHN_UNDEF};
+	symbol_source_each(source, name, take_first, &found);
+	if (found.st_shndx != SHN_UNDEF)
+		*address = found.st_value;
+	return found.st_shndx != SHN_UNDEF;
 }
 
 static bool is_function(const struct elf_image *program, const struct symbol_source *source,

@@ -19,6 +19,9 @@ bool symbol_source_name(const struct symbol_source *source, uint32_t offset,
 			struct symbol_name *ret);
 // A `name` that ends in '*' is a prefix.
 bool symbol_source_find(const struct symbol_source *source, const char *name, uint64_t *address);
+// Visits all that it would find, until `visit` returns false.
+void symbol_source_each(const struct symbol_source *source, const char *name,
+			bool (*visit)(void *context, const Elf64_Sym *symbol), void *context);
 
 struct function_table;
 

@@ -37,7 +37,9 @@ static void check_collectors(const struct jdk *jdk, size_t first)
 	static const char *const collectors[] = {G1, PARALLEL, ZGC};
 	size_t available = jdk->version == 8 ? 2 : 3;
 	for (size_t i = 0; i < (accepting() ? available : 1); i++)
-		expect_three_to_one(jdk, format("%s Allocate 3072", collectors[(first + i) % available]), "-e alloc -i 512k");
+		expect_three_to_one(jdk,
+				    format("%s Allocate 3072", collectors[(first + i) % available]),
+				    "-e alloc -i 512k");
 }
 
 JDK_TEST(alloc, measures_three_to_one)
@@ -53,7 +55,8 @@ JDK_TEST(alloc, measures_three_to_one_without_symbols)
 Test(alloc, measures_code_of_c1_without_symbols)
 {
 	expect_three_to_one(jdk_stripped(jdk_default()),
-			    "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 Allocate 3072", "-e alloc@512k");
+			    "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 Allocate 3072",
+			    "-e alloc@512k");
 }
 
 Test(alloc, the_default_interval_widens_and_keeps_the_totals)
@@ -64,8 +67,9 @@ Test(alloc, the_default_interval_widens_and_keeps_the_totals)
 // Its compilers have no stubs yet when libjvm is mapped.
 Test(alloc, follows_a_command_without_symbols)
 {
-	char *out = run_ok("echo | smolder -e alloc@512k -o collapsed -- %s/bin/java -cp $EXAMPLES/java "
-			   "-Xmx64m Allocate 2048",
-			   jdk_stripped(jdk_default())->home);
+	char *out = run_ok(
+		"echo | smolder -e alloc@512k -o collapsed -- %s/bin/java -cp $EXAMPLES/java "
+		"-Xmx64m Allocate 2048",
+		jdk_stripped(jdk_default())->home);
 	expect_near(folded_share(out, "*Allocate.buffers;byte[]", "*Allocate.allocate;*"), 75, 10);
 }

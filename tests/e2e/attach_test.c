@@ -110,12 +110,14 @@ Test(attach, record_attaches_only_when_asked_and_safe)
 	const char *socket = format("/tmp/.java_pid%d", jvm.pid);
 	run_ok("smolder -e wall -d 100ms %d", jvm.pid);
 	cr_expect_neq(access(socket, F_OK), 0);
-	run_ok("smolder -e wall -d 100ms --java perfmap %d && rm /tmp/perf-%d.map", jvm.pid, jvm.pid);
+	run_ok("smolder -e wall -d 100ms --java perfmap %d && rm /tmp/perf-%d.map", jvm.pid,
+	       jvm.pid);
 	cr_expect_eq(access(socket, F_OK), 0);
 	expect_unharmed(&jvm);
 
 	jvm = jdk_start(jdk_default(), LIGHT "-XX:+DisableAttachMechanism Stuck");
-	expect_contains(run("smolder -e wall -d 100ms --java perfmap %d", jvm.pid).err, "DisableAttachMechanism");
+	expect_contains(run("smolder -e wall -d 100ms --java perfmap %d", jvm.pid).err,
+			"DisableAttachMechanism");
 	expect_unharmed(&jvm);
 
 	jvm = jdk_start(jdk_require(8), LIGHT "Stuck");

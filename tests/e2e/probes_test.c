@@ -69,13 +69,26 @@ Test(probes, an_interval_keeps_the_total)
 	expect_near(folded_sum(folded, "*Counts.log*"), 20000, 1800);
 }
 
+Test(probes, counts_a_command_from_its_first_call)
+{
+	require_root();
+	char *folded = run_ok("smolder -e write -o collapsed -- dd if=/dev/zero of=/dev/null "
+			      "count=100 status=none");
+	expect_count(folded, "*;write", 100);
+}
+
 Test(probes, follows_a_command_into_libraries_that_it_loads_later)
 {
 	require_root();
-	char *folded = run_ok("(sleep 2; echo; echo) | smolder -e exceptions -o collapsed -- "
-			      "%s/bin/java -cp $EXAMPLES/java Counts 500 | grep ';'",
-			      jdk_default()->home);
-	expect_count(folded, "*Counts.charge;Counts$Declined", 500);
+	run_ok("mkfifo steps");
+	struct child smolder = child_start("smolder -e exceptions -o collapsed -- "
+					   "%s/bin/java -cp $EXAMPLES/java Counts 500 <>steps",
+					   jdk_default()->home);
+	child_await(&smolder, "ready");
+	sleep_ms(500);
+	run_ok("printf '\\n\\n' >steps");
+	expect_count(strstr(child_wait(&smolder).out, "done\n") + strlen("done\n"),
+		     "*Counts.charge;Counts$Declined", 500);
 }
 
 // The first byte of the function in the target's own memory.
@@ -112,6 +125,9 @@ Test(probes, says_why_not)
 		{"uprobe:libc:nothing", "no function 'nothing'"},
 		{"uprobe:libc:environ", "no function 'environ'"},
 		{"uprobe:libnothing:malloc", "no file 'libnothing'"},
+		{"memcpy", "only picks one of several"},
+		{"uprobe:libc:*", "libc.so.6"},
+		{"uprobe:libjvm:JVM_*", "too many functions"},
 		{"uprobe:", "incomplete"},
 		{"usdt:hotspot:nothing", "no file of the target has this probe"},
 		{"kprobe:no_such_function", "kprobe:no_such_function"},

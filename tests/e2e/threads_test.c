@@ -95,7 +95,8 @@ Test(threads, shows_where_a_thread_is_that_runs_or_was_stopped_running)
 Test(threads, finds_the_thread_that_keeps_a_jvm_from_its_safepoint)
 {
 	require_root();
-	struct child jvm = jdk_start(jdk_default(), "-XX:+UseSerialGC -XX:-TieredCompilation -Xbatch Unyielding");
+	struct child jvm = jdk_start(jdk_default(),
+				     "-XX:+UseSerialGC -XX:-TieredCompilation -Xbatch Unyielding");
 	char *dump = "";
 	for (int i = 0; i < 100 && !strstr(dump, "1 running, 2 safepoint"); i++)
 		dump = run_ok("smolder threads %d", jvm.pid);

@@ -8,6 +8,7 @@
 
 #define UPROBE "uprobe:"
 #define USDT "usdt:"
+#define MAX_SITES 128
 #define IDENTIFIER "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 // The parts of an event's name.
@@ -52,13 +53,29 @@ static char *mangle(const char *name, const char *qualifier)
 	return mangled;
 }
 
-static bool find_function(struct elf_file *elf, const char *name, uint64_t *address)
+static struct error *find_functions(struct elf_file *elf, const char *name,
+				    struct probe_site_vec *sites)
 {
+	struct elf_entries entries = {0};
 	CLEANUP(free) char *method = mangle(name, ""), *const_method = mangle(name, "K");
-	bool found = strstr(name, "::") ? elf_find_symbol(elf, method, address) ||
-						  elf_find_symbol(elf, const_method, address)
-					: elf_find_symbol(elf, name, address);
-	return found && elf_find_function(elf, *address, &(struct elf_frame){0});
+	elf_find_entries(elf, strstr(name, "::") ? method : name, &entries);
+	if (strstr(name, "::"))
+		elf_find_entries(elf, const_method, &entries);
+	VEC_FOREACH(address, &entries.addresses)
+		VEC_PUSH(sites, {*address});
+	VEC_FREE(&entries.addresses);
+	if (entries.indirect)
+		return error_hint(error_create("'%s' only picks one of several functions when the "
+					       "library is loaded",
+					       name),
+				  "probe the one that runs here, such as __strlen_avx2 for strlen; "
+				  "`-e cpu` shows its name "
+				  "if the library's debug symbols are installed");
+	// The kernel takes tens of milliseconds to remove each.
+	if (sites->count > MAX_SITES)
+		return error_hint(error_create("'%s' matches too many functions", name),
+				  "give more of the name");
+	return NULL;
 }
 
 static void find_usdt(const struct elf_file *elf, const struct probe_name *wanted,
@@ -77,13 +94,13 @@ static struct error *find(const struct trigger *trigger, const struct probed_fil
 			  struct probe_site_vec *sites, UNUSED bool *incomplete)
 {
 	CLEANUP(probe_name_clear) struct probe_name probe = split_name(trigger->event.name);
-	uint64_t address;
+	struct error *err = NULL;
 	if (probe.provider)
 		find_usdt(file->elf, &probe, sites);
-	else if (find_function(file->elf, probe.name, &address))
-		VEC_PUSH(sites, {address});
-	if (sites->count || !probe.library)
-		return NULL;
+	else
+		err = find_functions(file->elf, probe.name, sites);
+	if (err || sites->count || !probe.library)
+		return err;
 	return error_hint(error_create("there is no %s '%s'", probe.provider ? "probe" : "function",
 				       probe.name),
 			  "`%s %s` lists them", probe.provider ? "readelf -n" : "readelf -sW",

@@ -22,7 +22,7 @@ struct dumped_thread {
 	uint64_t cpu_ns;
 	char *kernel_function; // in which it sleeps, or NULL
 	bool blocked_in_vm;
-	bool running;	       // or it would be, if it had a CPU and were not stopped
+	bool running; // or it would be, if it had a CPU and were not stopped
 
 	// Its Java frames, leaf first. A thread that is in Java code, or keeps returning to it, can
 	// be walked only from its registers, and has none here.
