@@ -15,13 +15,11 @@ INLINE bool registers_read(struct walk_start *start, struct task_struct *task)
 		.sp = from->sp,
 		.fp = from->regs[29],
 		.link = from->regs[30],
-		.x8 = from->regs[8],
-		.x9 = from->regs[9],
 		.x12 = from->regs[12],
 		.x13 = from->regs[13],
 		.x19 = from->regs[19],
+		.x20 = from->regs[20],
 		.x22 = from->regs[22],
-		.x28 = from->regs[28],
 	};
 	start->thread_pointer = task->thread.uw.tp_value;
 	return !(from->pstate & PSR_MODE32_BIT);

@@ -21,10 +21,11 @@ $(SKELETON): $(BUILD)/bpf/programs.o
 	@mkdir -p $(@D)
 	$(BPFTOOL) gen skeleton $< name programs > $@
 
-$(filter $(BUILD)/user/capture/%,$(OBJECTS)): | $(SKELETON)
+LOADER_SOURCES := $(filter user/capture/% user/service/% user/cli/%,$(SOURCES))
+$(LOADER_SOURCES:%.c=$(BUILD)/%.o): | $(SKELETON)
 
 # clang-tidy needs the skeleton for the loader, and BPF's own flags for the programs.
-$(addprefix tidy/,$(filter user/capture/%,$(SOURCES)) $(shell find tests -name '*.c')): $(SKELETON)
+$(addprefix tidy/,$(LOADER_SOURCES) $(shell find tests -name '*.c')): $(SKELETON)
 tidy/bpf/%.c: TIDY_FLAGS = $(BPF_FLAGS)
 
 -include $(BPF_OBJECTS:.o=.d)

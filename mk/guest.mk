@@ -4,7 +4,9 @@
 
 .PHONY: test-guest test-guest-arm64 cross-arm64
 
-GUEST_TEST ?= $(sort $(wildcard tests/guest/*_test.sh))
+LAST_GUEST_TEST := tests/guest/hardened_test.sh
+GUEST_TEST ?= $(filter-out $(LAST_GUEST_TEST),$(sort $(wildcard tests/guest/*_test.sh))) \
+	$(LAST_GUEST_TEST)
 ARM64_ROOT = $$(scripts/guest/fetch-root.sh arm64)
 
 test-guest:

@@ -16,7 +16,7 @@ struct walk_registers {
 	__u64 pc, sp, fp;
 #ifdef ARCH_ARM64
 	__u64 link; // x30
-	__u64 x8, x9, x12, x13, x19, x22, x28;
+	__u64 x12, x13, x19, x20, x22;
 #else
 	__u64 link; // rdi, where vfork keeps its return address
 	__u64 rax, rbx, r13, r15;

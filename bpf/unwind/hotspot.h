@@ -95,7 +95,7 @@ WALK_INLINE bool search_step(const struct walk_env *env)
 	walk->registers.fp = guess->fp;
 	// A stub that saved the frame pointer has it pointing at that very word.
 	if (slot >= guess->last_slot ||
-	    !sized_step(env, slot + 8, !guess->fp || guess->fp == slot - 8)) {
+	    !sized_step(env, slot + 8, !CALL_BYTES || !guess->fp || guess->fp == slot - 8)) {
 		guess_confirm(env);
 		return false;
 	}
@@ -132,20 +132,22 @@ WALK_INLINE bool step_by_rule(const struct walk_env *env, __u64 rule, bool is_to
 		guess_begin(env, saved_fp ? caller_sp - 8 : sp, saved_fp ? 0 : registers->fp ?: 1);
 
 	if (how == JAVA_ENTERING) {
-		entering_step(env, sender_sp_is_set(env) ? SENDER_SP_REGISTER(registers) : sp + 8);
+		entering_step(env,
+			      sender_sp_is_set(env) ? sender_sp_register(env) : sp + CALL_BYTES);
 		return true;
 	}
 	if (how == JAVA_LEAVING) {
 		leaving_step(env, rule);
 		return true;
 	}
-	if (how == JAVA_STUB) {
+	if (how == JAVA_STUB && !stub_is_frameless(env)) {
 		if (!stub_has_frame_record(env))
 			return false;
 		caller_sp = registers->fp + 16;
 		saved_fp = true;
 	}
-	return caller_sp > sp && sized_step(env, caller_sp, saved_fp);
+	return caller_sp >= sp + (saved_fp ? 16 : CALL_BYTES) &&
+	       sized_step(env, caller_sp, saved_fp);
 }
 
 WALK_INLINE bool frame_step(const struct walk_env *env, bool is_top)

@@ -3,7 +3,13 @@
 // bytecodes. Both go through the rule cache, as the frame's tag, a payload and an epoch.
 #pragma once
 
+#include "bpf/unwind/machine.h"
+
+#ifdef ARCH_ARM64
+#include "bpf/unwind/hotspot_arm64.h"
+#else
 #include "bpf/unwind/hotspot_x86.h"
+#endif
 
 #define FREE_SEGMENT 0xff
 #define MAX_SEGMENT_HOPS 24
@@ -153,7 +159,7 @@ WALK_INLINE __u64 stub_rule(const struct walk_env *env, __u64 name, struct code_
 	if (name == BLOB_FLUSH_CACHE || name == BLOB_JNI_GETTER)
 		return RULE_NO_FRAME | JAVA_NATIVE_CALLER;
 	if (name == BLOB_ADAPTERS || name == BLOB_METHOD_HANDLES)
-		return JAVA_ENTERING;
+		return adapter_leaf_rule(code);
 	return stub_leaf_rule(code, JAVA_STUB);
 }
 

@@ -11,9 +11,9 @@
 
 WALK_INLINE bool sized_step(const struct walk_env *env, __u64 caller_sp, bool saved_fp)
 {
-	__u64 pc = 0, fp = env->walk->registers.fp;
+	__u64 pc = env->walk->registers.link, fp = env->walk->registers.fp;
 	if ((saved_fp && !walk_stack_word(env, caller_sp - 16, &fp)) ||
-	    !walk_stack_word(env, caller_sp - 8, &pc))
+	    ((saved_fp || CALL_BYTES) && !walk_stack_word(env, caller_sp - 8, &pc)))
 		return false;
 	walk_return_to(env, pc, caller_sp, fp);
 	return true;
@@ -39,7 +39,7 @@ WALK_INLINE bool stub_has_frame_record(const struct walk_env *env)
 WALK_INLINE bool sender_sp_is_set(const struct walk_env *env)
 {
 	const struct walk_registers *registers = &env->walk->registers;
-	return SENDER_SP_REGISTER(registers) - registers->sp < MAX_STUB_FRAME_BYTES;
+	return sender_sp_register(env) - registers->sp < MAX_STUB_FRAME_BYTES;
 }
 
 // Whether the interpreter was interrupted before it gave the new method a whole frame.

@@ -2,7 +2,7 @@
 // What the HotSpot step remembers during one walk.
 #pragma once
 
-#include "bpf/abi/hotspot.h"
+#include "bpf/abi/stack.h"
 
 #include <stdbool.h>
 
@@ -44,9 +44,12 @@ struct hotspot_walk {
 	struct java_anchor anchor; // of the Java frames that come after the present native ones
 	struct java_guess guess;
 	__u64 continuation;
-	__u64 epoch;			 // what was cached in another is checked again
-	bool in_java;			 // the last step was over generated code
-	bool java_only;			 // native frames are skipped
-	bool past_first;		 // the thread's first Java frame was walked
+	__u64 epoch;	 // what was cached in another is checked again
+	bool in_java;	 // the last step was over generated code
+	bool java_only;	 // native frames are skipped
+	bool past_first; // the thread's first Java frame was walked
+#ifdef ARCH_ARM64
+	__u32 instructions[16]; // scratch space
+#endif
 	__u64 header[BLOB_HEADER_WORDS]; // scratch space; the last member
 };

@@ -12,7 +12,6 @@
 // The interpreter's registers.
 #define METHOD_REGISTER(registers) ((registers)->rbx)
 #define BCP_REGISTER(registers) ((registers)->r13)
-#define SENDER_SP_REGISTER(registers) ((registers)->r13) // while a method is entered
 
 #define RULE_NO_FRAME JAVA_RULE(JAVA_SIZED_NO_FP, 8)
 #define RULE_ONLY_FP_PUSHED JAVA_RULE(JAVA_SIZED, 16)
@@ -105,6 +104,11 @@ WALK_INLINE __u64 stub_leaf_rule(struct code_window code, __u64 otherwise)
 	return code_is(code, 2, RET << 8 | POP_RBP) ? RULE_ONLY_FP_PUSHED : otherwise;
 }
 
+WALK_INLINE __u64 adapter_leaf_rule(__attribute__((unused)) struct code_window code)
+{
+	return JAVA_ENTERING;
+}
+
 // The interpreter returns by `leave; pop r13; mov rsp, rbx; jmp r13` or `...; push r13; ret`.
 // A leaving rule's `bytes` is 8 while the return address is on the stack.
 WALK_INLINE __u64 interpreter_leaf_rule(struct code_window code)
@@ -119,9 +123,16 @@ WALK_INLINE __u64 interpreter_leaf_rule(struct code_window code)
 	return JAVA_RULE(JAVA_INTERPRETED, 0);
 }
 
-WALK_INLINE bool is_generated(const struct walk_env *env, __u64 pc)
+// While a method is entered.
+WALK_INLINE __u64 sender_sp_register(const struct walk_env *env)
 {
-	return pc >= env->tables->hotspot.code_start && pc < env->tables->hotspot.code_end;
+	return env->walk->registers.r13;
+}
+
+// The search finds the return address of such a stub.
+WALK_INLINE bool stub_is_frameless(__attribute__((unused)) const struct walk_env *env)
+{
+	return false;
 }
 
 WALK_INLINE void leaving_step(const struct walk_env *env, __u64 rule)

@@ -13,20 +13,39 @@
 #define SIGNAL_SP SIGNAL_GENERAL(31)
 #define SIGNAL_PC SIGNAL_GENERAL(32)
 
+// What a call pushes.
+#define CALL_BYTES 0
 // The rule at a function's first instruction.
 #define RULE_AT_ENTRY RULE_PACK(RULE_SP, RETURN_IN_REGISTER, 0, 0)
 
+// False once the function has made a frame record.
 WALK_INLINE bool machine_return_at_entry(const struct walk_env *env, __u64 *address)
 {
-	*address = env->walk->registers.link;
-	return true;
+	const struct walk_registers *registers = &env->walk->registers;
+	__u64 saved = 0;
+	*address = registers->link & ((1ULL << 48) - 1);
+	return registers->fp - registers->sp >= STACK_PAGE ||
+	       !walk_stack_word(env, registers->fp + 8, &saved) || saved != registers->link;
+}
+
+// The vDSO has no unwind data, not even for the return from a signal handler.
+WALK_INLINE bool machine_is_signal_return(const struct walk_env *env)
+{
+	__u64 code = 0;
+	return walk_read(env, &code, sizeof(code), env->walk->registers.pc) &&
+	       code == 0xd4000001d2801168; // mov x8, __NR_rt_sigreturn; svc 0
+}
+
+WALK_INLINE bool is_call(__u32 instruction)
+{
+	return instruction >> 26 == 0x25 /* bl */ || instruction >> 10 == 0x358fc0 /* blr */;
 }
 
 WALK_INLINE bool machine_follows_call(const struct walk_env *env, __u64 address)
 {
 	__u32 instruction = 0;
 	return walk_read(env, &instruction, sizeof(instruction), address - 4) &&
-	       (instruction >> 26 == 0x25 /* bl */ || instruction >> 10 == 0x358fc0 /* blr */);
+	       is_call(instruction);
 }
 
 #else
@@ -37,11 +56,18 @@ WALK_INLINE bool machine_follows_call(const struct walk_env *env, __u64 address)
 #define SIGNAL_SP SIGNAL_GENERAL(15)
 #define SIGNAL_PC SIGNAL_GENERAL(16)
 
+#define CALL_BYTES 8
 #define RULE_AT_ENTRY RULE_PACK(RULE_SP, RETURN_BELOW_CFA, 0, 1)
 
 WALK_INLINE bool machine_return_at_entry(const struct walk_env *env, __u64 *address)
 {
 	return walk_stack_word(env, env->walk->registers.sp, address);
+}
+
+// libc describes it in its unwind data.
+WALK_INLINE bool machine_is_signal_return(__attribute__((unused)) const struct walk_env *env)
+{
+	return false;
 }
 
 // Whether the `length` bytes at the top of `code` can be `call r/m64`.

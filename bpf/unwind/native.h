@@ -51,6 +51,14 @@ WALK_INLINE bool find_cfa(const struct walk_env *env, __u32 rule, __u64 *cfa)
 	}
 	bool from_sp = base == RULE_SP || base == RULE_SP_DEREF;
 	*cfa = (from_sp ? registers->sp : registers->fp) + 8 * RULE_OFFSET(rule);
+#ifdef ARCH_ARM64
+	// GCC puts a frame record at the bottom of its frame, so the record does not tell where the
+	// caller's sp was. But the caller's own record tells where its frame ends.
+	__u64 by_record = registers->fp + 8 * RULE_SLOT(rule);
+	if (env->walk->by_frame_pointer && RULE_RETURN(rule) != RETURN_IN_SLOT && RULE_SLOT(rule) &&
+	    by_record - *cfa < STACK_PAGE)
+		*cfa = by_record;
+#endif
 	if (base <= RULE_FP)
 		return true;
 	if (!walk_stack_word(env, *cfa, cfa))
@@ -118,6 +126,8 @@ WALK_ROUTINE(find_rule, pc)
 WALK_ROUTINE(uncommon_step, found)
 {
 	__u32 rule = found;
+	if (rule == RULE_NONE && machine_is_signal_return(env))
+		rule = RULE_SIGNAL;
 	if (rule == RULE_NONE && env->walk->interrupted && !FOUND_GENERATED(found) &&
 	    is_frameless_leaf(env))
 		rule = RULE_AT_ENTRY;

@@ -74,6 +74,12 @@ WALK_INLINE bool walk_push(const struct walk_env *env, __u64 address, __u64 tag)
 	return true;
 }
 
+// Whether the pc is in a JVM's code cache.
+WALK_INLINE bool is_generated(const struct walk_env *env, __u64 pc)
+{
+	return pc >= env->tables->hotspot.code_start && pc < env->tables->hotspot.code_end;
+}
+
 // Moves on to a caller.
 WALK_INLINE void walk_return_to(const struct walk_env *env, __u64 pc, __u64 sp, __u64 fp)
 {

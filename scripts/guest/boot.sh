@@ -52,10 +52,10 @@ share build "$BUILD" on
 share results "$work/results" off
 
 # With a thread for each CPU, QEMU 7.2 can hang when a kprobe patches the scheduler.
-timeout "${GUEST_TIMEOUT:-900}" "${machine[@]}" -accel tcg,thread=single -smp 2 -m 3G \
+timeout "${GUEST_TIMEOUT:-900}" "${machine[@]}" -accel tcg,thread=single -smp 3 -m 3G \
 	-nodefaults -no-reboot -display none -serial "file:$work/console" "${shares[@]}" \
 	-kernel "$kernel/vmlinuz" -initrd "$work/initramfs" \
-	-append "console=$console quiet panic=-1 hostname=localhost" </dev/null &
+	-append "console=$console quiet panic=-1 maxcpus=2 hostname=localhost" </dev/null &
 tail -n +1 -f --pid $! "$work/results/output"
 wait $! || :
 

@@ -49,14 +49,34 @@ static bool is_affordable(const struct elf_image *image, Elf *elf)
 	return true;
 }
 
+// libdw 0.188 reads on past a table of strings whose last one has no end.
+static bool strings_have_ends(Elf *elf)
+{
+	size_t names = 0;
+	elf_getshdrstrndx(elf, &names);
+	GElf_Shdr header;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		if (!gelf_getshdr(section, &header))
+			return false;
+		const char *name = elf_strptr(elf, names, header.sh_name) ?: "";
+		if (!strstr(name, "debug") || !strstr(name, "_str") || strstr(name, "_offsets"))
+			continue;
+		const Elf_Data *data = elf_getdata(section, NULL);
+		if (data && data->d_buf && data->d_size && ((char *)data->d_buf)[data->d_size - 1])
+			return false;
+	}
+	return true;
+}
+
 static bool dwarf_file_read(struct dwarf_file *file, const struct elf_image *image)
 {
 	file->elf = elf_begin(image->fd, ELF_C_READ, NULL);
 	if (!file->elf || !is_affordable(image, file->elf))
 		return false;
 	file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	bool is_sound = file->dwarf && strings_have_ends(file->elf);
 	elf_cntl(file->elf, ELF_C_FDDONE);
-	return file->dwarf;
+	return is_sound;
 }
 
 // Left to itself, libdw would open and map whatever path the file names.

@@ -6,6 +6,7 @@ set -euo pipefail
 export CHECKOUT=$PWD
 cd "$(mktemp -d)"
 started=()
+as=() # a command through which `record` runs Smolder
 trap 'kill "${started[@]}" 2>/dev/null || :' EXIT
 
 fail() {
@@ -17,7 +18,7 @@ fail() {
 mkfifo input
 exec 3<>input
 
-# start COMMAND...: runs an example until it prints "ready", and sets $pid and $output.
+# start COMMAND...: runs an example until it prints a line, and sets $pid and $output.
 start() {
 	exec {output}< <(exec "$@" <&3)
 	pid=$!
@@ -28,7 +29,7 @@ start() {
 # record NAME ARGUMENT...: writes the profile to NAME.pb.gz, and the messages to NAME.log.
 record() {
 	echo "[${SECONDS} s] smolder ${*:2}"
-	smolder -f "$1.pb.gz" "${@:2}" 2>"$1.log" || fail "$(tail -n 40 "$1.log")"
+	"${as[@]}" smolder -f "$1.pb.gz" "${@:2}" 2>"$1.log" || fail "$(tail -n 40 "$1.log")"
 	view "$1"
 }
 

@@ -2,9 +2,9 @@
 # JVMs with no special flag, on and off the CPU.
 . tests/guest/check.sh
 
-# javac is real code, and here always warming up: interpreted, C1 and C2 frames take turns.
-start java -cp "$EXAMPLES/java" Compile 600 "$CHECKOUT"/examples/java/{Burn,Stuck}.java
-record javac -F 199 -d "${JAVAC_SECONDS:-20}" "$pid"
+# javac is real code, and in its first round interpreted, C1 and C2 frames take turns.
+start java --show-version -cp "$EXAMPLES/java" Compile 600 "$CHECKOUT/examples/java/Burn.java"
+record javac -F 199 -p "$pid" -- sh -c 'grep -q ready <&4' 4<&"$output"
 kill "$pid"
 view javac --where thread=main
 expect_share 99 '^[^[]*(\[lib[^;]*;[^[]*)*;Compile\.main;'

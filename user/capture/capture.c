@@ -242,6 +242,13 @@ static void survey_if_due(struct capture *capture, uint64_t now_ns)
 	capture->surveyed_ns = clock_monotonic_ns();
 }
 
+static void check_cpus(struct capture *capture)
+{
+	if (sysconf(_SC_NPROCESSORS_ONLN) > capture->programs->rodata->settings.cpus)
+		profile_warn(capture->tracees.notes, "a CPU came online after the start and is not "
+						     "sampled; start Smolder again to include it");
+}
+
 static struct error *do_chores(struct capture *capture)
 {
 	uint64_t now_ns = clock_monotonic_ns();
@@ -254,6 +261,7 @@ static struct error *do_chores(struct capture *capture)
 		capture->swept_ns = now_ns;
 		capture->must_search |= targets_can_grow(&capture->targets);
 		tracees_sweep(&capture->tracees, now_ns);
+		check_cpus(capture);
 	}
 	if (capture->tracees.failure)
 		return TAKE(capture->tracees.failure);

@@ -54,21 +54,45 @@ static bool scan_tables(const struct search *search, int32_t from, int32_t to,
 	return false;
 }
 
+static bool find_key(const struct search *search, struct thread_slot *ret)
+{
+	if (scan_tables(search, 8, SMALL_PTHREAD_BYTES, ret))
+		return true;
+	*ret = (struct thread_slot){0, scan(search, search->pthread, LARGE_PTHREAD_BYTES)};
+	return ret->slot >= 0 || scan_tables(search, SMALL_PTHREAD_BYTES, LARGE_PTHREAD_BYTES, ret);
+}
+
+// How far the thread pointer is above the struct pthread, or -1.
+static int32_t find_thread_pointer(UNUSED const struct search *search)
+{
+#ifdef __aarch64__
+	// It follows the struct. glibc has a pointer there to the table of thread-local blocks, and
+	// the first of those comes right after.
+	for (int32_t offset = 16; offset <= 2 * LARGE_PTHREAD_BYTES; offset += 16) {
+		uint64_t place = search->pthread + offset;
+		uint64_t table = memory_word(&search->memory, place);
+		uint64_t distance = table ? memory_word(&search->memory, table + 16) - place : 0;
+		if (distance >= 16 && distance <= 128 && table - search->pthread > (uint64_t)offset)
+			return offset;
+	}
+	return -1;
+#else
+	return 0;
+#endif
+}
+
 struct thread_slot thread_slot_find(const struct hotspot *jvm)
 {
 	const struct layout *layout = hotspot_layout(jvm);
 	CLEANUP(memory_cache_clear) struct memory_cache cache = {*hotspot_memory(jvm)};
 	struct search search = {memory_cached(&cache), oldest_thread(jvm)};
-	// On x86-64 the thread pointer is the address of the struct pthread.
 	search.pthread =
 		hotspot_read(jvm, hotspot_read(jvm, search.thread, layout->thread.os_thread),
 			     layout->thread.pthread);
 	struct thread_slot found;
-	if (scan_tables(&search, 8, SMALL_PTHREAD_BYTES, &found))
-		return found;
-	found = (struct thread_slot){0, scan(&search, search.pthread, LARGE_PTHREAD_BYTES)};
-	if (found.slot >= 0 ||
-	    scan_tables(&search, SMALL_PTHREAD_BYTES, LARGE_PTHREAD_BYTES, &found))
-		return found;
-	return (struct thread_slot){0};
+	int32_t pointer = find_thread_pointer(&search);
+	if (pointer < 0 || !find_key(&search, &found))
+		return (struct thread_slot){0};
+	*(found.table ? &found.table : &found.slot) -= pointer;
+	return found;
 }

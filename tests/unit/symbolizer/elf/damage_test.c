@@ -45,6 +45,21 @@ Test(elf_damage, a_library_truncated_while_open_loses_its_names)
 	cr_expect(use(used, address));
 }
 
+Test(elf_damage, dwarf_whose_last_string_has_no_end_is_not_used)
+{
+	const char *sections[] = {".debug_str", ".debug_line_str"};
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+		uint64_t address = build();
+		run_ok("objcopy --dump-section %s=strings a && truncate -s -1 strings && "
+		       "objcopy --update-section %s=strings a",
+		       sections[i], sections[i]);
+		CLEANUP(elf_destroy) struct elf_file *file = open_elf("a");
+		struct elf_frame frame;
+		cr_expect_eq(elf_find_inlined(file, address, &frame, 1), 0);
+		cr_expect_str_eq(name_at(file, address), "greet");
+	}
+}
+
 Test(elf_damage, other_files_are_refused)
 {
 	struct elf_file *file;
