@@ -42,7 +42,7 @@ static struct quantity_text format_value(const struct diff *diff, double value, 
 	const char *sign = !is_change ? "" : value < 0 ? "-" : "+";
 	struct quantity_text out = {"-"};
 	uint64_t size = llround(fabs(value));
-	if (value == 0)
+	if (value == 0 || (is_change && !diff->absolute && fabs(value) < 0.05))
 		return out;
 	if (!diff->absolute)
 		snprintf(out.text, sizeof(out.text), "%s%.1f%s", sign, fabs(value),
@@ -57,7 +57,11 @@ static struct quantity_text format_value(const struct diff *diff, double value, 
 
 static bool says_nothing(const struct diff_side *side, uint32_t method)
 {
-	return !side->totals->methods.items[method].total || totals_is_relay(side->totals, method);
+	const struct totals *totals = side->totals;
+	if (profile_frame(totals->profile, totals->methods.items[method].frame)->kind ==
+	    FRAME_MARKER)
+		return !totals->methods.items[method].total || totals_is_relay(totals, method);
+	return !totals_is_notable_caller(totals, method);
 }
 
 static struct change change_of(const struct diff *diff, uint32_t method)
@@ -137,8 +141,9 @@ struct error *text_write_diff(const struct diff *diff, const struct view *view, 
 	for (uint32_t method = 0; method < diff->after.totals->methods.count; method++) {
 		struct change change = change_of(diff, method);
 		struct changes *list = larger_part(&change) > 0 ? &grown : &shrunk;
-		if (fabs(larger_part(&change)) >= whole * min_percent / 100 &&
-		    !(says_nothing(&diff->before, method) && says_nothing(&diff->after, method)))
+		bool silent =
+			says_nothing(&diff->before, method) && says_nothing(&diff->after, method);
+		if (fabs(silent ? change.self : larger_part(&change)) >= whole * min_percent / 100)
 			VEC_PUSH(list, change);
 	}
 

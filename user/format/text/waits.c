@@ -41,7 +41,10 @@ static void write_site(const struct writer *writer, struct call_site site)
 		fputs("  in ", writer->out);
 		write_name(writer, site.callee, &(struct view){.simple = true});
 	}
-	if (site.waker) {
+	// By a timer or an interrupt.
+	if (site.waker && origin_of_frame(writer->measure->profile, site.waker) == ORIGIN_KERNEL) {
+		fputs("  woken by the kernel", writer->out);
+	} else if (site.waker) {
 		fputs("  woken by ", writer->out);
 		write_name(writer, site.waker,
 			   &(struct view){.simple = true, .lines = writer->view->lines});
