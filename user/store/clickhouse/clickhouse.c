@@ -2,6 +2,7 @@
 // Distributed ones.
 #include "base/alloc.h"
 #include "base/hash.h"
+#include "net/backoff.h"
 #include "store/backend.h"
 #include "store/clickhouse/query.h"
 #include "store/clickhouse/shard.h"
@@ -67,10 +68,6 @@ static struct error *query_store(struct store *store, const struct store_query *
 static struct error *pick_shard(struct clickhouse_store *self, const struct window *window,
 				struct shard **ret)
 {
-	if (!window->id.origin)
-		return error_hint(
-			error_usage("ClickHouse takes only windows that were pushed"),
-			"give the agent a folder as --store, and --push to `smolder serve`");
 	size_t count;
 	struct error *err = cluster_shards_at(self->cluster, window->profile->start_ns, &count);
 	if (!err)
@@ -83,10 +80,14 @@ static struct error *write_windows(struct store *store, const struct window *win
 	CLEANUP(vec_free) VEC(struct batch *) batches = {0};
 	struct error *err = NULL;
 	for (size_t i = 0; !err && i < count; i++) {
+		// A window of this store's own is never repeated, so any new id will do.
+		struct window window = windows[i];
+		if (!window.id.origin)
+			window.id = (struct window_id){jitter_ns(UINT64_MAX - 1) + 1, 1};
 		struct shard *shard = NULL;
-		err = pick_shard(downcast(store), &windows[i], &shard);
+		err = pick_shard(downcast(store), &window, &shard);
 		if (!err)
-			VEC_PUSH(&batches, shard_add(shard, &windows[i]));
+			VEC_PUSH(&batches, shard_add(shard, &window));
 	}
 	VEC_FOREACH(batch, &batches) {
 		struct error *failure = batch_wait(*batch);
@@ -136,6 +137,8 @@ static struct error *find_extent(struct store *store, struct store_extent *ret)
 	struct error *err = NULL;
 	for (size_t i = 0; !err && i < cluster->hosts.count; i++)
 		err = widen_extent(cluster, cluster->hosts.items[i], ret);
+	if (err && !err->hint && cluster->name)
+		return error_hint(err, "without that shard, an answer would be partial");
 	return err;
 }
 

@@ -103,7 +103,9 @@ static void send_open_batch(struct shard *shard)
 				       shard->next_send_ns % NS_PER_S};
 		pthread_cond_clockwait(&shard->batch_done, &shard->lock, CLOCK_MONOTONIC, &due);
 	}
-	shard->next_send_ns = clock_monotonic_ns() + BATCH_INTERVAL_NS;
+	uint64_t now_ns = clock_monotonic_ns(), credit_ns = (SHARD_BURST - 1) * BATCH_INTERVAL_NS;
+	shard->next_send_ns =
+		MAX(shard->next_send_ns, now_ns - MIN(now_ns, credit_ns)) + BATCH_INTERVAL_NS;
 	struct batch *batch = TAKE(shard->open);
 	pthread_mutex_unlock(&shard->lock);
 

@@ -4,6 +4,9 @@
 
 #include "store/clickhouse/rows.h"
 
+// After a quiet time, this many batches may go without waiting for their second.
+#define SHARD_BURST 16
+
 struct shard;
 struct batch;
 

@@ -1,0 +1,137 @@
+#!/bin/bash
+# 1,000 hosts in 20 services push to one server on two ClickHouse shards, on top of a stored hour.
+# FLEET_SECONDS is the length of the replay, and FLEET_HOSTS the number of hosts.
+set -euo pipefail
+# shellcheck source=tests/bench/report.sh
+. "$(dirname "$0")/report.sh"
+# shellcheck source=scripts/fleet.sh
+. "$ROOT/scripts/fleet.sh"
+
+FLEET=$SCRATCH
+hosts=${FLEET_HOSTS:-1000}
+rounds=$((${FLEET_SECONDS:-300} / 10))
+seed_rounds=3
+recording=$SCRATCH/recording.pb.gz
+
+record_tomcat() {
+	java -jar "$EXAMPLES/shop.jar" 60 >"$SCRATCH/tomcat.log" 2>&1 &
+	local tomcat=$! url
+	fleet_await $tomcat "$SCRATCH/tomcat.log" grep -qs ^ready "$SCRATCH/tomcat.log"
+	url=$(sed -n 's/^ready //p' "$SCRATCH/tomcat.log")
+	wrk -t1 -c8 -d5 "$url" >/dev/null
+	smolder agent $tomcat -F 999 --store "$SCRATCH/agent" --listen none 2>"$SCRATCH/agent.log" &
+	local agent=$!
+	wrk -t1 -c8 -d10 "$url" >/dev/null
+	kill $agent $tomcat
+	wait $agent $tomcat || :
+	smolder query --store "$SCRATCH/agent" -e cpu,wall -f "$recording" 2>/dev/null
+}
+
+# copy_windows SHARD TABLE COLUMNS_BEFORE COLUMNS_AFTER
+copy_windows() {
+	local copies=$((360 / seed_rounds - 1)) shift="(copy + 1) * ${seed_rounds}0000000000"
+	fleet_sql "$1" "INSERT INTO smolder.$2
+		SELECT toDate(toDateTime(intDiv(start_ns + $shift, 1000000000))), $3
+			start_ns + $shift, cityHash64(window_id, copy), ${4//SHIFT/$shift}
+		FROM smolder.$2 ARRAY JOIN range($copies) AS copy
+		SETTINGS max_block_size = 1024, max_threads = 1" >&2
+}
+
+# Half a minute comes through the server, and ClickHouse repeats it until the hour is full.
+load_hour() {
+	fleet-replay "$recording" "$SERVER_URL" "$hosts" "$hour_start" $seed_rounds >/dev/null
+	local shard loaders=()
+	for shard in 1 2; do
+		{
+			copy_windows $shard samples 'event, service,' 'series, count, weight, stack'
+			copy_windows $shard totals 'event, service,' 'series, count, weight'
+			copy_windows $shard windows '' 'end_ns + SHIFT, loss_causes, loss_counts, header'
+		} &
+		loaders+=($!)
+	done
+	for shard in "${loaders[@]}"; do wait "$shard"; done
+}
+
+cpu_seconds_of() {
+	local pid
+	for pid; do cat "/proc/$pid/stat"; done |
+		awk -v hz="$(getconf CLK_TCK)" '{ sub(/.*\) /, ""); sum += $12 + $13 } END { print sum / hz }'
+}
+
+get() {
+	curl -sS --fail-with-body --noproxy '*' "$SERVER_URL/$1"
+}
+
+metric() {
+	get metrics | awk -v name="smolder_$1" '$1 == name { print $2 }'
+}
+
+# rss_mb FIFTH: the median in that part of the replay, from 0 to 4.
+rss_mb() {
+	awk -v fifth="$1" -v lines="$(wc -l <"$SCRATCH/rss")" \
+		'int(5 * (NR - 1) / lines) == fifth { print $2 / 1024 }' "$SCRATCH/rss" | median
+}
+
+replay() {
+	local first=$(((EPOCHSECONDS / 10 + 1) * 10 - 10)) bytes server shards
+	bytes=$(metric ingest_bytes_total)
+	server=$(cpu_seconds_of "$SERVER") shards=$(cpu_seconds_of "${SHARDS[@]}")
+	fleet-replay "$recording" "$SERVER_URL" "$hosts" $((first + 10)) "$rounds" >"$SCRATCH/sent" &
+	local player=$!
+	while kill -0 $player 2>/dev/null; do
+		grep VmRSS "/proc/$SERVER/status"
+		sleep 0.5
+	done >"$SCRATCH/rss"
+	wait $player
+	server=$(calculate "($(cpu_seconds_of "$SERVER") - $server) / ($rounds * 10)")
+	shards=$(calculate "($(cpu_seconds_of "${SHARDS[@]}") - $shards) / ($rounds * 10)")
+	bytes=$(calculate "$(metric ingest_bytes_total) - $bytes")
+
+	local windows sent_ns delay stored_ns
+	read -r windows sent_ns delay <"$SCRATCH/sent"
+	stored_ns=$(get "api/v1/top?from=@$((first + 10))&idle" | sed -n '1s/.*"total": \([0-9]*\).*/\1/p')
+	report "fleet: windows from $hosts hosts" "$windows" windows '>=' $((hosts * rounds))
+	report "fleet: CPU time lost or counted twice" \
+		$((sent_ns > stored_ns ? sent_ns - stored_ns : stored_ns - sent_ns)) ns '<=' 0
+	report "fleet: longest wait for an acknowledgement" "$delay" s '<=' 10
+	report "fleet: CPU of the server" "$server" cores '<=' 1
+	report "fleet: CPU of ClickHouse, with the hour's merges" "$shards" cores
+	report "fleet: RSS of the server" "$(rss_mb 4)" MB
+	report "fleet: RSS in the last fifth against the second" \
+		"$(calculate "$(rss_mb 4) / $(rss_mb 1)")" x '<=' 1.2
+	report "fleet: a window on the wire" "$(calculate "$bytes / $windows / 1024")" KiB
+	report "fleet: a window in ClickHouse" \
+		"$(calculate "$(metric store_bytes) / ($windows + 360 * $hosts) / 1024")" KiB
+}
+
+seconds_for() {
+	local start=$EPOCHREALTIME
+	"$@" >"$SCRATCH/answer"
+	calculate "$EPOCHREALTIME - $start"
+}
+
+compare_queries() {
+	local end=$((hour_start + 3600)) service own plain rows
+	for service in service-{1..7}; do
+		rows="smolder.samples_all FINAL WHERE event = 'cpu' AND service = '$service'
+			AND start_ns >= ${hour_start}000000000 AND start_ns < ${end}000000000"
+		own=$(seconds_for get \
+			"api/v1/profile?format=svg&where=service=$service&from=@$hour_start&to=@$end")
+		grep -q "${service/-/_}_main" "$SCRATCH/answer"
+		plain=$(seconds_for fleet_sql 1 \
+			"SELECT stack, sum(weight) FROM $rows GROUP BY stack FORMAT RowBinary")
+		echo "$own $plain $(calculate "$own / $plain")"
+	done >"$SCRATCH/times"
+	report "fleet: rows of a service's hour" "$(fleet_sql 1 "SELECT count() FROM $rows")" rows
+	report "fleet: their stacks" "$(fleet_sql 1 "SELECT uniqExact(stack) FROM $rows")" stacks
+	report "fleet: their flame graph" "$(cut -d' ' -f1 "$SCRATCH/times" | median)" s
+	report "fleet: against a plain sum with FINAL" "$(cut -d' ' -f3 "$SCRATCH/times" | median)" x '<=' 3
+}
+
+record_tomcat
+fleet_start smolder serve
+# The copies share the names of their originals, so the hour must lie within one day (UTC).
+hour_start=$(((EPOCHSECONDS / 3600 - 1) * 3600))
+load_hour
+replay
+compare_queries

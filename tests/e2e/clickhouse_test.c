@@ -1,0 +1,296 @@
+// The ClickHouse store on two real shards, beyond the suite that all stores share.
+#include "store/clickhouse/shard.h"
+#include "support/fleet.h"
+#include "support/store_suite.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+#define DAY_NS (86400 * NS_PER_S)
+#define MIDNIGHT_NS (20000 * DAY_NS)
+#define FIRST_NS (MIDNIGHT_NS - 50 * NS_PER_S)
+#define HOSTS 8
+#define ROUNDS 10
+
+static struct store *open_store(struct store_options options)
+{
+	struct store *store;
+	assert_ok(store_open(&options, &store));
+	return store;
+}
+
+static struct store *open_writer(const char *location, const char *cluster)
+{
+	return open_store((struct store_options){location, true, cluster, .retention_ns = DAY_NS});
+}
+
+static const char *new_sharded_store(void)
+{
+	struct test_cluster cluster = test_cluster_start();
+	store_close(open_writer(test_cluster_url(&cluster, 0), TEST_CLUSTER));
+	return test_cluster_url(&cluster, 0);
+}
+
+STORE_SUITE(clickhouse_store, new_sharded_store())
+
+// They span a midnight, and so two partitions.
+static struct window_vec make_windows(void)
+{
+	uint64_t seed = 8;
+	struct window_vec windows = {0};
+	for (uint64_t round = 0; round < ROUNDS; round++)
+		for (uint64_t host = 1; host <= HOSTS; host++)
+			VEC_PUSH(&windows, random_window(&seed, (struct window_id){host, round + 1},
+							 FIRST_NS + round * 10 * NS_PER_S + host));
+	return windows;
+}
+
+static struct store *fill(struct store *store)
+{
+	struct window_vec windows = make_windows();
+	assert_ok(store_write(store, windows.items, windows.count));
+	return store;
+}
+
+static struct store *reference_store(void)
+{
+	return fill(open_store((struct store_options){temp_path("reference"), true}));
+}
+
+static const char *ask(struct store *store, struct store_query query)
+{
+	CLEANUP(profile_destroy) struct profile *profile = NULL;
+	assert_ok(store_query(store, &query, &profile));
+	return describe_profile(profile);
+}
+
+static const char *everything(struct store *store)
+{
+	return ask(store, (struct store_query){.all_labels = true, .resolution_ns = NS_PER_S});
+}
+
+static struct store_query random_query(uint64_t *seed)
+{
+	static const char *const conditions[] = {"service=shop",
+						 "service!=cart",
+						 ("service=" AWKWARD_NAME),
+						 "service=",
+						 "service=~^(cart|a.b)",
+						 "pid=3",
+						 "pid=~[1-4]$",
+						 "idle!=",
+						 "idle=~x|^$",
+						 "nothing=~x",
+						 "it's!=x"};
+	static const char *const events[] = {NULL, NULL, "cpu", "wall", "it's"};
+	static const char *const keys[] = {LABEL_HOST, LABEL_SERVICE, LABEL_PID, "it's"};
+	struct store_query query = {.event = events[random_below(seed, ARRAY_SIZE(events))]};
+	if (random_below(seed, 2))
+		query.from_ns = FIRST_NS + random_below(seed, 7) * 10 * NS_PER_S +
+				random_below(seed, HOSTS);
+	if (random_below(seed, 2))
+		query.to_ns = MIDNIGHT_NS + random_below(seed, 5) * 10 * NS_PER_S +
+			      random_below(seed, HOSTS);
+	for (size_t left = random_below(seed, 3); left; left--)
+		VEC_PUSH(&query.where, conditions[random_below(seed, ARRAY_SIZE(conditions))]);
+	for (size_t left = random_below(seed, 3); left; left--)
+		VEC_PUSH(&query.labels, keys[random_below(seed, ARRAY_SIZE(keys))]);
+	query.resolution_ns = random_below(seed, 3) * 15 * NS_PER_S;
+	query.without_stacks = !random_below(seed, 3);
+	query.all_labels = !random_below(seed, 4);
+	return query;
+}
+
+static void expect_equal_answers(struct store *store, struct store *reference)
+{
+	cr_assert_str_eq(everything(store), everything(reference));
+	expect_contains(everything(store), "Cart.m0");
+	uint64_t seed = 80;
+	for (int i = 0; i < (accepting() ? 300 : 20); i++) {
+		struct store_query query = random_query(&seed);
+		cr_assert_str_eq(ask(store, query), ask(reference, query), "query %d differs", i);
+	}
+	struct store_extent extent, expected;
+	assert_ok(store_extent(store, &extent));
+	assert_ok(store_extent(reference, &expected));
+	cr_expect(extent.start_ns == expected.start_ns && extent.end_ns == expected.end_ns &&
+		  extent.bytes);
+}
+
+static void expect_retention_to_drop_a_day(struct store *store, struct store *reference)
+{
+	assert_ok(store_maintain(store, MIDNIGHT_NS + DAY_NS - 1));
+	cr_expect_str_eq(everything(store), everything(reference));
+	assert_ok(store_maintain(store, MIDNIGHT_NS + DAY_NS));
+	cr_expect_str_eq(ask(store, (struct store_query){0}),
+			 ask(reference, (struct store_query){MIDNIGHT_NS}));
+}
+
+static int count_rows(const struct test_cluster *cluster, size_t shard, const char *rows)
+{
+	return atoi(
+		test_cluster_sql(cluster, shard, format("SELECT count() FROM smolder.%s", rows)));
+}
+
+// The second writer stands for another server, which meets the same windows through the other
+// shard.
+Test(clickhouse, answers_as_sqlite_does_though_every_window_came_twice)
+{
+	struct test_cluster cluster = test_cluster_start();
+	struct store *first = open_writer(test_cluster_url(&cluster, 0), TEST_CLUSTER);
+	for (size_t shard = 0; shard < 2; shard++)
+		test_cluster_sql(&cluster, shard, "SYSTEM STOP MERGES");
+	fill(first);
+	fill(open_writer(test_cluster_url(&cluster, 1), TEST_CLUSTER));
+	cr_assert(count_rows(&cluster, 0, "windows") && count_rows(&cluster, 1, "windows"));
+	cr_assert_eq(count_rows(&cluster, 0, "windows_all"), 2 * HOSTS * ROUNDS);
+
+	struct store *reader = open_store((struct store_options){test_cluster_url(&cluster, 1)});
+	expect_equal_answers(reader, reference_store());
+}
+
+Test(clickhouse, the_api_of_a_server_answers_as_its_store_does)
+{
+	store_close(fill(open_store((struct store_options){temp_path("served"), true})));
+	struct server server =
+		server_start("--store served --retention 36500d --roll-up-after 9000d");
+	expect_equal_answers(open_store((struct store_options){server.url}), reference_store());
+}
+
+// Only in the program that tests/accept/chdb.sh builds and runs.
+#ifdef WITH_CHDB
+STORE_SUITE(chdb, chdb_start())
+
+Test(chdb, answers_as_sqlite_does_though_every_window_came_twice)
+{
+	const char *url = chdb_start();
+	struct store *reference = reference_store();
+	fill(open_writer(url, NULL));
+	struct store *store = fill(open_writer(url, NULL));
+	expect_equal_answers(store, reference);
+	expect_retention_to_drop_a_day(store, reference);
+}
+#endif
+
+Test(clickhouse, retention_drops_whole_days_from_every_table)
+{
+	struct test_cluster cluster = test_cluster_start();
+	expect_retention_to_drop_a_day(
+		fill(open_writer(test_cluster_url(&cluster, 0), TEST_CLUSTER)), reference_store());
+	for (size_t shard = 0; shard < 2; shard++)
+		cr_expect_str_eq(
+			test_cluster_sql(
+				&cluster, shard,
+				"SELECT DISTINCT partition_id FROM system.parts WHERE active AND "
+				"table NOT IN ('layouts', 'versions')"),
+			"20241004\n");
+}
+
+Test(clickhouse, a_query_fails_while_a_shard_is_down)
+{
+	struct test_cluster cluster = test_cluster_start();
+	struct store *store = fill(open_writer(test_cluster_url(&cluster, 0), TEST_CLUSTER));
+	const char *whole = everything(store);
+	child_stop(&cluster.shards[1], SIGKILL);
+
+	struct profile *partial;
+	expect_error(store_query(store, &(struct store_query){0}, &partial), "partial");
+	struct outcome query = run("smolder query --store %s", test_cluster_url(&cluster, 0));
+	cr_expect(query.status == 1 && !*query.out);
+	expect_contains(query.err, "partial");
+	struct window_vec windows = make_windows();
+	expect_error(store_write(store, windows.items, windows.count), "127.0.0.2");
+
+	test_cluster_revive(&cluster, 1);
+	cr_expect_str_eq(everything(fill(store)), whole);
+}
+
+Test(clickhouse, a_repeat_counts_once_after_a_shard_was_added)
+{
+	struct test_cluster cluster = test_cluster_start();
+	fill(open_writer(test_cluster_url(&cluster, 0), NULL));
+	struct store *grown = fill(open_writer(test_cluster_url(&cluster, 0), TEST_CLUSTER));
+	cr_expect_str_eq(everything(grown), everything(reference_store()));
+	cr_expect_eq(count_rows(&cluster, 1, "windows"), 0);
+
+	struct window_vec later = make_windows();
+	VEC_FOREACH(window, &later) {
+		window->id.sequence += ROUNDS;
+		window->profile->start_ns = window->profile->end_ns =
+			clock_unix_ns() + 3600 * NS_PER_S;
+	}
+	assert_ok(store_write(grown, later.items, later.count));
+	cr_expect_gt(count_rows(&cluster, 1, "windows"), 0);
+}
+
+struct sender {
+	struct store *store;
+	struct window window;
+	pthread_t thread;
+};
+
+static void *send_thrice(void *context)
+{
+	struct sender *sender = context;
+	struct error *err = NULL;
+	for (int i = 0; !err && i < 3; i++, sender->window.id.sequence++)
+		err = store_write(sender->store, &sender->window, 1);
+	return err;
+}
+
+Test(clickhouse, many_agents_make_few_inserts)
+{
+	struct test_cluster cluster = test_cluster_start();
+	struct store *store = open_writer(test_cluster_url(&cluster, 0), TEST_CLUSTER);
+	struct sender senders[200];
+	uint64_t start_ns = clock_monotonic_ns(), seed = 1;
+	for (size_t i = 0; i < ARRAY_SIZE(senders); i++) {
+		senders[i] = (struct sender){
+			store, random_window(&seed, (struct window_id){i + 1, 1}, FIRST_NS)};
+		cr_assert_eq(pthread_create(&senders[i].thread, NULL, send_thrice, &senders[i]), 0);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(senders); i++) {
+		void *err;
+		pthread_join(senders[i].thread, &err);
+		assert_ok(err);
+	}
+	int seconds = (int)((clock_monotonic_ns() - start_ns) / NS_PER_S) + 1;
+	cr_expect_eq(count_rows(&cluster, 0, "windows_all FINAL"), 3 * ARRAY_SIZE(senders));
+	// Each insert takes the next block number.
+	int inserts = atoi(test_cluster_sql(
+		&cluster, 0,
+		"SELECT max(max_block_number) FROM system.parts WHERE table = 'samples'"));
+	cr_expect(inserts >= 1 && inserts <= SHARD_BURST + seconds, "%d inserts in %d s", inserts,
+		  seconds);
+}
+
+Test(clickhouse, opens_version_1_and_refuses_what_it_cannot_use)
+{
+	struct test_cluster cluster = test_cluster_start();
+	const char *url = test_cluster_url(&cluster, 0);
+	expect_contains(run("smolder query --store %s", url).err, "holds no store");
+	char *statements = read_text(SOURCE_DIR "/tests/fixtures/clickhouse-v1.sql");
+	for (char *statement; (statement = strsep(&statements, "\n")) && *statement;)
+		test_cluster_sql(&cluster, 0, statement);
+	struct server server = server_start(format("--store %s --retention 36500d", url));
+	cr_expect_str_eq(run_ok("smolder query --store %s --by host -o collapsed", server.url),
+			 "web-1;main;parse 3\nweb-1;main;render 4\n");
+	// An agent's repeat may meet a newer server, which must give its rows the same keys.
+	run_ok("curl -sSf --noproxy '*' --data-binary @" SOURCE_DIR
+	       "/tests/fuzz/ingest/v1.bin %s/api/v1/ingest",
+	       server.url);
+	cr_expect_str_eq(run_ok("smolder query --store %s -o collapsed", server.url),
+			 "main;parse 3\nmain;render 4\n");
+
+	expect_contains(
+		run("smolder serve --listen 127.0.0.1:0 --store %s --cluster nowhere", url).err,
+		"knows no cluster 'nowhere'");
+	struct outcome login =
+		run("smolder query --store clickhouse://default:sesame@127.0.0.1:%u/smolder",
+		    cluster.port);
+	expect_contains(login.err, "HTTP 401");
+	expect_lacks(login.err, "sesame");
+	test_cluster_sql(&cluster, 0, "INSERT INTO smolder.versions VALUES (99)");
+	expect_contains(run("smolder serve --listen 127.0.0.1:0 --store %s", url).err,
+			"newer Smolder");
+}
