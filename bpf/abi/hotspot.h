@@ -63,7 +63,7 @@ struct hotspot_config {
 	} blob;
 	struct {
 		__u32 const_method, pool, code_size, name, bytecodes, holder, class_name;
-		__u32 symbol_hash;
+		__u32 symbol_hash, arguments;
 	} method;
 	struct {
 		// From the thread pointer, the JavaThread is at *(slot) or at *(*(table) + slot).

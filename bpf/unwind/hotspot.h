@@ -6,7 +6,7 @@
 #include "bpf/unwind/native.h"
 
 // How far up a return address is sought. A collector's barrier can save all vector registers.
-#define SEARCH_BYTES 2560
+#define SEARCH_BYTES 3072
 // A guess stands once this many frames have followed from it.
 #define FRAMES_TO_CONFIRM 16
 
@@ -56,7 +56,7 @@ WALK_INLINE void hotspot_read_thread(const struct walk_env *env)
 WALK_INLINE void hotspot_begin(const struct walk_env *env)
 {
 	struct walk *walk = env->walk;
-	__builtin_memset(&walk->java, 0, __builtin_offsetof(struct hotspot_walk, header));
+	__builtin_memset(&walk->java, 0, __builtin_offsetof(struct hotspot_walk, found));
 	walk->java.anchor = walk->start.java.anchor;
 	walk->java.continuation = walk->start.java.continuation;
 	walk->java.java_only = !walk->start.registers.pc;
@@ -104,13 +104,14 @@ WALK_INLINE bool search_step(const struct walk_env *env)
 	return true;
 }
 
-WALK_INLINE bool step_to_native(const struct walk_env *env, __u64 rule)
+WALK_ROUTINE(step_to_native, rule)
 {
 	struct walk *walk = env->walk;
 	__u64 how = JAVA_HOW(rule), caller_sp = walk->registers.sp + JAVA_BYTES(rule);
 	if (how == JAVA_CALL_STUB || how == JAVA_UPCALL) {
+		// An interrupted call stub may not have stored its wrapper yet.
 		if (!fp_is_within(env, MAX_JAVA_FRAME_BYTES) ||
-		    (how == JAVA_CALL_STUB && !read_wrapper_anchor(env) && !walk->interrupted))
+		    (how == JAVA_CALL_STUB && !walk->interrupted && !read_wrapper_anchor(env)))
 			return false;
 		caller_sp = walk->registers.fp + 16;
 	}
@@ -119,9 +120,10 @@ WALK_INLINE bool step_to_native(const struct walk_env *env, __u64 rule)
 	return sized_step(env, caller_sp, how != JAVA_SIZED_NO_FP);
 }
 
-// For a frame that is on the stack already. `is_top` says that no Java frame came before it.
-WALK_INLINE bool step_by_rule(const struct walk_env *env, __u64 rule, bool is_top)
+// For a frame that is on the stack already.
+WALK_ROUTINE(step_by_rule, rule)
 {
+	bool is_top = rule & JAVA_TOP;
 	const struct walk_registers *registers = &env->walk->registers;
 	__u64 how = JAVA_HOW(rule), sp = registers->sp, caller_sp = sp + JAVA_BYTES(rule);
 	bool saved_fp = how == JAVA_SIZED;
@@ -129,23 +131,21 @@ WALK_INLINE bool step_by_rule(const struct walk_env *env, __u64 rule, bool is_to
 	if (is_top && saved_fp && JAVA_BYTES(rule) % 16 == 0)
 		caller_sp += sp & 8;
 	if (is_top || how == JAVA_STUB)
-		guess_begin(env, saved_fp ? caller_sp - 8 : sp, saved_fp ? 0 : registers->fp ?: 1);
+		guess_begin(env, JAVA_BYTES(rule) ? caller_sp - 8 : sp,
+ saved_fp ? 0 : registers->fp ?: 1);
 
-	if (how == JAVA_ENTERING) {
-		entering_step(env,
-			      sender_sp_is_set(env) ? sender_sp_register(env) : sp + CALL_BYTES);
+	if (how == JAVA_ENTERING || how == JAVA_ADAPTER) {
+		bool is_set =
+			how == JAVA_ADAPTER ? adapter_set_sender_sp(env) : sender_sp_is_set(env);
+		entering_step(env, is_set ? sender_sp_register(env) : (sp + CALL_BYTES) & ~15ULL);
 		return true;
 	}
 	if (how == JAVA_LEAVING) {
 		leaving_step(env, rule);
 		return true;
 	}
-	if (how == JAVA_STUB && !stub_is_frameless(env)) {
-		if (!stub_has_frame_record(env))
-			return false;
-		caller_sp = registers->fp + 16;
-		saved_fp = true;
-	}
+	if (how == JAVA_STUB && !stub_is_frameless(env))
+		return stub_step(env);
 	return caller_sp >= sp + (saved_fp ? 16 : CALL_BYTES) &&
 	       sized_step(env, caller_sp, saved_fp);
 }
@@ -154,14 +154,18 @@ WALK_INLINE bool frame_step(const struct walk_env *env, bool is_top)
 {
 	struct walk *walk = env->walk;
 	__u64 pc = walk->registers.pc;
-	__u64 found[3] = {RAW_TAG(RAW_STUB, 0), JAVA_INTERPRETED | JAVA_AFTER_CALL};
-	if ((walk->interrupted || !in_range(&env->tables->hotspot.interpreter, pc)) &&
-	    !(is_generated(env, pc) && lookup_code(env, found)))
-		return false;
-	__u64 rule = found[FOUND_PAYLOAD];
+	__u64 tag = RAW_TAG(RAW_STUB, 0), rule = JAVA_INTERPRETED | JAVA_AFTER_CALL;
+	if (walk->interrupted || !in_range(&env->tables->hotspot.interpreter, pc)) {
+		if (!is_generated(env, pc) || !lookup_code(env, 0))
+			return false;
+		tag = walk->java.found[FOUND_TAG];
+		rule = walk->java.found[FOUND_PAYLOAD];
+	}
 	if (walk->java.guess.unchecked && !(rule & JAVA_AFTER_CALL))
 		return false;
 
+	if (JAVA_HOW(rule) == JAVA_INTERPRETED && walk->interrupted && has_left_frame(env))
+		rule = JAVA_LEAVING;
 	bool pushed = false;
 	if (JAVA_HOW(rule) == JAVA_INTERPRETED) {
 		bool entering = walk->interrupted && is_entering_method(env);
@@ -177,17 +181,18 @@ WALK_INLINE bool frame_step(const struct walk_env *env, bool is_top)
 		return walk_stack_word(env, walk->registers.sp + JAVA_BYTES(rule),
 				       &walk->registers.pc);
 	if (JAVA_HOW(rule) == JAVA_CONTINUATION)
-		return (!is_top || walk_push(env, pc, found[FOUND_TAG])) && continuation_step(env);
-	if (!pushed && !(rule & JAVA_TRAMPOLINE) && !walk_push(env, pc, found[FOUND_TAG]))
+		return (!is_top || walk_push(env, pc, tag)) && continuation_step(env);
+	if (!pushed && !(rule & JAVA_TRAMPOLINE) && !walk_push(env, pc, tag))
 		return true;
 	if (rule & JAVA_NATIVE_CALLER)
 		return step_to_native(env, rule);
-	bool is_leaf = walk->interrupted, stepped = step_by_rule(env, rule, is_top);
+	bool is_leaf = walk->interrupted,
+	     stepped = step_by_rule(env, rule | (is_top ? JAVA_TOP : 0));
 	walk->java.guess.unchecked = is_leaf;
 	return stepped;
 }
 
-WALK_INLINE void hotspot_step(const struct walk_env *env)
+WALK_INLINE void general_step(const struct walk_env *env)
 {
 	struct walk *walk = env->walk;
 	struct hotspot_walk *java = &walk->java;
@@ -204,6 +209,23 @@ WALK_INLINE void hotspot_step(const struct walk_env *env)
 	}
 	bool stepped = java->guess.searching ? search_step(env) : frame_step(env, is_top);
 	if (!stepped && walk->stack.status == WALK_RUNNING)
+		walk_end(env, WALK_BAD_JAVA_FRAME);
+}
+
+// Nearly every step is over a compiled caller that the cache knows.
+WALK_INLINE void hotspot_step(const struct walk_env *env)
+{
+	struct walk *walk = env->walk;
+	__u64 pc = walk->registers.pc, found[3];
+	if (!walk->java.in_java || walk->java.guess.searching || walk->interrupted ||
+	    !walk_cache_find(env, pc, found) || found[FOUND_EPOCH] != walk->java.epoch ||
+	    (__u16)found[FOUND_PAYLOAD] != (JAVA_SIZED | JAVA_AFTER_CALL) || !found[FOUND_TAG]) {
+		general_step(env);
+		return;
+	}
+	walk->java.guess.unchecked = false;
+	if (walk_push(env, pc, found[FOUND_TAG]) &&
+	    !sized_step(env, walk->registers.sp + JAVA_BYTES(found[FOUND_PAYLOAD]), true))
 		walk_end(env, WALK_BAD_JAVA_FRAME);
 }
 

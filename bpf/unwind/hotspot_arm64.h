@@ -112,12 +112,19 @@ WALK_INLINE __u64 stub_leaf_rule(struct code_window code, __u64 otherwise)
 }
 
 // An adapter hands on the caller's sp in a register before it makes room for the arguments.
-WALK_INLINE __u64 adapter_leaf_rule(struct code_window code)
+WALK_INLINE __u64 adapter_leaf_rule(struct code_window code, __attribute__((unused)) bool is_c2i)
 {
 	for (int back = 1; back <= INSTRUCTIONS_BEFORE && !IS_JUMP(instruction(code, back)); back++)
 		if (IS_SUB_SP(instruction(code, back)))
 			return JAVA_ENTERING;
 	return RULE_NO_FRAME;
+}
+
+// An adapter makes a frame record before it calls the JVM.
+WALK_INLINE __u64 adapter_call_rule(__attribute__((unused)) const struct walk_env *env,
+				    __attribute__((unused)) struct code_window code)
+{
+	return JAVA_STUB | JAVA_AFTER_CALL;
 }
 
 // The interpreter returns by popping its record, setting sp from x20, and `ret`.
@@ -150,6 +157,12 @@ WALK_INLINE bool stub_is_frameless(const struct walk_env *env)
 		return false;
 	return registers->fp - registers->sp >= STACK_PAGE ||
 	       !walk_stack_word(env, registers->fp + 8, &saved) || saved != link;
+}
+
+// interpreter_leaf_rule covers all of a return.
+WALK_INLINE bool has_left_frame(__attribute__((unused)) const struct walk_env *env)
+{
+	return false;
 }
 
 WALK_INLINE void leaving_step(const struct walk_env *env, __attribute__((unused)) __u64 rule)

@@ -61,7 +61,7 @@ WALK_INLINE __u64 java_epoch(const struct walk_env *env)
 }
 
 // The segment map has a byte for each segment, which says how far to go back towards the block.
-WALK_INLINE __u64 find_block(const struct walk_env *env, __u64 pc)
+WALK_ROUTINE(find_block, pc)
 {
 	const struct hotspot_config *config = &env->tables->hotspot;
 	__u64 start = 0, map = 0;
@@ -97,9 +97,9 @@ WALK_INLINE __u64 header_field(const struct walk_env *env, const struct blob_fie
 WALK_INLINE __u64 header_place(const struct walk_env *env, const struct blob_field *field,
 			       __u64 base)
 {
-	__u64 is_offset = ((__s64)field->size - 8) >> 63; // all ones, without a branch to verify
+	__u64 is_offset = ((__u64)field->size - 8) >> 63; // without a branch to verify
 	OPAQUE(is_offset);
-	return header_field(env, field) + (base & is_offset);
+	return header_field(env, field) + base * is_offset;
 }
 
 WALK_INLINE bool read_header(const struct walk_env *env, __u64 block)
@@ -149,6 +149,8 @@ WALK_INLINE __u64 stub_rule(const struct walk_env *env, __u64 name, struct code_
 		return (is_leaf ? stub_leaf_rule(code, rule) : rule) | JAVA_NATIVE_CALLER |
 		       (machine_follows_call(env, pc) ? JAVA_AFTER_CALL : 0);
 	}
+	if (!is_leaf && name == BLOB_ADAPTERS)
+		return adapter_call_rule(env, code);
 	if (!is_leaf) {
 		__s32 words = header_field(env, &config->blob.frame_words);
 		return (words > 0 ? JAVA_RULE(JAVA_SIZED, 8 * words) : JAVA_STUB) |
@@ -159,14 +161,14 @@ WALK_INLINE __u64 stub_rule(const struct walk_env *env, __u64 name, struct code_
 	if (name == BLOB_FLUSH_CACHE || name == BLOB_JNI_GETTER)
 		return RULE_NO_FRAME | JAVA_NATIVE_CALLER;
 	if (name == BLOB_ADAPTERS || name == BLOB_METHOD_HANDLES)
-		return adapter_leaf_rule(code);
+		return adapter_leaf_rule(code, name == BLOB_ADAPTERS);
 	return stub_leaf_rule(code, JAVA_STUB);
 }
 
-WALK_INLINE bool describe_code(const struct walk_env *env, __u64 found[3])
+WALK_INLINE bool describe_code(const struct walk_env *env)
 {
 	const struct hotspot_config *config = &env->tables->hotspot;
-	__u64 pc = env->walk->registers.pc;
+	__u64 pc = env->walk->registers.pc, *found = env->walk->java.found;
 	struct code_window code = code_around(env, pc);
 	found[FOUND_TAG] = RAW_TAG(RAW_STUB, 0);
 	if (in_range(&config->interpreter, pc)) {
@@ -200,30 +202,34 @@ WALK_INLINE bool is_same_nmethod(const struct walk_env *env, __u64 tag)
 	       header_field(env, &config->blob.compile_id) == RAW_JAVA_IDENTITY(tag);
 }
 
-// For the present pc; the payload is its rule.
-WALK_INLINE bool lookup_code(const struct walk_env *env, __u64 found[3])
+// One address has one rule as a leaf, and another as a return address.
+WALK_INLINE __u64 code_key(const struct walk_env *env)
 {
-	// One address has one rule as a leaf, and another as a return address.
-	__u64 key = env->walk->registers.pc | (__u64)env->walk->interrupted << 63;
-	__u64 epoch = java_epoch(env);
-	bool cached = walk_cache_find(env, key, found);
+	return env->walk->registers.pc | (__u64)env->walk->interrupted << 63;
+}
+
+// Fills `java.found` for the present pc; the payload is its rule.
+WALK_ROUTINE(lookup_code, unused)
+{
+	__u64 *found = env->walk->java.found, epoch = java_epoch(env);
+	bool cached = walk_cache_find(env, code_key(env), found);
 	if (cached && found[FOUND_EPOCH] == epoch)
 		return true;
-	if (!(cached && is_same_nmethod(env, found[FOUND_TAG])) && !describe_code(env, found))
+	if (!(cached && is_same_nmethod(env, found[FOUND_TAG])) && !describe_code(env))
 		return false;
 	found[FOUND_EPOCH] = epoch;
-	walk_cache_store(env, key, found);
+	walk_cache_store(env, code_key(env), found);
 	return true;
 }
 
 #define BYTECODES_START(payload) ((payload) >> 16)
 #define BYTECODES_SIZE(payload) ((payload)&0xffff)
 
-// False if the address holds no Method.
-WALK_INLINE bool lookup_method(const struct walk_env *env, __u64 method, __u64 found[3])
+// Fills `java.found`. False if the address holds no Method.
+WALK_ROUTINE(lookup_method, method)
 {
 	const struct hotspot_config *config = &env->tables->hotspot;
-	__u64 key = method | 1ULL << 62, epoch = java_epoch(env);
+	__u64 key = method | 1ULL << 62, epoch = java_epoch(env), *found = env->walk->java.found;
 	if (walk_cache_find(env, key, found) && found[FOUND_EPOCH] == epoch)
 		return true;
 	__u64 body = method % 8 ? 0 : read_integer(env, method + config->method.const_method, 8);

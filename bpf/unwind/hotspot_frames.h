@@ -36,10 +36,30 @@ WALK_INLINE bool stub_has_frame_record(const struct walk_env *env)
 		 sender_sp - (fp + 16) > MAX_ARGUMENT_BYTES));
 }
 
+WALK_INLINE bool stub_step(const struct walk_env *env)
+{
+	struct walk_registers *registers = &env->walk->registers;
+	if (!stub_has_frame_record(env) || !sized_step(env, registers->fp + 16, true))
+		return false;
+	// The stub of a method's entry barrier pushes a -1 before its frame record.
+	return registers->pc != ~0ULL || sized_step(env, registers->sp + 8, false);
+}
+
 WALK_INLINE bool sender_sp_is_set(const struct walk_env *env)
 {
 	const struct walk_registers *registers = &env->walk->registers;
 	return sender_sp_register(env) - registers->sp < MAX_STUB_FRAME_BYTES;
+}
+
+// Until an adapter sets the register, it can hold the stack pointer of some earlier call. The true
+// one is no further away than the arguments take.
+WALK_INLINE bool adapter_set_sender_sp(const struct walk_env *env)
+{
+	const struct hotspot_config *config = &env->tables->hotspot;
+	const struct walk_registers *registers = &env->walk->registers;
+	__u64 body = read_integer(env, METHOD_REGISTER(registers) + config->method.const_method, 8);
+	__u64 words = read_integer(env, body + config->method.arguments, 2);
+	return sender_sp_register(env) - registers->sp <= 8 * words + 16;
 }
 
 // Whether the interpreter was interrupted before it gave the new method a whole frame.
@@ -50,7 +70,7 @@ WALK_INLINE bool is_entering_method(const struct walk_env *env)
 }
 
 // Pushes the frame. With `entering` it only does that, and takes the method from its register.
-WALK_INLINE bool interpreted_step(const struct walk_env *env, bool entering)
+WALK_ROUTINE(interpreted_step, entering)
 {
 	struct walk *walk = env->walk;
 	const struct walk_registers *registers = &walk->registers;
@@ -63,8 +83,8 @@ WALK_INLINE bool interpreted_step(const struct walk_env *env, bool entering)
 		if (fp + INTERPRETER_METHOD >= registers->sp)
 			walk_stack_word(env, fp + INTERPRETER_METHOD, &method);
 	}
-	__u64 found[3];
-	if (!lookup_method(env, method, found))
+	const __u64 *found = walk->java.found;
+	if (!lookup_method(env, method))
 		return false;
 
 	// The frame's slot is only written before a call. Native methods have no bytecodes.

@@ -13,7 +13,8 @@ enum java_how {
 	JAVA_SIZED_NO_FP, // likewise, but its fp is still in the register
 	JAVA_STUB,	  // it may or may not have a frame record
 	JAVA_INTERPRETED,
-	JAVA_ENTERING,	  // an adapter or the interpreter is moving the arguments
+	JAVA_ENTERING,	  // the interpreter is moving the arguments
+	JAVA_ADAPTER,	  // likewise, on the way into the interpreter or out of it
 	JAVA_LEAVING,	  // the interpreter has removed its frame
 	JAVA_DEOPTIMISED, // the true pc is `bytes` up
 	JAVA_CALL_STUB,	  // native code called Java
@@ -28,6 +29,7 @@ enum java_how {
 #define JAVA_AFTER_CALL 0x100	 // the pc can be a return address
 #define JAVA_NATIVE_CALLER 0x200 // the caller is no generated code
 #define JAVA_TRAMPOLINE 0x400	 // part of the caller's call, and no frame of its own
+#define JAVA_TOP 0x800		 // no Java frame came before this one; never cached
 
 // The topmost Java frame can have words pushed that no table knows of, so its caller is a guess.
 // If the walk then fails, it comes back here and tries each word further up.
@@ -48,8 +50,10 @@ struct hotspot_walk {
 	bool in_java;	 // the last step was over generated code
 	bool java_only;	 // native frames are skipped
 	bool past_first; // the thread's first Java frame was walked
+	// Scratch space from here on.
+	__u64 found[3]; // of the last lookup
 #ifdef ARCH_ARM64
-	__u32 instructions[16]; // scratch space
+	__u32 instructions[16];
 #endif
-	__u64 header[BLOB_HEADER_WORDS]; // scratch space; the last member
+	__u64 header[BLOB_HEADER_WORDS];
 };

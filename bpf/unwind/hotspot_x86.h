@@ -94,6 +94,18 @@ WALK_INLINE __u64 bytes_pushed_for_call(struct code_window code)
 	return first_pops && ((second & 0xf8) == 0x58 || (second & 0xf8ff) == 0x5841) ? 16 : 0;
 }
 
+// An adapter calls the JVM to patch its caller, having aligned the stack and pushed the flags, the
+// registers, and as much for the FPU as the `fxrstor [rsp]; add rsp, n` after the call says.
+WALK_INLINE __u64 adapter_call_rule(const struct walk_env *env, struct code_window code)
+{
+	const __u64 vzeroupper = 0x77f8c5, pushed_bytes = 160;
+	__u64 restore = env->walk->registers.pc + (code_is(code, 3, vzeroupper) ? 3 : 0);
+	struct code_window next = code_around(env, restore + 8);
+	if (next.before != 0xc48148240cae0f48)
+		return JAVA_STUB;
+	return JAVA_RULE(JAVA_SIZED_NO_FP, (__u32)next.at + pushed_bytes);
+}
+
 // `otherwise` is the rule for the stub's body.
 WALK_INLINE __u64 stub_leaf_rule(struct code_window code, __u64 otherwise)
 {
@@ -104,9 +116,9 @@ WALK_INLINE __u64 stub_leaf_rule(struct code_window code, __u64 otherwise)
 	return code_is(code, 2, RET << 8 | POP_RBP) ? RULE_ONLY_FP_PUSHED : otherwise;
 }
 
-WALK_INLINE __u64 adapter_leaf_rule(__attribute__((unused)) struct code_window code)
+WALK_INLINE __u64 adapter_leaf_rule(__attribute__((unused)) struct code_window code, bool is_c2i)
 {
-	return JAVA_ENTERING;
+	return is_c2i ? JAVA_ADAPTER : JAVA_ENTERING;
 }
 
 // The interpreter returns by `leave; pop r13; mov rsp, rbx; jmp r13` or `...; push r13; ret`.
@@ -115,11 +127,8 @@ WALK_INLINE __u64 interpreter_leaf_rule(struct code_window code)
 {
 	if (code_is(code, 5, 0xe38b485d41))
 		return JAVA_RULE(JAVA_LEAVING, 8);
-	if ((code_is(code, 3, 0xe38b48) && code.before >> 48 == 0x5d41) ||
-	    code.before >> 24 == 0xe38b485d41)
+	if (code_is(code, 3, 0xe38b48) && code.before >> 48 == 0x5d41)
 		return JAVA_RULE(JAVA_LEAVING, 0);
-	if (byte_at(code, 0) == RET && code.before >> 24 == 0x5541e38b48)
-		return RULE_NO_FRAME;
 	return JAVA_RULE(JAVA_INTERPRETED, 0);
 }
 
@@ -133,6 +142,13 @@ WALK_INLINE __u64 sender_sp_register(const struct walk_env *env)
 WALK_INLINE bool stub_is_frameless(__attribute__((unused)) const struct walk_env *env)
 {
 	return false;
+}
+
+// The rest of an interpreted method's return shows in the registers. It is long since JDK 21.
+WALK_INLINE bool has_left_frame(const struct walk_env *env)
+{
+	const struct walk_registers *registers = &env->walk->registers;
+	return registers->rbx - registers->sp <= 8 && is_generated(env, registers->r13);
 }
 
 WALK_INLINE void leaving_step(const struct walk_env *env, __u64 rule)
@@ -150,6 +166,13 @@ WALK_INLINE void entering_step(const struct walk_env *env, __u64 caller_sp)
 {
 	const struct walk_registers *registers = &env->walk->registers;
 	__u64 sp = registers->sp, fp = registers->fp, top = 0, pc = 0;
+	// Around the call of adapter_call_rule, r13 points to the return address.
+	if (registers->r13 % 16 == 8 && registers->r13 - sp < STACK_PAGE &&
+	    walk_stack_word(env, registers->r13, &pc) && is_generated(env, pc)) {
+		walk_return_to(env, pc, registers->r13 + 8, fp);
+		return;
+	}
+	pc = 0;
 	bool has_record = fp - sp <= 16;
 	walk_stack_word(env, has_record ? fp : sp, &top);
 	if (has_record || top == fp)

@@ -70,6 +70,7 @@ static const struct vm_field_spec fields[] = {
 	FIELD(const_method.name, "ConstMethod::_name_index", 2),
 	FIELD(const_method.signature, "ConstMethod::_signature_index", 2),
 	FIELD(const_method.words, "ConstMethod::_constMethod_size", 4),
+	FIELD(const_method.arguments, "ConstMethod::_size_of_parameters", 2),
 	FIELD(pool.holder, "ConstantPool::_pool_holder", 8),
 	FIELD(pool.source_file, "ConstantPool::_source_file_name_index", 2 | VM_OPTIONAL),
 	FIELD(klass.source_file, "InstanceKlass::_source_file_name_index", 2 | VM_OPTIONAL),

@@ -50,7 +50,7 @@ struct layout {
 		struct vm_field const_method;
 	} method;
 	struct {
-		struct vm_field pool, flags, code_size, name, signature, words;
+		struct vm_field pool, flags, code_size, name, signature, words, arguments;
 		uint64_t size; // the bytecodes follow
 	} const_method;
 	struct {

@@ -49,7 +49,7 @@ bool memory_string(const struct memory *memory, uint64_t address, char *to, size
 {
 	// The page after the string's end may not be mapped.
 	for (size_t done = 0, size; done < capacity; done += size) {
-		size = MIN(capacity - done, left_in_page(address + done));
+		size = MIN(capacity - done, memory->is_local ? 1 : left_in_page(address + done));
 		if (!memory_read(memory, to + done, size, address + done))
 			break;
 		if (memchr(to + done, 0, size))
@@ -87,7 +87,7 @@ static bool read_cached(void *context, void *to, size_t size, uint64_t address)
 
 struct memory memory_cached(struct memory_cache *cache)
 {
-	return (struct memory){read_cached, cache};
+	return cache->source.is_local ? cache->source : (struct memory){read_cached, cache};
 }
 
 void memory_cache_clear(struct memory_cache *cache)

@@ -12,6 +12,7 @@ struct memory {
 	// All of the bytes, or false.
 	bool (*read)(void *context, void *to, size_t size, uint64_t address);
 	void *context;
+	bool is_local; // reads are cheap, so nothing is read ahead or cached
 };
 
 // Through process_vm_readv, which neither stops nor wakes the process.

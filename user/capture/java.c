@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/hash.h"
+#include "base/text.h"
 #include "capture/java_frames.h"
 #include "jvm/open.h"
 #include "jvm/threads.h"
@@ -140,7 +141,12 @@ struct error *java_dump_threads(struct java *java, uint32_t max_depth, struct th
 
 void java_describe(struct java *java, struct profile *profile)
 {
-	CLEANUP(free) char *name = xasprintf("HotSpot %s", hotspot_release(java->jvm));
+	// JDK 8 numbers its JVM 25.UPDATE.
+	const char *release = hotspot_release(java->jvm);
+	bool is_update = hotspot_version(java->jvm) == 8 && text_starts_with(release, "25.");
+	CLEANUP(free)
+	char *name =
+		xasprintf("HotSpot %s%s", is_update ? "8u" : "", release + (is_update ? 3 : 0));
 	profile_set_property(profile, PROPERTY_JVM, name);
 	if (!hotspot_flag(java->jvm, "DebugNonSafepoints"))
 		profile_set_property(profile, PROPERTY_APPROXIMATE_LEAVES, "true");

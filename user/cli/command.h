@@ -16,6 +16,7 @@
 	ROW(threads) \
 	ROW(list) \
 	ROW(doctor) \
+	ROW(perfmap) \
 	/* always on */ \
 	ROW(agent) \
 	ROW(serve) \

@@ -59,6 +59,7 @@ static void copy_layout(const struct layout *layout, struct hotspot_config *conf
 		.bytecodes = layout->const_method.size,
 		.holder = layout->pool.holder.offset,
 		.class_name = layout->klass.name.offset,
+		.arguments = layout->const_method.arguments.offset,
 		.symbol_hash = layout->symbol.hash.offset,
 	};
 	config->thread = (__typeof__(config->thread)){

@@ -1,0 +1,61 @@
+#!/bin/bash
+# What a CPU sample of a JVM 100 Java frames deep costs it, beside async-profiler ($ASPROF).
+set -euo pipefail
+# shellcheck source=tests/bench/report.sh
+. "$(dirname "$0")/report.sh"
+# shellcheck source=tests/bench/cost.sh
+. "$ROOT/tests/bench/cost.sh"
+
+HZ=10000
+QUIET_HZ=99
+
+smolder_start() { profiler_start Recording smolder -F $HZ -f "$SCRATCH/out.folded" "$WORKLOAD"; }
+smolder_stop() { profiler_stop; }
+
+asprof_start() { "$ASPROF" start -e cpu -i $((1000000000 / HZ)) "$WORKLOAD" &>/dev/null; }
+asprof_stop() { "$ASPROF" stop -o collapsed -f "$SCRATCH/theirs.folded" "$WORKLOAD" &>/dev/null; }
+
+compare() {
+	local profilers=(smolder) ours theirs
+	[[ ! -x ${ASPROF-} ]] || profilers+=(asprof)
+	take_turns "${profilers[@]}"
+	ours=$(calculate "$(lost_share smolder) * 1e6 / $HZ")
+	report "Java sample, $1: Smolder" "$ours" us
+	if [[ ! -x ${ASPROF-} ]]; then
+		report_skipped "Java sample, $1: Smolder / async-profiler" 'set ASPROF'
+		return
+	fi
+	theirs=$(calculate "$(lost_share asprof) * 1e6 / $HZ")
+	report "Java sample, $1: async-profiler" "$theirs" us
+	report "Java sample, $1: Smolder / async-profiler" "$(calculate "$ours / $theirs")" x '<=' "$2"
+}
+
+# At a usual rate the CPU's caches are cold for each sample.
+report_own_cost() {
+	local seconds=5 run_ns own
+	profiler_start Recording "$SCRATCH/bpf_stats" smolder -F $QUIET_HZ -f "$SCRATCH/out.folded" \
+		"$WORKLOAD"
+	sleep 1
+	run_ns=$(bpf_total "$PROFILER" prog run_time_ns) own=$(cpu_seconds "$PROFILER")
+	sleep $seconds
+	report "Java sample, $1: BPF time at $QUIET_HZ Hz" \
+		"$(calculate "($(bpf_total "$PROFILER" prog run_time_ns) - $run_ns) / 1e3 / $seconds / $QUIET_HZ")" us
+	report "Java sample, $1: Smolder's own CPU at $QUIET_HZ Hz" \
+		"$(calculate "($(cpu_seconds "$PROFILER") - $own) * 100 / $seconds")" %
+	profiler_stop
+}
+
+# measure WHAT LIMIT ARGUMENT...
+measure() {
+	# shellcheck disable=SC2016 # a nested class
+	workload_start java -XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,Deep$Level::*' \
+		-cp "$EXAMPLES/java" Deep "${@:3}" 600
+	sleep 2
+	compare "$1" "$2"
+	report_own_cost "$1"
+	workload_stop
+}
+
+gcc "$ROOT/tests/bench/bpf_stats.c" -lbpf -o "$SCRATCH/bpf_stats"
+measure '100 recursive frames' 0.6 recursive 100
+measure '100 different methods' 0.7 distinct 100
