@@ -3,7 +3,8 @@
 #define READABLE \
 	"Smolder reads perf script text, perf.data, folded stacks, bpftrace maps, JFR, pprof and " \
 	"thread dumps"
-#define DRAWN "a drawing cannot be read back; save a profile with -f FILE.pb.gz to convert it later"
+#define SAVE "save a profile with -f FILE.pb.gz to convert it later"
+#define DRAWN "a drawing cannot be read back; " SAVE
 
 struct lookalike {
 	const char *text, *what, *hint;
@@ -32,7 +33,8 @@ static const struct lookalike by_magic[] = {
 };
 
 static const struct lookalike by_content[] = {
-	{"speedscope.app", "a speedscope file", READABLE},
+	{"speedscope.app", "a speedscope file", SAVE},
+	{"Hottest methods", "Smolder's text summary", SAVE},
 	{"\"threadDump\"", "a thread dump in JSON", "take it with `jcmd PID Thread.print`"},
 	{"jdk.ExecutionSample", "the output of `jfr print`", "give the .jfr file itself"},
 	{"# Overhead", "the output of `perf report`",
@@ -79,6 +81,8 @@ struct error *lookalike_describe(struct span head)
 	    !head.at[1] == !head.at[3])
 		return looks_like("UTF-16 text without a byte-order mark",
 				  "pipe it in through `iconv -f UTF-16LE -t UTF-8`");
+	if (*head.at == '\n' && span_find(head, "\n\7smolder")) // the name of the scope
+		return looks_like("OTLP", SAVE);
 	if (lookalike_is_binary(head))
 		return looks_like("binary data", READABLE);
 	for (size_t i = 0; i < ARRAY_SIZE(by_content); i++)

@@ -163,6 +163,7 @@ static void put_sample(struct writer *writer, const struct sample *sample)
 			JFR_PUT_NUMBERS(out, TYPE_MONITOR, ticks, part, thread, ids.stack,
 					ids.class, 0, 0);
 		finish_event(writer);
+		ticks += plan->type == TYPE_MONITOR ? part : 0;
 	}
 }
 
@@ -178,34 +179,34 @@ static void find_window(struct writer *writer)
 	}
 }
 
-static void finish_chunk(struct writer *writer)
+// Types and constants go before the events, so that a file that was cut off can still be read.
+static void write_chunk(struct writer *writer, FILE *out)
 {
+	CLEANUP(vec_free) struct byte_vec events = writer->chunk;
+	writer->chunk = (struct byte_vec){0};
+	VEC_EXTEND(&writer->chunk, JFR_HEADER_SIZE);
+	// The JDK skips the types of a chunk that has the same id here as the one before it.
+	JFR_PUT_NUMBERS(&writer->event, JFR_METADATA_EVENT, 0, 0, writer->pools.first_id);
+	jfr_schema_put(&writer->event);
+	finish_event(writer);
 	uint64_t checkpoint = writer->chunk.count;
 	// The time, the duration, no checkpoint before this one, and no special reason for it.
 	JFR_PUT_NUMBERS(&writer->event, JFR_CHECKPOINT_EVENT, 0, 0, 0, 0);
 	jfr_pools_put(&writer->pools, &writer->event);
-	finish_event(writer);
-	uint64_t metadata = writer->chunk.count;
-	// The JDK skips the types of a chunk that has the same id here as the one before it.
-	JFR_PUT_NUMBERS(&writer->event, JFR_METADATA_EVENT, 0, 0, writer->pools.first_id);
-	jfr_schema_put(&writer->event);
 	finish_event(writer);
 
 	uint8_t *at = mempcpy(writer->chunk.items, JFR_MAGIC, sizeof(JFR_MAGIC));
 	at[1] = JFR_MAJOR_VERSION;
 	at += 4;
 	const uint64_t fields[] = {
-		writer->chunk.count,
-		checkpoint,
-		metadata,
-		writer->start_ns,
-		writer->end_ns - writer->start_ns,
-		0,
-		NS_PER_S,
+		writer->chunk.count + events.count, checkpoint, JFR_HEADER_SIZE, writer->start_ns,
+		writer->end_ns - writer->start_ns,  0,		NS_PER_S,
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		at = mempcpy(at, &(uint64_t){htobe64(fields[i])}, sizeof(uint64_t));
 	at[3] = CHUNK_FLAGS;
+	fwrite(writer->chunk.items, 1, writer->chunk.count, out);
+	fwrite(events.items, 1, events.count, out);
 }
 
 static struct error *write_jfr(const struct profile *profile, UNUSED const struct view *view,
@@ -213,7 +214,6 @@ static struct error *write_jfr(const struct profile *profile, UNUSED const struc
 {
 	CLEANUP(writer) struct writer writer = {profile};
 	jfr_pools_init(&writer.pools, profile);
-	VEC_EXTEND(&writer.chunk, JFR_HEADER_SIZE);
 	find_window(&writer);
 	put_number_setting(&writer, JFR_VERSION_SETTING, JFR_ADDITIONS_VERSION);
 	VEC_FOREACH(event, &profile->events) {
@@ -223,8 +223,7 @@ static struct error *write_jfr(const struct profile *profile, UNUSED const struc
 	}
 	VEC_FOREACH(sample, &profile->samples)
 		put_sample(&writer, sample);
-	finish_chunk(&writer);
-	fwrite(writer.chunk.items, 1, writer.chunk.count, out);
+	write_chunk(&writer, out);
 	return NULL;
 }
 

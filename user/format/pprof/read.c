@@ -1,6 +1,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "format/import/lookalike.h"
 #include "format/import/names.h"
 #include "format/pprof.h"
 #include "format/pprof/fields.h"
@@ -289,8 +290,8 @@ static bool starts(struct span head)
 			 type[TYPE_NAME] && type[TYPE_UNIT];
 		count++;
 	}
-	// Some writers put megabytes of samples first.
-	return count >= 3 && (marks || count >= 100);
+	// Some writers put megabytes of samples first. Text that repeats can parse like that too.
+	return count >= 3 && (marks || (count >= 100 && lookalike_is_binary(head)));
 }
 
 const struct importer pprof_importer = {
