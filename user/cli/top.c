@@ -14,7 +14,7 @@
 
 #define KEY_POLL_MS 30
 #define DEFAULT_WINDOW_S 10
-#define MAX_WINDOW_S 3600
+#define MAX_WINDOW_S 300
 #define PLAIN_ROWS 20
 
 struct top {
@@ -49,7 +49,7 @@ static struct error *set_window(void *state, UNUSED const char *name, const char
 	uint64_t window_ns;
 	struct error *err = duration_parse(value, NS_PER_S, &window_ns);
 	if (!err && (window_ns < NS_PER_S || window_ns > MAX_WINDOW_S * NS_PER_S))
-		err = error_usage("it must be from 1s to 1h");
+		err = error_usage("it must be from 1s to 5m");
 	if (err)
 		return error_wrap(err, "bad --window");
 	((struct top *)state)->window_s = window_ns / NS_PER_S;
