@@ -1,6 +1,7 @@
-# The viewer: bundling it into the binary, which needs no Node.js, and its lint and browser tests.
+# The viewer: bundling it into the binary, which needs no Node.js, and what does need it: browser
+# tests and linters.
 
-.PHONY: lint-viewer test-browser
+.PHONY: lint-viewer lint-packaging test-browser
 
 VIEWER_SOURCES := $(wildcard user/viewer/*/*)
 VIEWER_BUNDLES := $(BUILD)/gen/viewer
@@ -32,6 +33,13 @@ lint-viewer: $(if $(LINTED_JS),$(NODE_TOOLS))
 	$(if $(LINTED_JS),@node_modules/.bin/eslint $(LINTED_JS))
 	$(if $(filter user/%,$(LINTED_JS)),@node_modules/.bin/tsc -p user/viewer)
 
+LINTED_DOCKERFILE := $(filter %Dockerfile,$(LINTED))
+LINTED_MANIFESTS := $(filter packaging/%.yaml,$(LINTED))
+
+lint-packaging: $(if $(LINTED_DOCKERFILE)$(LINTED_MANIFESTS),$(NODE_TOOLS))
+	$(if $(LINTED_DOCKERFILE),@! node_modules/.bin/dockerfile-utils lint $(LINTED_DOCKERFILE) | grep .)
+	$(if $(LINTED_MANIFESTS),@node scripts/lint-kubernetes.js $(LINTED_MANIFESTS))
+
 # BROWSER_TESTS='svg page' picks files of tests/browser/.
 BROWSER_TESTS ?= *
 
@@ -42,8 +50,9 @@ test-browser: $(BUILD)/smolder $(BUILD)/make-pprof examples $(NODE_TOOLS)
 	BUILD=$(abspath $(BUILD)) node --test --test-reporter=spec \
 		$(wildcard $(BROWSER_TESTS:%=tests/browser/%_test.js))
 
-lint: lint-viewer
+lint: lint-viewer lint-packaging
 TEST_PROGRAMS += $(BUILD)/make-pprof
+BENCH_PROGRAMS += $(NODE_TOOLS)
 TEST_SUITES += test-browser
 
 -include $(BUILD)/tests/browser/make_pprof.d

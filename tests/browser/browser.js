@@ -6,7 +6,7 @@ import {delimiter, join} from 'node:path';
 import {after, describe, it} from 'node:test';
 import {chromium} from 'playwright-core';
 
-const PATIENCE_MS = 60e3;
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60e3);
 
 export function launchBrowser() {
 	const executablePath = process.env.PATH.split(delimiter)
@@ -38,6 +38,14 @@ export function expectText(page, selector, pattern) {
 		const text = await page.locator(selector).first().evaluate(node => node.innerText ?? node.textContent);
 		assert.match(text.replace(/\s+/g, ' ').trim(), pattern);
 	});
+}
+
+export function press(page, name) {
+	return page.getByRole('button', {name, exact: typeof name === 'string'}).click();
+}
+
+export function rows(page) {
+	return page.$$eval('.rows tbody tr', all => all.map(row => row.innerText.replace(/\s+/g, ' ').trim()));
 }
 
 export async function drag(page, selector, from, to) {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import {readFileSync, writeFileSync} from 'node:fs';
-import {browserSuite, downloaded, drag, eventually, expectText} from './browser.js';
+import {browserSuite, downloaded, drag, eventually, expectText, press, rows} from './browser.js';
 import {AFTER, BEFORE, HOSTILE, HOSTILE_NAMES, output, pprof, scratchPath, SHOP} from './profiles.js';
 
 const ROW_HEIGHT = 17;
@@ -34,17 +34,9 @@ async function withKey(page, key, action) {
 	await page.keyboard.up(key);
 }
 
-function press(page, name) {
-	return page.getByRole('button', {name, exact: typeof name === 'string'}).click();
-}
-
 async function type(page, ...keys) {
 	for (const key of keys)
 		await page.keyboard.press(key);
-}
-
-function rows(page) {
-	return page.$$eval('.rows tbody tr', all => all.map(row => row.innerText.replace(/\s+/g, ' ').trim()));
 }
 
 // Of the canvas under a box, as #rrggbb.
@@ -149,6 +141,28 @@ browserSuite('html', test => {
 		await expectText(page, '.stage', /Every sample here is an idle wait/);
 	});
 
+	test('folds other frames into their Java callers, as --java-only does', async page => {
+		const mixed = pprof([
+			['cpu', 0, 3, 30, 'a=b', 'start|native;call_stub|stub;a/B.run;read|native;vfs_read|kernel'],
+			['cpu', 0, 2, 20, 'a=b', 'start|native;call_stub|stub;a/B.run;jni|native;a/B.back'],
+			['cpu', 0, 1, 10, 'a=b', 'start|native;Gc::work|cpp'],
+		]);
+		await open(page, output('html', 'convert', '-o', 'tree', '--java-only', mixed));
+		const expected = await rows(page);
+		await open(page, output('html', 'convert', '-o', 'tree', mixed));
+		assert.notDeepEqual(await rows(page), expected);
+		await press(page, 'Java only');
+		assert.deepEqual(await rows(page), expected);
+	});
+
+	test('names the code that waits, not the scheduler', async page => {
+		await open(page, output('html', 'convert', pprof([
+			['wall', 0, 1, 300, 'a=b', 'a/Pool.borrow;jdk/Unsafe.park;futex|native;schedule|kernel'],
+			['wall', 0, 1, 100, 'a=b', 'main|native;read|native;schedule|kernel'],
+		])));
+		await expectText(page, '.trail', /^Most time in Pool.borrow 75% read 25%$/);
+	});
+
 	test('searches by text or expression, and steps through the matches', async page => {
 		await open(page, shop);
 		await type(page, 'Control+f');
@@ -211,7 +225,7 @@ browserSuite('html', test => {
 		await expectBox(page, 0.9, 2, /Db.query Total 100% → 33.3%, −66.7 pt/);
 		await press(page, /^baseline/);
 		await page.getByRole('application', {name: 'Heat map'}).press('ArrowLeft');
-		await expectText(page, '.chips', /^range 4.9 s to 9.9 s$/);
+		await expectText(page, '.chips', /^range 4.8 s to 9.8 s$/);
 	});
 
 	test('compares two profiles by share or by value', async page => {
@@ -290,7 +304,7 @@ browserSuite('html', test => {
 			await press(page, view);
 			assert.ok((await rows(page)).some(row => row.endsWith(HOSTILE_NAMES[2])));
 		}
-		assert.equal(await page.locator('script, img').count(), 1);
+		assert.equal(await page.locator('script, img').count(), 0);
 		await page.goto(`file://${saved}`);
 		assert.equal(await page.locator('.frame').count(), 9);
 		assert.equal(await page.locator('parsererror, script, img').count(), 0);

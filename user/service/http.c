@@ -77,15 +77,22 @@ static void replace_with_error(struct http_reply *reply, const struct error *err
 	fputs(err->hint ? "}\n" : "null}\n", reply->body);
 }
 
-static void add_headers(struct MHD_Response *response, const struct http_reply *reply)
+static void add_headers(struct MHD_Response *response, const struct http_request *request,
+			const struct http_reply *reply)
 {
 	MHD_add_response_header(response, "Content-Type", reply->content_type ?: JSON_TYPE);
 	MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
 	MHD_add_response_header(response, "Cache-Control", "no-store");
 	if (reply->content_policy)
 		MHD_add_response_header(response, "Content-Security-Policy", reply->content_policy);
-	if (reply->status == MHD_HTTP_UNAUTHORIZED)
-		MHD_add_response_header(response, "WWW-Authenticate", "Basic realm=\"Smolder\"");
+	if (reply->status == MHD_HTTP_UNAUTHORIZED) {
+		// Basic makes a browser ask for a password, even over the web UI's own form.
+		const char *given = http_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
+		bool is_bearer = given && text_starts_with(given, "Bearer ");
+		MHD_add_response_header(response, "WWW-Authenticate",
+					is_bearer ? "Bearer realm=\"Smolder\""
+						  : "Basic realm=\"Smolder\"");
+	}
 	if (reply->retry_after_s) {
 		CLEANUP(free) char *seconds = xasprintf("%u", reply->retry_after_s);
 		MHD_add_response_header(response, "Retry-After", seconds);
@@ -118,7 +125,7 @@ static enum MHD_Result answer(struct exchange *exchange, struct error *refusal)
 	if (!response)
 		return MHD_NO;
 	body = NULL;
-	add_headers(response, reply);
+	add_headers(response, &exchange->request, reply);
 	enum MHD_Result result = MHD_queue_response(exchange->request.connection,
 						    reply->status ?: MHD_HTTP_OK, response);
 	MHD_destroy_response(response);
@@ -223,6 +230,11 @@ static struct error *read_tls_files(struct http_server *server)
 		return error_usage("--tls-cert-file and --tls-key-file go together");
 	if (!options->tls_cert_file)
 		return NULL;
+#ifdef SMOLDER_STATIC
+	return error_hint(
+		error_create("this static build of Smolder has no TLS"),
+		"use the Debian package or a build from source, or a proxy that adds TLS");
+#endif
 	return file_read(options->tls_cert_file, MAX_PEM_BYTES, &server->certificate, NULL)
 		       ?: file_read(options->tls_key_file, MAX_PEM_BYTES, &server->key, NULL);
 }

@@ -1,5 +1,7 @@
 // Weights by frame name. A recursive method's total counts each sample once.
 
+import {JAVA_KINDS} from './stacks.js';
+
 /** @import {Stacks} from './stacks.js' */
 
 /**
@@ -35,4 +37,27 @@ export function listMethods(stacks) {
 		}
 	});
 	return methods.filter(method => method !== null).sort((a, b) => b.self - a.self);
+}
+
+const JDK_PACKAGE = /^(java|javax|jdk|sun)[./]/;
+
+/**
+ * Every wait ends in the scheduler, which says nothing. This gives each stack's time to its deepest
+ * frame of the most telling kind: the application's, else the JDK's, else any outside the kernel.
+ * @param {Stacks} stacks
+ */
+export function listWaiters({profile: {names, kinds, nodes}, parent, name, self, baseSelf}) {
+	const kindRanks = kinds.map(kind => JAVA_KINDS.includes(kind) ? 2 : ['kernel', 'class'].includes(kind) ? 0 : 1);
+	const own = names.map(text => !JDK_PACKAGE.test(text));
+	const rank = (/** @type {number} */ node) =>
+		kindRanks[nodes.kind[node]] === 2 && own[name[node]] ? 3 : kindRanks[nodes.kind[node]];
+	const waiters = names.map(text => ({name: text, self: 0, baseSelf: 0}));
+	const waiter = new Int32Array(parent.length);
+	for (let node = 1; node < parent.length; node++) {
+		const above = waiter[parent[node]];
+		waiter[node] = !above || rank(node) >= rank(above) ? node : above;
+		waiters[name[waiter[node]]].self += self[node];
+		waiters[name[waiter[node]]].baseSelf += baseSelf[node];
+	}
+	return waiters;
 }

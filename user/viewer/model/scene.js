@@ -4,7 +4,7 @@
 import {listMethods} from './methods.js';
 import {Search} from './search.js';
 import {PICKED_LABELS, select} from './selection.js';
-import {Stacks} from './stacks.js';
+import {JAVA_KINDS, Stacks} from './stacks.js';
 import {counted, formatShare, formatSigned, formatWeight} from './units.js';
 
 /** @import {Profile} from './profile.js' */
@@ -41,9 +41,17 @@ export class Scene {
 
 	get stacks() {
 		const {profile, selection, state} = this;
-		return this.keep('stacks', [selection, state.hide], () =>
-			new Stacks(profile, profile.nodes.parent, selection.self, selection.baseSelf)
-				.hiding(state.hide));
+		return this.keep('stacks', [selection, state.java, state.hide], () => {
+			const all = new Stacks(profile, profile.nodes.parent, selection.self, selection.baseSelf);
+			return (state.java ? all.javaOnly() : all).hiding(state.hide);
+		});
+	}
+
+	// Whether there are both Java frames and others to fold into them.
+	get mixesJava() {
+		const {kinds, nodes} = this.profile;
+		const has = (/** @type {string} */ kind) => nodes.kind.includes(kinds.indexOf(kind));
+		return this.keep('mixesJava', [], () => JAVA_KINDS.some(has) && ['native', 'cpp', 'kernel'].some(has));
 	}
 
 	get root() {

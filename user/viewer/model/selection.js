@@ -35,6 +35,11 @@ export function isIdle(group) {
 	return group.labels.idle === 'true';
 }
 
+/** Whether the event's weight is time that threads spent, on the CPU or not. @param {{name: string}} event */
+export function isWaiting({name}) {
+	return ['wall', 'offcpu', 'lock'].includes(name);
+}
+
 /** By group, whether it has the chosen event and labels. @param {Profile} profile @param {State} state */
 export function matchingGroups(profile, state) {
 	const event = chosenEvent(profile, state).name;

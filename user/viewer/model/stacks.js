@@ -7,6 +7,8 @@ import {Box} from './boxes.js';
 // The first frame of a stack that did not reach its root.
 export const CUT_STACK = /^\[(truncated\]|broken: )/;
 
+export const JAVA_KINDS = ['java', 'c2', 'c1', 'interpreted', 'inlined'];
+
 /** @param {Int32Array} parent @param {Float64Array} self */
 function subtreeSums(parent, self) {
 	const total = self.slice();
@@ -126,6 +128,30 @@ export class Stacks {
 				continue;
 			for (const self of sides) {
 				self[parent[node]] += self[node];
+				self[node] = 0;
+			}
+		}
+		return new Stacks(this.profile, parent, sides[0], this.compared ? sides[1] : null);
+	}
+
+	// As --java-only does: stacks that hold Java frames lose their native, stub and kernel ones.
+	javaOnly() {
+		const {kinds, nodes: {kind}} = this.profile;
+		const isJava = kinds.map(name => JAVA_KINDS.includes(name));
+		const isLabel = kinds.map(name => name === 'marker' || name === 'class');
+		const parent = this.parent.slice();
+		const sides = [this.self.slice(), this.baseSelf.slice()];
+		const underJava = new Uint8Array(parent.length);
+		const kept = new Int32Array(parent.length); // the node itself, or the nearest caller that stays
+		for (let node = 1; node < parent.length; node++) {
+			const caller = parent[node];
+			underJava[node] = isJava[kind[node]] ? 1 : underJava[caller];
+			kept[node] = isJava[kind[node]] || isLabel[kind[node]] ? node : kept[caller];
+			if (!underJava[node])
+				continue;
+			parent[node] = kept[caller];
+			for (const self of kept[node] === node ? [] : sides) {
+				self[kept[node]] += self[node];
 				self[node] = 0;
 			}
 		}

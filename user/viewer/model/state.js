@@ -10,6 +10,7 @@
  * @property {string} thread
  * @property {string} state
  * @property {string} idle set to show idle waits
+ * @property {string} java set to fold other frames into their Java callers
  * @property {string} absolute set to compare values instead of shares
  * @property {string} range FROM-TO in milliseconds from the start
  * @property {string} baseline a second range to compare with
@@ -26,7 +27,7 @@
 const BLANK = {
 	view: 'flame', event: '', process: '', pool: '', thread: '', state: '', idle: '', absolute: '',
 	range: '', baseline: '', heat: '', hide: '', zoom: '', search: '', regex: '', method: '',
-	sort: '',
+	sort: '', java: '',
 };
 
 const KEYS = /** @type {(keyof State)[]} */ (Object.keys(BLANK));

@@ -2,7 +2,8 @@
 
 import {keyEntries} from '../draw/colors.js';
 import {shortName} from '../draw/labels.js';
-import {parseRange} from '../model/selection.js';
+import {listWaiters} from '../model/methods.js';
+import {isWaiting, parseRange} from '../model/selection.js';
 import {CUT_STACK, parseHidden} from '../model/stacks.js';
 import {counted, formatCount, formatDuration, formatShare, formatTime} from '../model/units.js';
 import {button, chip, element, nameElement, swatch} from './dom.js';
@@ -37,7 +38,7 @@ export function listFacts(scene) {
 	return [
 		!title.includes(properties.process) && properties.process,
 		properties.jvm,
-		properties.host,
+		properties.host && `host ${properties.host}`,
 		startMs && formatTime(startMs),
 		durationMs && formatDuration(durationMs * 1e6),
 		counted(count, 'sample'),
@@ -66,10 +67,11 @@ function listHottest(viewer) {
 	const {scene} = viewer;
 	const {compared} = scene.stacks;
 	const gain = (/** @type {{self: number, baseSelf: number}} */ method) => method.self - method.baseSelf;
-	const methods = scene.keep('hottest', [scene.methods], () =>
-		scene.methods.filter(method => gain(method) >= 0.5).sort((a, b) => gain(b) - gain(a)).slice(0, 4));
+	const waits = isWaiting(scene.selection.event);
+	const methods = scene.keep('hottest', [scene.stacks], () =>
+		(waits ? listWaiters(scene.stacks) : scene.methods).filter(method => gain(method) >= 0.5).sort((a, b) => gain(b) - gain(a)).slice(0, 4));
 	return methods.length ? [
-		element('span', {class: 'faint'}, compared ? 'Grew most' : 'Most self'),
+		element('span', {class: 'faint'}, compared ? 'Grew most' : waits ? 'Most time in' : 'Most self'),
 		...methods.map(method => button(
 			element('span', {}, `${shortName(method.name)} `, element('b', {},
 				compared ? scene.change(method.self, method.baseSelf) : scene.share(method.self))),

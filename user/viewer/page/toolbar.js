@@ -33,11 +33,10 @@ export class Toolbar {
 			element('div', {class: 'search'}, this.found, this.input, this.buttons));
 	}
 
-	/** @param {'idle' | 'heat' | 'absolute' | 'regex'} key @param {string} text @param {string} title */
+	/** @param {'idle' | 'heat' | 'absolute' | 'regex' | 'java'} key @param {string} text @param {string} title */
 	toggle(key, text, title) {
-		const {store} = this.viewer;
-		const on = Boolean(store.current[key]);
-		return button(text, () => store.change({[key]: on ? '' : '1'}), {'aria-pressed': String(on), title});
+		const on = Boolean(this.viewer.store.current[key]);
+		return button(text, () => this.viewer.toggle(key), {'aria-pressed': String(on), title});
 	}
 
 	/** @param {typeof PICKED_LABELS[number]} key */
@@ -66,6 +65,7 @@ export class Toolbar {
 				selection.event.name, event => store.change({event})),
 			...PICKED_LABELS.map(key => this.labelPicker(key)),
 			selection.idleWeight > 0 && this.toggle('idle', idleText, 'Waits of threads that had no work'),
+			scene.mixesJava && this.toggle('java', 'Java only', 'Fold other frames into their Java callers (J)'),
 			viewer.hasTimes && this.toggle('heat', 'Heat map', 'Pick a time range (H)'),
 			selection.baseSelf && this.toggle('absolute', 'Absolute', 'Compare values instead of shares'));
 

@@ -41,7 +41,7 @@ export class Tooltip {
 
 /** @param {string} term @param {Child[]} details */
 function line(term, ...details) {
-	return element('div', {}, element('span', {class: 'term'}, `${term} `), ...details);
+	return element('div', {}, element('span', {class: 'term'}, term), ' ', ...details);
 }
 
 /** @param {Cell} cell @param {Scene} scene */

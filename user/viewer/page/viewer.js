@@ -146,6 +146,12 @@ export class Viewer {
 		this.store.change({view, method, zoom: turns ? '' : state.zoom});
 	}
 
+	/** @param {'idle' | 'heat' | 'absolute' | 'regex' | 'java'} key */
+	toggle(key) {
+		const {state} = this.scene;
+		this.store.change({[key]: state[key] ? '' : '1', zoom: key === 'java' ? '' : state.zoom});
+	}
+
 	/** @param {string} view */
 	toggleView(view) {
 		this.switchView(this.scene.state.view === view ? 'flame' : view);

@@ -6,7 +6,7 @@ import {element} from '../page/dom.js';
 
 /** @typedef {{event: string, unit: Unit, seconds: number}} Measured */
 /** @typedef {{value?: string, total: number, weights: number[]}} Series */
-/** @typedef {Measured & {events: string[], start: number, step: number, series: Series[], other: Series | null}} Timeline */
+/** @typedef {Measured & {events: string[], start: number, step: number, buckets: number, series: Series[], other: Series | null}} Timeline */
 /** @typedef {{key: string, distinct: number, values: {value: string, total: number}[]}} Label */
 /** @typedef {Measured & {total: number, labels: Label[]}} Labels */
 /** @typedef {{now: number, start: number, end: number}} Status */
@@ -31,7 +31,7 @@ export class Api {
 	/** Parameters without a value are left out. @param {string} route @param {string[][]} parameters */
 	async get(route, parameters) {
 		const query = new URLSearchParams(parameters.filter(([, value]) => value));
-		// Even without a token, this header keeps the browser from asking for a password.
+		// Sent even without a token: the server then does not have the browser ask for a password.
 		const headers = {Authorization: `Bearer ${sessionStorage.getItem(TOKEN_KEY) ?? 'none'}`};
 		const reply = await fetch(`api/v1/${route}?${query}`, {headers, signal: this.signal});
 		if (reply.ok)

@@ -1,5 +1,6 @@
 // Weight over time, as people think of it: CPU time in cores, waiting in threads.
 
+import {isWaiting} from '../model/selection.js';
 import {formatNumber, formatWeight} from '../model/units.js';
 
 /** @import {Unit} from '../model/profile.js' */
@@ -11,7 +12,7 @@ export function formatRate(rate, {event, unit}) {
 	if (unit === 'bytes')
 		return `${formatWeight(rate, {name: event, unit, weighted: true})}/s`;
 	const number = rate && rate < 0.001 ? '<0.001' : formatNumber(Number(rate.toFixed(3)));
-	return `${number} ${['wall', 'offcpu', 'lock'].includes(event) ? 'thread' : 'core'}${number === '1' ? '' : 's'}`;
+	return `${number} ${isWaiting({name: event}) ? 'thread' : 'core'}${number === '1' ? '' : 's'}`;
 }
 
 /** @param {number} weight @param {number} seconds @param {{event: string, unit: Unit}} measured */

@@ -38,7 +38,7 @@ export class TimelineChart {
 		this.series = listSeries(timeline);
 		this.from = timeline.start || span[0];
 		this.step = timeline.step || 1;
-		this.buckets = Math.max(1, Math.ceil((span[1] - this.from) / this.step));
+		this.buckets = timeline.buckets || 1;
 		/** @type {{key: 'range' | 'baseline', first: number, last: number} | null} */
 		this.drag = null;
 		this.tooltip = new Tooltip();

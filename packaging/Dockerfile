@@ -1,0 +1,16 @@
+# Linted, but not built or run by this project's tests. From the top of the checkout:
+#   docker build -f packaging/Dockerfile -t smolder:0.1.0 .
+
+FROM debian:12-slim AS build
+RUN apt-get update && apt-get install -y --no-install-recommends make
+COPY . /src
+RUN make -C /src deb
+
+FROM debian:12-slim
+COPY --from=build /src/build/smolder_*.deb /tmp/
+RUN apt-get update && \
+    apt-get install -y --no-install-recommends ca-certificates /tmp/smolder_*.deb && \
+    rm -rf /tmp/smolder_*.deb /var/lib/apt/lists/*
+VOLUME /var/lib/smolder
+ENTRYPOINT ["smolder"]
+CMD ["agent"]

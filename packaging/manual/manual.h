@@ -1,0 +1,35 @@
+// The man page and the shell completions, written from the commands' own tables when Smolder is
+// built, so that they say what --help says.
+#pragma once
+
+#include "cli/command.h"
+
+// Up to a NULL.
+extern const struct command *const manual_commands[];
+
+#define FOR_EACH_COMMAND(command) \
+	for (const struct command *const *next_ = manual_commands, *command; (command = *next_++);)
+
+#define FOR_EACH_OPTION(option, command) \
+	for (const struct option_group *const *group_ = (command)->groups; *group_; group_++) \
+		for (const struct option_spec *option = (*group_)->options; option->name; option++)
+
+void man_write(FILE *out);
+void bash_write(FILE *out);
+void zsh_write(FILE *out);
+
+// What a shell can offer as a value.
+enum value_kind {
+	VALUE_UNKNOWN,
+	VALUE_WORDS,
+	VALUE_FILE,
+	VALUE_FOLDER,
+	VALUE_PID,
+	VALUE_USER
+};
+
+// For VALUE_WORDS, the caller frees `*words`, which are separated by spaces. Else it is NULL.
+enum value_kind option_value_kind(const struct option_spec *option, char **words);
+enum value_kind command_operand_kind(const struct command *command);
+// Whether a program and its arguments may follow "--".
+bool command_runs_program(const struct command *command);

@@ -1,0 +1,32 @@
+#!/bin/bash
+# From a root that holds nothing but itself, the static binary profiles a JVM outside, runs the
+# agent with its web UI, and says what it lacks.
+set -euo pipefail
+# shellcheck source=tests/support/fresh_root.sh
+. "$(dirname "$0")/../support/fresh_root.sh"
+
+make -s -C "$ROOT" BUILD="$BUILD" static
+cp "$BUILD/smolder-static" "$FRESH/smolder"
+mount_kernel_folders
+
+exec {output}< <(exec java -cp "$BUILD/examples/java" Burn 120)
+jvm=$!
+read -r -u "$output" _
+[[ $(in_root /smolder ps) == *Burn* ]] || fail "ps does not list the JVM"
+in_root /smolder -d 3 -F 499 -f /burn.folded "$jvm"
+expect_burn_profile "$FRESH/burn.folded"
+
+exec {log}< <(in_root /smolder agent --store /store --window 1s --listen 127.0.0.1:0 "$jvm" 2>&1)
+url=$(grep -m1 -o 'http://[0-9.:]*' <&"$log") || fail "the agent did not start"
+curl -sf --retry 30 --retry-delay 1 --retry-all-errors -o "$SCRATCH/agent.folded" \
+	"$url/api/v1/profile?format=collapsed&include=Burn.price" || fail "the agent has no profile"
+expect_burn_profile "$SCRATCH/agent.folded"
+
+expect_left_out() {
+	local said
+	said=$(in_root /smolder "$@" 2>&1) && fail "smolder $* worked"
+	[[ $said == *"static build"*hint:* ]] || fail "smolder $* said: $said"
+}
+expect_left_out convert /burn.folded --push "$url"
+expect_left_out query --store "$url"
+expect_left_out serve --store /served --listen 127.0.0.1:0 --tls-cert-file /c --tls-key-file /k

@@ -1,0 +1,69 @@
+// The fleet's questions in the web UI, against a server that was sent profiles with known answers.
+
+import assert from 'node:assert/strict';
+import {execFileSync} from 'node:child_process';
+import {browserSuite, expectText, press, rows} from './browser.js';
+import {pprof, scratchPath, SMOLDER} from './profiles.js';
+import {service, settled} from './service.js';
+
+const ODD_HOST = 'd "<b>\'';
+
+// Each profile spans ten seconds, so 1,000 samples are a core.
+function push(url, labels, samples) {
+	const file = pprof(Object.entries(samples)
+		.map(([method, count]) => ['cpu', 0, count, 10 * count, 'thread=main', `app/Main.run;app/${method}`]));
+	execFileSync(SMOLDER, ['convert', file, '--push', url,
+		...Object.entries(labels).flatMap(([key, value]) => ['--label', `${key}=${value}`])], {stdio: 'pipe'});
+}
+
+function fill(url) {
+	for (const host of ['a', 'b', 'c'])
+		push(url, {host, service: 'cart', version: 1}, {'Cart.total': 800, 'Json.write': 200});
+	push(url, {host: ODD_HOST, service: 'cart', version: 2}, {'Cart.total': 800, 'Json.write': 200, 'Log.flush': 1000});
+	push(url, {host: 'e', service: 'search', version: 7}, {'Json.write': 500});
+}
+
+browserSuite('fleet', test => {
+	const serve = () => [SMOLDER, 'serve', '--store', scratchPath('store'), '--retention', '36500d'];
+	const server = service(serve(), fill);
+	const emptyServer = service(serve());
+	const open = async (page, query = '') => {
+		await page.goto(`${await server()}/?span=1699999990-1700000020${query}`);
+		await settled(page);
+	};
+
+	test('lists the costliest services and methods in cores', async page => {
+		await open(page);
+		await press(page, 'Costs');
+		await expectText(page, '[aria-label="Costliest services"] tbody', /^90.9% 5 cores cart 9.1% 0.5 cores search$/);
+		await expectText(page, '[aria-label="Costliest methods"] tbody',
+			/^58.2% 3.2 cores 3.2 cores app\/Cart.total 23.6% 1.3 cores 1.3 cores app\/Json.write/);
+		await press(page, 'app/Log.flush');
+		await expectText(page, '.trail', /^app\/Log.flush 10 s, 18.2%. Callers/);
+	});
+
+	test('finds the host that differs, and compares it with its peers', async page => {
+		await open(page);
+		await press(page, 'Outliers');
+		await expectText(page, '.tables tbody tr', /2 cores 1 core d "<b>' cart 3 peers app\/Log.flush 50% against 0%$/);
+		await press(page, ODD_HOST);
+		await expectText(page, '.trail', /^Grew most Log.flush \+50 pt$/);
+		assert.equal(await page.locator('.viewer h1').textContent(), `cart: host others → ${ODD_HOST}`);
+	});
+
+	test('compares one version with another', async page => {
+		await open(page, '&where=service=cart');
+		await page.getByLabel('Compare by').selectOption('version');
+		await expectText(page, '.sides', /^1: 3 cores on 3 hosts → 2: 2 cores on 1 host$/);
+		await press(page, 'Methods');
+		assert.match((await rows(page))[0], /\+50 pt .*Log.flush$/);
+	});
+
+	test('waits for the first profile, and fits a narrow screen', async page => {
+		await page.goto(`${await emptyServer()}/?span=all`);
+		await expectText(page, '.notice', /^Nothing is stored yet/);
+		push(await emptyServer(), {host: 'a', service: 'cart'}, {'Cart.total': 1});
+		await expectText(page, '.trail', /Cart.total 100%/);
+		assert.equal(await page.$eval('html', html => html.scrollWidth), 390);
+	}, {viewport: {width: 390, height: 700}});
+});
