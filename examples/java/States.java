@@ -5,6 +5,9 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
@@ -31,6 +34,7 @@ public class States {
     static final AtomicLong monitorNanos = new AtomicLong();
     static final AtomicLong lockNanos = new AtomicLong();
     static final List<Thread> threads = new ArrayList<>();
+    static final BlockingQueue<String> finished = new LinkedTransferQueue<>();
     static volatile boolean collecting = true;
     static volatile Object kept;
 
@@ -44,20 +48,25 @@ public class States {
         Thread.sleep(2);
     }
 
-    static void enterMonitor() throws InterruptedException {
+    static void enterMonitor() {
         long start = System.nanoTime();
         synchronized (ledger) {
             monitorNanos.addAndGet(System.nanoTime() - start);
         }
-        Thread.sleep(5);
     }
 
-    static void takeLock() throws InterruptedException {
+    static void takeLock() {
         long start = System.nanoTime();
         orders.lock();
         lockNanos.addAndGet(System.nanoTime() - start);
         orders.unlock();
-        Thread.sleep(PAUSE_MS + 5);
+    }
+
+    static Step thenPause(int millis, Step step) {
+        return () -> {
+            step.run();
+            Thread.sleep(millis);
+        };
     }
 
     static void awaitNothing(Object object) throws InterruptedException {
@@ -98,6 +107,9 @@ public class States {
                         for (int i = 0; i < times; i++) {
                             step.run();
                         }
+                        finished.add(name);
+                        // A thread that has ended no longer has a Java name to read.
+                        new CountDownLatch(1).await();
                     } catch (Exception e) {
                         throw new AssertionError(e);
                     }
@@ -107,10 +119,11 @@ public class States {
 
     static void runThreads() throws InterruptedException {
         for (Thread thread : threads) {
+            thread.setDaemon(true);
             thread.start();
         }
-        for (Thread thread : threads) {
-            thread.join();
+        for (int i = 0; i < threads.size(); i++) {
+            finished.take();
         }
         threads.clear();
     }
@@ -122,8 +135,8 @@ public class States {
                 Socket client = new Socket(loopback, server.getLocalPort());
                 Socket accepted = server.accept()) {
             repeat("holder", ROUNDS, States::hold);
-            repeat("monitor", ROUNDS, States::enterMonitor);
-            repeat("lock", ROUNDS, States::takeLock);
+            repeat("monitor", ROUNDS, thenPause(5, States::enterMonitor));
+            repeat("lock", ROUNDS, thenPause(PAUSE_MS + 5, States::takeLock));
             repeat("park", ROUNDS, () -> LockSupport.parkNanos(server, PAUSE_MS * 1_000_000L));
             repeat("wait", ROUNDS, () -> awaitNothing(new Object()));
             repeat("sleep", ROUNDS, () -> answer(accepted));

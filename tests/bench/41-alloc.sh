@@ -7,7 +7,7 @@ set -euo pipefail
 # shellcheck source=tests/bench/cost.sh
 . "$ROOT/tests/bench/cost.sh"
 
-STEPS=${STEPS:-25}
+STEPS=${STEPS:-45}
 STEP_MB=2048
 
 # Prints the nanoseconds of one step.
@@ -47,6 +47,7 @@ for ((round = 0; round < STEPS; round++)); do
 	for name in "${profilers[@]}"; do
 		before=$after
 		"${name}_start"
+		step >/dev/null # the first samples load symbols
 		during=$(step)
 		"${name}_stop"
 		after=$(step)

@@ -13,10 +13,11 @@ static void expect_category(const char *folded, const char *thread, const char *
 static void check_categories(const struct jdk *jdk, const char *flags)
 {
 	require_root();
-	char *folded = run_ok("echo | smolder -i 200us --classify -t -f out.folded -- %s/bin/java "
-			      "-cp $EXAMPLES/java -Xshare:auto -Xmx32m %s Allocate 256 >/dev/null; "
-			      "cat out.folded",
-			      jdk->home, flags);
+	char *folded =
+		run_ok("echo | smolder -i 200us --classify -t -f out.folded -- %s/bin/java "
+		       "-cp $EXAMPLES/java -Xshare:auto -Xmx64m %s Allocate 256 >/dev/null && "
+		       "cat out.folded",
+		       jdk->home, flags);
 	expect_category(folded, "C1 CompilerThread*", "[jit]");
 	expect_category(folded, "C2 CompilerThread*", "[jit]");
 	expect_category(folded, "G1 *", "[gc]");

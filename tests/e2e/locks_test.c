@@ -40,7 +40,7 @@ static void check_states(const struct jdk *jdk)
 
 	expect_state(THREAD("monitor"), "States.enterMonitor", "monitor");
 	expect_state(THREAD("lock"), "ReentrantLock.lock", "park");
-	expect_state(THREAD("park"), "parkNanos", "park");
+	expect_state(THREAD("park"), "States.lambda$main*parkNanos", "park");
 	expect_state(THREAD("wait"), "States.awaitNothing", "wait");
 	expect_state(THREAD("sleep"), "Thread.sleep", "sleep");
 	expect_state(THREAD("net"), "InputStream.read", "net");
@@ -60,8 +60,8 @@ static void check_states(const struct jdk *jdk)
 	cr_expect_eq(folded_sum(locks, "*parkNanos*") + folded_sum(locks, "*Object.wait*"), 0, "%s",
 		     locks);
 
-	char *header = run_ok("grep -E 'cpu.*wall.*lock.*alloc' run.txt");
-	cr_expect_not_null(header);
+	cr_expect_eq(run("grep -E 'cpu.*wall.*lock.*alloc' run.txt").status, 0,
+		     "no column for each event");
 }
 
 JDK_TEST(locks, each_wait_has_its_state_and_locks_their_time)
@@ -69,10 +69,12 @@ JDK_TEST(locks, each_wait_has_its_state_and_locks_their_time)
 	check_states(jdk);
 }
 
-JDK_TEST(locks, states_need_no_symbols)
+// JDK 8 waits for safepoints in another way than the later ones.
+Test(locks, states_need_no_symbols)
 {
-	if (accepting() || jdk == jdk_default() || jdk == jdk_all())
-		check_states(jdk_stripped(jdk));
+	for (const struct jdk *jdk = jdk_all(); jdk->home; jdk++)
+		if (accepting() || jdk == jdk_all() || jdk == jdk_default())
+			check_states(jdk_stripped(jdk));
 }
 
 static void expect_stuck_for_the_window(pid_t pid)

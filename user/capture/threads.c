@@ -48,7 +48,9 @@ static void update_name(struct thread *thread, struct tracee *process,
 		in_jvm ? java_thread_name(process->java, java_thread, (pid_t)identity->inner_tid)
 		       : NULL;
 	// A thread or a JVM that is exiting can no longer be read, but has not changed its name.
-	if (!name && !renamed)
+	if (!name && (!renamed || (thread->has_java_name &&
+				   strncmp(thread->name, identity->comm,
+					   strnlen(identity->comm, sizeof(identity->comm))) == 0)))
 		return;
 	thread->has_java_name = name != NULL;
 	name = name ?: xstrndup(identity->comm, sizeof(identity->comm));

@@ -72,6 +72,8 @@ static void print_wait(const struct dumped_thread *thread)
 		fputs(", held by ", stdout);
 		print_quoted(thread->owner ? thread->owner->name : thread->absent_owner);
 		fputs(thread->owner ? "" : ", which is virtual or has ended", stdout);
+	} else if (thread->wait == DUMPED_MONITOR) {
+		fputs(", which has just been released or is held by a virtual thread", stdout);
 	}
 	putchar('\n');
 }

@@ -15,6 +15,7 @@
 // Flight Recorder takes seconds to start in a JVM that is short of CPU.
 #define COMMAND_TIMEOUT_NS (60 * NS_PER_S)
 #define CHECK_INTERVAL_US 50000
+#define EXIT_CHECKS 10
 #define MAX_RECORDING_BYTES (2ULL << 30)
 
 // Only samples: no environment variables, no command lines.
@@ -52,6 +53,14 @@ static struct error *run(const struct flight *flight, char *command, char **ret_
 	return err;
 }
 
+// A JVM closes its attach socket a moment before it is gone.
+static bool is_exiting(const struct flight *flight)
+{
+	for (int check = 0; check < EXIT_CHECKS && !flight_jvm_has_exited(flight); check++)
+		usleep(CHECK_INTERVAL_US);
+	return flight_jvm_has_exited(flight);
+}
+
 static struct error *begin(struct flight *flight, const struct flight_options *options,
 			   const char *settings_name)
 {
@@ -71,6 +80,13 @@ static struct error *begin(struct flight *flight, const struct flight_options *o
 	if (!err && !strstr(reply, "Started recording"))
 		err = error_create("JVM %d answered '%.*s'", flight->jvm.pid,
 				   (int)strcspn(reply, "\n"), reply);
+	if (err && is_exiting(flight)) {
+		error_destroy(err);
+		return error_hint(error_create("JVM %d exited before Flight Recorder had started",
+					       flight->jvm.pid),
+				  "that takes about a second; `sudo smolder -e cpu` records from "
+				  "the first moment");
+	}
 	if (err && !err->hint)
 		return error_hint(
 			err, "Flight Recorder needs JDK 8u262 or later, with the module jdk.jfr; "
