@@ -174,8 +174,10 @@ INLINE bool send_copy(struct sample_message *sample, struct walk *walk)
 	OPAQUE(size); // Linux 6.1 loses the bounds of a pointer that `skipped` is subtracted from
 	bpf_probe_read_user(copy->bytes, size, (const void *)address);
 	int pages = 1;
+	// So may one within a large frame. Where the stack's end is known, that is not its end.
 	for (; pages < STACK_COPY_PAGES && size < wanted; pages++, size += STACK_PAGE)
-		if (bpf_probe_read_user(copy->bytes + size, STACK_PAGE, (void *)(address + size)))
+		if (bpf_probe_read_user(copy->bytes + size, STACK_PAGE, (void *)(address + size)) &&
+		    wanted > MAX_FRAME_BYTES)
 			break;
 	copy->was_cut = pages == STACK_COPY_PAGES && size < wanted;
 	size = size < wanted ? size : wanted;

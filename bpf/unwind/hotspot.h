@@ -81,11 +81,6 @@ WALK_INLINE void guess_begin(const struct walk_env *env, __u64 slot, __u64 fp)
 	};
 }
 
-WALK_INLINE void guess_confirm(const struct walk_env *env)
-{
-	env->walk->java.guess.slot = env->walk->java.guess.last_slot = 0;
-}
-
 WALK_INLINE bool search_step(const struct walk_env *env)
 {
 	struct walk *walk = env->walk;
@@ -115,8 +110,7 @@ WALK_ROUTINE(step_to_native, rule)
 			return false;
 		caller_sp = walk->registers.fp + 16;
 	}
-	guess_confirm(env);
-	walk->java.in_java = false;
+	leave_java(env);
 	return sized_step(env, caller_sp, how != JAVA_SIZED_NO_FP);
 }
 
@@ -188,7 +182,7 @@ WALK_INLINE bool frame_step(const struct walk_env *env, bool is_top)
 		return step_to_native(env, rule);
 	bool is_leaf = walk->interrupted,
 	     stepped = step_by_rule(env, rule | (is_top ? JAVA_TOP : 0));
-	walk->java.guess.unchecked = is_leaf;
+	walk->java.guess.unchecked = is_leaf && walk->java.in_java;
 	return stepped;
 }
 

@@ -3,11 +3,25 @@
 #pragma once
 
 #include "bpf/unwind/hotspot_code.h"
+#include "bpf/unwind/lookup.h"
 
 // Bounds on what can belong to one frame. A method may have 65,535 locals, a stub only a few.
 #define MAX_JAVA_FRAME_BYTES (1 << 20)
 #define MAX_STUB_FRAME_BYTES (16 << 10)
 #define MAX_ARGUMENT_BYTES 4096
+#define MAX_PUSHED_BYTES 80 // less than the frame of the call stub
+
+WALK_INLINE void guess_confirm(const struct walk_env *env)
+{
+	env->walk->java.guess.slot = env->walk->java.guess.last_slot = 0;
+}
+
+// The next frame is a native one.
+WALK_INLINE void leave_java(const struct walk_env *env)
+{
+	guess_confirm(env);
+	env->walk->java.in_java = false;
+}
 
 WALK_INLINE bool sized_step(const struct walk_env *env, __u64 caller_sp, bool saved_fp)
 {
@@ -38,11 +52,18 @@ WALK_INLINE bool stub_has_frame_record(const struct walk_env *env)
 
 WALK_INLINE bool stub_step(const struct walk_env *env)
 {
-	struct walk_registers *registers = &env->walk->registers;
+	const struct walk_registers *registers = &env->walk->registers;
+	bool is_own_record = fp_is_within(env, MAX_PUSHED_BYTES);
 	if (!stub_has_frame_record(env) || !sized_step(env, registers->fp + 16, true))
 		return false;
 	// The stub of a method's entry barrier pushes a -1 before its frame record.
-	return registers->pc != ~0ULL || sized_step(env, registers->sp + 8, false);
+	if (registers->pc == ~0ULL)
+		return sized_step(env, registers->sp + 8, false);
+	// The JVM's C++ uses the array copies too.
+	if (is_own_record && !is_generated(env, registers->pc) &&
+	    lookup_mapping(env, registers->pc))
+		leave_java(env);
+	return true;
 }
 
 WALK_INLINE bool sender_sp_is_set(const struct walk_env *env)

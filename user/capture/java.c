@@ -1,6 +1,7 @@
 #include "capture/java.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "capture/java_frames.h"
@@ -10,11 +11,15 @@
 
 #include <errno.h>
 
+// A program can load libjvm.so and start no JVM for hours, so the tries get rarer.
+#define EAGER_NS (500 * NS_PER_MS)
+#define MAX_PAUSE_NS (2 * NS_PER_S)
 #define MAX_NAMED_FRAMES (24 << 10)
 
 struct java {
 	pid_t pid;
 	bool lines;
+	uint64_t created_ns, next_try_ns;
 	struct hotspot *jvm; // NULL until it can be read
 	struct code_cache cache;
 	struct java_names *names;
@@ -25,7 +30,7 @@ struct java {
 
 struct java *java_create(pid_t pid, bool lines)
 {
-	return xmemdup(&(struct java){pid, lines}, sizeof(struct java));
+	return xmemdup(&(struct java){pid, lines, clock_monotonic_ns()}, sizeof(struct java));
 }
 
 void java_destroy(struct java *java)
@@ -69,9 +74,15 @@ static bool open_heap(struct java *java)
 
 struct error *java_configure(struct java *java, struct hotspot_config *config, bool *starting)
 {
+	uint64_t now_ns = clock_monotonic_ns(), age_ns = now_ns - java->created_ns;
+	*starting = true;
+	if (now_ns < java->next_try_ns)
+		return NULL;
+	if (age_ns > EAGER_NS)
+		java->next_try_ns = now_ns + MIN(age_ns / 16, MAX_PAUSE_NS);
 	struct error *err = open_jvm(java);
 	if (err && err->errnum == EAGAIN) {
-		*starting = error_discard(err);
+		error_destroy(err);
 		return NULL;
 	}
 	if (err)

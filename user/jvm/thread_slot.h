@@ -11,3 +11,12 @@ struct thread_slot {
 
 // All zero if it was not found.
 struct thread_slot thread_slot_find(const struct hotspot *jvm);
+
+struct keyed_thread {
+	uint64_t pthread;
+	uint64_t value; // what it has under the key
+};
+
+// The same for any key, from two threads.
+struct thread_slot thread_slot_search(const struct memory *memory,
+				      const struct keyed_thread threads[2]);

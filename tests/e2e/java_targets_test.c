@@ -1,0 +1,208 @@
+// JVMs of every make are read without harm, or Smolder says why it cannot read them.
+#include "base/text.h"
+#include "jvm/open.h"
+#include "support/folded.h"
+#include "support/jdk.h"
+#include "support/recorder.h"
+#include "support/toolchain.h"
+#include "symbolizer/hotspot/exports.h"
+
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+
+TestSuite(java_targets, .init = require_root);
+
+static const char *libjvm_of(const char *home)
+{
+	return run_ok("find %s/ -path '*/server/libjvm.so' | head -n 1 | tr -d '\\n'", home);
+}
+
+Test(java_targets, a_stripped_libjvm_is_read)
+{
+	const char *home = jdk_default()->home;
+	const char *libjvm = libjvm_of(home) + strlen(home);
+	run_ok("cp -rs %s/. jdk && rm jdk/bin/java jdk/%s && cp %s/bin/java jdk/bin && "
+	       "objcopy --strip-all -R .note.gnu.build-id -R .gnu_debuglink %s/%s jdk/%s",
+	       home, libjvm, home, home, libjvm, libjvm);
+	struct child burn = jdk_start(&(struct jdk){temp_path("jdk")}, "Burn");
+	const char *folded = record_cpu(burn.pid, "-t -i 1ms", 0.5);
+	cr_expect_geq(folded_share(folded, "*;[libjvm.so];call_stub;Burn.main*", "[main *"), 99.5);
+	child_stop(&burn, SIGKILL);
+}
+
+JDK_TEST(java_targets, a_jvm_that_another_launcher_embeds_is_read)
+{
+	struct child host =
+		child_start("$EXAMPLES/embed %s $EXAMPLES/java Burn", libjvm_of(jdk->home));
+	child_await(&host, "ready");
+	const char *folded = record_cpu(host.pid, "-t -i 1ms", 0.5);
+	const char *whole = "*;_start;*;main;run_java;*;call_stub;Burn.main*";
+	cr_expect_geq(folded_share(folded, whole, "[main *"), 99.5);
+	child_stop(&host, SIGKILL);
+}
+
+// Gives a column of one row in our own JVM's VMStructs table the text of another row's.
+static void alter_table(pid_t pid, const char *field, const char *column, const char *other_field)
+{
+	const char *names[] = {"gHotSpotVMStructs", "gHotSpotVMStructEntryArrayStride",
+			       "gHotSpotVMStructEntryFieldNameOffset",
+			       format("gHotSpotVMStructEntry%sOffset", column)};
+	struct memory memory = memory_of_process(pid);
+	uint64_t libjvm = 0, values[4], cell = 0, text = 0;
+	assert_ok(jvm_find_library(pid, &libjvm));
+	exports_find(&memory, libjvm, names, 4, values);
+	for (int i = 0; i < 4; i++)
+		values[i] = memory_word(&memory, values[i]);
+	char name[128];
+	for (uint64_t row = values[0];
+	     memory_string(&memory, memory_word(&memory, row + values[2]), name, sizeof(name));
+	     row += values[1]) {
+		cell = text_equals(name, field) ? row + values[3] : cell;
+		text = text_equals(name, other_field) ? memory_word(&memory, row + values[3])
+						      : text;
+	}
+	cr_assert(cell && text);
+	struct iovec local = {&text, sizeof(text)}, remote = {(void *)cell, sizeof(text)};
+	cr_assert_eq(process_vm_writev(pid, &local, 1, &remote, 1, 0), sizeof(text));
+}
+
+static void check_drift(const char *field, const char *column, const char *warning)
+{
+	struct child burn = jdk_start(jdk_default(), "-Xbatch -XX:+PreserveFramePointer Burn");
+	run_ok("smolder perfmap -f map %d", burn.pid);
+	alter_table(burn.pid, field, column, "_constMethod");
+
+	struct child recorder = recorder_start("-t -i 1ms %d", burn.pid);
+	await_cpu(burn.pid, 0.2);
+	expect_lacks(recorder_stop(&recorder), "Burn.");
+	expect_contains(read_text(recorder.err_path), warning);
+
+	run_ok("cp map /tmp/perf-%d.map", burn.pid);
+	const char *folded = record_cpu(burn.pid, "-i 1ms", 0.2);
+	unlink(format("/tmp/perf-%d.map", burn.pid));
+	cr_expect_gt(folded_share(folded, "*;call_stub;*Burn.*", "*"), 80);
+
+	struct outcome strict = run("smolder --java vm -d 0.1 %d", burn.pid);
+	cr_expect_eq(strict.status, 1);
+	expect_contains(strict.err, warning);
+	child_stop(&burn, SIGKILL);
+}
+
+Test(java_targets, a_missing_field_is_named_and_the_perf_map_takes_over)
+{
+	check_drift("_orig_pc_offset", "FieldName", "lacks the field nmethod::_orig_pc_offset");
+}
+
+Test(java_targets, a_field_of_another_width_is_named_and_the_perf_map_takes_over)
+{
+	check_drift("_frame_size", "TypeString",
+		    "CodeBlob::_frame_size has an unexpected size of 8");
+}
+
+Test(java_targets, a_libjvm_of_another_make_gets_a_warning)
+{
+	write_source("jvm.c", "int JNI_CreateJavaVM(void) { return 0; }");
+	run_ok("gcc -shared -fPIC jvm.c -o libjvm.so");
+	struct child other = child_start("env LD_PRELOAD=$PWD/libjvm.so $EXAMPLES/burn 60");
+	child_await(&other, "ready");
+	struct child recorder = recorder_start("-i 1ms %d", other.pid);
+	await_cpu(other.pid, 0.2);
+	cr_expect_gt(folded_share(recorder_stop(&recorder), "_start;*;main*", "*"), 99);
+	expect_contains(read_text(recorder.err_path), "no HotSpot JVM; using frame pointers");
+}
+
+// Threads, mapped files, open files, and whatever a JVM would put into /tmp.
+static const char *belongings(pid_t pid)
+{
+	return run_ok("cd /proc/%d; cat task/*/comm | sort; awk '$6 { print $6 }' maps | sort -u; "
+		      "readlink fd/* | grep -v 'class$\\|^/sys\\|^/proc' | sort -u; "
+		      "ls -A /tmp | grep '[^0-9]%d\\b'; :",
+		      pid, pid);
+}
+
+Test(java_targets, a_jvm_that_unloads_classes_is_untouched_by_many_profiles)
+{
+	// -Xrs lets SIGQUIT kill it.
+	struct child jvm =
+		jdk_start(jdk_require(25), "-Xrs -Xmx16m -XX:-UseDynamicNumberOfGCThreads "
+					   "-XX:-UseDynamicNumberOfCompilerThreads Unload 900");
+	await_cpu(jvm.pid, 0.5);
+	const char *before = belongings(jvm.pid);
+	// Linux shows a tracer every signal, and one that it is not told to pass on stops the
+	// thread.
+	cr_assert_eq(ptrace(PTRACE_SEIZE, jvm.pid, 0, 0), 0);
+	uint64_t named = 0;
+	for (int i = 0; i < (accepting() ? 200 : 20); i++)
+		named += folded_sum(run_ok("smolder -e %s -i 1ms -d 0.1 -o collapsed %d",
+					   i % 2 ? "wall" : "cpu", jvm.pid),
+				    "*;Unload.main;*");
+	cr_expect_gt(named, 0);
+	cr_expect_eq(waitpid(jvm.pid, NULL, WNOHANG), 0, "it got a signal, or ended");
+	cr_expect_str_eq(belongings(jvm.pid), before);
+	cr_expect_str_eq(read_text(jvm.out_path), "ready\n");
+	child_stop(&jvm, SIGKILL);
+}
+
+JDK_TEST(java_targets, perfmap_names_compiled_code_and_unfolds_it)
+{
+	struct child burn = jdk_start(
+		jdk, "-Xbatch -XX:-TieredCompilation -XX:CompileCommand=inline,Burn::spin "
+		     "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints Burn");
+	const char *path = format("/tmp/perf-%d.map", burn.pid);
+	expect_contains(run("smolder perfmap %d", burn.pid).err, path);
+	const char *plain = read_text(path);
+	unlink(path);
+	expect_contains(plain, " LBurn;::spin\n");
+	expect_contains(plain, " Interpreter\n");
+	expect_contains(plain, " call_stub\n");
+	expect_lacks(plain, "->");
+	const char *unfolded = run_ok("smolder perfmap --unfold -f - %d", burn.pid);
+	expect_contains(unfolded, "LBurn;::price->LBurn;::spin\n");
+	child_stop(&burn, SIGKILL);
+}
+
+static void java_targets_perfmap_agrees_with_the_jvms_own(const struct jdk *jdk)
+{
+	struct child burn = jdk_start(jdk, "-Xbatch Burn");
+	run_ok("%s/bin/jcmd %d Compiler.perfmap && mv /tmp/perf-%d.map theirs", jdk->home, burn.pid,
+	       burn.pid);
+	const char *ours = format("\n%s", run_ok("smolder perfmap -f - %d", burn.pid));
+	int methods = 0, agreed = 0;
+	for (char *rest = read_text(temp_path("theirs")), *line; (line = strsep(&rest, "\n"));) {
+		const char *name = strstr(line, " Burn.");
+		if (!name)
+			continue;
+		uint64_t start = strtoull(line, &line, 16), size = strtoull(line, NULL, 16);
+		methods++;
+		agreed += strstr(ours, format("\n%lx %lx LBurn;::%.*s\n", start, size,
+					      (int)strcspn(name + 6, "("), name + 6)) != NULL;
+	}
+	cr_expect(methods >= 5 && agreed == methods, "%d of %d", agreed, methods);
+	child_stop(&burn, SIGKILL);
+}
+JDK_TEST_ON(java_targets, perfmap_agrees_with_the_jvms_own, 17)
+JDK_TEST_ON(java_targets, perfmap_agrees_with_the_jvms_own, 25)
+
+Test(java_targets, perfmap_says_what_it_needs)
+{
+	struct outcome outcome = run("smolder perfmap");
+	cr_expect_eq(outcome.status, 2);
+	expect_contains(outcome.err, "smolder ps");
+	outcome = run("smolder perfmap %d", getpid());
+	cr_expect_eq(outcome.status, 1);
+	expect_contains(outcome.err, "is no JVM");
+}
+
+Test(java_targets, a_program_that_loads_libjvm_but_starts_no_jvm_costs_little)
+{
+	struct child host =
+		child_start("env LD_PRELOAD=%s sleep 60", libjvm_of(jdk_default()->home));
+	struct child recorder = recorder_start("-e wall %d", host.pid);
+	sleep_ms(2000);
+	double before = cpu_seconds(recorder.pid);
+	sleep_ms(1000);
+	cr_expect_lt(cpu_seconds(recorder.pid) - before, 0.1);
+	recorder_stop(&recorder);
+}

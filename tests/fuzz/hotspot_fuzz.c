@@ -1,0 +1,57 @@
+// A JVM's memory is the target's to write. An input names a tape, and then which reads give what.
+#include "base/reader.h"
+#include "replay/tape.c" // NOLINT(bugprone-suspicious-include): a fuzzer is one file
+
+struct liar {
+	struct memory truth;
+	struct reader script; // of reads to let pass, the place in the next read, and a byte for it
+	uint32_t honest_reads;
+};
+
+static uint32_t next_honest_reads(struct reader *script)
+{
+	uint32_t count = reader_u8(script);
+	return count << (reader_u8(script) % 9);
+}
+
+static bool read_with_lies(void *context, void *to, size_t size, uint64_t address)
+{
+	struct liar *liar = context;
+	bool found = memory_read(&liar->truth, to, size, address);
+	while (size && !liar->script.failed && !liar->honest_reads--) {
+		size_t at = reader_le(&liar->script, 2) % size;
+		((uint8_t *)to)[at] = reader_u8(&liar->script);
+		liar->honest_reads = next_honest_reads(&liar->script);
+	}
+	return found;
+}
+
+static struct {
+	struct tape tape;
+	struct walk_start start;
+} samples[3];
+
+int LLVMFuzzerInitialize(UNUSED int *argc, UNUSED char ***argv)
+{
+	const char *const paths[] = {"tests/replay/tapes/x86-8.gz", "tests/replay/tapes/x86-17.gz",
+				     "tests/replay/tapes/x86-25.gz"};
+	const char *stack;
+	for (size_t i = 0; i < ARRAY_SIZE(samples); i++)
+		if (tape_load(&samples[i].tape, paths[i]) ||
+		    !tape_next(&samples[i].tape, &samples[i].start, &stack))
+			abort();
+	return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct liar liar = {.script = reader_over(data, size)};
+	size_t choice = reader_u8(&liar.script) % ARRAY_SIZE(samples);
+	struct tape *tape = &samples[choice].tape;
+	liar.truth = tape_memory(tape);
+	liar.honest_reads = next_honest_reads(&liar.script);
+	struct memory memory = {read_with_lies, &liar, true};
+	CLEANUP(free) char *stack = NULL;
+	error_discard(tape_walk(tape, memory, samples[choice].start, &stack));
+	return 0;
+}
