@@ -75,7 +75,7 @@ class Shop extends HttpServlet {
         time = System.nanoTime();
         writeAudit();
         time = endPhase(2, time);
-        String page = render(10 * items);
+        String page = render(5 * items);
         endPhase(3, time);
         return page;
     }

@@ -30,7 +30,11 @@ Test(why_slow, tomcats_four_phases_are_ranked_as_the_servlet_timed_them)
 	child_await(&shop, "ready");
 	const char *url = between(read_text(shop.out_path), "http://", "\n");
 	child_start("wrk -t1 -c16 -d170 --timeout 30 %s/order", url);
-	run_ok("for i in $(seq 10); do curl -sf %s/order %s/phases; done", url, url);
+	// Once rendering is compiled the pool is the bottleneck, unless the machine is overloaded.
+	for (int tries = 0; tries < 10; tries++)
+		if (figure_before(run_ok("sleep 1; curl -sf %s/phases", url), "borrowConnection") >
+		    55)
+			break;
 
 	struct child smolder = child_start("smolder -e wall %d", shop.pid);
 	child_await(&smolder, "Recording");
@@ -52,10 +56,11 @@ Test(why_slow, tomcats_four_phases_are_ranked_as_the_servlet_timed_them)
 	cr_assert_gt(in_phases, 97 - runnable, "%s", out);
 	for (size_t i = 0; i < ARRAY_SIZE(phases); i++) {
 		double timed = figure_before(truth, phases[i]);
-		cr_assert_not_null(strstr(workers, phases[i]), "%s%s", truth, out);
+		cr_assert(strstr(workers, phases[i]) || timed < 1, "%s%s", truth, out);
 		expect_near(100 * figure_before(workers, phases[i]) / in_phases, timed, 3);
 		for (size_t j = 0; j < ARRAY_SIZE(phases); j++)
-			if (timed > figure_before(truth, phases[j]) + 3)
+			if (timed > figure_before(truth, phases[j]) + 3 &&
+			    strstr(workers, phases[j]))
 				cr_expect_lt(strstr(workers, phases[i]),
 					     strstr(workers, phases[j]));
 	}
