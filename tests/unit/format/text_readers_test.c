@@ -65,6 +65,13 @@ Test(perf_script, without_call_graphs_and_with_source_lines)
 			 "main;leaf 1\n");
 }
 
+Test(perf_script, bare_headers_and_short_addresses_are_not_folded_stacks)
+{
+	cr_expect_str_eq(convert("web 77 \n\t11f0 spin\n\nweb 77 \n\t11f4 spin\n\n", NULL),
+			 "spin 2\n");
+	cr_expect_str_eq(convert("web 77\nadd 5\n", NULL), "add 5\nweb 77\n");
+}
+
 Test(perf_script, lost_records_are_losses)
 {
 	struct profile *profile = blob_import(blob_join(

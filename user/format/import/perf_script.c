@@ -302,8 +302,11 @@ static bool has_line(struct span line, struct span next)
 		return true;
 	if (!perf_frame_parse(header.rest.length ? header.rest : next, &frame))
 		return false;
+	// "web 77" above "11f0 main" is -F comm,tid,ip,sym; above "add 5" it is a folded stack.
+	bool is_name = frame.symbol.length && !char_is_digit(*frame.symbol.at) &&
+		       !span_find(frame.symbol, " ");
 	return span_starts_with(frame.dso, "/") || span_starts_with(frame.dso, "[") ||
-	       (frame.address.length > 5 && !span_find(next, ";"));
+	       (frame.address.length > (is_name ? 2 : 5) && !span_find(next, ";"));
 }
 
 const struct importer perf_script_importer = {

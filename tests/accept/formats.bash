@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# Sourced by the checks of the formats against other tools. They run in a scratch folder.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+BUILD=${BUILD:-$ROOT/build}
+export EXAMPLES=$BUILD/examples PATH=$BUILD:$PATH LC_ALL=C
+SCRATCH=$(mktemp -d)
+trap 'rm -rf "$SCRATCH"' EXIT
+cd "$SCRATCH" || exit
+
+failures=0 skips=0
+
+# same WHAT VALUE EXPECTED. Nothing, and 0, are never right.
+same() {
+	if [[ $2 == "$3" && -n $2 && $2 != 0 ]]; then
+		echo "ok: $1: ${2%%$'\n'*}" | cut -c 1-100
+	else
+		echo "FAILED: $1"
+		diff <(echo "$2") <(echo "$3") | head -n 6
+		failures=$((failures + 1))
+	fi
+}
+
+# have VARIABLE WHAT
+have() {
+	[[ -n ${!1-} ]] && return
+	echo "skipped: $1 does not name $2"
+	skips=$((skips + 1))
+	return 1
+}
+
+finish() {
+	exit $((failures ? 1 : skips ? 77 : 0))
+}
+
+# The sum of the last column.
+total() {
+	awk '{ sum += $NF } END { printf "%.0f\n", sum }'
+}
+
+collapse() {
+	smolder convert -o collapsed "$@" 2>/dev/null
+}
+
+# async-profiler's JFRCONV, to standard output.
+jfrconv_collapse() {
+	"$JFRCONV" -o collapsed "$@" jfrconv.out >/dev/null && cat jfrconv.out
+}
