@@ -74,10 +74,8 @@ INLINE bool gets_own_sample(const struct thread *thread, __u64 length_ns)
 
 // Adds one part of a wait to its timeline, and says whether it is to be sampled.
 // `part` is 0 for blocked and 1 for runnable.
-INLINE bool account_wait(struct thread *thread, int part, __u64 length_ns)
+INLINE bool account_wait(struct thread *thread, int part, __u64 length_ns, struct stretch *stretch)
 {
-	struct stretch *stretch = &thread->stretches[part];
-	stretch->length_ns = 0;
 	if (!length_ns)
 		return false;
 	if (gets_own_sample(thread, length_ns)) {
@@ -120,15 +118,24 @@ INLINE void enter_cpu(struct thread *thread, __u64 now_ns)
 {
 	if (thread->phase == PHASE_RUNNING)
 		return;
-	bool blocked_due = account_wait(thread, 0, thread_blocked_ns(thread, now_ns));
-	bool runnable_due = account_wait(thread, 1, thread_runnable_ns(thread, now_ns));
+	struct stretch blocked = {0}, runnable = {0};
+	bool blocked_due = account_wait(thread, 0, thread_blocked_ns(thread, now_ns), &blocked);
+	bool runnable_due = account_wait(thread, 1, thread_runnable_ns(thread, now_ns), &runnable);
 	thread->due = blocked_due || runnable_due;
-	if (thread->due)
+	if (thread->due) {
 		__sync_fetch_and_add(&samples_due, 1);
+		thread->stretches[0] = blocked;
+		thread->stretches[1] = runnable;
+		thread->wait_since_ns = thread->since_ns;
+	}
 	thread->newborn &= thread->due;
-	thread->wait_since_ns = thread->since_ns;
 	thread->since_ns = now_ns;
 	thread->phase = PHASE_RUNNING;
+}
+
+INLINE void fetch_timelines(const struct thread *thread)
+{
+	(void)*(const volatile __u64 *)&thread->timelines[TIMELINE_SHORT_BLOCKED].total_ns;
 }
 
 SEC("tp_btf/sched_switch")
@@ -137,6 +144,12 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct tas
 	struct thread *leaving = timed_thread_of(previous), *entering = timed_thread_of(next);
 	if (!leaving && !entering)
 		return 0;
+	// Reading the clock waits for all earlier loads, so the cache misses overlap only before
+	// it.
+	if (leaving)
+		fetch_timelines(leaving);
+	if (entering)
+		fetch_timelines(entering);
 	__u64 now_ns = bpf_ktime_get_ns();
 	if (leaving)
 		leave_cpu(leaving, !preempted && previous->__state, now_ns);

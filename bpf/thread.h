@@ -4,20 +4,22 @@
 
 #include "bpf/program.h"
 
+// What every context switch touches comes first, in two cache lines.
 struct thread {
-	__u32 pid, tid, inner_tid;
 	bool timed;   // the rest is kept up
 	bool newborn; // it has not run yet, so it has no user stack
 	bool due;     // the wait that just ended is to be sampled
 	bool has_waker;
 	__u32 phase;
-	__u32 slowdown;	   // the interval is this power of two longer than asked for
-	__u64 since_ns;	   // when it last got or left a CPU
-	__u64 woken_ns;	   // when it became runnable
-	__u64 split_ns;	   // `since_ns` of the last wait that a window's edge cut
-	__u64 surveyed_ns; // `since_ns` of the last wait that the loader was told of
-	struct timeline_position timelines[TIMELINE_COUNT];
+	__u32 slowdown;	  // the interval is this power of two longer than asked for
+	__u64 since_ns;	  // when it last got or left a CPU
+	__u64 woken_ns;	  // when it became runnable
+	__u64 split_ns;	  // `since_ns` of the last wait that a window's edge cut
 	__u64 gaps_ns[2]; // from the last sampling point to the next, on the two short timelines
+	struct timeline_position timelines[TIMELINE_COUNT];
+
+	__u32 pid, tid, inner_tid;
+	__u64 surveyed_ns; // `since_ns` of the last wait that the loader was told of
 	// For the sample that is due
 	struct stretch stretches[2];
 	__u64 wait_since_ns;

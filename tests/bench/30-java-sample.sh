@@ -33,7 +33,7 @@ compare() {
 # At a usual rate the CPU's caches are cold for each sample.
 report_own_cost() {
 	local seconds=5 run_ns own
-	profiler_start Recording "$SCRATCH/bpf_stats" smolder -F $QUIET_HZ -f "$SCRATCH/out.folded" \
+	profiler_start Recording bpf_stats smolder -F $QUIET_HZ -f "$SCRATCH/out.folded" \
 		"$WORKLOAD"
 	sleep 1
 	run_ns=$(bpf_total "$PROFILER" prog run_time_ns) own=$(cpu_seconds "$PROFILER")
@@ -56,6 +56,5 @@ measure() {
 	workload_stop
 }
 
-gcc "$ROOT/tests/bench/bpf_stats.c" -lbpf -o "$SCRATCH/bpf_stats"
 measure '100 recursive frames' 0.6 recursive 100
 measure '100 different methods' 0.7 distinct 100

@@ -74,10 +74,10 @@ Test(agent_api, every_route_agrees_with_query_and_labels_stay_text)
 	expect_lacks(agent_get(&agent, "api/v1/profile?format=svg&by=service"), "c<script>");
 	expect_lacks(agent_get(&agent, "api/v1/profile?format=html&by=service"), "c<script>");
 
-	const char *diff = agent_get(
-		&agent, "api/v1/diff?by=process&where=process=burn&base_where=process=other");
-	const char *grew = strstr(diff, " burn\n"), *shrank = strstr(diff, " other\n");
-	cr_expect(grew && shrank && grew < shrank, "%s", diff);
+	const char *base = run_ok("smolder query --store store -o collapsed --where process=other");
+	expect_contains(
+		agent_get(&agent, "api/v1/diff?where=process=burn&base_where=process=other"),
+		format("base: %.0f samples", (double)folded_sum(base, "*")));
 	expect_contains(run_ok("curl -sI '%s/api/v1/profile?format=pprof&download'", agent.url),
 			"filename=\"profile.pb.gz\"");
 	expect_contains(agent_get(&agent, ""), "<title>Smolder</title>");

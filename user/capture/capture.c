@@ -22,7 +22,9 @@
 
 // A process may have as many waits walked as this many threads that wait all the time would need.
 #define WALK_BUDGET_THREADS 20
+#define MIN_WALKS_PER_SECOND 50
 #define CONTINUOUS_WALK_BUDGET_THREADS 1
+#define CONTINUOUS_MIN_WALKS_PER_SECOND 24
 
 static struct error *check_host(const struct capture_options *options)
 {
@@ -80,7 +82,9 @@ static struct error *choose_programs(struct capture *capture)
 		uint64_t threads =
 			options->continuous ? CONTINUOUS_WALK_BUDGET_THREADS : WALK_BUDGET_THREADS;
 		settings->walks_per_second =
-			MAX(threads * NS_PER_S / settings->wait_interval_ns, 50);
+			MAX(threads * NS_PER_S / settings->wait_interval_ns,
+			    options->continuous ? CONTINUOUS_MIN_WALKS_PER_SECOND
+						: MIN_WALKS_PER_SECOND);
 		settings->time_all = !options->continuous;
 	}
 	bpf_program__set_autoload(programs->progs.adopt, true);

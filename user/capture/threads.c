@@ -6,6 +6,7 @@
 
 // A Java thread that another thread renames keeps its kernel name, so we look again at times.
 #define JAVA_NAME_LIFE_NS (5 * NS_PER_S)
+#define CONTINUOUS_JAVA_NAME_LIFE_NS (60 * NS_PER_S)
 // Until a new thread's Java object can be read.
 #define JAVA_NAME_RETRY_NS (20 * NS_PER_MS)
 
@@ -32,13 +33,13 @@ static uint32_t process_labels(struct names *names, struct tracee *process)
 
 static void update_name(struct thread *thread, struct tracee *process,
 			const struct thread_identity *identity, uint64_t java_thread,
-			uint64_t now_ns)
+			uint64_t now_ns, uint64_t life_ns)
 {
 	bool renamed =
 		!thread->name || strncmp(thread->comm, identity->comm, sizeof(thread->comm)) != 0;
 	bool in_jvm = tracee_walks_java(process);
-	uint64_t life_ns =
-		java_thread && !thread->has_java_name ? JAVA_NAME_RETRY_NS : JAVA_NAME_LIFE_NS;
+	if (java_thread && !thread->has_java_name)
+		life_ns = JAVA_NAME_RETRY_NS;
 	if (!renamed && (!in_jvm || now_ns < thread->named_ns + life_ns))
 		return;
 	memcpy(thread->comm, identity->comm, sizeof(thread->comm));
@@ -77,7 +78,9 @@ struct thread *threads_get(struct threads *threads, struct tracee *process,
 		memset(thread->last, 0, sizeof(thread->last));
 	}
 	thread->seen = true;
-	update_name(thread, process, identity, java_thread, now_ns);
+	update_name(thread, process, identity, java_thread, now_ns,
+		    threads->names->tracees->options->continuous ? CONTINUOUS_JAVA_NAME_LIFE_NS
+								 : JAVA_NAME_LIFE_NS);
 
 	uint32_t base = process_labels(threads->names, process);
 	if (!thread->labels || thread->process_labels != base) {

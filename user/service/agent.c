@@ -170,10 +170,9 @@ static void print_new_warnings(struct agent *agent, const struct profile *window
 }
 
 // Takes the profile. Says whether nothing is left unwritten.
-static bool keep_window(struct agent *agent, struct profile *captured)
+static bool keep_window(struct agent *agent, struct profile *window)
 {
-	struct profile *window = labels_pool_threads(captured);
-	profile_destroy(captured);
+	labels_pool_threads(window);
 	print_new_warnings(agent, window);
 	statistics_add(&agent->statistics, window);
 	bool is_stored = archive_add(&agent->archive, window);

@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "jvm/process.h"
-#include "profile/copy.h"
 #include "profile/spelling.h"
 #include "profile/state.h"
 #include "store/store.h"
@@ -133,34 +132,23 @@ uint32_t labels_of_process(void *context, pid_t pid, pid_t living, struct profil
 	return labels;
 }
 
-static uint32_t pool_labels(struct profile *pooled, const struct profile *captured, uint32_t source)
+static uint32_t pool_labels(struct profile *window, uint32_t labels)
 {
-	uint32_t labels = profile_set_label(pooled, 0, LABEL_STATE, state_name(STATE_RUNNING));
-	CLEANUP(free) char *pool = spelling_pool_of(captured, source);
-	labels = profile_set_label(pooled, labels, LABEL_POOL, pool);
-	struct labels given = profile_labels(captured, source);
-	for (size_t i = 0; i < given.count; i++) {
-		const char *key = profile_string(captured, given.items[i].key);
-		if (!text_equals(key, LABEL_THREAD) && !text_equals(key, LABEL_TID))
-			labels = profile_set_label(pooled, labels, key,
-						   profile_string(captured, given.items[i].value));
-	}
-	return labels;
+	CLEANUP(free) char *pool = spelling_pool_of(window, labels);
+	labels = profile_set_label(window, labels, LABEL_TID, NULL);
+	labels = profile_set_label(window, labels, LABEL_THREAD, NULL);
+	labels = profile_set_label(window, labels, LABEL_POOL, pool);
+	if (profile_label(window, labels, LABEL_STATE))
+		return labels;
+	return profile_set_label(window, labels, LABEL_STATE, state_name(STATE_RUNNING));
 }
 
-struct profile *labels_pool_threads(const struct profile *captured)
+void labels_pool_threads(struct profile *window)
 {
-	struct profile *pooled = profile_create(RESOLUTION_NONE);
-	profile_merge_header(pooled, captured);
-	CLEANUP(copier_clear) struct copier copier = {.to = pooled, .from = captured};
-	VEC_EXTEND(&copier.label_sets, intern_count(&captured->label_sets));
-	VEC_FOREACH(source, &captured->samples) {
-		uint32_t *labels = &copier.label_sets.items[source->labels];
-		*labels = *labels ?: pool_labels(pooled, captured, source->labels);
-		struct sample sample = *source;
-		sample.stack = copier_stack(&copier, source->stack);
-		sample.labels = *labels;
-		profile_add_sample(pooled, sample);
+	CLEANUP(vec_free) struct u32_vec pooled = {0};
+	VEC_EXTEND(&pooled, intern_count(&window->label_sets));
+	VEC_FOREACH(sample, &window->samples) {
+		uint32_t *labels = &pooled.items[sample->labels];
+		sample->labels = *labels = *labels ?: pool_labels(window, sample->labels);
 	}
-	return pooled;
 }

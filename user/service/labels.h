@@ -23,6 +23,6 @@ MUST_CHECK struct error *labels_check(const char *assignment);
 uint32_t labels_of_process(void *context, pid_t pid, pid_t living, struct profile *profile,
 			   uint32_t labels);
 
-// A copy of a captured window as it is stored: pools take the place of threads, which come and go,
-// and every sample has a state.
-struct profile *labels_pool_threads(const struct profile *captured);
+// Readies a captured window for the store, which merges the samples that become equal: pools take
+// the place of threads, which come and go, and every sample gets a state. Add no sample afterwards.
+void labels_pool_threads(struct profile *window);

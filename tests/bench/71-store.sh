@@ -1,0 +1,48 @@
+#!/bin/bash
+# A day of a Tomcat's windows in the store, beside the same windows as gzipped pprof files.
+set -euo pipefail
+# shellcheck source=tests/bench/report.sh
+. "$(dirname "$0")/report.sh"
+# shellcheck source=tests/bench/cost.sh
+. "$ROOT/tests/bench/cost.sh"
+# shellcheck source=tests/bench/agent.sh
+. "$ROOT/tests/bench/agent.sh"
+isolate bash
+
+seconds_of() {
+	local start=$EPOCHREALTIME
+	"$@" >&2
+	calculate "$EPOCHREALTIME - $start"
+}
+
+megabytes_in() {
+	find "$1" -type f -printf '%s\n' | awk '{ sum += $1 } END { print sum / 1e6 }'
+}
+
+# As many samples as an hour has at 19 Hz.
+tomcat_start 120
+wrk -t 1 -c 16 -d 8 "$TOMCAT_URL/catalog" >/dev/null
+steady_load 16
+agent_start -F 4999
+sleep 14
+agent_stop
+kill "$TOMCAT"
+cd "$SCRATCH"
+smolder query --store store -e cpu,wall -f recording.pb.gz
+mkdir files
+simulate_day recording.pb.gz day files
+
+report 'A day: the store' "$(megabytes_in day)" MB
+report 'A day: gzipped pprof files' "$(megabytes_in files)" MB
+report 'A day: store / files' "$(calculate "$(megabytes_in day) / $(megabytes_in files)")" x '<=' 0.2
+
+go tool pprof -h >/dev/null 2>&1 || : # newer versions of Go build it on first use
+ours=$(for _ in 1 2 3; do seconds_of smolder query --store day -e cpu,wall -f ours.pb.gz; done | median)
+theirs=$(seconds_of go tool pprof -proto -symbolize=none -output theirs.pb.gz files/*)
+for event in cpu wall; do
+	cmp <(smolder convert -e $event -o collapsed ours.pb.gz) \
+		<(smolder convert -e $event -o collapsed theirs.pb.gz)
+done
+report 'A day: smolder query' "$ours" s
+report 'A day: go tool pprof' "$theirs" s
+report 'A day: go tool pprof / smolder query' "$(calculate "$theirs / $ours")" x '>=' 10

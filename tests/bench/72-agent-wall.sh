@@ -1,0 +1,40 @@
+#!/bin/bash
+# What the agent's `wall` adds to a Tomcat at full speed, beside bcc's offcputime.
+set -euo pipefail
+# shellcheck source=tests/bench/report.sh
+. "$(dirname "$0")/report.sh"
+# shellcheck source=tests/bench/cost.sh
+. "$ROOT/tests/bench/cost.sh"
+# shellcheck source=tests/bench/agent.sh
+. "$ROOT/tests/bench/agent.sh"
+# No pid namespace: offcputime knows only the machine's own pids.
+[[ ${1-} == timed ]] || { clean_up && exec bpf_stats bash "$0" timed; }
+
+# Sets PER_REQUEST to the microseconds that a tool spends, in BPF and in its own process, for each
+# request. wrk's rate moves by several percent from run to run, far more than is to be measured.
+cost_per_request() {
+	local before requests
+	before=$(calculate "$(cpu_seconds "$1") + $(bpf_seconds "$1")")
+	requests=$(wrk -t 1 -c 16 -d 10 "$TOMCAT_URL/catalog" | awk '/requests in/ { print $1 }')
+	PER_REQUEST=$(calculate "($(cpu_seconds "$1") + $(bpf_seconds "$1") - $before) * 1e6 / $requests")
+}
+
+agent_cost_per_request() {
+	agent_start "$@" "$TOMCAT"
+	wrk -t 1 -c 16 -d 5 "$TOMCAT_URL/catalog" >/dev/null
+	cost_per_request "$AGENT"
+	agent_stop
+}
+
+tomcat_start 600
+wrk -t 1 -c 16 -d 15 "$TOMCAT_URL/catalog" >/dev/null
+agent_cost_per_request -e cpu
+without=$PER_REQUEST
+agent_cost_per_request -e cpu,wall
+ours=$(calculate "$PER_REQUEST - $without")
+offcputime -p "$TOMCAT" >/dev/null 2>&1 &
+await offcputime sh -c "ls -l /proc/$!/fd | grep -q bpf.link"
+cost_per_request $!
+report 'Unthrottled Tomcat: wall, for each request' "$ours" us
+report 'Unthrottled Tomcat: offcputime, for each request' "$PER_REQUEST" us
+report 'Unthrottled Tomcat: wall / offcputime' "$(calculate "$ours / $PER_REQUEST")" x '<=' 0.1
