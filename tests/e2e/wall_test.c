@@ -38,6 +38,16 @@ Test(wall, more_busy_threads_than_cpus_add_up)
 	expect_whole_windows(0, 2 * (int)sysconf(_SC_NPROCESSORS_ONLN));
 }
 
+Test(wall, the_window_ends_on_time_though_smolder_is_late)
+{
+	struct child sleeper = child_start("sleep 300");
+	struct child recorder = recorder_start("-e wall -d 1 %d", sleeper.pid);
+	kill(recorder.pid, SIGSTOP);
+	sleep_ms(1500);
+	kill(recorder.pid, SIGCONT);
+	expect_near((double)folded_sum(child_wait(&recorder).out, "*") / 1e9, 1, 0.01);
+}
+
 static double run_queue_seconds(pid_t pid)
 {
 	return strtod(

@@ -231,7 +231,10 @@ struct error *capture_start(struct capture *capture)
 	capture->started = true;
 	capture->surveyed_ns = control->start_ns = clock_monotonic_ns();
 	window_open(capture, control->start_ns);
-	__atomic_store_n(&control->stop_ns, UINT64_MAX, __ATOMIC_SEQ_CST);
+	uint64_t duration_ns = capture->options.duration_ns;
+	__atomic_store_n(&control->stop_ns,
+			 duration_ns ? control->start_ns + duration_ns : UINT64_MAX,
+			 __ATOMIC_SEQ_CST);
 	return NULL;
 }
 
@@ -311,7 +314,7 @@ struct profile *capture_finish(struct capture *capture)
 	uint64_t now_ns = clock_monotonic_ns();
 	if (!capture->started)
 		window_open(capture, control->start_ns = now_ns);
-	control->stop_ns = now_ns;
+	control->stop_ns = capture->started ? MIN(control->stop_ns, now_ns) : now_ns;
 	follow_check_events(capture);
 	return window_close(capture, true);
 }

@@ -34,6 +34,8 @@ struct capture_options {
 	bool lines; // look up the lines and inlined functions of native frames
 	bool allow_unsafe_kernel;
 	uint64_t resolution_ns; // of the profiles
+	uint64_t
+		duration_ns; // sampling stops this long after the start, however late the caller is
 
 	// For an agent: waits are recorded in JVMs only, a target without processes is no error,
 	// time is sampled at 19 Hz by default, and the loader wakes seldom.

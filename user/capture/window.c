@@ -146,7 +146,7 @@ struct profile *window_close(struct capture *capture, bool last)
 {
 	if (capture->records_waits)
 		window_survey(capture, UINT64_MAX);
-	uint64_t end_ns = last ? capture_control(capture)->stop_ns : clock_monotonic_ns();
+	uint64_t end_ns = MIN(capture_control(capture)->stop_ns, clock_monotonic_ns());
 	if (capture->records_waits)
 		settle_threads(capture, end_ns);
 	else

@@ -181,6 +181,7 @@ static struct error *start_itimer(struct recording *recording)
 struct error *recording_start(struct recording *recording)
 {
 	uint64_t delay_ns = recording->timing.delay_ns;
+	recording->options.duration_ns = recording->timing.duration_ns;
 	struct error *err = watch_signals(recording);
 	if (recording->allows_itimer && itimer_is_wanted(&recording->options))
 		err = err ?: itimer_create(&recording->options, &recording->itimer);
