@@ -8,6 +8,9 @@
 // Slots of an interpreted frame, from its frame pointer.
 #define INTERPRETER_SENDER_SP (-8)
 #define INTERPRETER_METHOD (-24)
+// An interpreted caller keeps sp below its whole operand stack, and the callee's frame takes what
+// is unused of that. So the caller's sp can be this far below the frame.
+#define SENDER_SP_SLACK (32 << 10)
 
 // The interpreter's registers.
 #define METHOD_REGISTER(registers) ((registers)->x12)
@@ -175,8 +178,11 @@ WALK_INLINE void leaving_step(const struct walk_env *env, __attribute__((unused)
 WALK_INLINE void entering_step(const struct walk_env *env, __u64 caller_sp)
 {
 	const struct walk_registers *registers = &env->walk->registers;
-	__u64 fp = registers->fp, pc = registers->link;
-	if (fp >= registers->sp && fp < caller_sp) {
+	__u64 fp = registers->fp, pc = registers->link, sender_sp = 0, method = 0;
+	if (fp - registers->sp < SENDER_SP_SLACK &&
+	    walk_stack_word(env, fp + INTERPRETER_METHOD, &method) &&
+	    walk_stack_word(env, fp + INTERPRETER_SENDER_SP, &sender_sp) &&
+	    sender_sp == caller_sp && method == METHOD_REGISTER(registers)) {
 		walk_stack_word(env, fp + 8, &pc);
 		walk_stack_word(env, fp, &fp);
 	}

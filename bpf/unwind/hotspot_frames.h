@@ -47,7 +47,7 @@ WALK_INLINE bool stub_has_frame_record(const struct walk_env *env)
 	return fp_is_within(env, MAX_STUB_FRAME_BYTES) &&
 	       (fp == env->walk->registers.sp ||
 		(walk_stack_word(env, fp + INTERPRETER_SENDER_SP, &sender_sp) &&
-		 sender_sp - (fp + 16) > MAX_ARGUMENT_BYTES));
+		 sender_sp + SENDER_SP_SLACK - (fp + 16) > MAX_ARGUMENT_BYTES + SENDER_SP_SLACK));
 }
 
 WALK_INLINE bool stub_step(const struct walk_env *env)
@@ -69,7 +69,8 @@ WALK_INLINE bool stub_step(const struct walk_env *env)
 WALK_INLINE bool sender_sp_is_set(const struct walk_env *env)
 {
 	const struct walk_registers *registers = &env->walk->registers;
-	return sender_sp_register(env) - registers->sp < MAX_STUB_FRAME_BYTES;
+	return sender_sp_register(env) + SENDER_SP_SLACK - registers->sp <
+	       MAX_STUB_FRAME_BYTES + SENDER_SP_SLACK;
 }
 
 // Until an adapter sets the register, it can hold the stack pointer of some earlier call. The true
@@ -122,7 +123,7 @@ WALK_ROUTINE(interpreted_step, entering)
 	if (!walk_push(env, method, found[FOUND_TAG] | RAW_JAVA_VALUE(index, 0)) || entering)
 		return true;
 	// An adapter or the callee's locals may have moved the stack pointer that the caller had.
-	if (sender_sp <= fp || !sized_step(env, fp + 16, true))
+	if (sender_sp + SENDER_SP_SLACK <= fp || !sized_step(env, fp + 16, true))
 		return false;
 	walk->registers.sp = sender_sp;
 	return true;

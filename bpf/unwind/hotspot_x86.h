@@ -8,6 +8,8 @@
 // Slots of an interpreted frame, from its frame pointer.
 #define INTERPRETER_SENDER_SP (-8)
 #define INTERPRETER_METHOD (-24)
+// How far below an interpreted frame its caller's sp can be.
+#define SENDER_SP_SLACK 0
 
 // The interpreter's registers.
 #define METHOD_REGISTER(registers) ((registers)->rbx)

@@ -56,7 +56,7 @@ WALK_INLINE bool find_cfa(const struct walk_env *env, __u32 rule, __u64 *cfa)
 	// caller's sp was. But the caller's own record tells where its frame ends.
 	__u64 by_record = registers->fp + 8 * RULE_SLOT(rule);
 	if (env->walk->by_frame_pointer && RULE_RETURN(rule) != RETURN_IN_SLOT && RULE_SLOT(rule) &&
-	    by_record - *cfa < STACK_PAGE)
+	    by_record - *cfa < MAX_FRAME_BYTES)
 		*cfa = by_record;
 #endif
 	if (base <= RULE_FP)

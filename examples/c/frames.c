@@ -1,6 +1,6 @@
 // Spends time in the frames that unwinders find hard.
 //
-// Usage: frames signal|vdso|plt|vfork|aligned|blocked
+// Usage: frames signal|vdso|plt|vfork|aligned|blocked [SECONDS]
 
 #include "example.h"
 
@@ -9,14 +9,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define SECONDS 0.2
-#define FOR_A_WHILE while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < SECONDS)
+static double seconds = 0.2;
+
+#define FOR_A_WHILE while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < seconds)
 
 FRAME static void in_handler(int number)
 {
 	(void)number;
 	burn_for(
-		SECONDS); // NOLINT(bugprone-signal-handler,cert-sig30-c,cert-msc54-cpp): safe calls
+		seconds); // NOLINT(bugprone-signal-handler,cert-sig30-c,cert-msc54-cpp): safe calls
 }
 
 FRAME static void run_signal(void)
@@ -59,18 +60,20 @@ FRAME static void run_aligned(size_t size)
 	_Alignas(64) char fixed[64];
 	char varying[size];
 	__asm__ volatile("" : : "r"(fixed), "r"(varying) : "memory");
-	burn_for(SECONDS);
+	burn_for(seconds);
 }
 
 FRAME static void run_blocked(void)
 {
-	sleep_for(SECONDS);
+	sleep_for(seconds);
 	NO_TAIL_CALL;
 }
 
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "";
+	if (argc > 2)
+		seconds = strtod(argv[2], NULL);
 	if (strcmp(mode, "signal") == 0)
 		run_signal();
 	else if (strcmp(mode, "vdso") == 0)

@@ -11,14 +11,16 @@ expect_share 80 ';main;(price|render|audit);spin[; ]'
 kill "$pid"
 
 # shellcheck disable=SC2016 # for the inner shell
-record frames -e cpu,offcpu -F 499 -- sh -c '
-	for mode in signal vdso plt vfork aligned blocked; do "$EXAMPLES/frames" $mode; done
-	"$EXAMPLES/deep" recursive 1000 0.5 >/dev/null'
+record frames -e cpu,offcpu -F 199 -- sh -c '
+	for mode in signal vdso plt vfork aligned blocked; do "$EXAMPLES/frames" $mode 1.5; done
+	"$EXAMPLES/deep" recursive 1000 1 >/dev/null'
 view frames -e cpu --where process=frames
-expect_share 97 '^(frames;)?(_start|_dl_start_user|\[ld-linux)|^[^;]*_\[k\]|^frames;[^;]*_\[k\]'
-for leaf in 'run_signal;.*in_handler' 'run_vdso;.*clock_gettime' run_plt 'run_vfork;_*vfork' run_aligned; do
-	expect_share 2 "_start;.*;main;$leaf"
-done
+expect_share 97 '^frames;(_start|_dl_start_user|\[ld-linux|[^;]*_\[k\])'
+expect_share 99 ';_start;.*;main;run_signal;.*raise;.*in_handler' in_handler
+expect_share 99 ';_start;.*;main;run_vdso;.*clock_gettime' 'run_vdso;.*clock_gettime'
+expect_share 99 ';_start;.*;main;run_plt;' 'run_plt;'
+expect_share 99 ';_start;.*;main;run_vfork;_*vfork' ';_*vfork[; ]'
+expect_share 99 ';_start;.*;main;run_aligned;spin' 'run_aligned;spin'
 view frames -e cpu --where process=deep
 expect_share 99 '^(deep;)?_start;.*;main;' ';work[; ]'
 view frames -e offcpu --where process=frames
