@@ -11,8 +11,6 @@ set -euo pipefail
 isolate bash
 
 LENGTH=$((${SOAK_MINUTES:-30} * 60))
-READINGS=120
-END=$((SECONDS + LENGTH))
 
 # Short processes, binaries that were never seen before, and now and then a JVM.
 churn() {
@@ -44,21 +42,22 @@ descriptors() {
 
 # quarter NUMBER COLUMN: the median of that quarter of the readings.
 quarter() {
-	awk -v from=$((($1 - 1) * READINGS / 4)) -v to=$(($1 * READINGS / 4)) -v column="$2" \
-		'NR > from && NR <= to { print $column }' "$SCRATCH/readings" | median
+	awk -v quarter="$1" -v column="$2" '$3 == quarter { print $column }' "$SCRATCH/readings" | median
 }
 
 agent_start --window 2s --roll-up-after 2m --retention 10m
-tomcat_start $((LENGTH + 60))
+tomcat_start $((LENGTH + 600))
+END=$((SECONDS + LENGTH))
 churn &
 churner=$!
 await 'a wall sample' curl -fs -o /dev/null "$AGENT_URL/api/v1/profile?event=wall"
 poll &
 poller=$!
-for ((reading = 0; reading < READINGS; reading++)); do
+while ((SECONDS < END)); do
+	number=$((4 - (END - SECONDS - 1) * 4 / LENGTH))
 	curl -fsS -o /dev/null "$TOMCAT_URL/order?[1-20]" >/dev/null
-	echo "$(agent_total memory_mb) $(agent_total descriptors)" >>"$SCRATCH/readings"
-	sleep "$(calculate "($END > $SECONDS ? $END - $SECONDS : 0) / ($READINGS - $reading)")"
+	echo "$(agent_total memory_mb) $(agent_total descriptors) $number" >>"$SCRATCH/readings"
+	sleep "$(calculate "$LENGTH / 120")"
 done
 wait $churner
 wait $poller

@@ -11,7 +11,7 @@ isolate bash
 
 seconds_of() {
 	local start=$EPOCHREALTIME
-	"$@" >&2
+	"$@" >&2 || return
 	calculate "$EPOCHREALTIME - $start"
 }
 
@@ -36,13 +36,23 @@ report 'A day: the store' "$(megabytes_in day)" MB
 report 'A day: gzipped pprof files' "$(megabytes_in files)" MB
 report 'A day: store / files' "$(calculate "$(megabytes_in day) / $(megabytes_in files)")" x '<=' 0.2
 
-go tool pprof -h >/dev/null 2>&1 || : # newer versions of Go build it on first use
-ours=$(for _ in 1 2 3; do seconds_of smolder query --store day -e cpu,wall -f ours.pb.gz; done | median)
-theirs=$(seconds_of go tool pprof -proto -symbolize=none -output theirs.pb.gz files/*)
+# Both give the same profile.
+MERGE=(go tool pprof -proto -symbolize=none -output theirs.pb.gz)
+"${MERGE[@]}" files/00??.pb.gz
 for event in cpu wall; do
-	cmp <(smolder convert -e $event -o collapsed ours.pb.gz) \
-		<(smolder convert -e $event -o collapsed theirs.pb.gz)
+	smolder query --store day --to +1000s -e $event -f ours.pb.gz
+	smolder convert -e $event ours.pb.gz -f ours.folded
+	smolder convert -e $event theirs.pb.gz -f theirs.folded
+	cmp ours.folded theirs.folded
 done
+
+# It takes minutes, so it is cut off: its time and the ratio are then lower bounds.
+merge_for_a_minute() {
+	timeout 60 "${MERGE[@]}" files/* || (($? == 124))
+}
+
+ours=$(for _ in 1 2 3; do seconds_of smolder query --store day -e cpu,wall -f ours.pb.gz; done | median)
+theirs=$(seconds_of merge_for_a_minute)
 report 'A day: smolder query' "$ours" s
-report 'A day: go tool pprof' "$theirs" s
-report 'A day: go tool pprof / smolder query' "$(calculate "$theirs / $ours")" x '>=' 10
+report 'A day: go tool pprof, cut off at 60 s' "$theirs" s
+report 'A day: go tool pprof / smolder query, at least' "$(calculate "$theirs / $ours")" x '>=' 10

@@ -21,7 +21,7 @@ cost_per_request() {
 
 agent_cost_per_request() {
 	agent_start "$@" "$TOMCAT"
-	wrk -t 1 -c 16 -d 5 "$TOMCAT_URL/catalog" >/dev/null
+	wrk -t 1 -c 16 -d 10 "$TOMCAT_URL/catalog" >/dev/null
 	cost_per_request "$AGENT"
 	agent_stop
 }

@@ -100,17 +100,24 @@ Test(agent_api, every_route_agrees_with_query_and_labels_stay_text)
 	agent_stop(&agent);
 }
 
+static uint64_t count_whole(const char *folded)
+{
+	return folded_sum(folded, "*") - folded_sum(folded, "*[broken: *") -
+	       folded_sum(folded, "*[truncated]*");
+}
+
 Test(agent_api, the_metrics_pass_promtool_and_count_what_is_stored)
 {
 	struct agent agent = start_with_history();
 	run_ok("curl -s %s/metrics | promtool check metrics", agent.url);
-	const char *stored = "smolder query --store store -o collapsed";
-	uint64_t before = folded_sum(run_ok("%s", stored), "*");
+	const char *query = "smolder query --store store -o collapsed";
+	const char *before = run_ok("%s", query);
 	double counted = agent_metric(&agent, "samples_total{event=\"cpu\"}");
-	cr_expect(counted >= before && counted <= folded_sum(run_ok("%s", stored), "*"));
+	double whole = agent_metric(&agent, "stacks_whole_total");
+	const char *after = run_ok("%s", query);
+	cr_expect(counted >= folded_sum(before, "*") && counted <= folded_sum(after, "*"));
+	cr_expect(whole > 0 && whole >= count_whole(before) && whole <= count_whole(after));
 	cr_expect_eq(agent_metric(&agent, "samples_lost_total{cause=\"ring buffer full\"}"), 0);
-	cr_expect_gt(agent_metric(&agent, "stacks_whole_total"),
-		     0.8 * agent_metric(&agent, "stacks_total"));
 	cr_expect_gt(agent_metric(&agent, "agent_cpu_seconds_total"), 0);
 	cr_expect_gt(agent_metric(&agent, "agent_resident_bytes"), 1e6);
 	agent_stop(&agent);

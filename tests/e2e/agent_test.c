@@ -211,3 +211,25 @@ Test(agent, the_systemd_unit_verifies)
 	       "/packaging/systemd/agent.conf >agent.conf");
 	expect_contains(run("smolder agent --config agent.conf -- true").err, "runs no command");
 }
+
+Test(agent, the_capabilities_of_the_unit_are_enough_for_the_jvm_of_another_user)
+{
+	const char *capabilities = run_ok(
+		"grep ^CapabilityBoundingSet " SOURCE_DIR "/packaging/systemd/smolder-agent.service"
+		" | grep -o 'CAP_[A-Z_]*' | sed 's/CAP_/,+/' | tr -d '\\n' | tr A-Z a-z");
+	struct agent agent = agent_await(sandbox_start(
+		"setpriv --no-new-privs --bounding-set -all%s " AGENT_COMMAND " -F 499",
+		capabilities));
+	run_ok("chmod 755 . && cp $EXAMPLES/java/Burn.class .");
+	struct child java =
+		sandbox_start("setpriv --reuid 4711 --regid 4711 --clear-groups env "
+			      "OTEL_SERVICE_NAME=theirs java -XX:-UsePerfData -cp . Burn 600");
+	child_await(&java, "ready");
+	await_cpu(java.pid, 1);
+	agent_await_window(&agent);
+	child_stop(&java, SIGKILL);
+	expect_lacks(agent_stop(&agent), "cannot");
+	expect_contains(query("-o collapsed --where service=theirs"),
+			"Burn.main;Burn.serve;Burn.price");
+	expect_contains(query("-o collapsed --where service=theirs -e wall"), "schedule_[k]");
+}

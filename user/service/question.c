@@ -10,6 +10,7 @@
 #define DEFAULT_EVENT "cpu"
 // A format with times gets about this many, so that a long range stays small.
 #define MAX_TIMES 120
+#define MAX_WARNINGS 5
 
 void question_add_format(struct question *question, const struct format *format)
 {
@@ -206,6 +207,17 @@ static struct view remaining_view(const struct question *question, struct profil
 	return view;
 }
 
+// Many warnings name a pid, so weeks of windows have hundreds.
+static void shorten_warnings(struct profile *profile)
+{
+	size_t count = profile->warnings.count;
+	if (count <= MAX_WARNINGS)
+		return;
+	profile->warnings.count = MAX_WARNINGS - 1;
+	profile_warn(profile, "these windows have %zu more warnings; a shorter range shows them",
+		     count - profile->warnings.count);
+}
+
 struct error *question_answer(struct store *store, const struct question *question,
 			      struct profile **ret, struct view *ret_view)
 {
@@ -226,6 +238,7 @@ struct error *question_answer(struct store *store, const struct question *questi
 	err = query_samples(store, question, &query, &profile);
 	if (err || !profile->samples.count)
 		return err ?: question_explain_nothing(store, question);
+	shorten_warnings(profile);
 	*ret = question->by ? with_root_frames(profile, question->by) : TAKE(profile);
 	// The first bucket may begin before the first window does.
 	if (question->wants_times)

@@ -1,0 +1,34 @@
+// The texts that an agent reads: /proc/PID/cgroup, a --label, and its config file.
+#include "base/alloc.h"
+#include "cli/service_options.h"
+#include "service/http.h"
+#include "service/labels.h"
+#include "store/store.h"
+
+#include <sys/mman.h>
+
+static void read_as_config(const uint8_t *data, size_t size)
+{
+	static const struct command command = {
+		.name = "agent", .groups = {&keeping_options, &listen_options, &config_options}};
+	CLEANUP(close) int fd = memfd_create("config", 0);
+	if (write(fd, data, size) != (ssize_t)size)
+		abort();
+	CLEANUP(free) char *option = xasprintf("--config=/proc/self/fd/%d", fd);
+	struct store_options store = {0};
+	struct http_options http = {0};
+	CLEANUP(config_clear) struct config config = {0};
+	CLEANUP(arguments_clear) struct arguments arguments = {0};
+	error_discard(config_parse_command(&command, (void *[]){&store, &http, &config}, 1,
+					   (char *[]){option, NULL}, &arguments));
+	VEC_FREE(&http.allowed_hosts);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	CLEANUP(free) char *text = xstrndup((const char *)data, size);
+	cgroup_names_parse(text);
+	error_discard(labels_check(text));
+	read_as_config(data, size);
+	return 0;
+}
