@@ -14,7 +14,7 @@ expect_count 100 ';Counts\.main;Counts\.parse;.*NumberFormatException '
 view counts -e alloc
 expect_share 90 ';Counts\.main;'
 view counts -e malloc
-expect_share 5 ';Counts\.main;Counts\.reserve;.*;malloc '
+expect_share 99 ';Counts\.main;Counts\.reserve;.*;malloc ' 'Counts\.reserve'
 view counts -e trace:syscalls:sys_enter_write
 expect_count 200 ';Counts\.main;Counts\.log;'
 view counts -e kprobe:vfs_write
@@ -22,9 +22,9 @@ expect_count 200 ';Counts\.main;Counts\.log;.*;vfs_write_\[k\]'
 view counts -e usdt:hotspot:gc__begin
 expect_count 3 ' '
 view counts -e page-faults
-expect_share 1 ';Counts\.main;'
+expect_share 99 ';JavaMain;.*;Counts\.main' 'Counts\.'
 view counts -e context-switches
-expect_share 1 ';Counts\.main;Counts\.collect;.*schedule_\[k\]'
+expect_share 99 ';Counts\.main;Counts\.collect;.*schedule_\[k\]' 'Counts\.collect'
 
 smolder -e cycles -d 1 "$pid" 2>refusal && fail "an emulated CPU counted cycles"
 expect_lines 1 refusal 'no.* hardware counter'

@@ -7,8 +7,9 @@ start java --show-version -cp "$EXAMPLES/java" Compile 600 "$CHECKOUT/examples/j
 record javac -F 199 -p "$pid" -- sh -c 'grep -q ready <&4' 4<&"$output"
 kill "$pid"
 view javac --where thread=main
-expect_share 99 '^[^[]*(\[lib[^;]*;[^[]*)*;Compile\.main;'
-expect_share 99 '^[^[]*(\[(lib|vdso)[^[]*)*( |_\[k\].* )[0-9]+$'
+expect_share 99 ';JavaMain;.*;call_stub;(Compile\.main|sun/launcher/LauncherHelper\.[a-zA-Z]*)[; ]'
+# Brackets mark a frame without a name or a gap; only native libraries and the kernel may have them.
+expect_share 99 '^([^[]|\[(lib|ld-|vdso|k\]))*$'
 
 start java -cp "$EXAMPLES/java" Handover 600
 record waits -e wall,offcpu,lock --wakers -d 3 "$pid"

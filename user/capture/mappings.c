@@ -18,7 +18,7 @@ bool mapping_is_generated(const struct mapping *mapping)
 {
 	const char *path = mapping->region.path;
 	if (path[0] != '/')
-		return !text_equals(path, "[vdso]");
+		return !text_equals(path, "[vdso]") && !text_equals(path, "[uprobes]");
 	return text_starts_with(path, "//anon") || text_starts_with(path, "/anon_hugepage") ||
 	       text_starts_with(path, "/dev/zero") || text_starts_with(path, "/SYSV") ||
 	       (text_starts_with(path, "/memfd:") && mapping->opened && !mapping->binary);

@@ -36,6 +36,7 @@ static uint32_t name_in_file(struct names *names, const struct mapping *mapping,
 
 	const char *library = text_basename(mapping->region.path);
 	library = text_equals(library, "[vdso]") ? "vdso" : library;
+	library = text_equals(library, "[uprobes]") ? "uprobes" : library;
 	uint32_t frames[MAX_INLINED];
 	for (size_t i = 0; i < count; i++) {
 		struct frame_text text = {
