@@ -124,9 +124,9 @@ WALK_ROUTINE(step_by_rule, rule)
 	// Compiled frames are aligned, so an odd number of pushed words shows.
 	if (is_top && saved_fp && JAVA_BYTES(rule) % 16 == 0)
 		caller_sp += sp & 8;
+	__u64 first_slot = JAVA_BYTES(rule) ? caller_sp - 8 : sp;
 	if (is_top || how == JAVA_STUB)
-		guess_begin(env, JAVA_BYTES(rule) ? caller_sp - 8 : sp,
- saved_fp ? 0 : registers->fp ?: 1);
+		guess_begin(env, first_slot, saved_fp ? 0 : registers->fp ?: 1);
 
 	if (how == JAVA_ENTERING || how == JAVA_ADAPTER) {
 		bool is_set =
@@ -180,8 +180,8 @@ WALK_INLINE bool frame_step(const struct walk_env *env, bool is_top)
 		return true;
 	if (rule & JAVA_NATIVE_CALLER)
 		return step_to_native(env, rule);
-	bool is_leaf = walk->interrupted,
-	     stepped = step_by_rule(env, rule | (is_top ? JAVA_TOP : 0));
+	bool is_leaf = walk->interrupted;
+	bool stepped = step_by_rule(env, rule | (is_top ? JAVA_TOP : 0));
 	walk->java.guess.unchecked = is_leaf && walk->java.in_java;
 	return stepped;
 }

@@ -46,7 +46,8 @@ public class Orders {
 
     public static void main(String[] args) throws SQLException {
         double seconds = args.length > 0 ? Double.parseDouble(args[0]) : 60;
-        try (Connection database = DriverManager.getConnection("jdbc:h2:mem:orders");
+        String url = "jdbc:h2:mem:orders;DB_CLOSE_ON_EXIT=FALSE";
+        try (Connection database = DriverManager.getConnection(url);
                 Statement schema = database.createStatement()) {
             schema.execute(
                     "create table orders (id int primary key, customer int, item varchar(20),"

@@ -70,7 +70,7 @@ JDK_TEST(java_right, a_maze_of_calls_shows_no_impossible_caller)
 	setenv("SMOLDER_RING_SIZE", "128m", true);
 	struct child maze =
 		jdk_start(jdk, "-XX:CompileCommand=quiet '-XX:CompileCommand=exclude,Maze::*slow' "
-			       "-cp $EXAMPLES/maze Maze 170 $EXAMPLES/maze/libmaze.so");
+			       "-cp $EXAMPLES/maze Maze 600 $EXAMPLES/maze/libmaze.so");
 	struct map *edges = read_edges(read_text(BUILD_DIR "/examples/maze/maze.edges"));
 	uint64_t all = 0, impossible = 0;
 	const char *example = "", *folded = "";
@@ -143,7 +143,7 @@ JDK_TEST(java_right, unloaded_code_never_lends_its_name)
 {
 	struct child jvm =
 		jdk_start(jdk, "-Xbatch -XX:+UseSerialGC -Xmx16m -XX:CompileCommand=quiet "
-			       "'-XX:CompileCommand=dontinline,*::applyAsLong' Unload 170");
+			       "'-XX:CompileCommand=dontinline,*::applyAsLong' Unload 600");
 	const char *folded = record_cpu(jvm.pid, "-i 250us", accepting() ? 10 : 1.5);
 	cr_expect_gt(folded_sum(folded, "*;Unload.eatApple;*$Apple.applyAsLong*"), 200);
 	cr_expect_gt(folded_sum(folded, "*;Unload.eatBerry;*$Berry.applyAsLong*"), 200);
@@ -180,7 +180,7 @@ static void check_depth(const char *flags, int frames, const char *options, bool
 {
 	struct child deep = jdk_start(
 		jdk_default(),
-		format("%s -XX:CompileCommand=dontinline,Deep::work Deep recursive %d 170", flags,
+		format("%s -XX:CompileCommand=dontinline,Deep::work Deep recursive %d 600", flags,
 		       frames));
 	const char *folded = record_cpu(deep.pid, format("-i 2ms %s", options), 0.3);
 	const char *pattern =
@@ -225,7 +225,7 @@ JDK_TEST_ON(java_right, virtual_threads, 25)
 
 Test(java_right, a_stack_runs_through_a_foreign_function_and_its_upcall)
 {
-	struct child jvm = jdk_start(jdk_require(25), SOURCE_DIR "/examples/jni/Upcall.java 170");
+	struct child jvm = jdk_start(jdk_require(25), SOURCE_DIR "/examples/jni/Upcall.java 600");
 	const char *folded = record_cpu(jvm.pid, "-t -i 200us", 2);
 	cr_expect_geq(folded_share(folded, "[main *;call_stub;*;Upcall.main*", "[main *"), 99.8);
 	cr_expect_gt(folded_sum(folded, "*;Upcall.main;*sort*;upcall_stub*;Upcall.compare*"), 0);

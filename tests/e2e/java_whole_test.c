@@ -8,7 +8,7 @@
 
 #define SAMPLES 20000
 #define H2 "-cp $EXAMPLES/java:/usr/share/java/h2.jar Orders"
-#define JAVAC "Compile 170 " SOURCE_DIR "/examples/java/Shop.java"
+#define JAVAC "Compile 600 " SOURCE_DIR "/examples/java/Shop.java"
 
 // These tests sample a hundred times as often as the default.
 static void set_up(void)
@@ -76,7 +76,7 @@ JDK_TEST(java_whole, javac)
 // Debian's H2 needs JDK 11.
 static void java_whole_h2(const struct jdk *jdk)
 {
-	check_running(jdk_start(jdk, H2 " 170"), "main", "Orders.main", SAMPLES);
+	check_running(jdk_start(jdk, H2 " 600"), "main", "Orders.main", SAMPLES);
 }
 JDK_TEST_ON(java_whole, h2, 11)
 JDK_TEST_ON(java_whole, h2, 17)
@@ -85,9 +85,9 @@ JDK_TEST_ON(java_whole, h2, 25)
 
 static void java_whole_tomcat(const struct jdk *jdk)
 {
-	struct child shop = jdk_start(jdk, "-jar $EXAMPLES/shop.jar 170");
+	struct child shop = jdk_start(jdk, "-jar $EXAMPLES/shop.jar 600");
 	const char *url = strstr(read_text(shop.out_path), "http://");
-	child_start("wrk -t1 -c8 -d170 %.*s/phases", (int)strcspn(url, "\n"), url);
+	child_start("wrk -t1 -c8 -d600 %.*s/catalog", (int)strcspn(url, "\n"), url);
 	check_running(shop, "http-nio-*-exec-*", "*Thread*.run", SAMPLES);
 }
 JDK_TEST_ON(java_whole, tomcat, 17)
@@ -114,7 +114,7 @@ JDK_TEST(java_whole, from_a_cold_start)
 
 static void check_flags(int version, const char *flags)
 {
-	struct child jvm = jdk_start(jdk_require(version), format("%s " H2 " 170", flags));
+	struct child jvm = jdk_start(jdk_require(version), format("%s " H2 " 600", flags));
 	check_running(jvm, "main", "Orders.main", accepting() ? SAMPLES : SAMPLES / 4);
 }
 

@@ -11,7 +11,7 @@ struct liar {
 static uint32_t next_honest_reads(struct reader *script)
 {
 	uint32_t count = reader_u8(script);
-	return count << (reader_u8(script) % 9);
+	return count << (reader_u8(script) % 11);
 }
 
 static bool read_with_lies(void *context, void *to, size_t size, uint64_t address)
