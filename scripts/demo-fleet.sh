@@ -27,10 +27,10 @@ trap 'exit 0' INT TERM HUP
 # start_host NAME VERSION JVM_OPTION...
 start_host() {
 	local log=$FLEET/$1.log
-	OTEL_SERVICE_NAME=shop nice java "${@:3}" -cp "$build/examples/java" Shop $lifetime_s \
+	OTEL_SERVICE_NAME=shop java "${@:3}" -cp "$build/examples/java" Shop $lifetime_s \
 		>"$log" 2>&1 &
 	local jvm=$!
-	fleet_await $jvm "$log" grep -qs ready "$log"
+	fleet_await $jvm "$log" grep -qs libjvm "/proc/$jvm/maps"
 	"$build/smolder" agent $jvm --store "$FLEET/$1" --listen none --window 5s \
 		--label host="$1" --label version="$2" --push "$SERVER_URL" 2>"$log.agent" &
 	fleet_await $! "$log.agent" grep -qs ^Recording "$log.agent"

@@ -14,17 +14,18 @@ seed_rounds=3
 recording=$SCRATCH/recording.pb.gz
 
 record_tomcat() {
-	java -jar "$EXAMPLES/shop.jar" 60 >"$SCRATCH/tomcat.log" 2>&1 &
+	java -jar "$EXAMPLES/shop.jar" 180 >"$SCRATCH/tomcat.log" 2>&1 &
 	local tomcat=$! url
 	fleet_await $tomcat "$SCRATCH/tomcat.log" grep -qs ^ready "$SCRATCH/tomcat.log"
 	url=$(sed -n 's/^ready //p' "$SCRATCH/tomcat.log")
-	wrk -t1 -c8 -d5 "$url" >/dev/null
+	wrk -t1 -c8 -d5 "$url/catalog" >/dev/null
 	smolder agent $tomcat -F 999 --store "$SCRATCH/agent" --listen none 2>"$SCRATCH/agent.log" &
 	local agent=$!
-	wrk -t1 -c8 -d10 "$url" >/dev/null
+	fleet_await $agent "$SCRATCH/agent.log" grep -qs ^Recording "$SCRATCH/agent.log"
+	wrk -t1 -c8 -d10 "$url/catalog" >/dev/null
 	kill $agent $tomcat
 	wait $agent $tomcat || :
-	smolder query --store "$SCRATCH/agent" -e cpu,wall -f "$recording" 2>/dev/null
+	smolder query --store "$SCRATCH/agent" -e cpu,wall -f "$recording"
 }
 
 # copy_windows SHARD TABLE COLUMNS_BEFORE COLUMNS_AFTER
@@ -72,11 +73,25 @@ rss_mb() {
 		'int(5 * (NR - 1) / lines) == fifth { print $2 / 1024 }' "$SCRATCH/rss" | median
 }
 
+# The hour's copies compress too well, so the replayed rows are weighed in tables of their own.
+bytes_since() {
+	local shard table
+	for shard in 1 2; do
+		for table in samples totals windows; do
+			fleet_sql $shard "CREATE TABLE default.$table AS smolder.$table"
+			fleet_sql $shard "INSERT INTO default.$table
+				SELECT * FROM smolder.$table WHERE start_ns >= ${1}000000000"
+		done
+		fleet_sql $shard "SELECT sum(bytes_on_disk) FROM system.parts
+			WHERE active AND database = 'default'"
+	done | awk '{ sum += $1 } END { print sum }'
+}
+
 replay() {
-	local first=$(((EPOCHSECONDS / 10 + 1) * 10 - 10)) bytes server shards
+	local first=$((EPOCHSECONDS / 10 * 10)) bytes server shards
 	bytes=$(metric ingest_bytes_total)
 	server=$(cpu_seconds_of "$SERVER") shards=$(cpu_seconds_of "${SHARDS[@]}")
-	fleet-replay "$recording" "$SERVER_URL" "$hosts" $((first + 10)) "$rounds" >"$SCRATCH/sent" &
+	fleet-replay "$recording" "$SERVER_URL" "$hosts" "$first" "$rounds" >"$SCRATCH/sent" &
 	local player=$!
 	while kill -0 $player 2>/dev/null; do
 		grep VmRSS "/proc/$SERVER/status"
@@ -89,7 +104,7 @@ replay() {
 
 	local windows sent_ns delay stored_ns
 	read -r windows sent_ns delay <"$SCRATCH/sent"
-	stored_ns=$(get "api/v1/top?from=@$((first + 10))&idle" | sed -n '1s/.*"total": \([0-9]*\).*/\1/p')
+	stored_ns=$(get "api/v1/top?from=@$first&idle" | sed -n '1s/.*"total": \([0-9]*\).*/\1/p')
 	report "fleet: windows from $hosts hosts" "$windows" windows '>=' $((hosts * rounds))
 	report "fleet: CPU time lost or counted twice" \
 		$((sent_ns > stored_ns ? sent_ns - stored_ns : stored_ns - sent_ns)) ns '<=' 0
@@ -101,7 +116,7 @@ replay() {
 		"$(calculate "$(rss_mb 4) / $(rss_mb 1)")" x '<=' 1.2
 	report "fleet: a window on the wire" "$(calculate "$bytes / $windows / 1024")" KiB
 	report "fleet: a window in ClickHouse" \
-		"$(calculate "$(metric store_bytes) / ($windows + 360 * $hosts) / 1024")" KiB
+		"$(calculate "$(bytes_since "$first") / $windows / 1024")" KiB
 }
 
 seconds_for() {
