@@ -11,7 +11,7 @@ echo 'user ALL=(ALL) NOPASSWD: ALL' >"$FRESH/etc/sudoers.d/user"
 printf 'cafile=/etc/ssl/certs/ca-certificates.crt\nregistry=%s\n' "$(npm config get registry)" \
 	>"$FRESH/root/.npmrc"
 
-git -c safe.directory='*' clone -q --bare --no-hardlinks "$ROOT" "$FRESH/srv/smolder.git"
+git -c safe.directory='*' clone -q --bare --no-local "$ROOT" "$FRESH/srv/smolder.git"
 in_root chown -R user /srv/smolder.git
 as_user() {
 	in_root su - user -c "$1"

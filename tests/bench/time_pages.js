@@ -4,7 +4,7 @@
 
 import {launchBrowser} from '../browser/browser.js';
 
-const ROUNDS = 3;
+const ROUNDS = 2;
 // As a part of the width, and rows above the root.
 const BOXES = [[0.2, 5], [0.5, 7], [0.8, 9]];
 const PAGES = [

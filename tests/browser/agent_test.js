@@ -100,7 +100,7 @@ browserSuite('agent', add => {
 		await page.getByLabel('Filter').fill('service=~(');
 		await page.keyboard.press('Enter');
 		await expectText(page, '.notice', /regular expression/);
-		await press(page, 'service=~(');
+		await press(page, /^service=~/);
 		await page.locator('.flame canvas').waitFor();
 		await page.getByLabel('Filter').fill('service=none');
 		await page.keyboard.press('Enter');

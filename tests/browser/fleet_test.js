@@ -42,6 +42,11 @@ browserSuite('fleet', test => {
 		await expectText(page, '.trail', /^app\/Log.flush 10 s, 18.2%. Callers/);
 	});
 
+	test('gives each service a root of its own', async page => {
+		await open(page, '#view=tree');
+		assert.match((await rows(page))[1], /^90.9% 50 s \[?cart\]?$/);
+	});
+
 	test('finds the host that differs, and compares it with its peers', async page => {
 		await open(page);
 		await press(page, 'Outliers');

@@ -7,10 +7,15 @@
 
 #define AS_OWNER "setpriv --reuid 61001 --regid 61001 --clear-groups "
 
+static long paranoia(void)
+{
+	return strtol(run_ok("cat /proc/sys/kernel/perf_event_paranoid"), NULL, 10);
+}
+
 // Debian's level 3 keeps perf events for CAP_SYS_ADMIN.
 static bool needs_sys_admin(void)
 {
-	return strtol(run_ok("cat /proc/sys/kernel/perf_event_paranoid"), NULL, 10) > 2;
+	return paranoia() > 2;
 }
 
 static struct child start_without(const char *capability, pid_t pid, const char *event)
@@ -53,6 +58,10 @@ Test(capabilities, the_least_set_profiles_another_users_jvm)
 	expect_contains(whole.out, ";Burn.main;Burn.serve;Burn.price");
 	expect_contains(whole.out, "schedule_[k]");
 	expect_lacks(whole.err, "warning");
+
+	// Below level 2, every user may see the kernel's addresses.
+	if (paranoia() >= 2)
+		expect_contains(record_without("syslog", jvm.pid, "wall").err, "CAP_SYSLOG");
 
 	struct outcome blind = record_without("sys_ptrace", jvm.pid, "cpu");
 	expect_lacks(blind.out, "Burn.price");

@@ -52,11 +52,12 @@ bootstrap() {
 	local mirror packages=$*
 	mirror=$(debian_sources | awk '$2 == "bookworm" { print $1 }')
 	[[ -n $mirror ]] || fail "apt knows no mirror of Debian 12: run \`apt-get update\`"
+	mkdir -p "$FRESH/etc/dpkg/dpkg.cfg.d"
+	echo force-unsafe-io >"$FRESH/etc/dpkg/dpkg.cfg.d/unsafe-io"
 	debootstrap --variant=minbase ${packages:+"--include=${packages// /,}"} bookworm "$FRESH" \
 		"$mirror" >"$SCRATCH/debootstrap.log" 2>&1 || fail "$(tail "$SCRATCH/debootstrap.log")"
 	debian_sources | sed 's/.*/deb & main/' >"$FRESH/etc/apt/sources.list"
 	apt-config dump | sed -n '/^Acquire::https\?::Proxy/p' >"$FRESH/etc/apt/apt.conf.d/50proxy"
-	echo force-unsafe-io >"$FRESH/etc/dpkg/dpkg.cfg.d/unsafe-io"
 	cp -L /etc/resolv.conf /etc/hosts "$FRESH/etc/"
 	if [[ -d /usr/local/share/ca-certificates ]]; then
 		cp -rL /usr/local/share/ca-certificates "$FRESH/usr/local/share/"
@@ -66,5 +67,6 @@ bootstrap() {
 
 # The folded file must hold whole, named stacks of examples/java/Burn.java.
 expect_burn_profile() {
-	grep -q '^[^[].*;Burn.main;Burn.serve;Burn.price' "$1" || fail "no Burn.price in: $(head "$1")"
+	grep -q ';JavaMain;.*;Burn.main;Burn.serve;Burn.price' "$1" ||
+		fail "no Burn.price under JavaMain in: $(head -3 "$1")"
 }

@@ -112,6 +112,9 @@ static struct error *attach_site(struct visit *visit, const struct binary *binar
 		    .bpf_cookie = probe_cookie_bits(visit->trigger, site->cookie));
 	struct bpf_link *link = bpf_program__attach_uprobe_opts(
 		visit->plan->program, visit->process->pid, path, offset, &options);
+	if (!link && errno == EACCES)
+		return error_hint(error_errno(errno, "the kernel refused the uprobe"),
+				  "run it with sudo: breakpoints need CAP_SYS_ADMIN");
 	if (!link)
 		return errno == ESRCH ? NULL : error_errno(errno, "the kernel refused the uprobe");
 	VEC_PUSH(&visit->record->links, link);

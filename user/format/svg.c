@@ -172,7 +172,7 @@ static const char *change_tone(double after, double before)
 static double shade_of(const char *name)
 {
 	const char *slash = strrchr(name, '/');
-	return 1 - hash_bytes(name, slash ? (size_t)(slash - name) : strlen(name)) % 4 * 0.07;
+	return 1 - hash_bytes(name, slash ? (size_t)(slash - name) : strlen(name)) % 4 * 0.045;
 }
 
 static void write_amount(const struct picture *picture, const struct box *box, enum side side,

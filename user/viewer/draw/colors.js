@@ -36,7 +36,7 @@ export function shadeOf({name, stacks}) {
 	if (stacks.compared)
 		return 1;
 	const slash = name.lastIndexOf('/');
-	return 1 - (hashText(slash > 0 ? name.slice(0, slash) : name) >>> 8) % 4 * 0.07;
+	return 1 - (hashText(slash > 0 ? name.slice(0, slash) : name) >>> 8) % 4 * 0.045;
 }
 
 // The colours of the theme that was in force when it was made.

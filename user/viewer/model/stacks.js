@@ -134,7 +134,7 @@ export class Stacks {
 		return new Stacks(this.profile, parent, sides[0], this.compared ? sides[1] : null);
 	}
 
-	// As --java-only does: stacks that hold Java frames lose their native, stub and kernel ones.
+	// Stacks that hold Java frames lose their native, stub and kernel ones. Others stay whole.
 	javaOnly() {
 		const {kinds, nodes: {kind}} = this.profile;
 		const isJava = kinds.map(name => JAVA_KINDS.includes(name));

@@ -89,7 +89,7 @@ export class App {
 		if (!labels.total && !query.compares)
 			fill(this.content, notice('No samples match', 'Widen the time span, or undo a filter.'));
 		else if (this.choices.page === 'explore')
-			await this.showProfile(api, query);
+			await this.showProfile(api, query, labels);
 		else
 			fill(this.content, await (this.choices.page === 'costs' ? costsPage : outliersPage)(this, api, query));
 	}
@@ -114,10 +114,13 @@ export class App {
 		return labels;
 	}
 
-	/** @param {Api} api @param {Query} query */
-	async showProfile(api, query) {
+	/** @param {Api} api @param {Query} query @param {Labels} labels */
+	async showProfile(api, query, {labels}) {
+		// Else every JVM would stand on one box, "java". Two sides must share their roots to compare.
+		const mixed = !query.comparesLabel && labels.some(({key, distinct}) => key === 'service' && distinct > 1);
+		const shape = [['format', 'viewer'], ['by', mixed ? 'service' : '']];
 		const fetchProfile = async (/** @type {string[][]} */ selection) =>
-			decodeProfile(await (await api.get('profile', [...selection, ['format', 'viewer']])).blob());
+			decodeProfile(await (await api.get('profile', [...selection, ...shape])).blob());
 		const [after, before, sides] = await Promise.all([
 			fetchProfile(query.after),
 			query.compares && fetchProfile(query.before),
