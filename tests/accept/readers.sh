@@ -22,7 +22,7 @@ fi
 perf record -q -e cpu-clock -F 499 -g -o perf.data -- "$EXAMPLES/burn" 1 >/dev/null
 count=$(perf script -G -F tid | wc -l)
 same "perf.data" "$(collapse perf.data | total)" "$count"
-for options in "" --header -G "-F +pid" "-F +srcline" "-F comm,tid,ip,sym" "-F comm,tid,period,event,ip,sym,dso" --ns; do
+for options in "" --header -G "-F +pid" "-F +srcline" "-F ip,sym" "-F comm,tid,ip,sym" "-F comm,tid,period,event,ip,sym,dso" --ns; do
 	# shellcheck disable=SC2086
 	same "perf script $options" "$(perf script $options 2>/dev/null | collapse - | total)" "$count"
 done

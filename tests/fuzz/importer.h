@@ -23,7 +23,8 @@ static inline void fuzz_check_profile(const struct profile *profile)
 
 static inline int fuzz_importer(const struct importer *importer, const uint8_t *data, size_t size)
 {
-	CLEANUP(profile_destroy) struct profile *profile = profile_create(RESOLUTION_EXACT);
+	static const uint64_t resolutions_ns[] = {RESOLUTION_NONE, RESOLUTION_EXACT, 1000000};
+	CLEANUP(profile_destroy) struct profile *profile = profile_create(resolutions_ns[size % 3]);
 	CLEANUP(input_destroy)
 	struct input *input = input_create_from_memory(data, size, FUZZ_MAX_SIZE);
 	struct import_options options = {.make_wall = size % 2};

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static size_t home_slot(const struct map *map, uint64_t key)
 {
@@ -80,6 +81,13 @@ struct map_entry *map_next(const struct map *map, const struct map_entry *previo
 		if (map->used[slot])
 			return &map->entries[slot];
 	return NULL;
+}
+
+void map_reset(struct map *map)
+{
+	if (map->count)
+		memset(map->used, 0, map->capacity * sizeof(*map->used));
+	map->count = 0;
 }
 
 void map_clear(struct map *map)

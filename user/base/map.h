@@ -41,6 +41,8 @@ struct map_entry *map_next(const struct map *map, const struct map_entry *previo
 #define MAP_FOREACH(entry, map) \
 	for (struct map_entry *entry = map_next(map, NULL); entry; (entry) = map_next(map, entry))
 
+// Removes every entry, and keeps the room.
+void map_reset(struct map *map);
 // Frees the table, but not what its values point to, and leaves it empty.
 void map_clear(struct map *map);
 #define cleanup_map_clear map_clear

@@ -128,7 +128,8 @@ static struct error *read_inputs(const struct inputs *inputs, struct profile *pr
 	struct import_options options = {.name_address =
 						 inputs->perfmaps.count ? name_address : NULL,
 					 .context = map,
-					 .make_wall = inputs->wants_wall};
+					 .make_wall = inputs->wants_wall,
+					 .wanted_events = inputs->events.items};
 	struct error *err = NULL;
 	VEC_FOREACH(path, &inputs->perfmaps)
 		err = err ? err : load_perfmap(map, *path);

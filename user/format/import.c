@@ -38,8 +38,8 @@ static const struct importer *find_importer(struct span head)
 	bool binary = lookalike_is_binary(head);
 	for (size_t i = 0; i < ARRAY_SIZE(importers); i++) {
 		const struct importer *importer = importers[i];
-		if (importer->starts ? importer->starts(head)
-				     : !binary && has_typical_line(importer, head))
+		if ((importer->starts && importer->starts(head)) ||
+		    (importer->has_line && !binary && has_typical_line(importer, head)))
 			return importer;
 	}
 	return NULL;

@@ -12,6 +12,9 @@ struct import_options {
 	// The JDK has no wall-clock event. Make one from its Java and native samples, which are
 	// otherwise the events "cpu" and "native".
 	bool make_wall;
+	// What import_select_events will be given, or NULL. A reader may drop the samples of
+	// others.
+	const char *wanted_events;
 	// Refuse (EFBIG) more bytes than this, packed or unpacked.
 	uint64_t max_size;
 };

@@ -1,4 +1,5 @@
 #include "format/format.h"
+#include "format/jfr/encoding.h"
 #include "support/formats.h"
 
 #include <inttypes.h>
@@ -30,6 +31,41 @@ Test(jfr, a_round_trip_keeps_events_stacks_threads_and_times)
 		cr_expect_str_eq(collapsed_of_event(file, "lock", &parked),
 				 collapse(seed, "lock", &parked));
 	}
+}
+
+// Below exact times, the reader counts events that are alike together.
+Test(jfr, every_resolution_gives_the_same_samples)
+{
+	static const uint64_t resolutions_ns[] = {RESOLUTION_NONE, 2, 1000000000};
+	struct view view = {.threads = true, .lines = true, .total = true};
+	for (uint64_t seed = 1; seed <= 9; seed++) {
+		struct blob file =
+			blob_join(blob_export(random_rich_profile(seed), "jfr", NULL),
+				  blob_export(random_rich_profile(seed + 1), "jfr", NULL));
+		CLEANUP(profile_destroy)
+		struct profile *profile = profile_create(resolutions_ns[seed % 3]);
+		assert_ok(import_memory("input", file.data, file.size, NULL, profile));
+		cr_expect_str_eq(blob_export(profile, "collapsed", &view).data,
+				 collapsed_of_event(file, "cpu", &view));
+	}
+}
+
+Test(jfr, numbers_of_every_length_are_read_and_skipped)
+{
+	uint64_t seed = 1, numbers[2000];
+	CLEANUP(vec_free) struct byte_vec bytes = {0};
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+		numbers[i] = random_next(&seed) >> random_below(&seed, 9) * 7;
+		jfr_put_number(&bytes, numbers[i]);
+	}
+	struct reader reader = reader_over(bytes.items, bytes.count);
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+		size_t skipped = random_below(&seed, MIN(12, ARRAY_SIZE(numbers) - i));
+		jfr_skip_numbers(&reader, skipped);
+		i += skipped;
+		cr_assert_eq(jfr_number(&reader), numbers[i]);
+	}
+	cr_expect(!reader.failed && !reader_left(&reader));
 }
 
 Test(jfr, chunks_add_up)

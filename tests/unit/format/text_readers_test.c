@@ -72,6 +72,13 @@ Test(perf_script, bare_headers_and_short_addresses_are_not_folded_stacks)
 	cr_expect_str_eq(convert("web 77\nadd 5\n", NULL), "add 5\nweb 77\n");
 }
 
+Test(perf_script, without_headers)
+{
+	cr_expect_str_eq(
+		convert("\n\t    11f0 spin\n\t    1200 main\n\n\n\t    1204 main\n\n", NULL),
+		"main 1\nmain;spin 1\n");
+}
+
 Test(perf_script, lost_records_are_losses)
 {
 	struct profile *profile = blob_import(blob_join(

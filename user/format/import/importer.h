@@ -25,7 +25,7 @@ struct import {
 struct importer {
 	const char *description;
 	// A binary format is known by its first bytes, a text format by any typical line with the
-	// one after it. Both come trimmed.
+	// one after it. Both come trimmed. Either function may be NULL.
 	bool (*starts)(struct span head);
 	bool (*has_line)(struct span line, struct span next);
 	struct error *(*read)(struct import *import);

@@ -234,6 +234,26 @@ static bool is_source_line(struct span line)
 	       (span_take_last_while(&line, char_is_digit).length && span_ends_with(line, ":"));
 }
 
+// "11f0 main" and "ffffffff81407cc5 ...", but not the folded stack "add 5".
+static bool is_bare_frame(const struct perf_frame *frame)
+{
+	bool is_name = frame->symbol.length && !char_is_digit(*frame->symbol.at) &&
+		       !span_find(frame->symbol, " ");
+	return frame->address.length > (is_name ? 2 : 5);
+}
+
+// With -F ip,sym there are no headers, and blank lines alone keep samples apart.
+static struct error *start_bare_sample(struct script *script, struct span line)
+{
+	struct span none = {line.at, 0};
+	struct perf_frame text;
+	if (!perf_frame_parse(line, &text) || !is_bare_frame(&text))
+		return NULL;
+	struct error *err = finish_sample(script);
+	start_sample(script, &(struct perf_header){none, none, none, none, none});
+	return err;
+}
+
 static struct error *read_line(struct script *script, struct span line)
 {
 	struct import *import = script->import;
@@ -270,13 +290,27 @@ static struct error *read_line(struct script *script, struct span line)
 		       : NULL;
 }
 
+// Where the header would be there is a blank line, and the first frame follows it.
+static bool starts_bare(struct span head)
+{
+	span_take_prefix(&head, "\xef\xbb\xbf");
+	struct perf_frame frame;
+	return !span_trim(span_take_until(&head, '\n')).length && span_starts_with(head, "\t") &&
+	       perf_frame_parse(span_trim(span_take_until(&head, '\n')), &frame) &&
+	       is_bare_frame(&frame);
+}
+
 static struct error *read_script(struct import *import)
 {
 	CLEANUP(script) struct script script = {.import = import};
 	VEC_RESERVE(&script.event_name, 1);
+	bool bare = starts_bare(input_peek(import->input, 256));
 	for (struct span line; input_line(import->input, &line);) {
 		span_take_while(&line, char_is_blank);
-		struct error *err = line.length ? read_line(&script, line) : NULL;
+		struct error *err =
+			bare && script.after_blank ? start_bare_sample(&script, line) : NULL;
+		if (!err && line.length)
+			err = read_line(&script, line);
 		if (err)
 			return err;
 		script.after_blank = !line.length;
@@ -302,15 +336,13 @@ static bool has_line(struct span line, struct span next)
 		return true;
 	if (!perf_frame_parse(header.rest.length ? header.rest : next, &frame))
 		return false;
-	// "web 77" above "11f0 main" is -F comm,tid,ip,sym; above "add 5" it is a folded stack.
-	bool is_name = frame.symbol.length && !char_is_digit(*frame.symbol.at) &&
-		       !span_find(frame.symbol, " ");
 	return span_starts_with(frame.dso, "/") || span_starts_with(frame.dso, "[") ||
-	       (frame.address.length > (is_name ? 2 : 5) && !span_find(next, ";"));
+	       (is_bare_frame(&frame) && !span_find(next, ";"));
 }
 
 const struct importer perf_script_importer = {
 	.description = "`perf script` text",
+	.starts = starts_bare,
 	.has_line = has_line,
 	.read = read_script,
 };

@@ -15,8 +15,8 @@ static void skip_string(struct reader *reader)
 		reader_bytes(reader, length);
 	else if (encoding > JFR_STRING_LATIN1)
 		reader_fail(reader);
-	while (encoding == JFR_STRING_UTF16 && length-- && !reader->failed)
-		jfr_number(reader);
+	else if (encoding == JFR_STRING_UTF16)
+		jfr_skip_numbers(reader, length);
 }
 
 static uint64_t read_field(struct reader *reader, const struct jfr_field *field, unsigned nesting);
@@ -38,6 +38,10 @@ static uint64_t read_value(struct reader *reader, const struct jfr_type *type, u
 		skip_string(reader);
 		break;
 	case LAYOUT_STRUCT:
+		if (type->all_numbers) {
+			jfr_skip_numbers(reader, type->fields.count);
+			break;
+		}
 		if (nesting > MAX_NESTING || !type->fields.count)
 			reader_fail(reader);
 		for (size_t i = 0; i < type->fields.count && !reader->failed; i++)
@@ -57,9 +61,8 @@ static uint64_t read_field(struct reader *reader, const struct jfr_field *field,
 		reader_fail(reader);
 	} else if (field->is_constant || field->type->all_numbers) {
 		// Stack frames, which are most of a recording's constants.
-		count *= field->is_constant ? 1 : field->type->fields.count;
-		while (count-- && !reader->failed)
-			jfr_number(reader);
+		jfr_skip_numbers(reader,
+				 count * (field->is_constant ? 1 : field->type->fields.count));
 	} else {
 		while (count-- && !reader->failed)
 			read_value(reader, field->type, nesting);
@@ -67,14 +70,17 @@ static uint64_t read_field(struct reader *reader, const struct jfr_field *field,
 	return offset;
 }
 
-void jfr_read_record(struct reader *reader, const struct jfr_type *type, struct jfr_record *ret)
+void jfr_read_any_record(struct reader *reader, const struct jfr_type *type, struct jfr_record *ret)
 {
 	if (type->layout != LAYOUT_STRUCT)
 		ret->of[SLOT_VALUE] = read_value(reader, type, 0);
 	for (size_t i = 0; i < type->fields.count && !reader->failed; i++) {
 		const struct jfr_field *field = &type->fields.items[i];
-		ret->of[field->slot] =
-			field->is_number ? jfr_number(reader) : read_field(reader, field, 0);
+		if (field->slot == SLOT_FRAMES && field->is_array && i + 1 == type->fields.count)
+			ret->of[SLOT_FRAMES] = reader_offset(reader); // no need to step over them
+		else
+			ret->of[field->slot] = field->is_number ? jfr_number(reader)
+								: read_field(reader, field, 0);
 	}
 }
 
@@ -201,9 +207,41 @@ static bool find_metadata(const struct jfr_chunk *chunk, uint64_t offset, struct
 	return found;
 }
 
+static void forget_types(struct jfr_chunk *chunk)
+{
+	VEC_FOREACH(type, &chunk->types) {
+		VEC_FREE(&type->fields);
+		map_clear(&type->constants);
+	}
+	VEC_FREE(&chunk->types);
+	VEC_FREE(&chunk->metadata);
+	map_clear(&chunk->types_by_id);
+	intern_clear(&chunk->names);
+	chunk->string_type = NULL;
+}
+
+// The chunks of one recording nearly always have the same types.
+static struct error *update_types(struct jfr_chunk *chunk, struct reader body)
+{
+	jfr_skip_numbers(&body, 3); // time, duration, id
+	size_t size = reader_left(&body);
+	if (size && size == chunk->metadata.count &&
+	    !memcmp(body.at, chunk->metadata.items, size)) {
+		VEC_FOREACH(type, &chunk->types)
+			map_reset(&type->constants);
+		return NULL;
+	}
+	forget_types(chunk);
+	struct error *err = jfr_metadata_read(chunk, body);
+	if (!err)
+		VEC_APPEND(&chunk->metadata, body.at, size);
+	return err;
+}
+
 struct error *jfr_chunk_open(struct jfr_chunk *chunk, const void *data, size_t size)
 {
 	chunk->data = reader_over(data, size);
+	chunk->whole_size = 0;
 	// After the magic, the version, the size and the offset of the last checkpoint.
 	struct reader header = jfr_chunk_at(chunk, 24), body;
 	uint64_t metadata_offset = reader_be(&header, 8);
@@ -214,7 +252,8 @@ struct error *jfr_chunk_open(struct jfr_chunk *chunk, const void *data, size_t s
 	if (!ticks_per_s || !find_metadata(chunk, metadata_offset, &body))
 		return error_create("the description of its types is missing");
 	chunk->ns_per_tick = (double)NS_PER_S / ticks_per_s;
-	struct error *err = jfr_metadata_read(chunk, body);
+	chunk->settings.count = 0;
+	struct error *err = update_types(chunk, body);
 	if (err)
 		return err;
 	chunk->string_type = jfr_chunk_type(chunk, "java.lang.String");
@@ -233,13 +272,7 @@ struct error *jfr_chunk_open(struct jfr_chunk *chunk, const void *data, size_t s
 
 void jfr_chunk_clear(struct jfr_chunk *chunk)
 {
-	VEC_FOREACH(type, &chunk->types) {
-		VEC_FREE(&type->fields);
-		map_clear(&type->constants);
-	}
-	VEC_FREE(&chunk->types);
+	forget_types(chunk);
 	VEC_FREE(&chunk->text);
 	VEC_FREE(&chunk->settings);
-	map_clear(&chunk->types_by_id);
-	intern_clear(&chunk->names);
 }

@@ -72,6 +72,7 @@ struct jfr_chunk {
 	struct reader data;
 	uint64_t start_ns, duration_ns, start_ticks;
 	double ns_per_tick;
+	struct byte_vec metadata; // what `types` was made from
 	struct intern names;
 	VEC(struct jfr_type) types;
 	struct map types_by_id;
@@ -82,13 +83,21 @@ struct jfr_chunk {
 };
 
 // Reads the header, the types and the constants. `data` is borrowed. It may lack its end, and
-// then what was written before that can still be read.
+// then what was written before that can still be read. `chunk` may be the one before, whose types
+// and room then serve again.
 MUST_CHECK struct error *jfr_chunk_open(struct jfr_chunk *chunk, const void *data, size_t size);
 void jfr_chunk_clear(struct jfr_chunk *chunk);
 #define cleanup_jfr_chunk_clear jfr_chunk_clear
 
-// Fills `types` from the body of a metadata event.
+// Fills `types` from a metadata event, after its time, duration and id.
 MUST_CHECK struct error *jfr_metadata_read(struct jfr_chunk *chunk, struct reader body);
+
+// For keys made of several ids. It spreads each bit, and gives no two numbers the same result.
+static inline uint64_t jfr_mix(uint64_t value)
+{
+	value = (value ^ value >> 32) * 0x9e3779b97f4a7c15;
+	return (value ^ value >> 29) * 0xbf58476d1ce4e5b9;
+}
 
 // NULL if there is none.
 const struct jfr_type *jfr_chunk_type(const struct jfr_chunk *chunk, const char *name);
@@ -102,11 +111,12 @@ static inline struct reader jfr_chunk_at(const struct jfr_chunk *chunk, uint64_t
 
 // Steps over one event. Start with jfr_chunk_at(chunk, JFR_HEADER_SIZE). At an event that is not
 // whole it gives false, and leaves `events` there.
-static inline bool jfr_next_event(struct reader *events, uint64_t *type_id, struct reader *body)
+__attribute__((always_inline)) static inline bool
+jfr_next_event(struct reader *events, uint64_t *type_id, struct reader *body)
 {
 	*body = *events;
-	uint64_t size = jfr_number(body);
-	*type_id = jfr_number(body);
+	uint64_t size = jfr_number_bytewise(body);
+	*type_id = jfr_number_bytewise(body);
 	if (body->failed || size > reader_left(events) || events->at + size < body->at)
 		return false;
 	events->at += size;
@@ -114,8 +124,25 @@ static inline bool jfr_next_event(struct reader *events, uint64_t *type_id, stru
 	return true;
 }
 
-// Failure shows in the reader, which must be over this chunk.
-void jfr_read_record(struct reader *reader, const struct jfr_type *type, struct jfr_record *ret);
+void jfr_read_any_record(struct reader *reader, const struct jfr_type *type,
+			 struct jfr_record *ret);
+
+// Failure shows in the reader, which must be over this chunk. It is left before the frames of a
+// stack.
+__attribute__((always_inline)) static inline void
+jfr_read_record(struct reader *reader, const struct jfr_type *type, struct jfr_record *ret)
+{
+	if (!type->all_numbers) {
+		jfr_read_any_record(reader, type, ret);
+		return;
+	}
+	struct reader local = *reader; // stays in registers
+	const struct jfr_field *field = type->fields.items, *end = field + type->fields.count;
+	for (; field < end; field++)
+		ret->of[field->slot] = jfr_number(&local);
+	*reader = local;
+}
+
 // False if the type, which may be NULL, has no such constant.
 bool jfr_find_constant(const struct jfr_chunk *chunk, const struct jfr_type *type, uint64_t id,
 		       struct jfr_record *ret);

@@ -17,6 +17,10 @@ static const struct {
 void jfr_constants_init(struct jfr_constants *constants, struct import *import,
 			struct jfr_chunk *chunk)
 {
+	struct map *maps[] = {&constants->stacks, &constants->frames, &constants->threads,
+			      &constants->classes};
+	for (size_t i = 0; i < ARRAY_SIZE(maps); i++)
+		map_reset(maps[i]);
 	*constants = (struct jfr_constants){
 		.import = import,
 		.chunk = chunk,
@@ -27,6 +31,13 @@ void jfr_constants_init(struct jfr_constants *constants, struct import *import,
 		.thread_type = jfr_chunk_type(chunk, "java.lang.Thread"),
 		.frame_kind_type = jfr_chunk_type(chunk, "jdk.types.FrameType"),
 		.state_type = jfr_chunk_type(chunk, "jdk.types.ThreadState"),
+		.stacks = constants->stacks,
+		.frames = constants->frames,
+		.threads = constants->threads,
+		.classes = constants->classes,
+		.leaves = constants->leaves,
+		.names = constants->names,
+		.scratch = constants->scratch,
 	};
 	if (!constants->frame_kind_type)
 		return;
@@ -42,6 +53,7 @@ void jfr_constants_clear(struct jfr_constants *constants)
 	map_clear(&constants->threads);
 	map_clear(&constants->classes);
 	map_clear(&constants->leaves);
+	map_clear(&constants->names);
 	VEC_FREE(&constants->scratch);
 }
 
@@ -72,43 +84,111 @@ static enum frame_kind find_kind(struct jfr_constants *constants, uint64_t id)
 	return kind;
 }
 
-// 0 if the method is missing.
-static uint32_t translate_frame(struct jfr_constants *constants, const struct jfr_record *source)
+static struct frame name_frame(struct jfr_constants *constants, const struct jfr_record *method,
+			       enum frame_kind kind)
 {
 	struct profile *profile = constants->import->profile;
-	struct jfr_record method;
+	CLEANUP(free) char *class_name = find_class_name(constants, method->of[SLOT_TYPE]);
+	CLEANUP(free) char *name = find_symbol(constants, method->of[SLOT_NAME]);
+	if (frame_kind_is_java(kind) && *class_name) {
+		struct frame frame =
+			frame_from_method(profile, span_of(class_name), span_of(name), kind);
+		const char *descriptor = jfr_find_text(constants->chunk, constants->symbol_type,
+						       method->of[SLOT_DESCRIPTOR]);
+		if (!text_equals(descriptor, JFR_NO_DESCRIPTOR))
+			frame.signature = profile_add_string(profile, descriptor);
+		return frame;
+	}
+	// A profiler gives native code its library as the class.
+	struct frame frame = frame_from_name(profile, span_of(name));
+	frame.library = profile_add_string(profile, class_name);
+	if (frame.kind != FRAME_MARKER)
+		frame.kind = kind;
+	return frame;
+}
+
+static uint64_t hash_symbol(struct jfr_constants *constants, uint64_t id, uint64_t seed)
+{
+	const char *text = jfr_find_text(constants->chunk, constants->symbol_type, id);
+	return hash_seeded(text, strlen(text), seed);
+}
+
+// 0 if the method is missing. Ids change from one chunk to the next, and names do not.
+static uint32_t translate_frame(struct jfr_constants *constants, const struct jfr_record *source)
+{
+	struct jfr_record method, class;
 	if (!jfr_find_constant(constants->chunk, constants->method_type, source->of[SLOT_METHOD],
 			       &method))
 		return 0;
-	CLEANUP(free) char *class_name = find_class_name(constants, method.of[SLOT_TYPE]);
-	CLEANUP(free) char *name = find_symbol(constants, method.of[SLOT_NAME]);
-	CLEANUP(free) char *descriptor = find_symbol(constants, method.of[SLOT_DESCRIPTOR]);
+	jfr_find_constant(constants->chunk, constants->class_type, method.of[SLOT_TYPE], &class);
 	enum frame_kind kind = find_kind(constants, source->of[SLOT_TYPE]);
-	struct frame frame;
-	if (frame_kind_is_java(kind) && *class_name) {
-		frame = frame_from_method(profile, span_of(class_name), span_of(name), kind);
-		if (!text_equals(descriptor, JFR_NO_DESCRIPTOR))
-			frame.signature = profile_add_string(profile, descriptor);
-	} else {
-		// A profiler gives native code its library as the class.
-		frame = frame_from_name(profile, span_of(name));
-		frame.library = profile_add_string(profile, class_name);
-		if (frame.kind != FRAME_MARKER)
-			frame.kind = kind;
+	uint32_t line = MAX((int32_t)source->of[SLOT_LINE], 0);
+	uint64_t key = hash_symbol(constants, class.of[SLOT_NAME], (uint64_t)line << 8 | kind);
+	key = hash_symbol(constants, method.of[SLOT_NAME], key);
+	union map_value *known = map_insert(
+		&constants->names, hash_symbol(constants, method.of[SLOT_DESCRIPTOR], key));
+	if (!known->number) {
+		struct frame frame = name_frame(constants, &method, kind);
+		frame.line = line;
+		known->number = profile_add_frame(constants->import->profile, &frame);
 	}
-	frame.line = MAX((int32_t)source->of[SLOT_LINE], 0);
-	return profile_add_frame(profile, &frame);
+	return known->number;
 }
 
 static uint32_t find_frame(struct jfr_constants *constants, const struct jfr_record *source)
 {
-	uint64_t identity[] = {source->of[SLOT_METHOD], source->of[SLOT_LINE],
-			       source->of[SLOT_TYPE]};
+	uint64_t key = jfr_mix(source->of[SLOT_METHOD]) + (source->of[SLOT_LINE] << 16);
 	union map_value *known =
-		map_insert(&constants->frames, hash_bytes(identity, sizeof(identity)));
+		map_insert(&constants->frames, jfr_mix(key + source->of[SLOT_TYPE]));
 	if (!known->number)
 		known->number = translate_frame(constants, source);
 	return known->number;
+}
+
+// The size of the usual frame, which is four numbers in at most 16 bytes, and a key for those
+// bytes; or 0.
+static size_t measure_frame(const struct reader *reader, uint64_t *ret_key)
+{
+	uint64_t words[2];
+	if (reader_left(reader) < sizeof(words))
+		return 0;
+	memcpy(words, reader->at, sizeof(words));
+	// A bit for each byte that ends a number.
+	unsigned ends = 0;
+	for (size_t i = 0; i < 2; i++)
+		ends |= ((~words[i] & 0x8080808080808080) * 0x0002040810204081 >> 56) << 8 * i;
+	// A ninth byte ends a number whatever its top bit.
+	unsigned open = ~ends & 0xffff;
+	open &= open >> 4;
+	open &= open >> 2;
+	for (int i = 0; i < 3; i++)
+		ends &= ends - 1;
+	if (!ends || (open & open >> 1 & open >> 2))
+		return 0;
+	size_t size = __builtin_ctz(ends) + 1;
+	uint64_t low = size < 8 ? words[0] << (64 - 8 * size) : words[0];
+	uint64_t high = size > 8 ? words[1] << (128 - 8 * size) : 0;
+	*ret_key = jfr_mix(jfr_mix(low) + high + size);
+	return size;
+}
+
+// Most of a recording is frames, and few of them differ, so they are known by their bytes.
+static uint32_t read_frame(struct jfr_constants *constants, const struct jfr_type *type,
+			   struct reader *reader)
+{
+	uint64_t key = 0;
+	size_t size =
+		type->all_numbers && type->fields.count == 4 ? measure_frame(reader, &key) : 0;
+	__auto_type recent = &constants->recent_frames[key >> (64 - JFR_RECENT_FRAME_BITS)];
+	if (size && recent->key == key && recent->frame) {
+		reader->at += size;
+		return recent->frame;
+	}
+	struct jfr_record source = {0};
+	jfr_read_record(reader, type, &source);
+	recent->key = key;
+	recent->frame = find_frame(constants, &source);
+	return recent->frame;
 }
 
 static const struct jfr_type *find_frame_type(const struct jfr_type *stack_type)
@@ -122,7 +202,7 @@ static const struct jfr_type *find_frame_type(const struct jfr_type *stack_type)
 static struct error *translate_stack(struct jfr_constants *constants, uint64_t id, uint32_t *ret)
 {
 	struct profile *profile = constants->import->profile;
-	struct jfr_record stack, frame = {0};
+	struct jfr_record stack;
 	*ret = 0;
 	if (!jfr_find_constant(constants->chunk, constants->stack_type, id, &stack))
 		return NULL;
@@ -134,8 +214,7 @@ static struct error *translate_stack(struct jfr_constants *constants, uint64_t i
 		return err;
 	struct u32_vec *frames = &constants->scratch;
 	for (frames->count = 0; frames->count < depth;) {
-		jfr_read_record(&reader, frame_type, &frame);
-		uint32_t found = find_frame(constants, &frame);
+		uint32_t found = read_frame(constants, frame_type, &reader);
 		if (!found && constants->import->cut)
 			return NULL;
 		VEC_PUSH(frames, found ? found : profile_add_marker(profile, MARKER_UNKNOWN));

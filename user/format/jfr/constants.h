@@ -4,6 +4,8 @@
 #include "format/import/importer.h"
 #include "format/jfr/chunk.h"
 
+#define JFR_RECENT_FRAME_BITS 13
+
 struct jfr_constants {
 	struct import *import;
 	struct jfr_chunk *chunk;
@@ -12,10 +14,16 @@ struct jfr_constants {
 	// The chunk is async-profiler's or Smolder's, with more kinds of frame and state than a
 	// JDK's.
 	bool from_profiler;
-	struct map stacks, frames, threads, classes, leaves;
+	struct map stacks, frames, threads, classes; // by their ids in this chunk
+	struct map leaves, names;		     // hold for all chunks
+	struct {
+		uint64_t key;
+		uint32_t frame;
+	} recent_frames[1 << JFR_RECENT_FRAME_BITS]; // in front of `frames`
 	struct u32_vec scratch;
 };
 
+// `constants` is zero, or that of the chunk before.
 void jfr_constants_init(struct jfr_constants *constants, struct import *import,
 			struct jfr_chunk *chunk);
 void jfr_constants_clear(struct jfr_constants *constants);

@@ -34,7 +34,7 @@ enum jfr_string_encoding {
 };
 
 // LEB128, except that a ninth byte is the last and all of it counts.
-static inline uint64_t jfr_number(struct reader *reader)
+static inline uint64_t jfr_number_bytewise(struct reader *reader)
 {
 	uint64_t value = 0;
 	const uint8_t *at = reader->at;
@@ -48,6 +48,48 @@ static inline uint64_t jfr_number(struct reader *reader)
 	}
 	reader_fail(reader);
 	return 0;
+}
+
+// The next eight bytes, and in `*ret_ends` the top bit of each that ends a number. None does if
+// fewer are left.
+static inline uint64_t jfr_peek_word(const struct reader *reader, uint64_t *ret_ends)
+{
+	uint64_t word = UINT64_MAX;
+	if (reader_left(reader) >= sizeof(word))
+		memcpy(&word, reader->at, sizeof(word));
+	*ret_ends = ~word & 0x8080808080808080;
+	return word;
+}
+
+// The same without a branch on the length, which no processor predicts.
+__attribute__((always_inline)) static inline uint64_t jfr_number(struct reader *reader)
+{
+	uint64_t ends, word = jfr_peek_word(reader, &ends);
+	if (!ends)
+		return jfr_number_bytewise(reader);
+	reader->at += __builtin_ctzll(ends) / 8 + 1;
+	word &= ends ^ (ends - 1);
+	word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
+	word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
+	return (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
+}
+
+static inline void jfr_skip_numbers(struct reader *reader, uint64_t count)
+{
+	struct reader local = *reader;
+	while (count && !local.failed) {
+		uint64_t ends;
+		jfr_peek_word(&local, &ends);
+		uint64_t found = (ends >> 7) * 0x0101010101010101 >> 56;
+		if (found && found <= count) {
+			local.at += 8 - __builtin_clzll(ends) / 8;
+			count -= found;
+		} else {
+			jfr_number_bytewise(&local);
+			count--;
+		}
+	}
+	*reader = local;
 }
 
 static inline void jfr_put_number(struct byte_vec *out, uint64_t value)

@@ -149,8 +149,6 @@ static bool link_types(struct jfr_chunk *chunk)
 struct error *jfr_metadata_read(struct jfr_chunk *chunk, struct reader body)
 {
 	struct parser parser = {chunk, body};
-	for (int i = 0; i < 3; i++) // time, duration, id
-		jfr_number(&parser.reader);
 	for (uint64_t count = jfr_number(&parser.reader); count-- && !parser.reader.failed;)
 		VEC_PUSH(&parser.strings,
 			 intern_string(&chunk->names, jfr_read_string(chunk, &parser.reader)));

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "format/jfr/constants.h"
+#include "format/jfr/events.h"
 #include "format/jfr/settings.h"
 #include "format/pprof.h"
 
@@ -31,13 +32,15 @@ struct recording {
 	uint64_t largest_allocation;
 
 	// Of the current chunk.
-	struct jfr_chunk *chunk;
-	struct jfr_constants *constants;
+	struct jfr_chunk chunk;
+	struct jfr_constants constants;
 	uint64_t default_state, runnable_state;
 };
 
 static void cleanup_recording(struct recording *recording)
 {
+	jfr_chunk_clear(&recording->chunk);
+	jfr_constants_clear(&recording->constants);
 	map_clear(&recording->waits);
 	map_clear(&recording->allocating_threads);
 	VEC_FREE(&recording->first_allocations);
@@ -102,20 +105,13 @@ static struct sample with_state(struct recording *recording, struct sample sampl
 	return sample;
 }
 
-static uint64_t to_ns(const struct recording *recording, uint64_t ticks)
-{
-	// Ticks are signed, and the bound keeps nonsense from overflowing.
-	double ns = (double)(int64_t)ticks * recording->chunk->ns_per_tick;
-	return (int64_t)MAX(MIN(ns, 0x1p62), -0x1p62);
-}
-
 static struct error *read_wall(struct recording *recording, const struct jfr_record *record,
 			       struct sample sample)
 {
 	bool running = record->of[SLOT_STATE] == recording->runnable_state;
 	// async-profiler's time span runs from the first sample of a batch to the last.
 	uint64_t weight = recording->settings.additions_version
-				  ? to_ns(recording, record->of[SLOT_DURATION])
+				  ? jfr_to_ns(&recording->chunk, record->of[SLOT_DURATION])
 				  : sample.count * recording->settings.wall_ns;
 	return add(recording, ROLE_WALL,
 		   with_state(recording, sample, running ? STATE_RUNNING : STATE_OTHER), weight);
@@ -129,11 +125,11 @@ static struct error *read_execution(struct recording *recording, const struct jf
 		    ? recording->settings.interval_is_wall
 		    : record->of[SLOT_STATE] != recording->default_state)
 		return read_wall(recording, record, sample);
-	uint64_t period = MAX(recording->settings.execution.period, 1);
-	struct error *err = add(recording, ROLE_CPU, sample, period);
-	if (!err && recording->import->options->make_wall && !recording->constants->from_profiler)
+	uint64_t weight = sample.count * MAX(recording->settings.execution.period, 1);
+	struct error *err = add(recording, ROLE_CPU, sample, weight);
+	if (!err && recording->import->options->make_wall && !recording->constants.from_profiler)
 		err = add(recording, ROLE_WALL, with_state(recording, sample, STATE_RUNNING),
-			  period);
+			  weight);
 	return err;
 }
 
@@ -142,13 +138,15 @@ static struct error *read_native(struct recording *recording,
 				 UNUSED const struct jfr_record *record, struct sample sample)
 {
 	return add(recording, recording->import->options->make_wall ? ROLE_WALL : ROLE_NATIVE,
-		   with_state(recording, sample, STATE_OTHER), recording->settings.native_ns);
+		   with_state(recording, sample, STATE_OTHER),
+		   sample.count * recording->settings.native_ns);
 }
 
 static struct error *read_cpu_time(struct recording *recording, const struct jfr_record *record,
 				   struct sample sample)
 {
-	return add(recording, ROLE_CPU_TIME, sample, to_ns(recording, record->of[SLOT_DURATION]));
+	return add(recording, ROLE_CPU_TIME, sample,
+		   jfr_to_ns(&recording->chunk, record->of[SLOT_DURATION]));
 }
 
 static struct error *read_tlab(struct recording *recording, const struct jfr_record *record,
@@ -165,7 +163,7 @@ static struct error *read_allocation(struct recording *recording, const struct j
 	if (recording->settings.has_tlab_events)
 		return NULL;
 	sample.weight = record->of[SLOT_SIZE];
-	if (recording->constants->from_profiler ||
+	if (recording->constants.from_profiler ||
 	    map_insert(&recording->allocating_threads, record->of[SLOT_THREAD])->number++) {
 		recording->largest_allocation = MAX(recording->largest_allocation, sample.weight);
 		return add(recording, ROLE_ALLOC, sample, sample.weight);
@@ -198,24 +196,24 @@ static struct error *read_monitor(struct recording *recording, const struct jfr_
 				  struct sample sample)
 {
 	return add(recording, ROLE_LOCK, with_state(recording, sample, STATE_MONITOR),
-		   to_ns(recording, record->of[SLOT_DURATION]));
+		   jfr_to_ns(&recording->chunk, record->of[SLOT_DURATION]));
 }
 
 static struct error *read_park(struct recording *recording, const struct jfr_record *record,
 			       struct sample sample)
 {
 	return add(recording, ROLE_LOCK, with_state(recording, sample, STATE_PARK),
-		   to_ns(recording, record->of[SLOT_DURATION]));
+		   jfr_to_ns(&recording->chunk, record->of[SLOT_DURATION]));
 }
 
 static struct error *read_own(struct recording *recording, const struct jfr_record *record,
 			      struct sample sample)
 {
 	struct event event = {.weighted = record->of[SLOT_WEIGHTED]};
-	const char *unit = jfr_string_at(recording->chunk, record->of[SLOT_UNIT]);
+	const char *unit = jfr_string_at(&recording->chunk, record->of[SLOT_UNIT]);
 	while (event.unit < UNIT_BYTES && !text_equals(pprof_unit_name(event.unit), unit))
 		event.unit++;
-	event.name = jfr_string_at(recording->chunk, record->of[SLOT_NAME]);
+	event.name = jfr_string_at(&recording->chunk, record->of[SLOT_NAME]);
 	sample.weight = record->of[SLOT_SIZE];
 	struct error *err = import_add_event(recording->import, &event, &sample.event);
 	if (!err)
@@ -235,28 +233,28 @@ static const struct handler {
 	const char *type;
 	// The sample has its time, count, stack and thread.
 	struct error *(*read)(struct recording *, const struct jfr_record *, struct sample);
+	enum role only_role; // unless it is ROLE_CPU, the one event that this type adds to
 } handlers[] = {
 	{"jdk.ExecutionSample", read_execution},
-	{"jdk.NativeMethodSample", read_native},
+	{"jdk.NativeMethodSample", read_native, ROLE_NATIVE},
 	{"jdk.CPUTimeSample", read_cpu_time},
 	{"jdk.CPUTimeSamplesLost", read_lost},
 	{"profiler.WallClockSample", read_wall},
-	{"jdk.ObjectAllocationInNewTLAB", read_tlab},
-	{"jdk.ObjectAllocationOutsideTLAB", read_tlab},
-	{"jdk.ObjectAllocationSample", read_allocation},
-	{"jdk.JavaMonitorEnter", read_monitor},
-	{"jdk.ThreadPark", read_park},
+	{"jdk.ObjectAllocationInNewTLAB", read_tlab, ROLE_ALLOC},
+	{"jdk.ObjectAllocationOutsideTLAB", read_tlab, ROLE_ALLOC},
+	{"jdk.ObjectAllocationSample", read_allocation, ROLE_ALLOC},
+	{"jdk.JavaMonitorEnter", read_monitor, ROLE_LOCK},
+	{"jdk.ThreadPark", read_park, ROLE_LOCK},
 	{"smolder.Sample", read_own},
 };
 
 static struct error *read_event(struct recording *recording, const struct handler *handler,
 				const struct jfr_record *record)
 {
-	struct jfr_constants *constants = recording->constants;
+	struct jfr_constants *constants = &recording->constants;
 	struct profile *profile = recording->import->profile;
 	struct sample sample = {
-		.time_ns = recording->chunk->start_ns +
-			   to_ns(recording, record->of[SLOT_TIME] - recording->chunk->start_ticks),
+		.time_ns = jfr_time_ns(&recording->chunk, record),
 		.count = MAX(record->of[SLOT_COUNT], 1),
 		.labels = jfr_constants_thread_labels(constants, record->of[SLOT_THREAD]),
 	};
@@ -273,39 +271,58 @@ static struct error *read_event(struct recording *recording, const struct handle
 	return handler->read(recording, record, sample);
 }
 
+static bool is_unwanted(const struct recording *recording, enum role role)
+{
+	const struct import_options *options = recording->import->options;
+	return role != ROLE_CPU && options->wanted_events &&
+	       !(role == ROLE_NATIVE && options->make_wall) &&
+	       !strstr(options->wanted_events, describe_role(recording, role).name);
+}
+
+struct dispatch {
+	struct recording *recording;
+	struct jfr_source sources[ARRAY_SIZE(handlers)];
+	const struct handler *handlers[ARRAY_SIZE(handlers)];
+};
+
+static struct error *take_event(void *context, size_t source, const struct jfr_record *record)
+{
+	const struct dispatch *dispatch = context;
+	const struct handler *handler = dispatch->handlers[source];
+	if (!dispatch->sources[source].first_only)
+		return read_event(dispatch->recording, handler, record);
+	// An unwanted event is still named among those that the input has.
+	dispatch->recording->import->sample_count++;
+	return find_event(dispatch->recording, handler->only_role, &(uint32_t){0});
+}
+
 static struct error *read_events(struct recording *recording)
 {
-	struct jfr_chunk *chunk = recording->chunk;
-	const struct jfr_type *types[ARRAY_SIZE(handlers)];
-	CLEANUP(map_clear) struct map rows = {0};
-	for (size_t i = 0; i < ARRAY_SIZE(handlers); i++)
-		if ((types[i] = jfr_chunk_type(chunk, handlers[i].type)))
-			map_insert(&rows, types[i]->id)->number = i;
-
-	struct reader events = jfr_chunk_at(chunk, JFR_HEADER_SIZE), body;
-	for (uint64_t type_id; jfr_next_event(&events, &type_id, &body);) {
-		const union map_value *row = map_find(&rows, type_id);
-		if (!row)
-			continue;
-		struct jfr_record record = {0};
-		jfr_read_record(&body, types[row->number], &record);
-		if (body.failed)
-			return error_create("a %s is damaged", handlers[row->number].type);
-		struct error *err = read_event(recording, &handlers[row->number], &record);
-		if (err)
-			return err;
+	struct dispatch dispatch = {recording};
+	size_t count = 0;
+	for (const struct handler *handler = handlers; handler < handlers + ARRAY_SIZE(handlers);
+	     handler++) {
+		dispatch.handlers[count] = handler;
+		dispatch.sources[count] = (struct jfr_source){
+			.type = jfr_chunk_type(&recording->chunk, handler->type),
+			.mergeable =
+				handler->read == read_execution || handler->read == read_native,
+			.first_only = is_unwanted(recording, handler->only_role),
+		};
+		count += dispatch.sources[count].type != NULL;
 	}
-	return NULL;
+	return jfr_events_read(&recording->chunk, dispatch.sources, count,
+			       recording->import->profile->resolution_ns, take_event, &dispatch);
 }
 
 // UINT64_MAX if the chunk has no such state.
 static uint64_t find_state(struct recording *recording, const char *name)
 {
-	const struct jfr_type *type = recording->constants->state_type;
+	const struct jfr_type *type = recording->constants.state_type;
 	if (!type)
 		return UINT64_MAX;
 	MAP_FOREACH(entry, &type->constants)
-		if (text_equals(jfr_string_at(recording->chunk, entry->value.number), name))
+		if (text_equals(jfr_string_at(&recording->chunk, entry->value.number), name))
 			return entry->key;
 	return UINT64_MAX;
 }
@@ -314,37 +331,33 @@ static struct error *read_chunk(struct recording *recording, struct span data, b
 {
 	struct import *import = recording->import;
 	struct profile *profile = import->profile;
-	CLEANUP(jfr_chunk_clear) struct jfr_chunk chunk = {0};
-	struct error *err = jfr_chunk_open(&chunk, data.at, data.length);
-	if (!whole || (err ? import->sample_count > 0 : chunk.whole_size < data.length)) {
+	struct jfr_chunk *chunk = &recording->chunk;
+	struct error *err = jfr_chunk_open(chunk, data.at, data.length);
+	if (!whole || (err ? import->sample_count > 0 : chunk->whole_size < data.length)) {
 		import_warn_cut(import, "byte",
 				input_offset(import->input) +
-					(whole ? chunk.whole_size : data.length));
+					(whole ? chunk->whole_size : data.length));
 		if (error_discard(err))
 			return NULL;
 	} else if (err) {
 		return error_wrap(err, "the chunk at byte %" PRIu64, input_offset(import->input));
 	}
-	if (!profile->start_ns || chunk.start_ns < profile->start_ns)
-		profile->start_ns = chunk.start_ns;
-	profile->end_ns = MAX(profile->end_ns, chunk.start_ns + chunk.duration_ns);
+	if (!profile->start_ns || chunk->start_ns < profile->start_ns)
+		profile->start_ns = chunk->start_ns;
+	profile->end_ns = MAX(profile->end_ns, chunk->start_ns + chunk->duration_ns);
 
-	CLEANUP(jfr_constants_clear) struct jfr_constants constants;
-	jfr_constants_init(&constants, import, &chunk);
-	recording->chunk = &chunk;
-	recording->constants = &constants;
+	jfr_constants_init(&recording->constants, import, chunk);
+	bool from_profiler = recording->constants.from_profiler;
 	recording->default_state = find_state(recording, "STATE_DEFAULT");
 	recording->runnable_state = find_state(recording, "STATE_RUNNABLE");
-	jfr_settings_read(&recording->settings, &chunk, constants.from_profiler, profile);
+	jfr_settings_read(&recording->settings, chunk, from_profiler, profile);
 	err = recording->settings.additions_version > JFR_ADDITIONS_VERSION
 		      ? error_hint(error_create("a newer Smolder wrote it"), "upgrade Smolder")
 		      : read_events(recording);
-	if (import->options->make_wall && !constants.from_profiler)
+	if (import->options->make_wall && !from_profiler)
 		profile_warn(profile,
 			     "a JDK samples only threads that run Java or native code, so wall "
 			     "lacks those that sleep, park or wait for a monitor");
-	recording->chunk = NULL;
-	recording->constants = NULL;
 	return err;
 }
 

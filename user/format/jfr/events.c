@@ -1,0 +1,105 @@
+#include "format/jfr/events.h"
+
+#include "base/alloc.h"
+#include "profile/profile.h"
+
+enum {
+	MAX_SLOT_BITS = 16,
+	// Events come in rough order of time, so few buckets are open at once.
+	BUCKETED_SLOT_BITS = 9,
+	PREFETCH_DISTANCE = 32,
+	BYTES_PER_SLOT = 32
+};
+
+// Events that are alike wait here until another kind needs the slot. Counting one touches a single
+// cache line, where making a sample of it takes a look into five tables.
+struct slot {
+	uint64_t key;
+	uint32_t offset; // of the first
+	uint32_t count;
+};
+
+struct walk {
+	const struct jfr_chunk *chunk;
+	const struct jfr_source *sources;
+	size_t count;
+	struct error *(*take)(void *context, size_t source, const struct jfr_record *record);
+	void *context;
+};
+
+// `count` if no source has the type.
+static size_t find_source(const struct walk *walk, uint64_t type_id)
+{
+	size_t index = 0;
+	while (index < walk->count && walk->sources[index].type->id != type_id)
+		index++;
+	return index;
+}
+
+static struct error *flush(const struct walk *walk, struct slot slot)
+{
+	struct reader events = jfr_chunk_at(walk->chunk, slot.offset), body;
+	uint64_t type_id;
+	if (!slot.count || !jfr_next_event(&events, &type_id, &body))
+		return NULL;
+	size_t index = find_source(walk, type_id);
+	struct jfr_record record = {0};
+	jfr_read_record(&body, walk->sources[index].type, &record);
+	record.of[SLOT_COUNT] = slot.count;
+	return walk->take(walk->context, index, &record);
+}
+
+struct error *jfr_events_read(const struct jfr_chunk *chunk, const struct jfr_source *sources,
+			      size_t count, uint64_t resolution_ns,
+			      struct error *(*take)(void *context, size_t source,
+						    const struct jfr_record *record),
+			      void *context)
+{
+	const struct walk walk = {chunk, sources, count, take, context};
+	unsigned bits = 1;
+	while (bits < (resolution_ns ? BUCKETED_SLOT_BITS : MAX_SLOT_BITS) &&
+	       chunk->whole_size >> bits > BYTES_PER_SLOT)
+		bits++;
+	CLEANUP(free) struct slot *slots = xcalloc((size_t)1 << bits, sizeof(*slots));
+	// One for each source, so that the fields which its type lacks stay 0.
+	CLEANUP(free) struct jfr_record *records = xcalloc(count + 1, sizeof(*records));
+	CLEANUP(free) bool *seen = xcalloc(count + 1, sizeof(*seen));
+
+	struct error *err = NULL;
+	struct reader events = jfr_chunk_at(chunk, JFR_HEADER_SIZE), body;
+	uint32_t offset = JFR_HEADER_SIZE;
+	for (uint64_t type_id; !err && jfr_next_event(&events, &type_id, &body);
+	     offset = reader_offset(&events)) {
+		size_t index = find_source(&walk, type_id);
+		if (index == count || (sources[index].first_only && seen[index]))
+			continue;
+		seen[index] = true;
+		struct jfr_record *record = &records[index];
+		// Numbers are read a word at a time, which may reach into the next event.
+		const uint8_t *end = body.end;
+		body.end = events.end;
+		jfr_read_record(&body, sources[index].type, record);
+		if (body.failed || body.at > end)
+			return error_create("a %s is damaged", sources[index].type->name);
+		if (!sources[index].mergeable || resolution_ns == RESOLUTION_EXACT) {
+			err = take(context, index, record);
+			continue;
+		}
+		uint64_t bucket = resolution_ns ? jfr_time_ns(chunk, record) / resolution_ns : 0;
+		uint64_t key =
+			jfr_mix(record->of[SLOT_THREAD]) + (record->of[SLOT_STATE] << 8) + index;
+		key = jfr_mix(jfr_mix(jfr_mix(key) + bucket) + record->of[SLOT_STACK]);
+		struct slot *slot = &slots[key >> (64 - bits)];
+		if (slot->key != key || !slot->count) {
+			err = flush(&walk, *slot);
+			*slot = (struct slot){key, offset};
+		}
+		slot->count++;
+	}
+	for (size_t i = 0, size = (size_t)1 << bits; !err && i < size; i++) {
+		__builtin_prefetch(chunk->data.start +
+				   slots[(i + PREFETCH_DISTANCE) % size].offset);
+		err = flush(&walk, slots[i]);
+	}
+	return err;
+}

@@ -1,0 +1,36 @@
+// Walking the events of a chunk, with those that are alike counted together.
+#pragma once
+
+#include "format/jfr/chunk.h"
+
+// A type of event that the caller wants.
+struct jfr_source {
+	const struct jfr_type *type;
+	// Events that differ in nothing but their time may come as one, with SLOT_COUNT set.
+	// Only for types of a time, a thread, a stack and a state.
+	bool mergeable;
+	// Only the first event comes.
+	bool first_only;
+};
+
+// Calls `take` with the index of the source, in no set order. Events merge only within one bucket
+// of `resolution_ns`, which is a profile's.
+MUST_CHECK struct error *jfr_events_read(const struct jfr_chunk *chunk,
+					 const struct jfr_source *sources, size_t count,
+					 uint64_t resolution_ns,
+					 struct error *(*take)(void *context, size_t source,
+							       const struct jfr_record *record),
+					 void *context);
+
+// A duration, from ticks.
+static inline uint64_t jfr_to_ns(const struct jfr_chunk *chunk, uint64_t ticks)
+{
+	// Ticks are signed, and the bound keeps nonsense from overflowing.
+	double ns = (double)(int64_t)ticks * chunk->ns_per_tick;
+	return (int64_t)MAX(MIN(ns, 0x1p62), -0x1p62);
+}
+
+static inline uint64_t jfr_time_ns(const struct jfr_chunk *chunk, const struct jfr_record *record)
+{
+	return chunk->start_ns + jfr_to_ns(chunk, record->of[SLOT_TIME] - chunk->start_ticks);
+}
