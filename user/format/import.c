@@ -54,6 +54,10 @@ static struct error *choose_importer(struct input *input, const struct importer 
 	if (err)
 		return err;
 	*ret = find_importer(head);
+	if ((!*ret || (*ret)->has_line) && !lookalike_is_binary(head) && !span_find(head, "\n") &&
+	    span_find(span_trim(head), "\r"))
+		return error_hint(error_create("its lines end in a bare carriage return"),
+				  "pipe it in through `tr '\\r' '\\n'`");
 	if (!*ret && head.length == HEAD_SIZE && !lookalike_is_binary(head)) {
 		// A server's log may run long before its first thread dump.
 		head = input_peek(input, INPUT_MAX_LINE_SIZE + 1);

@@ -102,6 +102,7 @@ Test(no_profile, the_error_says_what_it_looks_like)
 		{"# captured on    : Fri Mar  6 10:00:00 2026\n", "without samples"},
 		{"Attaching 1 probe...\n", "without a map"},
 		{"java.io.IOException\n\tat shop.Main.main(Main.java:9)\n", "a Java stack trace"},
+		{"a;b 1\ra;c 2\r", "carriage return"},
 		{"a;b 0\n", "holds no samples"},
 		{"PERFILE2", "perf script -i"},
 	};

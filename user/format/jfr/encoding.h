@@ -115,5 +115,8 @@ static inline void jfr_put_bytes(struct byte_vec *out, const char *text, size_t 
 
 static inline void jfr_put_string(struct byte_vec *out, const char *text)
 {
-	jfr_put_bytes(out, text, strlen(text));
+	if (*text)
+		jfr_put_bytes(out, text, strlen(text));
+	else
+		jfr_put_number(out, JFR_STRING_EMPTY);
 }

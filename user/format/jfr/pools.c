@@ -38,6 +38,14 @@ static const char *const state_names[] = {
 	[JFR_STATE_SLEEPING] = "STATE_SLEEPING",
 };
 
+// Moves `entry` into the pool.
+static uint32_t add_entry(struct jfr_pools *pools, struct intern *pool)
+{
+	size_t size = pools->entry.count;
+	pools->entry.count = 0;
+	return intern_add(pool, pools->entry.items, size) + pools->first_id;
+}
+
 // Where `cat` has joined two recordings, the JDK takes an id that the first one used to mean the
 // same in the second. So each profile numbers its constants from a place of its own.
 void jfr_pools_init(struct jfr_pools *pools, const struct profile *profile)
@@ -48,6 +56,10 @@ void jfr_pools_init(struct jfr_pools *pools, const struct profile *profile)
 		VEC_FOREACH(item, &sets[i]->items)
 			hash = hash_seeded(item->data, item->size, hash);
 	*pools = (struct jfr_pools){profile, .first_id = 1 + hash % (1 << 27)};
+	// The JDK (17 to 25) reads the first UTF-8 string of a chunk as null if it is empty, and
+	// jfrconv takes symbols in no other encoding.
+	jfr_put_string(&pools->entry, JFR_NO_DESCRIPTOR);
+	add_entry(pools, &pools->symbols);
 }
 
 void jfr_pools_clear(struct jfr_pools *pools)
@@ -63,14 +75,6 @@ void jfr_pools_clear(struct jfr_pools *pools)
 	VEC_FREE(&pools->thread_ids);
 	VEC_FREE(&pools->method_of);
 	VEC_FREE(&pools->entry);
-}
-
-// Moves `entry` into the pool.
-static uint32_t add_entry(struct jfr_pools *pools, struct intern *pool)
-{
-	size_t size = pools->entry.count;
-	pools->entry.count = 0;
-	return intern_add(pool, pools->entry.items, size) + pools->first_id;
 }
 
 static uint32_t add_symbol(struct jfr_pools *pools, struct span text)
