@@ -21,7 +21,8 @@ SEC("perf_event")
 int on_perf_event(struct bpf_perf_event_data *ctx)
 {
 	struct thread *thread = thread_of(bpf_get_current_task_btf());
-	if (!thread)
+	// This can interrupt the program that has just begun to follow the thread.
+	if (!thread || !thread->pid)
 		return 0;
 	__u64 now_ns = bpf_ktime_get_ns();
 	if (!is_recording(now_ns))

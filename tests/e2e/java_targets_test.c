@@ -200,7 +200,7 @@ Test(java_targets, a_program_that_loads_libjvm_but_starts_no_jvm_costs_little)
 	struct child host =
 		child_start("env LD_PRELOAD=%s sleep 60", libjvm_of(jdk_default()->home));
 	struct child recorder = recorder_start("-e wall %d", host.pid);
-	sleep_ms(2000);
+	sleep_ms(3000);
 	double before = cpu_seconds(recorder.pid);
 	sleep_ms(1000);
 	cr_expect_lt(cpu_seconds(recorder.pid) - before, 0.1);

@@ -93,15 +93,17 @@ static void java_whole_tomcat(const struct jdk *jdk)
 JDK_TEST_ON(java_whole, tomcat, 17)
 JDK_TEST_ON(java_whole, tomcat, 25)
 
-// The main thread starts the JVM before it runs Java, so here any unmarked root counts.
+// The main thread starts the JVM before it runs Java, so here any unmarked root counts. The JVM
+// outlasts the recording, because a loader that lags on a busy machine still has names to read.
 JDK_TEST(java_whole, from_a_cold_start)
 {
 	struct tally tally = {"main", ""};
 	while (tally.all < (accepting() ? SAMPLES : SAMPLES / 4)) {
 		uint64_t before = tally.all;
-		const char *folded = run_ok("smolder -t -i 250us -o collapsed -- %s/bin/java -cp "
-					    "$EXAMPLES/java Compile 4 %s/examples/java/Shop.java",
-					    jdk->home, SOURCE_DIR);
+		const char *folded =
+			run_ok("smolder -d 3.5 -t -i 250us -o collapsed -- %s/bin/java -cp "
+			       "$EXAMPLES/java Compile 4.5 %s/examples/java/Shop.java",
+			       jdk->home, SOURCE_DIR);
 		tally_add(&tally, folded);
 		cr_assert_gt(tally.all, before);
 		cr_expect_gt(folded_share(folded, "[main *;call_stub;Compile.main;*", "[main *"),

@@ -12,7 +12,7 @@
 #include <errno.h>
 
 // A program can load libjvm.so and start no JVM for hours, so the tries get rarer.
-#define EAGER_NS (500 * NS_PER_MS)
+#define EAGER_NS (2 * NS_PER_S)
 #define MAX_PAUSE_NS (2 * NS_PER_S)
 #define MAX_NAMED_FRAMES (24 << 10)
 
@@ -76,7 +76,7 @@ struct error *java_configure(struct java *java, struct hotspot_config *config, b
 {
 	uint64_t now_ns = clock_monotonic_ns(), age_ns = now_ns - java->created_ns;
 	*starting = true;
-	if (now_ns < java->next_try_ns)
+	if (!java->jvm && now_ns < java->next_try_ns)
 		return NULL;
 	if (age_ns > EAGER_NS)
 		java->next_try_ns = now_ns + MIN(age_ns / 16, MAX_PAUSE_NS);

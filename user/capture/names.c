@@ -70,6 +70,12 @@ static uint32_t add_late_frame(struct names *names, struct tracee *process, uint
 static void add_generated(struct names *names, struct tracee *process, uint64_t address,
 			  struct u32_vec *frames)
 {
+	// A sample from before a JVM could be walked is no reason to miss its perf map.
+	const struct hotspot_config *jvm = &process->hotspot;
+	if (process->java_starting || (address >= jvm->code_start && address < jvm->code_end)) {
+		VEC_PUSH(frames, add_unnamed(names->profile, NULL, FRAME_NATIVE));
+		return;
+	}
 	if (!process->jit)
 		process->jit = jit_create(process->pid, process->root ? process->root->fd : -1);
 	const char *name = jit_find(process->jit, address);
