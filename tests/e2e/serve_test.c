@@ -246,3 +246,11 @@ Test(serve, answers_fleet_questions_from_clickhouse)
 	struct test_cluster cluster = test_cluster_start();
 	expect_fleet_answers(test_cluster_options(&cluster, 0));
 }
+
+Test(serve, its_systemd_unit_verifies)
+{
+	cr_expect_str_empty(run_ok(
+		"sed \"s|/usr/bin/smolder|$(command -v smolder)|\" " SOURCE_DIR
+		"/packaging/systemd/smolder-serve.service >smolder-serve.service && "
+		"systemd-analyze verify --man=no smolder-serve.service 2>&1 | sed -n /smolder/p"));
+}

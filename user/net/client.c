@@ -139,6 +139,8 @@ static CURLcode perform(struct client *client, struct transfer *transfer, char *
 static struct error *explain(const struct client *client, const struct client_request *request,
 			     CURLcode code)
 {
+	if (code == CURLE_ABORTED_BY_CALLBACK)
+		return error_create("no reply from %s before it was time to stop", client->origin);
 	if (code == CURLE_WRITE_ERROR)
 		return error_errno(EFBIG, "the reply of %s exceeds %s", client->origin,
 				   size_format(request->max_reply_size).text);

@@ -226,12 +226,12 @@ void forwarder_destroy(struct forwarder *forwarder)
 		return;
 	eventfd_write(forwarder->stopping_fd, 1);
 	struct timespec deadline;
-	clock_gettime(CLOCK_MONOTONIC, &deadline);
+	// ThreadSanitizer (GCC 12) does not know pthread_clockjoin_np, which takes a better clock.
+	clock_gettime(CLOCK_REALTIME, &deadline);
 	deadline.tv_sec += FAREWELL_S;
 	for (size_t i = 0; i < forwarder->lane_count; i++) {
 		struct lane *lane = &forwarder->lanes[i];
-		if (lane->started &&
-		    pthread_clockjoin_np(lane->thread, NULL, CLOCK_MONOTONIC, &deadline) != 0) {
+		if (lane->started && pthread_timedjoin_np(lane->thread, NULL, &deadline) != 0) {
 			forwarder->cancelled = true;
 			pthread_join(lane->thread, NULL);
 		}
