@@ -90,7 +90,7 @@ bool jfr_find_constant(const struct jfr_chunk *chunk, const struct jfr_type *typ
 	*ret = (struct jfr_record){0};
 	const union map_value *offset = type ? map_find(&type->constants, id) : NULL;
 	if (offset) {
-		struct reader reader = jfr_chunk_at(chunk, offset->number);
+		struct reader reader = jfr_chunk_at(chunk, (uint32_t)offset->number);
 		jfr_read_record(&reader, type, ret);
 	}
 	return offset;
@@ -160,7 +160,7 @@ const char *jfr_string_at(struct jfr_chunk *chunk, uint64_t offset)
 const char *jfr_find_text(struct jfr_chunk *chunk, const struct jfr_type *type, uint64_t id)
 {
 	const union map_value *offset = type ? map_find(&type->constants, id) : NULL;
-	return offset ? jfr_string_at(chunk, offset->number) : "";
+	return offset ? jfr_string_at(chunk, (uint32_t)offset->number) : "";
 }
 
 const struct jfr_type *jfr_chunk_type(const struct jfr_chunk *chunk, const char *name)

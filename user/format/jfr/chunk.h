@@ -64,7 +64,8 @@ struct jfr_type {
 	enum jfr_layout layout;
 	VEC(struct jfr_field) fields;
 	bool all_numbers;
-	struct map constants; // from the id to the offset
+	// From the id to the offset. The upper 32 bits are free for what was made of the constant.
+	struct map constants;
 };
 
 // Zero-initialise.

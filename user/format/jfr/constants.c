@@ -17,8 +17,7 @@ static const struct {
 void jfr_constants_init(struct jfr_constants *constants, struct import *import,
 			struct jfr_chunk *chunk)
 {
-	struct map *maps[] = {&constants->stacks, &constants->frames, &constants->threads,
-			      &constants->classes};
+	struct map *maps[] = {&constants->frames, &constants->threads, &constants->classes};
 	for (size_t i = 0; i < ARRAY_SIZE(maps); i++)
 		map_reset(maps[i]);
 	*constants = (struct jfr_constants){
@@ -31,7 +30,6 @@ void jfr_constants_init(struct jfr_constants *constants, struct import *import,
 		.thread_type = jfr_chunk_type(chunk, "java.lang.Thread"),
 		.frame_kind_type = jfr_chunk_type(chunk, "jdk.types.FrameType"),
 		.state_type = jfr_chunk_type(chunk, "jdk.types.ThreadState"),
-		.stacks = constants->stacks,
 		.frames = constants->frames,
 		.threads = constants->threads,
 		.classes = constants->classes,
@@ -48,7 +46,6 @@ void jfr_constants_init(struct jfr_constants *constants, struct import *import,
 
 void jfr_constants_clear(struct jfr_constants *constants)
 {
-	map_clear(&constants->stacks);
 	map_clear(&constants->frames);
 	map_clear(&constants->threads);
 	map_clear(&constants->classes);
@@ -227,13 +224,17 @@ static struct error *translate_stack(struct jfr_constants *constants, uint64_t i
 
 struct error *jfr_constants_stack(struct jfr_constants *constants, uint64_t id, uint32_t *ret)
 {
-	union map_value *known = map_insert(&constants->stacks, id);
-	if (known->number) {
-		*ret = known->number - 1;
+	const struct jfr_type *type = constants->stack_type;
+	union map_value *known = type ? map_find(&type->constants, id) : NULL;
+	*ret = known && known->number >> 32 ? (known->number >> 32) - 1 : 0;
+	if (!known || known->number >> 32)
 		return NULL;
-	}
+	// Stacks are met in no order, so their bytes are far from the processor.
+	for (size_t line = 0; line < 4; line++)
+		__builtin_prefetch(constants->chunk->data.start +
+				   MIN(known->number + 64 * line, constants->chunk->whole_size));
 	struct error *err = translate_stack(constants, id, ret);
-	known->number = *ret + 1;
+	known->number |= (*ret + 1ULL) << 32;
 	return err;
 }
 
