@@ -5,7 +5,6 @@ set -euo pipefail
 # shellcheck source=tests/support/fresh_root.sh
 . "$(dirname "$0")/../support/fresh_root.sh"
 
-cd "$ROOT"
 package=$(make -s BUILD="$BUILD" deb | tail -1)
 lintian --allow-root --fail-on error,warning "$package" || fail "lintian"
 

@@ -5,7 +5,7 @@ set -euo pipefail
 # shellcheck source=tests/support/fresh_root.sh
 . "$(dirname "$0")/../support/fresh_root.sh"
 
-make -s -C "$ROOT" BUILD="$BUILD" static
+make -s BUILD="$BUILD" static
 cp "$BUILD/smolder-static" "$FRESH/smolder"
 mount_kernel_folders
 
@@ -18,8 +18,11 @@ expect_burn_profile "$FRESH/burn.folded"
 
 exec {log}< <(in_root /smolder agent --store /store --window 1s --listen 127.0.0.1:0 "$jvm" 2>&1)
 url=$(grep -m1 -o 'http://[0-9.:]*' <&"$log") || fail "the agent did not start"
-curl -sf --retry 30 --retry-delay 1 --retry-all-errors -o "$SCRATCH/agent.folded" \
-	"$url/api/v1/profile?format=collapsed&include=Burn.price" || fail "the agent has no profile"
+for _ in {1..60}; do
+	curl -s -o "$SCRATCH/agent.folded" "$url/api/v1/profile?format=collapsed"
+	grep -q Burn.price "$SCRATCH/agent.folded" && break
+	sleep 1
+done
 expect_burn_profile "$SCRATCH/agent.folded"
 
 expect_left_out() {

@@ -3,7 +3,6 @@
 # namespaces of its own, so that no mount and no process outlives it.
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
-BUILD=${BUILD:-$ROOT/build}
 PATH=$PATH:/usr/sbin
 
 if ((EUID != 0)); then
@@ -13,6 +12,10 @@ fi
 if (($$ != 1)); then
 	exec unshare --mount --pid --fork --mount-proc --kill-child bash "$0" "$@"
 fi
+
+cd "$ROOT" || exit
+# As make spells it, or it would not know its own files.
+BUILD=$(realpath -m --relative-base=. "${BUILD:-build}")
 
 SCRATCH=$(mktemp -d -p /var/tmp)
 FRESH=$SCRATCH/root
@@ -68,5 +71,5 @@ bootstrap() {
 # The folded file must hold whole, named stacks of examples/java/Burn.java.
 expect_burn_profile() {
 	grep -q ';JavaMain;.*;Burn.main;Burn.serve;Burn.price' "$1" ||
-		fail "no Burn.price under JavaMain in: $(head -3 "$1")"
+		fail "no Burn.price under JavaMain in $1: $(head -3 "$1")"
 }
