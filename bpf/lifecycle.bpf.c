@@ -50,8 +50,9 @@ INLINE struct thread *follow(struct task_struct *task)
 	return thread;
 }
 
-INLINE void start_timing(struct thread *thread, enum phase phase)
+INLINE void start_timing(struct thread *thread, const struct task_struct *task, enum phase phase)
 {
+	*may_be_timed(task) = true;
 	thread->since_ns = thread->woken_ns = bpf_ktime_get_ns();
 	thread->phase = phase;
 	thread->timed = true;
@@ -83,7 +84,7 @@ int adopt(struct bpf_iter__task *ctx)
 	if (!thread)
 		return 0;
 	if (!thread->timed && (settings.time_all || order & ORDER_TIME))
-		start_timing(thread, current_phase(task));
+		start_timing(thread, task, current_phase(task));
 	if (thread->tid == thread->pid) {
 		struct message_header header;
 		header_fill(&header, MESSAGE_IMAGE, thread, task, bpf_ktime_get_ns());
@@ -102,7 +103,7 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 	if (thread &&
 	    (settings.time_all || (creator && creator->timed && child->pid != child->tgid))) {
 		thread->newborn = true;
-		start_timing(thread, PHASE_RUNNABLE);
+		start_timing(thread, child, PHASE_RUNNABLE);
 	}
 	return 0;
 }
@@ -116,7 +117,7 @@ int BPF_PROG(on_exec, struct task_struct *task)
 	    !__sync_lock_test_and_set(&control.awaited_came, 1)) {
 		thread = follow(task);
 		if (thread && settings.time_all)
-			start_timing(thread, PHASE_RUNNING);
+			start_timing(thread, task, PHASE_RUNNING);
 	}
 	if (!thread)
 		return 0;

@@ -38,8 +38,17 @@ INLINE struct thread *thread_of(struct task_struct *task)
 	return bpf_task_storage_get(&threads, task, 0, 0);
 }
 
+INLINE __u8 *may_be_timed(const struct task_struct *task)
+{
+	__u64 slot = (__u32)task->tgid;
+	barrier_var(slot);
+	return &control.may_be_timed[slot % TIMED_SLOTS];
+}
+
 INLINE struct thread *timed_thread_of(struct task_struct *task)
 {
+	if (!settings.time_all && !*may_be_timed(task))
+		return 0;
 	struct thread *thread = thread_of(task);
 	return thread && thread->timed ? thread : 0;
 }

@@ -30,6 +30,7 @@ enum order {
 };
 
 #define MAX_ORDERS 1024
+#define TIMED_SLOTS 4096
 #define KNOWN_STACK_BITS 16
 
 struct event_losses {
@@ -51,4 +52,9 @@ struct control {
 	struct event_losses losses[MAX_EVENTS + 1]; // by event, EVENT_WAIT included
 	__u64 scratch_busy;			    // how many of those had no scratch space
 	__u64 threads_missed;			    // for lack of memory
+
+	// By the kernel's process id: set once any process in the slot has been timed. An agent
+	// follows every task but times few, and this spares the others three cache misses at each
+	// switch.
+	__u8 may_be_timed[TIMED_SLOTS];
 };

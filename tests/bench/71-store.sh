@@ -36,13 +36,14 @@ report 'A day: the store' "$(megabytes_in day)" MB
 report 'A day: gzipped pprof files' "$(megabytes_in files)" MB
 report 'A day: store / files' "$(calculate "$(megabytes_in day) / $(megabytes_in files)")" x '<=' 0.2
 
-# Both give the same profile.
+# Both give the same profile, but that pprof forgets which frames are the kernel's.
 MERGE=(go tool pprof -proto -symbolize=none -output theirs.pb.gz)
 "${MERGE[@]}" files/00??.pb.gz
 for event in cpu wall; do
 	smolder query --store day --to +1000s -e $event -f ours.pb.gz
-	smolder convert -e $event ours.pb.gz -f ours.folded
-	smolder convert -e $event theirs.pb.gz -f theirs.folded
+	for side in ours theirs; do
+		smolder convert -e $event $side.pb.gz -o collapsed | sed 's/_\[k]//g' | sort >$side.folded
+	done
 	cmp ours.folded theirs.folded
 done
 
