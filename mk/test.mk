@@ -44,10 +44,20 @@ accept:
 		exit $$suites; })
 
 SANITIZED_SUITES ?= test-unit test-e2e
-test-asan: SANITIZERS := address,undefined
-test-tsan: SANITIZERS := thread
-test-asan test-tsan: test-%:
-	+@scripts/sanitized.sh $(MAKE) test BUILD=$(BUILD)/$* TEST_SUITES='$(SANITIZED_SUITES)' \
-		CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all'
+sanitize = CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=$(1) -fno-sanitize-recover=all'
+ASAN := address,undefined
+
+test-asan:
+	+@scripts/sanitized.sh $(MAKE) test BUILD=$(BUILD)/asan TEST_SUITES='$(SANITIZED_SUITES)' \
+		TEST_PROGRAMS='all examples $(SANITIZED_SUITES:test-%=$(BUILD)/asan/%-tests)' \
+		$(call sanitize,$(ASAN))
+
+# Criterion's runner crashes under TSan, so the plain tests run a sanitized Smolder. Only the agent,
+# the server and pushing have threads.
+test-tsan: FILTER ?= @(agent|agent_api|agent_failures|serve|push|receivers)/*
+test-tsan:
+	+$(call set_up,$(TEST_PACKAGES),all BUILD=$(BUILD)/tsan $(call sanitize,thread), \
+		PRODUCT_DIR=$(abspath $(BUILD))/tsan \
+		scripts/sanitized.sh $(MAKE) -s $(PARALLEL) test-e2e FILTER='$(FILTER)')
 
 -include $(TEST_OBJECTS:.o=.d)

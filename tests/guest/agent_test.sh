@@ -2,8 +2,8 @@
 # The agent with its defaults: the whole machine, into a store, out through the API.
 . tests/guest/check.sh
 
-start "$EXAMPLES/burn" 600
 start java -cp "$EXAMPLES/java" Handover 600
+start "$EXAMPLES/burn" 600
 smolder agent --store store --window 2s --listen 127.0.0.1:7117 2>agent.log &
 agent=$!
 started+=("$agent")

@@ -3,8 +3,8 @@
 # and the kernel's own threads.
 . tests/guest/check.sh
 
-start unshare --pid --fork --kill-child --mount-proc "$EXAMPLES/burn" 600
 start java -cp "$EXAMPLES/java" Burn 600
+start unshare --pid --fork --kill-child --mount-proc "$EXAMPLES/burn" 600
 record host -e cpu,offcpu -F 99 -ag -- sh -c "sleep 3; $EXAMPLES/frames aligned 1"
 view host -e cpu
 expect_share 99 '^burn;_start;.*;main[; ]' '^burn;'

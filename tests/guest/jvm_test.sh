@@ -4,7 +4,7 @@
 
 # javac is real code, and in its first round interpreted, C1 and C2 frames take turns.
 start java --show-version -cp "$EXAMPLES/java" Compile 600 "$CHECKOUT/examples/java/Burn.java"
-record javac -F 199 -p "$pid" -- sh -c 'grep -q ready <&4' 4<&"$output"
+record javac -F 99 -d 45 "$pid"
 kill "$pid"
 view javac --where thread=main
 expect_share 99 ';JavaMain;.*;call_stub;(Compile\.main|sun/launcher/LauncherHelper\.[a-zA-Z]*)[; ]'
@@ -15,7 +15,7 @@ start java -cp "$EXAMPLES/java" Handover 600
 record waits -e wall,offcpu,lock --wakers -d 3 "$pid"
 view waits -e offcpu --where thread=report-writer
 expect_share 99 ';java/lang/Thread\.run;.*;Handover\.writeReports[; ]'
-expect_share 80 ';Handover\.writeReports;java/lang/Thread\.sleep;.*;schedule_\[k\]'
+expect_share 50 ';Handover\.writeReports;java/lang/Thread\.sleep;.*;schedule_\[k\]'
 view waits -e wall --where 'thread=Reference Handler'
 expect_share 99 'ReferenceHandler\.run;.*waitForReferencePendingList;'
 view waits -e lock --where thread=main

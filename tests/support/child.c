@@ -25,7 +25,8 @@ static void become_shell(const struct child *child, const char *line)
 	dup2(open(child->out_path, O_WRONLY | O_APPEND), STDOUT_FILENO);
 	dup2(open(child->err_path, O_WRONLY | O_APPEND), STDERR_FILENO);
 	close_range(STDERR_FILENO + 1, ~0U, 0);
-	setenv("PATH", format("%s:%s:/usr/sbin", BUILD_DIR, getenv("PATH")), 1);
+	const char *product = getenv("PRODUCT_DIR") ?: BUILD_DIR; // see `make test-tsan`
+	setenv("PATH", format("%s:%s:/usr/sbin", product, getenv("PATH")), 1);
 	setenv("EXAMPLES", BUILD_DIR "/examples", 1);
 	// Left by `sudo make test`; with them Smolder would act for that user.
 	unsetenv("SUDO_UID");
