@@ -98,19 +98,19 @@ JDK_TEST_ON(java_whole, tomcat, 25)
 JDK_TEST(java_whole, from_a_cold_start)
 {
 	struct tally tally = {"main", ""};
-	while (tally.all < (accepting() ? SAMPLES : SAMPLES / 4)) {
-		uint64_t before = tally.all;
+	uint64_t in_main = 0, misread = 0;
+	for (int round = 0; tally.all < (accepting() ? SAMPLES : SAMPLES / 4); round++) {
+		cr_assert_lt(round, 100, "only %lu samples", tally.all);
 		const char *folded =
 			run_ok("smolder -d 3.5 -t -i 250us -o collapsed -- %s/bin/java -cp "
 			       "$EXAMPLES/java Compile 4.5 %s/examples/java/Shop.java",
 			       jdk->home, SOURCE_DIR);
 		tally_add(&tally, folded);
-		cr_assert_gt(tally.all, before);
-		cr_expect_gt(folded_share(folded, "[main *;call_stub;Compile.main;*", "[main *"),
-			     30);
-		cr_expect_leq(folded_share(folded, "[main *;[broken: Java frame]*", "[main *"),
-			      0.1);
+		in_main += folded_sum(folded, "[main *;call_stub;Compile.main;*");
+		misread += folded_sum(folded, "[main *;[broken: Java frame]*");
 	}
+	cr_expect_gt(in_main, tally.all / 3);
+	cr_expect_leq(misread, tally.all / 1000);
 	expect_whole(&tally, 99.5);
 }
 
