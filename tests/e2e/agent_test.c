@@ -106,7 +106,7 @@ Test(agent, labels_name_the_service_and_nothing_else_is_kept)
 	if (!*mount)
 		skip_test("cgroup v2 is not mounted");
 	struct agent agent = agent_start("-F 499 --label region=eu --label host=mine");
-	struct child java = start_java("-Dpassword=hunter2 Burn 600 hunter2");
+	struct child java = start_java("-Dpassword=hunter2 Burn 600 20 hunter2");
 	// Each outlives its work by a window or more, as a service does.
 	run_ok("top=%s/smolder-test-$$; unit=$top/billing.service; box=$top/docker-%s.scope\n"
 	       "mkdir -p $unit $box; trap 'rmdir $unit $box $top' EXIT\n"

@@ -110,8 +110,8 @@ static struct error *send_to(struct receiver *receiver, const struct window *win
 	uint64_t count = 0;
 	VEC_FOREACH(sample, &window->profile->samples)
 		count += sample->count;
-	fprintf(stderr, "Pushed %s samples to %s\n", count_format(count).text,
-		receiver_name(receiver));
+	fprintf(stderr, "Pushed %s sample%s to %s\n", count_format(count).text,
+		count == 1 ? "" : "s", receiver_name(receiver));
 	return NULL;
 }
 

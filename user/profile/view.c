@@ -151,8 +151,10 @@ char *view_spell(const struct view *view, const struct frame_text *frame)
 	if (view->lines && frame->line)
 		snprintf(line, sizeof(line), ":%u", frame->line);
 	const char *signature = view->signatures && frame->signature ? frame->signature : "";
+	// A profile that was saved with --ann has them in its names.
+	const char *tier = annotation(frame->kind);
 	char *spelled = xasprintf("%s%s%s%s", name, signature, line,
-				  view->annotate ? annotation(frame->kind) : "");
+				  view->annotate && !text_ends_with(name, tier) ? tier : "");
 	if (view->dot && java)
 		for (char *slash = spelled; (slash = strchr(slash, '/'));)
 			*slash = '.';
