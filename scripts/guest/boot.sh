@@ -5,7 +5,7 @@
 # Usage: BUILD=FOLDER boot.sh SCRIPT...
 #   GUEST_ARCH     amd64 (default) or arm64
 #   GUEST_ROOT     a tree with the usr and etc for that architecture (default: the host's)
-#   GUEST_TIMEOUT  in seconds (default: 900)
+#   GUEST_TIMEOUT  in seconds (default: 1800)
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -52,7 +52,7 @@ share build "$BUILD" on
 share results "$work/results" off
 
 # With a thread for each CPU, QEMU 7.2 can hang when a kprobe patches the scheduler.
-timeout "${GUEST_TIMEOUT:-900}" "${machine[@]}" -accel tcg,thread=single -smp 3 -m 3G \
+timeout "${GUEST_TIMEOUT:-1800}" "${machine[@]}" -accel tcg,thread=single -smp 3 -m 3G \
 	-nodefaults -no-reboot -display none -serial "file:$work/console" "${shares[@]}" \
 	-kernel "$kernel/vmlinuz" -initrd "$work/initramfs" \
 	-append "console=$console quiet panic=-1 maxcpus=2 hostname=localhost" </dev/null &

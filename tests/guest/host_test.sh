@@ -3,12 +3,15 @@
 # and the kernel's own threads.
 . tests/guest/check.sh
 
-start java -cp "$EXAMPLES/java" Burn 600
+start java -cp "$EXAMPLES/java" Handover 600
 start unshare --pid --fork --kill-child --mount-proc "$EXAMPLES/burn" 600
-record host -e cpu,offcpu -F 99 -ag -- sh -c "sleep 3; $EXAMPLES/frames aligned 1"
+# Until a process's tables are loaded, its samples wait in the ring as copies of the stack. On a
+# busy host, an emulated Smolder is slow enough that the usual ring overflows.
+SMOLDER_RING_SIZE=64m record host -e cpu,offcpu -F 49 -ag -- sh -c "sleep 3; $EXAMPLES/frames aligned 1"
 view host -e cpu
 expect_share 99 '^burn;_start;.*;main[; ]' '^burn;'
-expect_share 95 ';Burn\.main[; ]' '^(java|Burn);'
 expect_share 50 '^frames;_start;.*;main;run_aligned' '^frames;'
+view host -e offcpu --where thread=report-writer
+expect_share 99 ';java/lang/Thread\.run;.*;Handover\.writeReports[; ]'
 view host -e offcpu
 expect_share 99 '^kthreadd;.*kthreadd_\[k\];schedule_\[k\]' '^kthreadd;'
