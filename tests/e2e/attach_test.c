@@ -131,9 +131,10 @@ Test(attach, crosses_namespaces_and_users_and_ps_does_too)
 	require_root();
 	const struct jdk *jdk = jdk_all();
 	struct child box = child_start(
-		"unshare --pid --fork --kill-child --mount-proc sh -c 'cd $EXAMPLES/java && "
-		"mount -t tmpfs tmp /tmp && cp Stuck*.class /tmp && cd /tmp && "
-		"exec " AS_NOBODY " %s/bin/java " LIGHT "Stuck'",
+		"unshare --pid --fork --kill-child --mount-proc sh -c 'mkdir private && "
+		"mount -t tmpfs tmp private && cp $EXAMPLES/java/Stuck*.class private && "
+		"mkdir private/jdk && mount --bind %s private/jdk && mount --move private /tmp && "
+		"cd /tmp && exec " AS_NOBODY " jdk/bin/java " LIGHT "Stuck'",
 		jdk->home);
 	child_await(&box, "ready");
 	pid_t pid = atoi(read_text(format("/proc/%d/task/%d/children", box.pid, box.pid)));

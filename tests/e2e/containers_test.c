@@ -96,8 +96,9 @@ Test(containers, another_users_perf_map_is_not_believed)
 
 Test(containers, a_perf_map_of_gigabytes_does_not_stop_the_profile)
 {
-	char *folded = record_generated_code("mv map perf-1.map && truncate -s 64G perf-1.map").out;
-	expect_contains(folded, "main;generated_loop");
+	struct outcome outcome = record_generated_code(
+		"truncate -s 64G perf-1.map && (echo && cat map) >>perf-1.map");
+	expect_contains(outcome.out, "main;generated_loop");
 }
 
 Test(containers, a_library_that_is_truncated_in_use_does_not_stop_the_profile)

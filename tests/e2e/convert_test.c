@@ -145,7 +145,7 @@ static void check_recording(const struct jdk *jdk)
 	expect_contains(read_text(temp_path("out.html")), "<title>My profile");
 	expect_contains(
 		run_ok("smolder convert --dot --total --alloc --classify -o collapsed in.jfr"),
-		"java.util.regex.Pattern.compile;");
+		"];java.lang.Thread.run;");
 
 	struct outcome cut = run("head -c -2000 in.jfr | smolder convert --cpu -o collapsed -");
 	expect_contains(cut.err, "cut off at byte");
