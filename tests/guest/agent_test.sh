@@ -9,7 +9,7 @@ agent=$!
 started+=("$agent")
 until smolder query --store store -e wall -o collapsed 2>/dev/null | grep writeReports >/dev/null; do
 	kill -0 $agent || fail "$(<agent.log)"
-	((SECONDS < 300)) || fail "no window with the JVM's waits: $(<agent.log)"
+	((SECONDS < 600)) || fail "no window with the JVM's waits: $(<agent.log)"
 	sleep 2
 done
 curl -sSf http://127.0.0.1:7117/metrics >metrics

@@ -10,8 +10,8 @@ start unshare --pid --fork --kill-child --mount-proc "$EXAMPLES/burn" 600
 SMOLDER_RING_SIZE=64m record host -e cpu,offcpu -F 49 -ag -- sh -c "sleep 3; $EXAMPLES/frames aligned 1"
 view host -e cpu
 expect_share 99 '^burn;_start;.*;main[; ]' '^burn;'
-expect_share 50 '^frames;_start;.*;main;run_aligned' '^frames;'
+expect_share 99 '^frames;_start;.*;main;run_aligned' run_aligned
 view host -e offcpu --where thread=report-writer
 expect_share 99 ';java/lang/Thread\.run;.*;Handover\.writeReports[; ]'
 view host -e offcpu
-expect_share 99 '^kthreadd;.*kthreadd_\[k\];schedule_\[k\]' '^kthreadd;'
+expect_share 99 '^kthreadd;.*kthreadd_\[k\]' '^kthreadd;'

@@ -24,4 +24,4 @@ expect_share 99 ';_start;.*;main;run_aligned;spin' 'run_aligned;spin'
 view frames -e cpu --where process=deep
 expect_share 99 '^(deep;)?_start;.*;main;' ';work[; ]'
 view frames -e offcpu --where process=frames
-expect_share 99 '_start;.*;main;run_blocked;.*nanosleep.*;schedule_\[k\]' 'do_nanosleep'
+expect_share 99 '_start;.*;main;run_blocked;.*clock_nanosleep;.*_\[k\]' clock_nanosleep
