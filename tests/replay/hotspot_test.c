@@ -44,12 +44,13 @@ Test(replay, the_tapes_of_each_jdk_give_their_stacks)
 
 static pid_t main_thread_of(pid_t pid)
 {
-	struct hotspot *jvm = NULL;
-	struct heap *heap = NULL;
-	struct u64_vec threads = {0};
+	CLEANUP(hotspot_destroy) struct hotspot *jvm = NULL;
+	CLEANUP(heap_destroy) struct heap *heap = NULL;
+	CLEANUP(vec_free) struct u64_vec threads = {0};
 	assert_ok(jvm_open(pid, &jvm));
 	assert_ok(heap_open(jvm, &heap));
-	java_threads_list(java_threads_create(heap), &threads);
+	CLEANUP(java_threads_destroy) struct java_threads *list = java_threads_create(heap);
+	java_threads_list(list, &threads);
 	return java_thread_tid(heap, threads.items[0]);
 }
 
@@ -84,7 +85,7 @@ static void record_tape(pid_t pid, const char *path)
 {
 	struct tape tape = {0};
 	uint64_t libjvm = 0;
-	struct process_maps maps;
+	CLEANUP(process_maps_clear) struct process_maps maps = {0};
 	assert_ok(jvm_find_library(pid, &libjvm));
 	assert_ok(process_read_maps(pid, &maps));
 	tape_begin(&tape, memory_of_process(pid), libjvm);

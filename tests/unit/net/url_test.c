@@ -2,13 +2,19 @@
 
 #include "support/check.h"
 
+static const char *shown(const struct url *url)
+{
+	CLEANUP(free) char *text = url_format(url);
+	return format("%s", text);
+}
+
 Test(url, takes_the_login_out_of_what_is_shown)
 {
 	CLEANUP(url_clear) struct url url = {0};
 	assert_ok(url_parse("otlp+https://me:p%40ss@word@[::1]:4318/base/", &url));
 	cr_expect_str_eq(url.user, "me");
 	cr_expect_str_eq(url.password, "p@ss@word");
-	cr_expect_str_eq(url_format(&url), "otlp+https://[::1]:4318/base");
+	cr_expect_str_eq(shown(&url), "otlp+https://[::1]:4318/base");
 	cr_expect(url_is_loopback(&url));
 }
 
@@ -45,14 +51,15 @@ Test(url, what_parses_is_shown_in_a_form_that_parses_alike)
 		if (error_discard(url_parse(text, &url)))
 			continue;
 		parsed++;
-		assert_ok(url_parse(url_format(&url), &again));
-		cr_assert(!again.user && !strcmp(url_format(&again), url_format(&url)), "%s", text);
+		assert_ok(url_parse(shown(&url), &again));
+		cr_assert(!again.user && !strcmp(shown(&again), shown(&url)), "%s", text);
 	}
 	cr_expect_gt(parsed, 300);
 }
 
 Test(url, parameters_are_encoded)
 {
+	CLEANUP(free)
 	char *target =
 		url_add_parameter(url_add_parameter(strdup("/x"), "a", "b=c&d \xc3\xa9"), "e", "");
 	cr_expect_str_eq(target, "/x?a=b%3Dc%26d%20%C3%A9&e=");

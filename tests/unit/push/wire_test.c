@@ -30,6 +30,7 @@ Test(wire, a_message_that_ends_within_a_window_is_refused)
 	struct window window = random_window(&seed, (struct window_id){1, 1}, 1);
 	CLEANUP(vec_free) struct byte_vec body = {0}, plain = {0};
 	wire_encode(&window, 1, &body);
+	profile_destroy(window.profile);
 	assert_ok(gzip_decompress(body.items, body.count, SIZE_MAX, &plain));
 	for (size_t size = 3; size < plain.count; size++) {
 		CLEANUP(windows_clear) struct window_vec received = {0};
