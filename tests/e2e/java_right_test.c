@@ -225,7 +225,9 @@ JDK_TEST_ON(java_right, virtual_threads, 25)
 
 Test(java_right, a_stack_runs_through_a_foreign_function_and_its_upcall)
 {
-	struct child jvm = jdk_start(jdk_require(25), SOURCE_DIR "/examples/jni/Upcall.java 600");
+	struct child jvm = jdk_start(jdk_require(25),
+				     "-XX:CompileCommand=dontinline,Upcall::compare " SOURCE_DIR
+				     "/examples/jni/Upcall.java 600");
 	const char *folded = record_cpu(jvm.pid, "-t -i 200us", 2);
 	cr_expect_geq(folded_share(folded, "[main *;call_stub;*;Upcall.main*", "[main *"), 99.8);
 	cr_expect_gt(folded_sum(folded, "*;Upcall.main;*sort*;upcall_stub*;Upcall.compare*"), 0);
