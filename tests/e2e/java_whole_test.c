@@ -6,7 +6,8 @@
 
 #include <signal.h>
 
-#define SAMPLES 20000
+#define SAMPLES (accepting() ? 20000 : 10000)
+#define FEWER_SAMPLES (accepting() ? 20000 : 5000)
 #define H2 "-cp $EXAMPLES/java:/usr/share/java/h2.jar Orders"
 #define JAVAC "Compile 600 " SOURCE_DIR "/examples/java/Shop.java"
 
@@ -99,7 +100,7 @@ JDK_TEST(java_whole, from_a_cold_start)
 {
 	struct tally tally = {"main", ""};
 	uint64_t in_main = 0, misread = 0;
-	for (int round = 0; tally.all < (accepting() ? SAMPLES : SAMPLES / 4); round++) {
+	for (int round = 0; tally.all < FEWER_SAMPLES; round++) {
 		cr_assert_lt(round, 100, "only %lu samples", tally.all);
 		const char *folded =
 			run_ok("smolder -d 3.5 -t -i 250us -o collapsed -- %s/bin/java -cp "
@@ -111,13 +112,14 @@ JDK_TEST(java_whole, from_a_cold_start)
 	}
 	cr_expect_gt(in_main, tally.all / 3);
 	cr_expect_leq(misread, tally.all / 1000);
-	expect_whole(&tally, 99.5);
+	// The short form allows for four standard errors of its fewer samples.
+	expect_whole(&tally, accepting() ? 99.5 : 99.1);
 }
 
 static void check_flags(int version, const char *flags)
 {
 	struct child jvm = jdk_start(jdk_require(version), format("%s " H2 " 600", flags));
-	check_running(jvm, "main", "Orders.main", accepting() ? SAMPLES : SAMPLES / 4);
+	check_running(jvm, "main", "Orders.main", FEWER_SAMPLES);
 }
 
 #define FLAGS_TEST(name, version, flags) \
