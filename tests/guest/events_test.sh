@@ -26,5 +26,5 @@ expect_share 99 ';JavaMain;.*;Counts\.main' 'Counts\.'
 view counts -e context-switches
 expect_share 99 ';Counts\.main;Counts\.collect;.*schedule_\[k\]' 'Counts\.collect'
 
-smolder -e cycles -d 1 "$pid" 2>refusal && fail "an emulated CPU counted cycles"
+smolder -e branch-misses -d 1 "$pid" 2>refusal && fail "an emulated CPU counted branch misses"
 expect_lines 1 refusal 'no.* hardware counter'
