@@ -53,8 +53,9 @@ test-asan:
 		$(call sanitize,$(ASAN))
 
 # Criterion's runner crashes under TSan, so the plain tests run a sanitized Smolder. Only the agent,
-# the server and pushing have threads.
-test-tsan: FILTER ?= @(agent|agent_api|agent_failures|serve|push|receivers)/*
+# the server and pushing have threads. TSan's own thread keeps the privileges that one test
+# expects the web process to have given up.
+test-tsan: FILTER ?= @(agent|agent_api|agent_failures|serve|push|receivers)/!(*without_root*)
 test-tsan:
 	+$(call set_up,$(TEST_PACKAGES),all BUILD=$(BUILD)/tsan $(call sanitize,thread), \
 		PRODUCT_DIR=$(abspath $(BUILD))/tsan \
