@@ -163,3 +163,37 @@ WALK_INLINE void native_step(const struct walk_env *env)
 	if (rule != RULE_NONE)
 		rule_step(env, rule);
 }
+
+// Steps over a caller of the commonest kind, if its rule is cached and its words are in the chunk.
+WALK_INLINE bool plain_step(const struct walk_env *env)
+{
+	struct walk *walk = env->walk;
+	__u64 pc = walk->registers.pc - 1, cached[3];
+	if (!walk_cache_find(env, pc, cached) || cached[0] != RAW_TAG(RAW_NATIVE, 0))
+		return false;
+	__u32 rule = cached[1];
+	if ((rule & RULE_PACK(7, 3, 0, 0)) != RULE_PACK(RULE_SP, RETURN_BELOW_CFA, 0, 0) ||
+	    RULE_OFFSET(rule) <= 0)
+		return false;
+	__u64 cfa = walk->registers.sp + 8 * RULE_OFFSET(rule);
+	__u64 top = (cfa - 8 - walk->chunk_address) / 8, slot = top + 1 - RULE_SLOT(rule);
+	if (top >= walk->chunk_words || slot > walk->chunk_words)
+		return false;
+	OPAQUE(top);
+	OPAQUE(slot);
+	__u64 caller = walk->chunk[top & (STACK_PAGE / 8 - 1)];
+	__u64 fp = RULE_SLOT(rule) ? walk->chunk[slot & (STACK_PAGE / 8 - 1)] : walk->registers.fp;
+	if (!caller || walk->stack.depth >= walk_max_depth(env) ||
+	    !walk_push(env, pc, RAW_TAG(RAW_NATIVE, FOUND_MAPPING_ID(cached[1]))))
+		return false;
+	walk_return_to(env, caller, cfa, fp);
+	return true;
+}
+
+// Where the kernel guards against return speculation, the calls of a step cost more than the step.
+WALK_ROUTINE(plain_steps, unused)
+{
+	for (int i = 0; i < 12 && plain_step(env); i++)
+		;
+	return 0;
+}

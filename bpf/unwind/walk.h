@@ -45,6 +45,8 @@ WALK_ROUTINE(walk_step_hotspot, unused)
 WALK_ROUTINE(walk_step_native, unused)
 {
 	native_step(env);
+	if (env->walk->stack.status == WALK_RUNNING && !env->walk->interrupted)
+		plain_steps(env, 0);
 	return step_finish(env);
 }
 

@@ -15,7 +15,9 @@ bcc_start() {
 }
 bcc_stop() { profiler_stop; }
 
-workload_start "$EXAMPLES/pingpong" 600
+# With frame pointers, so that offcputime gets the same stacks as Smolder.
+gcc -D_GNU_SOURCE -O2 -fno-omit-frame-pointer "$ROOT/examples/c/pingpong.c" -pthread -o "$SCRATCH/pingpong"
+workload_start "$SCRATCH/pingpong" 600
 take_turns smolder bcc
 workload_stop
 # A round is two switches.

@@ -13,12 +13,13 @@
 
 // How often the loader reads the ring. New stacks must be named while their code exists.
 #define TICK_NS (10 * NS_PER_MS)
+#define CALM_TICK_NS (50 * NS_PER_MS) // after a second without a new stack
 #define CONTINUOUS_TICK_NS (500 * NS_PER_MS)
 #define STARTING_JVM_TICK_NS (3 * NS_PER_MS)
 #define SWEEP_NS NS_PER_S
 #define CONTINUOUS_SWEEP_NS (5 * NS_PER_S)
 #define MIN_SURVEY_NS (50 * NS_PER_MS)
-#define MAX_SURVEY_NS NS_PER_S
+#define MAX_SURVEY_NS (2 * NS_PER_S)
 
 // A process may have as many waits walked as this many threads that wait all the time would need.
 #define WALK_BUDGET_THREADS 20
@@ -229,7 +230,7 @@ struct error *capture_start(struct capture *capture)
 	}
 	struct control *control = capture_control(capture);
 	capture->started = true;
-	capture->surveyed_ns = control->start_ns = clock_monotonic_ns();
+	capture->surveyed_ns = capture->new_stack_ns = control->start_ns = clock_monotonic_ns();
 	window_open(capture, control->start_ns);
 	uint64_t duration_ns = capture->options.duration_ns;
 	__atomic_store_n(&control->stop_ns,
@@ -278,10 +279,12 @@ static struct error *do_chores(struct capture *capture)
 // Returns whether `wake_fd` is readable.
 static bool doze(struct capture *capture, uint64_t deadline_ns, int wake_fd)
 {
-	uint64_t tick_ns = capture->tracees.pending.count ? STARTING_JVM_TICK_NS : TICK_NS;
+	uint64_t now_ns = clock_monotonic_ns();
+	uint64_t tick_ns = now_ns > capture->new_stack_ns + NS_PER_S ? CALM_TICK_NS : TICK_NS;
+	if (capture->tracees.pending.count)
+		tick_ns = STARTING_JVM_TICK_NS;
 	if (capture->options.continuous)
 		tick_ns = capture->tracees.pending.count ? 5 * TICK_NS : CONTINUOUS_TICK_NS;
-	uint64_t now_ns = clock_monotonic_ns();
 	uint64_t wait_ns = MIN(deadline_ns - MIN(now_ns, deadline_ns), tick_ns);
 	struct pollfd fds[] = {{wake_fd, POLLIN}, {capture->epoll_fd, POLLIN}};
 	ppoll(fds, ARRAY_SIZE(fds), &(struct timespec){0, (long)wait_ns}, NULL);

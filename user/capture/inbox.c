@@ -78,6 +78,8 @@ static int handle_message(void *context, void *data, size_t size)
 		return 0;
 	}
 
+	if (header->type == MESSAGE_USER_STACK || header->type == MESSAGE_STACK_COPY)
+		capture->new_stack_ns = header->time_ns;
 	apply_changes(capture, header->time_ns);
 	struct tracee *process = tracees_get(&capture->tracees, (pid_t)header->pid, header->image);
 	if (header->type == MESSAGE_SAMPLE)

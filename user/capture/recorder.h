@@ -26,7 +26,7 @@ struct capture {
 	struct pid_vec to_time;	 // JVMs whose waits are to be recorded from now on
 	struct u32_vec ordered;	 // the pids in BPF's `orders`
 	struct byte_vec listing; // an iterator's output
-	uint64_t swept_ns, surveyed_ns, draining_until_ns;
+	uint64_t swept_ns, surveyed_ns, new_stack_ns, draining_until_ns;
 	struct map *ended_tids; // while set, takes the tid of each thread that ends
 	uint64_t samples;
 	struct control reported; // the loss counters as of the last window

@@ -63,6 +63,10 @@ struct heap {
 	struct heap_fields fields;
 	struct heap_layout layout;
 	struct map offsets; // by a hash of class and field
+	struct {
+		uint64_t klass, layout_helper;
+		bool of_chars;
+	} string_array;
 };
 
 // One entry of a class's field table.
@@ -292,21 +296,33 @@ static char *to_utf8(struct reader units, size_t unit_size)
 	return text;
 }
 
+// All strings of a JVM have the same class of array, and that is never unloaded.
+static bool learn_string_array(struct heap *heap, uint64_t klass)
+{
+	if (klass && klass == heap->string_array.klass)
+		return true;
+	CLEANUP(free) char *type = hotspot_class_name(heap->jvm, klass);
+	if (!type || (!text_equals(type, "[C") && !text_equals(type, "[B")))
+		return false;
+	heap->string_array.klass = klass;
+	heap->string_array.layout_helper = hotspot_read(heap->jvm, klass, heap->fields.layout_helper);
+	heap->string_array.of_chars = text_equals(type, "[C"); // JDK 8
+	return true;
+}
+
 char *heap_string(struct heap *heap, uint64_t string)
 {
 	uint64_t array = heap_reference(heap, string, "java/lang/String.value");
-	CLEANUP(free) char *type = hotspot_class_name(heap->jvm, heap_klass(heap, array));
-	bool of_chars = type && text_equals(type, "[C"); // JDK 8
-	if (!of_chars && !(type && text_equals(type, "[B")))
+	if (!learn_string_array(heap, heap_klass(heap, array)))
 		return NULL;
+	bool of_chars = heap->string_array.of_chars;
 	size_t unit_size =
 		of_chars || heap_integer(heap, string, "java/lang/String.coder", 1) ? 2 : 1;
 
 	// The length ends the header, whose size the array's class gives.
 	enum header_kind header = heap->layout.header;
 	uint64_t length_offset = header == HEADER_COMPACT ? 8 : header == HEADER_NARROW ? 12 : 16;
-	uint64_t helper =
-		hotspot_read(heap->jvm, heap_klass(heap, array), heap->fields.layout_helper);
+	uint64_t helper = heap->string_array.layout_helper;
 	size_t size = memory_integer(heap->memory, array + length_offset, 4) << of_chars;
 	uint8_t bytes[2 * MAX_STRING_LENGTH];
 	size = MIN(size, unit_size * MAX_STRING_LENGTH);
