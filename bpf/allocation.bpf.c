@@ -4,7 +4,9 @@
 //
 // Where libjvm has symbols, its AllocTracer is told the class and the weight. Else two probes
 // share the work: the runtime entry that compiled code calls knows the object, and the heap's
-// allocate_new_tlab, if the entry goes on to call that, knows the rest of the weight.
+// allocate_new_tlab, if the entry goes on to call that, adds the rest of the weight. That function
+// is told only what is asked for, and G1 may grant less, or nothing. So the weight is the size of
+// the buffer that was just used up. A thread's first request stands for its last buffer.
 
 #include "bpf/object.h"
 #include "bpf/probe.h"
@@ -14,6 +16,8 @@
 
 struct slow_allocation {
 	__u64 klass, size, sp;
+	__u64 full_buffer; // its size
+	bool knows_buffer;
 };
 
 struct {
@@ -66,6 +70,32 @@ INLINE __u64 stack_pointer(void *ctx)
 #endif
 }
 
+// Compiled code keeps its JavaThread in a register.
+INLINE __u64 java_thread_register(void *ctx)
+{
+#ifdef ARCH_ARM64
+	return ((const struct user_pt_regs *)ctx)->regs[28];
+#else
+	return ((const struct pt_regs *)ctx)->r15;
+#endif
+}
+
+int note_full_buffer(__u64 java_thread);
+__noinline int note_full_buffer(__u64 java_thread)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	const struct thread *thread = thread_of(task);
+	const struct heap_layout *heap = thread ? heap_of(thread) : 0;
+	struct slow_allocation *last = bpf_task_storage_get(&slow_allocations, task, 0, 0);
+	if (!heap || !last)
+		return 0;
+	__u64 size = user_word(java_thread + heap->buffer_end) -
+		     user_word(java_thread + heap->buffer_start);
+	last->full_buffer = size;
+	last->knows_buffer = heap->buffer_end && size < MAX_INTERVAL_BYTES;
+	return 0;
+}
+
 // These two are global so that the verifier checks each once, and not for each choice of arguments.
 int sample_allocation(__u64 cookie_bits, __u64 klass, __u64 weight);
 int sample_slow_path(__u64 cookie_bits, __u64 klass, __u64 size, __u64 sp);
@@ -98,12 +128,16 @@ __noinline int sample_slow_path(__u64 cookie_bits, __u64 klass, __u64 size, __u6
 		size = length < 0
 			       ? 0
 			       : heap_object_size(user_word(klass + heap->layout_helper), length);
-		*last = (struct slow_allocation){klass, size, sp};
+		last->klass = klass;
+		last->size = size;
+		last->sp = sp;
 		return sample_allocation(cookie_bits, klass, size);
 	}
 	size *= 8;
 	bool continues = last->sp - sp < MAX_RUNTIME_STACK && last->size <= size;
 	last->sp = 0;
+	if (continues && last->knows_buffer)
+		size = last->full_buffer > last->size ? last->full_buffer : last->size;
 	return continues ? sample_allocation(cookie_bits, last->klass, size - last->size)
 			 : sample_allocation(cookie_bits, KLASS_UNKNOWN, size);
 }
@@ -116,5 +150,7 @@ int on_allocation(void *ctx)
 	__u64 size = probe_argument(ctx, cookie.size_argument);
 	if (cookie.kind == PROBE_TRACER)
 		return sample_allocation(cookie.bits, klass, size);
+	if (cookie.kind != PROBE_TLAB)
+		note_full_buffer(java_thread_register(ctx));
 	return sample_slow_path(cookie.bits, klass, size, stack_pointer(ctx));
 }

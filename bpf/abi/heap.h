@@ -25,7 +25,7 @@ struct heap_layout {
 	__u16 monitor_object;				    // in an ObjectMonitor
 	__u16 park_blocker;				    // in a java.lang.Thread
 	__u16 layout_helper;				    // in a Klass
-	__u32 padding;
+	__u16 buffer_start, buffer_end; // of the TLAB, in a JavaThread; equal if they are unknown
 };
 
 #define JAVA_THREAD_IN_JAVA 8

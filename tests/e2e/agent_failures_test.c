@@ -71,7 +71,7 @@ Test(agent_failures, a_full_disk_is_reported_and_the_windows_wait)
 	struct agent agent =
 		agent_await(sandbox_start("sh -c 'mount -t tmpfs -o size=4m none disk && "
 					  "exec " AGENT_COMMAND " -F 499 --store disk/store'"));
-	const char *inside = format("nsenter -t %d -m -w", agent.child.pid);
+	const char *inside = format("nsenter -t %d -m -r -w", agent.child.pid);
 	agent_await_window(&agent);
 	cr_assert_neq(run("%s sh -c 'cat /dev/zero >disk/filler'", inside).status, 0);
 	agent_await_metric(&agent, "windows_held", 1);

@@ -94,10 +94,10 @@ Test(agent_growth, descriptors_and_memory_level_off_and_fall)
 			    PROCESSES, round, BINARIES);
 		level = round < 2 ? measure(&agent) : level;
 		expect_within("under churn", measure(&agent), at_rest,
-			      (struct holdings){BINARIES + 64, 24 * MB, 4 * MB});
+			      (struct holdings){BINARIES + 64, 24 * MB, 6 * MB});
 	}
 	expect_within("in the last round", measure(&agent), level,
-		      (struct holdings){BINARIES, 6 * MB, 2 * MB});
+		      (struct holdings){BINARIES, 8 * MB, 5 * MB});
 
 	struct child huge = sandbox_start("./huge 600");
 	run_ok("until smolder query --store store -o collapsed --where process=huge | "

@@ -110,7 +110,7 @@ Test(agent, labels_name_the_service_and_nothing_else_is_kept)
 	// Each outlives its work by a window or more, as a service does.
 	run_ok("top=%s/smolder-test-$$; unit=$top/billing.service; box=$top/docker-%s.scope\n"
 	       "mkdir -p $unit $box; trap 'rmdir $unit $box $top' EXIT\n"
-	       "start() { nsenter -t %d -p -m sh -c \"echo 0 >$1/cgroup.procs\n"
+	       "start() { nsenter -t %d -p -m -r -w sh -c \"echo 0 >$1/cgroup.procs\n"
 	       "  $2 exec $EXAMPLES/burn 2\"; }\n"
 	       "export SECRET=hunter2\n"
 	       "start $unit & start $unit OTEL_SERVICE_NAME=named & start $box; wait",

@@ -25,6 +25,7 @@ static void expect_three_to_one(const struct jdk *jdk, const char *flags, const 
 		folded_sum(folded,
 			   "*Allocate.main;Allocate.allocate;Allocate.orders;Allocate$Order") /
 		all;
+	cr_log_info("%s: %.1f%% buffers, %.3f of the count", flags, buffers, all / counted);
 	cr_expect(buffers > 70 && buffers < 80 && orders > 20 && orders < 30 &&
 			  all > 0.9 * counted && all < 1.1 * counted,
 		  "%s: %.1f%% buffers, %.1f%% orders, %.3f of the JVM's count:\n%.3000s", flags,

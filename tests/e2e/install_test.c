@@ -61,8 +61,11 @@ static void expect_completions(const char *shell, const char *set_up)
 	child_start("tmux -f /dev/null -S socket -D");
 	run_ok("until [ -S socket ]; do sleep 0.02; done");
 	run_ok("tmux -S socket new -d -x 200 \"HOME=$PWD %s\"", shell);
-	run_ok("tmux -S socket send '%s; touch ready' Enter", set_up);
-	run_ok("until [ -e ready ]; do sleep 0.02; done");
+	// A shell that is still starting may drop what is typed.
+	run_ok("for try in {1..20}; do tmux -S socket send C-u '%s; touch ready' Enter; "
+	       "for wait in {1..60}; do [ -e ready ] && exit; sleep 0.05; done; done; "
+	       "tmux -S socket capture-pane -p >&2; exit 1",
+	       set_up);
 	for (size_t i = 0; i < ARRAY_SIZE(lines); i++) {
 		run_ok("tmux -S socket send C-u C-l '%s' Tab", lines[i][0]);
 		const char *screen = "";

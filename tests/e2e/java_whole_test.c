@@ -36,7 +36,10 @@ static void tally_add(struct tally *tally, const char *folded)
 			continue;
 		uint64_t count = strtoull(strrchr(line, ' '), NULL, 10);
 		// Lost samples, and stacks that are cut or broken, have a marker after the thread.
-		bool is_marked = text_starts_with(strchr(line, ']'), "];[");
+		// Without libc's symbols, so have whole ones: its file name.
+		const char *root = strchr(line, ']');
+		bool is_marked =
+			text_starts_with(root, "];[") && !text_starts_with(root, "];[libc.so");
 		bool is_whole = !is_marked && (!*tally->first_method || text_matches(line, whole));
 		bool is_unnamed = strstr(line, ";[unknown]");
 		tally->all += count;

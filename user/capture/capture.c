@@ -18,6 +18,7 @@
 #define STARTING_JVM_TICK_NS (3 * NS_PER_MS)
 #define SWEEP_NS NS_PER_S
 #define CONTINUOUS_SWEEP_NS (5 * NS_PER_S)
+#define MANY_ENDS 64 // processes that hold their files and tables until the next sweep
 #define MIN_SURVEY_NS (50 * NS_PER_MS)
 #define MAX_SURVEY_NS (2 * NS_PER_S)
 
@@ -265,7 +266,9 @@ static struct error *do_chores(struct capture *capture)
 		survey_if_due(capture, now_ns);
 	if (capture->started)
 		follow_request_perf_maps(capture, false);
-	if (now_ns > capture->swept_ns + (continuous ? CONTINUOUS_SWEEP_NS : SWEEP_NS)) {
+	bool can_wait = continuous && capture->unswept_ends < MANY_ENDS;
+	if (now_ns > capture->swept_ns + (can_wait ? CONTINUOUS_SWEEP_NS : SWEEP_NS)) {
+		capture->unswept_ends = 0;
 		capture->swept_ns = now_ns;
 		capture->must_search |= targets_can_grow(&capture->targets);
 		tracees_sweep(&capture->tracees, now_ns);

@@ -92,6 +92,7 @@ static int handle_message(void *context, void *data, size_t size)
 		handle_thread_end(capture, process, data);
 	else if (header->type == MESSAGE_PROCESS_END)
 		tracee_end(process);
+	capture->unswept_ends += header->type == MESSAGE_PROCESS_END;
 
 	// libbpf goes on as long as messages come, which under a flood is for ever.
 	return header->time_ns > capture->draining_until_ns ? -EINTR : 0;

@@ -28,6 +28,7 @@ struct capture {
 	struct byte_vec listing; // an iterator's output
 	uint64_t swept_ns, surveyed_ns, new_stack_ns, draining_until_ns;
 	struct map *ended_tids; // while set, takes the tid of each thread that ends
+	size_t unswept_ends;
 	uint64_t samples;
 	struct control reported; // the loss counters as of the last window
 	size_t names_limit;	 // in bytes: past it, they start afresh with the next window

@@ -17,6 +17,7 @@ struct heap_fields {
 	struct vm_field oop_base, oop_shift, klass_base, klass_shift, thread_class;
 	struct vm_field super, layout_helper, pool, field_array, field_stream;
 	struct vm_field thread_object, thread_state, pending_monitor, monitor_object;
+	struct vm_field buffer, buffer_start, buffer_end;
 };
 
 #define FIELD(member, names, accepts) \
@@ -55,6 +56,9 @@ static const struct vm_field_spec specs[] = {
 	FIELD(pending_monitor,
 	      "JavaThread::_current_pending_monitor|Thread::_current_pending_monitor", 8),
 	FIELD(monitor_object, "ObjectMonitor::_object", VM_ANY_SIZE),
+	FIELD(buffer, "Thread::_tlab", VM_ANY_SIZE | VM_OPTIONAL),
+	FIELD(buffer_start, "ThreadLocalAllocBuffer::_start", 8 | VM_OPTIONAL),
+	FIELD(buffer_end, "ThreadLocalAllocBuffer::_end", 8 | VM_OPTIONAL),
 };
 
 struct heap {
@@ -164,6 +168,8 @@ static struct heap_layout read_layout(const struct heap *heap)
 	bool wide = vmstructs_flag(hotspot_tables(jvm), "UseCompressedClassPointers") &&
 		    !hotspot_flag(jvm, "UseCompressedClassPointers");
 	uint64_t thread_class = hotspot_read(jvm, 0, fields->thread_class);
+	bool has_buffer =
+		fields->buffer.exists && fields->buffer_start.exists && fields->buffer_end.exists;
 	return (struct heap_layout){
 		.oop_base = hotspot_read(jvm, 0, fields->oop_base),
 		.klass_base = hotspot_read(jvm, 0, fields->klass_base),
@@ -184,6 +190,9 @@ static struct heap_layout read_layout(const struct heap *heap)
 		.monitor_object = fields->monitor_object.offset,
 		.park_blocker = find_declared(heap, thread_class, "parkBlocker"),
 		.layout_helper = fields->layout_helper.offset,
+		.buffer_start =
+			has_buffer ? fields->buffer.offset + fields->buffer_start.offset : 0,
+		.buffer_end = has_buffer ? fields->buffer.offset + fields->buffer_end.offset : 0,
 	};
 }
 
@@ -305,7 +314,8 @@ static bool learn_string_array(struct heap *heap, uint64_t klass)
 	if (!type || (!text_equals(type, "[C") && !text_equals(type, "[B")))
 		return false;
 	heap->string_array.klass = klass;
-	heap->string_array.layout_helper = hotspot_read(heap->jvm, klass, heap->fields.layout_helper);
+	heap->string_array.layout_helper =
+		hotspot_read(heap->jvm, klass, heap->fields.layout_helper);
 	heap->string_array.of_chars = text_equals(type, "[C"); // JDK 8
 	return true;
 }
