@@ -172,10 +172,12 @@ WALK_INLINE bool plain_step(const struct walk_env *env)
 	if (!walk_cache_find(env, pc, cached) || cached[0] != RAW_TAG(RAW_NATIVE, 0))
 		return false;
 	__u32 rule = cached[1];
-	if ((rule & RULE_PACK(7, 3, 0, 0)) != RULE_PACK(RULE_SP, RETURN_BELOW_CFA, 0, 0) ||
-	    RULE_OFFSET(rule) <= 0)
+	_Static_assert(RULE_SP % 2 == 0 && RULE_FP == RULE_SP + 1, "one mask covers both");
+	if ((rule & RULE_PACK(6, 3, 0, 0)) != RULE_PACK(RULE_SP, RETURN_BELOW_CFA, 0, 0))
 		return false;
-	__u64 cfa = walk->registers.sp + 8 * RULE_OFFSET(rule);
+	__u64 cfa = (rule & 1 ? walk->registers.fp : walk->registers.sp) + 8 * RULE_OFFSET(rule);
+	if (cfa <= walk->registers.sp)
+		return false;
 	__u64 top = (cfa - 8 - walk->chunk_address) / 8, slot = top + 1 - RULE_SLOT(rule);
 	if (top >= walk->chunk_words || slot > walk->chunk_words)
 		return false;
