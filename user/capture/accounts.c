@@ -140,14 +140,17 @@ void accounts_walk_open_wait(struct accounts *accounts, struct tracee *process,
 	uint32_t user = stacks_walk_live(stacks, process, &start);
 	uint32_t kernel = names_kernel_stack(stacks->names, wait->addresses, wait->kernel_depth);
 	uint64_t now_ns = clock_monotonic_ns();
+	java_keep_pages(process->java, true);
 	struct thread *thread =
 		threads_get(accounts->threads, process, &wait->thread, start.java.address, now_ns);
-	if (!user && !kernel)
-		return;
-	thread->open_site = classify(accounts, thread, stacks_join(stacks, user, kernel));
-	java_refine_open_wait(stacks->names, process, start.java.address, &thread->open_site);
-	thread->open_since_ns = wait->since_ns;
-	thread->open_walked_ns = now_ns;
+	if (user || kernel) {
+		thread->open_site = classify(accounts, thread, stacks_join(stacks, user, kernel));
+		java_refine_open_wait(stacks->names, process, start.java.address,
+				      &thread->open_site);
+		thread->open_since_ns = wait->since_ns;
+		thread->open_walked_ns = now_ns;
+	}
+	java_keep_pages(process->java, false);
 }
 
 // Time that no sample covers goes to the last sample of its kind, or of the nearest kind.

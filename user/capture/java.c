@@ -26,6 +26,8 @@ struct java {
 	struct map named; // by a hash of the raw frame: a stack of the frames that it stands for
 	struct heap *heap;
 	struct java_threads *threads;
+	struct memory_cache pages;
+	bool keeps_pages;
 };
 
 struct java *java_create(pid_t pid, bool lines)
@@ -45,6 +47,21 @@ void java_destroy(struct java *java)
 	free(java);
 }
 
+static bool read_memory(void *context, void *to, size_t size, uint64_t address)
+{
+	struct java *java = context;
+	struct memory memory = java->keeps_pages ? memory_cached(&java->pages) : java->pages.source;
+	return memory_read(&memory, to, size, address);
+}
+
+void java_keep_pages(struct java *java, bool keep)
+{
+	if (!java)
+		return;
+	java->keeps_pages = keep;
+	memory_cache_clear(&java->pages);
+}
+
 static struct error *open_jvm(struct java *java)
 {
 	if (java->jvm)
@@ -52,7 +69,8 @@ static struct error *open_jvm(struct java *java)
 	uint64_t libjvm = 0;
 	CLEANUP(hotspot_destroy) struct hotspot *jvm = NULL;
 	struct error *err = jvm_find_library(java->pid, &libjvm);
-	err = err ?: hotspot_open(memory_of_process(java->pid), libjvm, &jvm);
+	java->pages.source = memory_of_process(java->pid);
+	err = err ?: hotspot_open((struct memory){read_memory, java}, libjvm, &jvm);
 	err = err ?: code_cache_read(jvm, &java->cache);
 	if (err)
 		return err;

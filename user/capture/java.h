@@ -45,3 +45,7 @@ MUST_CHECK struct error *java_dump_threads(struct java *java, uint32_t max_depth
 
 // Sets PROPERTY_JVM and PROPERTY_APPROXIMATE_LEAVES.
 void java_describe(struct java *java, struct profile *profile);
+
+// While this is on, each page of the JVM is read only once, which suits a moment's many small
+// questions about one thread. Takes NULL.
+void java_keep_pages(struct java *java, bool keep);
