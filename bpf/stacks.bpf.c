@@ -89,7 +89,7 @@ INLINE bool send_once(__u64 id, void *message, __u64 size)
 	__u64 *known = bpf_map_lookup_elem(&known_stacks, &(__u32){id >> (64 - KNOWN_STACK_BITS)});
 	if (!known || *known == id)
 		return true;
-	if (!message_send(message, size, false))
+	if (!message_send(message, size, control.loader_is_calm))
 		return false;
 	*known = id;
 	return true;

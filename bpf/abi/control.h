@@ -46,6 +46,8 @@ struct control {
 	__u64 edge_ns;
 	// Part of every stack id: changing it has every stack sent again.
 	__u64 epoch;
+	// The loader seldom looks by itself, so a new stack has to wake it.
+	__u64 loader_is_calm;
 	// After that, `awaited_pid` can be a stranger's.
 	__u64 awaited_came;
 

@@ -15,6 +15,13 @@ static struct wait_site marker_site(struct accounts *accounts, const char *marke
 	return (struct wait_site){stacks_push(accounts->stacks, 0, frame), .state = STATE_OTHER};
 }
 
+static enum thread_state state_at(struct accounts *accounts, uint32_t stack)
+{
+	union map_value *known = map_insert(&accounts->states, stack);
+	known->number = known->number ?: state_of_wait(profile_of(accounts), stack) + 1;
+	return known->number - 1;
+}
+
 static struct wait_site classify(struct accounts *accounts, const struct thread *thread,
 				 uint32_t stack)
 {
@@ -23,7 +30,7 @@ static struct wait_site classify(struct accounts *accounts, const struct thread 
 	union map_value *verdict = map_insert(&accounts->sites, key);
 	if (!verdict->number) {
 		const struct profile *profile = profile_of(accounts);
-		verdict->number = known | state_of_wait(profile, stack) << state_shift |
+		verdict->number = known | state_at(accounts, stack) << state_shift |
 				  (state_is_idle(profile, stack, thread->name) ? idle : 0);
 	}
 	return (struct wait_site){stack, .state = verdict->number >> state_shift,
@@ -191,4 +198,5 @@ void accounts_settle(struct accounts *accounts, struct thread *thread,
 void accounts_forget(struct accounts *accounts)
 {
 	map_clear(&accounts->sites);
+	map_clear(&accounts->states);
 }

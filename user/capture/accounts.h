@@ -14,7 +14,8 @@ struct accounts {
 	uint64_t window_start_ns;
 	uint64_t to_unix_ns; // added to a monotonic time
 
-	struct map sites; // by stack and thread name: what the frames say about a wait
+	struct map sites;  // by stack and thread name: what the frames say about a wait
+	struct map states; // by stack alone: the state of such a wait, plus one
 };
 
 // Each takes the thread that the message is about. `stack` is 0 if the sample's is unknown.

@@ -13,7 +13,7 @@
 
 // How often the loader reads the ring. New stacks must be named while their code exists.
 #define TICK_NS (10 * NS_PER_MS)
-#define CALM_TICK_NS (50 * NS_PER_MS) // after a second without a new stack
+#define CALM_TICK_NS (200 * NS_PER_MS) // after a second without a new stack
 #define CONTINUOUS_TICK_NS (500 * NS_PER_MS)
 #define STARTING_JVM_TICK_NS (3 * NS_PER_MS)
 #define SWEEP_NS NS_PER_S
@@ -283,7 +283,9 @@ static struct error *do_chores(struct capture *capture)
 static bool doze(struct capture *capture, uint64_t deadline_ns, int wake_fd)
 {
 	uint64_t now_ns = clock_monotonic_ns();
-	uint64_t tick_ns = now_ns > capture->new_stack_ns + NS_PER_S ? CALM_TICK_NS : TICK_NS;
+	bool calm = !capture->options.continuous && now_ns > capture->new_stack_ns + NS_PER_S;
+	capture_control(capture)->loader_is_calm = calm;
+	uint64_t tick_ns = calm ? CALM_TICK_NS : TICK_NS;
 	if (capture->tracees.pending.count)
 		tick_ns = STARTING_JVM_TICK_NS;
 	if (capture->options.continuous)
@@ -291,6 +293,7 @@ static bool doze(struct capture *capture, uint64_t deadline_ns, int wake_fd)
 	uint64_t wait_ns = MIN(deadline_ns - MIN(now_ns, deadline_ns), tick_ns);
 	struct pollfd fds[] = {{wake_fd, POLLIN}, {capture->epoll_fd, POLLIN}};
 	ppoll(fds, ARRAY_SIZE(fds), &(struct timespec){0, (long)wait_ns}, NULL);
+	capture_control(capture)->loader_is_calm = false;
 	struct epoll_event events[64];
 	if (fds[1].revents)
 		epoll_wait(capture->epoll_fd, events, ARRAY_SIZE(events), 0);

@@ -6,7 +6,7 @@
 #include "capture/event.h"
 #include "symbolizer/kallsyms.h"
 
-#include <bpf/btf.h>
+#include <fcntl.h>
 
 static bool recognise_cpu(const char *name, struct event *event, const char **canonical_name)
 {
@@ -59,13 +59,18 @@ const struct event_source cpu_source = {
 	.check = check_rate,
 };
 
+// Looking for the type's name takes a tenth of the time of parsing the kernel's types.
 static bool has_resume_tracepoint(void)
 {
-	struct btf *types = btf__load_vmlinux_btf();
-	bool found = types &&
-		     btf__find_by_name_kind(types, "btf_trace_sched_exit_tp", BTF_KIND_TYPEDEF) > 0;
-	btf__free(types);
-	return found;
+	static const char name[] = "btf_trace_sched_exit_tp";
+	CLEANUP(close) int fd = open("/sys/kernel/btf/vmlinux", O_RDONLY | O_CLOEXEC);
+	char part[16384];
+	ssize_t size;
+	for (off_t at = 0; (size = pread(fd, part, sizeof(part), at)) > (ssize_t)sizeof(name);
+	     at += size - (ssize_t)sizeof(name))
+		if (memmem(part, size, name, sizeof(name)))
+			return true;
+	return false;
 }
 
 // The events share the hooks, at the shortest of their intervals.
