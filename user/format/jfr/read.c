@@ -1,337 +1,12 @@
-// JFR recordings of a JDK, of async-profiler and of Smolder: from their events to samples.
-#include "base/hash.h"
-#include "base/text.h"
+// A JFR file: a series of chunks, of which the last may be cut off.
 #include "base/units.h"
-#include "format/jfr/constants.h"
-#include "format/jfr/events.h"
-#include "format/jfr/settings.h"
-#include "format/pprof.h"
+#include "format/jfr/recording.h"
 
 #include <inttypes.h>
 
-// In the order of the profile's events.
-enum role {
-	ROLE_CPU,
-	ROLE_CPU_TIME,
-	ROLE_WALL,
-	ROLE_ALLOC,
-	ROLE_LOCK,
-	ROLE_NATIVE,
-	ROLE_COUNT
-};
-
-struct recording {
-	struct import *import;
-	struct jfr_settings settings;
-	size_t earlier_event_count;
-	uint32_t events[ROLE_COUNT]; // the index + 1
-	struct map waits;	     // from the hash of labels, stack and state to labels
-	// The first jdk.ObjectAllocationSample of each thread, and the largest of the others.
-	struct map allocating_threads;
-	VEC(struct sample) first_allocations;
-	uint64_t largest_allocation;
-
-	// Of the current chunk.
-	struct jfr_chunk chunk;
-	struct jfr_constants constants;
-	uint64_t default_state, runnable_state;
-};
-
-static void cleanup_recording(struct recording *recording)
+static struct error *read_chunk(struct import *import, struct jfr_recording *recording,
+				struct jfr_chunk *chunk, struct span data, bool whole)
 {
-	jfr_chunk_clear(&recording->chunk);
-	jfr_constants_clear(&recording->constants);
-	map_clear(&recording->waits);
-	map_clear(&recording->allocating_threads);
-	VEC_FREE(&recording->first_allocations);
-}
-
-static struct event describe_role(const struct recording *recording, enum role role)
-{
-	const struct jfr_settings *settings = &recording->settings;
-	switch (role) {
-	case ROLE_CPU:
-		return settings->execution;
-	case ROLE_CPU_TIME:
-		return (struct event){"cpu:time", UNIT_NANOSECONDS};
-	case ROLE_WALL:
-		return (struct event){settings->wall_name, UNIT_NANOSECONDS, settings->wall_ns,
-				      true};
-	case ROLE_ALLOC:
-		return (struct event){"alloc", UNIT_BYTES, .weighted = true};
-	case ROLE_LOCK:
-		return (struct event){"lock", UNIT_NANOSECONDS, .weighted = true};
-	default:
-		return (struct event){"native", UNIT_NANOSECONDS, settings->native_ns};
-	}
-}
-
-static struct error *find_event(struct recording *recording, enum role role, uint32_t *ret)
-{
-	if (recording->events[role]) {
-		*ret = recording->events[role] - 1;
-		return NULL;
-	}
-	struct event event = describe_role(recording, role);
-	struct error *err = import_add_event(recording->import, &event, ret);
-	recording->events[role] = *ret + 1;
-	return err;
-}
-
-static struct error *add(struct recording *recording, enum role role, struct sample sample,
-			 uint64_t weight)
-{
-	struct error *err = find_event(recording, role, &sample.event);
-	sample.weight = weight;
-	if (!err)
-		import_add_sample(recording->import, sample);
-	return err;
-}
-
-// STATE_OTHER is refined by the stack.
-static struct sample with_state(struct recording *recording, struct sample sample,
-				enum thread_state state)
-{
-	uint32_t identity[] = {sample.labels, sample.stack, state};
-	union map_value *known =
-		map_insert(&recording->waits, hash_bytes(identity, sizeof(identity)));
-	if (!known->number) {
-		if (state == STATE_OTHER)
-			state = state_of_wait(recording->import->profile, sample.stack);
-		known->number =
-			import_label_state(recording->import, sample.labels, sample.stack, state);
-	}
-	sample.labels = known->number;
-	return sample;
-}
-
-static struct error *read_wall(struct recording *recording, const struct jfr_record *record,
-			       struct sample sample)
-{
-	bool running = record->of[SLOT_STATE] == recording->runnable_state;
-	// async-profiler's time span runs from the first sample of a batch to the last.
-	uint64_t weight = recording->settings.additions_version
-				  ? jfr_to_ns(&recording->chunk, record->of[SLOT_DURATION])
-				  : sample.count * recording->settings.wall_ns;
-	return add(recording, ROLE_WALL,
-		   with_state(recording, sample, running ? STATE_RUNNING : STATE_OTHER), weight);
-}
-
-static struct error *read_execution(struct recording *recording, const struct jfr_record *record,
-				    struct sample sample)
-{
-	// Since 3.0, async-profiler gives a state only to its wall-clock samples.
-	if (recording->default_state == UINT64_MAX
-		    ? recording->settings.interval_is_wall
-		    : record->of[SLOT_STATE] != recording->default_state)
-		return read_wall(recording, record, sample);
-	uint64_t weight = sample.count * MAX(recording->settings.execution.period, 1);
-	struct error *err = add(recording, ROLE_CPU, sample, weight);
-	if (!err && recording->import->options->make_wall && !recording->constants.from_profiler)
-		err = add(recording, ROLE_WALL, with_state(recording, sample, STATE_RUNNING),
-			  weight);
-	return err;
-}
-
-// A thread in native code may be running, or blocked in a socket read: this is not CPU time.
-static struct error *read_native(struct recording *recording,
-				 UNUSED const struct jfr_record *record, struct sample sample)
-{
-	return add(recording, recording->import->options->make_wall ? ROLE_WALL : ROLE_NATIVE,
-		   with_state(recording, sample, STATE_OTHER),
-		   sample.count * recording->settings.native_ns);
-}
-
-static struct error *read_cpu_time(struct recording *recording, const struct jfr_record *record,
-				   struct sample sample)
-{
-	return add(recording, ROLE_CPU_TIME, sample,
-		   jfr_to_ns(&recording->chunk, record->of[SLOT_DURATION]));
-}
-
-static struct error *read_tlab(struct recording *recording, const struct jfr_record *record,
-			       struct sample sample)
-{
-	uint64_t tlab_size = record->of[SLOT_TLAB_SIZE];
-	return add(recording, ROLE_ALLOC, sample, tlab_size ? tlab_size : record->of[SLOT_SIZE]);
-}
-
-static struct error *read_allocation(struct recording *recording, const struct jfr_record *record,
-				     struct sample sample)
-{
-	// Both kinds of event describe the same bytes.
-	if (recording->settings.has_tlab_events)
-		return NULL;
-	sample.weight = record->of[SLOT_SIZE];
-	if (recording->constants.from_profiler ||
-	    map_insert(&recording->allocating_threads, record->of[SLOT_THREAD])->number++) {
-		recording->largest_allocation = MAX(recording->largest_allocation, sample.weight);
-		return add(recording, ROLE_ALLOC, sample, sample.weight);
-	}
-	VEC_PUSH(&recording->first_allocations, sample);
-	return NULL;
-}
-
-// A thread's first sample also weighs all that it allocated before the recording.
-static struct error *add_first_allocations(struct recording *recording)
-{
-	uint64_t largest = recording->largest_allocation, removed = 0;
-	VEC_FOREACH(sample, &recording->first_allocations) {
-		uint64_t weight =
-			largest && sample->weight / 4 > largest ? largest : sample->weight;
-		removed += sample->weight - weight;
-		struct error *err = add(recording, ROLE_ALLOC, *sample, weight);
-		if (err)
-			return err;
-	}
-	if (removed)
-		profile_warn(recording->import->profile,
-			     "%s: alloc leaves out %s that the first samples of threads carry over "
-			     "from before the recording",
-			     recording->import->name, size_format(removed).text);
-	return NULL;
-}
-
-static struct error *read_monitor(struct recording *recording, const struct jfr_record *record,
-				  struct sample sample)
-{
-	return add(recording, ROLE_LOCK, with_state(recording, sample, STATE_MONITOR),
-		   jfr_to_ns(&recording->chunk, record->of[SLOT_DURATION]));
-}
-
-static struct error *read_park(struct recording *recording, const struct jfr_record *record,
-			       struct sample sample)
-{
-	return add(recording, ROLE_LOCK, with_state(recording, sample, STATE_PARK),
-		   jfr_to_ns(&recording->chunk, record->of[SLOT_DURATION]));
-}
-
-static struct error *read_own(struct recording *recording, const struct jfr_record *record,
-			      struct sample sample)
-{
-	struct event event = {.weighted = record->of[SLOT_WEIGHTED]};
-	const char *unit = jfr_string_at(&recording->chunk, record->of[SLOT_UNIT]);
-	while (event.unit < UNIT_BYTES && !text_equals(pprof_unit_name(event.unit), unit))
-		event.unit++;
-	event.name = jfr_string_at(&recording->chunk, record->of[SLOT_NAME]);
-	sample.weight = record->of[SLOT_SIZE];
-	struct error *err = import_add_event(recording->import, &event, &sample.event);
-	if (!err)
-		import_add_sample(recording->import, sample);
-	return err;
-}
-
-static struct error *read_lost(struct recording *recording, const struct jfr_record *record,
-			       UNUSED struct sample sample)
-{
-	profile_add_loss(recording->import->profile, "Flight Recorder's queue was full",
-			 record->of[SLOT_COUNT]);
-	return NULL;
-}
-
-static const struct handler {
-	const char *type;
-	// The sample has its time, count, stack and thread.
-	struct error *(*read)(struct recording *, const struct jfr_record *, struct sample);
-	enum role only_role; // unless it is ROLE_CPU, the one event that this type adds to
-} handlers[] = {
-	{"jdk.ExecutionSample", read_execution},
-	{"jdk.NativeMethodSample", read_native, ROLE_NATIVE},
-	{"jdk.CPUTimeSample", read_cpu_time},
-	{"jdk.CPUTimeSamplesLost", read_lost},
-	{"profiler.WallClockSample", read_wall},
-	{"jdk.ObjectAllocationInNewTLAB", read_tlab, ROLE_ALLOC},
-	{"jdk.ObjectAllocationOutsideTLAB", read_tlab, ROLE_ALLOC},
-	{"jdk.ObjectAllocationSample", read_allocation, ROLE_ALLOC},
-	{"jdk.JavaMonitorEnter", read_monitor, ROLE_LOCK},
-	{"jdk.ThreadPark", read_park, ROLE_LOCK},
-	{"smolder.Sample", read_own},
-};
-
-static struct error *read_event(struct recording *recording, const struct handler *handler,
-				const struct jfr_record *record)
-{
-	struct jfr_constants *constants = &recording->constants;
-	struct profile *profile = recording->import->profile;
-	struct sample sample = {
-		.time_ns = jfr_time_ns(&recording->chunk, record),
-		.count = MAX(record->of[SLOT_COUNT], 1),
-		.labels = jfr_constants_thread_labels(constants, record->of[SLOT_THREAD]),
-	};
-	struct error *err = jfr_constants_stack(constants, record->of[SLOT_STACK], &sample.stack);
-	if (err || (!sample.stack && recording->import->cut))
-		return err;
-	if (!sample.stack) {
-		uint32_t unknown = profile_add_marker(profile, MARKER_UNKNOWN);
-		sample.stack = profile_add_stack(profile, &unknown, 1);
-	}
-	if (record->of[SLOT_CLASS])
-		sample.stack =
-			jfr_constants_add_class(constants, sample.stack, record->of[SLOT_CLASS]);
-	return handler->read(recording, record, sample);
-}
-
-static bool is_unwanted(const struct recording *recording, enum role role)
-{
-	const struct import_options *options = recording->import->options;
-	return role != ROLE_CPU && options->wanted_events &&
-	       !(role == ROLE_NATIVE && options->make_wall) &&
-	       !strstr(options->wanted_events, describe_role(recording, role).name);
-}
-
-struct dispatch {
-	struct recording *recording;
-	struct jfr_source sources[ARRAY_SIZE(handlers)];
-	const struct handler *handlers[ARRAY_SIZE(handlers)];
-};
-
-static struct error *take_event(void *context, size_t source, const struct jfr_record *record)
-{
-	const struct dispatch *dispatch = context;
-	const struct handler *handler = dispatch->handlers[source];
-	if (!dispatch->sources[source].first_only)
-		return read_event(dispatch->recording, handler, record);
-	// An unwanted event is still named among those that the input has.
-	dispatch->recording->import->sample_count++;
-	return find_event(dispatch->recording, handler->only_role, &(uint32_t){0});
-}
-
-static struct error *read_events(struct recording *recording)
-{
-	struct dispatch dispatch = {recording};
-	size_t count = 0;
-	for (const struct handler *handler = handlers; handler < handlers + ARRAY_SIZE(handlers);
-	     handler++) {
-		dispatch.handlers[count] = handler;
-		dispatch.sources[count] = (struct jfr_source){
-			.type = jfr_chunk_type(&recording->chunk, handler->type),
-			.mergeable =
-				handler->read == read_execution || handler->read == read_native,
-			.first_only = is_unwanted(recording, handler->only_role),
-		};
-		count += dispatch.sources[count].type != NULL;
-	}
-	return jfr_events_read(&recording->chunk, dispatch.sources, count,
-			       recording->import->profile->resolution_ns, take_event, &dispatch);
-}
-
-// UINT64_MAX if the chunk has no such state.
-static uint64_t find_state(struct recording *recording, const char *name)
-{
-	const struct jfr_type *type = recording->constants.state_type;
-	if (!type)
-		return UINT64_MAX;
-	MAP_FOREACH(entry, &type->constants)
-		if (text_equals(jfr_string_at(&recording->chunk, entry->value.number), name))
-			return entry->key;
-	return UINT64_MAX;
-}
-
-static struct error *read_chunk(struct recording *recording, struct span data, bool whole)
-{
-	struct import *import = recording->import;
-	struct profile *profile = import->profile;
-	struct jfr_chunk *chunk = &recording->chunk;
 	struct error *err = jfr_chunk_open(chunk, data.at, data.length);
 	if (!whole || (err ? import->sample_count > 0 : chunk->whole_size < data.length)) {
 		import_warn_cut(import, "byte",
@@ -342,38 +17,7 @@ static struct error *read_chunk(struct recording *recording, struct span data, b
 	} else if (err) {
 		return error_wrap(err, "the chunk at byte %" PRIu64, input_offset(import->input));
 	}
-	if (!profile->start_ns || chunk->start_ns < profile->start_ns)
-		profile->start_ns = chunk->start_ns;
-	profile->end_ns = MAX(profile->end_ns, chunk->start_ns + chunk->duration_ns);
-
-	jfr_constants_init(&recording->constants, import, chunk);
-	bool from_profiler = recording->constants.from_profiler;
-	recording->default_state = find_state(recording, "STATE_DEFAULT");
-	recording->runnable_state = find_state(recording, "STATE_RUNNABLE");
-	jfr_settings_read(&recording->settings, chunk, from_profiler, profile);
-	err = recording->settings.additions_version > JFR_ADDITIONS_VERSION
-		      ? error_hint(error_create("a newer Smolder wrote it"), "upgrade Smolder")
-		      : read_events(recording);
-	if (import->options->make_wall && !from_profiler)
-		profile_warn(profile,
-			     "a JDK samples only threads that run Java or native code, so wall "
-			     "lacks those that sleep, park or wait for a monitor");
-	return err;
-}
-
-// Whichever sample came first, a format that holds one event should get the CPU's.
-static void order_events(const struct recording *recording)
-{
-	struct profile *profile = recording->import->profile;
-	CLEANUP(vec_free) struct u32_vec order = {0};
-	for (uint32_t i = 0; i < recording->earlier_event_count; i++)
-		VEC_PUSH(&order, i);
-	for (enum role role = 0; role < ROLE_COUNT; role++)
-		if (recording->events[role])
-			VEC_PUSH(&order, recording->events[role] - 1);
-	for (uint32_t i = 0; i < profile->events.count; i++)
-		VEC_PUSH(&order, i);
-	import_keep_events(profile, &order);
+	return jfr_recording_add(recording, chunk);
 }
 
 static bool starts(struct span head)
@@ -382,9 +26,9 @@ static bool starts(struct span head)
 	       memcmp(head.at, JFR_MAGIC, sizeof(JFR_MAGIC)) == 0;
 }
 
-static struct error *read_next_chunk(struct recording *recording, struct span head)
+static struct error *read_next_chunk(struct import *import, struct jfr_recording *recording,
+				     struct jfr_chunk *chunk, struct span head)
 {
-	struct import *import = recording->import;
 	if (head.length < JFR_HEADER_SIZE || !starts(head)) {
 		import_warn_cut(import, "byte", input_offset(import->input));
 		return NULL;
@@ -402,25 +46,21 @@ static struct error *read_next_chunk(struct recording *recording, struct span he
 	if (data.length > IMPORT_MAX_BLOCK_SIZE)
 		return error_create("a chunk is larger than the limit of %s",
 				    size_format(IMPORT_MAX_BLOCK_SIZE).text);
-	struct error *err = read_chunk(recording, data, data.length == size);
+	struct error *err = read_chunk(import, recording, chunk, data, data.length == size);
 	input_skip(import->input, data.length);
 	return err;
 }
 
 static struct error *read_recording(struct import *import)
 {
-	CLEANUP(recording)
-	struct recording recording = {.import = import,
-				      .earlier_event_count = import->profile->events.count};
+	CLEANUP(jfr_recording_destroy)
+	struct jfr_recording *recording = jfr_recording_create(import);
+	CLEANUP(jfr_chunk_clear) struct jfr_chunk chunk = {0};
 	struct error *err = NULL;
 	for (struct span head;
 	     !err && !import->cut && (head = input_peek(import->input, JFR_HEADER_SIZE)).length;)
-		err = read_next_chunk(&recording, head);
-	if (!err)
-		err = add_first_allocations(&recording);
-	if (!err)
-		order_events(&recording);
-	return err;
+		err = read_next_chunk(import, recording, &chunk, head);
+	return err ? err : jfr_recording_finish(recording);
 }
 
 const struct importer jfr_importer = {

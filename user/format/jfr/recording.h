@@ -1,0 +1,18 @@
+// The events of a JDK, of async-profiler and of Smolder as the samples of a profile.
+#pragma once
+
+#include "format/import/importer.h"
+#include "format/jfr/chunk.h"
+
+// What lasts from one chunk to the next.
+struct jfr_recording;
+
+struct jfr_recording *jfr_recording_create(struct import *import);
+void jfr_recording_destroy(struct jfr_recording *recording);
+DEFINE_CLEANUP(jfr_recording_destroy, struct jfr_recording *)
+
+// Takes each open chunk in turn, and needs it only during the call.
+MUST_CHECK struct error *jfr_recording_add(struct jfr_recording *recording,
+					   struct jfr_chunk *chunk);
+// Adds the samples whose weight depends on all the others, and puts the events in order.
+MUST_CHECK struct error *jfr_recording_finish(struct jfr_recording *recording);
