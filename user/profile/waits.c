@@ -14,10 +14,10 @@ struct builder {
 	const struct profile *profile;
 	const struct view *view;
 	struct waits *waits;
-	struct map origins;		   // by frame: its origin plus 1
-	struct map pool_of_labels;	   // the index of the pool plus 1
-	struct map pool_of_name;	   // likewise, by the id of its name
-	struct map threads, rows, callees; // by a hash of what tells them apart
+	struct map origins;				// by frame: its origin plus 1
+	struct map pool_of_labels;			// the index of the pool plus 1
+	struct map pool_of_name;			// likewise, by the id of its name
+	struct map threads, rows, callees, stuck_sites; // by a hash of what tells them apart
 	bool several_processes;
 };
 
@@ -151,6 +151,23 @@ static bool is_stuck(const struct profile *profile, const struct sample *sample,
 	       sample->weight / MAX(sample->count, 1) >= window_ns - window_ns / 100;
 }
 
+// Threads whose sites read the same all get the first one's.
+static void add_stuck(struct builder *builder, uint32_t labels, enum thread_state state,
+		      struct call_site site)
+{
+	CLEANUP(free) char *title = thread_title(builder->profile, labels);
+	if (!title)
+		return;
+	struct waits *waits = builder->waits;
+	uint32_t callee = profile_frame(builder->profile, site.callee)->name;
+	union map_value *first = map_insert(&builder->stuck_sites, site_key(builder, site, callee));
+	if (first->number)
+		site = waits->stuck.items[first->number - 1].site;
+	else
+		first->number = waits->stuck.count + 1;
+	VEC_PUSH(&waits->stuck, {intern_string(&waits->names, title), state, site});
+}
+
 static void add_sample(struct builder *builder, const struct sample *sample, uint64_t amount)
 {
 	struct waits *waits = builder->waits;
@@ -164,26 +181,24 @@ static void add_sample(struct builder *builder, const struct sample *sample, uin
 	uint64_t row_key = site_key(builder, site, pool_index);
 	union map_value *known = map_insert(&builder->rows, row_key);
 	if (!known->number) {
-		VEC_PUSH(&pool->rows, {0});
+		VEC_PUSH(&pool->rows,
+			 {.site = {site.caller, .lock = site.lock, .waker = site.waker}});
 		known->number = pool->rows.count;
 	}
 	struct wait_row *row = &pool->rows.items[known->number - 1];
 	row->amount += amount;
 	row->by_state[state] += amount;
-	uint32_t callee = profile_frame(builder->profile, site.callee)->name;
+	uint32_t call[] = {profile_frame(builder->profile, site.callee)->name, state};
 	union map_value *in_callee =
-		map_insert(&builder->callees, hash_seeded(&callee, sizeof(callee), row_key));
+		map_insert(&builder->callees, hash_seeded(call, sizeof(call), row_key));
 	in_callee->number += amount;
-	if (in_callee->number > row->in_callee) {
-		row->in_callee = in_callee->number;
-		row->site = site;
+	if (in_callee->number > row->in_callees[state]) {
+		row->in_callees[state] = in_callee->number;
+		row->callees[state] = site.callee;
 	}
 
-	if (is_stuck(builder->profile, sample, state)) {
-		CLEANUP(free) char *title = thread_title(builder->profile, sample->labels);
-		if (title)
-			VEC_PUSH(&waits->stuck, {intern_string(&waits->names, title), state, site});
-	}
+	if (is_stuck(builder->profile, sample, state))
+		add_stuck(builder, sample->labels, state, site);
 }
 
 static int compare_pools(const void *a, const void *b)
@@ -227,6 +242,7 @@ struct waits *waits_create(const struct measure *measure, const struct view *vie
 	map_clear(&builder.threads);
 	map_clear(&builder.rows);
 	map_clear(&builder.callees);
+	map_clear(&builder.stuck_sites);
 
 	VEC_SORT(&waits->pools, compare_pools);
 	VEC_FOREACH(pool, &waits->pools)

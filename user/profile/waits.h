@@ -13,10 +13,11 @@ struct call_site {
 };
 
 struct wait_row {
-	struct call_site site; // with its heaviest callee
+	struct call_site site; // without a callee
 	uint64_t amount;
 	uint64_t by_state[STATE_COUNT];
-	uint64_t in_callee; // the part of `amount` in that callee
+	uint32_t callees[STATE_COUNT]; // the heaviest in each state
+	uint64_t in_callees[STATE_COUNT];
 };
 
 struct wait_pool {

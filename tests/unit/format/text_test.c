@@ -153,6 +153,23 @@ Test(text, a_wait_shows_its_heaviest_callee_and_its_lock_and_waker)
 	expect_contains(TEXT(""), "A.add  on a.Log  woken by B.flush\n");
 }
 
+Test(text, a_method_that_waits_in_two_ways_names_both_callees)
+{
+	PROFILE = SKETCH({"A.retry;java/Thread.sleep", 4, "state=sleep", "wall"},
+			 {"A.retry;java/Queue.take", 6, "state=park", "wall"},
+			 {"A.read;java/In.read", 6, "state=net", "wall"},
+			 {"A.read;java/In.read_[0]", 4, "state=runnable", "wall"});
+	expect_contains(TEXT(""), "park+sleep        A.retry  in Queue.take and Thread.sleep\n");
+	expect_contains(TEXT(""), "net+runnable      A.read  in In.read\n");
+}
+
+Test(text, threads_stuck_in_one_method_stand_together_whatever_its_tier)
+{
+	PROFILE = SKETCH({"A.transfer", 10000, "thread=a,tid=1,state=monitor", "wall"},
+			 {"A.transfer_[0]", 10000, "thread=b,tid=2,state=monitor", "wall"});
+	expect_contains(TEXT(""), "a tid=1, b tid=2\n");
+}
+
 Test(text, an_empty_profile_says_so)
 {
 	PROFILE = sketch_create(NULL, 0);

@@ -27,7 +27,8 @@ static void write_name(const struct writer *writer, uint32_t frame, const struct
 	escape_terminal(writer->out, frame ? name : MARKER_UNKNOWN);
 }
 
-static void write_site(const struct writer *writer, struct call_site site)
+// `other_callee` may be 0.
+static void write_site(const struct writer *writer, struct call_site site, uint32_t other_callee)
 {
 	struct view merged_tiers = *writer->view;
 	merged_tiers.annotate = false;
@@ -40,6 +41,12 @@ static void write_site(const struct writer *writer, struct call_site site)
 	} else if (site.callee) {
 		fputs("  in ", writer->out);
 		write_name(writer, site.callee, &(struct view){.simple = true});
+		const struct profile *profile = writer->measure->profile;
+		if (other_callee && profile_frame(profile, other_callee)->name !=
+					    profile_frame(profile, site.callee)->name) {
+			fputs(" and ", writer->out);
+			write_name(writer, other_callee, &(struct view){.simple = true});
+		}
 	}
 	// By a timer or an interrupt.
 	if (site.waker && origin_of_frame(writer->measure->profile, site.waker) == ORIGIN_KERNEL) {
@@ -72,14 +79,17 @@ static double percent(uint64_t part, uint64_t whole)
 static void write_row(const struct writer *writer, struct wait_row row, uint64_t pool_amount)
 {
 	uint64_t first_amount, second_amount;
-	const char *first = state_name(take_largest(row.by_state, &first_amount));
-	const char *second = state_name(take_largest(row.by_state, &second_amount));
+	enum thread_state first = take_largest(row.by_state, &first_amount);
+	enum thread_state second = take_largest(row.by_state, &second_amount);
 	bool mixed = second_amount >= row.amount / 5 && second_amount;
 	char states[32];
-	snprintf(states, sizeof(states), "%s%s%s", first, mixed ? "+" : "", mixed ? second : "");
+	snprintf(states, sizeof(states), "%s%s%s", state_name(first), mixed ? "+" : "",
+		 mixed ? state_name(second) : "");
 	fprintf(writer->out, "%6.1f%% %9s  %-16s  ", percent(row.amount, pool_amount),
 		measure_format(writer->measure, row.amount).text, states);
-	write_site(writer, row.site);
+	uint32_t other_callee = mixed ? row.callees[second] : 0;
+	row.site.callee = row.callees[first] ?: other_callee;
+	write_site(writer, row.site, other_callee);
 }
 
 void text_write_states(const uint64_t amounts[STATE_COUNT], FILE *out)
@@ -137,7 +147,7 @@ static void write_stuck(const struct writer *writer, const struct waits *waits)
 	for (size_t sites = 0; thread < end && sites < MAX_STUCK_SITES; sites++) {
 		const struct stuck_thread *first = thread;
 		fprintf(out, "  %-9s  ", state_name(first->state));
-		write_site(writer, first->site);
+		write_site(writer, first->site, 0);
 		for (; thread < end && thread->state == first->state &&
 		       memcmp(&thread->site, &first->site, sizeof(first->site)) == 0;
 		     thread++) {
