@@ -58,6 +58,7 @@ Test(diff, mistakes_neither_pass_nor_look_like_a_regression)
 		{"a.folded b.folded -I nothing", 1, "that the view options select"},
 		{"a.folded b.folded -e alloc", 1, "no event 'alloc'"},
 		{"a.folded b.folded -f d.pb.gz", 2, "svg"},
+		{"a.folded b.folded -o text -f b.folded", 2, "also an input"},
 		{"a.folded b.folded --fail-above five", 2, "percentage points"},
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

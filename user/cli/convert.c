@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 
 struct inputs {
 	struct string_vec paths;
@@ -89,25 +88,6 @@ static struct error *split_operands(const struct arguments *arguments, struct in
 	return NULL;
 }
 
-static bool is_same_file(const char *input, const char *output)
-{
-	struct stat a, b;
-	return (text_equals(input, "-") ? fstat(STDIN_FILENO, &a) : stat(input, &a)) == 0 &&
-	       stat(output, &b) == 0 && S_ISREG(a.st_mode) && a.st_dev == b.st_dev &&
-	       a.st_ino == b.st_ino;
-}
-
-static struct error *protect_inputs(const struct inputs *inputs, const struct outputs *outputs)
-{
-	VEC_FOREACH(output, &outputs->paths)
-		VEC_FOREACH(input, &inputs->paths)
-			if (is_same_file(*input, *output))
-				return error_hint(
-					error_usage("the output '%s' is also an input", *output),
-					"give it another name");
-	return NULL;
-}
-
 static const char *name_address(void *map, uint64_t address)
 {
 	return perfmap_find(map, address);
@@ -152,7 +132,7 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 	if (!err)
 		err = split_operands(&arguments, &inputs, &outputs);
 	if (!err)
-		err = protect_inputs(&inputs, &outputs);
+		err = outputs_spare_inputs(&outputs, &inputs.paths);
 	if (!err)
 		err = upload_prepare(&inputs.upload) ?: outputs_prepare(&outputs, getpid());
 	if (err)

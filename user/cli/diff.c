@@ -102,7 +102,8 @@ static struct error *check_usage(const struct arguments *arguments, struct outpu
 				  "write `smolder diff BEFORE AFTER`, and -f FILE for a graph");
 	if (text_equals(files->items[0], "-") && text_equals(files->items[1], "-"))
 		return error_usage("only one of the two can be standard input");
-	struct error *err = outputs_prepare(outputs, getpid());
+	struct error *err =
+		outputs_spare_inputs(outputs, files) ?: outputs_prepare(outputs, getpid());
 	for (size_t i = 0; !err && i < outputs->prepared.count; i++)
 		err = format_check_diff(outputs->prepared.items[i].format);
 	return err;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <time.h>
 
 static const struct option_spec options[] = {
@@ -99,6 +100,25 @@ struct error *outputs_prepare(struct outputs *outputs, pid_t pid)
 	for (size_t i = 0; !err && i < outputs->paths.count; i++)
 		err = prepare(outputs, outputs->paths.items[i], pid);
 	return err;
+}
+
+static bool is_same_file(const char *input, const char *output)
+{
+	struct stat a, b;
+	return (text_equals(input, "-") ? fstat(STDIN_FILENO, &a) : stat(input, &a)) == 0 &&
+	       stat(output, &b) == 0 && S_ISREG(a.st_mode) && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
+}
+
+struct error *outputs_spare_inputs(const struct outputs *outputs, const struct string_vec *inputs)
+{
+	VEC_FOREACH(output, &outputs->paths)
+		VEC_FOREACH(input, inputs)
+			if (is_same_file(*input, *output))
+				return error_hint(
+					error_usage("the output '%s' is also an input", *output),
+					"give it another name");
+	return NULL;
 }
 
 uint64_t outputs_resolution_ns(const struct outputs *outputs, const struct view *view)
