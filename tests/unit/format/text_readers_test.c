@@ -99,6 +99,12 @@ Test(folded, suffixes_become_kinds_and_java_has_one_spelling)
 			 "start_thread;GangWorker::run;std::map<int, long>::find 10\n");
 }
 
+Test(folded, markers_are_not_taken_for_native_code)
+{
+	const char *text = "[unsampled] 2\nshop/A.f;[gap: no unwind info];shop/A.g 1\n";
+	cr_expect_str_eq(convert(text, &(struct view){.java_only = true}), text);
+}
+
 Test(folded, fractions_keep_the_shares)
 {
 	struct profile *profile = blob_import(blob_of("a;b 0.25\na;c 7.5e-1\n"));

@@ -75,7 +75,9 @@ static bool split_java(struct span name, bool known_java, struct span *class_nam
 static bool is_marker(struct span name)
 {
 	return span_equals(name, MARKER_TRUNCATED) || span_equals(name, MARKER_LOST) ||
-	       span_equals(name, MARKER_WOKEN_BY) || span_starts_with(name, MARKER_BROKEN_PREFIX) ||
+	       span_equals(name, MARKER_WOKEN_BY) || span_equals(name, MARKER_UNSAMPLED) ||
+	       span_starts_with(name, MARKER_BROKEN_PREFIX) ||
+	       span_starts_with(name, MARKER_GAP_PREFIX) ||
 	       (span_starts_with(name, "[") && span_find(name, "tid="));
 }
 
