@@ -1,4 +1,4 @@
-// gzip, in memory. format/input.h reads it as a stream.
+// gzip, in memory. format/import/input.h reads it as a stream.
 #pragma once
 
 #include "base/error.h"

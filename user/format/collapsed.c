@@ -1,10 +1,10 @@
 // Folded stacks: root first, joined by ';', then a space and an integer.
 #include "base/alloc.h"
 #include "format/format.h"
+#include "format/rounding.h"
 #include "profile/totals.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 // The format has no escapes, so ';' becomes '|', as in async-profiler's signatures.
@@ -45,18 +45,13 @@ static struct error *write_collapsed(const struct profile *profile, const struct
 	totals_merge_stacks(totals);
 
 	CLEANUP(free) char **names = xcalloc(totals->methods.count, sizeof(*names));
-	uint64_t amount = 0, written = 0;
+	struct rounding rounding = {measure.scale};
 	VEC_FOREACH(total, &totals->stacks) {
-		// Rounding the running sum keeps the total of every subtree within one sample.
-		amount += total->amount;
-		uint64_t due = measure.scale == 1
-				       ? amount
-				       : (uint64_t)llround((double)amount * measure.scale);
-		if (due == written)
+		uint64_t value = rounding_next(&rounding, total->amount);
+		if (!value)
 			continue;
 		write_stack(totals, profile_stack(profile, total->stack), names, out);
-		fprintf(out, " %" PRIu64 "\n", due - written);
-		written = due;
+		fprintf(out, " %" PRIu64 "\n", value);
 	}
 	for (size_t i = 0; i < totals->methods.count; i++)
 		free(names[i]);

@@ -25,4 +25,3 @@ static inline void numbering_clear(struct numbering *numbering)
 	VEC_FREE(&numbering->numbers);
 	VEC_FREE(&numbering->ids);
 }
-#define cleanup_numbering_clear numbering_clear

@@ -36,11 +36,7 @@ static void cleanup_writer(struct writer *writer)
 static int compare_entries(const void *left, const void *right)
 {
 	const struct entry *a = left, *b = right;
-	if (a->thread != b->thread)
-		return a->thread < b->thread ? -1 : 1;
-	if (a->time_ns != b->time_ns)
-		return a->time_ns < b->time_ns ? -1 : 1;
-	return (a->stack > b->stack) - (a->stack < b->stack);
+	return COMPARE(a->thread, b->thread) ?: COMPARE(a->time_ns, b->time_ns) ?: COMPARE(a->stack, b->stack);
 }
 
 static uint32_t find_thread(struct writer *writer, uint32_t labels)

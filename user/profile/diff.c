@@ -43,11 +43,6 @@ static double sample_size(const struct measure *measure)
 	return (double)measure->total * (double)measure->total / squares;
 }
 
-static const char *own(struct profile *profile, const char *text)
-{
-	return profile_string(profile, profile_add_string(profile, text));
-}
-
 // Adds one event of `from` to `to`, under a new name.
 static void copy_event(struct profile *to, const struct profile *from, uint32_t event,
 		       const char *name)
@@ -84,7 +79,7 @@ static struct error *add_side(struct diff *diff, struct diff_side *side,
 
 	copy_event(diff->profile, viewed, event - profile->events.items,
 		   side == &diff->before ? "before" : "after");
-	side->event_name = own(diff->profile, event->name);
+	side->event_name = profile_keep_string(diff->profile, event->name);
 	side->start_ns = viewed->start_ns;
 	side->end_ns = viewed->end_ns;
 	VEC_FOREACH(warning, &viewed->warnings)
@@ -155,9 +150,12 @@ struct error *diff_create(const struct profile *before, const struct profile *af
 	CLEANUP(diff_destroy) struct diff *diff = xcalloc(1, sizeof(*diff));
 	diff->profile = profile_create(RESOLUTION_NONE);
 	diff->absolute = options->absolute;
-	diff->before.name =
-		options->before_name ? own(diff->profile, options->before_name) : "before";
-	diff->after.name = options->after_name ? own(diff->profile, options->after_name) : "after";
+	diff->before.name = options->before_name
+				    ? profile_keep_string(diff->profile, options->before_name)
+				    : "before";
+	diff->after.name = options->after_name
+				   ? profile_keep_string(diff->profile, options->after_name)
+				   : "after";
 	// Counts of samples that were taken at different rates do not compare; their weights do.
 	struct view valued = *view;
 	valued.total |= options->absolute && events[0]->period && events[1]->period &&

@@ -53,7 +53,7 @@ uint32_t profile_add_string(struct profile *profile, const char *text)
 	return text && *text ? profile_add_bytes(profile, text, strlen(text)) : 0;
 }
 
-static const char *own(struct profile *profile, const char *text)
+const char *profile_keep_string(struct profile *profile, const char *text)
 {
 	return profile_string(profile, profile_add_string(profile, text));
 }
@@ -108,7 +108,7 @@ uint32_t profile_set_label(struct profile *profile, uint32_t labels, const char 
 uint32_t profile_add_event(struct profile *profile, const struct event *event)
 {
 	struct event added = *event;
-	added.name = own(profile, event->name);
+	added.name = profile_keep_string(profile, event->name);
 	const struct event *known = profile_find_event(profile, added.name);
 	if (known)
 		return known - profile->events.items;
@@ -145,7 +145,7 @@ void profile_add_loss(struct profile *profile, const char *cause, uint64_t count
 {
 	if (!count)
 		return;
-	cause = own(profile, cause);
+	cause = profile_keep_string(profile, cause);
 	VEC_FOREACH(loss, &profile->losses) {
 		if (loss->cause == cause) {
 			loss->count += count;
@@ -161,7 +161,7 @@ void profile_warn(struct profile *profile, const char *format, ...)
 	va_start(arguments, format);
 	CLEANUP(free) char *text = xvasprintf(format, arguments);
 	va_end(arguments);
-	const char *warning = own(profile, text);
+	const char *warning = profile_keep_string(profile, text);
 	VEC_FOREACH(known, &profile->warnings)
 		if (*known == warning)
 			return;
@@ -170,8 +170,8 @@ void profile_warn(struct profile *profile, const char *format, ...)
 
 void profile_set_property(struct profile *profile, const char *key, const char *value)
 {
-	key = own(profile, key);
-	value = own(profile, value);
+	key = profile_keep_string(profile, key);
+	value = profile_keep_string(profile, value);
 	VEC_FOREACH(property, &profile->properties) {
 		if (property->key == key) {
 			property->value = value;

@@ -135,6 +135,8 @@ DEFINE_CLEANUP(profile_destroy, struct profile *)
 // Broken UTF-8 and NUL bytes become U+FFFD, so every string of a profile is valid text.
 uint32_t profile_add_bytes(struct profile *profile, const char *text, size_t length);
 uint32_t profile_add_string(struct profile *profile, const char *text); // NULL counts as ""
+// The profile's own copy.
+const char *profile_keep_string(struct profile *profile, const char *text);
 uint32_t profile_add_frame(struct profile *profile, const struct frame *frame);
 uint32_t profile_add_frame_text(struct profile *profile, const struct frame_text *text);
 uint32_t profile_add_marker(struct profile *profile, const char *name);

@@ -23,7 +23,7 @@ static void add_stack(struct tree *tree, const struct totals *totals, struct u32
 			    totals->method_of[frame]) {
 			close_path(tree, path, i);
 			VEC_PUSH(path, tree->nodes.count);
-			VEC_PUSH(&tree->nodes, {.frame = frame, .depth = i + 1, .parent = parent});
+			VEC_PUSH(&tree->nodes, {.frame = frame, .parent = parent});
 		}
 		parent = path->items[i];
 		struct tree_node *node = &tree->nodes.items[parent];
@@ -34,8 +34,6 @@ static void add_stack(struct tree *tree, const struct totals *totals, struct u32
 		node->inlined += kind == FRAME_INLINED ? total->amount : 0;
 	}
 	tree->nodes.items[0].total += total->amount;
-	tree->nodes.items[parent].self += total->amount;
-	tree->max_depth = MAX(tree->max_depth, stack.depth);
 }
 
 struct tree *tree_create(const struct measure *measure)
@@ -64,7 +62,7 @@ void tree_destroy(struct tree *tree)
 
 enum frame_kind tree_node_kind(const struct tree *tree, const struct tree_node *node)
 {
-	if (!node->depth)
+	if (node == tree->nodes.items)
 		return FRAME_MARKER;
 	enum frame_kind kind = profile_frame(tree->profile, node->frame)->kind;
 	if (!frame_kind_is_java(kind))

@@ -5,10 +5,9 @@
 
 struct tree_node {
 	uint32_t frame; // one of the frames merged here; 0 at the root
-	uint32_t depth; // 0 at the root
 	uint32_t parent;
 	uint32_t end; // the index after its last descendant
-	uint64_t total, self;
+	uint64_t total;
 	uint64_t interpreted, c1, inlined; // parts of `total`
 };
 
@@ -17,7 +16,6 @@ struct tree_node {
 struct tree {
 	const struct profile *profile;
 	VEC(struct tree_node) nodes;
-	uint32_t max_depth;
 };
 
 // The profile must outlive the tree.

@@ -23,7 +23,7 @@ struct event event_from_perf(struct profile *profile, struct span name)
 	bool user = span_find(modifiers, "u"), kernel = span_find(modifiers, "k");
 	const char *mode = user == kernel ? "" : user ? ":u" : ":k";
 	CLEANUP(free) char *text = xasprintf("%.*s%s", SPAN_ARGUMENTS(base), mode);
-	return (struct event){.name = profile_string(profile, profile_add_string(profile, text)),
+	return (struct event){.name = profile_keep_string(profile, text),
 			      .unit = clock ? UNIT_NANOSECONDS : UNIT_EVENTS};
 }
 

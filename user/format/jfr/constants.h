@@ -27,7 +27,6 @@ struct jfr_constants {
 void jfr_constants_init(struct jfr_constants *constants, struct import *import,
 			struct jfr_chunk *chunk);
 void jfr_constants_clear(struct jfr_constants *constants);
-#define cleanup_jfr_constants_clear jfr_constants_clear
 
 // The stack is 0 if the chunk lacks it or one of its methods, as one that is cut off may.
 MUST_CHECK struct error *jfr_constants_stack(struct jfr_constants *constants, uint64_t id,

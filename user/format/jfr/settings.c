@@ -45,7 +45,7 @@ static void apply(struct jfr_settings *settings, const char *type, const char *n
 	else if (text_equals(name, "wall"))
 		parse_period(value, &settings->wall_ns);
 	else if (text_equals(name, JFR_WALL_EVENT_SETTING))
-		settings->wall_name = profile_string(profile, profile_add_string(profile, value));
+		settings->wall_name = profile_keep_string(profile, value);
 	else if (text_equals(name, "period") && text_equals(type, "jdk.ExecutionSample"))
 		parse_period(value, &settings->execution.period);
 	else if (text_equals(name, "period") && text_equals(type, "jdk.NativeMethodSample"))

@@ -36,11 +36,7 @@ struct series {
 static int compare_points(const void *left, const void *right)
 {
 	const struct point *a = left, *b = right;
-	if (a->stack != b->stack)
-		return a->stack < b->stack ? -1 : 1;
-	if (a->labels != b->labels)
-		return a->labels < b->labels ? -1 : 1;
-	return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+	return COMPARE(a->stack, b->stack) ?: COMPARE(a->labels, b->labels) ?: COMPARE(a->time_ns, b->time_ns);
 }
 
 static struct series collect(struct otlp_dictionary *dictionary, const struct measure *measure,
