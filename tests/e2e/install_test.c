@@ -87,5 +87,5 @@ Test(install, bash_completes_commands_options_and_values)
 Test(install, zsh_completes_commands_options_and_values)
 {
 	expect_completions("zsh -f",
-			   "fpath+=" BUILD_DIR "/manual; autoload compinit; compinit -uD");
+			   "fpath+=" BUILD_DIR "/manual; autoload compinit; compinit -u -D");
 }
