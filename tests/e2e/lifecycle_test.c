@@ -32,6 +32,12 @@ Test(lifecycle, a_command_shows_nothing_of_smolder)
 	cr_expect_gt(folded_sum(folded, "_start;*;main;after_exec*"), 40000000, "%s", folded);
 }
 
+Test(lifecycle, a_commands_end_is_noticed_where_sigchld_was_ignored)
+{
+	require_root();
+	cr_expect_eq(run("env --ignore-signal=CHLD smolder -- sh -c 'exit 7'").status, 7);
+}
+
 Test(lifecycle, a_fork_keeps_the_names_of_its_parent)
 {
 	char *folded = record_lifecycle("fork");

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <pwd.h>
+#include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -42,10 +43,13 @@ struct error *launch_prepare(struct launch *launch, char **argv, const struct us
 		return error_errno(errno, "cannot start %s", argv[0]);
 	CLEANUP(close) int ours = ends[0];
 	CLEANUP(close) int theirs = ends[1];
+	// If our parent left it ignored, the kernel would reap the child and tell us nothing.
+	sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
 	pid_t pid = fork();
 	if (pid < 0)
 		return error_errno(errno, "cannot start %s", argv[0]);
 	if (pid == 0) {
+		signal(SIGCHLD, inherited);
 		close(ours);
 		run_child(theirs, argv, user);
 	}
