@@ -195,6 +195,15 @@ Test(java_targets, perfmap_says_what_it_needs)
 	expect_contains(outcome.err, "is no JVM");
 }
 
+Test(java_targets, a_jvm_that_has_exited_is_not_called_no_jvm)
+{
+	struct child jvm = child_start("%s/bin/java -version", jdk_default()->home);
+	cr_assert_eq(waitid(P_PID, jvm.pid, &(siginfo_t){0}, WEXITED | WNOWAIT), 0);
+	expect_contains(run("smolder threads %d", jvm.pid).err, "has exited");
+	child_wait(&jvm);
+	expect_error(jvm_find_library(jvm.pid, &(uint64_t){0}), "has exited");
+}
+
 Test(java_targets, a_program_that_loads_libjvm_but_starts_no_jvm_costs_little)
 {
 	struct child host =

@@ -4,7 +4,16 @@
 
 #include <errno.h>
 
-struct error *jvm_find_library(pid_t pid, uint64_t *ret)
+// A process gives up its memory some time before its pid.
+static bool has_exited(pid_t pid)
+{
+	struct process_facts process;
+	CLEANUP(process_maps_clear) struct process_maps maps = {0};
+	bool is_empty = !error_discard(process_read_maps(pid, &maps)) && !maps.mappings.count;
+	return error_discard(process_read(pid, &process)) || (is_empty && !process.kernel_thread);
+}
+
+static struct error *find_library(pid_t pid, uint64_t *ret)
 {
 	CLEANUP(process_maps_clear) struct process_maps maps;
 	struct error *err = process_read_maps(pid, &maps);
@@ -18,6 +27,17 @@ struct error *jvm_find_library(pid_t pid, uint64_t *ret)
 	}
 	*ret = mapping->start - mapping->offset;
 	return memory_check_access(pid, mapping->start);
+}
+
+struct error *jvm_find_library(pid_t pid, uint64_t *ret)
+{
+	struct error *err = find_library(pid, ret);
+	if (!err || !has_exited(pid))
+		return err;
+	error_destroy(err);
+	err = error_create("process %d has exited", pid);
+	err->errnum = ESRCH;
+	return error_hint(err, "`smolder ps` lists the JVMs");
 }
 
 struct error *jvm_open(pid_t pid, struct hotspot **ret)
