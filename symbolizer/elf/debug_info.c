@@ -27,17 +27,23 @@ struct debug_info {
 	VEC(struct unit_range) ranges; // by start
 };
 
+// Also gives its header. NULL if that cannot be read.
+static const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
+{
+	size_t names = 0;
+	elf_getshdrstrndx(elf, &names);
+	return gelf_getshdr(section, header) ? elf_strptr(elf, names, header->sh_name) ?: "" : NULL;
+}
+
 // Whether the debug sections fit in memory once decompressed.
 static bool is_affordable(const struct elf_image *image, Elf *elf)
 {
 	uint64_t left = MAX_DWARF_BYTES;
-	size_t names = 0;
-	elf_getshdrstrndx(elf, &names);
-	GElf_Shdr header;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		if (!gelf_getshdr(section, &header))
+		GElf_Shdr header;
+		const char *name = section_name(elf, section, &header);
+		if (!name)
 			return false;
-		const char *name = elf_strptr(elf, names, header.sh_name) ?: "";
 		Elf64_Chdr unpacked = {.ch_size = strstr(name, "debug") ? header.sh_size : 0};
 		if (header.sh_flags & SHF_COMPRESSED &&
 		    pread(image->fd, &unpacked, sizeof(unpacked), header.sh_offset) < 0)
@@ -52,13 +58,11 @@ static bool is_affordable(const struct elf_image *image, Elf *elf)
 // libdw 0.188 reads on past a table of strings whose last one has no end.
 static bool strings_have_ends(Elf *elf)
 {
-	size_t names = 0;
-	elf_getshdrstrndx(elf, &names);
-	GElf_Shdr header;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		if (!gelf_getshdr(section, &header))
+		GElf_Shdr header;
+		const char *name = section_name(elf, section, &header);
+		if (!name)
 			return false;
-		const char *name = elf_strptr(elf, names, header.sh_name) ?: "";
 		if (!strstr(name, "debug") || !strstr(name, "_str") || strstr(name, "_offsets"))
 			continue;
 		const Elf_Data *data = elf_getdata(section, NULL);
