@@ -1,6 +1,5 @@
 #include "support/agent.h"
 
-#include "base/alloc.h"
 #include "base/clock.h"
 
 #include <fcntl.h>
@@ -8,12 +7,6 @@
 #include <signal.h>
 
 #define PATIENCE_NS (120 * NS_PER_S)
-
-#define FORMAT_TEXT(text, format) \
-	va_list arguments; \
-	va_start(arguments, format); \
-	CLEANUP(free) char *text = xvasprintf(format, arguments); \
-	va_end(arguments)
 
 static int open_sandbox(void)
 {

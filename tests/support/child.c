@@ -1,6 +1,5 @@
 #include "support/child.h"
 
-#include "base/alloc.h"
 #include "base/clock.h"
 #include "support/janitor.h"
 
@@ -50,15 +49,9 @@ static struct child spawn(const char *line)
 	return child;
 }
 
-#define FORMAT_LINE(line, format) \
-	va_list arguments; \
-	va_start(arguments, format); \
-	CLEANUP(free) char *line = xvasprintf(format, arguments); \
-	va_end(arguments)
-
 struct child child_start(const char *line_format, ...)
 {
-	FORMAT_LINE(line, line_format);
+	FORMAT_TEXT(line, line_format);
 	return spawn(format("exec %s", line));
 }
 
@@ -106,14 +99,14 @@ struct outcome child_stop(const struct child *child, int signal)
 
 struct outcome run(const char *line_format, ...)
 {
-	FORMAT_LINE(line, line_format);
+	FORMAT_TEXT(line, line_format);
 	struct child child = spawn(line);
 	return child_wait(&child);
 }
 
 char *run_ok(const char *line_format, ...)
 {
-	FORMAT_LINE(line, line_format);
+	FORMAT_TEXT(line, line_format);
 	struct outcome outcome = run("%s", line);
 	cr_assert_eq(outcome.status, 0, "`%s` gave %d:\n%.4000s", line, outcome.status,
 		     outcome.err);

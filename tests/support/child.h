@@ -2,9 +2,17 @@
 // and $EXAMPLES the folder of built examples. They run in the test's temp_dir.
 #pragma once
 
+#include "base/alloc.h"
 #include "support/check.h"
 
 #include <sys/types.h>
+
+// Declares `text`, made from the last named parameter and those after it.
+#define FORMAT_TEXT(text, format) \
+	va_list arguments; \
+	va_start(arguments, format); \
+	CLEANUP(free) char *text = xvasprintf(format, arguments); \
+	va_end(arguments)
 
 struct child {
 	pid_t pid;

@@ -1,17 +1,12 @@
 #include "support/recorder.h"
 
-#include "base/alloc.h"
-
 #include <signal.h>
 #include <time.h>
 
 struct child recorder_start(const char *options_format, ...)
 {
 	require_root();
-	va_list arguments;
-	va_start(arguments, options_format);
-	CLEANUP(free) char *options = xvasprintf(options_format, arguments);
-	va_end(arguments);
+	FORMAT_TEXT(options, options_format);
 	struct child recorder = child_start("smolder -o collapsed %s", options);
 	child_await(&recorder, "Recording ");
 	return recorder;

@@ -89,7 +89,6 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 	CLEANUP(hotspot_destroy) struct hotspot *jvm = NULL;
 	struct code_cache cache;
 	err = err ?: process_read(pid, &process);
-	err = err ?: process_read(process.leader, &process);
 	err = err ?: jvm_open(process.pid, &jvm);
 	err = err ?: code_cache_read(jvm, &cache);
 	if (err)

@@ -23,7 +23,6 @@ uint64_t heap_klass(const struct heap *heap, uint64_t object);
 
 // A field is named with the class that declares it: "java/lang/Thread.name". Each of these gives 0
 // for an object that is no instance of that class.
-uint32_t heap_offset(struct heap *heap, uint64_t object, const char *field);
 uint64_t heap_reference(struct heap *heap, uint64_t object, const char *field);
 uint64_t heap_integer(struct heap *heap, uint64_t object, const char *field, size_t size);
 
