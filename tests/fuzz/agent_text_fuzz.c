@@ -1,5 +1,6 @@
 // The texts that an agent reads: /proc/PID/cgroup, a --label, and its config file.
 #include "base/alloc.h"
+#include "cli/config.h"
 #include "cli/service_options.h"
 #include "service/http.h"
 #include "service/labels.h"

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/capture_options.h"
+#include "cli/config.h"
 #include "cli/push_options.h"
 #include "cli/service_options.h"
 #include "service/labels.h"

@@ -1,13 +1,9 @@
-// The config file: a line `NAME = VALUE` for each option, or `NAME` alone for a flag.
-#include "cli/service_options.h"
+#include "cli/config.h"
 
-#include "base/file.h"
 #include "base/text.h"
-
-#include <ctype.h>
+#include "net/text_file.h"
 
 #define MAX_CONFIG_BYTES (1 << 20)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static struct error *ignore(UNUSED void *state, UNUSED const char *name, UNUSED const char *value)
 {
@@ -25,21 +21,20 @@ const struct option_group config_options = {
 	ignore,
 };
 
-static char *trim(char *text)
+static struct error *parse_value(char *text, const char **ret)
 {
-	text += strspn(text, " \t");
-	for (char *end = text + strlen(text); end > text && isspace((unsigned char)end[-1]);)
-		*--end = '\0';
-	return text;
-}
-
-static char *unquote(char *text)
-{
+	text = text_file_trim(text);
 	size_t length = strlen(text);
-	if (length < 2 || text[0] != '"' || text[length - 1] != '"')
-		return text;
-	text[length - 1] = '\0';
-	return text + 1;
+	if (length >= 2 && text[0] == '"' && text[length - 1] == '"') {
+		text[length - 1] = '\0';
+		text++;
+	} else if (*text == '#' || strstr(text, " #") || strstr(text, "\t#")) {
+		return error_hint(
+			error_usage("a comment takes a whole line"),
+			"if the '#' belongs to the value, put the value in double quotes");
+	}
+	*ret = text;
+	return NULL;
 }
 
 struct layers {
@@ -65,8 +60,12 @@ static bool is_overridden(const struct layers *layers, const char *name)
 }
 
 static struct error *apply_option(const struct option_group *group, void *state,
-				  const struct option_spec *option, const char *value)
+				  const struct option_spec *option, char *text)
 {
+	const char *value = NULL;
+	struct error *err = text ? parse_value(text, &value) : NULL;
+	if (err)
+		return err;
 	if (option->value)
 		return value && *value
 			       ? group->set(state, option->name, value)
@@ -79,16 +78,18 @@ static struct error *apply_option(const struct option_group *group, void *state,
 
 static struct error *apply_line(const struct layers *layers, char *line)
 {
-	const char *name = trim(strsep(&line, "="));
+	const char *name = text_file_trim(strsep(&line, "="));
 	if (*name == '#' || (!*name && !line) || is_overridden(layers, name))
 		return NULL;
 	const struct option_group *const *groups = layers->command->groups;
 	for (size_t i = 0; groups[i]; i++)
 		for (const struct option_spec *option = groups[i]->options; option->name; option++)
 			if (groups[i] != &config_options && text_equals(option->name, name))
-				return apply_option(groups[i], layers->states[i], option,
-						    line ? unquote(trim(line)) : NULL);
-	return error_hint(error_usage("unknown key '%s'", name),
+				return apply_option(groups[i], layers->states[i], option, line);
+	// Without an '=' the name runs on into the value, which may hold a password.
+	int length = (int)strcspn(name, " \t:");
+	return error_hint(name[length] ? error_usage("no '=' follows '%.*s'", length, name)
+				       : error_usage("unknown key '%s'", name),
 			  "a line is NAME = VALUE, with a long option of `smolder %s --help`",
 			  layers->command->name);
 }
@@ -99,15 +100,10 @@ static struct error *apply_file(const struct layers *layers)
 	while (layers->command->groups[group] != &config_options)
 		group++;
 	struct config *config = layers->states[group];
-	size_t size;
-	struct error *err = file_read(layers->path, MAX_CONFIG_BYTES, &config->text, &size);
+	struct error *err = text_file_read(layers->path, MAX_CONFIG_BYTES, &config->text);
 	if (err)
 		return err;
 	char *rest = config->text;
-	if (strlen(rest) != size)
-		return error_usage("%s is not UTF-8 text: it holds a NUL byte", layers->path);
-	if (text_starts_with(rest, BYTE_ORDER_MARK))
-		rest += strlen(BYTE_ORDER_MARK);
 	for (unsigned number = 1; rest; number++)
 		if ((err = apply_line(layers, strsep(&rest, "\n"))))
 			return error_wrap(err, "%s:%u", layers->path, number);

@@ -1,5 +1,6 @@
 #include "base/escape.h"
 #include "base/text.h"
+#include "cli/command.h"
 #include "cli/fleet_query.h"
 #include "cli/output.h"
 #include "cli/service_options.h"

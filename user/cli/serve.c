@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "cli/config.h"
 #include "cli/service_options.h"
 #include "service/api.h"
 #include "service/ingest.h"

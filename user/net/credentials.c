@@ -1,20 +1,12 @@
 #include "net/credentials.h"
 
-#include "base/file.h"
+#include "base/alloc.h"
+#include "net/text_file.h"
 
 #include <ctype.h>
 #include <string.h>
 
 #define MAX_FILE_BYTES (64 << 10)
-
-static char *trim(char *text)
-{
-	while (isspace((unsigned char)*text))
-		text++;
-	for (size_t end = strlen(text); end && isspace((unsigned char)text[end - 1]); end--)
-		text[end - 1] = '\0';
-	return text;
-}
 
 static bool is_one_line(const char *text)
 {
@@ -24,28 +16,39 @@ static bool is_one_line(const char *text)
 	return true;
 }
 
-static struct error *write_token(const char *path, FILE *out)
+struct error *credentials_read_token(const char *path, char **ret)
 {
 	CLEANUP(free) char *text = NULL;
-	struct error *err = file_read(path, MAX_FILE_BYTES, &text, NULL);
+	struct error *err = text_file_read(path, MAX_FILE_BYTES, &text);
 	if (err)
 		return err;
-	const char *token = trim(text);
+	const char *token = text_file_trim(text);
 	if (!*token || !is_one_line(token))
-		return error_create("%s must hold one line, the token", path);
-	fprintf(out, "Authorization: Bearer %s\n", token);
+		return error_hint(error_usage("%s does not hold one token", path),
+				  "it is a single line, the same for a server and its clients; "
+				  "`head -c 24 /dev/urandom | base64` makes one");
+	*ret = xstrdup(token);
 	return NULL;
+}
+
+static struct error *write_token(const char *path, FILE *out)
+{
+	CLEANUP(free) char *token = NULL;
+	struct error *err = credentials_read_token(path, &token);
+	if (!err)
+		fprintf(out, "Authorization: Bearer %s\n", token);
+	return err;
 }
 
 static struct error *write_headers(const char *path, FILE *out)
 {
 	CLEANUP(free) char *text = NULL;
-	struct error *err = file_read(path, MAX_FILE_BYTES, &text, NULL);
+	struct error *err = text_file_read(path, MAX_FILE_BYTES, &text);
 	if (err)
 		return err;
 	char *rest = text;
 	for (unsigned number = 1; rest; number++) {
-		const char *line = trim(strsep(&rest, "\n"));
+		const char *line = text_file_trim(strsep(&rest, "\n"));
 		if (!*line || *line == '#')
 			continue;
 		size_t name_length = strcspn(line, ": \t");

@@ -13,3 +13,6 @@ struct credentials {
 // Reads the files as they are now. Gives the header lines, each ended by '\n'; the caller frees
 // them.
 MUST_CHECK struct error *credentials_read(const struct credentials *credentials, char **ret);
+
+// The token in a file, as both a server and its clients read it. The caller frees it.
+MUST_CHECK struct error *credentials_read_token(const char *path, char **ret);

@@ -1,31 +1,18 @@
 #include "service/http_guard.h"
 
 #include "base/alloc.h"
-#include "base/file.h"
+#include "net/credentials.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <microhttpd.h>
 #include <string.h>
-
-#define MAX_TOKEN_BYTES 4096
 
 static const char *const token_options[] = {
 	[HTTP_READ] = "--read-token-file", [HTTP_WRITE] = "--write-token-file"};
 
 static struct error *read_token(const char *path, char **ret)
 {
-	size_t size;
-	struct error *err = path ? file_read(path, MAX_TOKEN_BYTES, ret, &size) : NULL;
-	if (err || !path)
-		return err;
-	char *token = *ret;
-	while (size && isspace((unsigned char)token[size - 1]))
-		token[--size] = '\0';
-	if (!size || strcspn(token, " \t\r\n") != size)
-		return error_hint(error_usage("%s does not hold one token", path),
-				  "make one: head -c 24 /dev/urandom | base64 >%s", path);
-	return NULL;
+	return path ? credentials_read_token(path, ret) : NULL;
 }
 
 struct error *http_guard_prepare(struct http_guard *guard, const struct http_options *options,

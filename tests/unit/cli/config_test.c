@@ -1,4 +1,5 @@
 #include "cli/capture_options.h"
+#include "cli/config.h"
 #include "cli/service_options.h"
 #include "service/http.h"
 #include "store/store.h"
@@ -54,4 +55,27 @@ Test(config, a_mistake_is_named_by_its_line)
 	expect_error(parse("store\n", NULL, NULL), "needs a value");
 	expect_error(parse("all = maybe\n", NULL, NULL), "true or false");
 	expect_error(parse("config = other\n", NULL, NULL), "unknown key");
+}
+
+Test(config, lines_may_end_in_a_carriage_return_alone)
+{
+	assert_ok(parse("# mine\rread-token-file = token\r", NULL, NULL));
+	cr_expect_str_eq(http.read_token_file, "token");
+	expect_error(parse("all\r\n\r\nstore\r\n", NULL, NULL), ":3: store needs a value");
+}
+
+Test(config, a_comment_after_a_value_does_not_become_part_of_it)
+{
+	expect_error(parse("store = /srv/a # the big disk\n", NULL, NULL), ":1: a comment takes");
+	expect_error(parse("store = \"/srv/a\"\t# the big disk\n", NULL, NULL), "double quotes");
+	assert_ok(parse("store = \"/srv/a #1\"\n", NULL, NULL));
+	cr_expect_str_eq(store.location, "/srv/a #1");
+}
+
+Test(config, a_line_without_its_equals_sign_is_not_repeated)
+{
+	CLEANUP(error_destroy)
+	struct error *err = parse("store: clickhouse://me:sesame@db/smolder\n", NULL, NULL);
+	expect_contains(err->message, ":1: no '=' follows 'store'");
+	expect_lacks(err->message, "sesame");
 }

@@ -72,7 +72,8 @@ Test(http, a_foreign_host_is_refused)
 
 Test(http, each_kind_of_access_has_its_token)
 {
-	SERVER(.read_token_file = temp_file("reader\r\n"), .write_token_file = temp_file("writer"));
+	SERVER(.read_token_file = temp_file("\xef\xbb\xbfreader\r\n"),
+	       .write_token_file = temp_file("writer"));
 	expect_reply(server, "/open", "", " 200");
 	expect_reply(server, "/read", "", " 401");
 	expect_reply(server, "/read", "--oauth2-bearer reader", " 200");
