@@ -120,6 +120,34 @@ Test(serve, needs_no_root_and_reads_a_config_file)
 	cr_expect_eq(child_stop(&child, SIGINT).status, 0);
 }
 
+Test(serve, outlives_a_hang_up_under_nohup_only)
+{
+	struct server server = server_await(child_start("nohup " SERVER_COMMAND " --store fleet"));
+	kill(server.child.pid, SIGHUP);
+	sleep_ms(200);
+	cr_expect_str_eq(run_ok(CURL "%s/healthz", server.url), "ok\n");
+	cr_expect_eq(child_stop(&server.child, SIGTERM).status, 0);
+	server = server_await(
+		child_start("env --default-signal=HUP " SERVER_COMMAND " --store fleet"));
+	cr_expect_eq(child_stop(&server.child, SIGHUP).status, 0);
+}
+
+// Only the server's view of the time changes.
+Test(serve, a_clock_that_steps_forward_expires_nothing)
+{
+	run_ok("echo +0 >offset; echo 'a;b 2' >in.folded");
+	struct server server = server_await(child_start(
+		"env LD_PRELOAD=$(echo /usr/lib/*/faketime/libfaketimeMT.so.1) FAKETIME_NO_CACHE=1 "
+		"FAKETIME_TIMESTAMP_FILE=$PWD/offset FAKETIME_DONT_FAKE_MONOTONIC=1 "
+		"ASAN_OPTIONS=verify_asan_link_order=0:${ASAN_OPTIONS-} " SERVER_COMMAND
+		" --store fleet --retention 1h --roll-up-after 1s"));
+	run_ok("smolder convert in.folded --push %s", server.url);
+	run_ok("echo +30d >next && mv next offset");
+	child_await(&server.child, "stepped forward");
+	cr_expect_eq(child_stop(&server.child, SIGTERM).status, 0);
+	cr_expect_str_eq(run_ok("smolder query --store fleet -o collapsed"), "a;b 2\n");
+}
+
 Test(serve, names_mistakes)
 {
 	expect_contains(run("smolder serve").err, "needs --store");

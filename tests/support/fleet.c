@@ -64,7 +64,11 @@ const char *test_cluster_sql(const struct test_cluster *cluster, size_t shard, c
 
 struct server server_start(const char *options)
 {
-	struct child child = child_start("smolder serve --listen 127.0.0.1:0 %s", options);
+	return server_await(child_start(SERVER_COMMAND " %s", options));
+}
+
+struct server server_await(struct child child)
+{
 	child_await(&child, "Serving at ");
 	const char *url = strstr(read_text(child.err_path), "Serving at ") + strlen("Serving at ");
 	return (struct server){child, format("%.*s", (int)strcspn(url, "\n"), url)};

@@ -3,16 +3,14 @@
 #include "cli/service_options.h"
 #include "service/api.h"
 #include "service/ingest.h"
-#include "service/metrics.h"
+#include "service/stop_signals.h"
+#include "service/upkeep.h"
 
-#include <errno.h>
 #include <malloc.h>
-#include <signal.h>
 #include <sys/resource.h>
 
 #define MAX_CONNECTIONS 4000
 #define SPARE_DESCRIPTORS 200
-#define MAINTENANCE_INTERVAL_S 60
 
 struct settings {
 	struct store_options store;
@@ -83,14 +81,19 @@ static struct error *write_metrics(void *ingest, FILE *out)
 	return NULL;
 }
 
-static void maintain_until_signalled(struct store *store, const sigset_t *signals)
+static void maintain_until_signalled(struct store *store, const struct store_options *options,
+				     const sigset_t *signals)
 {
+	struct upkeep upkeep = upkeep_start(options);
+	struct timespec pause = {upkeep.pause_ns / NS_PER_S, upkeep.pause_ns % NS_PER_S};
 	do {
-		CLEANUP(error_destroy) struct error *err = store_maintain(store, clock_unix_ns());
+		upkeep_watch_clock(&upkeep);
+		CLEANUP(error_destroy)
+		struct error *err = store_maintain(store, upkeep.clock.now_ns);
 		if (err)
 			error_print(err, "warning", stderr);
 		malloc_trim(0);
-	} while (sigtimedwait(signals, NULL, &(struct timespec){MAINTENANCE_INTERVAL_S}) < 0);
+	} while (sigtimedwait(signals, NULL, &pause) < 0);
 }
 
 static struct error *serve(const struct settings *settings)
@@ -108,17 +111,12 @@ static struct error *serve(const struct settings *settings)
 	http_server_add(server, ingest_routes, ingest);
 	http_server_add(server, api_routes, &api);
 
-	sigset_t signals;
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
-	sigaddset(&signals, SIGHUP);
-	pthread_sigmask(SIG_BLOCK, &signals, NULL);
+	sigset_t signals = stop_signals_block();
 	err = http_server_start(server);
 	if (err)
 		return err;
 	fprintf(stderr, "Serving at %s\n", http_server_url(server));
-	maintain_until_signalled(store, &signals);
+	maintain_until_signalled(store, &settings->store, &signals);
 	return NULL;
 }
 
@@ -137,7 +135,6 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 	err = err ?: check_usage(store, &arguments);
 	store->max_bytes = store->max_bytes ?: STORE_DEFAULTS.max_bytes;
 	store->roll_up_after_ns = store->roll_up_after_ns ?: STORE_DEFAULTS.roll_up_after_ns;
-	signal(SIGPIPE, SIG_IGN);
 	err = err ?: serve(&settings);
 	VEC_FREE(&settings.http.allowed_hosts);
 	return err;

@@ -7,11 +7,11 @@
 #include "service/forward.h"
 #include "service/labels.h"
 #include "service/statistics.h"
+#include "service/stop_signals.h"
 #include "service/web_process.h"
 
 #include <errno.h>
 #include <malloc.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/signalfd.h>
@@ -42,22 +42,6 @@ static void cleanup_agent_clear(struct agent *agent)
 	intern_clear(&agent->warnings);
 	cleanup_close(&agent->signal_fd);
 	cleanup_close(&agent->wake_fd);
-}
-
-static sigset_t block_signals(void)
-{
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-	sigset_t signals;
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
-	if (signal(SIGHUP, SIG_IGN) != SIG_IGN) { // nohup
-		signal(SIGHUP, SIG_DFL);
-		sigaddset(&signals, SIGHUP);
-	}
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-	return signals;
 }
 
 static struct error *watch_descriptors(struct agent *agent, const sigset_t *signals)
@@ -111,7 +95,7 @@ static void announce(const struct agent *agent)
 static struct error *start(struct agent *agent)
 {
 	const struct agent_options *options = agent->options;
-	sigset_t signals = block_signals();
+	sigset_t signals = stop_signals_block();
 	struct error *err = options->http.listen
 				    ? web_process_create(&options->http, options->store.location,
 							 options->web_user, &agent->web)

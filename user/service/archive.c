@@ -9,47 +9,27 @@
 #include <inttypes.h>
 
 #define MAX_HELD_BYTES (8 << 20)
-#define MAX_MAINTENANCE_PAUSE_NS (60 * NS_PER_S)
 // Capture reads the clock anew for each window, so the edges of neighbours differ by a moment.
 #define EDGE_SLACK_NS (100 * NS_PER_MS)
-
-static void warn(struct error *err)
-{
-	error_print(err, "warning", stderr);
-	error_destroy(err);
-}
-
-static void watch_clock(struct archive *archive)
-{
-	int64_t step_ns = steady_clock_update(&archive->clock, clock_unix_ns(),
-					      clock_read_ns(CLOCK_BOOTTIME));
-	if (!step_ns)
-		return;
-	archive->clock_steps++;
-	warn(error_hint(
-		error_create("the clock stepped %s by %s", step_ns < 0 ? "back" : "forward",
-			     duration_format(llabs(step_ns)).text),
-		"new windows carry the new time; none is replaced, and none expires early"));
-}
 
 struct error *archive_open(struct archive *archive, const struct store_options *options)
 {
 	if (strstr(options->location, "://"))
 		return error_hint(error_usage("an agent's --store is a folder"),
 				  "--push sends its windows to a server");
-	archive->clock.patience_ns = options->retention_ns;
-	archive->maintenance_pause_ns =
-		MIN(MIN(options->retention_ns, options->roll_up_after_ns) / 10,
-		    MAX_MAINTENANCE_PAUSE_NS);
-	watch_clock(archive);
+	archive->upkeep = upkeep_start(options);
+	uint64_t now_ns = archive->upkeep.clock.now_ns;
 	struct store_extent extent = {0};
 	struct error *err = store_open(options, &archive->store);
 	err = err ?: store_extent(archive->store, &extent);
-	if (extent.end_ns > archive->clock.now_ns + NS_PER_S)
-		warn(error_hint(
-			error_create("the store's newest window is %s ahead of the clock",
-				     duration_format(extent.end_ns - archive->clock.now_ns).text),
-			"the clock has stepped; no window is replaced"));
+	if (extent.end_ns <= now_ns + NS_PER_S)
+		return err;
+	CLEANUP(error_destroy)
+	struct error *warning =
+		error_hint(error_create("the store's newest window is %s ahead of the clock",
+					duration_format(extent.end_ns - now_ns).text),
+			   "the clock has stepped; no window is replaced");
+	error_print(warning, "warning", stderr);
 	return err;
 }
 
@@ -89,10 +69,10 @@ static struct error *maintain_if_due(struct archive *archive)
 {
 	uint64_t now_ns = clock_monotonic_ns();
 	if (archive->maintained_ns && !archive->complaint &&
-	    now_ns < archive->maintained_ns + archive->maintenance_pause_ns)
+	    now_ns < archive->maintained_ns + archive->upkeep.pause_ns)
 		return NULL;
 	archive->maintained_ns = now_ns;
-	return store_maintain(archive->store, archive->clock.now_ns);
+	return store_maintain(archive->store, archive->upkeep.clock.now_ns);
 }
 
 // Each trouble is told once, and so is its end.
@@ -110,7 +90,7 @@ static void report(struct archive *archive, const struct error *err)
 
 bool archive_add(struct archive *archive, struct profile *profile)
 {
-	watch_clock(archive);
+	upkeep_watch_clock(&archive->upkeep);
 	if (profile->start_ns - archive->last_end_ns + EDGE_SLACK_NS < 2 * EDGE_SLACK_NS)
 		profile->start_ns = archive->last_end_ns;
 	archive->last_end_ns = profile->end_ns;
@@ -133,7 +113,7 @@ void archive_write_metrics(const struct archive *archive, FILE *out)
 	metrics_write(out, "store_failures_total", "Failures to write or to maintain the store.",
 		      (double)archive->failures);
 	metrics_write(out, "clock_steps_total", "Steps of the clock, either way.",
-		      (double)archive->clock_steps);
+		      (double)archive->upkeep.clock_steps);
 }
 
 void archive_clear(struct archive *archive)

@@ -2,18 +2,18 @@
 // keeps the store within its limits, and says on standard error what goes wrong.
 #pragma once
 
-#include "service/steady_clock.h"
+#include "service/upkeep.h"
 #include "store/store.h"
 
 // Zero-initialise it.
 struct archive {
 	struct store *store;
-	struct steady_clock clock;
-	uint64_t maintenance_pause_ns, maintained_ns; // monotonic
+	struct upkeep upkeep;
+	uint64_t maintained_ns; // monotonic
 	uint64_t last_end_ns;
 	VEC(struct window) held;
 	char *complaint; // the failure that was last reported, while it lasts
-	uint64_t written, dropped, failures, clock_steps;
+	uint64_t written, dropped, failures;
 };
 
 MUST_CHECK struct error *archive_open(struct archive *archive, const struct store_options *options);
