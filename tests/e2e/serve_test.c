@@ -275,6 +275,25 @@ Test(serve, answers_fleet_questions_from_clickhouse)
 	expect_fleet_answers(test_cluster_options(&cluster, 0));
 }
 
+Test(serve, a_value_that_starts_with_a_tilde_is_no_pattern)
+{
+	struct server server = server_start("--store fleet");
+	static const char *const pushes[][3] = {{"~(a+.[$", "web-1", "render"},
+						{"~(a+.[$", "web-2", "spin"},
+						{"~.", "web-3", "parse"},
+						{"~b", "web-3", "scan"}};
+	for (size_t i = 0; i < ARRAY_SIZE(pushes); i++)
+		run_ok("echo 'main;%s 1000' | smolder convert - --push %s --label 'service=%s' "
+		       "--label host=%s",
+		       pushes[i][2], server.url, pushes[i][0], pushes[i][1]);
+	expect_contains(query(&server, "--outliers").out,
+			"web-2 (~(a+.[$): spin, 100.0% against 0.0%");
+	const char *diff = query(&server, "--compare 'service=~.,~(a+.[$'").out;
+	expect_contains(diff, "service=~.: ");
+	expect_contains(diff, "parse");
+	expect_lacks(diff, "scan");
+}
+
 Test(serve, its_systemd_unit_verifies)
 {
 	cr_expect_str_empty(run_ok(

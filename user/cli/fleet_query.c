@@ -147,7 +147,7 @@ static struct error *tabulate(const struct fleet_query *query, struct store *sto
 
 struct comparison {
 	struct fleet_answer costs;
-	char *conditions[2];
+	char *names[2]; // KEY=VALUE
 	struct profile *profiles[2];
 	struct diff *diff;
 	struct view view;
@@ -159,16 +159,16 @@ static void cleanup_comparison(struct comparison *comparison)
 	fleet_answer_clear(&comparison->costs);
 	diff_destroy(comparison->diff);
 	for (size_t i = 0; i < 2; i++) {
-		free(comparison->conditions[i]);
+		free(comparison->names[i]);
 		profile_destroy(comparison->profiles[i]);
 	}
 }
 
-static void write_side(const struct fleet_answer *costs, const char *condition,
-		       const struct side *side, FILE *out)
+static void write_side(const struct fleet_answer *costs, const char *name, const struct side *side,
+		       FILE *out)
 {
 	double rate = fleet_rate(costs, side->weight, side->seconds);
-	escape_terminal(out, condition);
+	escape_terminal(out, name);
 	fprintf(out, ": %.3f %s on %zu host%s, %.3f each\n", rate, rate_unit(costs->overview.event),
 		side->hosts, side->hosts == 1 ? "" : "s", rate / (double)MAX(side->hosts, 1));
 }
@@ -178,24 +178,25 @@ static struct error *write_comparison(const void *context, FILE *out)
 	const struct comparison *comparison = context;
 	const struct fleet_answer *costs = &comparison->costs;
 	if (text_equals(comparison->format->name, "text") && costs->overview.event) {
-		write_side(costs, comparison->conditions[0], &costs->before, out);
-		write_side(costs, comparison->conditions[1], &costs->after, out);
+		write_side(costs, comparison->names[0], &costs->before, out);
+		write_side(costs, comparison->names[1], &costs->after, out);
 		fputc('\n', out);
 	}
 	return comparison->format->write_diff(comparison->diff, &comparison->view, out);
 }
 
-static struct error *select_side(struct store *store, struct question question,
-				 struct comparison *comparison, size_t side)
+static struct error *select_side(struct store *store, struct question question, const char *key,
+				 const char *value, struct comparison *comparison, size_t side)
 {
-	const char *condition = comparison->conditions[side];
+	comparison->names[side] = xasprintf("%s=%s", key, value);
+	CLEANUP(free) char *condition = fleet_condition(key, value);
 	CLEANUP(vec_free) struct string_vec where = {0};
 	VEC_APPEND(&where, question.view.where.items, question.view.where.count);
 	VEC_PUSH(&where, condition);
 	question.view.where = where;
 	struct error *err =
 		question_answer(store, &question, &comparison->profiles[side], &comparison->view);
-	return err ? error_wrap(err, "%s", condition) : NULL;
+	return err ? error_wrap(err, "%s", comparison->names[side]) : NULL;
 }
 
 static struct error *compare(const char *text, struct store *store, struct question question,
@@ -204,15 +205,14 @@ static struct error *compare(const char *text, struct store *store, struct quest
 	CLEANUP(free) char *copy = xstrdup(text);
 	char *after = copy;
 	const char *key = strsep(&after, "="), *before = strsep(&after, ",");
-	CLEANUP(comparison)
-	struct comparison comparison = {
-		.conditions = {xasprintf("%s=%s", key, before), xasprintf("%s=%s", key, after)}};
-	struct diff_options options = {.before_name = comparison.conditions[0],
-				       .after_name = comparison.conditions[1]};
+	CLEANUP(comparison) struct comparison comparison = {0};
 	struct error *err = NULL;
 	VEC_FOREACH(output, &outputs->prepared)
 		err = err ?: format_check_diff(output->format);
-	err = err ?: select_side(store, question, &comparison, 0) ?: select_side(store, question, &comparison, 1);
+	err = err ?: select_side(store, question, key, before, &comparison, 0);
+	err = err ?: select_side(store, question, key, after, &comparison, 1);
+	struct diff_options options = {.before_name = comparison.names[0],
+				       .after_name = comparison.names[1]};
 	question.by = key;
 	err = err ?: fleet_compare(store, &question, before, after, &comparison.costs);
 	err = err

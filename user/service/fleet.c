@@ -1,5 +1,6 @@
 #include "service/fleet.h"
 
+#include "base/alloc.h"
 #include "base/clock.h"
 #include "base/map.h"
 #include "base/text.h"
@@ -27,6 +28,20 @@ double fleet_rate(const struct fleet_answer *answer, uint64_t weight, double sec
 		seconds = seconds_of(overview->profile);
 	bool is_time = overview->event && overview->event->unit == UNIT_NANOSECONDS;
 	return seconds > 0 ? (double)weight / seconds / (is_time ? (double)NS_PER_S : 1) : 0;
+}
+
+char *fleet_condition(const char *key, const char *value)
+{
+	if (*value != '~')
+		return xasprintf("%s=%s", key, value);
+	// "=~" starts a regular expression, so this value has to be written as one.
+	CLEANUP(vec_free) VEC(char) pattern = {0};
+	for (; *value; value++) {
+		if (strchr("\\.[()*+?{|^$", *value))
+			VEC_PUSH(&pattern, '\\');
+		VEC_PUSH(&pattern, *value);
+	}
+	return xasprintf("%s=~^%.*s$", key, (int)pattern.count, pattern.items);
 }
 
 // With `timed`, the samples have times too.

@@ -64,6 +64,8 @@ void fleet_write_top(const struct fleet_answer *answer, size_t limit, FILE *out)
 void fleet_write_outliers(const struct fleet_answer *answer, size_t limit, FILE *out);
 void fleet_write_sides(const struct fleet_answer *answer, FILE *out);
 
+// The condition, as in --where, that a label has just this value. The caller frees it.
+char *fleet_condition(const char *key, const char *value);
 // Fills the overview, whose samples keep these labels; either may be NULL.
 MUST_CHECK struct error *fleet_survey(struct store *store, const struct question *question,
 				      const char *const keys[2], struct fleet_answer *answer);

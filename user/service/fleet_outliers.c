@@ -1,10 +1,10 @@
 // Hosts are compared by the shares of their leaf methods, a service at a time, which bounds memory.
 #include "base/alloc.h"
 #include "base/map.h"
-#include "base/text.h"
 #include "service/fleet.h"
 
 #include <math.h>
+#include <string.h>
 
 // A difference counts only by as much as it exceeds this many standard errors.
 #define NOISE_ERRORS 2
@@ -96,10 +96,7 @@ static struct outlier judge(const struct service *service, const struct mix *hos
 static struct error *judge_service(struct store *store, const struct question *question,
 				   const char *key, const char *name, struct fleet_answer *answer)
 {
-	// A plain '=' before a '~' would start a regular expression.
-	if (*name == '~')
-		return NULL;
-	CLEANUP(free) char *condition = xasprintf(LABEL_SERVICE "=%s", name);
+	CLEANUP(free) char *condition = fleet_condition(LABEL_SERVICE, name);
 	CLEANUP(profile_destroy) struct profile *profile = NULL;
 	struct error *err = fleet_select_stacks(store, question, answer, condition, key, &profile);
 	if (err)
