@@ -242,6 +242,10 @@ static void expect_fleet_answers(const char *options)
 			 "   9.1%        0.500  db\n");
 	expect_contains(query(&server, "--top method --limit 1").out,
 			"  75.5%        4.150        4.150  render\nand 3 more");
+	expect_contains(query(&server, "--top host -I spin").out,
+			"  host\n  10.9%        0.600  web-4\n");
+	expect_lacks(query(&server, "--top service -X scan").out, "db");
+	expect_contains(query(&server, "--top method -I spi").err, "no stack is left");
 	expect_contains(query(&server, "--top colour").err, "no sample has the label 'colour'");
 	expect_contains(query(&server, "--outliers --limit 1").out,
 			"web-4 (shop): spin, 60.0% against 0.0%\n");

@@ -10,8 +10,10 @@
 static struct error *set(void *state, const char *name, const char *value)
 {
 	struct fleet_query *query = state;
-	if (text_equals(name, "limit"))
-		return count_parse(value, 1, UINT32_MAX, &query->limit);
+	if (text_equals(name, "limit")) {
+		struct error *err = count_parse(value, 1, UINT32_MAX, &query->limit);
+		return err ? error_wrap(err, "bad --limit") : NULL;
+	}
 	if (fleet_query_is_asked(query))
 		return error_usage("give only one of --top, --outliers and --compare");
 	if (text_equals(name, "top"))
@@ -138,6 +140,9 @@ static struct error *tabulate(const struct fleet_query *query, struct store *sto
 	if (query->outliers && !answer.outliers.count)
 		return error_create("no service runs on more than one %s, so there are no peers",
 				    question.by);
+	if (query->top && !answer.costs.count)
+		return error_hint(error_create("no stack is left to rank"),
+				  "-I and -X match a whole frame name; '*' is the wildcard");
 	if (query->top && answer.costs.count == 1 && !*answer.costs.items->name)
 		return error_hint(error_create("no sample has the label '%s'", query->top),
 				  "--labels lists them; `--top method` ranks methods");

@@ -119,9 +119,17 @@ static struct error *rank_methods(struct store *store, const struct question *qu
 	return NULL;
 }
 
-static void rank_values(struct fleet_answer *answer, const char *key)
+static struct error *rank_values(struct store *store, const struct question *question,
+				 const char *key, struct fleet_answer *answer)
 {
-	const struct profile *profile = answer->overview.profile;
+	CLEANUP(profile_destroy) struct profile *matching = NULL;
+	bool needs_stacks = question->view.include.count || question->view.exclude.count;
+	struct error *err =
+		needs_stacks ? fleet_select_stacks(store, question, answer, NULL, key, &matching)
+			     : NULL;
+	if (err)
+		return err;
+	const struct profile *profile = matching ?: answer->overview.profile;
 	VEC_FOREACH(sample, &profile->samples) {
 		const char *value = profile_label(profile, sample->labels, key) ?: "";
 		uint32_t id = intern_add(&answer->names, value, strlen(value));
@@ -130,6 +138,7 @@ static void rank_values(struct fleet_answer *answer, const char *key)
 		cost->name = intern_data(&answer->names, id);
 		cost->total = cost->self += sample->weight;
 	}
+	return NULL;
 }
 
 static int compare_costs(const void *left, const void *right)
@@ -148,7 +157,7 @@ struct error *fleet_top(struct store *store, const struct question *question,
 	if (text_equals(by, BY_METHOD))
 		err = rank_methods(store, question, ret);
 	else
-		rank_values(ret, by);
+		err = rank_values(store, question, by, ret);
 	VEC_SORT(&ret->costs, compare_costs);
 	return err;
 }
