@@ -6,6 +6,7 @@
 #include "support/fleet.h"
 #include "support/folded.h"
 #include "support/mock.h"
+#include "support/windows.h"
 
 #include <signal.h>
 
@@ -67,6 +68,26 @@ Test(push, windows_that_are_dropped_or_refused_are_counted)
 	} while (agent_metric(&agent, series_of("refused_windows_total", strict_url)) < 2);
 	agent_await_metric(&agent, series_of("dropped_windows_total", deaf_url), 1);
 	expect_contains(agent_stop(&agent), "a window is lost to it: HTTP 422: no thanks");
+}
+
+Test(push, a_damaged_window_is_counted_and_holds_back_no_other)
+{
+	struct server server = server_start("--store fleet");
+	struct store *store;
+	assert_ok(store_open(&(struct store_options){temp_path("store"), true}, &store));
+	assert_ok(outbox_set_receivers(store, &(struct string_vec){&server.url, 1}));
+	CLEANUP(profile_destroy) struct profile *all = profile_create(NS_PER_S);
+	windows_write_random(store, &(uint64_t){1}, clock_unix_ns() - 5 * WINDOW_NS, 4, all);
+	store_close(store);
+	run_ok("sqlite3 store/smolder.db 'UPDATE windows SET tallies = substr(tallies, 1, 20) "
+	       "WHERE id = 2'");
+
+	struct agent agent = agent_start("-e cpu --push %s", server.url);
+	agent_await_metric(&agent, series_of("sent_windows_total", server.url), 4);
+	cr_expect_eq(agent_metric(&agent, series_of("dropped_windows_total", server.url)), 1);
+	expect_contains(agent_stop(&agent), "a window is lost to it: window 2 of");
+	expect_contains(run_ok("sqlite3 fleet/smolder.db 'SELECT first, last FROM received'"),
+			"1|1\n3|");
 }
 
 struct fleet {

@@ -1,13 +1,13 @@
 #include "cli/upload.h"
 
-#include "base/text.h"
-
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/units.h"
 #include "format/pprof.h"
 #include "profile/copy.h"
+
+#include <string.h>
 
 #define MAX_ATTEMPTS 5
 #define MAX_WAIT_NS (60 * NS_PER_S)

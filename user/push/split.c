@@ -1,9 +1,9 @@
 #include "push/split.h"
 
-#include "base/text.h"
-
 #include "base/hash.h"
 #include "profile/copy.h"
+
+#include <string.h>
 
 struct entry {
 	const char *service, *host;

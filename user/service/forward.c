@@ -1,9 +1,8 @@
 #include "service/forward.h"
 
-#include "base/text.h"
-
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "net/backoff.h"
 #include "service/metrics.h"
 #include "store/outbox.h"
@@ -116,18 +115,30 @@ static struct error *send_windows(struct lane *lane, const struct window *window
 				  windows[count - 1].id.sequence);
 }
 
-static struct error *read_batch(const struct lane *lane, struct window_vec *batch)
+// A damaged window ends the batch, and is dropped once it is the oldest.
+static struct error *read_batch(struct lane *lane, struct window_vec *batch)
 {
+	struct store *store = lane->forwarder->store;
+	const char *name = receiver_name(lane->receiver);
 	struct window next = {0};
-	for (size_t memory = 0;
-	     batch->count < receiver_max_windows(lane->receiver) && memory < MAX_BATCH_MEMORY;
-	     memory += profile_memory(next.profile)) {
-		struct error *err =
-			outbox_peek(lane->forwarder->store, receiver_name(lane->receiver),
-				    next.id.sequence, &next);
-		if (err || !next.profile)
-			return err;
-		VEC_PUSH(batch, next);
+	size_t memory = 0;
+	while (batch->count < receiver_max_windows(lane->receiver) && memory < MAX_BATCH_MEMORY &&
+	       !lane->forwarder->cancelled) {
+		CLEANUP(error_destroy)
+		struct error *err = outbox_peek(store, name, next.id.sequence, &next);
+		if (err && err->errnum == EBADMSG) {
+			if (batch->count)
+				break;
+			warn(lane, err, "a window is lost to it");
+			struct error *failure = outbox_drop(store, name, next.id.sequence);
+			if (failure)
+				return failure;
+		} else if (err || !next.profile) {
+			return TAKE(err);
+		} else {
+			memory += profile_memory(next.profile);
+			VEC_PUSH(batch, next);
+		}
 	}
 	return NULL;
 }
@@ -193,7 +204,7 @@ static struct error *add_lane(struct forwarder *forwarder, const struct push_tar
 		return err;
 	const char *name = receiver_name(lane->receiver);
 	VEC_FOREACH(other, names)
-		if (strcmp(*other, name) == 0)
+		if (text_equals(*other, name))
 			return error_usage("--push names %s twice", name);
 	VEC_PUSH(names, name);
 	return NULL;

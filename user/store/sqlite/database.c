@@ -127,8 +127,10 @@ void database_fail(struct database *database, struct error *err)
 
 void database_damaged(struct database *database, const char *what, int64_t id)
 {
-	database_fail(database, with_damage_hint(error_create("%s %" PRId64 " of %s is damaged",
-							      what, id, database->path)));
+	struct error *err =
+		error_create("%s %" PRId64 " of %s is damaged", what, id, database->path);
+	err->errnum = EBADMSG;
+	database_fail(database, with_damage_hint(err));
 }
 
 bool database_failed(const struct database *database)

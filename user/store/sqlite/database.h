@@ -28,7 +28,7 @@ bool database_commit(struct database *database);
 MUST_CHECK struct error *database_end(struct database *database);
 // Fails the transaction and takes `err`, unless that is NULL.
 void database_fail(struct database *database, struct error *err);
-// Fails it, because a blob does not decode.
+// Fails it with EBADMSG, because a blob does not decode.
 void database_damaged(struct database *database, const char *what, int64_t id);
 bool database_failed(const struct database *database);
 

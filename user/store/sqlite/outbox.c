@@ -27,8 +27,6 @@ static void forget_others(struct database *database, const struct string_vec *na
 
 struct error *outbox_set_receivers(struct store *store, const struct string_vec *names)
 {
-	if (store->backend != &sqlite_backend)
-		return error_usage("an agent's --store must be a folder");
 	struct database *database = sqlite_store_of(store)->main;
 	database_begin(database);
 	forget_others(database, names);
@@ -93,6 +91,18 @@ struct error *outbox_acknowledge(struct store *store, const char *receiver, uint
 	database_begin(database);
 	database_run(database,
 		     "UPDATE receivers SET acknowledged = max(acknowledged, ?) WHERE name = ?",
+		     {sequence}, {.text = receiver});
+	return database_end(database);
+}
+
+struct error *outbox_drop(struct store *store, const char *receiver, uint64_t sequence)
+{
+	struct database *database = sqlite_store_of(store)->main;
+	database_begin(database);
+	// One that has expired meanwhile was counted then.
+	database_run(database,
+		     "UPDATE receivers SET acknowledged = ?1, dropped = dropped + "
+		     "(SELECT count(*) FROM windows WHERE id = ?1) WHERE name = ?2",
 		     {sequence}, {.text = receiver});
 	return database_end(database);
 }
