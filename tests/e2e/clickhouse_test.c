@@ -186,6 +186,16 @@ Test(clickhouse, retention_drops_whole_days_from_every_table)
 			"20241004\n");
 }
 
+Test(clickhouse, a_day_that_is_too_large_to_drop_names_the_setting)
+{
+	run_ok("mkdir -p clickhouse/shard-1/config.d; echo '<yandex><max_partition_size_to_drop>1"
+	       "</max_partition_size_to_drop></yandex>' >clickhouse/shard-1/config.d/limit.xml");
+	struct test_cluster cluster = test_cluster_start();
+	CLEANUP(store_close)
+	struct store *store = fill(open_writer(test_cluster_url(&cluster, 0), NULL));
+	expect_error(store_maintain(store, clock_unix_ns()), "set max_partition_size_to_drop");
+}
+
 Test(clickhouse, a_query_fails_while_a_shard_is_down)
 {
 	struct test_cluster cluster = test_cluster_start();
@@ -289,6 +299,7 @@ Test(clickhouse, opens_version_1_and_refuses_what_it_cannot_use)
 		run("smolder query --store clickhouse://default:sesame@127.0.0.1:%u/smolder",
 		    cluster.port);
 	expect_contains(login.err, "HTTP 401");
+	expect_contains(login.err, "--store-header-file");
 	expect_lacks(login.err, "sesame");
 	test_cluster_sql(&cluster, 0, "INSERT INTO smolder.versions VALUES (99)");
 	expect_contains(run("smolder serve --listen 127.0.0.1:0 --store %s", url).err,

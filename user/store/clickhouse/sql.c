@@ -17,8 +17,13 @@ enum exception_code {
 	UNKNOWN_TABLE = 60,
 	UNKNOWN_DATABASE = 81,
 	TIMEOUT_EXCEEDED = 159,
+	UNKNOWN_USER = 192,
+	WRONG_PASSWORD = 193,
+	REQUIRED_PASSWORD = 194,
 	MEMORY_LIMIT_EXCEEDED = 241,
 	ALL_CONNECTION_TRIES_FAILED = 279,
+	TABLE_SIZE_EXCEEDS_MAX_DROP_SIZE_LIMIT = 359,
+	AUTHENTICATION_FAILED = 516,
 };
 
 // The HTTP status says little: ClickHouse's own code starts the text.
@@ -40,6 +45,15 @@ static struct error *explain(const struct client_reply *reply)
 	case ALL_CONNECTION_TRIES_FAILED:
 		return error_hint(err,
 				  "a shard is down, and an answer without it would be partial");
+	case UNKNOWN_USER:
+	case WRONG_PASSWORD:
+	case REQUIRED_PASSWORD:
+	case AUTHENTICATION_FAILED:
+		return error_hint(err, "give the lines 'X-ClickHouse-User: NAME' and "
+				       "'X-ClickHouse-Key: PASSWORD' in --store-header-file");
+	case TABLE_SIZE_EXCEEDS_MAX_DROP_SIZE_LIMIT:
+		return error_hint(err, "set max_partition_size_to_drop in each shard's config to "
+				       "more than a day takes, or to 0");
 	default:
 		return err;
 	}
