@@ -213,3 +213,25 @@ Test(sqlite, format_1_is_read_and_written)
 	windows_write_random(store, &(uint64_t){5}, START_NS + 60 * MINUTE_NS, 2, all);
 	expect_answer(store, all, &by_time);
 }
+
+// It holds the windows 1, 2 and 4 of the store 7, each with as many samples as its number, and a
+// receiver that has acknowledged the first.
+Test(sqlite, format_1_remembers_what_was_sent_and_received)
+{
+	run_ok("mkdir store; gunzip <" SOURCE_DIR
+	       "/tests/unit/store/format-1-outbox.db.gz >store/smolder.db");
+	CLEANUP(store_close) struct store *store = open_writer((struct store_options){0});
+	const char *receiver = "http://fleet:7117";
+	assert_ok(outbox_set_receivers(store, &(struct string_vec){&receiver, 1}));
+	struct window next;
+	assert_ok(outbox_peek(store, receiver, 0, &next));
+	CLEANUP(profile_destroy) struct profile *profile = next.profile;
+	cr_expect(next.id.origin == (uint64_t)9008224283498226301LL && next.id.sequence == 2);
+	cr_expect_eq(profile->samples.items->count, 2);
+
+	for (uint64_t sequence = 1; sequence <= 4; sequence++)
+		assert_ok(store_write(store, &(struct window){{7, sequence}, profile}, 1));
+	struct outbox_status status;
+	assert_ok(outbox_status(store, receiver, &status));
+	cr_expect(status.waiting == 3 && status.dropped == 0);
+}
