@@ -72,8 +72,10 @@ WALK_ROUTINE(find_block, pc)
 			break;
 		}
 	}
+	if (!map)
+		return 0;
 	__u64 segment = (pc - start) >> config->segment_shift;
-	_Pragma("GCC unroll 1") for (int hop = 0; map && hop < MAX_SEGMENT_HOPS; hop++)
+	_Pragma("GCC unroll 1") for (int hop = 0; hop < MAX_SEGMENT_HOPS; hop++)
 	{
 		__u8 back = 0;
 		if (!walk_read(env, &back, 1, map + segment) || back == FREE_SEGMENT)
