@@ -45,7 +45,9 @@ WALK_ROUTINE(walk_step_hotspot, unused)
 WALK_ROUTINE(walk_step_native, unused)
 {
 	native_step(env);
-	if (env->walk->stack.status == WALK_RUNNING && !env->walk->interrupted)
+	// On arm64, sp can be wrong after a frame record, and only find_cfa makes up for that.
+	const struct walk *walk = env->walk;
+	if (walk->stack.status == WALK_RUNNING && !walk->interrupted && !walk->by_frame_pointer)
 		plain_steps(env, 0);
 	return step_finish(env);
 }
