@@ -157,6 +157,7 @@ Test(serve, names_mistakes)
 			"can only be read");
 	expect_contains(run("smolder convert x --label a=b").err, "--label is for --push");
 	expect_contains(run("smolder convert x --push ftp://127.0.0.1").err, "pyroscope+http://");
+	expect_contains(run("smolder query --store fleet --labels -I main").err, "--top LABEL");
 	expect_contains(run("smolder query --store fleet --compare version").err,
 			"LABEL=BEFORE,AFTER");
 }

@@ -106,6 +106,10 @@ static struct error *check_usage(const struct settings *settings, const struct a
 			"name the store with --store, and a process with --where pid=PID");
 	if (settings->lists_labels && fleet_query_is_asked(&settings->fleet))
 		return error_usage("--labels does not go with --top, --outliers or --compare");
+	const struct view *view = &settings->question.view;
+	if (settings->lists_labels && (view->include.count || view->exclude.count))
+		return error_hint(error_usage("--labels does not go with -I or -X"),
+				  "`--top LABEL` does, for one label");
 	struct error *err = outputs_prepare(outputs, getpid());
 	if (!err && settings->lists_labels &&
 	    (outputs->prepared.count > 1 ||
@@ -125,11 +129,11 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 	struct error *err = command_parse(&query_command,
 					  (void *[]){&settings, &settings.fleet, &outputs, &view},
 					  argc, argv, &arguments);
+	question->view = view;
 	err = err ?: check_usage(&settings, &arguments, &outputs);
 	err = err ?: store_open(&settings.store, &store);
 	if (err)
 		return err;
-	question->view = view;
 	if (fleet_query_is_asked(&settings.fleet))
 		return fleet_query_run(&settings.fleet, store, question, &outputs);
 	if (settings.lists_labels)
