@@ -53,17 +53,49 @@ static void grow(struct intern *set)
 	}
 }
 
-uint32_t intern_add(struct intern *set, const void *data, size_t size)
+static uint32_t add(struct intern *set, const void *data, size_t size, uint32_t hash)
 {
 	if (set->items.count * 2 >= set->slot_count)
 		grow(set);
-	uint32_t hash = hash_bytes(data, size);
 	uint32_t *slot = probe(set, data, size, hash);
 	if (!*slot) {
 		VEC_PUSH(&set->items, {store(set, data, size), size, hash});
 		*slot = set->items.count;
 	}
 	return *slot - 1;
+}
+
+uint32_t intern_add(struct intern *set, const void *data, size_t size)
+{
+	return add(set, data, size, hash_bytes(data, size));
+}
+
+// A look-up goes from a slot to an item to its bytes. Each step is taken for all before the next.
+void intern_add_batch(struct intern *set, struct intern_item *batch, size_t count,
+		      uint32_t *ret_ids)
+{
+	if (!set->slots)
+		grow(set);
+	size_t mask = set->slot_count - 1;
+	for (size_t i = 0; i < count; i++) {
+		batch[i].hash = hash_bytes(batch[i].data, batch[i].size);
+		__builtin_prefetch(&set->slots[batch[i].hash & mask]);
+	}
+	for (size_t i = 0; i < count; i++)
+		for (size_t at = batch[i].hash & mask; set->slots[at]; at = (at + 1) & mask)
+			__builtin_prefetch(&set->items.items[set->slots[at] - 1]);
+	for (size_t i = 0; i < count; i++) {
+		for (size_t at = batch[i].hash & mask; set->slots[at]; at = (at + 1) & mask) {
+			const struct intern_item *item = &set->items.items[set->slots[at] - 1];
+			if (item->hash != batch[i].hash)
+				continue;
+			__builtin_prefetch(item->data);
+			__builtin_prefetch((const char *)item->data + item->size);
+			break;
+		}
+	}
+	for (size_t i = 0; i < count; i++)
+		ret_ids[i] = add(set, batch[i].data, batch[i].size, batch[i].hash);
 }
 
 bool intern_find(const struct intern *set, const void *data, size_t size, uint32_t *id)

@@ -25,6 +25,9 @@ struct intern {
 
 // The id of these bytes, which are copied if they are new.
 uint32_t intern_add(struct intern *set, const void *data, size_t size);
+// The same for a few dozen at once, whose waits for memory then overlap. It sets their hashes.
+void intern_add_batch(struct intern *set, struct intern_item *batch, size_t count,
+		      uint32_t *ret_ids);
 bool intern_find(const struct intern *set, const void *data, size_t size, uint32_t *id);
 
 static inline const void *intern_data(const struct intern *set, uint32_t id)

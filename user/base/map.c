@@ -46,6 +46,15 @@ union map_value *map_find(const struct map *map, uint64_t key)
 	return map->used[slot] ? &map->entries[slot].value : NULL;
 }
 
+void map_prefetch(const struct map *map, uint64_t key)
+{
+	if (!map->capacity)
+		return;
+	size_t slot = home_slot(map, key);
+	__builtin_prefetch(&map->used[slot]);
+	__builtin_prefetch(&map->entries[slot]);
+}
+
 union map_value *map_insert(struct map *map, uint64_t key)
 {
 	if (map->count * 4 >= map->capacity * 3)

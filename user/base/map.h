@@ -28,6 +28,9 @@ union map_value *map_find(const struct map *map, uint64_t key);
 union map_value *map_insert(struct map *map, uint64_t key);
 bool map_remove(struct map *map, uint64_t key);
 
+// Starts to fetch the key's slot from memory, for a find or an insert soon after.
+void map_prefetch(const struct map *map, uint64_t key);
+
 // The pointer stored under `key`, or NULL.
 static inline void *map_get(const struct map *map, uint64_t key)
 {

@@ -4,6 +4,10 @@
 #include "base/escape.h"
 #include "base/text.h"
 
+enum {
+	BATCH_SIZE = 64
+};
+
 struct profile *profile_create(uint64_t resolution_ns)
 {
 	struct profile *profile = xcalloc(1, sizeof(*profile));
@@ -84,6 +88,12 @@ uint32_t profile_add_stack(struct profile *profile, const uint32_t *frames, size
 	return intern_add(&profile->stacks, frames, depth * sizeof(*frames));
 }
 
+void profile_add_stacks(struct profile *profile, struct intern_item *stacks, size_t count,
+			uint32_t *ret_ids)
+{
+	intern_add_batch(&profile->stacks, stacks, count, ret_ids);
+}
+
 static int compare_labels(const void *a, const void *b)
 {
 	return COMPARE(((const struct label *)a)->key, ((const struct label *)b)->key);
@@ -116,21 +126,57 @@ uint32_t profile_add_event(struct profile *profile, const struct event *event)
 	return profile->events.count - 1;
 }
 
-void profile_add_sample(struct profile *profile, struct sample sample)
+struct sample_key {
+	uint32_t time_high, time_low, event, stack, labels;
+};
+
+// Rounds the sample's time.
+static struct sample_key key_of(const struct profile *profile, struct sample *sample)
 {
 	uint64_t resolution_ns = profile->resolution_ns;
-	if (resolution_ns != RESOLUTION_EXACT) {
-		sample.time_ns = resolution_ns ? sample.time_ns / resolution_ns * resolution_ns : 0;
-		uint32_t key[] = {sample.time_ns >> 32, sample.time_ns, sample.event, sample.stack,
-				  sample.labels};
-		uint32_t index = intern_add(&profile->sample_keys, key, sizeof(key));
-		if (index < profile->samples.count) {
-			profile->samples.items[index].count += sample.count;
-			profile->samples.items[index].weight += sample.weight;
-			return;
-		}
+	sample->time_ns = resolution_ns ? sample->time_ns / resolution_ns * resolution_ns : 0;
+	return (struct sample_key){sample->time_ns >> 32, sample->time_ns, sample->event,
+				   sample->stack, sample->labels};
+}
+
+static void merge_sample(struct profile *profile, size_t index, const struct sample *sample)
+{
+	if (index < profile->samples.count) {
+		profile->samples.items[index].count += sample->count;
+		profile->samples.items[index].weight += sample->weight;
+	} else {
+		VEC_PUSH(&profile->samples, *sample);
 	}
-	VEC_PUSH(&profile->samples, sample);
+}
+
+void profile_add_sample(struct profile *profile, struct sample sample)
+{
+	if (profile->resolution_ns == RESOLUTION_EXACT) {
+		VEC_PUSH(&profile->samples, sample);
+		return;
+	}
+	struct sample_key key = key_of(profile, &sample);
+	merge_sample(profile, intern_add(&profile->sample_keys, &key, sizeof(key)), &sample);
+}
+
+void profile_add_samples(struct profile *profile, struct sample *samples, size_t count)
+{
+	if (profile->resolution_ns == RESOLUTION_EXACT) {
+		VEC_APPEND(&profile->samples, samples, count);
+		return;
+	}
+	struct sample_key keys[BATCH_SIZE];
+	struct intern_item batch[BATCH_SIZE];
+	uint32_t indexes[BATCH_SIZE];
+	for (size_t size; (size = MIN(count, BATCH_SIZE)); samples += size, count -= size) {
+		for (size_t i = 0; i < size; i++) {
+			keys[i] = key_of(profile, &samples[i]);
+			batch[i] = (struct intern_item){&keys[i], sizeof(*keys)};
+		}
+		intern_add_batch(&profile->sample_keys, batch, size, indexes);
+		for (size_t i = 0; i < size; i++)
+			merge_sample(profile, indexes[i], &samples[i]);
+	}
 }
 
 void profile_restart(struct profile *profile)

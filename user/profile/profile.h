@@ -141,6 +141,9 @@ uint32_t profile_add_frame(struct profile *profile, const struct frame *frame);
 uint32_t profile_add_frame_text(struct profile *profile, const struct frame_text *text);
 uint32_t profile_add_marker(struct profile *profile, const char *name);
 uint32_t profile_add_stack(struct profile *profile, const uint32_t *frames, size_t depth);
+// The same for a few dozen arrays of frames, which is faster. Their sizes are in bytes.
+void profile_add_stacks(struct profile *profile, struct intern_item *stacks, size_t count,
+			uint32_t *ret_ids);
 // The set `labels` with `key` set to `value`, or without `key` if the value is NULL or "".
 uint32_t profile_set_label(struct profile *profile, uint32_t labels, const char *key,
 			   const char *value);
@@ -148,6 +151,8 @@ uint32_t profile_set_label(struct profile *profile, uint32_t labels, const char 
 uint32_t profile_add_event(struct profile *profile, const struct event *event);
 // Rounds the time down to the resolution and, unless that is exact, merges equal samples.
 void profile_add_sample(struct profile *profile, struct sample sample);
+// The same for many, which is faster. It rounds their times in place.
+void profile_add_samples(struct profile *profile, struct sample *samples, size_t count);
 // Drops the samples, losses and warnings, and keeps all that ids refer to.
 void profile_restart(struct profile *profile);
 void profile_add_loss(struct profile *profile, const char *cause, uint64_t count);

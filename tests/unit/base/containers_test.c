@@ -34,3 +34,18 @@ Test(intern, ids_are_dense_and_items_never_move)
 	cr_expect(intern_find(&set, &(uint32_t){77}, sizeof(uint32_t), &id) && id == 77);
 	cr_expect_not(intern_find(&set, "firs", 4, &id));
 }
+
+Test(intern, a_batch_may_repeat_itself_and_outgrow_the_set)
+{
+	CLEANUP(intern_clear) struct intern set = {0};
+	uint32_t values[200], ids[ARRAY_SIZE(values)];
+	struct intern_item batch[ARRAY_SIZE(values)];
+	for (uint32_t i = 0; i < ARRAY_SIZE(values); i++) {
+		values[i] = i % 150;
+		batch[i] = (struct intern_item){&values[i], sizeof(*values)};
+	}
+	for (int round = 0; round < 2; round++) {
+		intern_add_batch(&set, batch, ARRAY_SIZE(batch), ids);
+		cr_expect_arr_eq(ids, values, sizeof(ids));
+	}
+}

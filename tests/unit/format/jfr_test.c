@@ -68,6 +68,19 @@ Test(jfr, numbers_of_every_length_are_read_and_skipped)
 	cr_expect(!reader.failed && !reader_left(&reader));
 }
 
+Test(jfr, more_stacks_than_a_batch_or_the_table_of_alike_events_holds)
+{
+	struct blob text;
+	FILE *out = blob_open(&text);
+	for (int i = 0; i < 3000; i++)
+		fprintf(out, "%smain;f%04d %d\n", i < 1500 ? "[truncated];" : "", i, 1 + i % 3);
+	fclose(out);
+	struct blob file = blob_export(blob_import(blob_keep(text)), "jfr", NULL);
+	CLEANUP(profile_destroy) struct profile *profile = profile_create(RESOLUTION_NONE);
+	assert_ok(import_memory("input", file.data, file.size, NULL, profile));
+	cr_expect_str_eq(collapsed_of(profile), text.data);
+}
+
 Test(jfr, chunks_add_up)
 {
 	struct blob first = blob_export(blob_import(blob_of("a;b 2\n")), "jfr", NULL);

@@ -4,16 +4,28 @@
 
 #include <inttypes.h>
 
-void import_add_sample(struct import *import, struct sample sample)
+static void count_sample(struct import *import, uint64_t time_ns)
 {
 	struct profile *profile = import->profile;
-	if (sample.time_ns) {
-		if (!profile->start_ns || sample.time_ns < profile->start_ns)
-			profile->start_ns = sample.time_ns;
-		profile->end_ns = MAX(profile->end_ns, sample.time_ns + 1);
+	if (time_ns) {
+		if (!profile->start_ns || time_ns < profile->start_ns)
+			profile->start_ns = time_ns;
+		profile->end_ns = MAX(profile->end_ns, time_ns + 1);
 	}
 	import->sample_count++;
-	profile_add_sample(profile, sample);
+}
+
+void import_add_sample(struct import *import, struct sample sample)
+{
+	count_sample(import, sample.time_ns);
+	profile_add_sample(import->profile, sample);
+}
+
+void import_add_samples(struct import *import, struct sample *samples, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		count_sample(import, samples[i].time_ns);
+	profile_add_samples(import->profile, samples, count);
 }
 
 struct error *import_check_depth(const struct import *import, size_t depth)
@@ -104,6 +116,12 @@ void import_keep_events(struct profile *profile, const struct u32_vec *indexes)
 	VEC_FREE(&profile->events);
 	VEC_FOREACH(index, indexes)
 		places.items[*index] = profile_add_event(profile, &events[*index]) + 1;
+
+	bool moved = false;
+	for (size_t i = 0; i < places.count; i++)
+		moved |= places.items[i] != i + 1;
+	if (!moved)
+		return;
 
 	// In place: a sample is added at or before the position that it is read from.
 	size_t count = profile->samples.count;

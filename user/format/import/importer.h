@@ -36,6 +36,8 @@ extern const struct importer bpftrace_importer, folded_importer, jfr_importer, p
 
 // Adds the sample, and widens the profile's window to its time.
 void import_add_sample(struct import *import, struct sample sample);
+// The same through profile_add_samples.
+void import_add_samples(struct import *import, struct sample *samples, size_t count);
 // Frames are root first. Both of these refuse what is beyond the limits.
 MUST_CHECK struct error *import_add_stack(struct import *import, const struct u32_vec *frames,
 					  uint32_t *ret);

@@ -171,6 +171,22 @@ const struct jfr_type *jfr_chunk_type(const struct jfr_chunk *chunk, const char 
 	return NULL;
 }
 
+static void index_pool(struct jfr_type *type, struct reader *body)
+{
+	for (uint64_t count = jfr_number(body); count && !body->failed;) {
+		struct map_entry batch[JFR_BATCH_SIZE];
+		size_t size = 0;
+		for (; count && size < ARRAY_SIZE(batch); count--, size++) {
+			batch[size].key = jfr_number(body);
+			batch[size].value.number = reader_offset(body);
+			map_prefetch(&type->constants, batch[size].key);
+			read_value(body, type, 0);
+		}
+		for (size_t i = 0; i < size && !body->failed; i++)
+			*map_insert(&type->constants, batch[i].key) = batch[i].value;
+	}
+}
+
 static bool index_constants(struct jfr_chunk *chunk, struct reader body)
 {
 	for (int i = 0; i < 3; i++) // time, duration, the distance to the checkpoint before
@@ -180,12 +196,7 @@ static bool index_constants(struct jfr_chunk *chunk, struct reader body)
 		struct jfr_type *type = map_get(&chunk->types_by_id, jfr_number(&body));
 		if (!type)
 			return false;
-		for (uint64_t count = jfr_number(&body); count-- && !body.failed;) {
-			uint64_t id = jfr_number(&body), offset = reader_offset(&body);
-			read_value(&body, type, 0);
-			if (!body.failed)
-				map_insert(&type->constants, id)->number = offset;
-		}
+		index_pool(type, &body);
 	}
 	return !body.failed;
 }

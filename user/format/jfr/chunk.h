@@ -7,6 +7,9 @@
 #include "base/map.h"
 #include "format/jfr/encoding.h"
 
+// Stacks are met in no order, so each look-up waits for memory. This many are made side by side.
+#define JFR_BATCH_SIZE 64
+
 // The fields that Smolder reads, in any type.
 enum jfr_slot {
 	SLOT_OTHER,

@@ -14,6 +14,18 @@ static const struct {
 	{"C1 compiled", FRAME_C1},	    {"C++", FRAME_CPP},		{"Kernel", FRAME_KERNEL},
 };
 
+// The id of the constant with this text, or UINT64_MAX.
+static uint64_t find_id(struct jfr_chunk *chunk, const char *type_name, const char *text)
+{
+	const struct jfr_type *type = jfr_chunk_type(chunk, type_name);
+	if (!type)
+		return UINT64_MAX;
+	MAP_FOREACH(entry, &type->constants)
+		if (text_equals(jfr_string_at(chunk, entry->value.number), text))
+			return entry->key;
+	return UINT64_MAX;
+}
+
 void jfr_constants_init(struct jfr_constants *constants, struct import *import,
 			struct jfr_chunk *chunk)
 {
@@ -29,7 +41,9 @@ void jfr_constants_init(struct jfr_constants *constants, struct import *import,
 		.symbol_type = jfr_chunk_type(chunk, "jdk.types.Symbol"),
 		.thread_type = jfr_chunk_type(chunk, "java.lang.Thread"),
 		.frame_kind_type = jfr_chunk_type(chunk, "jdk.types.FrameType"),
-		.state_type = jfr_chunk_type(chunk, "jdk.types.ThreadState"),
+		.default_state = find_id(chunk, "jdk.types.ThreadState", "STATE_DEFAULT"),
+		.runnable_state = find_id(chunk, "jdk.types.ThreadState", "STATE_RUNNABLE"),
+		.from_profiler = find_id(chunk, "jdk.types.FrameType", "Kernel") != UINT64_MAX,
 		.frames = constants->frames,
 		.threads = constants->threads,
 		.classes = constants->classes,
@@ -37,11 +51,6 @@ void jfr_constants_init(struct jfr_constants *constants, struct import *import,
 		.names = constants->names,
 		.scratch = constants->scratch,
 	};
-	if (!constants->frame_kind_type)
-		return;
-	MAP_FOREACH(entry, &constants->frame_kind_type->constants)
-		if (text_equals(jfr_string_at(chunk, entry->value.number), "Kernel"))
-			constants->from_profiler = true;
 }
 
 void jfr_constants_clear(struct jfr_constants *constants)
@@ -196,45 +205,83 @@ static const struct jfr_type *find_frame_type(const struct jfr_type *stack_type)
 	return NULL;
 }
 
-static struct error *translate_stack(struct jfr_constants *constants, uint64_t id, uint32_t *ret)
+// Appends its frames to `scratch`, root first.
+static struct error *translate_stack(struct jfr_constants *constants, uint32_t offset)
 {
 	struct profile *profile = constants->import->profile;
-	struct jfr_record stack;
-	*ret = 0;
-	if (!jfr_find_constant(constants->chunk, constants->stack_type, id, &stack))
-		return NULL;
+	struct jfr_record stack = {0};
+	struct reader reader = jfr_chunk_at(constants->chunk, offset);
+	jfr_read_record(&reader, constants->stack_type, &stack);
 	const struct jfr_type *frame_type = find_frame_type(constants->stack_type);
-	struct reader reader = jfr_chunk_at(constants->chunk, stack.of[SLOT_FRAMES]);
+	reader = jfr_chunk_at(constants->chunk, stack.of[SLOT_FRAMES]);
 	uint64_t depth = frame_type ? jfr_number(&reader) : 0;
-	struct error *err = import_check_depth(constants->import, depth);
+	depth = MIN(depth, UINT32_MAX);
+	bool truncated = stack.of[SLOT_TRUNCATED];
+	struct error *err = import_check_depth(constants->import, depth + truncated);
 	if (err)
 		return err;
-	struct u32_vec *frames = &constants->scratch;
-	for (frames->count = 0; frames->count < depth;) {
+
+	VEC_RESERVE(&constants->scratch, depth + truncated);
+	uint32_t *frames = constants->scratch.items + constants->scratch.count;
+	if (truncated)
+		*frames++ = profile_add_marker(profile, MARKER_TRUNCATED);
+	for (size_t i = depth; i--;) {
 		uint32_t found = read_frame(constants, frame_type, &reader);
 		if (!found && constants->import->cut)
 			return NULL;
-		VEC_PUSH(frames, found ? found : profile_add_marker(profile, MARKER_UNKNOWN));
+		frames[i] = found ? found : profile_add_marker(profile, MARKER_UNKNOWN);
 	}
-	if (stack.of[SLOT_TRUNCATED])
-		VEC_PUSH(frames, profile_add_marker(profile, MARKER_TRUNCATED));
-	import_reverse_frames(frames);
-	return import_add_stack(constants->import, frames, ret);
+	constants->scratch.count += depth + truncated;
+	return NULL;
 }
 
-struct error *jfr_constants_stack(struct jfr_constants *constants, uint64_t id, uint32_t *ret)
+// Each of `fresh` is a value of the stacks' `constants`, and gets the profile's stack plus 1.
+static struct error *translate_stacks(struct jfr_constants *constants, union map_value **fresh,
+				      size_t count)
 {
-	const struct jfr_type *type = constants->stack_type;
-	union map_value *known = type ? map_find(&type->constants, id) : NULL;
-	*ret = known && known->number >> 32 ? (known->number >> 32) - 1 : 0;
-	if (!known || known->number >> 32)
-		return NULL;
-	// Stacks are met in no order, so their bytes are far from the processor.
-	for (size_t line = 0; line < 4; line++)
-		__builtin_prefetch(constants->chunk->data.start +
-				   MIN(known->number + 64 * line, constants->chunk->whole_size));
-	struct error *err = translate_stack(constants, id, ret);
-	known->number |= (*ret + 1ULL) << 32;
+	struct u32_vec *frames = &constants->scratch;
+	struct intern_item batch[JFR_BATCH_SIZE];
+	frames->count = 0;
+	for (size_t i = 0; i < count; i++) {
+		size_t start = frames->count;
+		struct error *err = translate_stack(constants, fresh[i]->number);
+		if (err)
+			return err;
+		batch[i].size = (frames->count - start) * sizeof(*frames->items);
+	}
+	for (size_t i = 0, start = 0; i < count; start += batch[i++].size)
+		batch[i].data = (const char *)frames->items + start;
+	uint32_t stacks[JFR_BATCH_SIZE];
+	profile_add_stacks(constants->import->profile, batch, count, stacks);
+	for (size_t i = 0; i < count; i++)
+		fresh[i]->number += (uint64_t)stacks[i] << 32;
+	return NULL;
+}
+
+struct error *jfr_constants_stacks(struct jfr_constants *constants, const uint64_t *ids,
+				   size_t count, uint32_t *ret)
+{
+	static const struct map none;
+	const struct map *pool = constants->stack_type ? &constants->stack_type->constants : &none;
+	const struct jfr_chunk *chunk = constants->chunk;
+	for (size_t i = 0; i < count; i++)
+		map_prefetch(pool, ids[i]);
+
+	union map_value *known[JFR_BATCH_SIZE], *fresh[JFR_BATCH_SIZE];
+	size_t fresh_count = 0;
+	for (size_t i = 0; i < count; i++) {
+		known[i] = map_find(pool, ids[i]);
+		if (!known[i] || known[i]->number >> 32)
+			continue;
+		for (size_t line = 0; line < 3; line++)
+			__builtin_prefetch(chunk->data.start +
+					   MIN(known[i]->number + 64 * line, chunk->whole_size));
+		known[i]->number |= 1ULL << 32; // the empty stack, so far
+		fresh[fresh_count++] = known[i];
+	}
+	struct error *err = translate_stacks(constants, fresh, fresh_count);
+	for (size_t i = 0; i < count; i++)
+		ret[i] = known[i] ? (known[i]->number >> 32) - 1 : 0;
 	return err;
 }
 

@@ -10,7 +10,8 @@ struct jfr_constants {
 	struct import *import;
 	struct jfr_chunk *chunk;
 	const struct jfr_type *stack_type, *method_type, *class_type, *symbol_type, *thread_type,
-		*frame_kind_type, *state_type;
+		*frame_kind_type;
+	uint64_t default_state, runnable_state; // ids, or UINT64_MAX
 	// The chunk is async-profiler's or Smolder's, with more kinds of frame and state than a
 	// JDK's.
 	bool from_profiler;
@@ -28,9 +29,10 @@ void jfr_constants_init(struct jfr_constants *constants, struct import *import,
 			struct jfr_chunk *chunk);
 void jfr_constants_clear(struct jfr_constants *constants);
 
-// The stack is 0 if the chunk lacks it or one of its methods, as one that is cut off may.
-MUST_CHECK struct error *jfr_constants_stack(struct jfr_constants *constants, uint64_t id,
-					     uint32_t *ret);
+// Takes up to JFR_BATCH_SIZE ids. A stack is 0 if the chunk lacks it or one of its methods, as one
+// that is cut off may.
+MUST_CHECK struct error *jfr_constants_stacks(struct jfr_constants *constants, const uint64_t *ids,
+					      size_t count, uint32_t *ret);
 // The stack with a class as its leaf, if the chunk has that class.
 uint32_t jfr_constants_add_class(struct jfr_constants *constants, uint32_t stack,
 				 uint64_t class_id);

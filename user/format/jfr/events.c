@@ -4,11 +4,8 @@
 #include "profile/profile.h"
 
 enum {
-	MAX_SLOT_BITS = 16,
-	// Events come in rough order of time, so few buckets are open at once.
-	BUCKETED_SLOT_BITS = 9,
-	PREFETCH_DISTANCE = 32,
-	BYTES_PER_SLOT = 32
+	// Few enough to stay in the cache, along with the events that they point to.
+	SLOT_BITS = 10
 };
 
 // Events that are alike wait here until another kind needs the slot. Counting one touches a single
@@ -23,8 +20,9 @@ struct walk {
 	const struct jfr_chunk *chunk;
 	const struct jfr_source *sources;
 	size_t count;
-	struct error *(*take)(void *context, size_t source, const struct jfr_record *record);
+	struct error *(*take)(void *context, const struct jfr_batch *batch);
 	void *context;
+	struct jfr_batch batch;
 };
 
 // `count` if no source has the type.
@@ -36,7 +34,19 @@ static size_t find_source(const struct walk *walk, uint64_t type_id)
 	return index;
 }
 
-static struct error *flush(const struct walk *walk, struct slot slot)
+static struct error *hand_over(struct walk *walk, size_t source, const struct jfr_record *record)
+{
+	struct jfr_batch *batch = &walk->batch;
+	batch->sources[batch->count] = source;
+	batch->records[batch->count++] = *record;
+	if (batch->count < JFR_BATCH_SIZE)
+		return NULL;
+	struct error *err = walk->take(walk->context, batch);
+	batch->count = 0;
+	return err;
+}
+
+static struct error *flush(struct walk *walk, struct slot slot)
 {
 	struct reader events = jfr_chunk_at(walk->chunk, slot.offset), body;
 	uint64_t type_id;
@@ -46,21 +56,16 @@ static struct error *flush(const struct walk *walk, struct slot slot)
 	struct jfr_record record = {0};
 	jfr_read_record(&body, walk->sources[index].type, &record);
 	record.of[SLOT_COUNT] = slot.count;
-	return walk->take(walk->context, index, &record);
+	return hand_over(walk, index, &record);
 }
 
 struct error *jfr_events_read(const struct jfr_chunk *chunk, const struct jfr_source *sources,
 			      size_t count, uint64_t resolution_ns,
-			      struct error *(*take)(void *context, size_t source,
-						    const struct jfr_record *record),
+			      struct error *(*take)(void *context, const struct jfr_batch *batch),
 			      void *context)
 {
-	const struct walk walk = {chunk, sources, count, take, context};
-	unsigned bits = 1;
-	while (bits < (resolution_ns ? BUCKETED_SLOT_BITS : MAX_SLOT_BITS) &&
-	       chunk->whole_size >> bits > BYTES_PER_SLOT)
-		bits++;
-	CLEANUP(free) struct slot *slots = xcalloc((size_t)1 << bits, sizeof(*slots));
+	struct walk walk = {chunk, sources, count, take, context};
+	struct slot slots[1 << SLOT_BITS] = {0};
 	// One for each source, so that the fields which its type lacks stay 0.
 	CLEANUP(free) struct jfr_record *records = xcalloc(count + 1, sizeof(*records));
 	CLEANUP(free) bool *seen = xcalloc(count + 1, sizeof(*seen));
@@ -82,24 +87,21 @@ struct error *jfr_events_read(const struct jfr_chunk *chunk, const struct jfr_so
 		if (body.failed || body.at > end)
 			return error_create("a %s is damaged", sources[index].type->name);
 		if (!sources[index].mergeable || resolution_ns == RESOLUTION_EXACT) {
-			err = take(context, index, record);
+			err = hand_over(&walk, index, record);
 			continue;
 		}
 		uint64_t bucket = resolution_ns ? jfr_time_ns(chunk, record) / resolution_ns : 0;
 		uint64_t key =
 			jfr_mix(record->of[SLOT_THREAD]) + (record->of[SLOT_STATE] << 8) + index;
 		key = jfr_mix(jfr_mix(jfr_mix(key) + bucket) + record->of[SLOT_STACK]);
-		struct slot *slot = &slots[key >> (64 - bits)];
+		struct slot *slot = &slots[key >> (64 - SLOT_BITS)];
 		if (slot->key != key || !slot->count) {
 			err = flush(&walk, *slot);
 			*slot = (struct slot){key, offset};
 		}
 		slot->count++;
 	}
-	for (size_t i = 0, size = (size_t)1 << bits; !err && i < size; i++) {
-		__builtin_prefetch(chunk->data.start +
-				   slots[(i + PREFETCH_DISTANCE) % size].offset);
+	for (size_t i = 0; !err && i < ARRAY_SIZE(slots); i++)
 		err = flush(&walk, slots[i]);
-	}
-	return err;
+	return err ? err : take(context, &walk.batch);
 }

@@ -13,14 +13,18 @@ struct jfr_source {
 	bool first_only;
 };
 
-// Calls `take` with the index of the source, in no set order. Events merge only within one bucket
-// of `resolution_ns`, which is a profile's.
-MUST_CHECK struct error *jfr_events_read(const struct jfr_chunk *chunk,
-					 const struct jfr_source *sources, size_t count,
-					 uint64_t resolution_ns,
-					 struct error *(*take)(void *context, size_t source,
-							       const struct jfr_record *record),
-					 void *context);
+struct jfr_batch {
+	size_t count;
+	size_t sources[JFR_BATCH_SIZE]; // indexes
+	struct jfr_record records[JFR_BATCH_SIZE];
+};
+
+// Hands the events to `take`, in no set order. They merge only within one bucket of
+// `resolution_ns`, which is a profile's.
+MUST_CHECK struct error *
+jfr_events_read(const struct jfr_chunk *chunk, const struct jfr_source *sources, size_t count,
+		uint64_t resolution_ns,
+		struct error *(*take)(void *context, const struct jfr_batch *batch), void *context);
 
 // A duration, from ticks.
 static inline uint64_t jfr_to_ns(const struct jfr_chunk *chunk, uint64_t ticks)

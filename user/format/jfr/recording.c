@@ -25,6 +25,7 @@ struct jfr_recording {
 	struct jfr_settings settings;
 	size_t earlier_event_count;
 	uint32_t events[ROLE_COUNT]; // the index + 1
+	VEC(struct sample) pending;  // for import_add_samples
 	struct map waits;	     // from the hash of labels, stack and state to labels
 	// The first jdk.ObjectAllocationSample of each thread, and the largest of the others.
 	struct map allocating_threads;
@@ -34,7 +35,6 @@ struct jfr_recording {
 	// Of the current chunk.
 	struct jfr_chunk *chunk;
 	struct jfr_constants constants;
-	uint64_t default_state, runnable_state;
 };
 
 struct jfr_recording *jfr_recording_create(struct import *import)
@@ -53,6 +53,7 @@ void jfr_recording_destroy(struct jfr_recording *recording)
 	map_clear(&recording->waits);
 	map_clear(&recording->allocating_threads);
 	VEC_FREE(&recording->first_allocations);
+	VEC_FREE(&recording->pending);
 	free(recording);
 }
 
@@ -94,7 +95,7 @@ static struct error *add(struct jfr_recording *recording, enum role role, struct
 	struct error *err = find_event(recording, role, &sample.event);
 	sample.weight = weight;
 	if (!err)
-		import_add_sample(recording->import, sample);
+		VEC_PUSH(&recording->pending, sample);
 	return err;
 }
 
@@ -118,7 +119,7 @@ static struct sample with_state(struct jfr_recording *recording, struct sample s
 static struct error *read_wall(struct jfr_recording *recording, const struct jfr_record *record,
 			       struct sample sample)
 {
-	bool running = record->of[SLOT_STATE] == recording->runnable_state;
+	bool running = record->of[SLOT_STATE] == recording->constants.runnable_state;
 	// async-profiler's time span runs from the first sample of a batch to the last.
 	uint64_t weight = recording->settings.additions_version
 				  ? jfr_to_ns(recording->chunk, record->of[SLOT_DURATION])
@@ -131,9 +132,9 @@ static struct error *read_execution(struct jfr_recording *recording,
 				    const struct jfr_record *record, struct sample sample)
 {
 	// Since 3.0, async-profiler gives a state only to its wall-clock samples.
-	if (recording->default_state == UINT64_MAX
+	if (recording->constants.default_state == UINT64_MAX
 		    ? recording->settings.interval_is_wall
-		    : record->of[SLOT_STATE] != recording->default_state)
+		    : record->of[SLOT_STATE] != recording->constants.default_state)
 		return read_wall(recording, record, sample);
 	uint64_t weight = sample.count * MAX(recording->settings.execution.period, 1);
 	struct error *err = add(recording, ROLE_CPU, sample, weight);
@@ -227,7 +228,7 @@ static struct error *read_own(struct jfr_recording *recording, const struct jfr_
 	sample.weight = record->of[SLOT_SIZE];
 	struct error *err = import_add_event(recording->import, &event, &sample.event);
 	if (!err)
-		import_add_sample(recording->import, sample);
+		VEC_PUSH(&recording->pending, sample);
 	return err;
 }
 
@@ -259,18 +260,18 @@ static const struct handler {
 };
 
 static struct error *read_event(struct jfr_recording *recording, const struct handler *handler,
-				const struct jfr_record *record)
+				const struct jfr_record *record, uint32_t stack)
 {
+	if (!stack && recording->import->cut)
+		return NULL;
 	struct jfr_constants *constants = &recording->constants;
 	struct profile *profile = recording->import->profile;
 	struct sample sample = {
 		.time_ns = jfr_time_ns(recording->chunk, record),
 		.count = MAX(record->of[SLOT_COUNT], 1),
+		.stack = stack,
 		.labels = jfr_constants_thread_labels(constants, record->of[SLOT_THREAD]),
 	};
-	struct error *err = jfr_constants_stack(constants, record->of[SLOT_STACK], &sample.stack);
-	if (err || (!sample.stack && recording->import->cut))
-		return err;
 	if (!sample.stack) {
 		uint32_t unknown = profile_add_marker(profile, MARKER_UNKNOWN);
 		sample.stack = profile_add_stack(profile, &unknown, 1);
@@ -295,15 +296,34 @@ struct dispatch {
 	const struct handler *handlers[ARRAY_SIZE(handlers)];
 };
 
-static struct error *take_event(void *context, size_t source, const struct jfr_record *record)
+static void add_pending(struct jfr_recording *recording)
+{
+	import_add_samples(recording->import, recording->pending.items, recording->pending.count);
+	recording->pending.count = 0;
+}
+
+static struct error *take_batch(void *context, const struct jfr_batch *batch)
 {
 	const struct dispatch *dispatch = context;
-	const struct handler *handler = dispatch->handlers[source];
-	if (!dispatch->sources[source].first_only)
-		return read_event(dispatch->recording, handler, record);
-	// An unwanted event is still named among those that the input has.
-	dispatch->recording->import->sample_count++;
-	return find_event(dispatch->recording, handler->only_role, &(uint32_t){0});
+	struct jfr_recording *recording = dispatch->recording;
+	uint64_t ids[JFR_BATCH_SIZE] = {0};
+	uint32_t stacks[JFR_BATCH_SIZE];
+	for (size_t i = 0; i < batch->count; i++)
+		if (!dispatch->sources[batch->sources[i]].first_only)
+			ids[i] = batch->records[i].of[SLOT_STACK];
+	struct error *err = jfr_constants_stacks(&recording->constants, ids, batch->count, stacks);
+	for (size_t i = 0; !err && i < batch->count; i++) {
+		const struct handler *handler = dispatch->handlers[batch->sources[i]];
+		if (dispatch->sources[batch->sources[i]].first_only) {
+			// An unwanted event is still named among those that the input has.
+			recording->import->sample_count++;
+			err = find_event(recording, handler->only_role, &(uint32_t){0});
+		} else {
+			err = read_event(recording, handler, &batch->records[i], stacks[i]);
+		}
+	}
+	add_pending(recording);
+	return err;
 }
 
 static struct error *read_events(struct jfr_recording *recording)
@@ -322,19 +342,7 @@ static struct error *read_events(struct jfr_recording *recording)
 		count += dispatch.sources[count].type != NULL;
 	}
 	return jfr_events_read(recording->chunk, dispatch.sources, count,
-			       recording->import->profile->resolution_ns, take_event, &dispatch);
-}
-
-// UINT64_MAX if the chunk has no such state.
-static uint64_t find_state(struct jfr_recording *recording, const char *name)
-{
-	const struct jfr_type *type = recording->constants.state_type;
-	if (!type)
-		return UINT64_MAX;
-	MAP_FOREACH(entry, &type->constants)
-		if (text_equals(jfr_string_at(recording->chunk, entry->value.number), name))
-			return entry->key;
-	return UINT64_MAX;
+			       recording->import->profile->resolution_ns, take_batch, &dispatch);
 }
 
 struct error *jfr_recording_add(struct jfr_recording *recording, struct jfr_chunk *chunk)
@@ -348,8 +356,6 @@ struct error *jfr_recording_add(struct jfr_recording *recording, struct jfr_chun
 
 	jfr_constants_init(&recording->constants, import, chunk);
 	bool from_profiler = recording->constants.from_profiler;
-	recording->default_state = find_state(recording, "STATE_DEFAULT");
-	recording->runnable_state = find_state(recording, "STATE_RUNNABLE");
 	jfr_settings_read(&recording->settings, chunk, from_profiler, profile);
 	struct error *err =
 		recording->settings.additions_version > JFR_ADDITIONS_VERSION
@@ -380,6 +386,7 @@ static void order_events(const struct jfr_recording *recording)
 struct error *jfr_recording_finish(struct jfr_recording *recording)
 {
 	struct error *err = add_first_allocations(recording);
+	add_pending(recording);
 	if (!err)
 		order_events(recording);
 	return err;
