@@ -1,5 +1,8 @@
 #include "symbolizer/hotspot/layout.h"
 
+#define CALL_WRAPPER_SLOT "frame::entry_frame_call_wrapper_offset"
+#define MAX_FRAME_SLOT 64
+
 #define FIELD(member, names, accepts) \
 	{ \
 		offsetof(struct layout, member), names, accepts \
@@ -147,8 +150,8 @@ static struct error *measure_header(struct layout *layout)
 	return NULL;
 }
 
-static void derive_from_version(const struct vmstructs *tables, const struct memory *memory,
-				struct layout *layout)
+static struct error *derive_from_version(const struct vmstructs *tables,
+					 const struct memory *memory, struct layout *layout)
 {
 	// JDK 8 gives the version of HotSpot, 25, as its own.
 	struct vm_field major = vmstructs_field(tables, "Abstract_VM_Version::_vm_major_version");
@@ -171,8 +174,12 @@ static void derive_from_version(const struct vmstructs *tables, const struct mem
 	layout->bcp_slot = layout->version == 8 ? -7 : -8;
 	int64_t call_wrapper_slot = -6;
 #endif
-	vmstructs_constant(tables, "frame::entry_frame_call_wrapper_offset", &call_wrapper_slot);
+	vmstructs_constant(tables, CALL_WRAPPER_SLOT, &call_wrapper_slot);
+	if (call_wrapper_slot < -MAX_FRAME_SLOT || call_wrapper_slot > MAX_FRAME_SLOT)
+		return error_create("%s is %ld, which is outside any frame", CALL_WRAPPER_SLOT,
+				    call_wrapper_slot);
 	layout->call_wrapper_slot = (int)call_wrapper_slot;
+	return NULL;
 }
 
 struct error *layout_read(const struct vmstructs *tables, const struct memory *memory,
@@ -183,7 +190,5 @@ struct error *layout_read(const struct vmstructs *tables, const struct memory *m
 	err = err ?: read_sections(tables, ret);
 	err = err ?: read_sizes(tables, ret);
 	err = err ?: measure_header(ret);
-	if (!err)
-		derive_from_version(tables, memory, ret);
-	return err;
+	return err ?: derive_from_version(tables, memory, ret);
 }

@@ -42,6 +42,33 @@ Test(replay, the_tapes_of_each_jdk_give_their_stacks)
 		expect_replay(format("%s/tests/replay/tapes/x86-%d.gz", SOURCE_DIR, versions[i]));
 }
 
+// -6 is the slot of an entry frame's call wrapper, in the JVM's table of constants.
+static bool read_with_wild_slot(void *context, void *to, size_t size, uint64_t address)
+{
+	const int32_t slot = -6, wild = 633408160;
+	bool found = memory_read(context, to, size, address);
+	for (void *at; found && (at = memmem(to, size, &slot, sizeof(slot)));)
+		memcpy(at, &wild, sizeof(wild));
+	return found;
+}
+
+Test(replay, a_frame_slot_that_would_overflow_is_refused)
+{
+	struct tape tape = {0};
+	struct walk_start start;
+	const char *recorded;
+	assert_ok(tape_load(&tape, SOURCE_DIR "/tests/replay/tapes/x86-25.gz"));
+	cr_assert(tape_next(&tape, &start, &recorded));
+	struct memory truth = tape_memory(&tape);
+	CLEANUP(free) char *stack = NULL;
+	CLEANUP(error_destroy)
+	struct error *err =
+		tape_walk(&tape, (struct memory){read_with_wild_slot, &truth, true}, start, &stack);
+	cr_assert_not_null(err);
+	expect_contains(err->message, "outside any frame");
+	tape_clear(&tape);
+}
+
 static pid_t main_thread_of(pid_t pid)
 {
 	CLEANUP(hotspot_destroy) struct hotspot *jvm = NULL;
