@@ -99,7 +99,7 @@ struct error *java_configure(struct java *java, struct hotspot_config *config, b
 	if (age_ns > EAGER_NS)
 		java->next_try_ns = now_ns + MIN(age_ns / 16, MAX_PAUSE_NS);
 	struct error *err = open_jvm(java);
-	if (err && err->errnum == EAGAIN) {
+	if (err && (err->errnum == EAGAIN || err->errnum == ESRCH)) {
 		error_destroy(err);
 		return NULL;
 	}

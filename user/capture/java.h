@@ -17,10 +17,11 @@ struct java *java_create(pid_t pid, bool lines);
 void java_destroy(struct java *java);
 DEFINE_CLEANUP(java_destroy, struct java *)
 
-// Fills `config` once the JVM is far enough to be walked; until then sets `*starting`, and the
-// loader calls again every few milliseconds and before each walk in user space. An error is final,
-// and says why this JVM cannot be read. After success the loader goes on calling as long as
-// `*starting` stays set, and publishes each changed config: `code_end` != 0 means "walk it".
+// Fills `config` once the JVM is far enough to be walked; until then, or if it has exited, sets
+// `*starting`, and the loader calls again every few milliseconds and before each walk in user
+// space. An error is final, and says why this JVM cannot be read. After success the loader goes on
+// calling as long as `*starting` stays set, and publishes each changed config: `code_end` != 0
+// means "walk it".
 MUST_CHECK struct error *java_configure(struct java *java, struct hotspot_config *config,
 					bool *starting);
 
