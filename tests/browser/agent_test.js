@@ -24,7 +24,7 @@ browserSuite('agent', add => {
 		(await fetch(`${url}/api/v1/${route}`, {headers: {Authorization: `Bearer ${TOKEN}`}})).json();
 	const agent = service(['unshare', '--pid', '--fork', '--mount-proc', '--kill-child', 'sh', '-c',
 		PROGRAMS, 'sh', QUOTED, SMOLDER, 'agent', '--store', scratchPath('store'), '--window', '1s', '-F', '199',
-		'--label', `team=${QUOTED}`, '--read-token-file', tokenFile],
+		'--label', `team=${QUOTED}`, '--label', 'zone=~a.(b', '--read-token-file', tokenFile],
 	url => eventually(async () => {
 		const {series} = await ask(url, 'timeline?where=service=checkout');
 		assert.ok(series[0].weights.filter(Boolean).length >= 5);
@@ -75,6 +75,13 @@ browserSuite('agent', add => {
 
 		const file = await downloaded(page, () => page.getByLabel('Download').selectOption('collapsed'));
 		assert.match(readFileSync(file, 'utf8'), /;main;price/);
+	});
+
+	test('filters by a value that looks like a regular expression', async page => {
+		await page.locator('[data-label=zone] summary').click();
+		await page.locator('[data-label=zone] .value').click();
+		await expectText(page, '.filters .chip', /^zone=/);
+		assert.match(await methods(page), /Burn\.price/);
 	});
 
 	test('shows a dragged range, and compares it with a second', async page => {

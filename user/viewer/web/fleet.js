@@ -2,6 +2,7 @@
 
 import {counted, formatShare} from '../model/units.js';
 import {barCell, button, element, nameElement} from '../page/dom.js';
+import {termFor} from './query.js';
 import {formatRate} from './rates.js';
 
 /** @import {Child} from '../page/dom.js' */
@@ -50,7 +51,7 @@ function rateCell(rate, measured) {
 /** @param {App} app @param {Query} query @param {string} key @param {Top} top */
 function labelTable(app, query, key, top) {
 	return table(`Costliest ${key}s`, ['Share', 'Average'], [key], top.rows.map(({name, rate, share}) =>
-		element('tr', {click: () => app.change({page: 'explore', where: [...query.whereWithout(key), `${key}=${name}`]})},
+		element('tr', {click: () => app.change({page: 'explore', where: [...query.whereWithout(key), termFor(key, name)]})},
 			barCell(formatShare(share, 1), share), rateCell(rate, top), nameCell(name || '(none)'))));
 }
 
@@ -78,7 +79,7 @@ export async function outliersPage(app, api, query) {
 	if (!reply.rows.length)
 		return element('p', {class: 'empty'}, 'No service here runs on several hosts, so no host has peers.');
 	const compare = (/** @type {Outlier} */ {name, service}) => app.change({
-		page: 'explore', where: [...query.whereWithout('service'), `service=${service}`],
+		page: 'explore', where: [...query.whereWithout('service'), termFor('service', service)],
 		compare: 'host', before: '', after: name,
 	});
 	const rows = reply.rows.map(row => element('tr', {click: () => compare(row)},

@@ -37,6 +37,15 @@ export function urlQueryOf({where, ...rest}) {
 	return String(new URLSearchParams([...chosen, ...where.map(term => ['where', term])]));
 }
 
+/**
+ * The filter for one value. "=~" starts a regular expression, so such a value is written as one.
+ * @param {string} key @param {string} value
+ */
+export function termFor(key, value) {
+	return value.startsWith('~') ?
+		`${key}=~^${value.replace(/[\\.[()*+?{|^$]/g, '\\$&')}$` : `${key}=${value}`;
+}
+
 // Choices with "now" fixed, so that all the requests of one page agree.
 export class Query {
 	/** @param {Choices} choices @param {Status} status */
@@ -66,12 +75,12 @@ export class Query {
 	get after() {
 		const {compare, after} = this.choices;
 		return this.comparesLabel ?
-			this.select(this.range, [...this.whereWithout(compare), `${compare}=${after}`]) : this.select();
+			this.select(this.range, [...this.whereWithout(compare), termFor(compare, after)]) : this.select();
 	}
 
 	get before() {
 		const {compare, before, after, where} = this.choices;
-		const term = before ? `${compare}=${before}` : `${compare}!=${after}`;
+		const term = before ? termFor(compare, before) : `${compare}!=${after}`;
 		return this.select(this.baseline ?? this.range,
 			this.comparesLabel ? [...this.whereWithout(compare), term] : where);
 	}

@@ -2,6 +2,7 @@
 
 import {formatShare} from '../model/units.js';
 import {button, element} from '../page/dom.js';
+import {termFor} from './query.js';
 import {formatAverage} from './rates.js';
 
 /** @import {Label, Labels} from './api.js' */
@@ -11,7 +12,7 @@ import {formatAverage} from './rates.js';
 function valueButtons(app, {key, values}, reply) {
 	const {where} = app.choices;
 	return values.filter(({value}) => value).map(({value, total}) => {
-		const term = `${key}=${value}`;
+		const term = termFor(key, value);
 		const chosen = where.includes(term);
 		const others = where.filter(each => !each.startsWith(`${key}=`));
 		const click = (/** @type {MouseEvent} */ event) => app.change({
