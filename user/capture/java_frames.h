@@ -5,8 +5,8 @@
 #include "profile/profile.h"
 #include "symbolizer/hotspot/names.h"
 
-#define MARKER_NATIVE_GAP "[gap: no unwind info]"
-#define MARKER_HEAP_GAP "[gap: frames in the heap]"
+#define MARKER_NATIVE_GAP MARKER_GAP_PREFIX "no unwind info]"
+#define MARKER_HEAP_GAP MARKER_GAP_PREFIX "frames in the heap]"
 
 // Appends the frames, root first, that a raw frame of one of HotSpot's kinds stands for. If its
 // code is gone, that is one [unknown], and the result is false.

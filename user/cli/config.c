@@ -1,7 +1,7 @@
 #include "cli/config.h"
 
 #include "base/text.h"
-#include "net/text_file.h"
+#include "base/text_file.h"
 
 #define MAX_CONFIG_BYTES (1 << 20)
 

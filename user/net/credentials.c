@@ -1,7 +1,7 @@
 #include "net/credentials.h"
 
 #include "base/alloc.h"
-#include "net/text_file.h"
+#include "base/text_file.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "net/text_file.h"
+#include "base/text_file.h"
 
 #include "base/file.h"
 #include "base/text.h"
