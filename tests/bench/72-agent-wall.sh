@@ -26,15 +26,22 @@ agent_cost_per_request() {
 	agent_stop
 }
 
+# The machine's speed drifts, so the tools take turns and the median round counts.
 tomcat_start 600
 wrk -t 1 -c 16 -d 15 "$TOMCAT_URL/catalog" >/dev/null
-agent_cost_per_request -e cpu
-without=$PER_REQUEST
-agent_cost_per_request -e cpu,wall
-ours=$(calculate "$PER_REQUEST - $without")
-offcputime -p "$TOMCAT" >/dev/null 2>&1 &
-await offcputime sh -c "ls -l /proc/$!/fd | grep -q bpf.link"
-cost_per_request $!
-report 'Unthrottled Tomcat: wall, for each request' "$ours" us
-report 'Unthrottled Tomcat: offcputime, for each request' "$PER_REQUEST" us
-report 'Unthrottled Tomcat: wall / offcputime' "$(calculate "$ours / $PER_REQUEST")" x '<=' 0.1
+for _ in 1 2 3; do
+	agent_cost_per_request -e cpu
+	without=$PER_REQUEST
+	agent_cost_per_request -e cpu,wall
+	ours=$(calculate "$PER_REQUEST - $without")
+	offcputime -p "$TOMCAT" >/dev/null 2>&1 &
+	await offcputime sh -c "ls -l /proc/$!/fd | grep -q bpf.link"
+	cost_per_request $!
+	kill $!
+	wait $! || :
+	echo "$ours $PER_REQUEST $(calculate "$ours / $PER_REQUEST")" >>"$SCRATCH/rounds"
+done
+column() { cut -d ' ' -f "$1" "$SCRATCH/rounds" | median; }
+report 'Unthrottled Tomcat: wall, for each request' "$(column 1)" us
+report 'Unthrottled Tomcat: offcputime, for each request' "$(column 2)" us
+report 'Unthrottled Tomcat: wall / offcputime' "$(column 3)" x '<=' 0.1
