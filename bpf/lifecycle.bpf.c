@@ -50,10 +50,34 @@ INLINE struct thread *follow(struct task_struct *task)
 	return thread;
 }
 
+// Returns where the thread's state is from now on.
+INLINE struct thread *take_seat(struct thread *thread, const struct task_struct *task)
+{
+	struct thread *seat = seat_for(task->pid);
+	if (!seat || __sync_val_compare_and_swap(occupant_for(task->pid), 0, SEAT_RESERVED))
+		return thread;
+	*seat = *thread;
+	__sync_lock_test_and_set(occupant_for(task->pid), task->pid);
+	return seat;
+}
+
+// Moves the state in the seat of `id` back to the task, if that is followed.
+static __noinline void leave_seat(struct task_struct *task, __u32 id)
+{
+	struct thread *seat = seat_of(id);
+	if (!seat)
+		return;
+	struct thread *stored = bpf_task_storage_get(&threads, task, 0, 0);
+	if (stored)
+		*stored = *seat;
+	__sync_lock_test_and_set(occupant_for(id), 0);
+}
+
 INLINE void start_timing(struct thread *thread, const struct task_struct *task, enum phase phase)
 {
+	thread = take_seat(thread, task);
 	*may_be_timed(task) = true;
-	thread->since_ns = thread->woken_ns = bpf_ktime_get_ns();
+	thread->since_ns = bpf_ktime_get_ns();
 	thread->phase = phase;
 	thread->timed = true;
 }
@@ -76,8 +100,10 @@ int adopt(struct bpf_iter__task *ctx)
 	const __u32 *ordered =
 		bpf_map_lookup_elem(&orders, &(__u32){visible_id(task->group_leader)});
 	__u32 order = (ordered ? *ordered : 0) | (settings.follow_all ? ORDER_FOLLOW : 0);
-	if (order & ORDER_RELEASE)
+	if (order & ORDER_RELEASE) {
 		bpf_task_storage_delete(&threads, task);
+		leave_seat(task, task->pid);
+	}
 	if (!(order & ORDER_FOLLOW))
 		return 0;
 	struct thread *thread = thread_of(task) ?: follow(task);
@@ -96,6 +122,9 @@ int adopt(struct bpf_iter__task *ctx)
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 {
+	// An earlier task with this id may have been seated while it was ending.
+	if (!bpf_task_storage_get(&threads, child, 0, 0))
+		leave_seat(child, child->pid);
 	const struct thread *creator = thread_of(parent);
 	if ((!creator && !settings.follow_all) || !visible_id(child))
 		return 0;
@@ -110,8 +139,10 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 
 // A thread that calls exec takes over the ids of its process.
 SEC("tp_btf/sched_process_exec")
-int BPF_PROG(on_exec, struct task_struct *task)
+int BPF_PROG(on_exec, struct task_struct *task, int old_id)
 {
+	if (old_id != task->pid)
+		leave_seat(task, old_id);
 	struct thread *thread = thread_of(task);
 	if (!thread && settings.awaited_pid && visible_id(task) == settings.awaited_pid &&
 	    !__sync_lock_test_and_set(&control.awaited_came, 1)) {
@@ -122,6 +153,7 @@ int BPF_PROG(on_exec, struct task_struct *task)
 	if (!thread)
 		return 0;
 	learn_ids(thread, task);
+	thread->phase = PHASE_RUNNING; // the old main thread's last switch was under `old_id`
 	struct message_header header;
 	header_fill(&header, MESSAGE_IMAGE, thread, task, bpf_ktime_get_ns());
 	message_send(&header, sizeof(header), false);
@@ -139,6 +171,7 @@ int BPF_PROG(on_exit, struct task_struct *task)
 	if (thread->timed)
 		message_send(&report, sizeof(report), false);
 	thread->timed = false;
+	leave_seat(task, task->pid);
 	if (!task->signal->live.counter) {
 		report.header.type = MESSAGE_PROCESS_END;
 		message_send(&report.header, sizeof(report.header), false);

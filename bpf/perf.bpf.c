@@ -6,14 +6,14 @@
 // The thread's CPU samples share its measured running time: each pays for what came before it.
 INLINE void take_running_time(struct thread *thread, __u64 now_ns, struct stretch *stretch)
 {
-	struct timeline_position *running = &thread->timelines[TIMELINE_RUNNING];
-	__u64 end_ns = running->total_ns;
+	__u64 *sampled_ns = &thread->sampled_ns[TIMELINE_RUNNING];
+	__u64 end_ns = thread->total_ns[TIMELINE_RUNNING];
 	if (thread->phase == PHASE_RUNNING)
 		end_ns += recorded_ns(thread->since_ns, now_ns);
-	if (end_ns <= running->sampled_ns)
+	if (end_ns <= *sampled_ns)
 		return;
-	*stretch = (struct stretch){end_ns, end_ns - running->sampled_ns, TIMELINE_RUNNING};
-	running->sampled_ns = end_ns;
+	*stretch = (struct stretch){end_ns, end_ns - *sampled_ns, TIMELINE_RUNNING};
+	*sampled_ns = end_ns;
 }
 
 // The cookie is the event's index.

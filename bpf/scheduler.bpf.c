@@ -26,6 +26,13 @@ struct {
 	__type(value, struct budget);
 } budgets SEC(".maps");
 
+// A perf buffer for each CPU, which nobody reads: see user/capture/resume.h.
+struct {
+	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+	__type(key, __u32);
+	__type(value, __u32);
+} doorbells SEC(".maps");
+
 // How many threads have `due` set. Mostly none has, which spares the hook that runs after every
 // switch its calls into the kernel.
 static __u64 samples_due;
@@ -68,8 +75,7 @@ INLINE void spend_walk(struct thread *thread, __u64 now_ns)
 // A thread's wait for its first turn has no user stack, so it must not stand for others.
 INLINE bool gets_own_sample(const struct thread *thread, __u64 length_ns)
 {
-	return length_ns >= interval_ns(thread) || thread->split_ns == thread->since_ns ||
-	       thread->newborn;
+	return length_ns >= interval_ns(thread) || thread->split || thread->newborn;
 }
 
 // Adds one part of a wait to its timeline, and says whether it is to be sampled.
@@ -79,36 +85,37 @@ INLINE bool account_wait(struct thread *thread, int part, __u64 length_ns, struc
 	if (!length_ns)
 		return false;
 	if (gets_own_sample(thread, length_ns)) {
-		struct timeline_position *line = &thread->timelines[TIMELINE_LONG_BLOCKED + part];
-		line->sampled_ns = line->total_ns += length_ns;
-		*stretch =
-			(struct stretch){line->total_ns, length_ns, TIMELINE_LONG_BLOCKED + part};
+		enum timeline line = TIMELINE_LONG_BLOCKED + part;
+		thread->sampled_ns[line] = thread->total_ns[line] += length_ns;
+		*stretch = (struct stretch){thread->total_ns[line], length_ns, line};
 		return true;
 	}
 
 	// Sampling points lie at random distances on the timeline, and each weighs the gap before
-	// it. A wait that covers one is sampled, so every moment has the same chance. The first gap
-	// is zero, which gives each thread a stack for whatever is left over in the end.
-	struct timeline_position *line = &thread->timelines[TIMELINE_SHORT_BLOCKED + part];
-	line->total_ns += length_ns;
-	__u64 from_ns = line->sampled_ns, to_ns = from_ns;
-	if (!thread->gaps_ns[part])
-		thread->gaps_ns[part] = length_ns;
-	for (int i = 0; i < 3 && to_ns + thread->gaps_ns[part] <= line->total_ns; i++) {
-		to_ns += thread->gaps_ns[part];
-		thread->gaps_ns[part] =
-			interval_ns(thread) / 2 +
-			(interval_ns(thread) * (bpf_get_prandom_u32() & 1023) >> 10);
+	// it. A wait that covers one is sampled, so every moment has the same chance. The first
+	// point ends the first wait, which gives each thread a stack for whatever is left over.
+	enum timeline line = TIMELINE_SHORT_BLOCKED + part;
+	__u64 total_ns = thread->total_ns[line] += length_ns;
+	__u64 point_ns = thread->points_ns[part] ?: total_ns;
+	if (point_ns > total_ns)
+		return false;
+	__u64 from_ns = thread->sampled_ns[line], to_ns = from_ns;
+	for (int i = 0; i < 3 && point_ns <= total_ns; i++) {
+		to_ns = point_ns;
+		point_ns += interval_ns(thread) / 2 +
+			    (interval_ns(thread) * (bpf_get_prandom_u32() & 1023) >> 10);
 	}
-	line->sampled_ns = to_ns;
-	*stretch = (struct stretch){to_ns, to_ns - from_ns, TIMELINE_SHORT_BLOCKED + part};
-	return to_ns != from_ns;
+	thread->points_ns[part] = point_ns;
+	thread->sampled_ns[line] = to_ns;
+	*stretch = (struct stretch){to_ns, to_ns - from_ns, line};
+	return true;
 }
 
 INLINE void leave_cpu(struct thread *thread, bool blocks, __u64 now_ns)
 {
-	thread->timelines[TIMELINE_RUNNING].total_ns += recorded_ns(thread->since_ns, now_ns);
-	thread->since_ns = thread->woken_ns = now_ns;
+	thread->total_ns[TIMELINE_RUNNING] += recorded_ns(thread->since_ns, now_ns);
+	thread->since_ns = now_ns;
+	thread->woken_ns = 0;
 	thread->phase = blocks ? PHASE_BLOCKED : PHASE_RUNNABLE;
 	thread->newborn = thread->has_waker = false;
 	take_due(thread);
@@ -129,13 +136,9 @@ INLINE void enter_cpu(struct thread *thread, __u64 now_ns)
 		thread->wait_since_ns = thread->since_ns;
 	}
 	thread->newborn &= thread->due;
+	thread->split = false;
 	thread->since_ns = now_ns;
 	thread->phase = PHASE_RUNNING;
-}
-
-INLINE void fetch_timelines(const struct thread *thread)
-{
-	(void)*(const volatile __u64 *)&thread->timelines[TIMELINE_SHORT_BLOCKED].total_ns;
 }
 
 SEC("tp_btf/sched_switch")
@@ -144,26 +147,24 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct tas
 	struct thread *leaving = timed_thread_of(previous), *entering = timed_thread_of(next);
 	if (!leaving && !entering)
 		return 0;
-	// Reading the clock waits for all earlier loads, so the cache misses overlap only before
-	// it.
-	if (leaving)
-		fetch_timelines(leaving);
-	if (entering)
-		fetch_timelines(entering);
 	__u64 now_ns = bpf_ktime_get_ns();
 	if (leaving)
 		leave_cpu(leaving, !preempted && previous->__state, now_ns);
-	if (entering)
-		enter_cpu(entering, now_ns);
+	if (!entering)
+		return 0;
+	enter_cpu(entering, now_ns);
+	if (entering->due && settings.rings_doorbell)
+		bpf_perf_event_output(ctx, &doorbells, BPF_F_CURRENT_CPU, &(__u32){0},
+				      sizeof(__u32));
 	return 0;
 }
 
 // Whether a wait that was blocked for this long will be sampled.
 INLINE bool will_be_sampled(const struct thread *thread, __u64 length_ns)
 {
-	const struct timeline_position *line = &thread->timelines[TIMELINE_SHORT_BLOCKED];
-	return length_ns && (gets_own_sample(thread, length_ns) ||
-			     line->sampled_ns + thread->gaps_ns[0] <= line->total_ns + length_ns);
+	__u64 total_ns = thread->total_ns[TIMELINE_SHORT_BLOCKED] + length_ns;
+	return length_ns &&
+	       (gets_own_sample(thread, length_ns) || thread->points_ns[0] <= total_ns);
 }
 
 // The memory of a waker that is no target is not read: it shows its kernel stack only.
@@ -196,11 +197,11 @@ int BPF_PROG(on_waking, struct task_struct *task)
 SEC("tp_btf/sched_wakeup")
 int BPF_PROG(on_wakeup, struct task_struct *task)
 {
-	struct thread *thread = timed_thread_of(task);
-	if (thread && thread->phase == PHASE_BLOCKED) {
+	// Nothing of the thread is read, so nothing waits for another CPU to give up its cache
+	// line.
+	struct thread *thread = maybe_timed_thread_of(task);
+	if (thread)
 		thread->woken_ns = bpf_ktime_get_ns();
-		thread->phase = PHASE_RUNNABLE;
-	}
 	return 0;
 }
 
@@ -224,6 +225,13 @@ INLINE int sample_wait(void *ctx)
 	}
 	thread->newborn = false;
 	return 0;
+}
+
+// The doorbell's interrupt, which comes as soon as the switch is over.
+SEC("tp_btf/irq_work_entry")
+int on_doorbell(void *ctx)
+{
+	return sample_wait(ctx);
 }
 
 // Linux 6.15 and later.

@@ -51,7 +51,8 @@ int report(struct bpf_iter__task *ctx)
 	struct thread_report accounts = {0};
 	report_fill(&accounts, MESSAGE_THREAD_REPORT, thread, task, control.edge_ns);
 	// The loader pays for the open wait on the long timelines, so its end has to go there too.
-	thread->split_ns = accounts.since_ns;
+	if (accounts.since_ns)
+		thread->split = true;
 	bpf_seq_write(ctx->meta->seq, &accounts, sizeof(accounts));
 	return 0;
 }

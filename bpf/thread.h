@@ -4,27 +4,32 @@
 
 #include "bpf/program.h"
 
-// What every context switch touches comes first, in two cache lines.
+// What a context switch touches is in the first cache line, which follows the thread from CPU to
+// CPU.
 struct thread {
 	bool timed;   // the rest is kept up
 	bool newborn; // it has not run yet, so it has no user stack
 	bool due;     // the wait that just ended is to be sampled
 	bool has_waker;
-	__u32 phase;
-	__u32 slowdown;	  // the interval is this power of two longer than asked for
-	__u64 since_ns;	  // when it last got or left a CPU
-	__u64 woken_ns;	  // when it became runnable
-	__u64 split_ns;	  // `since_ns` of the last wait that a window's edge cut
-	__u64 gaps_ns[2]; // from the last sampling point to the next, on the two short timelines
-	struct timeline_position timelines[TIMELINE_COUNT];
+	bool split; // a window's edge has cut the open wait
+	__u8 phase;
+	__u8 slowdown;	    // the interval is this power of two longer than asked for
+	__u64 since_ns;	    // when it last got or left a CPU
+	__u64 woken_ns;	    // when it became runnable, if it left blocked; else 0
+	__u64 points_ns[2]; // the next sampling points on the two short timelines
+	__u64 total_ns[TIMELINE_COUNT];
 
+	__u64 sampled_ns[TIMELINE_COUNT];
 	__u32 pid, tid, inner_tid;
 	__u64 surveyed_ns; // `since_ns` of the last wait that the loader was told of
 	// For the sample that is due
 	struct stretch stretches[2];
 	__u64 wait_since_ns;
 	struct stack_ids waker;
+	__u64 padding[5];
 };
+
+_Static_assert(sizeof(struct thread) % 64 == 0, "seats must start on a cache line");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
@@ -33,9 +38,39 @@ struct {
 	__type(value, struct thread);
 } threads __weak SEC(".maps");
 
+// Task storage takes a call and three cache misses in a row to reach, which is most of the cost of
+// a context switch. So a timed thread's state moves to the seat for its id, if that is free.
+#define SEAT_RESERVED 0xffffffff
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE); // for its alignment
+	__uint(max_entries, SEATS);
+	__type(key, __u32);
+	__type(value, struct thread);
+} seats __weak SEC(".maps");
+
+INLINE struct thread *seat_for(__u32 id)
+{
+	return bpf_map_lookup_elem(&seats, &(__u32){id % SEATS});
+}
+
+INLINE __u32 *occupant_for(__u32 id)
+{
+	__u64 index = id;
+	barrier_var(index);
+	return &control.occupants[index % SEATS];
+}
+
+// The idle tasks have the id 0.
+INLINE struct thread *seat_of(__u32 id)
+{
+	return id && *occupant_for(id) == id ? seat_for(id) : 0;
+}
+
 INLINE struct thread *thread_of(struct task_struct *task)
 {
-	return bpf_task_storage_get(&threads, task, 0, 0);
+	return seat_of(task->pid) ?: bpf_task_storage_get(&threads, task, 0, 0);
 }
 
 INLINE __u8 *may_be_timed(const struct task_struct *task)
@@ -45,11 +80,18 @@ INLINE __u8 *may_be_timed(const struct task_struct *task)
 	return &control.may_be_timed[slot % TIMED_SLOTS];
 }
 
+// Every timed thread, and few others. It reads nothing of the thread.
+INLINE struct thread *maybe_timed_thread_of(struct task_struct *task)
+{
+	struct thread *seat = seat_of(task->pid);
+	if (seat || !task->pid || !*may_be_timed(task))
+		return seat;
+	return bpf_task_storage_get(&threads, task, 0, 0);
+}
+
 INLINE struct thread *timed_thread_of(struct task_struct *task)
 {
-	if (!settings.time_all && !*may_be_timed(task))
-		return 0;
-	struct thread *thread = thread_of(task);
+	struct thread *thread = maybe_timed_thread_of(task);
 	return thread && thread->timed ? thread : 0;
 }
 
@@ -62,16 +104,23 @@ INLINE __u64 recorded_ns(__u64 from_ns, __u64 to_ns)
 	return to_ns > from_ns ? to_ns - from_ns : 0;
 }
 
+INLINE __u64 thread_runnable_since(const struct thread *thread, __u64 now_ns)
+{
+	__u64 woken_ns = thread->woken_ns;
+	if (thread->phase == PHASE_RUNNABLE || (woken_ns && woken_ns < thread->since_ns))
+		return thread->since_ns;
+	return woken_ns && woken_ns < now_ns ? woken_ns : now_ns;
+}
+
 // How long the open wait has been blocked, and then runnable.
 INLINE __u64 thread_blocked_ns(const struct thread *thread, __u64 now_ns)
 {
-	bool woken = thread->phase == PHASE_RUNNABLE && thread->woken_ns < now_ns;
-	return recorded_ns(thread->since_ns, woken ? thread->woken_ns : now_ns);
+	return recorded_ns(thread->since_ns, thread_runnable_since(thread, now_ns));
 }
 
 INLINE __u64 thread_runnable_ns(const struct thread *thread, __u64 now_ns)
 {
-	return thread->phase == PHASE_RUNNABLE ? recorded_ns(thread->woken_ns, now_ns) : 0;
+	return recorded_ns(thread_runnable_since(thread, now_ns), now_ns);
 }
 
 INLINE void header_fill(struct message_header *header, enum message_type type,
@@ -99,7 +148,9 @@ INLINE void report_fill(struct thread_report *report, enum message_type type,
 	identity_fill(&report->thread, thread, task);
 	if (!thread->timed)
 		return;
-	__builtin_memcpy(report->timelines, thread->timelines, sizeof(report->timelines));
+	for (int i = 0; i < TIMELINE_COUNT; i++)
+		report->timelines[i] =
+			(struct timeline_position){thread->total_ns[i], thread->sampled_ns[i]};
 	if (thread->phase == PHASE_RUNNING) {
 		report->timelines[TIMELINE_RUNNING].total_ns +=
 			recorded_ns(thread->since_ns, now_ns);

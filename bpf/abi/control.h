@@ -15,8 +15,9 @@ struct settings {
 	__u32 wakers;
 	__u32 walks_per_second; // of waits, in each process
 	__u64 wait_interval_ns;
-	__u32 awaited_pid; // is followed from its exec on
-	__u32 unused;
+	__u32 awaited_pid;    // is followed from its exec on
+	__u32 rings_doorbell; // a wait is walked from an interrupt, and not from a hook on every
+			      // switch
 };
 
 // Each CPU has two, because one program can interrupt another. The neighbour's are the reserve.
@@ -31,6 +32,7 @@ enum order {
 
 #define MAX_ORDERS 1024
 #define TIMED_SLOTS 4096
+#define SEATS 4096
 #define KNOWN_STACK_BITS 16
 
 struct event_losses {
@@ -59,4 +61,7 @@ struct control {
 	// follows every task but times few, and this spares the others three cache misses at each
 	// switch.
 	__u8 may_be_timed[TIMED_SLOTS];
+	// The kernel's id of the task in each of the `seats`, or 0. Apart from the seats, these
+	// stay in every CPU's cache.
+	__u32 occupants[SEATS];
 };

@@ -99,6 +99,22 @@ Test(agent, windows_leave_no_gap_and_waits_are_recorded_in_jvms)
 			 "1|0\n");
 }
 
+// The agent walks a wait from an interrupt, where `record` has a hook.
+Test(agent, short_waits_have_their_time_and_stacks_that_end_in_the_scheduler)
+{
+	struct agent agent = agent_start("--window 1m -e wall@2ms");
+	struct child java = start_java("Sleeps");
+	run_ok("touch go");
+	child_await(&java, "done");
+	agent_stop(&agent);
+
+	const char *waits = query("-e wall -o collapsed --where service=Sleeps");
+	double doze = number_after(read_text(java.out_path), "doze");
+	expect_near(folded_sum(waits, "*;Sleeps.main;Sleeps.doze;*;__schedule_[k]") / 1e9, doze,
+		    0.1 * doze);
+	expect_lacks(waits, "[lost]");
+}
+
 Test(agent, labels_name_the_service_and_nothing_else_is_kept)
 {
 	const char *id = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";

@@ -3,6 +3,7 @@
 #include "support/folded.h"
 #include "support/jdk.h"
 #include "support/recorder.h"
+#include "support/toolchain.h"
 
 #include <time.h>
 
@@ -37,6 +38,44 @@ Test(offcpu, each_kind_of_sleeper_gets_its_true_time)
 	for (const char *line = folded; *line; line = strchr(line, '\n') + 1)
 		cr_expect_leq(seconds_in(folded, format("%.*s*", (int)strcspn(line, ";"), line)),
 			      window);
+}
+
+// BPF has 4,096 seats, and keeps the other threads in task storage.
+Test(offcpu, each_of_more_threads_than_there_are_seats_gets_its_time)
+{
+	require_root();
+	write_source("crowd.c",
+		     "#include <pthread.h>\n#include <unistd.h>\n"
+		     "static pthread_barrier_t all;\n"
+		     "static void *nap(void *unused) { pthread_barrier_wait(&all);\n"
+		     "  usleep(300000); pthread_barrier_wait(&all); return unused; }\n"
+		     "int main(void) { static pthread_t threads[4200];\n"
+		     "  pthread_barrier_init(&all, 0, 4200);\n"
+		     "  for (int i = 0; i < 4200; i++) pthread_create(threads + i, 0, nap, 0);\n"
+		     "  for (int i = 0; i < 4200; i++) pthread_join(threads[i], 0); }");
+	run_ok("gcc crowd.c -pthread -o crowd; ulimit -s 256\n"
+	       "smolder -e offcpu -t -f out.folded -- ./crowd");
+	cr_expect_str_eq(
+		run_ok("awk -F ';' '{ n = split($NF, words, \" \"); ns[$1] += words[n] }\n"
+		       "END { for (t in ns) timed += ns[t] >= 3e8; print timed }' out.folded"),
+		"4201\n");
+}
+
+Test(offcpu, a_thread_that_calls_exec_is_timed_under_its_new_id)
+{
+	require_root();
+	write_source(
+		"takeover.c",
+		"#include <pthread.h>\n#include <unistd.h>\n"
+		"static void *take(void *unused) { execlp(\"sleep\", \"sleep\", \"0.5\", NULL);\n"
+		"  return unused; }\n"
+		"int main(void) { pthread_t thread; pthread_create(&thread, 0, take, 0); pause(); "
+		"}");
+	run_ok("gcc takeover.c -pthread -o takeover");
+	double start = now();
+	run_ok("smolder -e offcpu -f out.folded -- ./takeover");
+	double slept = seconds_in(read_text(temp_path("out.folded")), "*nanosleep*");
+	cr_expect(slept > 0.49 && slept < now() - start, "%f", slept);
 }
 
 Test(offcpu, java_sleeps_lie_under_the_method_that_slept)

@@ -88,6 +88,7 @@ static struct error *choose_programs(struct capture *capture)
 			    options->continuous ? CONTINUOUS_MIN_WALKS_PER_SECOND
 						: MIN_WALKS_PER_SECOND);
 		settings->time_all = !options->continuous;
+		resume_choose(programs, options->continuous);
 	}
 	bpf_program__set_autoload(programs->progs.adopt, true);
 	bpf_program__set_autoload(programs->progs.on_fork, true);
@@ -131,7 +132,10 @@ static struct error *load_programs(struct capture *capture)
 		return error_errno(errno, "cannot create an epoll instance");
 	err = sideband_create(capture->epoll_fd, !capture->options.target.all, &capture->sideband);
 	err = err ?: inbox_open(capture);
-	return err ?: programs_attach(capture->programs);
+	err = err ?: programs_attach(capture->programs);
+	if (!err && capture->records_waits)
+		err = resume_create(capture->programs, &capture->resume);
+	return err;
 }
 
 static struct capture *assemble(const struct capture_options *options)
@@ -195,6 +199,7 @@ void capture_destroy(struct capture *capture)
 	tracees_clear(&capture->tracees);
 	profile_destroy(capture->tracees.notes);
 	sideband_destroy(capture->sideband);
+	resume_destroy(capture->resume);
 	ring_buffer__free(capture->ring);
 	programs__destroy(capture->programs);
 	cleanup_close(&capture->epoll_fd);

@@ -61,10 +61,9 @@ void triggers_clear(struct trigger_vec *triggers);
 // For sources: runs the sampling program on a perf event of every CPU.
 MUST_CHECK struct error *trigger_attach_perf(struct trigger *trigger, struct programs *programs,
 					     const struct perf_event_attr *attr);
-// For sources that are made of waits: their `choose` and `attach`.
+// For sources that are made of waits: their `choose`.
 MUST_CHECK struct error *scheduler_choose(struct trigger *trigger, const struct trigger_vec *all,
 					  struct programs *programs);
-MUST_CHECK struct error *scheduler_attach(struct trigger *trigger, struct programs *programs);
 
 #define DEFAULT_INTERVAL_NS 10000000
 

@@ -25,7 +25,6 @@ const struct event_source lock_source = {
 	.recognise = recognise,
 	.list = list,
 	.choose = scheduler_choose,
-	.attach = scheduler_attach,
 	.covers = covers,
 	.names_lock = true,
 };

@@ -4,9 +4,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "capture/event.h"
-#include "symbolizer/kallsyms.h"
-
-#include <fcntl.h>
 
 static bool recognise_cpu(const char *name, struct event *event, const char **canonical_name)
 {
@@ -59,20 +56,6 @@ const struct event_source cpu_source = {
 	.check = check_rate,
 };
 
-// Looking for the type's name takes a tenth of the time of parsing the kernel's types.
-static bool has_resume_tracepoint(void)
-{
-	static const char name[] = "btf_trace_sched_exit_tp";
-	CLEANUP(close) int fd = open("/sys/kernel/btf/vmlinux", O_RDONLY | O_CLOEXEC);
-	char part[16384];
-	ssize_t size;
-	for (off_t at = 0; (size = pread(fd, part, sizeof(part), at)) > (ssize_t)sizeof(name);
-	     at += size - (ssize_t)sizeof(name))
-		if (memmem(part, size, name, sizeof(name)))
-			return true;
-	return false;
-}
-
 // The events share the hooks, at the shortest of their intervals.
 struct error *scheduler_choose(struct trigger *trigger, UNUSED const struct trigger_vec *all,
 			       struct programs *programs)
@@ -88,31 +71,7 @@ struct error *scheduler_choose(struct trigger *trigger, UNUSED const struct trig
 	bpf_program__set_autoload(programs->progs.on_waking, settings->wakers);
 	bpf_program__set_autoload(programs->progs.survey, true);
 	bpf_program__set_autoload(programs->progs.report, true);
-	bpf_program__set_autoload(has_resume_tracepoint() ? programs->progs.on_resume
-							  : programs->progs.on_resume_kprobe,
-				  true);
 	return NULL;
-}
-
-struct error *scheduler_attach(UNUSED struct trigger *trigger, struct programs *programs)
-{
-	if (programs->links.on_resume || programs->links.on_resume_kprobe)
-		return NULL;
-	CLEANUP(kallsyms_destroy) struct kallsyms *symbols = NULL;
-	const char *function = NULL;
-	if (!error_discard(kallsyms_load("/proc/kallsyms", &symbols)))
-		function = kallsyms_complete(symbols, "finish_task_switch");
-	// With kptr_restrict there are no symbols to ask, so try what compilers make of the name.
-	const char *candidates[] = {function, "finish_task_switch.isra.0", "finish_task_switch"};
-	for (size_t i = !function; i < ARRAY_SIZE(candidates); i++) {
-		programs->links.on_resume_kprobe = bpf_program__attach_kprobe(
-			programs->progs.on_resume_kprobe, false, candidates[i]);
-		if (programs->links.on_resume_kprobe)
-			return NULL;
-	}
-	return error_hint(error_errno(errno, "cannot record waits: this kernel has neither "
-					     "sched_exit_tp nor a kprobe on finish_task_switch"),
-			  "boot a kernel with CONFIG_KPROBE_EVENTS; `-e cpu` works without it");
 }
 
 static const struct event wait_event = {
@@ -142,7 +101,6 @@ const struct event_source offcpu_source = {
 	.recognise = recognise_offcpu,
 	.list = list_offcpu,
 	.choose = scheduler_choose,
-	.attach = scheduler_attach,
 	.covers = offcpu_covers,
 };
 
@@ -172,10 +130,8 @@ static struct error *choose_wall(struct trigger *trigger, const struct trigger_v
 
 static struct error *attach_wall(struct trigger *trigger, struct programs *programs)
 {
-	struct error *err = scheduler_attach(trigger, programs);
-	if (err || programs->rodata->settings.running_event != trigger->index)
-		return err;
-	return attach_cpu(trigger, programs);
+	bool has_own_clock = programs->rodata->settings.running_event == trigger->index;
+	return has_own_clock ? attach_cpu(trigger, programs) : NULL;
 }
 
 static bool wall_covers(UNUSED enum thread_state state)

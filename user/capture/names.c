@@ -160,18 +160,25 @@ uint32_t names_kernel_stack(struct names *names, const __u64 *addresses, size_t 
 {
 	names_load_kernel(names);
 	uint32_t frames[MAX_KERNEL_DEPTH];
-	size_t count = 0;
+	size_t count = 0, up_to_switch = 0;
+	bool in_irq_work = false;
 	for (size_t i = MIN(depth, MAX_KERNEL_DEPTH); i--;) {
 		// All but the leaf are return addresses.
 		const char *name = names->kallsyms
 					   ? kallsyms_find(names->kallsyms, addresses[i] - (i > 0))
 					   : NULL;
-		if (name && is_tracing_machinery(name))
+		if (name && is_tracing_machinery(name)) {
+			// The doorbell's interrupt is no part of the wait: see resume.h.
+			count = in_irq_work && up_to_switch ? up_to_switch : count;
 			break;
+		}
 		struct frame_text text = {.name = name ?: "[kernel]", .kind = FRAME_KERNEL};
 		uint32_t frame = profile_add_frame_text(names->profile, &text);
 		if (name || !count || frames[count - 1] != frame)
 			frames[count++] = frame;
+		if (name && (text_equals(name, "__schedule") || text_equals(name, "schedule_tail")))
+			up_to_switch = count;
+		in_irq_work |= name && strstr(name, "sysvec_irq_work");
 	}
 	return profile_add_stack(names->profile, frames, count);
 }

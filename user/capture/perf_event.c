@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <sys/syscall.h>
 
-static int open_event(const struct perf_event_attr *attr, pid_t pid, int cpu)
+int perf_event_open_one(const struct perf_event_attr *attr, pid_t pid, int cpu)
 {
 	struct perf_event_attr sized = *attr;
 	sized.size = sizeof(sized);
@@ -15,9 +15,8 @@ struct error *perf_event_open_all(const struct perf_event_attr *attr, struct fd_
 {
 	size_t before = fds->count;
 	int errnum = ENODEV;
-	// ENODEV is a CPU that is offline.
 	for (int cpu = 0; cpu < libbpf_num_possible_cpus() && errnum == ENODEV; cpu++) {
-		int fd = open_event(attr, -1, cpu);
+		int fd = perf_event_open_one(attr, -1, cpu);
 		if (fd >= 0)
 			VEC_PUSH(fds, fd);
 		else
@@ -25,6 +24,11 @@ struct error *perf_event_open_all(const struct perf_event_attr *attr, struct fd_
 	}
 	if (errnum == ENODEV && fds->count > before)
 		return NULL;
+	return perf_event_explain(errnum);
+}
+
+struct error *perf_event_explain(int errnum)
+{
 	struct error *err = error_errno(errnum, "cannot open a perf event");
 	if (errnum == EACCES || errnum == EPERM)
 		return error_hint(err,
@@ -33,12 +37,18 @@ struct error *perf_event_open_all(const struct perf_event_attr *attr, struct fd_
 	return err;
 }
 
+struct error *perf_event_explain_mapping(int errnum)
+{
+	return error_hint(error_errno(errnum, "cannot map a perf buffer"),
+			  "raise `ulimit -l`, or grant CAP_IPC_LOCK");
+}
+
 int perf_event_probe(const struct perf_event_attr *attr)
 {
 	struct perf_event_attr own = *attr;
 	own.disabled = own.exclude_kernel = 1;
 	own.exclude_idle = 0;
-	CLEANUP(close) int fd = open_event(&own, 0, -1);
+	CLEANUP(close) int fd = perf_event_open_one(&own, 0, -1);
 	return fd < 0 ? errno : 0;
 }
 

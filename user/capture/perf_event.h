@@ -8,9 +8,16 @@
 
 DEFINE_VEC(fd_vec, int)
 
+// A descriptor, or -1 and errno. ENODEV is a CPU that is offline.
+int perf_event_open_one(const struct perf_event_attr *attr, pid_t pid, int cpu);
+
 // Appends a descriptor for each CPU that is online. The error has the cause's errno.
 MUST_CHECK struct error *perf_event_open_all(const struct perf_event_attr *attr,
 					     struct fd_vec *fds);
+
+// Why an event could not be opened, or its buffer not be mapped.
+MUST_CHECK struct error *perf_event_explain(int errnum);
+MUST_CHECK struct error *perf_event_explain_mapping(int errnum);
 
 // Whether this machine can sample the event at all: 0, or an errno. Needs no privileges where the
 // kernel lets users profile themselves.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "capture/accounts.h"
+#include "capture/resume.h"
 #include "capture/targets.h"
 
 struct capture {
@@ -12,6 +13,7 @@ struct capture {
 	struct programs *programs;
 	struct ring_buffer *ring;
 	struct sideband *sideband;
+	struct resume *resume; // or NULL
 	int epoll_fd;
 
 	struct tracees tracees;

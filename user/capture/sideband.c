@@ -33,8 +33,7 @@ static struct error *map_buffers(struct sideband *sideband, int epoll_fd)
 		void *buffer = mmap(NULL, sideband->page_size + BUFFER_BYTES,
 				    PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);
 		if (buffer == MAP_FAILED)
-			return error_hint(error_errno(errno, "cannot map a perf buffer"),
-					  "raise `ulimit -l`, or grant CAP_IPC_LOCK");
+			return perf_event_explain_mapping(errno);
 		VEC_PUSH(&sideband->buffers, buffer);
 		if (epoll_ctl(epoll_fd, EPOLL_CTL_ADD, *fd, &(struct epoll_event){EPOLLIN}) != 0)
 			return error_errno(errno, "cannot watch a perf buffer");
