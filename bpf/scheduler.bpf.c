@@ -145,8 +145,11 @@ SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct task_struct *next)
 {
 	struct thread *leaving = timed_thread_of(previous), *entering = timed_thread_of(next);
-	if (!leaving && !entering)
-		return 0;
+	if (!leaving) {
+		barrier_var(entering); // or clang ORs the two pointers, which the verifier refuses
+		if (!entering)
+			return 0;
+	}
 	__u64 now_ns = bpf_ktime_get_ns();
 	if (leaving)
 		leave_cpu(leaving, !preempted && previous->__state, now_ns);
