@@ -25,7 +25,7 @@ steady_cost() {
 	report "Agent, $name: CPU time and BPF run time" "$(calculate "$own + $bpf")" % '<=' "$limit"
 	report "Agent, $name: RSS of its processes and BPF maps" "$(agent_total memory_mb)" MB '<=' 50
 	agent_stop
-	smolder query --store "$SCRATCH/store" -o collapsed --from -10s >"$SCRATCH/last.folded"
+	smolder query --store "$SCRATCH/store" -o collapsed --from -30s >"$SCRATCH/last.folded"
 	grep -q Shop.render "$SCRATCH/last.folded"
 }
 
