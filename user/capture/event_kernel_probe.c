@@ -9,7 +9,6 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mount.h>
-#include <sys/syscall.h>
 
 #define TRACE "trace:"
 #define KPROBE "kprobe:"
@@ -98,11 +97,8 @@ static struct error *attach_tracepoint(struct trigger *trigger, struct programs 
 {
 	// The program runs on every CPU, whichever the event is opened for.
 	struct perf_event_attr attr = {.type = PERF_TYPE_TRACEPOINT,
-				       .size = sizeof(attr),
 				       .config = *(uint64_t *)trigger->state};
-	CLEANUP(close)
-	int fd = (int)syscall(SYS_perf_event_open, &attr, -1, sched_getcpu(), -1,
-			      PERF_FLAG_FD_CLOEXEC);
+	CLEANUP(close) int fd = perf_event_open_one(&attr, -1, sched_getcpu());
 	LIBBPF_OPTS(bpf_perf_event_opts, options, .bpf_cookie = kernel_cookie(trigger));
 	struct bpf_link *link = fd < 0 ? NULL
 				       : bpf_program__attach_perf_event_opts(
