@@ -78,6 +78,7 @@ INLINE void start_timing(struct thread *thread, const struct task_struct *task, 
 	thread = take_seat(thread, task);
 	*may_be_timed(task) = true;
 	thread->since_ns = bpf_ktime_get_ns();
+	thread->woken_ns = 0; // the wake-up hook does not ask whether a thread is timed
 	thread->phase = phase;
 	thread->timed = true;
 }

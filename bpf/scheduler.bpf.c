@@ -200,8 +200,7 @@ int BPF_PROG(on_waking, struct task_struct *task)
 SEC("tp_btf/sched_wakeup")
 int BPF_PROG(on_wakeup, struct task_struct *task)
 {
-	// Nothing of the thread is read, so nothing waits for another CPU to give up its cache
-	// line.
+	// Unlike a load, a store does not wait for another CPU to give up the thread's cache line.
 	struct thread *thread = maybe_timed_thread_of(task);
 	if (thread)
 		thread->woken_ns = bpf_ktime_get_ns();

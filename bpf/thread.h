@@ -4,8 +4,7 @@
 
 #include "bpf/program.h"
 
-// What a context switch touches is in the first cache line, which follows the thread from CPU to
-// CPU.
+// Most context switches touch only the first cache line.
 struct thread {
 	bool timed;   // the rest is kept up
 	bool newborn; // it has not run yet, so it has no user stack
@@ -15,7 +14,7 @@ struct thread {
 	__u8 phase;
 	__u8 slowdown;	    // the interval is this power of two longer than asked for
 	__u64 since_ns;	    // when it last got or left a CPU
-	__u64 woken_ns;	    // when it became runnable, if it left blocked; else 0
+	__u64 woken_ns;	    // its last wake-up since it left a CPU, or 0
 	__u64 points_ns[2]; // the next sampling points on the two short timelines
 	__u64 total_ns[TIMELINE_COUNT];
 
@@ -38,8 +37,8 @@ struct {
 	__type(value, struct thread);
 } threads __weak SEC(".maps");
 
-// Task storage takes a call and three cache misses in a row to reach, which is most of the cost of
-// a context switch. So a timed thread's state moves to the seat for its id, if that is free.
+// Task storage takes a call and three dependent loads to reach. So a timed thread's state moves to
+// the seat for its id, if that is free.
 #define SEAT_RESERVED 0xffffffff
 
 struct {

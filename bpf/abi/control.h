@@ -16,8 +16,7 @@ struct settings {
 	__u32 walks_per_second; // of waits, in each process
 	__u64 wait_interval_ns;
 	__u32 awaited_pid;    // is followed from its exec on
-	__u32 rings_doorbell; // a wait is walked from an interrupt, and not from a hook on every
-			      // switch
+	__u32 rings_doorbell; // see user/capture/resume.h
 };
 
 // Each CPU has two, because one program can interrupt another. The neighbour's are the reserve.
