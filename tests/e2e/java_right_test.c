@@ -253,6 +253,7 @@ Test(java_right, intrinsics_have_their_names)
 		     "new java.util.zip.CRC32().update(bytes); } }");
 	struct child jvm = jdk_start(jdk_default(), "Copy.java");
 	const char *folded = record_cpu(jvm.pid, "-t -i 1ms", 1);
-	cr_expect_gt(folded_sum(folded, "*;Copy.main;*CRC32.update*;updateBytesCRC32"), 100);
+	// Whether CRC32.update lies between depends on how far the compilers have got.
+	cr_expect_gt(folded_sum(folded, "*;Copy.main;*updateBytesCRC32"), 100);
 	child_stop(&jvm, SIGKILL);
 }
