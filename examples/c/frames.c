@@ -5,7 +5,9 @@
 #include "example.h"
 
 #include <signal.h>
+#include <stdint.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,13 +36,20 @@ FRAME static void run_vdso(void)
 		now();
 }
 
-FRAME static void run_plt(void)
+// Some processors hardly ever take an interrupt in a stub of one instruction. So this drops the
+// page of the stubs, which follow .init, and the time of the page fault belongs to the stub.
+FRAME __attribute__((aligned(4096))) static void run_plt(void)
 {
+	extern char init_section[] __asm__("_init");
+	char *page = init_section - (uintptr_t)init_section % 4096;
 	const char *volatile text = "";
 	FOR_A_WHILE
-	for (int i = 0; i < 100000; i++) {
-		size_t length = strlen(text);
-		__asm__ volatile("" : : "r"(length));
+	{
+		madvise(page, 4096, MADV_DONTNEED);
+		for (int i = 0; i < 1000; i++) {
+			size_t length = strlen(text);
+			__asm__ volatile("" : : "r"(length));
+		}
 	}
 }
 
