@@ -7,15 +7,19 @@
 #define MAX_LINE_TABLE_BYTES (64 << 10)
 #define LONG_LINE_ENTRY 0xff
 
+static uint32_t identity_of(const struct hotspot *jvm, uint64_t class_name, uint64_t name_index)
+{
+	return hotspot_read(jvm, class_name, hotspot_layout(jvm)->symbol.hash) << 16 | name_index;
+}
+
 uint32_t method_identity(const struct hotspot *jvm, uint64_t address)
 {
 	const struct layout *layout = hotspot_layout(jvm);
 	uint64_t body = hotspot_read(jvm, address, layout->method.const_method);
 	uint64_t pool = hotspot_read(jvm, body, layout->const_method.pool);
 	uint64_t holder = hotspot_read(jvm, pool, layout->pool.holder);
-	uint64_t class_name = hotspot_read(jvm, holder, layout->klass.name);
-	return hotspot_read(jvm, class_name, layout->symbol.hash) << 16 |
-	       hotspot_read(jvm, body, layout->const_method.name);
+	return identity_of(jvm, hotspot_read(jvm, holder, layout->klass.name),
+			   hotspot_read(jvm, body, layout->const_method.name));
 }
 
 static char *pool_symbol(const struct hotspot *jvm, uint64_t pool, uint64_t index)
@@ -65,8 +69,11 @@ struct java_method *method_read(const struct hotspot *jvm, uint64_t address)
 	uint64_t pool = hotspot_read(jvm, body, layout->const_method.pool);
 	uint64_t holder = hotspot_read(jvm, pool, layout->pool.holder);
 	CLEANUP(method_destroy) struct java_method *method = xcalloc(1, sizeof(*method));
-	method->class_name = hotspot_class_name(jvm, holder);
-	method->name = pool_symbol(jvm, pool, hotspot_read(jvm, body, layout->const_method.name));
+	uint64_t class_name = hotspot_read(jvm, holder, layout->klass.name);
+	uint64_t name_index = hotspot_read(jvm, body, layout->const_method.name);
+	method->identity = identity_of(jvm, class_name, name_index);
+	method->class_name = hotspot_symbol(jvm, class_name);
+	method->name = pool_symbol(jvm, pool, name_index);
 	method->signature =
 		pool_symbol(jvm, pool, hotspot_read(jvm, body, layout->const_method.signature));
 	if (!method->class_name || !method->name || !method->signature ||

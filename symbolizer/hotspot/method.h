@@ -11,6 +11,7 @@ struct java_method {
 	uint8_t *lines;	 // compressed, as the JVM has them
 	size_t lines_size;
 	int unsigned5_bias;
+	uint32_t identity; // of these names, whatever the address holds by now
 };
 
 // After a class is unloaded, another method can get the same address. This tells them apart: 16

@@ -68,7 +68,8 @@ static const struct java_method *find_method(struct java_names *names, uint64_t 
 	if (known)
 		return known;
 	CLEANUP(method_destroy) struct java_method *method = method_read(jvm, address);
-	if (!method || method_identity(jvm, address) != identity)
+	// The address can change hands while we read, and even change back.
+	if (!method || method->identity != identity || method_identity(jvm, address) != identity)
 		return NULL;
 	names->bytes += 2 * ENTRY_OVERHEAD + strlen(method->class_name) + strlen(method->name) +
 			strlen(method->signature) + method->lines_size;
