@@ -1,0 +1,7 @@
+// These tests free little, as each has a process of its own. So LeakSanitizer checks only the
+// Smolder that they run, and the unit tests.
+
+int __lsan_is_turned_off(void) // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+{
+	return 1;
+}
