@@ -7,8 +7,7 @@
 #include "bpf/lock.h"
 #include "bpf/sample.h"
 
-#define BUDGET_PERIOD_NS 250000000
-#define BUDGET_PERIODS_PER_SECOND 4
+#define MIN_BUDGET_WALKS 48 // in a period, or chance alone would change the interval
 #define MAX_SLOWDOWN 8
 #define BUDGET_SLOTS 1024
 
@@ -52,24 +51,40 @@ INLINE __u64 interval_ns(const struct thread *thread)
 }
 
 // Counts one walk. Past the process's budget the interval grows, and well below it, it shrinks.
+// It must change seldom: the interval decides which waits are short, and what is left over of
+// those at a window's edge goes to the last one that was sampled.
 INLINE void spend_walk(struct thread *thread, __u64 now_ns)
 {
 	struct budget *budget = bpf_map_lookup_elem(&budgets, &(__u32){thread->pid % BUDGET_SLOTS});
 	if (!budget)
 		return;
-	__u32 allowed = settings.walks_per_second / BUDGET_PERIODS_PER_SECOND;
-	__u32 slowdown = budget->slowdown;
-	if ((__s64)(now_ns - budget->since_ns) > BUDGET_PERIOD_NS) {
-		__u64 periods = (now_ns - budget->since_ns) / BUDGET_PERIOD_NS;
-		if (periods > 4 * MAX_SLOWDOWN)
-			slowdown = 0;
-		else if (slowdown && budget->walks < periods * allowed / 3)
+	__u32 slowdown = budget->slowdown, allowed = settings.walks_per_second / 4;
+	allowed = allowed > MIN_BUDGET_WALKS ? allowed : MIN_BUDGET_WALKS;
+	__u64 period_ns = allowed * 1000000000ULL / settings.walks_per_second;
+	// A lighter sample is a thread's first, a split wait, or from before the interval grew. A
+	// longer interval would not have spared it.
+	bool counts = thread->stretches[0].length_ns + thread->stretches[1].length_ns >=
+		      (settings.wait_interval_ns << slowdown) / 2;
+	if ((__s64)(now_ns - budget->since_ns) > (__s64)period_ns) {
+		__u64 few = (now_ns - budget->since_ns) / period_ns * allowed / 3;
+		__u64 walks = budget->walks + 1;
+		for (int i = 0; i < MAX_SLOWDOWN && slowdown && walks << i < few; i++)
 			slowdown--;
 		*budget = (struct budget){now_ns, 0, slowdown};
-	} else if (++budget->walks > allowed) {
-		*budget = (struct budget){now_ns, 0, slowdown + (slowdown < MAX_SLOWDOWN)};
+	} else if (counts && ++budget->walks > allowed) {
+		slowdown += slowdown < MAX_SLOWDOWN;
+		*budget = (struct budget){now_ns, 0, slowdown};
 	}
 	thread->slowdown = slowdown;
+}
+
+// A thread's first wait is sampled whatever its length, so it must not stand for much: the gaps
+// between sampling points start at the interval that was asked for, and grow with the timeline.
+INLINE __u64 next_gap_ns(const struct thread *thread, __u64 point_ns)
+{
+	__u64 mean_ns = settings.wait_interval_ns + 3 * point_ns;
+	mean_ns = mean_ns < interval_ns(thread) ? mean_ns : interval_ns(thread);
+	return mean_ns / 2 + (mean_ns * (bpf_get_prandom_u32() & 1023) >> 10);
 }
 
 // A thread's wait for its first turn has no user stack, so it must not stand for others.
@@ -102,8 +117,7 @@ INLINE bool account_wait(struct thread *thread, int part, __u64 length_ns, struc
 	__u64 from_ns = thread->sampled_ns[line], to_ns = from_ns;
 	for (int i = 0; i < 3 && point_ns <= total_ns; i++) {
 		to_ns = point_ns;
-		point_ns += interval_ns(thread) / 2 +
-			    (interval_ns(thread) * (bpf_get_prandom_u32() & 1023) >> 10);
+		point_ns += next_gap_ns(thread, point_ns);
 	}
 	thread->points_ns[part] = point_ns;
 	thread->sampled_ns[line] = to_ns;

@@ -115,6 +115,26 @@ Test(agent, short_waits_have_their_time_and_stacks_that_end_in_the_scheduler)
 	expect_lacks(waits, "[lost]");
 }
 
+// Eight requests at a time keep eight of Tomcat's 50 workers in the servlet. They wait far more
+// often than the agent may walk.
+Test(agent, waits_keep_their_shares_past_the_budget_of_walks)
+{
+	struct agent agent = agent_start("--window 5s");
+	struct child shop =
+		sandbox_start("%s/bin/java -jar $EXAMPLES/shop.jar 170", jdk_default()->home);
+	child_await(&shop, "ready");
+	struct child recorder = recorder_start("-e wall %d", shop.pid);
+	run_ok("wrk -t1 -c8 -d%d --timeout 30 $(grep -o 'http.*' %s)/order", accepting() ? 90 : 15,
+	       shop.out_path);
+	agent_stop(&agent);
+	const char *recorded = recorder_stop(&recorder);
+	const char *stored = query("-e wall -o collapsed --where service=shop.jar");
+	const char *busy = "*;Shop.order;*", *workers = "*ThreadPoolExecutor.runWorker*";
+	cr_expect_gt(folded_share(recorded, busy, workers), 8);
+	expect_near(folded_share(stored, busy, workers), folded_share(recorded, busy, workers),
+		    accepting() ? 3 : 6);
+}
+
 Test(agent, labels_name_the_service_and_nothing_else_is_kept)
 {
 	const char *id = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
