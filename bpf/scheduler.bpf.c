@@ -78,13 +78,15 @@ INLINE void spend_walk(struct thread *thread, __u64 now_ns)
 	thread->slowdown = slowdown;
 }
 
+// Draws the sampling point after this one, and returns this one.
 // A thread's first wait is sampled whatever its length, so it must not stand for much: the gaps
 // between sampling points start at the interval that was asked for, and grow with the timeline.
-INLINE __u64 next_gap_ns(const struct thread *thread, __u64 point_ns)
+INLINE __u64 pass_point(const struct thread *thread, __u64 *point_ns)
 {
-	__u64 mean_ns = settings.wait_interval_ns + 3 * point_ns;
+	__u64 passed_ns = *point_ns, mean_ns = settings.wait_interval_ns + 3 * passed_ns;
 	mean_ns = mean_ns < interval_ns(thread) ? mean_ns : interval_ns(thread);
-	return mean_ns / 2 + (mean_ns * (bpf_get_prandom_u32() & 1023) >> 10);
+	*point_ns += mean_ns / 2 + (mean_ns * (bpf_get_prandom_u32() & 1023) >> 10);
+	return passed_ns;
 }
 
 // A thread's wait for its first turn has no user stack, so it must not stand for others.
@@ -114,11 +116,13 @@ INLINE bool account_wait(struct thread *thread, int part, __u64 length_ns, struc
 	__u64 point_ns = thread->points_ns[part] ?: total_ns;
 	if (point_ns > total_ns)
 		return false;
-	__u64 from_ns = thread->sampled_ns[line], to_ns = from_ns;
-	for (int i = 0; i < 3 && point_ns <= total_ns; i++) {
-		to_ns = point_ns;
-		point_ns += next_gap_ns(thread, point_ns);
-	}
+	__u64 from_ns = thread->sampled_ns[line];
+	// Up to three points. Linux 6.1 refuses the loop that clang would make of this.
+	__u64 to_ns = pass_point(thread, &point_ns);
+	if (point_ns <= total_ns)
+		to_ns = pass_point(thread, &point_ns);
+	if (point_ns <= total_ns)
+		to_ns = pass_point(thread, &point_ns);
 	thread->points_ns[part] = point_ns;
 	thread->sampled_ns[line] = to_ns;
 	*stretch = (struct stretch){to_ns, to_ns - from_ns, line};
