@@ -25,5 +25,5 @@ smolder query --store store -e wall --where pool=report-writer -f wall.pb.gz
 view wall
 expect_share 80 ';java/lang/Thread\.run;.*;Handover\.writeReports[; ]'
 smolder query --store store -e wall --state park,sleep -o collapsed >waits
-grep -q 'Handover.*;__schedule_\[k\] ' waits || fail "no wait was walked at its end: $(<waits)"
+grep -q 'Handover.*;schedule_\[k\]' waits || fail "no wait was walked at its end: $(<waits)"
 expect_lines 0 waits irq_work
