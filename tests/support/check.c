@@ -24,7 +24,8 @@ static bool is_set(const char *variable)
 void skip_test(const char *reason)
 {
 	cr_assert(!is_set("CI"), "cannot run in CI: %s", reason);
-	cr_log_warn("skipped %s: %s", criterion_current_test->name, reason);
+	// Criterion hides a skip's reason, and fails the whole run after a warning.
+	fprintf(stderr, "[SKIP] %s: %s\n", criterion_current_test->name, reason);
 	cr_skip_test("%s", reason);
 }
 
