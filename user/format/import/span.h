@@ -23,9 +23,12 @@ static inline bool char_is_digit(char c)
 	return c >= '0' && c <= '9';
 }
 
+// Without a branch: no processor predicts the mix of digits and letters in an address.
 static inline bool char_is_hex(char c)
 {
-	return char_is_digit(c) || (c >= 'a' && c <= 'f') || (c >= 'A' && c <= 'F');
+	static const bool is_hex[256] = {
+		['0' ... '9'] = true, ['a' ... 'f'] = true, ['A' ... 'F'] = true};
+	return is_hex[(uint8_t)c];
 }
 
 static inline struct span span_of(const char *text)
