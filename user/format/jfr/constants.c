@@ -29,7 +29,8 @@ static uint64_t find_id(struct jfr_chunk *chunk, const char *type_name, const ch
 void jfr_constants_init(struct jfr_constants *constants, struct import *import,
 			struct jfr_chunk *chunk)
 {
-	struct map *maps[] = {&constants->frames, &constants->threads, &constants->classes};
+	struct map *maps[] = {&constants->frames, &constants->methods, &constants->kinds,
+			      &constants->threads, &constants->classes};
 	for (size_t i = 0; i < ARRAY_SIZE(maps); i++)
 		map_reset(maps[i]);
 	*constants = (struct jfr_constants){
@@ -45,6 +46,8 @@ void jfr_constants_init(struct jfr_constants *constants, struct import *import,
 		.runnable_state = find_id(chunk, "jdk.types.ThreadState", "STATE_RUNNABLE"),
 		.from_profiler = find_id(chunk, "jdk.types.FrameType", "Kernel") != UINT64_MAX,
 		.frames = constants->frames,
+		.methods = constants->methods,
+		.kinds = constants->kinds,
 		.threads = constants->threads,
 		.classes = constants->classes,
 		.leaves = constants->leaves,
@@ -56,6 +59,8 @@ void jfr_constants_init(struct jfr_constants *constants, struct import *import,
 void jfr_constants_clear(struct jfr_constants *constants)
 {
 	map_clear(&constants->frames);
+	map_clear(&constants->methods);
+	map_clear(&constants->kinds);
 	map_clear(&constants->threads);
 	map_clear(&constants->classes);
 	map_clear(&constants->leaves);
@@ -77,7 +82,7 @@ static char *find_class_name(struct jfr_constants *constants, uint64_t id)
 	return find_symbol(constants, class.of[SLOT_NAME]);
 }
 
-static enum frame_kind find_kind(struct jfr_constants *constants, uint64_t id)
+static enum frame_kind translate_kind(struct jfr_constants *constants, uint64_t id)
 {
 	const char *description = jfr_find_text(constants->chunk, constants->frame_kind_type, id);
 	enum frame_kind kind = FRAME_NATIVE;
@@ -120,20 +125,40 @@ static uint64_t hash_symbol(struct jfr_constants *constants, uint64_t id, uint64
 }
 
 // 0 if the method is missing. Ids change from one chunk to the next, and names do not.
+static uint64_t hash_method(struct jfr_constants *constants, uint64_t id)
+{
+	union map_value *known = map_insert(&constants->methods, id);
+	struct jfr_record method, class;
+	if (known->number ||
+	    !jfr_find_constant(constants->chunk, constants->method_type, id, &method))
+		return known->number;
+	jfr_find_constant(constants->chunk, constants->class_type, method.of[SLOT_TYPE], &class);
+	uint64_t hash = hash_symbol(constants, class.of[SLOT_NAME], 0);
+	hash = hash_symbol(constants, method.of[SLOT_NAME], hash);
+	return known->number = hash_symbol(constants, method.of[SLOT_DESCRIPTOR], hash) | 1;
+}
+
+static enum frame_kind find_kind(struct jfr_constants *constants, uint64_t id)
+{
+	union map_value *known = map_insert(&constants->kinds, id);
+	if (!known->number)
+		known->number = translate_kind(constants, id) + 1;
+	return known->number - 1;
+}
+
+// 0 if the method is missing.
 static uint32_t translate_frame(struct jfr_constants *constants, const struct jfr_record *source)
 {
-	struct jfr_record method, class;
-	if (!jfr_find_constant(constants->chunk, constants->method_type, source->of[SLOT_METHOD],
-			       &method))
+	uint64_t id = source->of[SLOT_METHOD], hash = hash_method(constants, id);
+	if (!hash)
 		return 0;
-	jfr_find_constant(constants->chunk, constants->class_type, method.of[SLOT_TYPE], &class);
 	enum frame_kind kind = find_kind(constants, source->of[SLOT_TYPE]);
 	uint32_t line = MAX((int32_t)source->of[SLOT_LINE], 0);
-	uint64_t key = hash_symbol(constants, class.of[SLOT_NAME], (uint64_t)line << 8 | kind);
-	key = hash_symbol(constants, method.of[SLOT_NAME], key);
-	union map_value *known = map_insert(
-		&constants->names, hash_symbol(constants, method.of[SLOT_DESCRIPTOR], key));
+	union map_value *known =
+		map_insert(&constants->names, hash + jfr_mix((uint64_t)line << 8 | kind));
 	if (!known->number) {
+		struct jfr_record method;
+		jfr_find_constant(constants->chunk, constants->method_type, id, &method);
 		struct frame frame = name_frame(constants, &method, kind);
 		frame.line = line;
 		known->number = profile_add_frame(constants->import->profile, &frame);

@@ -15,8 +15,8 @@ struct jfr_constants {
 	// The chunk is async-profiler's or Smolder's, with more kinds of frame and state than a
 	// JDK's.
 	bool from_profiler;
-	struct map frames, threads, classes; // by their ids in this chunk
-	struct map leaves, names;	     // hold for all chunks
+	struct map frames, methods, kinds, threads, classes; // by their ids in this chunk
+	struct map leaves, names;			     // hold for all chunks
 	struct {
 		uint64_t key;
 		uint32_t frame;

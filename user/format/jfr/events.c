@@ -4,20 +4,20 @@
 #include "profile/profile.h"
 
 enum {
-	// Few enough to stay in the cache, along with the events that they point to.
-	SLOT_BITS = 10
+	// Few enough to stay in the cache.
+	SLOT_BITS = 9
 };
 
 // Events that are alike wait here until another kind needs the slot. Counting one touches a single
-// cache line, where making a sample of it takes a look into five tables.
+// place, where making a sample of it takes a look into five tables.
 struct slot {
 	uint64_t key;
-	uint32_t offset; // of the first
+	uint64_t time, thread, stack, state; // of the first
+	uint32_t source;
 	uint32_t count;
 };
 
 struct walk {
-	const struct jfr_chunk *chunk;
 	const struct jfr_source *sources;
 	size_t count;
 	struct error *(*take)(void *context, const struct jfr_batch *batch);
@@ -34,11 +34,11 @@ static size_t find_source(const struct walk *walk, uint64_t type_id)
 	return index;
 }
 
-static struct error *hand_over(struct walk *walk, size_t source, const struct jfr_record *record)
+// The record is the next of the batch, and has been filled in.
+static struct error *hand_over(struct walk *walk, size_t source)
 {
 	struct jfr_batch *batch = &walk->batch;
-	batch->sources[batch->count] = source;
-	batch->records[batch->count++] = *record;
+	batch->sources[batch->count++] = source;
 	if (batch->count < JFR_BATCH_SIZE)
 		return NULL;
 	struct error *err = walk->take(walk->context, batch);
@@ -46,17 +46,19 @@ static struct error *hand_over(struct walk *walk, size_t source, const struct jf
 	return err;
 }
 
-static struct error *flush(struct walk *walk, struct slot slot)
+static struct error *flush(struct walk *walk, const struct slot *slot)
 {
-	struct reader events = jfr_chunk_at(walk->chunk, slot.offset), body;
-	uint64_t type_id;
-	if (!slot.count || !jfr_next_event(&events, &type_id, &body))
+	static const struct jfr_record empty;
+	if (!slot->count)
 		return NULL;
-	size_t index = find_source(walk, type_id);
-	struct jfr_record record = {0};
-	jfr_read_record(&body, walk->sources[index].type, &record);
-	record.of[SLOT_COUNT] = slot.count;
-	return hand_over(walk, index, &record);
+	struct jfr_record *record = &walk->batch.records[walk->batch.count];
+	*record = empty;
+	record->of[SLOT_TIME] = slot->time;
+	record->of[SLOT_THREAD] = slot->thread;
+	record->of[SLOT_STACK] = slot->stack;
+	record->of[SLOT_STATE] = slot->state;
+	record->of[SLOT_COUNT] = slot->count;
+	return hand_over(walk, slot->source);
 }
 
 struct error *jfr_events_read(const struct jfr_chunk *chunk, const struct jfr_source *sources,
@@ -64,7 +66,7 @@ struct error *jfr_events_read(const struct jfr_chunk *chunk, const struct jfr_so
 			      struct error *(*take)(void *context, const struct jfr_batch *batch),
 			      void *context)
 {
-	struct walk walk = {chunk, sources, count, take, context};
+	struct walk walk = {sources, count, take, context};
 	struct slot slots[1 << SLOT_BITS] = {0};
 	// One for each source, so that the fields which its type lacks stay 0.
 	CLEANUP(free) struct jfr_record *records = xcalloc(count + 1, sizeof(*records));
@@ -72,9 +74,7 @@ struct error *jfr_events_read(const struct jfr_chunk *chunk, const struct jfr_so
 
 	struct error *err = NULL;
 	struct reader events = jfr_chunk_at(chunk, JFR_HEADER_SIZE), body;
-	uint32_t offset = JFR_HEADER_SIZE;
-	for (uint64_t type_id; !err && jfr_next_event(&events, &type_id, &body);
-	     offset = reader_offset(&events)) {
+	for (uint64_t type_id; !err && jfr_next_event(&events, &type_id, &body);) {
 		size_t index = find_source(&walk, type_id);
 		if (index == count || (sources[index].first_only && seen[index]))
 			continue;
@@ -87,7 +87,8 @@ struct error *jfr_events_read(const struct jfr_chunk *chunk, const struct jfr_so
 		if (body.failed || body.at > end)
 			return error_create("a %s is damaged", sources[index].type->name);
 		if (!sources[index].mergeable || resolution_ns == RESOLUTION_EXACT) {
-			err = hand_over(&walk, index, record);
+			walk.batch.records[walk.batch.count] = *record;
+			err = hand_over(&walk, index);
 			continue;
 		}
 		uint64_t bucket = resolution_ns ? jfr_time_ns(chunk, record) / resolution_ns : 0;
@@ -96,12 +97,18 @@ struct error *jfr_events_read(const struct jfr_chunk *chunk, const struct jfr_so
 		key = jfr_mix(jfr_mix(jfr_mix(key) + bucket) + record->of[SLOT_STACK]);
 		struct slot *slot = &slots[key >> (64 - SLOT_BITS)];
 		if (slot->key != key || !slot->count) {
-			err = flush(&walk, *slot);
-			*slot = (struct slot){key, offset};
+			err = flush(&walk, slot);
+			const uint64_t *of = record->of;
+			*slot = (struct slot){key,
+					      of[SLOT_TIME],
+					      of[SLOT_THREAD],
+					      of[SLOT_STACK],
+					      of[SLOT_STATE],
+					      index};
 		}
 		slot->count++;
 	}
 	for (size_t i = 0; !err && i < ARRAY_SIZE(slots); i++)
-		err = flush(&walk, slots[i]);
+		err = flush(&walk, &slots[i]);
 	return err ? err : take(context, &walk.batch);
 }
