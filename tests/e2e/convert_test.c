@@ -138,6 +138,9 @@ static void check_recording(const struct jdk *jdk)
 	cr_expect_gt(folded_sum(run_ok("smolder convert --wall -o collapsed in.jfr"),
 				"*Shop.chargeCard*"),
 		     0);
+	expect_contains(run_ok("smolder convert --wall in.jfr -f wall.pb.gz && "
+			       "smolder diff -e wall in.jfr wall.pb.gz"),
+			"No method changed");
 
 	// As async-profiler's users type it.
 	run_ok("smolder convert --dot --total --alloc --classify --title \"My profile\" in.jfr "

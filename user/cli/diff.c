@@ -48,9 +48,11 @@ static struct error *compare_files(const struct diff_options *how, const struct 
 	uint64_t resolution_ns = view->from || view->to ? RESOLUTION_EXACT : RESOLUTION_NONE;
 	CLEANUP(profile_destroy) struct profile *before = profile_create(resolution_ns);
 	CLEANUP(profile_destroy) struct profile *after = profile_create(resolution_ns);
-	struct error *err = import_file(how->before_name, NULL, before);
+	struct import_options reading = {.make_wall =
+						 how->event && text_equals(how->event, "wall")};
+	struct error *err = import_file(how->before_name, &reading, before);
 	if (!err)
-		err = import_file(how->after_name, NULL, after);
+		err = import_file(how->after_name, &reading, after);
 	return err ? err : diff_create(before, after, view, how, ret);
 }
 
