@@ -118,9 +118,11 @@ Test(sqlite, a_hundred_kills_lose_no_window_that_was_written)
 	for (int round = 0; round < 100; round++) {
 		*acknowledged = stored;
 		pid_t writer = fork();
+		cr_assert_geq(writer, 0);
 		if (writer == 0)
 			write_until_killed(folder, stored, acknowledged);
-		while (round % 4 && *acknowledged == stored && !waitpid(writer, NULL, WNOHANG))
+		while (round % 4 && *acknowledged == stored &&
+		       child_is_alive(&(struct child){writer}))
 			usleep(100);
 		usleep(random_below(&seed, 4000));
 		int status = 0;
