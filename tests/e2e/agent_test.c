@@ -245,7 +245,9 @@ Test(agent, the_systemd_unit_verifies)
 	// Every example in the config file is a valid line.
 	run_ok("sed 's/^#\\([a-z]\\)/\\1/' " SOURCE_DIR
 	       "/packaging/systemd/agent.conf >agent.conf");
-	expect_contains(run("smolder agent --config agent.conf -- true").err, "runs no command");
+	// With a target, a store and a port of its own, in case it does start.
+	outcome = run(AGENT_COMMAND " --config agent.conf %d -- true", getpid());
+	expect_contains(outcome.err, "runs no command");
 }
 
 Test(agent, the_capabilities_of_the_unit_are_enough_for_the_jvm_of_another_user)

@@ -151,7 +151,7 @@ Test(serve, a_clock_that_steps_forward_expires_nothing)
 Test(serve, names_mistakes)
 {
 	expect_contains(run("smolder serve").err, "needs --store");
-	expect_contains(run("smolder serve --store fleet --cluster main").err,
+	expect_contains(run(SERVER_COMMAND " --store fleet --cluster main").err,
 			"for a clickhouse:// store");
 	expect_contains(run("smolder serve --listen 127.0.0.1:0 --store http://127.0.0.1:1").err,
 			"can only be read");
