@@ -13,9 +13,9 @@ Test(readme, its_commands_work)
 				SOURCE_DIR);
 	expect_contains(commands, "smolder query");
 	const char *script = temp_file(
-		format("mount -t tmpfs none /var/lib && ip link set lo up\n"
+		format("mount -t tmpfs none /var/lib; ip link set lo up\n"
 		       "stop_agent() {\n"
-		       "	until grep -qs Recording log; do kill -0 $! && sleep 0.1; done\n"
+		       "	until grep -qs Recording log; do kill -0 $!; sleep 0.1; done\n"
 		       "	sleep 2 && kill $! && wait $!\n"
 		       "}\n"
 		       "%s/bin/java -cp $EXAMPLES/java Shop 300 >out &\n"
