@@ -166,10 +166,9 @@ Test(agent, labels_name_the_service_and_nothing_else_is_kept)
 		expect_contains(labels, expected[i]);
 	expect_contains(query("--labels --where service=burn"), format("container=%s\n", id));
 	expect_contains(query("--labels --where process=brief"), "100.0%  service=cron\n");
-	cr_expect_str_eq(run("smolder query --store store -e cpu,wall -o pprof | gunzip | "
-			     "grep -ac hunter2")
-				 .out,
-			 "0\n");
+	const char *strings = query("-e cpu,wall -o pprof | gunzip | tr -d '\\0'");
+	expect_contains(strings, "billing");
+	expect_lacks(strings, "hunter2");
 }
 
 Test(agent, it_rolls_up_and_expires_by_itself)
