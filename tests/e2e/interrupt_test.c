@@ -33,6 +33,7 @@ Test(interrupt, kill_leaves_nothing_attached_and_the_old_file_whole)
 				recorder.pid);
 	programs[strcspn(programs, "\n")] = '\0';
 	cr_assert_gt(strlen(programs), 0);
+	run_ok("for id in %s; do bpftool prog show id $id || exit; done", programs);
 	child_stop(&recorder, SIGKILL);
 	run_ok("for id in %s; do while bpftool prog show id $id; do sleep 0.05; done; done",
 	       programs);
