@@ -72,8 +72,9 @@ JDK_TEST(locks, each_wait_has_its_state_and_locks_their_time)
 // JDK 8 waits for safepoints in another way than the later ones.
 Test(locks, states_need_no_symbols)
 {
+	const struct jdk *usual = jdk_default();
 	for (const struct jdk *jdk = jdk_all(); jdk->home; jdk++)
-		if (accepting() || jdk == jdk_all() || jdk == jdk_default())
+		if (accepting() || jdk == jdk_all() || jdk == usual)
 			check_states(jdk_stripped(jdk));
 }
 
