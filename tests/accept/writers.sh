@@ -32,7 +32,8 @@ NANOSECONDS='(.[2:-1] | capture("((?<m>.*)M)?(?<s>.*)") | (.m // 0 | tonumber) *
 echo 'other;stack 2' | smolder convert - -f other.jfr
 cat p.jfr other.jfr >joined.jfr
 versions=
-for home in ${JDKS//:/ } /usr/lib/jvm/*; do
+IFS=': ' read -ra homes <<<"${JDKS-}"
+for home in "${homes[@]}" /usr/lib/jvm/*; do
 	version=$(sed -nE 's/^JAVA_VERSION="(17|25)\b.*/\1/p' "$home/release" 2>/dev/null)
 	[[ -n $version && $versions != *$version* ]] || continue
 	versions+="$version "
