@@ -62,8 +62,9 @@ if have JFRCONV "async-profiler's jfrconv"; then
 	same "async-profiler's alloc" "$(collapse --alloc profiler.jfr | total)" \
 		"$(jfrconv_collapse --alloc --total profiler.jfr | total)"
 	# The two round ticks to nanoseconds at different steps.
-	same "async-profiler's lock, to a part in a million" \
-		"$((($(collapse --lock profiler.jfr | total) - $(jfrconv_collapse --lock --total profiler.jfr | total)) / 10000 == 0))" 1
+	ours=$(collapse --lock profiler.jfr | total)
+	theirs=$(jfrconv_collapse --lock --total profiler.jfr | total)
+	same "async-profiler's lock, to 10 us" $((theirs > 0 && (ours - theirs) / 10000 == 0)) 1
 	jfrconv_collapse --cpu profiler.jfr >profiler.folded
 	same "async-profiler's folded stacks" "$(collapse -I '*Shop*' profiler.folded | total)" \
 		"$(collapse -I '*Shop*' profiler.jfr | total)"
