@@ -2,9 +2,9 @@
 #include "base/clock.h"
 #include "support/agent.h"
 #include "support/folded.h"
+#include "support/mock.h"
 #include "support/toolchain.h"
 
-#include <arpa/inet.h>
 #include <signal.h>
 
 #define MB 1e6
@@ -47,17 +47,6 @@ static void expect_within(const char *when, struct holdings now, struct holdings
 		  describe(base));
 }
 
-// The kernel completes connections to it, and nobody ever reads them.
-static unsigned open_deaf_server(void)
-{
-	struct sockaddr_in address = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
-	socklen_t size = sizeof(address);
-	int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	cr_assert(!bind(fd, (struct sockaddr *)&address, size) && !listen(fd, 64) &&
-		  !getsockname(fd, (struct sockaddr *)&address, &size));
-	return ntohs(address.sin_port);
-}
-
 // 300,000 functions, each with a symbol and unwind data, in a file of 200 MB.
 static void build_huge_binary(void)
 {
@@ -79,8 +68,9 @@ Test(agent_growth, descriptors_and_memory_level_off_and_fall)
 		BINARIES = 2000 / ROUNDS
 	};
 	build_huge_binary();
-	struct agent agent =
-		agent_start("-F 499 --window 1s --push http://127.0.0.1:%u", open_deaf_server());
+	// The kernel completes connections to it, and nobody ever reads them.
+	struct mock deaf = mock_start();
+	struct agent agent = agent_start("-F 499 --window 1s --push http://%s", deaf.authority);
 	sandbox_run("$EXAMPLES/burn 0.3");
 	agent_await_window(&agent);
 	struct holdings at_rest = measure(&agent), level = {0};
