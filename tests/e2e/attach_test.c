@@ -8,7 +8,6 @@
 
 #define PATIENCE_NS (120 * NS_PER_S)
 #define LIGHT "-Xint -Xshare:auto -XX:+UseSerialGC "
-#define AS_NOBODY "setpriv --reuid 65534 --regid 65534 --clear-groups"
 
 static void expect_attaches(pid_t pid)
 {

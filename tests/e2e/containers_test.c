@@ -16,7 +16,7 @@ static pid_t container_start(const char *set_up, const char *command)
 		"cp -r $EXAMPLES/{burn,generated,java} private/app && chmod -R a+rX private\n"
 		"mount --move private /tmp && cd /tmp\n"
 		"%s\n"
-		"exec setpriv --reuid 65534 --regid 65534 --clear-groups --pdeathsig KILL %s\n",
+		"exec " AS_NOBODY " --pdeathsig KILL %s\n",
 		set_up, command));
 	struct child outer =
 		child_start("unshare -pfm --mount-proc --kill-child bash -e %s", script);

@@ -41,8 +41,8 @@ Test(convert, inputs_merge_from_files_and_a_gzipped_pipe)
 Test(convert, every_output_at_once_and_without_root)
 {
 	require_root();
-	run_ok("cp $(command -v smolder) " FOLDED " . && chmod 777 . && "
-	       "setpriv --reuid 65534 --regid 65534 --clear-groups ./smolder convert server.folded "
+	run_ok("cp $(command -v smolder) " FOLDED " . && chmod 777 . && " AS_NOBODY
+	       " ./smolder convert server.folded "
 	       "-f a.txt -f a.svg -f a.html -f a.pb.gz -f a.jfr -f a.speedscope.json -f a.otlp");
 	run_ok("for f in a.txt a.svg a.html a.speedscope.json a.otlp; do test -s $f || exit; done");
 	cr_expect_eq(folded_sum(run_ok("smolder convert a.pb.gz a.jfr -o collapsed"), "*"), 200);

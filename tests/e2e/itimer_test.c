@@ -5,7 +5,6 @@
 
 #include <signal.h>
 
-#define AS_NOBODY "setpriv --reuid 65534 --regid 65534 --clear-groups"
 // Flight Recorder's samples are only as good as the JIT's debug information.
 #define BURN "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints Burn 600"
 

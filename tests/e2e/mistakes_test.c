@@ -3,9 +3,7 @@
 #include "support/jdk.h"
 #include "support/recorder.h"
 
-#define AS_NOBODY \
-	"cp $(command -v smolder) . && chmod 755 . && setpriv --reuid 65534 --regid 65534 " \
-	"--clear-groups ./"
+#define SMOLDER_AS_NOBODY "cp $(command -v smolder) . && chmod 755 . && " AS_NOBODY " ./smolder"
 
 static pid_t sleeper_start(void)
 {
@@ -35,7 +33,7 @@ Test(mistakes, no_such_pid)
 
 Test(mistakes, no_privileges)
 {
-	expect_refusal(run(AS_NOBODY "smolder %d", sleeper_start()), 1, "root", "sudo");
+	expect_refusal(run(SMOLDER_AS_NOBODY " %d", sleeper_start()), 1, "root", "sudo");
 }
 
 Test(mistakes, an_unknown_event)
@@ -82,7 +80,7 @@ Test(mistakes, doctor_passes_a_sound_host_and_jvm)
 Test(mistakes, doctor_gives_the_remedy_for_a_fault)
 {
 	require_root();
-	struct outcome outcome = run(AS_NOBODY "smolder doctor");
+	struct outcome outcome = run(SMOLDER_AS_NOBODY " doctor");
 	cr_expect_eq(outcome.status, 1);
 	expect_contains(outcome.out, "FAULT privileges");
 	expect_contains(outcome.out, "sudo");

@@ -114,8 +114,7 @@ Test(serve, needs_no_root_and_reads_a_config_file)
 	run_ok("mkdir home; cp \"$(command -v smolder)\" home; chmod 755 .; chown 65534 home; "
 	       "printf 'store = home/fleet\\nlisten = 127.0.0.1:0\\n' >home/serve.conf; chmod a+rx "
 	       "home/*");
-	struct child child = child_start("setpriv --reuid 65534 --regid 65534 --clear-groups "
-					 "home/smolder serve --config home/serve.conf");
+	struct child child = child_start(AS_NOBODY " home/smolder serve --config home/serve.conf");
 	child_await(&child, "Serving at http://127.0.0.1:");
 	cr_expect_eq(child_stop(&child, SIGINT).status, 0);
 }

@@ -2,8 +2,6 @@
 
 #include <signal.h>
 
-#define AS_NOBODY "setpriv --reuid 65534 --regid 65534 --clear-groups"
-
 // Sorted lines of WAITER>OWNER.
 static char *cycles_by_smolder(pid_t pid)
 {

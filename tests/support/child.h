@@ -7,6 +7,9 @@
 
 #include <sys/types.h>
 
+// A prefix that runs a command as the user nobody. It requires root.
+#define AS_NOBODY "setpriv --reuid 65534 --regid 65534 --clear-groups"
+
 // Declares `text`, made from the last named parameter and those after it.
 #define FORMAT_TEXT(text, format) \
 	va_list arguments; \
