@@ -78,7 +78,7 @@ Test(agent_api, every_route_agrees_with_query_and_labels_stay_text)
 	expect_contains(
 		agent_get(&agent, "api/v1/diff?where=process=burn&base_where=process=other"),
 		format("base: %.0f samples", (double)folded_sum(base, "*")));
-	expect_contains(run_ok("curl -sI '%s/api/v1/profile?format=pprof&download'", agent.url),
+	expect_contains(run_ok(CURL "-I '%s/api/v1/profile?format=pprof&download'", agent.url),
 			"filename=\"profile.pb.gz\"");
 	expect_contains(agent_get(&agent, ""), "<title>Smolder</title>");
 
@@ -92,8 +92,8 @@ Test(agent_api, every_route_agrees_with_query_and_labels_stay_text)
 		{"api/v2/profile", "404", "nothing at"},
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(mistakes); i++) {
-		const char *reply = run_ok("curl -s -w 'status %%{http_code}' '%s/%s'", agent.url,
-					   mistakes[i][0]);
+		const char *reply =
+			run_ok(CURL "-w 'status %%{http_code}' '%s/%s'", agent.url, mistakes[i][0]);
 		expect_contains(reply, format("status %s", mistakes[i][1]));
 		expect_contains(reply, mistakes[i][2]);
 	}
@@ -109,7 +109,7 @@ static uint64_t count_whole(const char *folded)
 Test(agent_api, the_metrics_pass_promtool_and_count_what_is_stored)
 {
 	struct agent agent = start_with_history();
-	run_ok("curl -s %s/metrics | promtool check metrics", agent.url);
+	run_ok(CURL "%s/metrics | promtool check metrics", agent.url);
 	const char *query = "smolder query --store store -o collapsed";
 	const char *before = run_ok("%s", query);
 	double counted = agent_metric(&agent, "samples_total{event=\"cpu\"}");
@@ -147,7 +147,7 @@ Test(agent_api, listening_beyond_loopback_needs_a_token)
 	expect_contains(outcome.err, "needs --read-token-file");
 
 	struct agent agent = agent_start("-e cpu --read-token-file %s", temp_file("secret\n"));
-	const char *curl = "curl -so /dev/null -w '%{http_code}'";
+	const char *curl = CURL "-o /dev/null -w '%{http_code}'";
 	cr_expect_str_eq(run_ok("%s %s/metrics", curl, agent.url), "401");
 	cr_expect_str_eq(run_ok("%s -u :secret %s/api/v1/labels", curl, agent.url), "200");
 	cr_expect_str_eq(run_ok("%s %s/healthz", curl, agent.url), "200");

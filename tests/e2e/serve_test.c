@@ -8,7 +8,6 @@
 #include <json-c/json.h>
 #include <signal.h>
 
-#define CURL "curl -sS --noproxy '*' "
 #define FIXTURE SOURCE_DIR "/tests/fuzz/ingest/v1.bin"
 
 static int post(const struct server *server, const char *path, const char *options)

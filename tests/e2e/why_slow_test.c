@@ -32,13 +32,13 @@ Test(why_slow, tomcats_four_phases_are_ranked_as_the_servlet_timed_them)
 	child_start("wrk -t1 -c16 -d170 --timeout 30 %s/order", url);
 	// Once rendering is compiled the pool is the bottleneck, unless the machine is overloaded.
 	for (int tries = 0; tries < 10; tries++)
-		if (figure_before(run_ok("sleep 1; curl -sf %s/phases", url), "borrowConnection") >
-		    55)
+		if (figure_before(run_ok("sleep 1; " CURL "-f %s/phases", url),
+				  "borrowConnection") > 55)
 			break;
 
 	struct child smolder = child_start("smolder -e wall %d", shop.pid);
 	child_await(&smolder, "Recording");
-	const char *truth = run_ok("curl -sf %s/phases > /dev/null; sleep %d; curl -sf %s/phases",
+	const char *truth = run_ok(CURL "-f %s/phases > /dev/null; sleep %d; " CURL "-f %s/phases",
 				   url, accepting() ? 30 : 8, url);
 	const char *out = child_stop(&smolder, SIGINT).out;
 	cr_log_info("%s\n%s", truth, out);

@@ -9,6 +9,8 @@
 
 // A prefix that runs a command as the user nobody. It requires root.
 #define AS_NOBODY "setpriv --reuid 65534 --regid 65534 --clear-groups"
+// The tests' servers are on loopback, where no proxy can reach them.
+#define CURL "curl -sS --noproxy '*' "
 
 // Declares `text`, made from the last named parameter and those after it.
 #define FORMAT_TEXT(text, format) \

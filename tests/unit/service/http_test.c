@@ -39,7 +39,7 @@ static void expect_reply(const struct http_server *server, const char *path, con
 			 const char *part)
 {
 	expect_contains(
-		run("curl -s -w ' %%{http_code}' '%s%s' %s", http_server_url(server), path, options)
+		run(CURL "-w ' %%{http_code}' '%s%s' %s", http_server_url(server), path, options)
 			.out,
 		part);
 }
