@@ -5,7 +5,6 @@
 #include "example.h"
 
 #include <signal.h>
-#include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -18,8 +17,8 @@ static double seconds = 0.2;
 FRAME static void in_handler(int number)
 {
 	(void)number;
-	burn_for(
-		seconds); // NOLINT(bugprone-signal-handler,cert-sig30-c,cert-msc54-cpp): safe calls
+	// NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c,cert-msc54-cpp): safe calls
+	burn_for(seconds);
 }
 
 FRAME static void run_signal(void)

@@ -1,6 +1,6 @@
 // The ways in which a process's code comes and goes. Each works in a function of its own.
 //
-// Usage: lifecycle children COUNT | child | fork | exec | dlopen LIBRARY
+// Usage: lifecycle children COUNT | child | fork | dlopen LIBRARY...
 
 #include "example.h"
 
@@ -43,8 +43,6 @@ int main(int argc, char **argv)
 		return 0;
 	}
 	in_parent();
-	if (strcmp(mode, "exec") == 0)
-		become_child(argv[0]);
 	if (strcmp(mode, "fork") == 0 && fork() == 0)
 		after_fork();
 	for (int i = 2; strcmp(mode, "dlopen") == 0 && i < argc; i++)
