@@ -1,4 +1,4 @@
-// Recording from a test. Each of these requires root.
+// Recording from a test, which requires root, and measuring what is recorded.
 #pragma once
 
 #include "support/child.h"
