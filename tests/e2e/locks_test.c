@@ -45,9 +45,10 @@ static void check_states(const struct jdk *jdk)
 	expect_state(THREAD("sleep"), "Thread.sleep", "sleep");
 	expect_state(THREAD("net"), "InputStream.read", "net");
 	expect_state(THREAD("safepoint"), "States.compute", "safepoint");
-	// Some file systems have nothing to wait for.
+	// Some file systems have nothing to wait for. On a fast disk, the safepoints that stop the
+	// thread on its way back to Java are much of its time in sync, so look at the system call.
 	if (folded_sum(select_from_run("-e wall --state disk,other"), THREAD("disk") "sync*"))
-		expect_state(THREAD("disk"), "FileDescriptor.sync", "disk");
+		expect_state(THREAD("disk"), "FileDescriptor.sync*fsync", "disk");
 
 	// The program's own clock also counts the time from its wake-up to a CPU.
 	char *locks = select_from_run("-e lock"),
