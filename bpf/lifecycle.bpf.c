@@ -6,10 +6,10 @@
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__uint(max_entries, MAX_ORDERS);
+	__uint(max_entries, MAX_TARGET_CHANGES);
 	__type(key, __u32);   // pid
-	__type(value, __u32); // enum order
-} orders SEC(".maps");
+	__type(value, __u32); // enum target_change
+} target_changes SEC(".maps");
 
 INLINE const struct upid *pid_at_level(struct pid *pid, __u32 level)
 {
@@ -51,31 +51,31 @@ INLINE struct thread *follow(struct task_struct *task)
 }
 
 // Returns where the thread's state is from now on.
-INLINE struct thread *take_seat(struct thread *thread, const struct task_struct *task)
+INLINE struct thread *take_slot(struct thread *thread, const struct task_struct *task)
 {
-	struct thread *seat = seat_for(task->pid);
-	if (!seat || __sync_val_compare_and_swap(occupant_for(task->pid), 0, SEAT_RESERVED))
+	struct thread *slot = thread_slot_for(task->pid);
+	if (!slot || __sync_val_compare_and_swap(slot_owner_for(task->pid), 0, SLOT_RESERVED))
 		return thread;
-	*seat = *thread;
-	__sync_lock_test_and_set(occupant_for(task->pid), task->pid);
-	return seat;
+	*slot = *thread;
+	__sync_lock_test_and_set(slot_owner_for(task->pid), task->pid);
+	return slot;
 }
 
-// Moves the state in the seat of `id` back to the task, if that is followed.
-static __noinline void leave_seat(struct task_struct *task, __u32 id)
+// Moves the state in the slot of `id` back to the task, if that is followed.
+static __noinline void leave_slot(struct task_struct *task, __u32 id)
 {
-	struct thread *seat = seat_of(id);
-	if (!seat)
+	struct thread *slot = thread_slot_of(id);
+	if (!slot)
 		return;
 	struct thread *stored = bpf_task_storage_get(&threads, task, 0, 0);
 	if (stored)
-		*stored = *seat;
-	__sync_lock_test_and_set(occupant_for(id), 0);
+		*stored = *slot;
+	__sync_lock_test_and_set(slot_owner_for(id), 0);
 }
 
 INLINE void start_timing(struct thread *thread, const struct task_struct *task, enum phase phase)
 {
-	thread = take_seat(thread, task);
+	thread = take_slot(thread, task);
 	*may_be_timed(task) = true;
 	thread->since_ns = bpf_ktime_get_ns();
 	thread->woken_ns = 0; // the wake-up hook does not ask whether a thread is timed
@@ -99,18 +99,18 @@ int adopt(struct bpf_iter__task *ctx)
 	if (!task || task->flags & PF_EXITING)
 		return 0;
 	const __u32 *ordered =
-		bpf_map_lookup_elem(&orders, &(__u32){visible_id(task->group_leader)});
-	__u32 order = (ordered ? *ordered : 0) | (settings.follow_all ? ORDER_FOLLOW : 0);
-	if (order & ORDER_RELEASE) {
+		bpf_map_lookup_elem(&target_changes, &(__u32){visible_id(task->group_leader)});
+	__u32 order = (ordered ? *ordered : 0) | (settings.follow_all ? TARGET_FOLLOW : 0);
+	if (order & TARGET_RELEASE) {
 		bpf_task_storage_delete(&threads, task);
-		leave_seat(task, task->pid);
+		leave_slot(task, task->pid);
 	}
-	if (!(order & ORDER_FOLLOW))
+	if (!(order & TARGET_FOLLOW))
 		return 0;
 	struct thread *thread = thread_of(task) ?: follow(task);
 	if (!thread)
 		return 0;
-	if (!thread->timed && (settings.time_all || order & ORDER_TIME))
+	if (!thread->timed && (settings.time_all || order & TARGET_TIME))
 		start_timing(thread, task, current_phase(task));
 	if (thread->tid == thread->pid) {
 		struct message_header header;
@@ -123,9 +123,9 @@ int adopt(struct bpf_iter__task *ctx)
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 {
-	// An earlier task with this id may have been seated while it was ending.
+	// An earlier task with this id may have been given a slot while it was ending.
 	if (!bpf_task_storage_get(&threads, child, 0, 0))
-		leave_seat(child, child->pid);
+		leave_slot(child, child->pid);
 	const struct thread *creator = thread_of(parent);
 	if ((!creator && !settings.follow_all) || !visible_id(child))
 		return 0;
@@ -143,7 +143,7 @@ SEC("tp_btf/sched_process_exec")
 int BPF_PROG(on_exec, struct task_struct *task, int old_id)
 {
 	if (old_id != task->pid)
-		leave_seat(task, old_id);
+		leave_slot(task, old_id);
 	struct thread *thread = thread_of(task);
 	if (!thread && settings.awaited_pid && visible_id(task) == settings.awaited_pid &&
 	    !__sync_lock_test_and_set(&control.awaited_came, 1)) {
@@ -172,7 +172,7 @@ int BPF_PROG(on_exit, struct task_struct *task)
 	if (thread->timed)
 		message_send(&report, sizeof(report), false);
 	thread->timed = false;
-	leave_seat(task, task->pid);
+	leave_slot(task, task->pid);
 	if (!task->signal->live.counter) {
 		report.header.type = MESSAGE_PROCESS_END;
 		message_send(&report.header, sizeof(report.header), false);

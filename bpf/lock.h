@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// What a Java thread waits for. lock_wait_read in user/jvm/locks.c does the same for open waits.
+// What a Java thread waits for. lock_wait_read in user/runtime/hotspot/locks.c does the same for
+// open waits.
 #pragma once
 
 #include "bpf/object.h"
@@ -9,17 +10,17 @@
 INLINE void lock_describe_wait(struct sample_message *sample, const struct thread *thread)
 {
 	const struct heap_layout *heap = heap_of(thread);
-	__u64 java_thread = sample->java.address;
+	__u64 java_thread = sample->runtime.hotspot.address;
 	if (!heap || !java_thread)
 		return;
 	__u64 object = 0, monitor = user_word(java_thread + heap->pending_monitor);
 	if (monitor) {
-		sample->java_wait = JAVA_WAIT_MONITOR;
+		sample->runtime_wait = JAVA_WAIT_MONITOR;
 		object = object_at_root(heap, monitor + heap->monitor_object);
 	} else if ((__u32)user_word(java_thread + heap->thread_state) == JAVA_THREAD_BLOCKED) {
 		__u64 self = object_at_root(heap, java_thread + heap->thread_object);
 		object = heap_field_target(heap, user_word(self + heap->park_blocker));
-		sample->java_wait = object ? JAVA_WAIT_BLOCKER : JAVA_WAIT_IN_VM;
+		sample->runtime_wait = object ? JAVA_WAIT_BLOCKER : JAVA_WAIT_IN_VM;
 	}
 	if (object)
 		sample->klass = object_klass(heap, object);

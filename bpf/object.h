@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// Reading Java objects of the current process. user/jvm/heap.h says how far to trust that.
+// Reading Java objects of the current process. user/runtime/hotspot/heap.h says how far to trust
+// that.
 #pragma once
 
 #include "bpf/abi/probe.h"
@@ -10,7 +11,9 @@ INLINE const struct heap_layout *heap_of(const struct thread *thread)
 {
 	const struct process_tables *tables =
 		bpf_map_lookup_elem(&processes, &(__u32){thread->pid});
-	return tables && tables->hotspot.heap.header != HEADER_UNKNOWN ? &tables->hotspot.heap : 0;
+	return tables && tables->runtime.hotspot.heap.header != HEADER_UNKNOWN
+		       ? &tables->runtime.hotspot.heap
+		       : 0;
 }
 
 // 0 if it cannot be read.

@@ -25,12 +25,12 @@ struct {
 	__type(value, struct budget);
 } budgets SEC(".maps");
 
-// A perf buffer for each CPU, which nobody reads: see user/capture/resume.h.
+// A perf buffer for each CPU, which nobody reads: see user/capture/kernel/resume.h.
 struct {
 	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
 	__type(key, __u32);
 	__type(value, __u32);
-} doorbells SEC(".maps");
+} interrupt_buffers SEC(".maps");
 
 // How many threads have `due` set. Mostly none has, which spares the hook that runs after every
 // switch its calls into the kernel.
@@ -63,7 +63,7 @@ INLINE void spend_walk(struct thread *thread, __u64 now_ns)
 	__u64 period_ns = allowed * 1000000000ULL / settings.walks_per_second;
 	// A lighter sample is a thread's first, a split wait, or from before the interval grew. A
 	// longer interval would not have spared it.
-	bool counts = thread->stretches[0].length_ns + thread->stretches[1].length_ns >=
+	bool counts = thread->intervals[0].length_ns + thread->intervals[1].length_ns >=
 		      (settings.wait_interval_ns << slowdown) / 2;
 	if ((__s64)(now_ns - budget->since_ns) > (__s64)period_ns) {
 		__u64 few = (now_ns - budget->since_ns) / period_ns * allowed / 3;
@@ -97,14 +97,15 @@ INLINE bool gets_own_sample(const struct thread *thread, __u64 length_ns)
 
 // Adds one part of a wait to its timeline, and says whether it is to be sampled.
 // `part` is 0 for blocked and 1 for runnable.
-INLINE bool account_wait(struct thread *thread, int part, __u64 length_ns, struct stretch *stretch)
+INLINE bool account_wait(struct thread *thread, int part, __u64 length_ns,
+			 struct time_interval *stretch)
 {
 	if (!length_ns)
 		return false;
 	if (gets_own_sample(thread, length_ns)) {
 		enum timeline line = TIMELINE_LONG_BLOCKED + part;
 		thread->sampled_ns[line] = thread->total_ns[line] += length_ns;
-		*stretch = (struct stretch){thread->total_ns[line], length_ns, line};
+		*stretch = (struct time_interval){thread->total_ns[line], length_ns, line};
 		return true;
 	}
 
@@ -125,7 +126,7 @@ INLINE bool account_wait(struct thread *thread, int part, __u64 length_ns, struc
 		to_ns = pass_point(thread, &point_ns);
 	thread->points_ns[part] = point_ns;
 	thread->sampled_ns[line] = to_ns;
-	*stretch = (struct stretch){to_ns, to_ns - from_ns, line};
+	*stretch = (struct time_interval){to_ns, to_ns - from_ns, line};
 	return true;
 }
 
@@ -143,14 +144,14 @@ INLINE void enter_cpu(struct thread *thread, __u64 now_ns)
 {
 	if (thread->phase == PHASE_RUNNING)
 		return;
-	struct stretch blocked = {0}, runnable = {0};
+	struct time_interval blocked = {0}, runnable = {0};
 	bool blocked_due = account_wait(thread, 0, thread_blocked_ns(thread, now_ns), &blocked);
 	bool runnable_due = account_wait(thread, 1, thread_runnable_ns(thread, now_ns), &runnable);
 	thread->due = blocked_due || runnable_due;
 	if (thread->due) {
 		__sync_fetch_and_add(&samples_due, 1);
-		thread->stretches[0] = blocked;
-		thread->stretches[1] = runnable;
+		thread->intervals[0] = blocked;
+		thread->intervals[1] = runnable;
 		thread->wait_since_ns = thread->since_ns;
 	}
 	thread->newborn &= thread->due;
@@ -174,8 +175,8 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct tas
 	if (!entering)
 		return 0;
 	enter_cpu(entering, now_ns);
-	if (entering->due && settings.rings_doorbell)
-		bpf_perf_event_output(ctx, &doorbells, BPF_F_CURRENT_CPU, &(__u32){0},
+	if (entering->due && settings.uses_self_interrupt)
+		bpf_perf_event_output(ctx, &interrupt_buffers, BPF_F_CURRENT_CPU, &(__u32){0},
 				      sizeof(__u32));
 	return 0;
 }
@@ -234,7 +235,7 @@ INLINE int sample_wait(void *ctx)
 	struct scratch *scratch = sample_begin(thread, EVENT_WAIT, 0, thread->since_ns);
 	if (scratch) {
 		struct sample_message *sample = &scratch->sample;
-		__builtin_memcpy(sample->stretches, thread->stretches, sizeof(sample->stretches));
+		__builtin_memcpy(sample->intervals, thread->intervals, sizeof(sample->intervals));
 		sample->since_ns = thread->wait_since_ns;
 		sample->has_waker = thread->has_waker;
 		sample->waker = thread->waker;
@@ -249,7 +250,7 @@ INLINE int sample_wait(void *ctx)
 
 // The doorbell's interrupt, which comes as soon as the switch is over.
 SEC("tp_btf/irq_work_entry")
-int on_doorbell(void *ctx)
+int on_self_interrupt(void *ctx)
 {
 	return sample_wait(ctx);
 }

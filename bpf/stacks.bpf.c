@@ -89,7 +89,7 @@ INLINE bool send_once(__u64 id, void *message, __u64 size)
 	__u64 *known = bpf_map_lookup_elem(&known_stacks, &(__u32){id >> (64 - KNOWN_STACK_BITS)});
 	if (!known || *known == id)
 		return true;
-	if (!message_send(message, size, control.loader_is_calm))
+	if (!message_send(message, size, control.loader_polls_slowly))
 		return false;
 	*known = id;
 	return true;
@@ -210,15 +210,17 @@ __noinline int sample_user_stack(__u32 slot, __u32 whole)
 	if (status == WALK_RUNNING && tables && tables->image == sample->header.image) {
 		walk->now_ns = sample->header.time_ns;
 		walk_user_stack((struct walk_env){walk, tables, slot});
-		sample->java = walk->start.java;
+		sample->runtime.hotspot = walk->start.runtime.hotspot;
 	} else {
-		__builtin_memset(&walk->start.java, 0, sizeof(walk->start.java));
+		__builtin_memset(&walk->start.runtime.hotspot, 0,
+				 sizeof(walk->start.runtime.hotspot));
 		walk->stack.status = status == WALK_RUNNING ? WALK_UNKNOWN_CODE : status;
 		walk->stack.depth = 0;
 		walk->hash = 0;
 	}
 	// The loader can learn what is missing.
-	if ((walk->stack.status == WALK_UNKNOWN_CODE || walk->stack.status == WALK_JVM_STARTING) &&
+	if ((walk->stack.status == WALK_UNKNOWN_CODE ||
+	     walk->stack.status == WALK_RUNTIME_STARTING) &&
 	    has_room_for_copy())
 		return send_copy(sample, walk);
 	return send_frames(sample, walk, whole);

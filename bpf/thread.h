@@ -20,15 +20,15 @@ struct thread {
 
 	__u64 sampled_ns[TIMELINE_COUNT];
 	__u32 pid, tid, inner_tid;
-	__u64 surveyed_ns; // `since_ns` of the last wait that the loader was told of
+	__u64 waits_scanned_ns; // `since_ns` of the last wait that the loader was told of
 	// For the sample that is due
-	struct stretch stretches[2];
+	struct time_interval intervals[2];
 	__u64 wait_since_ns;
 	struct stack_ids waker;
 	__u64 padding[5];
 };
 
-_Static_assert(sizeof(struct thread) % 64 == 0, "seats must start on a cache line");
+_Static_assert(sizeof(struct thread) % 64 == 0, "slots must start on a cache line");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
@@ -38,38 +38,38 @@ struct {
 } threads __weak SEC(".maps");
 
 // Task storage takes a call and three dependent loads to reach. So a timed thread's state moves to
-// the seat for its id, if that is free.
-#define SEAT_RESERVED 0xffffffff
+// the slot for its id, if that is free.
+#define SLOT_RESERVED 0xffffffff
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(map_flags, BPF_F_MMAPABLE); // for its alignment
-	__uint(max_entries, SEATS);
+	__uint(max_entries, THREAD_SLOTS);
 	__type(key, __u32);
 	__type(value, struct thread);
-} seats __weak SEC(".maps");
+} thread_slots __weak SEC(".maps");
 
-INLINE struct thread *seat_for(__u32 id)
+INLINE struct thread *thread_slot_for(__u32 id)
 {
-	return bpf_map_lookup_elem(&seats, &(__u32){id % SEATS});
+	return bpf_map_lookup_elem(&thread_slots, &(__u32){id % THREAD_SLOTS});
 }
 
-INLINE __u32 *occupant_for(__u32 id)
+INLINE __u32 *slot_owner_for(__u32 id)
 {
 	__u64 index = id;
 	barrier_var(index);
-	return &control.occupants[index % SEATS];
+	return &control.slot_owners[index % THREAD_SLOTS];
 }
 
 // The idle tasks have the id 0.
-INLINE struct thread *seat_of(__u32 id)
+INLINE struct thread *thread_slot_of(__u32 id)
 {
-	return id && *occupant_for(id) == id ? seat_for(id) : 0;
+	return id && *slot_owner_for(id) == id ? thread_slot_for(id) : 0;
 }
 
 INLINE struct thread *thread_of(struct task_struct *task)
 {
-	return seat_of(task->pid) ?: bpf_task_storage_get(&threads, task, 0, 0);
+	return thread_slot_of(task->pid) ?: bpf_task_storage_get(&threads, task, 0, 0);
 }
 
 INLINE __u8 *may_be_timed(const struct task_struct *task)
@@ -82,9 +82,9 @@ INLINE __u8 *may_be_timed(const struct task_struct *task)
 // Every timed thread, and few others. It reads nothing of the thread.
 INLINE struct thread *maybe_timed_thread_of(struct task_struct *task)
 {
-	struct thread *seat = seat_of(task->pid);
-	if (seat || !task->pid || !*may_be_timed(task))
-		return seat;
+	struct thread *slot = thread_slot_of(task->pid);
+	if (slot || !task->pid || !*may_be_timed(task))
+		return slot;
 	return bpf_task_storage_get(&threads, task, 0, 0);
 }
 

@@ -21,7 +21,7 @@ $(SKELETON): $(BUILD)/bpf/programs.o
 	@mkdir -p $(@D)
 	$(BPFTOOL) gen skeleton $< name programs > $@
 
-LOADER_SOURCES := $(filter user/capture/% user/service/% user/cli/%,$(SOURCES))
+LOADER_SOURCES := $(filter user/capture/% user/record/%,$(SOURCES))
 $(LOADER_SOURCES:%.c=$(BUILD)/%.o): | $(SKELETON)
 
 # clang-tidy needs the skeleton for the loader, and BPF's own flags for the programs.

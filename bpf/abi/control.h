@@ -15,23 +15,23 @@ struct settings {
 	__u32 wakers;
 	__u32 walks_per_second; // of waits, in each process
 	__u64 wait_interval_ns;
-	__u32 awaited_pid;    // is followed from its exec on
-	__u32 rings_doorbell; // see user/capture/resume.h
+	__u32 awaited_pid;	   // is followed from its exec on
+	__u32 uses_self_interrupt; // see user/capture/kernel/resume.h
 };
 
 // Each CPU has two, because one program can interrupt another. The neighbour's are the reserve.
 #define SCRATCH_PER_CPU 2
 
-// What the `adopt` iterator does to a process: the values of the map `orders`.
-enum order {
-	ORDER_FOLLOW = 1,
-	ORDER_TIME = 2, // keep timelines for its threads
-	ORDER_RELEASE = 4,
+// What the `adopt` iterator does to a process: the values of the map `target_changes`.
+enum target_change {
+	TARGET_FOLLOW = 1,
+	TARGET_TIME = 2, // keep timelines for its threads
+	TARGET_RELEASE = 4,
 };
 
-#define MAX_ORDERS 1024
+#define MAX_TARGET_CHANGES 1024
 #define TIMED_SLOTS 4096
-#define SEATS 4096
+#define THREAD_SLOTS 4096
 #define KNOWN_STACK_BITS 16
 
 struct event_losses {
@@ -43,12 +43,12 @@ struct event_losses {
 struct control {
 	// Time outside these two does not count.
 	__u64 start_ns, stop_ns;
-	// The iterators look at this moment, and `survey` at waits that began before it.
+	// The iterators look at this moment, and `scan_open_waits` at waits that began before it.
 	__u64 edge_ns;
 	// Part of every stack id: changing it has every stack sent again.
 	__u64 epoch;
 	// The loader seldom looks by itself, so a new stack has to wake it.
-	__u64 loader_is_calm;
+	__u64 loader_polls_slowly;
 	// After that, `awaited_pid` can be a stranger's.
 	__u64 awaited_came;
 
@@ -60,7 +60,7 @@ struct control {
 	// follows every task but times few, and this spares the others three cache misses at each
 	// switch.
 	__u8 may_be_timed[TIMED_SLOTS];
-	// The kernel's id of the task in each of the `seats`, or 0. Apart from the seats, these
-	// stay in every CPU's cache.
-	__u32 occupants[SEATS];
+	// The kernel's id of the task in each of the `thread_slots`, or 0. Apart from the slots,
+	// these stay in every CPU's cache.
+	__u32 slot_owners[THREAD_SLOTS];
 };

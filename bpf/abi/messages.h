@@ -69,7 +69,7 @@ enum timeline {
 	TIMELINE_COUNT
 };
 
-struct stretch {
+struct time_interval {
 	__u64 end_ns; // on the timeline
 	__u64 length_ns;
 	__u64 timeline;
@@ -94,13 +94,13 @@ struct sample_message {
 	__u64 klass; // of the object that the stack ends in, or 0
 	struct stack_ids stacks;
 	struct raw_frame leaf;
-	struct hotspot_thread java;
-	struct stretch
-		stretches[2]; // of a wait: blocked, then runnable. Else running time, if any.
+	union runtime_thread runtime;
+	struct time_interval
+		intervals[2]; // of a wait: blocked, then runnable. Else running time, if any.
 	// Only a wait has the rest.
 	__u64 since_ns;
 	struct stack_ids waker;
-	__u64 java_wait; // enum java_wait
+	__u64 runtime_wait; // why the runtime says it waits; for HotSpot an enum java_wait
 };
 
 enum phase {

@@ -2,7 +2,7 @@
 // What a walk starts from, and what it yields.
 #pragma once
 
-#include "bpf/abi/hotspot.h"
+#include "bpf/abi/runtime.h"
 
 #include <linux/types.h>
 
@@ -30,7 +30,7 @@ struct walk_start {
 	__u64 first_sp;	 // of the process: what lies near it has no caller
 	__u32 inner_tid; // in the target's own pid namespace
 	__u32 unused;
-	struct hotspot_thread java;
+	union runtime_thread runtime;
 };
 
 // An address, and what tells its code apart from other code that was or will be there.
@@ -57,8 +57,8 @@ enum walk_status {
 	WALK_NO_UNWIND_INFO,
 	WALK_UNREADABLE_STACK,
 	WALK_FOREIGN_CODE, // a 32-bit process
-	WALK_JVM_STARTING,
-	WALK_BAD_JAVA_FRAME,
+	WALK_RUNTIME_STARTING,
+	WALK_BAD_RUNTIME_FRAME,
 	WALK_STATUS_COUNT
 };
 

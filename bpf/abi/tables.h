@@ -2,7 +2,7 @@
 // The unwind tables, which the loader writes and the unwinder reads.
 #pragma once
 
-#include "bpf/abi/hotspot.h"
+#include "bpf/abi/runtime.h"
 
 #include <linux/types.h>
 
@@ -68,7 +68,7 @@ struct mapping_entry {
 struct process_tables {
 	__u64 image; // see struct stack_ref
 	__u64 salt;  // changes with the contents, which retires what the cache holds of them
-	struct hotspot_config hotspot;
+	union runtime_config runtime;
 	struct mapping_entry mappings[MAX_MAPPINGS]; // by start
 };
 

@@ -12,21 +12,21 @@
 
 WALK_INLINE __u64 find_java_thread(const struct walk_env *env)
 {
-	const struct hotspot_config *config = &env->tables->hotspot;
+	const struct hotspot_config *config = &env->tables->runtime.hotspot;
 	__u64 base = env->walk->start.thread_pointer;
 	if (config->thread.table)
 		base = read_integer(env, base + config->thread.table, 8);
 	return read_integer(env, base + config->thread.slot, 8);
 }
 
-// Fills `start.java`. It runs at the moment of the sample, even if the walk itself comes later.
-// A start whose pc is 0 brings its own `java.address`, and yields only the Java frames.
+// Fills `start.runtime.hotspot`. It runs at the moment of the sample, even if the walk itself comes
+// later. A start whose pc is 0 brings its own `java.address`, and yields only the Java frames.
 WALK_INLINE void hotspot_read_thread(const struct walk_env *env)
 {
-	const struct hotspot_config *config = &env->tables->hotspot;
+	const struct hotspot_config *config = &env->tables->runtime.hotspot;
 	struct walk_start *start = &env->walk->start;
-	__u64 thread = start->java.address, pc = start->registers.pc;
-	start->java = (struct hotspot_thread){0};
+	__u64 thread = start->runtime.hotspot.address, pc = start->registers.pc;
+	start->runtime.hotspot = (struct hotspot_thread){0};
 	if (!config->code_end)
 		return;
 	if (pc)
@@ -43,13 +43,13 @@ WALK_INLINE void hotspot_read_thread(const struct walk_env *env)
 		__u64 sp = read_integer(env, anchor + config->anchor.sp, 8);
 		// The JVM's own threads have something else there.
 		if (sp && (!pc || sp - start->registers.sp < MAX_FRAME_BYTES))
-			start->java.anchor = (struct java_anchor){
+			start->runtime.hotspot.anchor = (struct java_anchor){
 				sp, read_integer(env, anchor + config->anchor.pc, 8),
 				read_integer(env, anchor + config->anchor.fp, 8)};
 	}
-	start->java.address = thread;
+	start->runtime.hotspot.address = thread;
 	if (config->thread.continuation)
-		start->java.continuation =
+		start->runtime.hotspot.continuation =
 			read_integer(env, thread + config->thread.continuation, 8);
 }
 
@@ -57,8 +57,8 @@ WALK_INLINE void hotspot_begin(const struct walk_env *env)
 {
 	struct walk *walk = env->walk;
 	__builtin_memset(&walk->java, 0, __builtin_offsetof(struct hotspot_walk, found));
-	walk->java.anchor = walk->start.java.anchor;
-	walk->java.continuation = walk->start.java.continuation;
+	walk->java.anchor = walk->start.runtime.hotspot.anchor;
+	walk->java.continuation = walk->start.runtime.hotspot.continuation;
 	walk->java.java_only = !walk->start.registers.pc;
 }
 
@@ -149,7 +149,7 @@ WALK_INLINE bool frame_step(const struct walk_env *env, bool is_top)
 	struct walk *walk = env->walk;
 	__u64 pc = walk->registers.pc;
 	__u64 tag = RAW_TAG(RAW_STUB, 0), rule = JAVA_INTERPRETED | JAVA_AFTER_CALL;
-	if (walk->interrupted || !in_range(&env->tables->hotspot.interpreter, pc)) {
+	if (walk->interrupted || !in_range(&env->tables->runtime.hotspot.interpreter, pc)) {
 		if (!is_generated(env, pc) || !lookup_code(env, 0))
 			return false;
 		tag = walk->java.found[FOUND_TAG];
@@ -203,7 +203,7 @@ WALK_INLINE void general_step(const struct walk_env *env)
 	}
 	bool stepped = java->guess.searching ? search_step(env) : frame_step(env, is_top);
 	if (!stepped && walk->stack.status == WALK_RUNNING)
-		walk_end(env, WALK_BAD_JAVA_FRAME);
+		walk_end(env, WALK_BAD_RUNTIME_FRAME);
 }
 
 // Nearly every step is over a compiled caller that the cache knows.
@@ -220,7 +220,7 @@ WALK_INLINE void hotspot_step(const struct walk_env *env)
 	walk->java.guess.unchecked = false;
 	if (walk_push(env, pc, found[FOUND_TAG]) &&
 	    !sized_step(env, walk->registers.sp + JAVA_BYTES(found[FOUND_PAYLOAD]), true))
-		walk_end(env, WALK_BAD_JAVA_FRAME);
+		walk_end(env, WALK_BAD_RUNTIME_FRAME);
 }
 
 WALK_INLINE void rescue_java(const struct walk_env *env)
@@ -230,11 +230,11 @@ WALK_INLINE void rescue_java(const struct walk_env *env)
 	if (guess->slot && walk->stack.depth - guess->depth < FRAMES_TO_CONFIRM) {
 		walk->stack.depth = guess->depth;
 		walk->hash = guess->hash;
-		walk->java.continuation = walk->start.java.continuation;
+		walk->java.continuation = walk->start.runtime.hotspot.continuation;
 		guess->searching = true;
 		walk_end(env, WALK_RUNNING);
-	} else if (env->tables->hotspot.starting) {
-		walk_end(env, WALK_JVM_STARTING);
+	} else if (env->tables->runtime.hotspot.starting) {
+		walk_end(env, WALK_RUNTIME_STARTING);
 	}
 }
 
@@ -252,7 +252,7 @@ WALK_INLINE void hotspot_rescue(const struct walk_env *env)
 		walk_end(env, WALK_RUNNING);
 		walk_push(env, 0, RAW_TAG(RAW_GAP, GAP_NATIVE));
 		// Any pc in generated code makes the next step start from the anchor.
-		walk->registers.pc = env->tables->hotspot.code_start;
+		walk->registers.pc = env->tables->runtime.hotspot.code_start;
 	} else if (walk->java.past_first && status != WALK_UNKNOWN_CODE) {
 		// The Java stack is whole. musl starts its threads in code without unwind data.
 		walk_end(env, WALK_COMPLETE);

@@ -143,7 +143,8 @@ WALK_INLINE __u64 interpreter_leaf_rule(struct code_window code)
 WALK_INLINE __u64 sender_sp_register(const struct walk_env *env)
 {
 	const struct walk_registers *registers = &env->walk->registers;
-	return env->tables->hotspot.continuation_entry_size ? registers->x19 : registers->x13;
+	return env->tables->runtime.hotspot.continuation_entry_size ? registers->x19
+								    : registers->x13;
 }
 
 // Many stubs make no frame. One that has a frame has saved the link register there, or has since
@@ -151,7 +152,7 @@ WALK_INLINE __u64 sender_sp_register(const struct walk_env *env)
 WALK_INLINE bool stub_is_frameless(const struct walk_env *env)
 {
 	const struct walk_registers *registers = &env->walk->registers;
-	const struct address_range *interpreter = &env->tables->hotspot.interpreter;
+	const struct address_range *interpreter = &env->tables->runtime.hotspot.interpreter;
 	__u64 link = registers->link, saved = 0;
 	if (!env->walk->interrupted || !is_generated(env, link) || registers->fp == registers->sp)
 		return false;

@@ -54,16 +54,16 @@ WALK_INLINE __u64 java_epoch(const struct walk_env *env)
 {
 	struct walk *walk = env->walk;
 	if (!walk->java.epoch)
-		walk->java.epoch = read_integer(env, env->tables->hotspot.collection_count, 4)
-					   << 32 ^
-				   ((walk->now_ns >> 27) + 1);
+		walk->java.epoch =
+			read_integer(env, env->tables->runtime.hotspot.collection_count, 4) << 32 ^
+			((walk->now_ns >> 27) + 1);
 	return walk->java.epoch;
 }
 
 // The segment map has a byte for each segment, which says how far to go back towards the block.
 WALK_ROUTINE(find_block, pc)
 {
-	const struct hotspot_config *config = &env->tables->hotspot;
+	const struct hotspot_config *config = &env->tables->runtime.hotspot;
 	__u64 start = 0, map = 0;
 	for (int i = 0; i < MAX_CODE_HEAPS; i++) {
 		if (in_range(&config->heaps[i].range, pc)) {
@@ -106,7 +106,7 @@ WALK_INLINE __u64 header_place(const struct walk_env *env, const struct blob_fie
 
 WALK_INLINE bool read_header(const struct walk_env *env, __u64 block)
 {
-	const struct hotspot_config *config = &env->tables->hotspot;
+	const struct hotspot_config *config = &env->tables->runtime.hotspot;
 	__u64 size = config->blob.header_size;
 	OPAQUE(size);
 	return block && size <= sizeof(env->walk->java.header) &&
@@ -116,7 +116,7 @@ WALK_INLINE bool read_header(const struct walk_env *env, __u64 block)
 
 WALK_INLINE __u64 nmethod_rule(const struct walk_env *env, __u64 blob, struct code_window code)
 {
-	const struct hotspot_config *config = &env->tables->hotspot;
+	const struct hotspot_config *config = &env->tables->runtime.hotspot;
 	__u64 pc = env->walk->registers.pc;
 	__u64 frame_bytes = 8 * header_field(env, &config->blob.frame_words);
 	if (!env->walk->interrupted) {
@@ -140,7 +140,7 @@ WALK_INLINE __u64 nmethod_rule(const struct walk_env *env, __u64 blob, struct co
 
 WALK_INLINE __u64 stub_rule(const struct walk_env *env, __u64 name, struct code_window code)
 {
-	const struct hotspot_config *config = &env->tables->hotspot;
+	const struct hotspot_config *config = &env->tables->runtime.hotspot;
 	__u64 pc = env->walk->registers.pc;
 	bool is_leaf = env->walk->interrupted;
 	if (in_range(&config->continuation_stubs, pc))
@@ -169,7 +169,7 @@ WALK_INLINE __u64 stub_rule(const struct walk_env *env, __u64 name, struct code_
 
 WALK_INLINE bool describe_code(const struct walk_env *env)
 {
-	const struct hotspot_config *config = &env->tables->hotspot;
+	const struct hotspot_config *config = &env->tables->runtime.hotspot;
 	__u64 pc = env->walk->registers.pc, *found = env->walk->java.found;
 	struct code_window code = code_around(env, pc);
 	found[FOUND_TAG] = RAW_TAG(RAW_STUB, 0);
@@ -198,7 +198,7 @@ WALK_INLINE bool describe_code(const struct walk_env *env)
 
 WALK_INLINE bool is_same_nmethod(const struct walk_env *env, __u64 tag)
 {
-	const struct hotspot_config *config = &env->tables->hotspot;
+	const struct hotspot_config *config = &env->tables->runtime.hotspot;
 	__u64 blob = env->walk->registers.pc - RAW_JAVA_POSITION(tag);
 	return RAW_KIND(tag) == RAW_COMPILED && read_header(env, blob - config->blob.block_size) &&
 	       header_field(env, &config->blob.compile_id) == RAW_JAVA_IDENTITY(tag);
@@ -230,7 +230,7 @@ WALK_ROUTINE(lookup_code, unused)
 // Fills `java.found`. False if the address holds no Method.
 WALK_ROUTINE(lookup_method, method)
 {
-	const struct hotspot_config *config = &env->tables->hotspot;
+	const struct hotspot_config *config = &env->tables->runtime.hotspot;
 	__u64 key = method | 1ULL << 62, epoch = java_epoch(env), *found = env->walk->java.found;
 	if (walk_cache_find(env, key, found) && found[FOUND_EPOCH] == epoch)
 		return true;

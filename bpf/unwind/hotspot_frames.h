@@ -77,7 +77,7 @@ WALK_INLINE bool sender_sp_is_set(const struct walk_env *env)
 // one is no further away than the arguments take.
 WALK_INLINE bool adapter_set_sender_sp(const struct walk_env *env)
 {
-	const struct hotspot_config *config = &env->tables->hotspot;
+	const struct hotspot_config *config = &env->tables->runtime.hotspot;
 	const struct walk_registers *registers = &env->walk->registers;
 	__u64 body = read_integer(env, METHOD_REGISTER(registers) + config->method.const_method, 8);
 	__u64 words = read_integer(env, body + config->method.arguments, 2);
@@ -87,7 +87,7 @@ WALK_INLINE bool adapter_set_sender_sp(const struct walk_env *env)
 // Whether the interpreter was interrupted before it gave the new method a whole frame.
 WALK_INLINE bool is_entering_method(const struct walk_env *env)
 {
-	return in_range(&env->tables->hotspot.method_entries, env->walk->registers.pc) &&
+	return in_range(&env->tables->runtime.hotspot.method_entries, env->walk->registers.pc) &&
 	       sender_sp_is_set(env);
 }
 
@@ -99,7 +99,7 @@ WALK_ROUTINE(interpreted_step, entering)
 	__u64 fp = registers->fp, method = METHOD_REGISTER(registers), bcp = 0, sender_sp = 0;
 	if (!entering) {
 		if (!fp_is_within(env, MAX_JAVA_FRAME_BYTES) ||
-		    !walk_stack_word(env, fp + env->tables->hotspot.bcp_slot, &bcp) ||
+		    !walk_stack_word(env, fp + env->tables->runtime.hotspot.bcp_slot, &bcp) ||
 		    !walk_stack_word(env, fp + INTERPRETER_SENDER_SP, &sender_sp))
 			return false;
 		if (fp + INTERPRETER_METHOD >= registers->sp)
@@ -144,7 +144,7 @@ WALK_INLINE void jump_to_anchor(const struct walk_env *env)
 // The call stub's frame points to the anchor of the Java frames before it, if there are any.
 WALK_INLINE bool read_wrapper_anchor(const struct walk_env *env)
 {
-	const struct hotspot_config *config = &env->tables->hotspot;
+	const struct hotspot_config *config = &env->tables->runtime.hotspot;
 	struct hotspot_walk *java = &env->walk->java;
 	__u64 fp = env->walk->registers.fp, wrapper = 0;
 	if (!walk_stack_word(env, fp + config->call_wrapper_slot, &wrapper) ||
@@ -172,5 +172,6 @@ WALK_INLINE bool continuation_step(const struct walk_env *env)
 	if (!entry)
 		return false;
 	return !walk_push(env, 0, RAW_TAG(RAW_GAP, GAP_HEAP)) ||
-	       sized_step(env, entry + env->tables->hotspot.continuation_entry_size + 16, true);
+	       sized_step(env, entry + env->tables->runtime.hotspot.continuation_entry_size + 16,
+			  true);
 }

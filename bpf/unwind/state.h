@@ -77,7 +77,8 @@ WALK_INLINE bool walk_push(const struct walk_env *env, __u64 address, __u64 tag)
 // Whether the pc is in a JVM's code cache.
 WALK_INLINE bool is_generated(const struct walk_env *env, __u64 pc)
 {
-	return pc >= env->tables->hotspot.code_start && pc < env->tables->hotspot.code_end;
+	return pc >= env->tables->runtime.hotspot.code_start &&
+	       pc < env->tables->runtime.hotspot.code_end;
 }
 
 // Moves on to a caller.

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // The one unwinder. See bpf/unwind/state.h for what the includer provides.
 //
-// Fill `start` (for `start.java`, call hotspot_read_thread) and `now_ns`, call walk_begin, then
-// walk_step until it returns false or walk_max_steps is reached, then walk_finish.
+// Fill `start` (for `start.runtime.hotspot`, call hotspot_read_thread) and `now_ns`, call
+// walk_begin, then walk_step until it returns false or walk_max_steps is reached, then walk_finish.
 #pragma once
 
 #include "bpf/unwind/hotspot.h"

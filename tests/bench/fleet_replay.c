@@ -8,8 +8,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "format/import.h"
-#include "net/client.h"
-#include "profile/copy.h"
+#include "http/client.h"
+#include "profile/model/copy.h"
 #include "push/wire.h"
 
 #include <inttypes.h>

@@ -8,7 +8,7 @@
 #include "base/gzip.h"
 #include "format/import.h"
 #include "format/pprof.h"
-#include "profile/copy.h"
+#include "profile/model/copy.h"
 #include "store/store.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "base/clock.h"
-#include "jvm/attach.h"
-#include "jvm/process.h"
+#include "runtime/hotspot/attach.h"
+#include "runtime/hotspot/detect.h"
 #include "support/jdk.h"
 
 #include <errno.h>
@@ -14,7 +14,7 @@ static void expect_attaches(pid_t pid)
 	char *reply = NULL;
 	assert_ok(attach_jcmd(pid, "VM.version", PATIENCE_NS, &reply));
 	expect_contains(reply, "JDK ");
-	struct process_facts process;
+	struct process_status process;
 	assert_ok(process_read(pid, &process));
 	cr_expect_neq(
 		access(format("/proc/%d/root/tmp/.attach_pid%d", pid, process.inner_pid), F_OK), 0);
@@ -85,7 +85,7 @@ Test(attach, refuses_a_stopped_jvm)
 {
 	struct child jvm = jdk_start(jdk_default(), LIGHT "Stuck");
 	kill(jvm.pid, SIGSTOP);
-	for (struct process_facts process = {0}; process.state != 'T'; sleep_ms(1))
+	for (struct process_status process = {0}; process.state != 'T'; sleep_ms(1))
 		assert_ok(process_read(jvm.pid, &process));
 	expect_error(attach_jcmd(jvm.pid, "VM.version", PATIENCE_NS, NULL), "kill -CONT");
 	kill(jvm.pid, SIGCONT);

@@ -1,5 +1,5 @@
-#include "jvm/open.h"
-#include "jvm/threads.h"
+#include "runtime/hotspot/open.h"
+#include "runtime/hotspot/threads.h"
 #include "support/jdk.h"
 
 #include <signal.h>

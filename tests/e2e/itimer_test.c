@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "jvm/attach.h"
+#include "runtime/hotspot/attach.h"
 #include "support/folded.h"
 #include "support/jdk.h"
 

@@ -1,6 +1,6 @@
 // JVMs of every make are read without harm, or Smolder says why it cannot read them.
 #include "base/text.h"
-#include "jvm/open.h"
+#include "runtime/hotspot/open.h"
 #include "support/folded.h"
 #include "support/jdk.h"
 #include "support/recorder.h"

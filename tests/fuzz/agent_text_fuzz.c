@@ -1,9 +1,9 @@
 // The texts that an agent reads: /proc/PID/cgroup, a --label, and its config file.
+#include "agent/labels.h"
 #include "base/alloc.h"
 #include "cli/config.h"
 #include "cli/service_options.h"
-#include "service/http.h"
-#include "service/labels.h"
+#include "http/server.h"
 #include "store/store.h"
 
 #include <sys/mman.h>

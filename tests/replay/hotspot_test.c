@@ -2,10 +2,10 @@
 //   TAPES=$PWD/tests/replay/tapes make test-unit FILTER='replay/a_new*'
 #include "base/gzip.h"
 #include "base/text.h"
-#include "jvm/open.h"
-#include "jvm/process.h"
-#include "jvm/threads.h"
+#include "proc/process.h"
 #include "replay/tape.h"
+#include "runtime/hotspot/open.h"
+#include "runtime/hotspot/threads.h"
 #include "support/jdk.h"
 
 #include <signal.h>

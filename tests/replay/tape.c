@@ -4,9 +4,9 @@
 #include "base/file.h"
 #include "base/gzip.h"
 #include "base/reader.h"
-#include "capture/java_frames.h"
-#include "jvm/host_walk.h"
-#include "jvm/walk_config.h"
+#include "runtime/hotspot/frames.h"
+#include "runtime/hotspot/walk_config.h"
+#include "unwind/host_walk.h"
 
 #define MAX_TAPE_BYTES (16 << 20)
 #define LINE_BYTES 64
@@ -205,7 +205,7 @@ struct error *tape_walk(const struct tape *tape, struct memory memory, struct wa
 		return err;
 	struct process_tables tables;
 	process_tables_reset(&tables, 1);
-	walk_config_read(&cache, &tables.hotspot);
+	walk_config_read(&cache, &tables.runtime.hotspot);
 	for (size_t i = 0; i < MIN(tape->mappings.count, MAX_MAPPINGS); i++)
 		tables.mappings[i] = (struct mapping_entry){.start = tape->mappings.items[i].start,
 							    .size = tape->mappings.items[i].size,

@@ -1,7 +1,7 @@
 // The parts of a fleet, on loopback: two ClickHouse shards, servers, and made-up windows.
 #pragma once
 
-#include "profile/window.h"
+#include "profile/model/window.h"
 #include "support/child.h"
 
 #define TEST_CLUSTER "fleet"

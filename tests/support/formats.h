@@ -3,7 +3,7 @@
 #pragma once
 
 #include "format/import.h"
-#include "profile/view.h"
+#include "profile/view/view.h"
 #include "support/check.h"
 
 // A NUL follows the data.

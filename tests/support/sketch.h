@@ -1,7 +1,7 @@
 // Small profiles written out by hand, and what the formats make of them.
 #pragma once
 
-#include "profile/view.h"
+#include "profile/view/view.h"
 #include "support/check.h"
 
 // A frame is Java (C2) if its name has a dot, a marker if it starts with '[' (but for [lib...] and

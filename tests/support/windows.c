@@ -1,8 +1,8 @@
 #include "support/windows.h"
 
 #include "base/text.h"
-#include "profile/copy.h"
-#include "profile/where.h"
+#include "profile/model/copy.h"
+#include "profile/view/where.h"
 
 #include <inttypes.h>
 

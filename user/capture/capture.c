@@ -1,9 +1,9 @@
-#include "capture/recorder.h"
+#include "capture/parts.h"
 
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/units.h"
-#include "capture/kernel.h"
+#include "capture/kernel/checks.h"
 
 #include <malloc.h>
 #include <poll.h>
@@ -13,14 +13,14 @@
 
 // How often the loader reads the ring. New stacks must be named while their code exists.
 #define TICK_NS (10 * NS_PER_MS)
-#define CALM_TICK_NS (200 * NS_PER_MS) // after a second without a new stack
+#define SLOW_TICK_NS (200 * NS_PER_MS) // after a second without a new stack
 #define CONTINUOUS_TICK_NS (500 * NS_PER_MS)
 #define STARTING_JVM_TICK_NS (3 * NS_PER_MS)
 #define SWEEP_NS NS_PER_S
 #define CONTINUOUS_SWEEP_NS (5 * NS_PER_S)
 #define MANY_ENDS 64 // processes that hold their files and tables until the next sweep
-#define MIN_SURVEY_NS (50 * NS_PER_MS)
-#define MAX_SURVEY_NS (2 * NS_PER_S)
+#define MIN_WAIT_SCAN_NS (50 * NS_PER_MS)
+#define MAX_WAIT_SCAN_NS (2 * NS_PER_S)
 
 // A process may have as many waits walked as this many threads that wait all the time would need.
 #define WALK_BUDGET_THREADS 20
@@ -125,13 +125,13 @@ static struct error *load_programs(struct capture *capture)
 	err = err ?: programs_load(capture->programs, ring_bytes);
 	if (err)
 		return err;
-	capture->tracees.map_fd = bpf_map__fd(capture->programs->maps.processes);
-	capture->tracees.binaries.nodes.map_fd = bpf_map__fd(capture->programs->maps.table_nodes);
+	capture->processes.map_fd = bpf_map__fd(capture->programs->maps.processes);
+	capture->processes.binaries.nodes.map_fd = bpf_map__fd(capture->programs->maps.table_nodes);
 	capture->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (capture->epoll_fd < 0)
 		return error_errno(errno, "cannot create an epoll instance");
 	err = sideband_create(capture->epoll_fd, !capture->options.target.all, &capture->sideband);
-	err = err ?: inbox_open(capture);
+	err = err ?: ring_reader_open(capture);
 	err = err ?: programs_attach(capture->programs);
 	if (!err && capture->records_waits)
 		err = resume_create(capture->programs, &capture->resume);
@@ -144,15 +144,15 @@ static struct capture *assemble(const struct capture_options *options)
 	capture->options = *options;
 	capture->options.max_depth = options->max_depth ?: DEFAULT_DEPTH;
 	capture->epoll_fd = -1;
-	capture->tracees.options = &capture->options;
-	capture->tracees.notes = profile_create(RESOLUTION_NONE);
-	capture->names.tracees = &capture->tracees;
+	capture->processes.options = &capture->options;
+	capture->processes.notes = profile_create(RESOLUTION_NONE);
+	capture->names.processes = &capture->processes;
 	capture->names.profile = profile_create(options->resolution_ns);
 	capture->stacks.names = capture->threads.names = &capture->names;
 	capture->stacks.walker = host_walker_create(capture->options.max_depth);
-	capture->accounts.triggers = &capture->triggers;
-	capture->accounts.stacks = &capture->stacks;
-	capture->accounts.threads = &capture->threads;
+	capture->accounting.triggers = &capture->triggers;
+	capture->accounting.stacks = &capture->stacks;
+	capture->accounting.threads = &capture->threads;
 	return capture;
 }
 
@@ -179,9 +179,9 @@ struct error *capture_create(const struct capture_options *options, struct captu
 	if (err)
 		return err;
 	capture->swept_ns = clock_monotonic_ns();
-	inbox_drain(capture);
-	if (capture->tracees.failure)
-		return TAKE(capture->tracees.failure);
+	ring_reader_drain(capture);
+	if (capture->processes.failure)
+		return TAKE(capture->processes.failure);
 	malloc_trim(0); // loading has freed many megabytes
 	*ret = TAKE(capture);
 	return NULL;
@@ -192,12 +192,12 @@ void capture_destroy(struct capture *capture)
 	if (!capture)
 		return;
 	triggers_clear(&capture->triggers);
-	accounts_forget(&capture->accounts);
+	accounting_forget(&capture->accounting);
 	threads_clear(&capture->threads);
 	stacks_clear(&capture->stacks);
 	names_clear(&capture->names);
-	tracees_clear(&capture->tracees);
-	profile_destroy(capture->tracees.notes);
+	processes_clear(&capture->processes);
+	profile_destroy(capture->processes.notes);
 	sideband_destroy(capture->sideband);
 	resume_destroy(capture->resume);
 	ring_buffer__free(capture->ring);
@@ -205,7 +205,7 @@ void capture_destroy(struct capture *capture)
 	cleanup_close(&capture->epoll_fd);
 	targets_clear(&capture->targets);
 	VEC_FREE(&capture->to_time);
-	VEC_FREE(&capture->ordered);
+	VEC_FREE(&capture->changed_targets);
 	VEC_FREE(&capture->listing);
 	free(capture);
 }
@@ -214,9 +214,9 @@ static struct error *attach_trigger(struct capture *capture, struct trigger *tri
 {
 	const struct event_source *source = trigger->source;
 	struct error *err = source->attach ? source->attach(trigger, capture->programs) : NULL;
-	MAP_FOREACH(entry, &capture->tracees.by_pid)
+	MAP_FOREACH(entry, &capture->processes.by_pid)
 		if (!err && source->visit)
-			err = source->visit(trigger, capture->programs, &capture->tracees,
+			err = source->visit(trigger, capture->programs, &capture->processes,
 					    entry->value.pointer);
 	if (err)
 		return error_wrap(err, "cannot record '%s'", trigger->event.name);
@@ -236,7 +236,8 @@ struct error *capture_start(struct capture *capture)
 	}
 	struct control *control = capture_control(capture);
 	capture->started = true;
-	capture->surveyed_ns = capture->new_stack_ns = control->start_ns = clock_monotonic_ns();
+	capture->waits_scanned_ns = capture->new_stack_ns = control->start_ns =
+		clock_monotonic_ns();
 	window_open(capture, control->start_ns);
 	uint64_t duration_ns = capture->options.duration_ns;
 	__atomic_store_n(&control->stop_ns,
@@ -246,29 +247,30 @@ struct error *capture_start(struct capture *capture)
 }
 
 // Often at first, for programs that end soon, and then less and less.
-static void survey_if_due(struct capture *capture, uint64_t now_ns)
+static void scan_open_waits_if_due(struct capture *capture, uint64_t now_ns)
 {
 	uint64_t age_ns = now_ns - capture_control(capture)->start_ns;
-	uint64_t pause_ns = MIN(MAX(age_ns / 4, MIN_SURVEY_NS), MAX_SURVEY_NS);
-	if (now_ns < capture->surveyed_ns + pause_ns)
+	uint64_t pause_ns = MIN(MAX(age_ns / 4, MIN_WAIT_SCAN_NS), MAX_WAIT_SCAN_NS);
+	if (now_ns < capture->waits_scanned_ns + pause_ns)
 		return;
-	window_survey(capture, now_ns - pause_ns / 2);
-	capture->surveyed_ns = clock_monotonic_ns();
+	window_scan_open_waits(capture, now_ns - pause_ns / 2);
+	capture->waits_scanned_ns = clock_monotonic_ns();
 }
 
 static void check_cpus(struct capture *capture)
 {
 	if (sysconf(_SC_NPROCESSORS_ONLN) > capture->programs->rodata->settings.cpus)
-		profile_warn(capture->tracees.notes, "a CPU came online after the start and is not "
-						     "sampled; start Smolder again to include it");
+		profile_warn(capture->processes.notes,
+			     "a CPU came online after the start and is not "
+			     "sampled; start Smolder again to include it");
 }
 
-static struct error *do_chores(struct capture *capture)
+static struct error *run_periodic_work(struct capture *capture)
 {
 	uint64_t now_ns = clock_monotonic_ns();
 	bool continuous = capture->options.continuous;
 	if (capture->started && capture->records_waits && !continuous)
-		survey_if_due(capture, now_ns);
+		scan_open_waits_if_due(capture, now_ns);
 	if (capture->started)
 		follow_request_perf_maps(capture, false);
 	bool can_wait = continuous && capture->unswept_ends < MANY_ENDS;
@@ -276,29 +278,29 @@ static struct error *do_chores(struct capture *capture)
 		capture->unswept_ends = 0;
 		capture->swept_ns = now_ns;
 		capture->must_search |= targets_can_grow(&capture->targets);
-		tracees_sweep(&capture->tracees, now_ns);
+		processes_sweep(&capture->processes, now_ns);
 		check_cpus(capture);
 	}
-	if (capture->tracees.failure)
-		return TAKE(capture->tracees.failure);
+	if (capture->processes.failure)
+		return TAKE(capture->processes.failure);
 	return capture->must_search ? follow_targets(capture) : NULL;
 }
 
 // Returns whether `wake_fd` is readable.
-static bool doze(struct capture *capture, uint64_t deadline_ns, int wake_fd)
+static bool wait_for_work(struct capture *capture, uint64_t deadline_ns, int wake_fd)
 {
 	uint64_t now_ns = clock_monotonic_ns();
-	bool calm = !capture->options.continuous && now_ns > capture->new_stack_ns + NS_PER_S;
-	capture_control(capture)->loader_is_calm = calm;
-	uint64_t tick_ns = calm ? CALM_TICK_NS : TICK_NS;
-	if (capture->tracees.pending.count)
+	bool slow = !capture->options.continuous && now_ns > capture->new_stack_ns + NS_PER_S;
+	capture_control(capture)->loader_polls_slowly = slow;
+	uint64_t tick_ns = slow ? SLOW_TICK_NS : TICK_NS;
+	if (capture->processes.pending.count)
 		tick_ns = STARTING_JVM_TICK_NS;
 	if (capture->options.continuous)
-		tick_ns = capture->tracees.pending.count ? 5 * TICK_NS : CONTINUOUS_TICK_NS;
+		tick_ns = capture->processes.pending.count ? 5 * TICK_NS : CONTINUOUS_TICK_NS;
 	uint64_t wait_ns = MIN(deadline_ns - MIN(now_ns, deadline_ns), tick_ns);
 	struct pollfd fds[] = {{wake_fd, POLLIN}, {capture->epoll_fd, POLLIN}};
 	ppoll(fds, ARRAY_SIZE(fds), &(struct timespec){0, (long)wait_ns}, NULL);
-	capture_control(capture)->loader_is_calm = false;
+	capture_control(capture)->loader_polls_slowly = false;
 	struct epoll_event events[64];
 	if (fds[1].revents)
 		epoll_wait(capture->epoll_fd, events, ARRAY_SIZE(events), 0);
@@ -308,9 +310,9 @@ static bool doze(struct capture *capture, uint64_t deadline_ns, int wake_fd)
 struct error *capture_run(struct capture *capture, uint64_t deadline_ns, int wake_fd)
 {
 	for (;;) {
-		bool woken = doze(capture, deadline_ns, wake_fd);
-		inbox_drain(capture);
-		struct error *err = do_chores(capture);
+		bool woken = wait_for_work(capture, deadline_ns, wake_fd);
+		ring_reader_drain(capture);
+		struct error *err = run_periodic_work(capture);
 		if (err || woken || clock_monotonic_ns() >= deadline_ns ||
 		    capture_status(capture).ended)
 			return err;
@@ -335,7 +337,7 @@ struct profile *capture_finish(struct capture *capture)
 
 struct capture_status capture_status(const struct capture *capture)
 {
-	size_t processes = tracees_count(&capture->tracees);
+	size_t processes = processes_count(&capture->processes);
 	return (struct capture_status){
 		.samples = capture->samples,
 		.processes = processes,

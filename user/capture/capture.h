@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "profile/profile.h"
+#include "profile/model/profile.h"
 
 #include <sys/types.h>
 

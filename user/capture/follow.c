@@ -1,30 +1,33 @@
-#include "capture/recorder.h"
+#include "capture/parts.h"
 
 #include "base/clock.h"
-#include "jvm/attach.h"
+#include "runtime/hotspot/attach.h"
 
 #include <bpf/bpf.h>
 
-static struct error *carry_out_orders(struct capture *capture)
+static struct error *apply_target_changes(struct capture *capture)
 {
 	struct error *err = programs_iterate(capture->programs->links.adopt, &capture->listing);
-	VEC_FOREACH(pid, &capture->ordered)
-		bpf_map_delete_elem(bpf_map__fd(capture->programs->maps.orders), pid);
-	capture->ordered.count = 0;
+	VEC_FOREACH(pid, &capture->changed_targets)
+		bpf_map_delete_elem(bpf_map__fd(capture->programs->maps.target_changes), pid);
+	capture->changed_targets.count = 0;
 	const struct message_header *adopted = (const void *)capture->listing.items;
 	for (size_t i = 0; !err && i < capture->listing.count / sizeof(*adopted); i++)
-		tracees_get(&capture->tracees, (pid_t)adopted[i].pid, adopted[i].image);
+		processes_get(&capture->processes, (pid_t)adopted[i].pid, adopted[i].image);
 	return err;
 }
 
-static struct error *add_order(struct capture *capture, uint32_t pid, uint32_t order)
+static struct error *queue_target_change(struct capture *capture, uint32_t pid, uint32_t order)
 {
-	struct error *err = capture->ordered.count == MAX_ORDERS ? carry_out_orders(capture) : NULL;
+	struct error *err = capture->changed_targets.count == MAX_TARGET_CHANGES
+				    ? apply_target_changes(capture)
+				    : NULL;
 	if (err)
 		return err;
-	if (bpf_map_update_elem(bpf_map__fd(capture->programs->maps.orders), &pid, &order, BPF_ANY))
+	if (bpf_map_update_elem(bpf_map__fd(capture->programs->maps.target_changes), &pid, &order,
+				BPF_ANY))
 		return error_errno(errno, "cannot follow pid %u", pid);
-	VEC_PUSH(&capture->ordered, pid);
+	VEC_PUSH(&capture->changed_targets, pid);
 	return NULL;
 }
 
@@ -37,16 +40,16 @@ static struct error *release_leavers(struct capture *capture, const struct pid_v
 	VEC_FOREACH(pid, members)
 		map_insert(&is_member, *pid);
 	CLEANUP(vec_free) struct pid_vec leavers = {0};
-	MAP_FOREACH(entry, &capture->tracees.by_pid) {
-		struct tracee *process = entry->value.pointer;
+	MAP_FOREACH(entry, &capture->processes.by_pid) {
+		struct process *process = entry->value.pointer;
 		if (!map_find(&is_member, entry->key) && !process->ended_ns) {
-			tracee_end(process);
+			process_mark_ended(process);
 			VEC_PUSH(&leavers, process->pid);
 		}
 	}
 	struct error *err = NULL;
 	VEC_FOREACH(pid, &leavers)
-		err = err ?: add_order(capture, *pid, ORDER_RELEASE);
+		err = err ?: queue_target_change(capture, *pid, TARGET_RELEASE);
 	return err;
 }
 
@@ -55,10 +58,10 @@ struct error *follow_targets(struct capture *capture)
 	bool first = !capture->swept_ns;
 	capture->must_search = false;
 	if (capture->options.target.all)
-		return first ? carry_out_orders(capture) : NULL;
+		return first ? apply_target_changes(capture) : NULL;
 	if (capture->options.target.awaits_exec) {
 		// Whatever is slow is better done before the program runs than while it starts.
-		tracees_await_exec(&capture->tracees, capture->options.target.pids.items[0]);
+		processes_await_exec(&capture->processes, capture->options.target.pids.items[0]);
 		names_load_kernel(&capture->names);
 		return NULL;
 	}
@@ -67,27 +70,27 @@ struct error *follow_targets(struct capture *capture)
 	CLEANUP(vec_free) struct pid_vec pids = {0};
 	if (first)
 		VEC_APPEND(&pids, capture->targets.leaders.items, capture->targets.leaders.count);
-	targets_search(&capture->targets, &capture->tracees.by_pid, &pids);
+	targets_search(&capture->targets, &capture->processes.by_pid, &pids);
 	if (first && !pids.count && !capture->options.continuous)
 		return targets_explain_none(&capture->targets);
 
 	struct error *err = capture->targets.cgroup ? release_leavers(capture, &pids) : NULL;
 	VEC_FOREACH(pid, &pids)
-		if (!tracees_find(&capture->tracees, *pid))
-			err = err ?: add_order(capture, *pid, ORDER_FOLLOW);
-	return err || !capture->ordered.count ? err : carry_out_orders(capture);
+		if (!processes_find(&capture->processes, *pid))
+			err = err ?: queue_target_change(capture, *pid, TARGET_FOLLOW);
+	return err || !capture->changed_targets.count ? err : apply_target_changes(capture);
 }
 
 static void warn(struct capture *capture, struct error *err)
 {
 	if (!err)
 		return;
-	profile_warn(capture->tracees.notes, "%s%s%s", err->message, err->hint ? "; " : "",
+	profile_warn(capture->processes.notes, "%s%s%s", err->message, err->hint ? "; " : "",
 		     err->hint ?: "");
 	error_destroy(err);
 }
 
-static void on_change(void *context, struct tracee *process)
+static void on_change(void *context, struct process *process)
 {
 	struct capture *capture = context;
 	if (process->java && !process->timed && capture->records_waits &&
@@ -99,25 +102,25 @@ static void on_change(void *context, struct tracee *process)
 		VEC_FOREACH(trigger, &capture->triggers)
 			if (trigger->source->visit)
 				warn(capture, trigger->source->visit(trigger, capture->programs,
-								     &capture->tracees, process));
+								     &capture->processes, process));
 }
 
 void follow_changes(struct capture *capture)
 {
-	tracees_update(&capture->tracees, on_change, capture);
+	processes_update(&capture->processes, on_change, capture);
 	if (!capture->to_time.count)
 		return;
 	VEC_FOREACH(pid, &capture->to_time)
-		warn(capture, add_order(capture, *pid, ORDER_FOLLOW | ORDER_TIME));
+		warn(capture, queue_target_change(capture, *pid, TARGET_FOLLOW | TARGET_TIME));
 	capture->to_time.count = 0;
-	warn(capture, carry_out_orders(capture));
+	warn(capture, apply_target_changes(capture));
 }
 
 bool follow_expects_new_code(const struct capture *capture)
 {
 	const uint64_t youth_ns = 2 * NS_PER_S;
 	VEC_FOREACH(pid, &capture->targets.leaders) {
-		struct process_facts facts;
+		struct process_status facts;
 		if (!error_discard(process_read(*pid, &facts)) &&
 		    clock_unix_ns() < process_started_unix_ns(&facts) + youth_ns)
 			return true;
@@ -136,8 +139,8 @@ void follow_request_perf_maps(struct capture *capture, bool again)
 {
 	if (capture->options.java != JAVA_PERFMAP)
 		return;
-	MAP_FOREACH(entry, &capture->tracees.by_pid) {
-		struct tracee *process = entry->value.pointer;
+	MAP_FOREACH(entry, &capture->processes.by_pid) {
+		struct process *process = entry->value.pointer;
 		if (!process->java || process->ended_ns || (process->asked_for_map && !again))
 			continue;
 		struct error *err = attach_check(process->pid);

@@ -1,7 +1,7 @@
 #include "capture/objects.h"
 
 #include "base/text.h"
-#include "jvm/locks.h"
+#include "runtime/hotspot/locks.h"
 
 // The depth up to and including the last Java frame; 0 if a marker or the root comes first.
 static size_t java_depth(const struct profile *profile, struct stack stack)
@@ -59,7 +59,7 @@ static bool has_unnamed_jvm_frame(const struct profile *profile, struct stack st
 	return false;
 }
 
-void java_refine_wait(struct names *names, struct tracee *process, uint64_t wait, uint64_t klass,
+void java_refine_wait(struct names *names, struct process *process, uint64_t wait, uint64_t klass,
 		      struct wait_site *site)
 {
 	struct stack stack = profile_stack(names->profile, site->stack);
@@ -81,7 +81,7 @@ void java_refine_wait(struct names *names, struct tracee *process, uint64_t wait
 	}
 }
 
-void java_refine_open_wait(struct names *names, struct tracee *process, uint64_t java_thread,
+void java_refine_open_wait(struct names *names, struct process *process, uint64_t java_thread,
 			   struct wait_site *site)
 {
 	struct heap *heap = process->java && java_thread ? java_heap(process->java) : NULL;

@@ -1,4 +1,4 @@
-#include "capture/recorder.h"
+#include "capture/parts.h"
 
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -10,8 +10,8 @@
 
 void window_open(struct capture *capture, uint64_t start_ns)
 {
-	capture->accounts.window_start_ns = start_ns;
-	capture->accounts.to_unix_ns = clock_unix_ns() - clock_monotonic_ns();
+	capture->accounting.window_start_ns = start_ns;
+	capture->accounting.to_unix_ns = clock_unix_ns() - clock_monotonic_ns();
 	VEC_FOREACH(trigger, &capture->triggers)
 		profile_add_event(capture->names.profile, &trigger->event);
 }
@@ -22,34 +22,34 @@ static void list_threads(struct capture *capture, struct bpf_link *iterator, uin
 	capture_control(capture)->edge_ns = edge_ns;
 	CLEANUP(error_destroy) struct error *err = programs_iterate(iterator, output);
 	if (err) {
-		profile_warn(capture->tracees.notes, "open waits are missing: %s", err->message);
+		profile_warn(capture->processes.notes, "open waits are missing: %s", err->message);
 		output->count = 0;
 	}
 	// What is in the ring came first, and the listed processes' latest mappings are needed.
-	inbox_drain(capture);
+	ring_reader_drain(capture);
 }
 
-static struct tracee *process_of(struct capture *capture, const struct message_header *header)
+static struct process *process_of(struct capture *capture, const struct message_header *header)
 {
-	struct tracee *process = tracees_find(&capture->tracees, (pid_t)header->pid);
+	struct process *process = processes_find(&capture->processes, (pid_t)header->pid);
 	if (process && process->image)
 		return process;
-	return tracees_get(&capture->tracees, (pid_t)header->pid, header->image);
+	return processes_get(&capture->processes, (pid_t)header->pid, header->image);
 }
 
-void window_survey(struct capture *capture, uint64_t before_ns)
+void window_scan_open_waits(struct capture *capture, uint64_t before_ns)
 {
 	CLEANUP(vec_free) struct byte_vec listing = {0};
-	list_threads(capture, capture->programs->links.survey, before_ns, &listing);
+	list_threads(capture, capture->programs->links.scan_open_waits, before_ns, &listing);
 	for (size_t at = 0; at < listing.count;) {
 		const struct open_wait *wait = (const void *)(listing.items + at);
 		at += offsetof(struct open_wait, addresses) + wait->kernel_depth * sizeof(uint64_t);
-		accounts_walk_open_wait(&capture->accounts, process_of(capture, &wait->header),
-					wait);
+		accounting_walk_open_wait(&capture->accounting, process_of(capture, &wait->header),
+					  wait);
 	}
 }
 
-static void settle_threads(struct capture *capture, uint64_t edge_ns)
+static void flush_threads(struct capture *capture, uint64_t edge_ns)
 {
 	CLEANUP(vec_free) struct byte_vec listing = {0};
 	CLEANUP(map_clear) struct map ended = {0};
@@ -65,7 +65,7 @@ static void settle_threads(struct capture *capture, uint64_t edge_ns)
 		struct thread *thread =
 			threads_get(&capture->threads, process_of(capture, &report->header),
 				    &report->thread, 0, 0);
-		accounts_settle(&capture->accounts, thread, report);
+		accounting_flush(&capture->accounting, thread, report);
 	}
 }
 
@@ -112,7 +112,7 @@ static void start_names_afresh(struct capture *capture)
 	names_resolve_late(&capture->names, &copier);
 	profile_restart(fresh);
 	threads_move(&capture->threads, &copier);
-	accounts_forget(&capture->accounts);
+	accounting_forget(&capture->accounting);
 	stacks_forget(&capture->stacks);
 	names_forget(&capture->names);
 	profile_destroy(capture->names.profile);
@@ -123,13 +123,13 @@ static void start_names_afresh(struct capture *capture)
 static struct profile *take_samples(struct capture *capture, uint64_t end_ns)
 {
 	struct profile *collected = capture->names.profile;
-	collected->start_ns = capture->accounts.window_start_ns + capture->accounts.to_unix_ns;
-	collected->end_ns = end_ns + capture->accounts.to_unix_ns;
+	collected->start_ns = capture->accounting.window_start_ns + capture->accounting.to_unix_ns;
+	collected->end_ns = end_ns + capture->accounting.to_unix_ns;
 	add_losses(capture, collected->start_ns);
 
 	struct profile *profile = profile_create(collected->resolution_ns);
 	profile_merge_header(profile, collected);
-	profile_merge_header(profile, capture->tracees.notes);
+	profile_merge_header(profile, capture->processes.notes);
 	struct utsname system;
 	if (uname(&system) == 0)
 		profile_set_property(profile, PROPERTY_HOST, system.nodename);
@@ -138,19 +138,19 @@ static struct profile *take_samples(struct capture *capture, uint64_t end_ns)
 	VEC_FOREACH(sample, &collected->samples)
 		copier_sample(&copier, sample);
 	profile_restart(collected);
-	profile_restart(capture->tracees.notes);
+	profile_restart(capture->processes.notes);
 	return profile;
 }
 
 struct profile *window_close(struct capture *capture, bool last)
 {
 	if (capture->records_waits)
-		window_survey(capture, UINT64_MAX);
+		window_scan_open_waits(capture, UINT64_MAX);
 	uint64_t end_ns = MIN(capture_control(capture)->stop_ns, clock_monotonic_ns());
 	if (capture->records_waits)
-		settle_threads(capture, end_ns);
+		flush_threads(capture, end_ns);
 	else
-		inbox_drain(capture);
+		ring_reader_drain(capture);
 	if (last)
 		follow_request_perf_maps(capture, true);
 

@@ -1,12 +1,12 @@
-#include "service/agent.h"
+#include "agent/agent.h"
 
+#include "agent/labels.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/capture_options.h"
 #include "cli/config.h"
 #include "cli/push_options.h"
 #include "cli/service_options.h"
-#include "service/labels.h"
 
 #define MIN_WINDOW_NS (100 * NS_PER_MS)
 #define MAX_WINDOW_NS (600 * NS_PER_S)

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "bpf/abi/stack.h"
-#include "jvm/process.h"
+#include "runtime/hotspot/detect.h"
 
 #define MAX_FREQUENCY 100000
 
@@ -39,7 +39,7 @@ struct error *optional_pid_operand(const struct arguments *arguments, pid_t *ret
 	if (!arguments->operands.count)
 		return NULL;
 	uint64_t pid = 0;
-	struct process_facts process;
+	struct process_status process;
 	struct error *err = count_parse(arguments->operands.items[0], 1, INT32_MAX, &pid);
 	if (err)
 		return error_hint(error_wrap(err, "bad pid"), "`smolder ps` lists the JVMs");
@@ -61,7 +61,7 @@ char *target_describe(const struct target *target)
 		return xasprintf("cgroup %s", target->cgroup);
 	if (target->name)
 		return xasprintf("processes named %s", target->name);
-	struct process_facts process;
+	struct process_status process;
 	if (target->pids.count != 1 || error_discard(process_read(target->pids.items[0], &process)))
 		return xasprintf("%zu processes", target->pids.count);
 	CLEANUP(free) char *main_name = process_main_name(process.leader);

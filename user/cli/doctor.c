@@ -1,11 +1,11 @@
 #include "base/alloc.h"
 #include "base/escape.h"
-#include "capture/java.h"
-#include "capture/kernel.h"
+#include "capture/kernel/checks.h"
 #include "cli/capture_options.h"
 #include "cli/command.h"
-#include "jvm/attach.h"
-#include "jvm/process.h"
+#include "runtime/hotspot/attach.h"
+#include "runtime/hotspot/detect.h"
+#include "runtime/hotspot/java.h"
 #include "symbolizer/kallsyms.h"
 
 #include <sys/utsname.h>

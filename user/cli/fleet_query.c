@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/escape.h"
 #include "base/text.h"
-#include "service/fleet.h"
+#include "query/fleet.h"
 
 #define DEFAULT_ROWS 20
 
@@ -126,7 +126,7 @@ static struct error *write_outliers(const void *context, FILE *out)
 }
 
 static struct error *tabulate(const struct fleet_query *query, struct store *store,
-			      struct question question, const struct outputs *outputs)
+			      struct query question, const struct outputs *outputs)
 {
 	if (outputs->prepared.count > 1 ||
 	    !text_equals(outputs->prepared.items->format->name, "text"))
@@ -136,7 +136,7 @@ static struct error *tabulate(const struct fleet_query *query, struct store *sto
 	CLEANUP(fleet_answer_clear) struct fleet_answer answer = {0};
 	struct error *err = (query->top ? fleet_top : fleet_outliers)(store, &question, &answer);
 	if (err || !answer.overview.total)
-		return err ?: question_explain_nothing(store, &question);
+		return err ?: query_explain_nothing(store, &question);
 	if (query->outliers && !answer.outliers.count)
 		return error_create("no service runs on more than one %s, so there are no peers",
 				    question.by);
@@ -190,7 +190,7 @@ static struct error *write_comparison(const void *context, FILE *out)
 	return comparison->format->write_diff(comparison->diff, &comparison->view, out);
 }
 
-static struct error *select_side(struct store *store, struct question question, const char *key,
+static struct error *select_side(struct store *store, struct query question, const char *key,
 				 const char *value, struct comparison *comparison, size_t side)
 {
 	comparison->names[side] = xasprintf("%s=%s", key, value);
@@ -200,11 +200,11 @@ static struct error *select_side(struct store *store, struct question question, 
 	VEC_PUSH(&where, condition);
 	question.view.where = where;
 	struct error *err =
-		question_answer(store, &question, &comparison->profiles[side], &comparison->view);
+		query_answer(store, &question, &comparison->profiles[side], &comparison->view);
 	return err ? error_wrap(err, "%s", comparison->names[side]) : NULL;
 }
 
-static struct error *compare(const char *text, struct store *store, struct question question,
+static struct error *compare(const char *text, struct store *store, struct query question,
 			     const struct outputs *outputs)
 {
 	CLEANUP(free) char *copy = xstrdup(text);
@@ -234,7 +234,7 @@ static struct error *compare(const char *text, struct store *store, struct quest
 }
 
 struct error *fleet_query_run(const struct fleet_query *query, struct store *store,
-			      const struct question *question, const struct outputs *outputs)
+			      const struct query *question, const struct outputs *outputs)
 {
 	if (query->compare)
 		return compare(query->compare, store, *question, outputs);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/output.h"
-#include "service/question.h"
+#include "query/query.h"
 
 // Zero-initialised asks none of them.
 struct fleet_query {
@@ -16,5 +16,5 @@ extern const struct option_group fleet_query_options;
 
 bool fleet_query_is_asked(const struct fleet_query *query);
 MUST_CHECK struct error *fleet_query_run(const struct fleet_query *query, struct store *store,
-					 const struct question *question,
+					 const struct query *question,
 					 const struct outputs *outputs);

@@ -1,9 +1,9 @@
+#include "capture/events/list.h"
 #include "base/text.h"
-#include "capture/event_list.h"
-#include "capture/kernel.h"
+#include "capture/kernel/checks.h"
 #include "cli/capture_options.h"
 #include "cli/command.h"
-#include "jvm/process.h"
+#include "runtime/hotspot/detect.h"
 
 // Events with the same obstacle share a paragraph.
 static void print_unavailable(struct event_listing_vec *listings)

@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "cli/capture_options.h"
 #include "cli/command.h"
-#include "jvm/open.h"
-#include "jvm/process.h"
+#include "proc/process.h"
+#include "runtime/hotspot/open.h"
 #include "symbolizer/hotspot/perf_map.h"
 
 #include <errno.h>
@@ -52,7 +52,7 @@ static struct error *write_to_path(const struct code_cache *cache, const struct 
 // The JVM's user controls that folder, so no name in it is ever followed. The file stays ours,
 // because perf accepts only its own user's and root's.
 static struct error *write_for_perf(const struct code_cache *cache, bool unfold,
-				    const struct process_facts *process)
+				    const struct process_status *process)
 {
 	CLEANUP(free) char *name = xasprintf("perf-%d.map", process->inner_pid);
 	CLEANUP(free) char *temporary = xasprintf(".%s.%" PRIx64, name, clock_unix_ns());
@@ -85,7 +85,7 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 		err = error_hint(error_usage("perfmap needs the pid of a JVM"),
 				 "`smolder ps` lists the JVMs");
 
-	struct process_facts process;
+	struct process_status process;
 	CLEANUP(hotspot_destroy) struct hotspot *jvm = NULL;
 	struct code_cache cache;
 	err = err ?: process_read(pid, &process);

@@ -2,13 +2,13 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "jvm/identity.h"
-#include "jvm/process.h"
+#include "runtime/hotspot/detect.h"
+#include "runtime/hotspot/identity.h"
 
 #include <pwd.h>
 
 // Returns whether the JVM was open to us.
-static bool print_jvm(const struct process_facts *process)
+static bool print_jvm(const struct process_status *process)
 {
 	struct jvm_identity identity;
 	bool identified = !error_discard(jvm_identity_read(process->pid, &identity));
@@ -41,7 +41,7 @@ static struct error *ps_run(int argc, char **argv, UNUSED int *status)
 	process_list(&pids);
 	size_t listed = 0, closed = 0;
 	VEC_FOREACH(pid, &pids) {
-		struct process_facts process;
+		struct process_status process;
 		if (!process_is_jvm(*pid) || error_discard(process_read(*pid, &process)))
 			continue;
 		if (!listed++)

@@ -4,13 +4,13 @@
 #include "cli/fleet_query.h"
 #include "cli/output.h"
 #include "cli/service_options.h"
-#include "service/breakdown.h"
+#include "query/breakdown.h"
 
 #define LISTED_VALUES 20
 
 struct settings {
 	struct store_options store;
-	struct question question;
+	struct query question;
 	struct fleet_query fleet;
 	bool lists_labels;
 };
@@ -81,13 +81,13 @@ static struct error *write_labels(const void *context, FILE *out)
 	return NULL;
 }
 
-static struct error *list_labels(struct store *store, const struct question *question,
+static struct error *list_labels(struct store *store, const struct query *question,
 				 const struct output *output)
 {
 	CLEANUP(breakdown_clear) struct breakdown breakdown = {0};
 	struct error *err = breakdown_by_labels(store, question, &breakdown);
 	if (err || !breakdown.shares.count)
-		return err ?: question_explain_nothing(store, question);
+		return err ?: query_explain_nothing(store, question);
 	bool is_known = !question->by;
 	VEC_FOREACH(share, &breakdown.shares)
 		is_known = is_known || text_equals(share->key, question->by);
@@ -121,7 +121,7 @@ static struct error *check_usage(const struct settings *settings, const struct a
 static struct error *run(int argc, char **argv, UNUSED int *status)
 {
 	struct settings settings = {.store.location = DEFAULT_STORE};
-	struct question *question = &settings.question;
+	struct query *question = &settings.question;
 	CLEANUP(outputs_clear) struct outputs outputs = {0};
 	CLEANUP(view_clear) struct view view = {0};
 	CLEANUP(arguments_clear) struct arguments arguments = {0};
@@ -140,10 +140,10 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 		return list_labels(store, question, outputs.prepared.items);
 
 	VEC_FOREACH(output, &outputs.prepared)
-		question_add_format(question, output->format);
+		query_add_format(question, output->format);
 	CLEANUP(profile_destroy) struct profile *profile = NULL;
 	struct view rest;
-	err = question_answer(store, question, &profile, &rest);
+	err = query_answer(store, question, &profile, &rest);
 	return err ?: outputs_write(&outputs, profile, &rest);
 }
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "cli/capture_options.h"
-#include "cli/itimer.h"
-#include "cli/launch.h"
+#include "record/itimer.h"
+#include "record/launch.h"
 
 struct timing {
 	uint64_t duration_ns; // or 0

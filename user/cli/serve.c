@@ -1,10 +1,10 @@
+#include "base/stop_signals.h"
 #include "base/text.h"
 #include "cli/config.h"
 #include "cli/service_options.h"
-#include "service/api.h"
-#include "service/ingest.h"
-#include "service/stop_signals.h"
-#include "service/upkeep.h"
+#include "server/api.h"
+#include "server/ingest.h"
+#include "store/maintenance.h"
 
 #include <malloc.h>
 #include <sys/resource.h>
@@ -84,12 +84,12 @@ static struct error *write_metrics(void *ingest, FILE *out)
 static void maintain_until_signalled(struct store *store, const struct store_options *options,
 				     const sigset_t *signals)
 {
-	struct upkeep upkeep = upkeep_start(options);
-	struct timespec pause = {upkeep.pause_ns / NS_PER_S, upkeep.pause_ns % NS_PER_S};
+	struct maintenance maintenance = maintenance_start(options);
+	struct timespec pause = {maintenance.pause_ns / NS_PER_S, maintenance.pause_ns % NS_PER_S};
 	do {
-		upkeep_watch_clock(&upkeep);
+		maintenance_watch_clock(&maintenance);
 		CLEANUP(error_destroy)
-		struct error *err = store_maintain(store, upkeep.clock.now_ns);
+		struct error *err = store_maintain(store, maintenance.clock.now_ns);
 		if (err)
 			error_print(err, "warning", stderr);
 		malloc_trim(0);

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "service/http.h"
+#include "http/server.h"
 #include "store/store.h"
 
 #define MIN_STORE_BYTES (256 << 10)

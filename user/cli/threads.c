@@ -1,12 +1,12 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "capture/snapshot.h"
 #include "cli/capture_options.h"
 #include "cli/command.h"
 #include "cli/output.h"
-#include "jvm/process.h"
-#include "profile/spelling.h"
+#include "proc/process.h"
+#include "profile/model/spelling.h"
+#include "record/snapshot.h"
 
 #include <inttypes.h>
 
@@ -200,7 +200,7 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 	    error_discard(count_parse(arguments.operands.items[0], 1, INT32_MAX, &pid)))
 		return error_hint(error_usage("threads takes one pid"),
 				  "`smolder ps` lists the JVMs");
-	struct process_facts process;
+	struct process_status process;
 	CLEANUP(snapshot_clear) struct snapshot snapshot = {0};
 	err = process_read((pid_t)pid, &process) ?: snapshot_take(process.leader, depth, &snapshot);
 	if (err)

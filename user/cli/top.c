@@ -7,8 +7,8 @@
 #include "cli/output.h"
 #include "cli/recording.h"
 #include "cli/top/screen.h"
-#include "profile/copy.h"
-#include "profile/state.h"
+#include "profile/model/copy.h"
+#include "profile/model/state.h"
 
 #include <poll.h>
 

@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "base/units.h"
 #include "format/pprof.h"
-#include "profile/copy.h"
+#include "profile/model/copy.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/push_options.h"
-#include "profile/view.h"
+#include "profile/view/view.h"
 
 // Zero-initialise it, and parse `push_options` into `targets`.
 struct upload {

@@ -2,7 +2,7 @@
 #include "base/alloc.h"
 #include "format/format.h"
 #include "format/rounding.h"
-#include "profile/totals.h"
+#include "profile/analysis/totals.h"
 
 #include <inttypes.h>
 #include <string.h>

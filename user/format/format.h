@@ -2,8 +2,8 @@
 // row in format.c.
 #pragma once
 
-#include "profile/diff.h"
-#include "profile/view.h"
+#include "profile/analysis/diff.h"
+#include "profile/view/view.h"
 
 struct format {
 	const char *name;	   // for -o

@@ -1,7 +1,7 @@
 // Flame graphs, of one profile or of the difference between two.
 #pragma once
 
-#include "profile/diff.h"
+#include "profile/analysis/diff.h"
 
 // Both profiles are as format_apply_view gave them for the format.
 struct graph {

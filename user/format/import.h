@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "profile/profile.h"
+#include "profile/model/profile.h"
 
 // Zero-initialised is the default, and so is NULL in its place.
 struct import_options {

@@ -1,7 +1,7 @@
 // Numbers in order of first use, for the tables of a file.
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/model/profile.h"
 
 // Numbers things by their id in the profile, from 1, so that what a view left unused stays out of
 // the file. Zero-initialised is empty.

@@ -2,7 +2,7 @@
 // are a ProfilesData, for a file, and an ExportProfilesServiceRequest, for a receiver.
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/model/profile.h"
 
 // Zero-initialised is valid.
 struct otlp_options {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "profile/profile.h"
+#include "profile/model/profile.h"
 
 // Of the additions. It changes only when an older reader would misread them.
 #define PPROF_VERSION 1

@@ -6,7 +6,7 @@
 #include "format/format.h"
 #include "format/numbering.h"
 #include "format/rounding.h"
-#include "profile/totals.h"
+#include "profile/analysis/totals.h"
 
 #include <inttypes.h>
 #include <string.h>

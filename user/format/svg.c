@@ -6,7 +6,7 @@
 #include "format/format.h"
 #include "format/svg_label.h"
 #include "format/viewer_data.h"
-#include "profile/tree.h"
+#include "profile/analysis/tree.h"
 #include "viewer/assets.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 // package goes first, then the class; the method stays. Like user/viewer/draw/labels.js.
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/model/profile.h"
 
 // An estimate of the pixels that the text takes, on the safe side for common fonts.
 double label_width(const char *text);

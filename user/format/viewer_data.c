@@ -7,8 +7,8 @@
 #include "base/protobuf.h"
 #include "format/format.h"
 #include "format/numbering.h"
-#include "profile/measure.h"
-#include "profile/spelling.h"
+#include "profile/analysis/measure.h"
+#include "profile/model/spelling.h"
 
 #include <inttypes.h>
 

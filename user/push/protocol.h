@@ -1,8 +1,8 @@
 // What a kind of receiver implements. Each is a file, and a row in receiver.c.
 #pragma once
 
-#include "net/client.h"
-#include "profile/window.h"
+#include "http/client.h"
+#include "profile/model/window.h"
 
 DEFINE_VEC(bodies, struct byte_vec)
 

@@ -5,7 +5,7 @@
 #include "base/protobuf.h"
 #include "base/text.h"
 #include "format/pprof.h"
-#include "profile/copy.h"
+#include "profile/model/copy.h"
 #include "push/split.h"
 
 #include <ctype.h>

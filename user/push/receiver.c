@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "net/backoff.h"
+#include "http/backoff.h"
 #include "push/protocol.h"
 
 #include <errno.h>

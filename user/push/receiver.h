@@ -2,8 +2,8 @@
 // limits and rules for trying again.
 #pragma once
 
-#include "net/credentials.h"
-#include "profile/window.h"
+#include "http/credentials.h"
+#include "profile/model/window.h"
 
 #include <stdatomic.h>
 

@@ -1,7 +1,7 @@
 #include "push/split.h"
 
 #include "base/hash.h"
-#include "profile/copy.h"
+#include "profile/model/copy.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "profile/window.h"
+#include "profile/model/window.h"
 
 #define WIRE_PATH "/api/v1/ingest"
 #define WIRE_VERSION 1

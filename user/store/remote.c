@@ -2,7 +2,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "format/pprof.h"
-#include "net/client.h"
+#include "http/client.h"
 #include "store/backend.h"
 
 #include <errno.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "profile/window.h"
+#include "profile/model/window.h"
 
 struct store_options {
 	// A folder, clickhouse(s)://HOST:PORT/DATABASE, or the http(s):// URL of an agent or
@@ -11,7 +11,7 @@ struct store_options {
 	const char *location;
 	bool writable;	     // creates and migrates the store; a folder has one writer at a time
 	const char *cluster; // ClickHouse
-	const char *token_file, *header_file; // for a URL: see net/credentials.h
+	const char *token_file, *header_file; // for a URL: see http/credentials.h
 	// For a writer. Zero is no limit.
 	uint64_t retention_ns;
 	uint64_t max_bytes;

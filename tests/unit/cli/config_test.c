@@ -1,7 +1,7 @@
 #include "cli/capture_options.h"
 #include "cli/config.h"
 #include "cli/service_options.h"
-#include "service/http.h"
+#include "http/server.h"
 #include "store/store.h"
 #include "support/check.h"
 

@@ -1,4 +1,4 @@
-#include "profile/classify.h"
+#include "profile/model/classify.h"
 
 #include "support/sketch.h"
 

@@ -1,4 +1,4 @@
-#include "profile/diff.h"
+#include "profile/analysis/diff.h"
 
 #include "support/sketch.h"
 

@@ -1,4 +1,4 @@
-#include "profile/copy.h"
+#include "profile/model/copy.h"
 #include "support/check.h"
 
 static void add(struct profile *profile, const char *name, uint64_t time_ns)

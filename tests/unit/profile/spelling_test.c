@@ -1,4 +1,4 @@
-#include "profile/spelling.h"
+#include "profile/model/spelling.h"
 
 #include "support/check.h"
 

@@ -1,4 +1,4 @@
-#include "profile/state.h"
+#include "profile/model/state.h"
 
 #include "support/sketch.h"
 

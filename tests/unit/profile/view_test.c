@@ -1,5 +1,5 @@
 // Every view option, as the command line spells it, seen through `collapsed`.
-#include "profile/view.h"
+#include "profile/view/view.h"
 
 #include "support/folded.h"
 #include "support/sketch.h"

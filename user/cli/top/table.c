@@ -4,8 +4,8 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "format/text/sections.h"
-#include "profile/spelling.h"
-#include "profile/waits.h"
+#include "profile/analysis/waits.h"
+#include "profile/model/spelling.h"
 
 struct builder {
 	const struct top_choice *choice;

@@ -1,7 +1,7 @@
 // What `top` shows of a profile, as lines of text: methods, threads, or the callers of a method.
 #pragma once
 
-#include "profile/view.h"
+#include "profile/view/view.h"
 
 // What the user has chosen. Ids change with each refresh, so it holds names, and owns them.
 struct top_choice {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/import/span.h"
-#include "profile/profile.h"
+#include "profile/model/profile.h"
 
 // The event that perf calls `name`, spelled as Smolder does: cpu-clock:pppH is cpu, and cycles:uP
 // is cycles:u. The name is the profile's.

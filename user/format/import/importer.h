@@ -3,7 +3,7 @@
 
 #include "format/import.h"
 #include "format/import/input.h"
-#include "profile/state.h"
+#include "profile/model/state.h"
 
 #define IMPORT_MAX_DEPTH 65536
 #define IMPORT_MAX_EVENTS 1024

@@ -1,7 +1,7 @@
 #include "format/import/names.h"
 
 #include "base/alloc.h"
-#include "profile/spelling.h"
+#include "profile/model/spelling.h"
 
 #include <ctype.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/import/span.h"
-#include "profile/profile.h"
+#include "profile/model/profile.h"
 
 // Takes the suffixes of folded stacks (_[k], _[j], _[i], _[0], _[1]), and gives Java names the one
 // spelling. Other names stay as they are.

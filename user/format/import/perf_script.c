@@ -5,7 +5,7 @@
 #include "format/import/importer.h"
 #include "format/import/names.h"
 #include "format/import/perf_line.h"
-#include "profile/spelling.h"
+#include "profile/model/spelling.h"
 
 struct script {
 	struct import *import;

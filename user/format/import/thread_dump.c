@@ -5,7 +5,7 @@
 #include "base/map.h"
 #include "format/import/importer.h"
 #include "format/import/names.h"
-#include "profile/state.h"
+#include "profile/model/state.h"
 
 struct dump {
 	struct import *import;

@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "format/import/names.h"
-#include "profile/spelling.h"
+#include "profile/model/spelling.h"
 
 static const struct {
 	const char *description;

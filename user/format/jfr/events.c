@@ -1,7 +1,7 @@
 #include "format/jfr/events.h"
 
 #include "base/alloc.h"
-#include "profile/profile.h"
+#include "profile/model/profile.h"
 
 enum {
 	// Few enough to stay in the cache.

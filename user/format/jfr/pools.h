@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "profile/profile.h"
+#include "profile/model/profile.h"
 
 struct jfr_pools {
 	const struct profile *profile;

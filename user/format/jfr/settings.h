@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/jfr/chunk.h"
-#include "profile/profile.h"
+#include "profile/model/profile.h"
 
 // Zero-initialise. A setting holds in later chunks too.
 struct jfr_settings {

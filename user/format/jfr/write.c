@@ -6,8 +6,8 @@
 #include "format/jfr/schema.h"
 #include "format/pprof.h"
 #include "format/rounding.h"
-#include "profile/measure.h"
-#include "profile/state.h"
+#include "profile/analysis/measure.h"
+#include "profile/model/state.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 // have one index, and index 0 is the empty one that the protocol asks for.
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/model/profile.h"
 
 struct otlp_dictionary {
 	const struct profile *profile;

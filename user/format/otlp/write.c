@@ -8,7 +8,7 @@
 #include "format/otlp/fields.h"
 #include "format/pprof.h"
 #include "format/rounding.h"
-#include "profile/measure.h"
+#include "profile/analysis/measure.h"
 
 // The names of the semantic conventions. Other labels keep their own.
 static const struct {

@@ -1,7 +1,7 @@
 // Where a JVM's CPU time went, by tier and by the JVM's own work, and what follows from that.
 #include "base/text.h"
 #include "format/text/sections.h"
-#include "profile/classify.h"
+#include "profile/model/classify.h"
 
 static double *share_of(struct jvm_shares *shares, enum category category)
 {

@@ -2,7 +2,7 @@
 #include "base/alloc.h"
 #include "base/escape.h"
 #include "format/text/sections.h"
-#include "profile/origin.h"
+#include "profile/analysis/origin.h"
 
 enum {
 	SELF_ROWS = 15, // for one event

@@ -2,8 +2,8 @@
 // nothing to say.
 #pragma once
 
-#include "profile/diff.h"
-#include "profile/state.h"
+#include "profile/analysis/diff.h"
+#include "profile/model/state.h"
 
 // One event of a report.
 struct column {

@@ -1,7 +1,7 @@
 // The heaviest stacks, from the leaf, each cut to a few lines.
 #include "base/escape.h"
 #include "format/text/sections.h"
-#include "profile/origin.h"
+#include "profile/analysis/origin.h"
 
 enum {
 	STACKS = 5,

@@ -3,7 +3,7 @@
 #include "base/escape.h"
 #include "format/format.h"
 #include "format/text/sections.h"
-#include "profile/waits.h"
+#include "profile/analysis/waits.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
 // For each thread pool, where its time went; and the threads that never moved.
-#include "profile/waits.h"
+#include "profile/analysis/waits.h"
 
 #include "base/escape.h"
 #include "format/text/sections.h"
-#include "profile/origin.h"
+#include "profile/analysis/origin.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 // Distributed ones.
 #include "base/alloc.h"
 #include "base/hash.h"
-#include "net/backoff.h"
+#include "http/backoff.h"
 #include "store/backend.h"
 #include "store/clickhouse/query.h"
 #include "store/clickhouse/shard.h"

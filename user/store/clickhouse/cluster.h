@@ -5,7 +5,7 @@
 // from a given time on; shards that are added take effect for windows that do not exist yet.
 #pragma once
 
-#include "net/client.h"
+#include "http/client.h"
 #include "store/store.h"
 
 #include <pthread.h>

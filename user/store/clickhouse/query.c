@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "format/pprof.h"
-#include "profile/copy.h"
+#include "profile/model/copy.h"
 #include "store/backend.h"
 #include "store/clickhouse/row_binary.h"
 #include "store/clickhouse/rows.h"

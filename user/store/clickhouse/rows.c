@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "format/pprof.h"
-#include "profile/copy.h"
+#include "profile/model/copy.h"
 #include "store/clickhouse/row_binary.h"
 
 const char *const unit_names[] = {

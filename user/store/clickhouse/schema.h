@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "net/client.h"
+#include "http/client.h"
 
 #define NS_PER_DAY (86400 * NS_PER_S)
 

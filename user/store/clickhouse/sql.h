@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/reader.h"
-#include "net/client.h"
+#include "http/client.h"
 
 #define SQL_MAX_QUERY_BYTES (8 << 20)
 

@@ -2,8 +2,8 @@
 // numbers are varints. A frame is its kind, name, signature, file, library and line.
 #pragma once
 
-#include "profile/profile.h"
-#include "profile/where.h"
+#include "profile/model/profile.h"
+#include "profile/view/where.h"
 #include "store/sqlite/dictionary.h"
 #include "store/sqlite/tally.h"
 #include "store/store.h"

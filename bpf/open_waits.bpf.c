@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// Task iterators that tell the loader about threads which cause no event: those that go on waiting.
+
+#include "bpf/registers.h"
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct open_wait);
+} open_wait_scratch SEC(".maps");
+
+// Lists each wait that began before the edge, once. A write that does not fit is repeated with
+// the same task, so only one that succeeds counts.
+SEC("iter/task")
+int scan_open_waits(struct bpf_iter__task *ctx)
+{
+	struct task_struct *task = ctx->task;
+	struct thread *thread = task ? timed_thread_of(task) : 0;
+	struct open_wait *wait = bpf_map_lookup_elem(&open_wait_scratch, &(__u32){0});
+	if (!thread || !wait)
+		return 0;
+	__u64 since_ns = thread->since_ns;
+	if (thread->phase == PHASE_RUNNING || since_ns > control.edge_ns ||
+	    since_ns == thread->waits_scanned_ns)
+		return 0;
+
+	header_fill(&wait->header, MESSAGE_OPEN_WAIT, thread, task, bpf_ktime_get_ns());
+	identity_fill(&wait->thread, thread, task);
+	wait->since_ns = since_ns;
+	if (walk_start_fill(&wait->start, thread, task) != WALK_RUNNING)
+		wait->start.registers.pc = 0;
+	__u64 size = bpf_get_task_stack(task, wait->addresses, sizeof(wait->addresses), 0);
+	if (size > sizeof(wait->addresses))
+		size = 0;
+	wait->kernel_depth = size / 8;
+	if (!bpf_seq_write(ctx->meta->seq, wait,
+			   __builtin_offsetof(struct open_wait, addresses) + size))
+		thread->waits_scanned_ns = since_ns;
+	return 0;
+}
+
+// Reports on every timed thread at the edge of a window.
+SEC("iter/task")
+int report(struct bpf_iter__task *ctx)
+{
+	struct task_struct *task = ctx->task;
+	struct thread *thread = task ? timed_thread_of(task) : 0;
+	if (!thread)
+		return 0;
+	struct thread_report accounting = {0};
+	report_fill(&accounting, MESSAGE_THREAD_REPORT, thread, task, control.edge_ns);
+	// The loader pays for the open wait on the long timelines, so its end has to go there too.
+	if (accounting.since_ns)
+		thread->split = true;
+	bpf_seq_write(ctx->meta->seq, &accounting, sizeof(accounting));
+	return 0;
+}

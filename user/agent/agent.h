@@ -1,0 +1,22 @@
+// The agent's loop: it cuts a recording into windows and stores them, until a signal ends it.
+#pragma once
+
+#include "capture/capture.h"
+#include "http/server.h"
+#include "push/receiver.h"
+#include "store/store.h"
+
+struct agent_options {
+	struct capture_options capture; // without events: cpu, and wall where the kernel can
+	struct store_options store;
+	struct http_options http; // no web UI without `listen`
+	struct push_targets push;
+	const char *web_user;
+	uint64_t window_ns;
+	struct string_vec labels; // KEY=VALUE, checked (agent/labels.h)
+	const char *title;	  // of the target
+};
+
+// Returns after SIGINT, SIGTERM or SIGHUP, or when the target has gone, with the last window
+// stored. Call it while the process has one thread.
+MUST_CHECK struct error *agent_run(const struct agent_options *options);

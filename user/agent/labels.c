@@ -1,0 +1,154 @@
+#include "agent/labels.h"
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "profile/model/spelling.h"
+#include "profile/model/state.h"
+#include "runtime/hotspot/detect.h"
+#include "store/store.h"
+
+#include <ctype.h>
+#include <sys/utsname.h>
+
+#define MAX_VALUE_BYTES 255
+#define MAX_ENVIRONMENT_BYTES (2 << 20)
+#define HEX_DIGITS "0123456789abcdef"
+#define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
+
+// Runtimes put their own words around it: docker-ID.scope, cri-containerd-ID.scope, plain ID.
+static bool find_container(const char *part, struct cgroup_names *names)
+{
+	const size_t id_length = sizeof(names->container) - 1;
+	for (const char *at = part; *at && !strstr(part, "conmon");) {
+		size_t length = strspn(at, HEX_DIGITS);
+		if (length == id_length) {
+			memcpy(names->container, at, id_length);
+			return true;
+		}
+		at += length ?: 1;
+	}
+	return false;
+}
+
+// podUID, with '_' for '-' under systemd. A static pod's id is 32 digits without dashes.
+static void find_pod(const char *part, struct cgroup_names *names)
+{
+	for (const char *at = part; (at = strstr(at, "pod"));) {
+		at += strlen("pod");
+		size_t length = strspn(at, HEX_DIGITS "-_");
+		if (length != 32 && length != sizeof(names->pod) - 1)
+			continue;
+		for (size_t i = 0; i < length; i++)
+			names->pod[i] = (char)(at[i] == '_' ? '-' : at[i]);
+		names->pod[length] = '\0';
+	}
+}
+
+static void read_path(char *path, struct cgroup_names *names)
+{
+	for (const char *part; (part = strsep(&path, "/"));) {
+		find_pod(part, names);
+		// The unit above a container is its runtime, and user@ holds all that a user runs.
+		if (find_container(part, names) || text_starts_with(part, "user@"))
+			names->unit[0] = '\0';
+		else if (text_ends_with(part, ".service"))
+			snprintf(names->unit, sizeof(names->unit), "%.*s",
+				 (int)(strlen(part) - strlen(".service")), part);
+	}
+}
+
+struct cgroup_names cgroup_names_parse(const char *text)
+{
+	struct cgroup_names names = {0};
+	CLEANUP(free) char *copy = xstrdup(text);
+	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
+		strsep(&line, ":");
+		const char *controllers = strsep(&line, ":");
+		struct cgroup_names found = names;
+		read_path(line, &found);
+		// Of the v1 hierarchies, only systemd's own follows the units all the way down.
+		if (line && *controllers && !text_equals(controllers, "name=systemd"))
+			memcpy(found.unit, names.unit, sizeof(found.unit));
+		names = found;
+	}
+	return names;
+}
+
+struct error *labels_check(const char *assignment)
+{
+	static const char *const reserved[] = {LABEL_PID,    LABEL_PROCESS, LABEL_POOL, LABEL_STATE,
+					       LABEL_THREAD, LABEL_TID,	    LABEL_IDLE, NULL};
+	CLEANUP(free) char *key = xstrndup(assignment, strspn(assignment, KEY_CHARACTERS));
+	const char *rest = assignment + strlen(key);
+	if (!isalpha((unsigned char)*key) || *rest != '=' || !rest[1])
+		return error_hint(error_usage("'%s' is not a label", assignment),
+				  "write KEY=VALUE, as in region=eu; a key starts with a letter, "
+				  "and goes on with letters, digits, '_', '.' and '-'");
+	if (strlen(key) > MAX_VALUE_BYTES || strlen(rest + 1) > MAX_VALUE_BYTES)
+		return error_usage("a label's key and value have at most %d bytes",
+				   MAX_VALUE_BYTES);
+	if (text_matches_any(key, reserved))
+		return error_hint(error_usage("the label '%s' describes each sample", key),
+				  "choose another key; host and service may be replaced");
+	return NULL;
+}
+
+static char *service_from_environment(pid_t pid)
+{
+	static const char prefix[] = "OTEL_SERVICE_NAME=";
+	CLEANUP(free) char *path = xasprintf("/proc/%d/environ", pid);
+	CLEANUP(free) char *text = NULL;
+	size_t size = 0;
+	if (error_discard(file_read(path, MAX_ENVIRONMENT_BYTES, &text, &size)))
+		return NULL;
+	for (const char *entry = text; entry < text + size; entry += strlen(entry) + 1)
+		if (text_starts_with(entry, prefix) && entry[strlen(prefix)])
+			return xstrndup(entry + strlen(prefix), MAX_VALUE_BYTES);
+	return NULL;
+}
+
+uint32_t labels_of_process(void *context, pid_t pid, pid_t living, struct profile *profile,
+			   uint32_t labels)
+{
+	CLEANUP(free) char *cgroups = file_try_read("/proc/%d/cgroup", living);
+	struct cgroup_names names = cgroup_names_parse(cgroups ?: "");
+	CLEANUP(free) char *service = service_from_environment(living);
+	if (!service)
+		service = *names.unit ? xstrdup(names.unit) : process_main_name(pid);
+	struct utsname system = {0};
+	uname(&system);
+	labels = profile_set_label(profile, labels, LABEL_SERVICE,
+				   service ?: profile_label(profile, labels, LABEL_PROCESS));
+	labels = profile_set_label(profile, labels, LABEL_HOST, system.nodename);
+	labels = profile_set_label(profile, labels, LABEL_CONTAINER, names.container);
+	labels = profile_set_label(profile, labels, LABEL_POD, names.pod);
+
+	const struct string_vec *assignments = context;
+	VEC_FOREACH(assignment, assignments) {
+		CLEANUP(free) char *key = xstrndup(*assignment, strcspn(*assignment, "="));
+		labels = profile_set_label(profile, labels, key, *assignment + strlen(key) + 1);
+	}
+	return labels;
+}
+
+static uint32_t pool_labels(struct profile *window, uint32_t labels)
+{
+	CLEANUP(free) char *pool = spelling_pool_of(window, labels);
+	labels = profile_set_label(window, labels, LABEL_TID, NULL);
+	labels = profile_set_label(window, labels, LABEL_THREAD, NULL);
+	labels = profile_set_label(window, labels, LABEL_POOL, pool);
+	if (profile_label(window, labels, LABEL_STATE))
+		return labels;
+	return profile_set_label(window, labels, LABEL_STATE, state_name(STATE_RUNNING));
+}
+
+void labels_pool_threads(struct profile *window)
+{
+	CLEANUP(vec_free) struct u32_vec pooled = {0};
+	VEC_EXTEND(&pooled, intern_count(&window->label_sets));
+	VEC_FOREACH(sample, &window->samples) {
+		uint32_t *labels = &pooled.items[sample->labels];
+		sample->labels = *labels = *labels ?: pool_labels(window, sample->labels);
+	}
+}

@@ -1,0 +1,53 @@
+// For events that put uprobes into the targets' files. A uprobe is a breakpoint that the kernel
+// writes into one process's copy of the code, and takes out again when we let go or die.
+//
+// Only entries are probed. A return probe replaces a return address, which crashes a JVM as soon
+// as it walks that stack.
+#pragma once
+
+#include "bpf/abi/probe.h"
+#include "capture/events/trigger.h"
+
+struct probe_site {
+	uint64_t address, semaphore; // in the file's terms
+	union probe_cookie cookie;   // its event and interval are filled in later
+};
+
+DEFINE_VEC(probe_site_vec, struct probe_site)
+
+// One file of one process.
+struct probed_file {
+	struct process *process;
+	struct elf_file *elf;
+	const char *path;
+	uint64_t bias; // the process's address minus the file's; 0 if it is not mapped yet
+};
+
+struct uprobe_plan {
+	struct bpf_program *program;
+	// The files to search: "libc", "c", "libc.so.6" or a path, which need not be mapped yet.
+	// NULL for all.
+	const char *library;
+	// Appends the sites in a file. It is called once for each file of each process, or again
+	// soon for as long as it sets `*incomplete`; a site is probed once however often it is
+	// given.
+	struct error *(*find)(const struct trigger *trigger, const struct probed_file *file,
+			      struct probe_site_vec *sites, bool *incomplete);
+};
+
+// For `choose`: checks the interval, and that the kernel has the `kind` of probe: "uprobe",
+// "kprobe", or NULL for no check.
+MUST_CHECK struct error *probe_choose(const struct trigger *trigger, const char *kind,
+				      struct bpf_program *program);
+// Why the kernel cannot make that kind of probe, or NULL.
+const char *probe_obstacle(const char *kind);
+uint64_t probe_cookie_bits(const struct trigger *trigger, union probe_cookie cookie);
+
+// For `visit` and `release`. They use the trigger's `state`.
+MUST_CHECK struct error *uprobes_visit(struct trigger *trigger, const struct uprobe_plan *plan,
+				       struct processes *all, struct process *process);
+void uprobes_release(struct trigger *trigger);
+// Whether any site has been probed.
+bool uprobes_placed(const struct trigger *trigger);
+// The `check` of an event whose sites are all in libjvm.
+MUST_CHECK struct error *uprobes_check_jvm(const struct trigger *trigger);

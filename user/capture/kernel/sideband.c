@@ -1,0 +1,193 @@
+#include "capture/kernel/sideband.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/reader.h"
+#include "capture/kernel/perf_event.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+
+#define BUFFER_BYTES (128 * 1024UL)
+
+struct queued {
+	struct change change;
+	char *text; // its name or path
+};
+
+struct sideband {
+	struct fd_vec fds;
+	VEC(struct perf_event_mmap_page *) buffers;
+	size_t page_size;
+	VEC(struct queued) queue; // from `next` on, by time
+	size_t next;
+	uint64_t drained_ns; // the queue has every change before this
+	uint64_t lost;
+	struct byte_vec record;
+};
+
+static struct error *map_buffers(struct sideband *sideband, int epoll_fd)
+{
+	VEC_FOREACH(fd, &sideband->fds) {
+		void *buffer = mmap(NULL, sideband->page_size + BUFFER_BYTES,
+				    PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);
+		if (buffer == MAP_FAILED)
+			return perf_event_explain_mapping(errno);
+		VEC_PUSH(&sideband->buffers, buffer);
+		if (epoll_ctl(epoll_fd, EPOLL_CTL_ADD, *fd, &(struct epoll_event){EPOLLIN}) != 0)
+			return error_errno(errno, "cannot watch a perf buffer");
+	}
+	return NULL;
+}
+
+struct error *sideband_create(int epoll_fd, bool prompt, struct sideband **ret)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.sample_type = PERF_SAMPLE_TIME,
+		.sample_id_all = 1,
+		.mmap = 1,
+		.mmap2 = 1,
+		.comm = 1,
+		.comm_exec = 1,
+		.task = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+		.watermark = 1,
+		.wakeup_watermark = prompt ? 1 : BUFFER_BYTES / 4,
+	};
+	struct sideband *sideband = xcalloc(1, sizeof(*sideband));
+	sideband->page_size = sysconf(_SC_PAGESIZE);
+	struct error *err =
+		perf_event_open_all(&attr, &sideband->fds) ?: map_buffers(sideband, epoll_fd);
+	if (err)
+		sideband_destroy(sideband);
+	else
+		*ret = sideband;
+	return err;
+}
+
+void sideband_destroy(struct sideband *sideband)
+{
+	if (!sideband)
+		return;
+	VEC_FOREACH(buffer, &sideband->buffers)
+		munmap(*buffer, sideband->page_size + BUFFER_BYTES);
+	VEC_FOREACH(queued, &sideband->queue)
+		free(queued->text);
+	fd_vec_close(&sideband->fds);
+	VEC_FREE(&sideband->buffers);
+	VEC_FREE(&sideband->queue);
+	VEC_FREE(&sideband->record);
+	free(sideband);
+}
+
+// The layouts are in perf_event_open(2). False for a record that changes no process.
+static bool parse_record(const struct perf_event_header *header, struct reader *body,
+			 struct change *change, const char **text)
+{
+	change->pid = (pid_t)reader_le(body, 4);
+	pid_t second = (pid_t)reader_le(body, 4);
+	switch (header->type) {
+	case PERF_RECORD_FORK:
+		change->type = CHANGE_FORK;
+		change->parent = second;
+		return change->pid != change->parent; // else a new thread
+	case PERF_RECORD_COMM:
+		change->type =
+			header->misc & PERF_RECORD_MISC_COMM_EXEC ? CHANGE_EXEC : CHANGE_RENAME;
+		*text = reader_string(body);
+		return change->pid == second; // the leader's name is the process's
+	case PERF_RECORD_MMAP2:
+		change->type = CHANGE_MAP;
+		change->region.start = reader_le(body, 8);
+		change->region.end = change->region.start + reader_le(body, 8);
+		change->region.offset = reader_le(body, 8);
+		reader_bytes(body, 8); // the device
+		change->region.inode = reader_le(body, 8);
+		reader_bytes(body, 16); // the inode's generation, protection and flags
+		*text = reader_string(body);
+		return true;
+	default:
+		return false;
+	}
+}
+
+static void enqueue(struct sideband *sideband, const uint8_t *record, size_t size)
+{
+	const struct perf_event_header *header = (const void *)record;
+	struct reader body = reader_over(header + 1, size - sizeof(*header));
+	if (header->type == PERF_RECORD_LOST) {
+		reader_bytes(&body, 8);
+		sideband->lost += reader_le(&body, 8);
+		return;
+	}
+	struct queued queued = {0};
+	const char *text = "";
+	// A process that our pid namespace cannot see has pid 0.
+	if (!parse_record(header, &body, &queued.change, &text) || queued.change.pid <= 0)
+		return;
+	memcpy(&queued.change.time_ns, record + size - sizeof(uint64_t), sizeof(uint64_t));
+	queued.change.name = queued.change.region.path = queued.text = xstrdup(text);
+	VEC_PUSH(&sideband->queue, queued);
+}
+
+static void drain_buffer(struct sideband *sideband, struct perf_event_mmap_page *buffer)
+{
+	const uint8_t *data = (const uint8_t *)buffer + sideband->page_size;
+	uint64_t head = __atomic_load_n(&buffer->data_head, __ATOMIC_ACQUIRE);
+	for (uint64_t tail = buffer->data_tail; tail < head;) {
+		size_t at = tail % BUFFER_BYTES;
+		size_t size = ((const struct perf_event_header *)(data + at))->size;
+		size_t before_wrap = MIN(size, BUFFER_BYTES - at);
+		sideband->record.count = 0;
+		VEC_APPEND(&sideband->record, data + at, before_wrap);
+		VEC_APPEND(&sideband->record, data, size - before_wrap);
+		enqueue(sideband, sideband->record.items, size);
+		tail += size;
+	}
+	__atomic_store_n(&buffer->data_tail, head, __ATOMIC_RELEASE);
+}
+
+static int compare_times(const void *a, const void *b)
+{
+	return COMPARE(((const struct queued *)a)->change.time_ns,
+		       ((const struct queued *)b)->change.time_ns);
+}
+
+static void drain(struct sideband *sideband)
+{
+	size_t kept = 0;
+	for (size_t i = 0; i < sideband->queue.count; i++) {
+		if (i < sideband->next)
+			free(sideband->queue.items[i].text);
+		else
+			sideband->queue.items[kept++] = sideband->queue.items[i];
+	}
+	sideband->queue.count = kept;
+	sideband->next = 0;
+
+	sideband->drained_ns = clock_monotonic_ns();
+	VEC_FOREACH(buffer, &sideband->buffers)
+		drain_buffer(sideband, *buffer);
+	VEC_SORT(&sideband->queue, compare_times);
+}
+
+const struct change *sideband_next(struct sideband *sideband, uint64_t time_ns)
+{
+	if (time_ns > sideband->drained_ns)
+		drain(sideband);
+	if (sideband->next == sideband->queue.count ||
+	    sideband->queue.items[sideband->next].change.time_ns > time_ns)
+		return NULL;
+	return &sideband->queue.items[sideband->next++].change;
+}
+
+uint64_t sideband_take_lost(struct sideband *sideband)
+{
+	uint64_t lost = sideband->lost;
+	sideband->lost = 0;
+	return lost;
+}

@@ -1,0 +1,49 @@
+// The executables and libraries that targets have mapped, each opened once however many share it.
+#pragma once
+
+#include "base/map.h"
+#include "capture/kernel/sideband.h"
+#include "unwind/table.h"
+
+// A process's root folder, shared by those that have the same.
+struct root {
+	int fd;
+	uint64_t key;
+	size_t references;
+};
+
+struct binary {
+	struct elf_file *elf;
+	uint64_t key; // no other contents have the same
+	struct unwind_table table;
+	bool has_table;
+	struct root *root;
+	size_t references;
+	uint64_t unused_since_ns;
+};
+
+// Zero-initialise, and set `nodes.map_fd`.
+struct binaries {
+	struct node_store nodes;
+	struct map roots, files; // by key
+	size_t unused;
+};
+
+// Each of these returns a new reference, or NULL if the thing cannot be opened.
+struct root *binaries_open_root(struct binaries *binaries, pid_t pid);
+// Finds the very file that was mapped, even if it has been deleted or replaced since, or the
+// process has gone (but not both). `root` may be NULL.
+struct binary *binaries_open(struct binaries *binaries, pid_t pid, struct root *root,
+			     const struct code_region *region);
+
+// All four take NULL.
+struct root *root_share(struct root *root);
+struct binary *binary_share(struct binaries *binaries, struct binary *binary);
+void root_release(struct binaries *binaries, struct root *root);
+void binary_release(struct binaries *binaries, struct binary *binary);
+
+// A few unused files stay for a while, since short-lived processes tend to come again.
+// This closes those whose time is up.
+void binaries_sweep(struct binaries *binaries, uint64_t now_ns);
+// After every reference is released.
+void binaries_clear(struct binaries *binaries);

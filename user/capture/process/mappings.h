@@ -1,0 +1,26 @@
+// The executable mappings of one process, and the tables that the unwinder gets for them.
+#pragma once
+
+#include "capture/process/process.h"
+
+// Replaces whatever the region overlaps.
+void mappings_add(struct processes *all, struct process *process, const struct code_region *region);
+// Adds what /proc/PID/maps lists and we lack.
+void mappings_scan(struct processes *all, struct process *process);
+void mappings_inherit(struct processes *all, struct process *child, const struct process *parent);
+void mappings_clear(struct processes *all, struct process *process);
+
+// NULL if nothing is mapped there. The pointer lasts until the mappings change.
+struct mapping *mappings_find(const struct process *process, uint64_t address);
+// Opens the mapping's file if that has not been tried. NULL for generated code, or on failure.
+struct binary *mapping_binary(struct processes *all, struct process *process,
+			      struct mapping *mapping);
+// Whether it holds code that was generated at run time.
+bool mapping_is_generated(const struct mapping *mapping);
+
+// Loads the table for the code at `pc`. False if that gives a walk nothing new.
+bool mappings_load_at(struct processes *all, struct process *process, uint64_t pc);
+// Loads the tables that walks are likely to need, so that they need not be deferred.
+void mappings_load_likely(struct processes *all, struct process *process);
+// Brings `process->tables` and BPF's copy up to date.
+void mappings_publish(struct processes *all, struct process *process);

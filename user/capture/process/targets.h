@@ -1,0 +1,32 @@
+// Which processes a TARGET means at the moment.
+#pragma once
+
+#include "base/map.h"
+#include "capture/capture.h"
+#include "proc/process.h"
+
+#include <regex.h>
+
+// Zero-initialise, then call targets_prepare.
+struct targets {
+	const struct target *target;
+	struct pid_vec leaders; // of `target->pids`, which may name threads
+	regex_t name;
+	bool has_name;
+	char *cgroup; // its folder
+};
+
+// Fails for a pid that does not exist, a bad expression or a missing cgroup.
+MUST_CHECK struct error *targets_prepare(struct targets *targets, const struct target *target);
+void targets_clear(struct targets *targets);
+
+// Appends what --name, --cgroup and -a select now; a pid may come twice. Pids that are keys of
+// `known` are not looked at for their names.
+void targets_search(const struct targets *targets, const struct map *known, struct pid_vec *pids);
+// Why a search found nothing.
+MUST_CHECK struct error *targets_explain_none(const struct targets *targets);
+
+static inline bool targets_can_grow(const struct targets *targets)
+{
+	return targets->has_name || targets->cgroup || targets->target->all;
+}

@@ -1,0 +1,216 @@
+#include "capture/stacks/stacks.h"
+
+#include "base/text.h"
+#include "capture/process/mappings.h"
+
+#include <bpf/bpf.h>
+#include <sys/uio.h>
+
+// Each retry has one more table, so this bounds the libraries on one stack.
+#define MAX_RETRIES 32
+
+void stacks_learn_user(struct stacks *stacks, struct process *process,
+		       const struct raw_stack *stack)
+{
+	if (map_find(&stacks->by_id, stack->id))
+		return;
+	size_t skipped = !(stack->id & STACK_ID_WHOLE);
+	enum walk_status status = stack->status;
+	if (status == WALK_UNKNOWN_CODE && process->java &&
+	    (process->java_starting || stack->time_ns < process->java_known_ns))
+		status = WALK_RUNTIME_STARTING;
+	uint32_t named = names_user_stack(stacks->names, process, stack->frames + skipped,
+					  stack->depth - skipped, status);
+	map_insert(&stacks->by_id, stack->id)->number = named;
+}
+
+void stacks_learn_kernel(struct stacks *stacks, const struct kernel_stack *stack, size_t size)
+{
+	if (map_find(&stacks->by_id, stack->id))
+		return;
+	size_t depth = (size - offsetof(struct kernel_stack, addresses)) / sizeof(uint64_t);
+	uint32_t named = names_kernel_stack(stacks->names, stack->addresses, depth);
+	map_insert(&stacks->by_id, stack->id)->number = named;
+}
+
+struct walked_memory {
+	pid_t pid;
+	int nodes_fd;
+	const struct stack_copy *copy; // or NULL
+	size_t copied_bytes;
+	bool overran; // a read went past the end of a copy that stopped short of the stack's
+};
+
+static bool read_live(void *context, void *to, size_t size, uint64_t address)
+{
+	const struct walked_memory *memory = context;
+	struct iovec local = {to, size}, remote = {(void *)address, size};
+	return process_vm_readv(memory->pid, &local, 1, &remote, 1, 0) == (ssize_t)size;
+}
+
+static bool read_copy(void *context, void *to, size_t size, uint64_t address)
+{
+	struct walked_memory *memory = context;
+	uint64_t offset = address - memory->copy->address;
+	if (offset < memory->copied_bytes) {
+		// The unwinder reads to the end of a page, and a whole copy ends with the frames.
+		size_t held = MIN(size, memory->copied_bytes - offset);
+		memset(mempcpy(to, memory->copy->bytes + offset, held), 0, size - held);
+		return true;
+	}
+	memory->overran |= memory->copy->was_cut && offset < 8 << 20;
+	return false;
+}
+
+static bool read_node(void *context, uint32_t id, struct table_node *node)
+{
+	return bpf_map_lookup_elem(((const struct walked_memory *)context)->nodes_fd, &id, node) ==
+	       0;
+}
+
+// Walks again and again, loading the table that each walk lacked.
+static uint32_t walk(struct stacks *stacks, struct process *process, struct walk_start *start,
+		     struct walked_memory memory)
+{
+	struct processes *all = stacks->names->processes;
+	memory.pid = process->pid;
+	memory.nodes_fd = all->binaries.nodes.map_fd;
+	process_poll_java(all, process);
+	mappings_publish(all, process);
+	struct host_source source = {process->tables, read_live, memory.copy ? read_copy : NULL,
+				     read_node, &memory};
+	if (!memory.copy)
+		host_walker_read_thread(stacks->walker, &source, start);
+
+	const struct raw_stack *stack = host_walker_walk(stacks->walker, &source, start);
+	for (int retry = 0; retry < MAX_RETRIES && stack->status == WALK_UNKNOWN_CODE; retry++) {
+		if (!mappings_load_at(all, process, host_walker_last_pc(stacks->walker)))
+			break;
+		mappings_publish(all, process);
+		stack = host_walker_walk(stacks->walker, &source, start);
+	}
+
+	enum walk_status status = stack->status;
+	bool broken = status != WALK_COMPLETE && status != WALK_TRUNCATED;
+	bool knew_no_java =
+		process->java_starting || (process->java && !start->runtime.hotspot.address);
+	if (broken && memory.overran)
+		status = WALK_TRUNCATED;
+	else if (broken && knew_no_java && (process->java_starting || process_walks_java(process)))
+		status = WALK_RUNTIME_STARTING;
+	return names_user_stack(stacks->names, process, stack->frames, stack->depth, status);
+}
+
+void stacks_learn_copy(struct stacks *stacks, struct process *process,
+		       const struct stack_copy *copy, size_t size)
+{
+	struct walk_start start = copy->start;
+	uint32_t named =
+		walk(stacks, process, &start,
+		     (struct walked_memory){.copy = copy, .copied_bytes = size - sizeof(*copy)});
+	map_insert(&stacks->by_id, copy->id)->number = named;
+}
+
+uint32_t stacks_walk_live(struct stacks *stacks, struct process *process, struct walk_start *start)
+{
+	return start->registers.pc ? walk(stacks, process, start, (struct walked_memory){0}) : 0;
+}
+
+bool stacks_find(const struct stacks *stacks, uint64_t id, uint32_t *stack)
+{
+	const union map_value *known = map_find(&stacks->by_id, id);
+	*stack = known ? known->number : 0;
+	return known || !id;
+}
+
+static void append(struct stacks *stacks, uint32_t id)
+{
+	struct stack stack = profile_stack(stacks->names->profile, id);
+	VEC_APPEND(&stacks->scratch, stack.frames, stack.depth);
+}
+
+static uint32_t take_scratch(struct stacks *stacks)
+{
+	size_t depth = stacks->scratch.count;
+	stacks->scratch.count = 0;
+	return profile_add_stack(stacks->names->profile, stacks->scratch.items, depth);
+}
+
+bool stacks_of_sample(struct stacks *stacks, struct process *process,
+		      const struct sample_message *sample, uint32_t *stack)
+{
+	uint32_t user, kernel;
+	if (!stacks_find(stacks, sample->stacks.user, &user) ||
+	    !stacks_find(stacks, sample->stacks.kernel, &kernel))
+		return false;
+	append(stacks, user);
+	if (sample->stacks.user && !(sample->stacks.user & STACK_ID_WHOLE))
+		names_add_frame(stacks->names, process, &sample->leaf, &stacks->scratch);
+	append(stacks, kernel);
+	if (!stacks->scratch.count)
+		VEC_PUSH(&stacks->scratch,
+			 profile_add_marker(stacks->names->profile, MARKER_UNKNOWN));
+	*stack = take_scratch(stacks);
+	return true;
+}
+
+uint32_t stacks_join(struct stacks *stacks, uint32_t lower, uint32_t upper)
+{
+	append(stacks, lower);
+	append(stacks, upper);
+	return take_scratch(stacks);
+}
+
+uint32_t stacks_push(struct stacks *stacks, uint32_t stack, uint32_t frame)
+{
+	append(stacks, stack);
+	VEC_PUSH(&stacks->scratch, frame);
+	return take_scratch(stacks);
+}
+
+// The depth at which an interrupt entered this kernel stack, or -1.
+static ptrdiff_t find_interrupt(const struct profile *profile, struct stack stack)
+{
+	static const char *const entries[] = {"asm_sysvec_*", "asm_common_interrupt", "el*_irq"};
+	for (ptrdiff_t depth = (ptrdiff_t)stack.depth - 1; depth >= 0; depth--)
+		for (size_t i = 0; i < ARRAY_SIZE(entries); i++)
+			if (text_matches(profile_frame_name(profile, stack.frames[depth]),
+					 entries[i]))
+				return depth;
+	return -1;
+}
+
+uint32_t stacks_add_waker(struct stacks *stacks, uint32_t stack, struct stack_ids waker)
+{
+	struct profile *profile = stacks->names->profile;
+	uint32_t user, kernel;
+	if (!stacks_find(stacks, waker.user, &user) || !stacks_find(stacks, waker.kernel, &kernel))
+		return stack;
+	append(stacks, stack);
+	VEC_PUSH(&stacks->scratch, profile_add_marker(profile, MARKER_WOKEN_BY));
+	// When a timer or a device ends the wait, whatever it interrupted had no part in that.
+	struct stack frames = profile_stack(profile, kernel);
+	ptrdiff_t interrupt = find_interrupt(profile, frames);
+	if (interrupt < 0)
+		append(stacks, user);
+	size_t first = MAX(interrupt, 0);
+	VEC_APPEND(&stacks->scratch, frames.frames + first, frames.depth - first);
+	return take_scratch(stacks);
+}
+
+size_t stacks_memory(const struct stacks *stacks)
+{
+	return (stacks->by_id.capacity + stacks->names->native.capacity) * sizeof(struct map_entry);
+}
+
+void stacks_forget(struct stacks *stacks)
+{
+	map_clear(&stacks->by_id);
+}
+
+void stacks_clear(struct stacks *stacks)
+{
+	stacks_forget(stacks);
+	VEC_FREE(&stacks->scratch);
+	host_walker_destroy(stacks->walker);
+}

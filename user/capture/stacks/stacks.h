@@ -1,0 +1,42 @@
+// What BPF's stack ids stand for, and the walks that are left to the loader.
+#pragma once
+
+#include "capture/stacks/names.h"
+#include "unwind/host_walk.h"
+
+// Zero-initialise, and set the first two.
+struct stacks {
+	struct names *names;
+	struct host_walker *walker;
+
+	struct map by_id; // a stack of `names->profile`
+	struct u32_vec scratch;
+};
+
+// Each takes the message that announces an id, and its size.
+void stacks_learn_user(struct stacks *stacks, struct process *process,
+		       const struct raw_stack *stack);
+void stacks_learn_kernel(struct stacks *stacks, const struct kernel_stack *stack, size_t size);
+void stacks_learn_copy(struct stacks *stacks, struct process *process,
+		       const struct stack_copy *copy, size_t size);
+
+// Walks a thread that is off the CPU, through its live memory. Returns its user stack, and fills
+// `start->runtime.hotspot`.
+uint32_t stacks_walk_live(struct stacks *stacks, struct process *process, struct walk_start *start);
+
+// The stack that an id stands for; the empty one for 0. False if the id is unknown.
+bool stacks_find(const struct stacks *stacks, uint64_t id, uint32_t *stack);
+
+// The whole stack of a sample: user, leaf, kernel. False if an id is unknown.
+bool stacks_of_sample(struct stacks *stacks, struct process *process,
+		      const struct sample_message *sample, uint32_t *stack);
+
+// One stack on top of another; and with one frame on top.
+uint32_t stacks_join(struct stacks *stacks, uint32_t lower, uint32_t upper);
+uint32_t stacks_push(struct stacks *stacks, uint32_t stack, uint32_t frame);
+// With [woken by] and the waker's stack on top.
+uint32_t stacks_add_waker(struct stacks *stacks, uint32_t stack, struct stack_ids waker);
+
+size_t stacks_memory(const struct stacks *stacks);
+void stacks_forget(struct stacks *stacks);
+void stacks_clear(struct stacks *stacks);

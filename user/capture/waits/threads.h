@@ -1,0 +1,52 @@
+// The threads that samples came from: their labels, and how much of their time is accounted for.
+#pragma once
+
+#include "capture/stacks/names.h"
+#include "profile/model/state.h"
+
+// Where a thread waits, and why.
+struct wait_site {
+	uint32_t stack; // 0 if there is none
+	uint32_t lock;	// the frame of the lock's class, or 0
+	uint8_t state;	// enum thread_state, while it is blocked there
+	bool idle;
+};
+
+struct thread {
+	pid_t pid;
+	uint64_t image;
+	char comm[16];
+	char *name;
+	uint64_t named_ns;
+	bool has_java_name;
+	uint32_t process_labels;	   // that `labels` were made from
+	uint32_t labels;		   // 0 until needed; likewise the next
+	uint32_t by_state[STATE_COUNT][2]; // and whether idle
+	bool seen;			   // in this window
+
+	uint64_t attributed_ns[TIMELINE_COUNT];
+	// For the time that is left over at an edge: the last sample on each timeline.
+	struct wait_site last[TIMELINE_COUNT];
+	// A wait that the loader walked while it was open.
+	struct wait_site open_site;
+	uint64_t open_since_ns, open_walked_ns;
+};
+
+// Zero-initialise, and set the first.
+struct threads {
+	struct names *names;
+	struct map by_tid;
+};
+
+// `java_thread` is the address of its JavaThread, or 0 if that is not known.
+struct thread *threads_get(struct threads *threads, struct process *process,
+			   const struct thread_identity *identity, uint64_t java_thread,
+			   uint64_t now_ns);
+uint32_t thread_labels_in(struct threads *threads, struct thread *thread, enum thread_state state,
+			  bool idle);
+void threads_remove(struct threads *threads, pid_t tid);
+// Drops those that were not seen since the last call.
+void threads_sweep(struct threads *threads);
+// Translates what they refer to into the copier's target, which is to replace `names->profile`.
+void threads_move(struct threads *threads, struct copier *copier);
+void threads_clear(struct threads *threads);

@@ -1,0 +1,321 @@
+#include "http/server.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/escape.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "http/guard.h"
+#include "http/watchdog.h"
+
+#include <errno.h>
+#include <microhttpd.h>
+
+#define DEFAULT_CONNECTIONS 64
+#define DEFAULT_PATIENCE_NS (30 * NS_PER_S)
+#define MAX_PEM_BYTES (1 << 20)
+#define JSON_TYPE "application/json"
+
+struct bound_route {
+	const struct http_route *route;
+	void *context;
+};
+
+struct http_server {
+	struct http_options options;
+	struct http_listener listener;
+	struct http_guard guard;
+	char *certificate, *key; // PEM, or NULL
+	char *url;
+	VEC(struct bound_route) routes;
+	struct watchdog *watchdog;
+	struct MHD_Daemon *daemon;
+};
+
+// One request, from its headers to its reply.
+struct exchange {
+	struct http_request request;
+	struct bound_route target;
+	struct http_reply reply;
+};
+
+const char *http_header(const struct http_request *request, const char *name)
+{
+	return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
+}
+
+static int socket_of(struct MHD_Connection *connection)
+{
+	return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
+static unsigned status_of(const struct error *err)
+{
+	switch (err->errnum) {
+	case ETIMEDOUT:
+		return MHD_HTTP_SERVICE_UNAVAILABLE;
+	case EFBIG:
+		return 422; // its macro has changed its name
+	case ENODATA:
+		return MHD_HTTP_NOT_FOUND;
+	default:
+		return err->usage ? MHD_HTTP_BAD_REQUEST : MHD_HTTP_INTERNAL_SERVER_ERROR;
+	}
+}
+
+static void replace_with_error(struct http_reply *reply, const struct error *err)
+{
+	*reply = (struct http_reply){reply->body, .status = reply->status ?: status_of(err),
+				     .retry_after_s = reply->retry_after_s};
+	rewind(reply->body);
+	fputs("{\"error\": ", reply->body);
+	escape_json(reply->body, err->message);
+	fputs(", \"hint\": ", reply->body);
+	if (err->hint)
+		escape_json(reply->body, err->hint);
+	fputs(err->hint ? "}\n" : "null}\n", reply->body);
+}
+
+static void add_headers(struct MHD_Response *response, const struct http_request *request,
+			const struct http_reply *reply)
+{
+	MHD_add_response_header(response, "Content-Type", reply->content_type ?: JSON_TYPE);
+	MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+	MHD_add_response_header(response, "Cache-Control", "no-store");
+	if (reply->content_policy)
+		MHD_add_response_header(response, "Content-Security-Policy", reply->content_policy);
+	if (reply->status == MHD_HTTP_UNAUTHORIZED) {
+		// Basic makes a browser ask for a password, even over the web UI's own form.
+		const char *given = http_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
+		bool is_bearer = given && text_starts_with(given, "Bearer ");
+		MHD_add_response_header(response, "WWW-Authenticate",
+					is_bearer ? "Bearer realm=\"Smolder\""
+						  : "Basic realm=\"Smolder\"");
+	}
+	if (reply->retry_after_s) {
+		CLEANUP(free) char *seconds = xasprintf("%u", reply->retry_after_s);
+		MHD_add_response_header(response, "Retry-After", seconds);
+	}
+	if (*reply->file_name) {
+		CLEANUP(free)
+		char *text = xasprintf("attachment; filename=\"%s\"", reply->file_name);
+		MHD_add_response_header(response, "Content-Disposition", text);
+	}
+}
+
+// Runs the handler, unless there is a refusal, which it takes.
+static enum MHD_Result answer(struct exchange *exchange, struct error *refusal)
+{
+	CLEANUP(error_destroy) struct error *err = refusal;
+	struct http_reply *reply = &exchange->reply;
+	CLEANUP(free) char *body = NULL;
+	size_t size = 0;
+	if (!(reply->body = open_memstream(&body, &size)))
+		return MHD_NO;
+	err = err
+		      ?: exchange->target.route->handle(exchange->target.context,
+							&exchange->request, reply);
+	if (err)
+		replace_with_error(reply, err);
+	struct MHD_Response *response =
+		fclose(reply->body) == 0
+			? MHD_create_response_from_buffer(size, body, MHD_RESPMEM_MUST_FREE)
+			: NULL;
+	if (!response)
+		return MHD_NO;
+	body = NULL;
+	add_headers(response, &exchange->request, reply);
+	enum MHD_Result result = MHD_queue_response(exchange->request.connection,
+						    reply->status ?: MHD_HTTP_OK, response);
+	MHD_destroy_response(response);
+	return result;
+}
+
+static struct error *admit(const struct http_server *server, struct exchange *exchange,
+			   const char *method)
+{
+	const struct http_request *request = &exchange->request;
+	unsigned *status = &exchange->reply.status;
+	VEC_FOREACH(candidate, &server->routes)
+		if (!exchange->target.route && text_matches(request->path, candidate->route->path))
+			exchange->target = *candidate;
+	const struct http_route *route = exchange->target.route;
+	struct error *err = http_guard_admit(&server->guard, request,
+					     route ? route->access : HTTP_PUBLIC, status);
+	if (err)
+		return err;
+	if (!route) {
+		*status = MHD_HTTP_NOT_FOUND;
+		return error_create("there is nothing at %s", request->path);
+	}
+	if (route->max_body_bytes ? !text_equals(method, "POST")
+				  : !text_equals(method, "GET") && !text_equals(method, "HEAD")) {
+		*status = MHD_HTTP_METHOD_NOT_ALLOWED;
+		return error_create("%s does not take %s", request->path, method);
+	}
+	if (strtoull(http_header(request, "Content-Length") ?: "0", NULL, 10) >
+	    route->max_body_bytes) {
+		*status = 413; // its macro has changed its name
+		return error_create("the body is longer than %s",
+				    size_format(route->max_body_bytes).text);
+	}
+	return NULL;
+}
+
+static enum MHD_Result add_parameter(void *context, UNUSED enum MHD_ValueKind kind,
+				     const char *name, const char *value)
+{
+	struct http_request *request = context;
+	if (*name)
+		VEC_PUSH(&request->parameters, {name, value ?: ""});
+	return MHD_YES;
+}
+
+// Called with the headers, with each piece of the body, and then once more.
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
+				  const char *path, const char *method, UNUSED const char *version,
+				  const char *piece, size_t *piece_size, void **state)
+{
+	struct http_server *server = context;
+	struct exchange *exchange = *state;
+	if (!exchange) {
+		exchange = *state = xcalloc(1, sizeof(*exchange));
+		exchange->request = (struct http_request){.path = path, .connection = connection};
+		struct error *refusal = admit(server, exchange, method);
+		return refusal ? answer(exchange, refusal) : MHD_YES;
+	}
+	struct http_request *request = &exchange->request;
+	if (*piece_size) {
+		// A chunked body has no length in advance, and no reply can be sent in its midst.
+		if (request->body.count + *piece_size > exchange->target.route->max_body_bytes)
+			return MHD_NO;
+		VEC_APPEND(&request->body, piece, *piece_size);
+		*piece_size = 0;
+		return MHD_YES;
+	}
+	watchdog_release(server->watchdog, socket_of(connection));
+	MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_parameter, request);
+	return answer(exchange, NULL);
+}
+
+static void on_completion(void *context, struct MHD_Connection *connection, void **state,
+			  enum MHD_RequestTerminationCode code)
+{
+	struct http_server *server = context;
+	if (code == MHD_REQUEST_TERMINATED_COMPLETED_OK)
+		watchdog_watch(server->watchdog, socket_of(connection));
+	struct exchange *exchange = TAKE(*state);
+	if (!exchange)
+		return;
+	VEC_FREE(&exchange->request.parameters);
+	VEC_FREE(&exchange->request.body);
+	free(exchange);
+}
+
+static void on_connection(void *context, struct MHD_Connection *connection, UNUSED void **state,
+			  enum MHD_ConnectionNotificationCode code)
+{
+	struct http_server *server = context;
+	if (code == MHD_CONNECTION_NOTIFY_STARTED)
+		watchdog_watch(server->watchdog, socket_of(connection));
+	else
+		watchdog_release(server->watchdog, socket_of(connection));
+}
+
+static struct error *read_tls_files(struct http_server *server)
+{
+	const struct http_options *options = &server->options;
+	if (!options->tls_cert_file != !options->tls_key_file)
+		return error_usage("--tls-cert-file and --tls-key-file go together");
+	if (!options->tls_cert_file)
+		return NULL;
+#ifdef SMOLDER_STATIC
+	return error_hint(
+		error_create("this static build of Smolder has no TLS"),
+		"use the Debian package or a build from source, or a proxy that adds TLS");
+#endif
+	return file_read(options->tls_cert_file, MAX_PEM_BYTES, &server->certificate, NULL)
+		       ?: file_read(options->tls_key_file, MAX_PEM_BYTES, &server->key, NULL);
+}
+
+struct error *http_server_create(const struct http_options *options, struct http_server **ret)
+{
+	CLEANUP(http_server_destroy) struct http_server *server = xcalloc(1, sizeof(*server));
+	server->options = *options;
+	struct error *err = http_listener_bind(options->listen, &server->listener);
+	err = err ?: http_guard_prepare(&server->guard, &server->options, &server->listener);
+	err = err ?: read_tls_files(server);
+	if (err)
+		return err;
+	server->url = xasprintf("http%s://%s", server->key ? "s" : "", server->listener.authority);
+	*ret = TAKE(server);
+	return NULL;
+}
+
+void http_server_destroy(struct http_server *server)
+{
+	if (!server)
+		return;
+	if (server->daemon)
+		MHD_stop_daemon(server->daemon);
+	watchdog_destroy(server->watchdog);
+	http_guard_clear(&server->guard);
+	http_listener_clear(&server->listener);
+	VEC_FREE(&server->routes);
+	free(server->certificate);
+	free(server->key);
+	free(server->url);
+	free(server);
+}
+
+void http_server_add(struct http_server *server, const struct http_route *routes, void *context)
+{
+	for (; routes->path; routes++)
+		VEC_PUSH(&server->routes, {routes, context});
+}
+
+static struct MHD_Daemon *start_daemon(struct http_server *server, uint64_t patience_ns)
+{
+	struct MHD_OptionItem tls[] = {
+		{server->key ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, server->key},
+		{MHD_OPTION_HTTPS_MEM_CERT, 0, server->certificate},
+		{MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
+		{MHD_OPTION_END},
+	};
+	struct MHD_OptionItem settings[] = {
+		{MHD_OPTION_LISTEN_SOCKET, TAKE_FD(server->listener.fd)},
+		{MHD_OPTION_CONNECTION_LIMIT,
+		 server->options.max_connections ?: DEFAULT_CONNECTIONS},
+		{MHD_OPTION_CONNECTION_TIMEOUT, patience_ns / NS_PER_S + 1},
+		{MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completion, server},
+		{MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, server},
+		{MHD_OPTION_ARRAY, 0, tls},
+		{MHD_OPTION_END},
+	};
+	unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD |
+			 MHD_USE_ITC | (server->key ? MHD_USE_TLS : 0);
+	return MHD_start_daemon(flags, 0, NULL, NULL, on_request, server, MHD_OPTION_ARRAY,
+				settings, MHD_OPTION_END);
+}
+
+struct error *http_server_start(struct http_server *server)
+{
+	uint64_t patience_ns = server->options.patience_ns ?: DEFAULT_PATIENCE_NS;
+	struct error *err = NULL;
+	VEC_FOREACH(bound, &server->routes)
+		err = err ?: http_guard_check_exposure(&server->guard, bound->route->access);
+	if (!err && listen(server->listener.fd, SOMAXCONN) != 0)
+		err = error_errno(errno, "cannot listen on %s", server->listener.authority);
+	err = err ?: watchdog_create(patience_ns, &server->watchdog);
+	if (err || (server->daemon = start_daemon(server, patience_ns)))
+		return err;
+	err = error_create("cannot start the server at %s", server->url);
+	return server->key ? error_hint(err, "the certificate and its key must be PEM, and match")
+			   : err;
+}
+
+const char *http_server_url(const struct http_server *server)
+{
+	return server->url;
+}

@@ -1,0 +1,201 @@
+#include "profile/analysis/diff.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "profile/model/copy.h"
+#include "profile/model/state.h"
+
+static struct error *pick_events(const struct profile *before, const struct profile *after,
+				 const char *wanted, const struct event *ret[2])
+{
+	VEC_FOREACH(event, &after->events) {
+		ret[0] = profile_find_event(before, event->name);
+		ret[1] = event;
+		if (ret[0] && (!wanted || text_equals(event->name, wanted)))
+			return NULL;
+	}
+	const struct profile *sides[] = {before, after};
+	for (size_t i = 0; i < ARRAY_SIZE(sides); i++) {
+		if (!sides[i]->events.count)
+			return error_create(
+				"there is nothing to compare: a profile has no samples");
+		ret[i] = wanted ? profile_find_event(sides[i], wanted) : sides[i]->events.items;
+		if (!ret[i])
+			return error_hint(error_create("the %s profile has no event '%s'",
+						       i ? "second" : "first", wanted),
+					  "it starts with '%s'", sides[i]->events.items[0].name);
+	}
+	return NULL;
+}
+
+// Unequal weights are worth fewer samples (Kish). A wait is measured rather than sampled, so it is
+// worth one for each interval that it lasts.
+static double sample_size(const struct measure *measure)
+{
+	const struct event *event = &measure->profile->events.items[measure->event];
+	if (event_holds_waits(event) && event->period)
+		return (double)measure->weight / (double)event->period;
+	double squares = 0;
+	VEC_FOREACH(sample, &measure->profile->samples) {
+		double amount = (double)measure_amount(measure, sample);
+		squares += amount * amount / (double)MAX(sample->count, 1);
+	}
+	return (double)measure->total * (double)measure->total / squares;
+}
+
+// Adds one event of `from` to `to`, under a new name.
+static void copy_event(struct profile *to, const struct profile *from, uint32_t event,
+		       const char *name)
+{
+	struct event renamed = from->events.items[event];
+	renamed.name = name;
+	uint32_t index = profile_add_event(to, &renamed);
+	CLEANUP(copier_clear) struct copier copier = {.to = to, .from = from};
+	VEC_FOREACH(sample, &from->samples) {
+		if (sample->event != event)
+			continue;
+		struct sample copy = {
+			.count = sample->count, .weight = sample->weight, .event = index};
+		copy.stack = copier_stack(&copier, sample->stack);
+		copy.labels = copier_labels(&copier, sample->labels);
+		profile_add_sample(to, copy);
+	}
+	VEC_FOREACH(property, &from->properties)
+		profile_set_property(to, property->key, property->value);
+}
+
+static struct error *add_side(struct diff *diff, struct diff_side *side,
+			      const struct profile *profile, const struct event *event,
+			      const struct view *view)
+{
+	// Process names would keep apart what differs only in how many processes ran.
+	struct view adjusted = *view;
+	adjusted.merge_processes = true;
+	adjusted.reverse = false;
+	CLEANUP(profile_destroy) struct profile *viewed = NULL;
+	struct error *err = view_apply(&adjusted, profile, &viewed);
+	if (err)
+		return error_wrap(err, "%s", side->name);
+
+	copy_event(diff->profile, viewed, event - profile->events.items,
+		   side == &diff->before ? "before" : "after");
+	side->event_name = profile_keep_string(diff->profile, event->name);
+	side->start_ns = viewed->start_ns;
+	side->end_ns = viewed->end_ns;
+	VEC_FOREACH(warning, &viewed->warnings)
+		profile_warn(diff->profile, "%s", *warning);
+	return NULL;
+}
+
+static struct error *measure_side(struct diff *diff, struct diff_side *side, uint32_t event,
+				  const struct view *view)
+{
+	side->measure = measure_event(diff->profile, view, event, IDLE_AS_VIEWED);
+	if (side->measure.hidden && !side->measure.total)
+		return error_hint(error_create("%s holds only idle time", side->name),
+				  "--idle compares that too");
+	if (!side->measure.total)
+		return error_create("%s has no '%s' samples%s", side->name, side->event_name,
+				    view_selects(view) ? " that the view options select" : "");
+	side->totals = totals_create(&side->measure);
+	side->sample_size = sample_size(&side->measure);
+	return NULL;
+}
+
+struct frame_mix {
+	bool java, native;
+};
+
+static struct frame_mix frame_mix(const struct diff *diff, const struct diff_side *side)
+{
+	struct frame_mix mix = {0};
+	VEC_FOREACH(method, &side->totals->methods) {
+		enum frame_kind kind = profile_frame(diff->profile, method->frame)->kind;
+		if (!method->total || kind == FRAME_MARKER || kind == FRAME_CLASS)
+			continue;
+		mix.java |= frame_kind_is_java(kind);
+		mix.native |= !frame_kind_is_java(kind);
+	}
+	return mix;
+}
+
+static void warn_of_mismatches(struct diff *diff)
+{
+	const struct diff_side *before = &diff->before, *after = &diff->after;
+	// Folded stacks do not say what they counted.
+	if (!text_equals(before->event_name, after->event_name) &&
+	    ((!text_equals(before->event_name, "samples") || !after->measure.in_samples) &&
+	     (!text_equals(after->event_name, "samples") || !before->measure.in_samples)))
+		profile_warn(diff->profile,
+			     "these are different events: %s holds '%s', and %s '%s'", before->name,
+			     before->event_name, after->name, after->event_name);
+
+	struct frame_mix old = frame_mix(diff, before), new = frame_mix(diff, after);
+	if (old.java && new.java && old.native != new.native)
+		profile_warn(diff->profile,
+			     "only %s has native or kernel frames; --java-only folds them into "
+			     "their Java callers, so that like is compared with like",
+			     old.native ? before->name : after->name);
+}
+
+struct error *diff_create(const struct profile *before, const struct profile *after,
+			  const struct view *view, const struct diff_options *options,
+			  struct diff **ret)
+{
+	const struct event *events[2];
+	struct error *err = pick_events(before, after, options->event, events);
+	if (err)
+		return err;
+
+	CLEANUP(diff_destroy) struct diff *diff = xcalloc(1, sizeof(*diff));
+	diff->profile = profile_create(RESOLUTION_NONE);
+	diff->absolute = options->absolute;
+	diff->before.name = options->before_name
+				    ? profile_keep_string(diff->profile, options->before_name)
+				    : "before";
+	diff->after.name = options->after_name
+				   ? profile_keep_string(diff->profile, options->after_name)
+				   : "after";
+	// Counts of samples that were taken at different rates do not compare; their weights do.
+	struct view valued = *view;
+	valued.total |= options->absolute && events[0]->period && events[1]->period &&
+			events[0]->period != events[1]->period;
+
+	err = add_side(diff, &diff->before, before, events[0], view);
+	if (!err)
+		err = add_side(diff, &diff->after, after, events[1], view);
+	if (!err)
+		err = measure_side(diff, &diff->before, 0, &valued);
+	if (!err)
+		err = measure_side(diff, &diff->after, 1, &valued);
+	if (err)
+		return err;
+	warn_of_mismatches(diff);
+	*ret = TAKE(diff);
+	return NULL;
+}
+
+void diff_destroy(struct diff *diff)
+{
+	if (!diff)
+		return;
+	totals_destroy(diff->before.totals);
+	totals_destroy(diff->after.totals);
+	profile_destroy(diff->profile);
+	free(diff);
+}
+
+struct profile *diff_extract(const struct diff *diff, const struct diff_side *side)
+{
+	struct profile *profile = profile_create(RESOLUTION_NONE);
+	copy_event(profile, diff->profile, side->measure.event, side->event_name);
+	profile->start_ns = side->start_ns;
+	profile->end_ns = side->end_ns;
+	return profile;
+}
+
+double diff_value(const struct diff *diff, const struct diff_side *side, uint64_t amount)
+{
+	return diff->absolute ? (double)amount * side->measure.scale
+			      : measure_share(&side->measure, amount);
+}

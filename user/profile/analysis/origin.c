@@ -1,0 +1,115 @@
+#include "profile/analysis/origin.h"
+
+#include "base/text.h"
+
+static const char *const system_libraries[] = {
+	"libc.so*",   "libc-*",	   "libc.musl*", "libpthread*", "libm.so*",  "ld-*",
+	"libstdc++*", "libgcc_s*", "*vdso*",	 "libjvm.so",	"libjli.so", "libjava.so",
+	"libnio.so",  "libnet.so", "libzip.so",	 NULL,
+};
+
+static const char *const jdk_packages[] = {
+	"java/",   "javax/",   "jakarta/", "jdk/",     "sun/",	  "com/sun/",
+	"kotlin/", "kotlinx/", "scala/",   "clojure/", "groovy/", NULL,
+};
+
+static const char *const library_packages[] = {
+	// Servers and frameworks
+	"org/apache/catalina/",
+	"org/apache/coyote/",
+	"org/apache/tomcat/",
+	"org/eclipse/jetty/",
+	"io/undertow/",
+	"org/xnio/",
+	"org/jboss/",
+	"io/netty/",
+	"io/vertx/",
+	"io/quarkus/",
+	"io/micronaut/",
+	"org/springframework/",
+	"org/glassfish/",
+	"reactor/",
+	"io/reactivex/",
+	"akka/",
+	"org/apache/pekko/",
+	// Databases and their pools
+	"com/zaxxer/",
+	"io/agroal/",
+	"com/mchange/",
+	"com/alibaba/druid/",
+	"org/hibernate/",
+	"org/jooq/",
+	"org/apache/ibatis/",
+	"org/postgresql/",
+	"com/mysql/",
+	"org/mariadb/",
+	"oracle/",
+	"com/microsoft/sqlserver/",
+	"org/h2/",
+	"org/sqlite/",
+	"com/mongodb/",
+	"redis/clients/",
+	"io/lettuce/",
+	"com/datastax/",
+	// Clients
+	"org/apache/http/",
+	"org/apache/hc/",
+	"okhttp3/",
+	"okio/",
+	"feign/",
+	"io/grpc/",
+	"org/apache/kafka/clients/",
+	"org/apache/kafka/common/",
+	"com/rabbitmq/",
+	"com/amazonaws/",
+	"software/amazon/",
+	// Logging and the rest
+	"org/slf4j/",
+	"ch/qos/logback/",
+	"org/apache/logging/",
+	"org/apache/log4j/",
+	"org/apache/juli/",
+	"org/apache/commons/",
+	"com/google/common/",
+	"com/google/gson/",
+	"com/google/protobuf/",
+	"com/fasterxml/",
+	"com/github/benmanes/",
+	"io/micrometer/",
+	"io/opentelemetry/",
+	NULL,
+};
+
+static bool is_in_package(const char *name, const char *package)
+{
+	for (; *package; name++, package++)
+		if (*name != *package && (*name != '.' || *package != '/'))
+			return false;
+	return true;
+}
+
+static bool is_in_any(const char *name, const char *const *packages)
+{
+	while (*packages && !is_in_package(name, *packages))
+		packages++;
+	return *packages;
+}
+
+enum origin origin_of_frame(const struct profile *profile, uint32_t frame)
+{
+	struct frame_text text = profile_frame_text(profile, frame);
+	if (text.kind == FRAME_MARKER || text.kind == FRAME_CLASS)
+		return ORIGIN_NONE;
+	if (text.kind == FRAME_KERNEL)
+		return ORIGIN_KERNEL;
+	if (is_in_any(text.name, jdk_packages))
+		return ORIGIN_JDK;
+	if (is_in_any(text.name, library_packages))
+		return ORIGIN_LIBRARY;
+	if (frame_kind_is_java(text.kind))
+		return ORIGIN_APPLICATION;
+	// Where the library is not known, C reserves a leading underscore for the system.
+	bool system = text.kind == FRAME_STUB || strchr("_[", *text.name) ||
+		      text_matches_any(text_basename(text.library), system_libraries);
+	return system ? ORIGIN_SYSTEM : ORIGIN_APPLICATION;
+}

@@ -1,0 +1,17 @@
+// Whose code a frame is, so that a report can name the line that the reader could change.
+#pragma once
+
+#include "profile/model/profile.h"
+
+// From the furthest to the nearest.
+enum origin {
+	ORIGIN_NONE, // a marker or a class
+	ORIGIN_KERNEL,
+	ORIGIN_SYSTEM,	// the C library and the JVM
+	ORIGIN_JDK,	// and the standard libraries of other JVM languages
+	ORIGIN_LIBRARY, // a well-known server, driver, pool or framework
+	ORIGIN_APPLICATION
+};
+
+// Java names may have slashes or dots.
+enum origin origin_of_frame(const struct profile *profile, uint32_t frame);

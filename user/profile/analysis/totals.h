@@ -1,0 +1,46 @@
+// The samples of one measure added up by stack and by method. Frames count as the same *method*
+// when they have the same name, whatever their line or tier, unless just one is the kernel's.
+#pragma once
+
+#include "profile/analysis/measure.h"
+
+struct stack_total {
+	uint32_t stack; // one of those that read the same
+	uint64_t amount;
+};
+
+DEFINE_VEC(stack_totals, struct stack_total)
+
+struct method_total {
+	uint32_t frame;	      // one of its frames
+	uint64_t self;	      // the amount with it as the leaf
+	uint64_t total;	      // the amount with it anywhere, counted once however deep it recurs
+	uint32_t callee;      // the method that most of `total` goes on to, if any has a majority
+	uint64_t callee_lead; // by at least how much it leads all else
+};
+
+struct totals {
+	const struct profile *profile;
+	struct stack_totals stacks; // each stack id with an amount, in no set order
+	bool has_java;
+	uint32_t *method_of;		  // by frame id: an index into `methods`
+	VEC(struct method_total) methods; // in order of name; some have no amount
+};
+
+// The profile must outlive the totals, and not change.
+struct totals *totals_create(const struct measure *measure);
+void totals_destroy(struct totals *totals);
+DEFINE_CLEANUP(totals_destroy, struct totals *)
+
+// Whether the method says nothing that its callee does not: they have nearly all samples in common,
+// and it is not where the application calls a library.
+bool totals_is_relay(const struct totals *totals, uint32_t method);
+
+// Whether the method earns a row for its total: it is no relay or marker, nor the system's code
+// around Java frames.
+bool totals_is_notable_caller(const struct totals *totals, uint32_t method);
+
+// Puts `stacks` in order of their methods' names, from the root. A caller precedes its callees.
+void totals_sort_stacks(struct totals *totals);
+// The same, and adds up the stacks that read the same.
+void totals_merge_stacks(struct totals *totals);

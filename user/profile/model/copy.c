@@ -1,0 +1,85 @@
+#include "profile/model/copy.h"
+
+static uint32_t *memo(struct u32_vec *known, uint32_t id)
+{
+	VEC_EXTEND(known, (size_t)id + 1);
+	return &known->items[id];
+}
+
+uint32_t copier_frame(struct copier *copier, uint32_t frame)
+{
+	uint32_t *copy = memo(&copier->frames, frame);
+	if (!*copy) {
+		struct frame_text text = profile_frame_text(copier->from, frame);
+		*copy = profile_add_frame_text(copier->to, &text);
+	}
+	return *copy;
+}
+
+uint32_t copier_stack(struct copier *copier, uint32_t stack)
+{
+	uint32_t *copy = memo(&copier->stacks, stack);
+	if (!*copy) {
+		struct stack source = profile_stack(copier->from, stack);
+		copier->scratch.count = 0;
+		for (size_t i = 0; i < source.depth; i++)
+			VEC_PUSH(&copier->scratch, copier_frame(copier, source.frames[i]));
+		*copy = profile_add_stack(copier->to, copier->scratch.items, source.depth);
+	}
+	return *copy;
+}
+
+uint32_t copier_labels(struct copier *copier, uint32_t labels)
+{
+	uint32_t *copy = memo(&copier->label_sets, labels);
+	if (!*copy) {
+		struct labels source = profile_labels(copier->from, labels);
+		for (size_t i = 0; i < source.count; i++)
+			*copy = profile_set_label(
+				copier->to, *copy,
+				profile_string(copier->from, source.items[i].key),
+				profile_string(copier->from, source.items[i].value));
+	}
+	return *copy;
+}
+
+void copier_sample(struct copier *copier, const struct sample *sample)
+{
+	struct sample copy = *sample;
+	copy.event = profile_add_event(copier->to, &copier->from->events.items[sample->event]);
+	copy.stack = copier_stack(copier, sample->stack);
+	copy.labels = copier_labels(copier, sample->labels);
+	profile_add_sample(copier->to, copy);
+}
+
+void copier_clear(struct copier *copier)
+{
+	VEC_FREE(&copier->frames);
+	VEC_FREE(&copier->stacks);
+	VEC_FREE(&copier->label_sets);
+	VEC_FREE(&copier->scratch);
+}
+
+void profile_merge_header(struct profile *to, const struct profile *from)
+{
+	if (from->start_ns && (!to->start_ns || from->start_ns < to->start_ns))
+		to->start_ns = from->start_ns;
+	to->end_ns = MAX(to->end_ns, from->end_ns);
+	VEC_FOREACH(event, &from->events)
+		profile_add_event(to, event);
+	VEC_FOREACH(loss, &from->losses)
+		profile_add_loss(to, loss->cause, loss->count);
+	VEC_FOREACH(warning, &from->warnings)
+		profile_warn(to, "%s", *warning);
+	VEC_FOREACH(property, &from->properties)
+		if (!profile_property(to, property->key))
+			profile_set_property(to, property->key, property->value);
+}
+
+void profile_merge(struct profile *to, const struct profile *from)
+{
+	profile_merge_header(to, from);
+	CLEANUP(copier_clear) struct copier copier = {.to = to, .from = from};
+	VEC_FOREACH(sample, &from->samples)
+		copier_sample(&copier, sample);
+}

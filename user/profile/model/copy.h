@@ -1,0 +1,28 @@
+// Carrying things from one profile into another, where their ids differ.
+#pragma once
+
+#include "profile/model/profile.h"
+
+// Set `to` and `from` and leave the rest zero. It remembers what it has copied, so each frame,
+// stack and label set is translated once. Both profiles may grow meanwhile.
+struct copier {
+	struct profile *to;
+	const struct profile *from;
+	struct u32_vec frames, stacks, label_sets; // by id in `from`; 0 until copied
+	struct u32_vec scratch;
+};
+
+// Each takes an id in `from` and gives the id in `to`.
+uint32_t copier_frame(struct copier *copier, uint32_t frame);
+uint32_t copier_stack(struct copier *copier, uint32_t stack);
+uint32_t copier_labels(struct copier *copier, uint32_t labels);
+void copier_sample(struct copier *copier, const struct sample *sample);
+
+// Frees what the copier remembers, and keeps `to` and `from`.
+void copier_clear(struct copier *copier);
+#define cleanup_copier_clear copier_clear
+
+// Adds events, losses, warnings and the properties that `to` lacks, and widens its window.
+void profile_merge_header(struct profile *to, const struct profile *from);
+// The same, and every sample.
+void profile_merge(struct profile *to, const struct profile *from);

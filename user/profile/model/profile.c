@@ -1,0 +1,296 @@
+#include "profile/model/profile.h"
+
+#include "base/alloc.h"
+#include "base/escape.h"
+#include "base/text.h"
+
+enum {
+	BATCH_SIZE = 64
+};
+
+struct profile *profile_create(uint64_t resolution_ns)
+{
+	struct profile *profile = xcalloc(1, sizeof(*profile));
+	profile->resolution_ns = resolution_ns;
+	intern_add(&profile->strings, "", 0);
+	profile_add_frame(profile, &(struct frame){0});
+	intern_add(&profile->stacks, "", 0);
+	intern_add(&profile->label_sets, "", 0);
+	return profile;
+}
+
+void profile_destroy(struct profile *profile)
+{
+	if (!profile)
+		return;
+	VEC_FREE(&profile->events);
+	VEC_FREE(&profile->samples);
+	VEC_FREE(&profile->losses);
+	VEC_FREE(&profile->properties);
+	VEC_FREE(&profile->warnings);
+	intern_clear(&profile->strings);
+	intern_clear(&profile->frames);
+	intern_clear(&profile->stacks);
+	intern_clear(&profile->label_sets);
+	intern_clear(&profile->sample_keys);
+	free(profile);
+}
+
+uint32_t profile_add_bytes(struct profile *profile, const char *text, size_t length)
+{
+	uint32_t id;
+	if (intern_find(&profile->strings, text, length, &id))
+		return id;
+	CLEANUP(vec_free) VEC(char) valid = {0};
+	VEC_RESERVE(&valid, length);
+	for (size_t at = 0; at < length;) {
+		size_t size = text[at] ? utf8_char_length(text + at, length - at) : 0;
+		VEC_APPEND(&valid, size ? text + at : UTF8_REPLACEMENT,
+			   size ? size : strlen(UTF8_REPLACEMENT));
+		at += size ? size : 1;
+	}
+	return intern_add(&profile->strings, valid.items, valid.count);
+}
+
+uint32_t profile_add_string(struct profile *profile, const char *text)
+{
+	return text && *text ? profile_add_bytes(profile, text, strlen(text)) : 0;
+}
+
+const char *profile_keep_string(struct profile *profile, const char *text)
+{
+	return profile_string(profile, profile_add_string(profile, text));
+}
+
+uint32_t profile_add_frame(struct profile *profile, const struct frame *frame)
+{
+	return intern_add(&profile->frames, frame, sizeof(*frame));
+}
+
+uint32_t profile_add_frame_text(struct profile *profile, const struct frame_text *text)
+{
+	struct frame frame = {.line = text->line, .kind = text->kind};
+	frame.name = profile_add_string(profile, text->name);
+	frame.signature = profile_add_string(profile, text->signature);
+	frame.file = profile_add_string(profile, text->file);
+	frame.library = profile_add_string(profile, text->library);
+	return profile_add_frame(profile, &frame);
+}
+
+uint32_t profile_add_marker(struct profile *profile, const char *name)
+{
+	return profile_add_frame_text(profile,
+				      &(struct frame_text){.name = name, .kind = FRAME_MARKER});
+}
+
+uint32_t profile_add_stack(struct profile *profile, const uint32_t *frames, size_t depth)
+{
+	return intern_add(&profile->stacks, frames, depth * sizeof(*frames));
+}
+
+void profile_add_stacks(struct profile *profile, struct intern_item *stacks, size_t count,
+			uint32_t *ret_ids)
+{
+	intern_add_batch(&profile->stacks, stacks, count, ret_ids);
+}
+
+static int compare_labels(const void *a, const void *b)
+{
+	return COMPARE(((const struct label *)a)->key, ((const struct label *)b)->key);
+}
+
+uint32_t profile_set_label(struct profile *profile, uint32_t labels, const char *key,
+			   const char *value)
+{
+	struct label changed = {.key = profile_add_string(profile, key)};
+	changed.value = profile_add_string(profile, value);
+	struct labels old = profile_labels(profile, labels);
+	CLEANUP(vec_free) VEC(struct label) set = {0};
+	for (size_t i = 0; i < old.count; i++)
+		if (old.items[i].key != changed.key)
+			VEC_PUSH(&set, old.items[i]);
+	if (changed.value)
+		VEC_PUSH(&set, changed);
+	VEC_SORT(&set, compare_labels);
+	return intern_add(&profile->label_sets, set.items, set.count * sizeof(struct label));
+}
+
+uint32_t profile_add_event(struct profile *profile, const struct event *event)
+{
+	struct event added = *event;
+	added.name = profile_keep_string(profile, event->name);
+	const struct event *known = profile_find_event(profile, added.name);
+	if (known)
+		return known - profile->events.items;
+	VEC_PUSH(&profile->events, added);
+	return profile->events.count - 1;
+}
+
+struct sample_key {
+	uint32_t time_high, time_low, event, stack, labels;
+};
+
+// Rounds the sample's time.
+static struct sample_key key_of(const struct profile *profile, struct sample *sample)
+{
+	uint64_t resolution_ns = profile->resolution_ns;
+	sample->time_ns = resolution_ns ? sample->time_ns / resolution_ns * resolution_ns : 0;
+	return (struct sample_key){sample->time_ns >> 32, sample->time_ns, sample->event,
+				   sample->stack, sample->labels};
+}
+
+static void merge_sample(struct profile *profile, size_t index, const struct sample *sample)
+{
+	if (index < profile->samples.count) {
+		profile->samples.items[index].count += sample->count;
+		profile->samples.items[index].weight += sample->weight;
+	} else {
+		VEC_PUSH(&profile->samples, *sample);
+	}
+}
+
+void profile_add_sample(struct profile *profile, struct sample sample)
+{
+	if (profile->resolution_ns == RESOLUTION_EXACT) {
+		VEC_PUSH(&profile->samples, sample);
+		return;
+	}
+	struct sample_key key = key_of(profile, &sample);
+	merge_sample(profile, intern_add(&profile->sample_keys, &key, sizeof(key)), &sample);
+}
+
+void profile_add_samples(struct profile *profile, struct sample *samples, size_t count)
+{
+	if (profile->resolution_ns == RESOLUTION_EXACT) {
+		VEC_APPEND(&profile->samples, samples, count);
+		return;
+	}
+	struct sample_key keys[BATCH_SIZE];
+	struct intern_item batch[BATCH_SIZE];
+	uint32_t indexes[BATCH_SIZE];
+	for (size_t size; (size = MIN(count, BATCH_SIZE)); samples += size, count -= size) {
+		for (size_t i = 0; i < size; i++) {
+			keys[i] = key_of(profile, &samples[i]);
+			batch[i] = (struct intern_item){&keys[i], sizeof(*keys)};
+		}
+		intern_add_batch(&profile->sample_keys, batch, size, indexes);
+		for (size_t i = 0; i < size; i++)
+			merge_sample(profile, indexes[i], &samples[i]);
+	}
+}
+
+void profile_restart(struct profile *profile)
+{
+	VEC_FREE(&profile->samples);
+	VEC_FREE(&profile->losses);
+	VEC_FREE(&profile->warnings);
+	intern_clear(&profile->sample_keys);
+}
+
+void profile_add_loss(struct profile *profile, const char *cause, uint64_t count)
+{
+	if (!count)
+		return;
+	cause = profile_keep_string(profile, cause);
+	VEC_FOREACH(loss, &profile->losses) {
+		if (loss->cause == cause) {
+			loss->count += count;
+			return;
+		}
+	}
+	VEC_PUSH(&profile->losses, {cause, count});
+}
+
+void profile_warn(struct profile *profile, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	CLEANUP(free) char *text = xvasprintf(format, arguments);
+	va_end(arguments);
+	const char *warning = profile_keep_string(profile, text);
+	VEC_FOREACH(known, &profile->warnings)
+		if (*known == warning)
+			return;
+	VEC_PUSH(&profile->warnings, warning);
+}
+
+void profile_set_property(struct profile *profile, const char *key, const char *value)
+{
+	key = profile_keep_string(profile, key);
+	value = profile_keep_string(profile, value);
+	VEC_FOREACH(property, &profile->properties) {
+		if (property->key == key) {
+			property->value = value;
+			return;
+		}
+	}
+	VEC_PUSH(&profile->properties, {key, value});
+}
+
+struct frame_text profile_frame_text(const struct profile *profile, uint32_t id)
+{
+	const struct frame *frame = profile_frame(profile, id);
+	return (struct frame_text){
+		.name = profile_string(profile, frame->name),
+		.signature = profile_string(profile, frame->signature),
+		.file = profile_string(profile, frame->file),
+		.library = profile_string(profile, frame->library),
+		.line = frame->line,
+		.kind = frame->kind,
+	};
+}
+
+const char *profile_label(const struct profile *profile, uint32_t labels, const char *key)
+{
+	struct labels set = profile_labels(profile, labels);
+	for (size_t i = 0; i < set.count; i++)
+		if (text_equals(profile_string(profile, set.items[i].key), key))
+			return profile_string(profile, set.items[i].value);
+	return NULL;
+}
+
+const char *profile_property(const struct profile *profile, const char *key)
+{
+	VEC_FOREACH(property, &profile->properties)
+		if (text_equals(property->key, key))
+			return property->value;
+	return NULL;
+}
+
+const struct event *profile_find_event(const struct profile *profile, const char *name)
+{
+	VEC_FOREACH(event, &profile->events)
+		if (text_equals(event->name, name))
+			return event;
+	return NULL;
+}
+
+size_t profile_memory(const struct profile *profile)
+{
+	return intern_memory(&profile->strings) + intern_memory(&profile->frames) +
+	       intern_memory(&profile->stacks) + intern_memory(&profile->label_sets) +
+	       intern_memory(&profile->sample_keys) +
+	       profile->samples.capacity * sizeof(struct sample);
+}
+
+static const char *const kind_names[FRAME_KIND_COUNT] = {
+	[FRAME_NATIVE] = "native",   [FRAME_CPP] = "cpp",
+	[FRAME_KERNEL] = "kernel",   [FRAME_INTERPRETED] = "interpreted",
+	[FRAME_C1] = "c1",	     [FRAME_C2] = "c2",
+	[FRAME_INLINED] = "inlined", [FRAME_JAVA] = "java",
+	[FRAME_STUB] = "stub",	     [FRAME_CLASS] = "class",
+	[FRAME_MARKER] = "marker",
+};
+
+const char *frame_kind_name(enum frame_kind kind)
+{
+	return kind_names[kind];
+}
+
+enum frame_kind frame_kind_from_name(const char *name)
+{
+	for (enum frame_kind kind = 0; kind < FRAME_KIND_COUNT; kind++)
+		if (text_equals(kind_names[kind], name))
+			return kind;
+	return FRAME_NATIVE;
+}

@@ -1,0 +1,208 @@
+// The one in-memory model. Capture, importers and queries give a profile; outputs, stores and the
+// viewer take one. Strings, frames, stacks and label sets are interned and named by dense ids,
+// which mean nothing in another profile (see profile/model/copy.h). Id 0 is always the empty one.
+#pragma once
+
+#include "base/attributes.h"
+#include "base/intern.h"
+
+// Stored profiles hold these by name (frame_kind_name), never by number.
+enum frame_kind {
+	FRAME_NATIVE,
+	FRAME_CPP,
+	FRAME_KERNEL,
+	FRAME_INTERPRETED,
+	FRAME_C1,
+	FRAME_C2,
+	FRAME_INLINED,
+	FRAME_JAVA,   // the source does not give the tier
+	FRAME_STUB,   // code that the JVM generated for itself
+	FRAME_CLASS,  // the class of a lock, an allocation or an exception
+	FRAME_MARKER, // no code: [truncated], [lost], a thread, a category
+	FRAME_KIND_COUNT
+};
+
+// The first four are string ids.
+struct frame {
+	uint32_t name;	    // Java: java/lang/Thread.run (see profile/model/spelling.h)
+	uint32_t signature; // Java: (I)V; C++: the parameter list
+	uint32_t file;	    // of the source
+	uint32_t library;   // the name of the mapped file
+	uint32_t line;	    // or 0
+	uint32_t kind;	    // enum frame_kind
+};
+
+// A frame by value. Strings may be NULL.
+struct frame_text {
+	const char *name, *signature, *file, *library;
+	uint32_t line;
+	enum frame_kind kind;
+};
+
+#define MARKER_TRUNCATED "[truncated]"
+#define MARKER_BROKEN_PREFIX "[broken: "
+#define MARKER_GAP_PREFIX "[gap: "
+#define MARKER_LOST "[lost]"
+#define MARKER_WOKEN_BY "[woken by]"
+#define MARKER_UNSAMPLED "[unsampled]"
+#define MARKER_UNKNOWN "[unknown]"
+
+struct stack {
+	const uint32_t *frames; // root first
+	size_t depth;
+};
+
+// Both are string ids.
+struct label {
+	uint32_t key;
+	uint32_t value;
+};
+
+struct labels {
+	const struct label *items; // one per key
+	size_t count;
+};
+
+#define LABEL_THREAD "thread"
+#define LABEL_TID "tid"
+#define LABEL_POOL "pool" // where it is missing, views derive it from the thread's name
+#define LABEL_PROCESS "process"
+#define LABEL_PID "pid"
+#define LABEL_STATE "state" // see profile/model/state.h
+#define LABEL_IDLE "idle"   // "true" on an idle wait
+
+enum unit {
+	UNIT_EVENTS,
+	UNIT_NANOSECONDS,
+	UNIT_BYTES
+};
+
+struct event {
+	const char *name; // as -e spells it
+	enum unit unit;	  // of a sample's weight and of the period
+	uint64_t period;  // the sampling interval, or 0 if unknown
+	bool weighted;	  // outputs give weights even without --total: offcpu, wall, lock, alloc
+};
+
+struct sample {
+	uint64_t time_ns; // Unix time, or 0. A wait starts then and lasts for its weight.
+	uint64_t count;
+	uint64_t weight; // of all `count` samples together, in the event's unit
+	uint32_t event;	 // index into `events`
+	uint32_t stack;
+	uint32_t labels;
+};
+
+struct loss {
+	const char *cause;
+	uint64_t count;
+};
+
+struct property {
+	const char *key;
+	const char *value;
+};
+
+#define PROPERTY_PROCESS "process" // what was profiled, for a title
+#define PROPERTY_JVM "jvm"	   // its name and version
+#define PROPERTY_HOST "host"
+// "true" when a JVM ran without -XX:+DebugNonSafepoints.
+#define PROPERTY_APPROXIMATE_LEAVES "approximate_leaves"
+
+// Any other resolution is the width of a bucket.
+#define RESOLUTION_NONE 0
+#define RESOLUTION_EXACT 1
+
+// Read the first group freely, and change it through the functions below (the times directly).
+// Every string in it lives as long as the profile.
+struct profile {
+	uint64_t resolution_ns;
+	uint64_t start_ns, end_ns; // Unix time of the window, or 0 if unknown
+	VEC(struct event) events;
+	VEC(struct sample) samples;
+	VEC(struct loss) losses;
+	VEC(struct property) properties;
+	struct string_vec warnings;
+
+	struct intern strings, frames, stacks, label_sets;
+	struct intern sample_keys; // ids are indexes into `samples`
+};
+
+struct profile *profile_create(uint64_t resolution_ns);
+void profile_destroy(struct profile *profile);
+DEFINE_CLEANUP(profile_destroy, struct profile *)
+
+// Broken UTF-8 and NUL bytes become U+FFFD, so every string of a profile is valid text.
+uint32_t profile_add_bytes(struct profile *profile, const char *text, size_t length);
+uint32_t profile_add_string(struct profile *profile, const char *text); // NULL counts as ""
+// The profile's own copy.
+const char *profile_keep_string(struct profile *profile, const char *text);
+uint32_t profile_add_frame(struct profile *profile, const struct frame *frame);
+uint32_t profile_add_frame_text(struct profile *profile, const struct frame_text *text);
+uint32_t profile_add_marker(struct profile *profile, const char *name);
+uint32_t profile_add_stack(struct profile *profile, const uint32_t *frames, size_t depth);
+// The same for a few dozen arrays of frames, which is faster. Their sizes are in bytes.
+void profile_add_stacks(struct profile *profile, struct intern_item *stacks, size_t count,
+			uint32_t *ret_ids);
+// The set `labels` with `key` set to `value`, or without `key` if the value is NULL or "".
+uint32_t profile_set_label(struct profile *profile, uint32_t labels, const char *key,
+			   const char *value);
+// The index of the event with this name, which is added if it is new.
+uint32_t profile_add_event(struct profile *profile, const struct event *event);
+// Rounds the time down to the resolution and, unless that is exact, merges equal samples.
+void profile_add_sample(struct profile *profile, struct sample sample);
+// The same for many, which is faster. It rounds their times in place.
+void profile_add_samples(struct profile *profile, struct sample *samples, size_t count);
+// Drops the samples, losses and warnings, and keeps all that ids refer to.
+void profile_restart(struct profile *profile);
+void profile_add_loss(struct profile *profile, const char *cause, uint64_t count);
+// A warning that is already there is not repeated.
+PRINTF_LIKE(2, 3) void profile_warn(struct profile *profile, const char *format, ...);
+void profile_set_property(struct profile *profile, const char *key, const char *value);
+
+// What these return stays in place as the profile grows.
+static inline const char *profile_string(const struct profile *profile, uint32_t id)
+{
+	return intern_data(&profile->strings, id);
+}
+
+static inline const struct frame *profile_frame(const struct profile *profile, uint32_t id)
+{
+	return intern_data(&profile->frames, id);
+}
+
+static inline const char *profile_frame_name(const struct profile *profile, uint32_t id)
+{
+	return profile_string(profile, profile_frame(profile, id)->name);
+}
+
+static inline struct stack profile_stack(const struct profile *profile, uint32_t id)
+{
+	return (struct stack){intern_data(&profile->stacks, id),
+			      intern_size(&profile->stacks, id) / sizeof(uint32_t)};
+}
+
+static inline struct labels profile_labels(const struct profile *profile, uint32_t id)
+{
+	return (struct labels){intern_data(&profile->label_sets, id),
+			       intern_size(&profile->label_sets, id) / sizeof(struct label)};
+}
+
+// Missing strings are "".
+struct frame_text profile_frame_text(const struct profile *profile, uint32_t id);
+// These three give NULL if there is none.
+const char *profile_label(const struct profile *profile, uint32_t labels, const char *key);
+const char *profile_property(const struct profile *profile, const char *key);
+const struct event *profile_find_event(const struct profile *profile, const char *name);
+
+// An estimate of the bytes that the profile holds.
+size_t profile_memory(const struct profile *profile);
+
+const char *frame_kind_name(enum frame_kind kind);
+// FRAME_NATIVE for an unknown name.
+enum frame_kind frame_kind_from_name(const char *name);
+
+static inline bool frame_kind_is_java(enum frame_kind kind)
+{
+	return kind >= FRAME_INTERPRETED && kind <= FRAME_JAVA;
+}

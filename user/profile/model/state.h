@@ -1,0 +1,44 @@
+// What a thread was doing in a sample, and whether a wait was idle: LABEL_STATE and LABEL_IDLE.
+#pragma once
+
+#include "base/error.h"
+#include "profile/model/profile.h"
+
+enum thread_state {
+	STATE_RUNNING,
+	STATE_RUNNABLE,
+	STATE_MONITOR,
+	STATE_PARK,
+	STATE_WAIT,
+	STATE_SLEEP,
+	STATE_NET,
+	STATE_DISK,
+	STATE_SAFEPOINT,
+	STATE_OTHER,
+	STATE_COUNT
+};
+
+const char *state_name(enum thread_state state);
+// STATE_COUNT for an unknown name.
+enum thread_state state_from_name(const char *name);
+// Parses --state's "A,B" into a bit for each state. Returns a usage error.
+MUST_CHECK struct error *state_parse_list(const char *list, unsigned *ret_mask);
+
+// By its label. Without one, a wait is STATE_OTHER and any other sample STATE_RUNNING.
+enum thread_state state_of_sample(const struct profile *profile, const struct sample *sample);
+
+// Whether the event's weights are time that threads spent: offcpu, wall and lock.
+static inline bool event_holds_waits(const struct event *event)
+{
+	return event->weighted && event->unit == UNIT_NANOSECONDS;
+}
+
+// Why a blocked thread waits, as far as its Java, native and kernel frames tell; else STATE_OTHER.
+enum thread_state state_of_wait(const struct profile *profile, uint32_t stack);
+
+// Whether a thread that is blocked at this stack has nothing to do, by the built-in rules.
+// The thread's name may be NULL.
+bool state_is_idle(const struct profile *profile, uint32_t stack, const char *thread_name);
+
+// The stack without that of the thread that ended the wait.
+struct stack state_own_frames(const struct profile *profile, uint32_t stack);

@@ -1,0 +1,32 @@
+// A window: what an agent records in a few seconds, and the unit of storing and of pushing.
+#pragma once
+
+#include "profile/model/profile.h"
+
+#define LABEL_HOST "host"
+#define LABEL_SERVICE "service"
+#define LABEL_CONTAINER "container"
+#define LABEL_POD "pod"
+
+// Permanent: it never comes from the clock.
+struct window_id {
+	uint64_t origin;   // the random id of the store that first held the window
+	uint64_t sequence; // from 1, and rising within that store
+};
+
+// All its samples count as taken at `profile->start_ns`, whatever their own times.
+struct window {
+	struct window_id id;
+	struct profile *profile;
+};
+
+DEFINE_VEC(window_vec, struct window)
+
+// For a vector that owns its profiles.
+static inline void windows_clear(struct window_vec *windows)
+{
+	VEC_FOREACH(window, windows)
+		profile_destroy(window->profile);
+	VEC_FREE(windows);
+}
+#define cleanup_windows_clear windows_clear

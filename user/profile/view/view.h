@@ -1,0 +1,55 @@
+// The view options, which mean the same on every command and in the HTTP API: which samples to
+// show, and how to spell and group their stacks.
+#pragma once
+
+#include "base/error.h"
+#include "profile/model/profile.h"
+
+// Zero-initialised shows everything as it is. The strings are borrowed.
+struct view {
+	// Selection
+	struct string_vec include, exclude; // -I, -X
+	struct string_vec where;	    // KEY=VALUE, KEY!=VALUE, KEY=~REGEX
+	const char *states;		    // A,B
+	const char *from, *to;
+	struct string_vec idle_frames, busy_frames;
+	bool idle;
+	// Grouping
+	bool threads, pools, classify, java_only, reverse;
+	bool merge_processes; // no root frame for each; not an option, but some outputs ask for it
+	// Spelling
+	bool simple, dot, signatures, annotate, lines;
+	// Drawing
+	bool inverted, total;
+	const char *title;
+	double min_width_percent;
+};
+
+// Sets the option with this long name ("threads", "where"), and checks its value, which is NULL
+// for a flag. Returns a usage error.
+MUST_CHECK struct error *view_set(struct view *view, const char *name, const char *value);
+void view_clear(struct view *view);
+#define cleanup_view_clear view_clear
+
+// Whether the view may drop samples.
+bool view_selects(const struct view *view);
+// The view without its selection, for a profile that has been selected from already.
+struct view view_without_selection(const struct view *view);
+
+// The view without its grouping and spelling.
+struct view view_only_selection(const struct view *view);
+
+// A new profile with the selected samples, grouped and spelled as the view asks. Idle samples
+// stay, labelled: hiding them is up to the output. Frames keep their other fields, so two may
+// differ in nothing that is shown: outputs merge them by name (see profile/analysis/totals.h).
+// Frames for the category, process, pool and thread come first, in this order, also in reverse.
+MUST_CHECK struct error *view_apply(const struct view *view, const struct profile *profile,
+				    struct profile **ret);
+// False if view_apply would only copy the profile.
+bool view_changes(const struct view *view, const struct profile *profile);
+
+// Whether stacks get a root frame for their process.
+bool profile_has_several_processes(const struct profile *profile);
+
+// The name of a frame as the view spells it. The caller frees it.
+char *view_spell(const struct view *view, const struct frame_text *frame);

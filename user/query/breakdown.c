@@ -1,0 +1,165 @@
+#include "query/breakdown.h"
+
+#include "base/clock.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "profile/model/state.h"
+
+#define USUAL_BUCKETS 300
+#define MAX_BUCKETS 20000
+// Each divides the next larger ones often, and the roll-ups' widths are among them.
+static const unsigned steps_s[] = {1,	2,   5,	   10,	 20,   30,    60,    120,
+				   300, 600, 1800, 3600, 7200, 21600, 43200, 86400};
+
+void breakdown_clear(struct breakdown *breakdown)
+{
+	profile_destroy(breakdown->profile);
+	VEC_FREE(&breakdown->shares);
+	*breakdown = (struct breakdown){0};
+}
+
+struct error *breakdown_select(struct store *store, const struct query *question,
+			       const struct store_query *query, struct breakdown *breakdown)
+{
+	const struct view *view = &question->view;
+	unsigned states = ~0U;
+	struct error *err = view->states ? state_parse_list(view->states, &states) : NULL;
+	err = err ?: store_query(store, query, &breakdown->profile);
+	if (err)
+		return err;
+	struct profile *profile = breakdown->profile;
+	breakdown->event = query_pick_event(question, profile);
+	size_t kept = 0;
+	VEC_FOREACH(sample, &profile->samples) {
+		if (&profile->events.items[sample->event] != breakdown->event ||
+		    (!view->idle && profile_label(profile, sample->labels, LABEL_IDLE)) ||
+		    (view->states && !(states & 1U << state_of_sample(profile, sample))))
+			continue;
+		breakdown->total += sample->weight;
+		profile->samples.items[kept++] = *sample;
+	}
+	profile->samples.count = kept;
+	return NULL;
+}
+
+static int compare_shares(const void *left, const void *right)
+{
+	const struct share *a = left, *b = right;
+	return strcmp(a->key, b->key) ?: COMPARE(b->total, a->total) ?: strcmp(a->value, b->value);
+}
+
+// `totals` is by a label's two string ids.
+static void list_shares(struct breakdown *breakdown, const struct map *totals)
+{
+	MAP_FOREACH(entry, totals)
+		VEC_PUSH(&breakdown->shares,
+			 {profile_string(breakdown->profile, entry->key >> 32),
+			  profile_string(breakdown->profile, (uint32_t)entry->key),
+			  entry->value.number});
+	VEC_SORT(&breakdown->shares, compare_shares);
+}
+
+struct error *breakdown_by_labels(struct store *store, const struct query *question,
+				  struct breakdown *ret)
+{
+	struct store_query query;
+	struct time_range span;
+	struct error *err = query_for_store(store, question, &query, &span);
+	query.all_labels = query.without_stacks = true;
+	err = err ?: breakdown_select(store, question, &query, ret);
+	if (err)
+		return err;
+	CLEANUP(map_clear) struct map totals = {0};
+	VEC_FOREACH(sample, &ret->profile->samples) {
+		struct labels labels = profile_labels(ret->profile, sample->labels);
+		for (const struct label *label = labels.items; labels.count--; label++)
+			map_insert(&totals, (uint64_t)label->key << 32 | label->value)->number +=
+				sample->weight;
+	}
+	list_shares(ret, &totals);
+	return NULL;
+}
+
+static uint64_t round_step_ns(uint64_t least_ns)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(steps_s); i++)
+		if (steps_s[i] * NS_PER_S >= least_ns)
+			return steps_s[i] * NS_PER_S;
+	return (least_ns / NS_PER_S + 1) * NS_PER_S;
+}
+
+// The mean length of the first windows, which are the longest: finer buckets would show gaps.
+static struct error *measure_windows(struct store *store, struct time_range span, uint64_t *ret_ns)
+{
+	const uint64_t longest_ns = 600 * NS_PER_S;
+	struct store_query query = {.from_ns = span.from_ns,
+				    .to_ns = MIN(span.from_ns + 2 * longest_ns, span.to_ns) ?: 1,
+				    .resolution_ns = NS_PER_S,
+				    .without_stacks = true};
+	CLEANUP(profile_destroy) struct profile *profile = NULL;
+	struct error *err = store_query(store, &query, &profile);
+	if (err)
+		return err;
+	CLEANUP(map_clear) struct map times = {0};
+	VEC_FOREACH(sample, &profile->samples)
+		map_insert(&times, sample->time_ns);
+	*ret_ns = times.count ? MIN((profile->end_ns - profile->start_ns) / times.count, longest_ns)
+			      : 0;
+	return NULL;
+}
+
+static struct error *lay_out_buckets(struct store *store, struct time_range span, uint64_t step_ns,
+				     struct breakdown *breakdown)
+{
+	uint64_t window_ns = 0;
+	struct error *err = step_ns ? NULL : measure_windows(store, span, &window_ns);
+	if (err)
+		return err;
+	// Windows are a little longer or shorter than they are meant to be.
+	step_ns = step_ns
+			  ?: round_step_ns(MAX((span.to_ns - span.from_ns) / USUAL_BUCKETS,
+					       window_ns / 10 * 9));
+	breakdown->step_ns = step_ns;
+	breakdown->start_ns = span.from_ns / step_ns * step_ns;
+	breakdown->buckets = (span.to_ns - breakdown->start_ns + step_ns - 1) / step_ns;
+	if (breakdown->buckets > MAX_BUCKETS)
+		return error_usage("a step of %s gives more than %d buckets",
+				   duration_format(step_ns).text, MAX_BUCKETS);
+	return NULL;
+}
+
+struct error *breakdown_by_time(struct store *store, const struct query *question, uint64_t step_ns,
+				struct breakdown *ret)
+{
+	struct store_query query;
+	struct time_range span;
+	struct error *err = query_for_store(store, question, &query, &span);
+	err = err ?: lay_out_buckets(store, span, step_ns, ret);
+	const char *labels[] = {LABEL_IDLE, LABEL_STATE, question->by ?: ""};
+	query.labels = (struct string_vec){labels, ARRAY_SIZE(labels) - !question->by};
+	query.resolution_ns = ret->step_ns;
+	query.without_stacks = true;
+	query.to_ns = span.to_ns ?: 1; // what is written meanwhile has no bucket
+	err = err ?: breakdown_select(store, question, &query, ret);
+	if (err)
+		return err;
+	struct profile *profile = ret->profile;
+	CLEANUP(map_clear) struct map totals = {0};
+	uint64_t key = profile_add_string(profile, question->by);
+	VEC_FOREACH(sample, &profile->samples) {
+		const char *value = profile_label(profile, sample->labels, question->by ?: "");
+		map_insert(&totals, key << 32 | profile_add_string(profile, value))->number +=
+			sample->weight;
+	}
+	list_shares(ret, &totals);
+	return NULL;
+}
+
+size_t breakdown_count_values(const struct breakdown *breakdown, const struct share *first)
+{
+	const struct share *end = first;
+	while (end < breakdown->shares.items + breakdown->shares.count && end->key == first->key)
+		end++;
+	return end - first;
+}

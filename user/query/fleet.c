@@ -1,0 +1,218 @@
+#include "query/fleet.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "profile/analysis/totals.h"
+
+#define MAX_TIME_STEPS 3600
+
+void fleet_answer_clear(struct fleet_answer *answer)
+{
+	breakdown_clear(&answer->overview);
+	VEC_FREE(&answer->costs);
+	VEC_FREE(&answer->outliers);
+	intern_clear(&answer->names);
+}
+
+static double seconds_of(const struct profile *profile)
+{
+	return (double)(profile->end_ns - profile->start_ns) / NS_PER_S;
+}
+
+double fleet_rate(const struct fleet_answer *answer, uint64_t weight, double seconds)
+{
+	const struct breakdown *overview = &answer->overview;
+	if (seconds <= 0)
+		seconds = seconds_of(overview->profile);
+	bool is_time = overview->event && overview->event->unit == UNIT_NANOSECONDS;
+	return seconds > 0 ? (double)weight / seconds / (is_time ? (double)NS_PER_S : 1) : 0;
+}
+
+char *fleet_condition(const char *key, const char *value)
+{
+	if (*value != '~')
+		return xasprintf("%s=%s", key, value);
+	// "=~" starts a regular expression, so this value has to be written as one.
+	CLEANUP(vec_free) VEC(char) pattern = {0};
+	for (; *value; value++) {
+		if (strchr("\\.[()*+?{|^$", *value))
+			VEC_PUSH(&pattern, '\\');
+		VEC_PUSH(&pattern, *value);
+	}
+	return xasprintf("%s=~^%.*s$", key, (int)pattern.count, pattern.items);
+}
+
+// With `timed`, the samples have times too.
+static struct error *survey(struct store *store, const struct query *question,
+			    const char *const keys[2], bool timed, struct breakdown *ret)
+{
+	struct store_query query;
+	struct time_range span;
+	struct error *err = query_for_store(store, question, &query, &span);
+	if (err)
+		return err;
+	const char *labels[] = {LABEL_IDLE, LABEL_STATE, keys[0] ?: LABEL_IDLE,
+				keys[1] ?: LABEL_IDLE};
+	query.labels = (struct string_vec){labels, ARRAY_SIZE(labels)};
+	query.without_stacks = true;
+	if (timed)
+		query.resolution_ns =
+			((span.to_ns - span.from_ns) / MAX_TIME_STEPS / NS_PER_S + 1) * NS_PER_S;
+	return breakdown_select(store, question, &query, ret);
+}
+
+struct error *fleet_survey(struct store *store, const struct query *question,
+			   const char *const keys[2], struct fleet_answer *answer)
+{
+	return survey(store, question, keys, false, &answer->overview);
+}
+
+struct error *fleet_select_stacks(struct store *store, const struct query *question,
+				  const struct fleet_answer *answer, const char *condition,
+				  const char *key, struct profile **ret)
+{
+	const struct profile *overview = answer->overview.profile;
+	CLEANUP(vec_free) struct string_vec where = {0};
+	VEC_APPEND(&where, question->view.where.items, question->view.where.count);
+	if (condition)
+		VEC_PUSH(&where, condition);
+	struct store_query query;
+	struct time_range span;
+	struct error *err = query_for_store(store, question, &query, &span);
+	const char *labels[] = {LABEL_IDLE, LABEL_STATE, key ?: LABEL_IDLE};
+	query.labels = (struct string_vec){labels, ARRAY_SIZE(labels)};
+	query.where = where;
+	query.event = answer->overview.event->name;
+	// Time has passed since the overview, and rates are over its span.
+	query.from_ns = overview->start_ns;
+	query.to_ns = MIN(query.to_ns ?: UINT64_MAX, MAX(overview->end_ns, overview->start_ns + 1));
+	CLEANUP(breakdown_clear) struct breakdown selected = {0};
+	err = err ?: breakdown_select(store, question, &query, &selected);
+	if (err)
+		return err;
+	struct view view = question->view;
+	view.from = view.to = view.states = NULL;
+	view.where = (struct string_vec){0};
+	view.merge_processes = true;
+	view.reverse = false;
+	return view_apply(&view, selected.profile, ret);
+}
+
+static struct error *rank_methods(struct store *store, const struct query *question,
+				  struct fleet_answer *answer)
+{
+	CLEANUP(profile_destroy) struct profile *profile = NULL;
+	struct error *err = fleet_select_stacks(store, question, answer, NULL, NULL, &profile);
+	if (err)
+		return err;
+	struct measure measure =
+		measure_event(profile, &(struct view){.total = true}, 0, IDLE_KEPT);
+	CLEANUP(totals_destroy) struct totals *totals = totals_create(&measure);
+	VEC_FOREACH(method, &totals->methods)
+		if (method->self)
+			VEC_PUSH(&answer->costs,
+				 {intern_string(&answer->names,
+						profile_frame_name(profile, method->frame)),
+				  method->self, method->total});
+	return NULL;
+}
+
+static struct error *rank_values(struct store *store, const struct query *question, const char *key,
+				 struct fleet_answer *answer)
+{
+	CLEANUP(profile_destroy) struct profile *matching = NULL;
+	bool needs_stacks = question->view.include.count || question->view.exclude.count;
+	struct error *err =
+		needs_stacks ? fleet_select_stacks(store, question, answer, NULL, key, &matching)
+			     : NULL;
+	if (err)
+		return err;
+	const struct profile *profile = matching ?: answer->overview.profile;
+	VEC_FOREACH(sample, &profile->samples) {
+		const char *value = profile_label(profile, sample->labels, key) ?: "";
+		uint32_t id = intern_add(&answer->names, value, strlen(value));
+		VEC_EXTEND(&answer->costs, id + 1);
+		struct cost *cost = &answer->costs.items[id];
+		cost->name = intern_data(&answer->names, id);
+		cost->total = cost->self += sample->weight;
+	}
+	return NULL;
+}
+
+static int compare_costs(const void *left, const void *right)
+{
+	const struct cost *a = left, *b = right;
+	return COMPARE(b->self, a->self) ?: strcmp(a->name, b->name);
+}
+
+struct error *fleet_top(struct store *store, const struct query *question, struct fleet_answer *ret)
+{
+	const char *by = question->by ?: LABEL_SERVICE;
+	struct error *err = fleet_survey(store, question, (const char *[2]){by}, ret);
+	if (err || !ret->overview.total)
+		return err;
+	if (text_equals(by, BY_METHOD))
+		err = rank_methods(store, question, ret);
+	else
+		err = rank_values(store, question, by, ret);
+	VEC_SORT(&ret->costs, compare_costs);
+	return err;
+}
+
+static bool has_value(const struct profile *profile, const struct sample *sample, const char *key,
+		      const char *value)
+{
+	return text_equals(profile_label(profile, sample->labels, key) ?: "", value);
+}
+
+static void count_side(const struct profile *profile, const char *key, struct side *side)
+{
+	CLEANUP(map_clear) struct map hosts = {0};
+	VEC_FOREACH(sample, &profile->samples) {
+		if (!has_value(profile, sample, key, side->name))
+			continue;
+		side->weight += sample->weight;
+		map_insert(&hosts, (uintptr_t)profile_label(profile, sample->labels, LABEL_HOST));
+	}
+	side->hosts = hosts.count;
+}
+
+// In a rollout each version runs for only a part of the range.
+static void time_side(const struct profile *timed, const char *key, struct side *side)
+{
+	struct time_range all = {UINT64_MAX, 0}, own = all;
+	VEC_FOREACH(sample, &timed->samples) {
+		uint64_t time_ns = sample->time_ns;
+		all = (struct time_range){MIN(all.from_ns, time_ns), MAX(all.to_ns, time_ns)};
+		if (has_value(timed, sample, key, side->name))
+			own = (struct time_range){MIN(own.from_ns, time_ns),
+						  MAX(own.to_ns, time_ns)};
+	}
+	if (own.to_ns)
+		side->seconds =
+			seconds_of(timed) -
+			(double)(own.from_ns - all.from_ns + all.to_ns - own.to_ns) / NS_PER_S;
+}
+
+struct error *fleet_compare(struct store *store, const struct query *question, const char *before,
+			    const char *after, struct fleet_answer *ret)
+{
+	const char *key = question->by;
+	if (!key || !before || !after)
+		return error_usage("a comparison takes a label and two of its values");
+	CLEANUP(breakdown_clear) struct breakdown timed = {0};
+	struct error *err =
+		fleet_survey(store, question, (const char *[2]){key, LABEL_HOST}, ret)
+			?: survey(store, question, (const char *[2]){key}, true, &timed);
+	if (err)
+		return err;
+	ret->before.name = intern_string(&ret->names, before);
+	ret->after.name = intern_string(&ret->names, after);
+	count_side(ret->overview.profile, key, &ret->before);
+	count_side(ret->overview.profile, key, &ret->after);
+	time_side(timed.profile, key, &ret->before);
+	time_side(timed.profile, key, &ret->after);
+	return NULL;
+}

@@ -1,0 +1,248 @@
+#include "query/query.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "profile/model/copy.h"
+
+#include <errno.h>
+
+#define DEFAULT_EVENT "cpu"
+// A format with times gets about this many, so that a long range stays small.
+#define MAX_TIMES 120
+#define MAX_WARNINGS 5
+
+void query_add_format(struct query *question, const struct format *format)
+{
+	question->wants_times |= format->resolution_ns != RESOLUTION_NONE;
+	// Files for other tools keep every label; what is only looked at would be slow with them.
+	question->wants_all_labels |= format->binary && format->extensions[0];
+}
+
+struct error *query_for_store(struct store *store, const struct query *question,
+			      struct store_query *ret, struct time_range *ret_span)
+{
+	const struct view *view = &question->view;
+	struct store_extent extent;
+	struct error *err = store_extent(store, &extent);
+	if (err)
+		return err;
+	// "+30s" counts from the oldest window; in --to, from --from if there is one.
+	uint64_t now_ns = clock_unix_ns();
+	struct time_range range = {0, now_ns};
+	if (view->from ? view->from[0] == '+' : view->to && view->to[0] == '+')
+		range.from_ns = extent.start_ns ?: 1;
+	// Without --to, a start in the future is no mistake: a clock may have been set back.
+	if (view->from && !view->to && strchr("@+", view->from[0]))
+		range.to_ns = UINT64_MAX;
+	err = time_range_parse(view->from, view->to, range, &range);
+	*ret = (struct store_query){.from_ns = range.from_ns,
+				    .to_ns = view->to ? MAX(range.to_ns, 1) : 0,
+				    .where = view->where,
+				    .deadline_ns = question->deadline_ns,
+				    .max_memory = question->max_memory};
+	*ret_span = (struct time_range){MAX(ret->from_ns, extent.start_ns),
+					MIN(ret->to_ns ?: UINT64_MAX, extent.end_ns)};
+	if (ret_span->from_ns >= ret_span->to_ns)
+		*ret_span = (struct time_range){0};
+	return err;
+}
+
+const struct event *query_pick_event(const struct query *question, const struct profile *profile)
+{
+	const struct event *event = profile_find_event(profile, question->events ?: DEFAULT_EVENT);
+	return event || question->events || !profile->events.count ? event : profile->events.items;
+}
+
+struct time_text {
+	char text[32];
+};
+
+static struct time_text format_time(uint64_t ns)
+{
+	struct time_text result;
+	struct tm local;
+	strftime(result.text, sizeof(result.text), "%F %T",
+		 localtime_r(&(time_t){ns / NS_PER_S}, &local));
+	return result;
+}
+
+static struct error *explain_no_windows(struct store *store)
+{
+	struct store_extent extent;
+	struct error *err = store_extent(store, &extent);
+	if (err)
+		return err;
+	if (!extent.end_ns)
+		return error_hint(error_create("the store holds no window yet"),
+				  "an agent writes one at the end of each --window");
+	return error_hint(error_create("no window starts in that range"),
+			  "the store spans %s to %s; an old window may be ten minutes long",
+			  format_time(extent.start_ns).text, format_time(extent.end_ns).text);
+}
+
+static struct error *explain_no_samples(const struct query *question,
+					const struct profile *overview)
+{
+	CLEANUP(free) char *names = xstrdup("");
+	VEC_FOREACH(event, &overview->events) {
+		CLEANUP(free) char *before = names;
+		names = xasprintf("%s%s%s", before, *before ? ", " : "", event->name);
+	}
+	const struct event *event = query_pick_event(question, overview);
+	if (!event)
+		return error_hint(error_create("that range has no samples of '%s'",
+					       question->events ?: DEFAULT_EVENT),
+				  "its events are: %s", names);
+	if (question->view.where.count)
+		return error_hint(error_create("no '%s' sample has those labels", event->name),
+				  "`smolder query --labels` lists the labels and their values");
+	return error_hint(error_create("no '%s' sample was taken in that range", event->name),
+			  "try a longer one; its events are: %s", names);
+}
+
+// The events and times of the range, whatever the labels.
+static struct error *query_overview(struct store *store, const struct query *question,
+				    struct profile **ret)
+{
+	struct store_query query;
+	struct time_range span;
+	struct error *err = query_for_store(store, question, &query, &span);
+	query.where.count = 0;
+	query.without_stacks = true;
+	return err ?: store_query(store, &query, ret);
+}
+
+struct error *query_explain_nothing(struct store *store, const struct query *question)
+{
+	CLEANUP(profile_destroy) struct profile *overview = NULL;
+	struct error *err = query_overview(store, question, &overview);
+	if (err)
+		return err;
+	err = overview->end_ns ? explain_no_samples(question, overview) : explain_no_windows(store);
+	err->errnum = ENODATA;
+	return err;
+}
+
+static struct error *query_events(struct store *store, struct store_query query, const char *events,
+				  struct profile **ret)
+{
+	CLEANUP(profile_destroy) struct profile *all = NULL;
+	CLEANUP(free) char *list = xstrdup(events);
+	for (char *rest = list; (query.event = strsep(&rest, ","));) {
+		if (all && profile_find_event(all, query.event))
+			continue;
+		CLEANUP(profile_destroy) struct profile *one = NULL;
+		struct error *err = store_query(store, &query, &one);
+		if (err)
+			return err;
+		if (!all) {
+			all = TAKE(one);
+			continue;
+		}
+		one->losses.count = 0; // they belong to the windows, and were counted
+		profile_merge(all, one);
+	}
+	*ret = TAKE(all);
+	return NULL;
+}
+
+static struct error *query_samples(struct store *store, const struct query *question,
+				   const struct store_query *query, struct profile **ret)
+{
+	struct error *err = query_events(store, *query, question->events ?: DEFAULT_EVENT, ret);
+	if (err || question->events || (*ret)->events.count)
+		return err;
+	CLEANUP(profile_destroy) struct profile *overview = NULL;
+	err = query_overview(store, question, &overview);
+	if (err || !overview->events.count)
+		return err;
+	profile_destroy(TAKE(*ret));
+	return query_events(store, *query, query_pick_event(question, overview)->name, ret);
+}
+
+static struct profile *with_root_frames(const struct profile *profile, const char *key)
+{
+	struct profile *rooted = profile_create(profile->resolution_ns);
+	profile_merge_header(rooted, profile);
+	CLEANUP(copier_clear) struct copier copier = {.to = rooted, .from = profile};
+	CLEANUP(vec_free) struct u32_vec frames = {0};
+	CLEANUP(free) char *missing = xasprintf("[no %s]", key);
+	VEC_FOREACH(source, &profile->samples) {
+		const char *value = profile_label(profile, source->labels, key);
+		struct stack stack = profile_stack(profile, source->stack);
+		frames.count = 0;
+		VEC_PUSH(&frames, profile_add_marker(rooted, value ?: missing));
+		for (size_t i = 0; i < stack.depth; i++)
+			VEC_PUSH(&frames, copier_frame(&copier, stack.frames[i]));
+		struct sample sample = *source;
+		sample.stack = profile_add_stack(rooted, frames.items, frames.count);
+		sample.labels = copier_labels(&copier, source->labels);
+		profile_add_sample(rooted, sample);
+	}
+	return rooted;
+}
+
+static bool has_label(const struct profile *profile, const char *key)
+{
+	for (uint32_t labels = 0; labels < intern_count(&profile->label_sets); labels++)
+		if (profile_label(profile, labels, key))
+			return true;
+	return false;
+}
+
+static struct view remaining_view(const struct query *question, struct profile *profile)
+{
+	struct view view = question->view;
+	view.from = view.to = NULL;
+	view.where = (struct string_vec){0};
+	view.merge_processes |= question->by != NULL;
+	if (view.threads && !has_label(profile, LABEL_THREAD) && has_label(profile, LABEL_POOL)) {
+		profile_warn(profile,
+			     "an agent keeps thread pools, not threads: -t shows the pools");
+		view.threads = false;
+		view.pools = true;
+	}
+	return view;
+}
+
+// Many warnings name a pid, so weeks of windows have hundreds.
+static void shorten_warnings(struct profile *profile)
+{
+	size_t count = profile->warnings.count;
+	if (count <= MAX_WARNINGS)
+		return;
+	profile->warnings.count = MAX_WARNINGS - 1;
+	profile_warn(profile, "these windows have %zu more warnings; a shorter range shows them",
+		     count - profile->warnings.count);
+}
+
+struct error *query_answer(struct store *store, const struct query *question, struct profile **ret,
+			   struct view *ret_view)
+{
+	struct store_query query;
+	struct time_range span;
+	struct error *err = query_for_store(store, question, &query, &span);
+	if (err)
+		return err;
+	const char *labels[] = {LABEL_SERVICE, LABEL_PROCESS, LABEL_POOL,  LABEL_THREAD,
+				LABEL_STATE,   LABEL_IDLE,    question->by};
+	query.labels = (struct string_vec){labels, ARRAY_SIZE(labels) - !question->by};
+	query.all_labels = question->wants_all_labels;
+	if (question->wants_times)
+		query.resolution_ns =
+			((span.to_ns - span.from_ns) / MAX_TIMES / NS_PER_S + 1) * NS_PER_S;
+
+	CLEANUP(profile_destroy) struct profile *profile = NULL;
+	err = query_samples(store, question, &query, &profile);
+	if (err || !profile->samples.count)
+		return err ?: query_explain_nothing(store, question);
+	shorten_warnings(profile);
+	*ret = question->by ? with_root_frames(profile, question->by) : TAKE(profile);
+	// The first bucket may begin before the first window does.
+	if (question->wants_times)
+		VEC_FOREACH(sample, &(*ret)->samples)
+			sample->time_ns = MAX(sample->time_ns, (*ret)->start_ns);
+	*ret_view = remaining_view(question, *ret);
+	return NULL;
+}

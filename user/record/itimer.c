@@ -1,0 +1,200 @@
+#include "record/itimer.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "capture/events/trigger.h"
+#include "capture/process/targets.h"
+#include "format/import.h"
+#include "profile/model/copy.h"
+#include "runtime/hotspot/detect.h"
+#include "runtime/hotspot/flight.h"
+
+#include <poll.h>
+
+#define POLL_NS (100 * NS_PER_MS)
+// For a COMMAND to load libjvm.
+#define LAUNCH_PATIENCE_NS (10 * NS_PER_S)
+// Lets us, and not the limit, end a recording, although the JVMs are started one by one.
+#define SLACK_PER_JVM_S 2
+
+struct recorded_jvm {
+	struct process_status process;
+	struct flight *flight;
+};
+
+struct itimer {
+	const struct capture_options *options;
+	struct targets targets;
+	uint64_t interval_ms;
+	VEC(struct recorded_jvm) jvms;
+	struct profile *profile;
+};
+
+bool itimer_is_wanted(const struct capture_options *options)
+{
+	const char *events = options->events ?: "";
+	return text_equals(events, "itimer") ||
+	       (text_starts_with(events, "itimer@") && !strchr(events, ','));
+}
+
+static struct error *parse_interval(const struct capture_options *options, uint64_t *ret_ms)
+{
+	CLEANUP(triggers_clear) struct trigger_vec triggers = {0};
+	struct error *err = triggers_parse(options, &triggers);
+	if (err)
+		return err;
+	*ret_ms = triggers.items[0].event.period / NS_PER_MS;
+	return *ret_ms ? NULL
+		       : error_hint(
+				 error_usage("Flight Recorder samples at most every millisecond"),
+				 "give itimer an interval of 1ms or more");
+}
+
+struct error *itimer_create(const struct capture_options *options, struct itimer **ret)
+{
+	if (options->wakers)
+		return error_hint(
+			error_usage("itimer sees no waits, so --wakers has nothing to show"),
+			"use `sudo smolder -e wall --wakers`");
+	CLEANUP(itimer_destroy) struct itimer *itimer = xcalloc(1, sizeof(*itimer));
+	itimer->options = options;
+	itimer->profile = profile_create(options->resolution_ns);
+	struct error *err = parse_interval(options, &itimer->interval_ms);
+	err = err ?: targets_prepare(&itimer->targets, &options->target);
+	if (err)
+		return err;
+	*ret = TAKE(itimer);
+	return NULL;
+}
+
+void itimer_destroy(struct itimer *itimer)
+{
+	if (!itimer)
+		return;
+	VEC_FOREACH(jvm, &itimer->jvms)
+		flight_destroy(jvm->flight);
+	VEC_FREE(&itimer->jvms);
+	targets_clear(&itimer->targets);
+	profile_destroy(itimer->profile);
+	free(itimer);
+}
+
+static void await_launcher(pid_t pid)
+{
+	uint64_t deadline_ns = clock_monotonic_ns() + LAUNCH_PATIENCE_NS;
+	struct process_status process;
+	while (!process_is_jvm(pid) && !error_discard(process_read(pid, &process)) &&
+	       process.parent == getpid() && process.state != 'Z' &&
+	       clock_monotonic_ns() < deadline_ns)
+		usleep(10000);
+}
+
+// Pids that were given come first. Of those that a search finds, only JVMs count.
+static struct pid_vec select_pids(const struct itimer *itimer)
+{
+	CLEANUP(vec_free) struct pid_vec found = {0};
+	CLEANUP(map_clear) struct map seen = {0};
+	const struct pid_vec *given = &itimer->targets.leaders;
+	VEC_APPEND(&found, given->items, given->count);
+	targets_search(&itimer->targets, &seen, &found);
+	struct pid_vec pids = {0};
+	for (size_t i = 0; i < found.count; i++) {
+		pid_t pid = found.items[i];
+		if (!map_insert(&seen, pid)->number++ && (i < given->count || process_is_jvm(pid)))
+			VEC_PUSH(&pids, pid);
+	}
+	return pids;
+}
+
+// For one JVM of several that fails.
+static void warn(struct itimer *itimer, struct error *err)
+{
+	if (err)
+		profile_warn(itimer->profile, "%s%s%s", err->message, err->hint ? "; " : "",
+			     err->hint ?: "");
+	error_destroy(err);
+}
+
+struct error *itimer_start(struct itimer *itimer, uint64_t duration_ns)
+{
+	CLEANUP(vec_free) struct pid_vec pids = select_pids(itimer);
+	if (!pids.count)
+		return error_hint(error_create("itimer needs a JVM, and the target has none"),
+				  "`smolder ps` lists the JVMs that are running");
+	struct flight_options options = {
+		.interval_ms = itimer->interval_ms,
+		.limit_s = duration_ns / NS_PER_S + 1 + SLACK_PER_JVM_S * pids.count,
+		.max_depth = itimer->options->max_depth ?: DEFAULT_DEPTH,
+	};
+	for (size_t i = 0; i < pids.count; i++) {
+		struct recorded_jvm jvm = {0};
+		await_launcher(pids.items[i]);
+		struct error *err = process_read(pids.items[i], &jvm.process)
+					    ?: flight_start(pids.items[i], &options, &jvm.flight);
+		if (!err)
+			VEC_PUSH(&itimer->jvms, jvm);
+		else if (i + 1 == pids.count && !itimer->jvms.count)
+			return err;
+		warn(itimer, err);
+	}
+	return NULL;
+}
+
+void itimer_wait(uint64_t deadline_ns, int wake_fd)
+{
+	uint64_t left_ns = deadline_ns - MIN(clock_monotonic_ns(), deadline_ns);
+	ppoll(&(struct pollfd){wake_fd, POLLIN}, 1,
+	      &(struct timespec){0, (long)MIN(left_ns, POLL_NS)}, NULL);
+}
+
+bool itimer_has_ended(const struct itimer *itimer)
+{
+	VEC_FOREACH(jvm, &itimer->jvms)
+		if (!flight_jvm_has_exited(jvm->flight))
+			return false;
+	return itimer->jvms.count;
+}
+
+static struct error *add_recording(struct profile *profile, const struct recorded_jvm *jvm)
+{
+	CLEANUP(free) char *data = NULL, *pid = xasprintf("%d", jvm->process.pid);
+	size_t size = 0;
+	CLEANUP(profile_destroy) struct profile *one = profile_create(profile->resolution_ns);
+	struct error *err = flight_finish(jvm->flight, &data, &size);
+	if (err)
+		return err;
+	err = import_memory("its recording", data, size, NULL, one);
+	if (err && !one->samples.count && one->end_ns) {
+		error_destroy(err);
+		return error_hint(
+			error_create("no samples: JVM %s ran no Java code, or too little", pid),
+			"record for longer or under load; `sudo smolder -e wall` shows what it "
+			"waits for");
+	}
+	if (err)
+		return error_wrap(err, "JVM %s", pid);
+	VEC_FOREACH(sample, &one->samples) {
+		sample->labels = profile_set_label(one, sample->labels, LABEL_PID, pid);
+		sample->labels =
+			profile_set_label(one, sample->labels, LABEL_PROCESS, jvm->process.comm);
+	}
+	profile_merge(profile, one);
+	return NULL;
+}
+
+struct error *itimer_finish(struct itimer *itimer, struct profile **ret)
+{
+	struct profile *profile = itimer->profile;
+	for (size_t i = 0; i < itimer->jvms.count; i++) {
+		struct error *err = add_recording(profile, &itimer->jvms.items[i]);
+		if (err && i + 1 == itimer->jvms.count && !profile->samples.count)
+			return err;
+		warn(itimer, err);
+	}
+	profile_warn(profile,
+		     "itimer sees only threads that run Java code, and at most five at a time: "
+		     "no native or kernel code, no GC or JIT, and no waits");
+	*ret = TAKE(itimer->profile);
+	return NULL;
+}

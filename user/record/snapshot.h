@@ -1,0 +1,26 @@
+// A JVM's thread dump with named stacks.
+#pragma once
+
+#include "profile/model/state.h"
+#include "runtime/hotspot/dump.h"
+
+struct snapshot_thread {
+	const struct dumped_thread *dumped;
+	uint32_t stack; // its Java frames, with lines; empty if it has none or could not be walked
+	enum thread_state state;
+	bool idle;
+};
+
+struct snapshot {
+	struct thread_dump dump;
+	VEC(struct snapshot_thread) threads;
+	struct profile
+		*names; // of the stacks; it has PROPERTY_JVM and the warnings, but no samples
+};
+
+// It needs only the right to read the JVM's memory. But threads that are in Java code get their
+// stacks from a brief capture, and are left with a warning where that is not possible.
+MUST_CHECK struct error *snapshot_take(pid_t pid, uint32_t max_depth, struct snapshot *snapshot);
+// Zero-initialise it before snapshot_take, and clear it even after an error.
+void snapshot_clear(struct snapshot *snapshot);
+#define cleanup_snapshot_clear snapshot_clear

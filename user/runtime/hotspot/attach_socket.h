@@ -1,0 +1,12 @@
+// The mechanics of reaching a JVM's attach socket. Whether that is safe is decided in attach.c.
+#pragma once
+
+#include "proc/process.h"
+
+// Whether the JVM's /tmp holds a socket that the JVM's user made during the JVM's life.
+bool attach_socket_exists(const struct process_status *jvm);
+
+// Connects as the JVM's user, and checks that it is the JVM that listens. With `may_signal`, a JVM
+// that has no socket is sent one SIGQUIT. `deadline_ns` is on the monotonic clock.
+MUST_CHECK struct error *attach_socket_connect(const struct process_status *jvm, bool may_signal,
+					       uint64_t deadline_ns, int *ret_fd);

@@ -1,0 +1,14 @@
+// From the raw frames of a walk through a JVM to the frames of a profile.
+#pragma once
+
+#include "bpf/abi/stack.h"
+#include "profile/model/profile.h"
+#include "symbolizer/hotspot/names.h"
+
+#define MARKER_NATIVE_GAP MARKER_GAP_PREFIX "no unwind info]"
+#define MARKER_HEAP_GAP MARKER_GAP_PREFIX "frames in the heap]"
+
+// Appends the frames, root first, that a raw frame of one of HotSpot's kinds stands for. If its
+// code is gone, that is one [unknown], and the result is false.
+bool java_frames_add(struct java_names *names, const struct raw_frame *raw, bool lines,
+		     struct profile *profile, struct u32_vec *frames);

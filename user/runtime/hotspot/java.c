@@ -1,0 +1,182 @@
+#include "runtime/hotspot/java.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "runtime/hotspot/frames.h"
+#include "runtime/hotspot/open.h"
+#include "runtime/hotspot/threads.h"
+#include "runtime/hotspot/walk_config.h"
+
+#include <errno.h>
+
+// A program can load libjvm.so and start no JVM for hours, so the tries get rarer.
+#define EAGER_NS (2 * NS_PER_S)
+#define MAX_PAUSE_NS (2 * NS_PER_S)
+#define MAX_NAMED_FRAMES (24 << 10)
+
+struct java {
+	pid_t pid;
+	bool lines;
+	uint64_t created_ns, next_try_ns;
+	struct hotspot *jvm; // NULL until it can be read
+	struct code_cache cache;
+	struct java_names *names;
+	struct map named; // by a hash of the raw frame: a stack of the frames that it stands for
+	struct heap *heap;
+	struct java_threads *threads;
+	struct memory_cache pages;
+	bool keeps_pages;
+};
+
+struct java *java_create(pid_t pid, bool lines)
+{
+	return xmemdup(&(struct java){pid, lines, clock_monotonic_ns()}, sizeof(struct java));
+}
+
+void java_destroy(struct java *java)
+{
+	if (!java)
+		return;
+	java_threads_destroy(java->threads);
+	heap_destroy(java->heap);
+	map_clear(&java->named);
+	java_names_destroy(java->names);
+	hotspot_destroy(java->jvm);
+	free(java);
+}
+
+static bool read_memory(void *context, void *to, size_t size, uint64_t address)
+{
+	struct java *java = context;
+	struct memory memory = java->keeps_pages ? memory_cached(&java->pages) : java->pages.source;
+	return memory_read(&memory, to, size, address);
+}
+
+void java_keep_pages(struct java *java, bool keep)
+{
+	if (!java)
+		return;
+	java->keeps_pages = keep;
+	memory_cache_clear(&java->pages);
+}
+
+static struct error *open_jvm(struct java *java)
+{
+	if (java->jvm)
+		return NULL;
+	uint64_t libjvm = 0;
+	CLEANUP(hotspot_destroy) struct hotspot *jvm = NULL;
+	struct error *err = jvm_find_library(java->pid, &libjvm);
+	java->pages.source = memory_of_process(java->pid);
+	err = err ?: hotspot_open((struct memory){read_memory, java}, libjvm, &jvm);
+	err = err ?: code_cache_read(jvm, &java->cache);
+	if (err)
+		return err;
+	java->jvm = TAKE(jvm);
+	java->names = java_names_create(&java->cache);
+	return NULL;
+}
+
+// Stacks do not need the heap. Returns false if it is worth another try.
+static bool open_heap(struct java *java)
+{
+	if (java->heap)
+		return true;
+	CLEANUP(error_destroy) struct error *err = heap_open(java->jvm, &java->heap);
+	if (!err)
+		java->threads = java_threads_create(java->heap);
+	return !err || err->errnum != EAGAIN;
+}
+
+struct error *java_configure(struct java *java, struct hotspot_config *config, bool *starting)
+{
+	uint64_t now_ns = clock_monotonic_ns(), age_ns = now_ns - java->created_ns;
+	*starting = true;
+	if (!java->jvm && now_ns < java->next_try_ns)
+		return NULL;
+	if (age_ns > EAGER_NS)
+		java->next_try_ns = now_ns + MIN(age_ns / 16, MAX_PAUSE_NS);
+	struct error *err = open_jvm(java);
+	if (err && (err->errnum == EAGAIN || err->errnum == ESRCH)) {
+		error_destroy(err);
+		return NULL;
+	}
+	if (err)
+		return err;
+	walk_config_read(&java->cache, config);
+	*starting = !open_heap(java) || config->starting;
+	if (java->heap)
+		config->heap = *heap_layout(java->heap);
+	return NULL;
+}
+
+void java_name_frame(struct java *java, const struct raw_frame *raw, struct profile *names,
+		     struct u32_vec *frames)
+{
+	uint64_t key = hash_bytes(raw, sizeof(*raw));
+	const union map_value *known = map_find(&java->named, key);
+	size_t first = frames->count;
+	if (known) {
+		struct stack found = profile_stack(names, known->number);
+		VEC_APPEND(frames, found.frames, found.depth);
+	} else if (!java->names) {
+		VEC_PUSH(frames, profile_add_marker(names, MARKER_UNKNOWN));
+	} else if (java_frames_add(java->names, raw, java->lines, names, frames)) {
+		if (java->named.count == MAX_NAMED_FRAMES)
+			java_forget_names(java);
+		map_insert(&java->named, key)->number =
+			profile_add_stack(names, frames->items + first, frames->count - first);
+	}
+}
+
+void java_forget_names(struct java *java)
+{
+	map_clear(&java->named);
+}
+
+char *java_class_name(struct java *java, uint64_t klass)
+{
+	return java->jvm ? hotspot_class_name(java->jvm, klass) : NULL;
+}
+
+struct heap *java_heap(struct java *java)
+{
+	return java->heap;
+}
+
+char *java_thread_name(struct java *java, uint64_t address, pid_t inner_tid)
+{
+	if (!java->threads)
+		return NULL;
+	if (!address || java_thread_tid(java->heap, address) != inner_tid)
+		address = java_threads_find(java->threads, inner_tid);
+	return java_thread_object_name(java->heap, java_thread_object(java->heap, address));
+}
+
+struct error *java_dump_threads(struct java *java, uint32_t max_depth, struct thread_dump *ret)
+{
+	struct error *err = open_jvm(java);
+	if (!err && !java->heap)
+		err = heap_open(java->jvm, &java->heap);
+	if (err)
+		return err->errnum == EAGAIN
+			       ? error_hint(err, "the JVM may still be starting: try again")
+			       : err;
+	thread_dump_read(java->pid, java->heap, &java->cache, max_depth, ret);
+	return NULL;
+}
+
+void java_describe(struct java *java, struct profile *profile)
+{
+	// JDK 8 numbers its JVM 25.UPDATE.
+	const char *release = hotspot_release(java->jvm);
+	bool is_update = hotspot_version(java->jvm) == 8 && text_starts_with(release, "25.");
+	CLEANUP(free)
+	char *name =
+		xasprintf("HotSpot %s%s", is_update ? "8u" : "", release + (is_update ? 3 : 0));
+	profile_set_property(profile, PROPERTY_JVM, name);
+	if (!hotspot_flag(java->jvm, "DebugNonSafepoints"))
+		profile_set_property(profile, PROPERTY_APPROXIMATE_LEAVES, "true");
+}

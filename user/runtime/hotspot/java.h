@@ -1,0 +1,52 @@
+// What the loader needs from a JVM: how to walk its frames, and what they and its threads are
+// called.
+#pragma once
+
+#include "base/error.h"
+#include "bpf/abi/stack.h"
+#include "profile/model/profile.h"
+#include "runtime/hotspot/dump.h"
+
+#include <sys/types.h>
+
+struct java;
+
+// For a process that has mapped a libjvm.so, in whatever stage of its start. Reads nothing yet.
+// With `lines` its frames get their source lines.
+struct java *java_create(pid_t pid, bool lines);
+void java_destroy(struct java *java);
+DEFINE_CLEANUP(java_destroy, struct java *)
+
+// Fills `config` once the JVM is far enough to be walked; until then, or if it has exited, sets
+// `*starting`, and the loader calls again every few milliseconds and before each walk in user
+// space. An error is final, and says why this JVM cannot be read. After success the loader goes on
+// calling as long as `*starting` stays set, and publishes each changed config: `code_end` != 0
+// means "walk it".
+MUST_CHECK struct error *java_configure(struct java *java, struct hotspot_config *config,
+					bool *starting);
+
+// Appends the frames, root first, that a raw frame of one of HotSpot's kinds stands for. `names`
+// is the same profile in every call, until java_forget_names.
+void java_name_frame(struct java *java, const struct raw_frame *raw, struct profile *names,
+		     struct u32_vec *frames);
+void java_forget_names(struct java *java);
+
+// The caller frees these two. NULL if it cannot be read.
+// The name of the class at this Klass address, as the JVM spells it.
+char *java_class_name(struct java *java, uint64_t klass);
+// The whole name of a thread. `address` is its hotspot_thread.address, or 0.
+char *java_thread_name(struct java *java, uint64_t address, pid_t inner_tid);
+
+// NULL until its objects can be read.
+struct heap *java_heap(struct java *java);
+
+// It does not need java_configure. The frames are for java_name_frame.
+MUST_CHECK struct error *java_dump_threads(struct java *java, uint32_t max_depth,
+					   struct thread_dump *ret);
+
+// Sets PROPERTY_JVM and PROPERTY_APPROXIMATE_LEAVES.
+void java_describe(struct java *java, struct profile *profile);
+
+// While this is on, each page of the JVM is read only once, which suits a moment's many small
+// questions about one thread. Takes NULL.
+void java_keep_pages(struct java *java, bool keep);

@@ -1,0 +1,110 @@
+#include "runtime/hotspot/locks.h"
+
+#include "base/text.h"
+#include "runtime/hotspot/threads.h"
+
+#define ANONYMOUS_OWNER 1
+#define FIRST_THREAD_ID 3 // below it are the JVM's markers
+#define MAX_LOCK_STACK_BYTES 512
+
+static struct vm_field field_of(const struct heap *heap, const char *names)
+{
+	return vmstructs_field(hotspot_tables(heap_jvm(heap)), names);
+}
+
+static uint64_t read_field(const struct heap *heap, uint64_t object, const char *names)
+{
+	return hotspot_read(heap_jvm(heap), object, field_of(heap, names));
+}
+
+uint64_t lock_monitor_object(const struct heap *heap, uint64_t monitor)
+{
+	return monitor ? heap_root(heap, monitor + heap_layout(heap)->monitor_object) : 0;
+}
+
+struct lock_wait lock_wait_read(struct heap *heap, uint64_t thread)
+{
+	const struct heap_layout *layout = heap_layout(heap);
+	const struct memory *memory = hotspot_memory(heap_jvm(heap));
+	uint64_t monitor = memory_word(memory, thread + layout->pending_monitor);
+	if (monitor)
+		return (struct lock_wait){JAVA_WAIT_MONITOR, monitor,
+					  lock_monitor_object(heap, monitor)};
+	if (memory_integer(memory, thread + layout->thread_state, 4) != JAVA_THREAD_BLOCKED)
+		return (struct lock_wait){JAVA_WAIT_UNKNOWN};
+	uint64_t blocker = heap_reference(heap, java_thread_object(heap, thread),
+					  "java/lang/Thread.parkBlocker");
+	return (struct lock_wait){blocker ? JAVA_WAIT_BLOCKER : JAVA_WAIT_IN_VM, 0, blocker};
+}
+
+uint64_t lock_awaited_monitor(const struct heap *heap, uint64_t thread)
+{
+	return read_field(heap, thread,
+			  "JavaThread::_current_waiting_monitor|Thread::_current_waiting_monitor");
+}
+
+bool lock_is_lock_class(const char *class_name)
+{
+	return (text_starts_with(class_name, "java.util.concurrent.locks.") &&
+		!text_ends_with(class_name, "$ConditionObject")) ||
+	       text_starts_with(class_name, "java.util.concurrent.Semaphore$");
+}
+
+// Lightweight locking (21 and later): a thread lists the objects that it has locked.
+static bool is_on_lock_stack(const struct heap *heap, uint64_t thread, uint64_t object)
+{
+	struct vm_field stack = field_of(heap, "JavaThread::_lock_stack");
+	uint64_t base = stack.offset + field_of(heap, "LockStack::_base[0]").offset;
+	uint64_t top = read_field(heap, thread + stack.offset, "LockStack::_top");
+	for (uint64_t at = base; stack.exists && at < MIN(top, base + MAX_LOCK_STACK_BYTES);
+	     at += 8)
+		if (memory_word(hotspot_memory(heap_jvm(heap)), thread + at) == object)
+			return true;
+	return false;
+}
+
+static bool is_on_stack(const struct heap *heap, uint64_t thread, uint64_t address)
+{
+	uint64_t base = read_field(heap, thread, "JavaThread::_stack_base");
+	return address < base &&
+	       base - address <= read_field(heap, thread, "JavaThread::_stack_size");
+}
+
+// A monitor that another thread inflated does not name its owner, but where the owner noted the
+// lock: on its stack, or its lock stack. From JDK 24 on, an owner that is named is a thread's id.
+static struct lock_owner find_monitor_owner(const struct heap *heap, const struct lock_wait *wait,
+					    const struct u64_vec *threads)
+{
+	const struct memory *memory = hotspot_memory(heap_jvm(heap));
+	struct vm_field owner_field = field_of(heap, "ObjectMonitor::_owner");
+	struct vm_field id_field = field_of(heap, "JavaThread::_monitor_owner_id");
+	uint64_t owner =
+		owner_field.exists ? memory_word(memory, wait->monitor + owner_field.offset) : 0;
+	bool by_id = id_field.exists && owner >= FIRST_THREAD_ID;
+	uint64_t slot = id_field.exists
+				? read_field(heap, wait->monitor, "ObjectMonitor::_stack_locker")
+				: owner;
+	if (!owner)
+		return (struct lock_owner){0};
+	VEC_FOREACH(thread, threads) {
+		bool owns = by_id ? vm_field_read(memory, *thread, id_field) == owner
+				  : *thread == owner || is_on_stack(heap, *thread, slot) ||
+					    (owner == ANONYMOUS_OWNER &&
+					     is_on_lock_stack(heap, *thread, wait->object));
+		if (owns)
+			return (struct lock_owner){.thread = *thread};
+	}
+	return (struct lock_owner){.java_id = by_id ? owner : 0};
+}
+
+struct lock_owner lock_find_owner(struct heap *heap, const struct lock_wait *wait,
+				  const struct u64_vec *threads)
+{
+	if (wait->monitor)
+		return find_monitor_owner(heap, wait, threads);
+	uint64_t owner = heap_reference(
+		heap, wait->object,
+		"java/util/concurrent/locks/AbstractOwnableSynchronizer.exclusiveOwnerThread");
+	uint64_t thread = heap_integer(heap, owner, "java/lang/Thread.eetop", 8);
+	return (struct lock_owner){.thread = thread, .object = thread ? 0 : owner};
+}

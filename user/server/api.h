@@ -1,0 +1,30 @@
+// The routes that the agent and the server share: the web UI and the API of docs/api.md.
+#pragma once
+
+#include "http/server.h"
+#include "store/store.h"
+
+#include <stdatomic.h>
+
+// Set the first three, and leave the rest zero.
+struct api {
+	struct store *store;
+	// Writes the owner's metrics (server/metrics.h). Called from any thread.
+	struct error *(*write_metrics)(void *context, FILE *out);
+	void *context;
+
+	atomic_uint running; // queries
+};
+
+// Their context is a `struct api`. The last one matches any path, so add other tables first.
+extern const struct http_route api_routes[];
+
+// A turn to query the store, of which there are only a few, so that memory stays bounded. Waits
+// for one, and gives the query's limits. Unless it fails, api_end_turn must follow.
+struct api_limits {
+	uint64_t deadline_ns;
+	size_t max_memory;
+};
+
+MUST_CHECK struct error *api_take_turn(struct api *api, struct api_limits *ret);
+void api_end_turn(struct api *api);

@@ -1,0 +1,28 @@
+// The parameters of a request to the API, checked.
+#pragma once
+
+#include "http/server.h"
+#include "query/query.h"
+
+// Its strings are the request's.
+struct api_parameters {
+	struct query question;
+	const struct format *format; // or NULL
+	bool download, absolute;
+	uint64_t step_ns, limit;    // or 0
+	const char *before, *after; // values of the label `by`, or NULL
+	struct view base;	    // what base_from, base_to and base_where set
+};
+
+// `accepted` lists the names, beside event, from, to and where, up to a NULL. ANY_VIEW_OPTION among
+// them stands for all view options. Returns a usage error.
+#define ANY_VIEW_OPTION ""
+MUST_CHECK struct error *api_parameters_parse(const struct http_request *request,
+					      const char *const *accepted,
+					      struct api_parameters *ret);
+
+static inline void cleanup_api_parameters_clear(struct api_parameters *parameters)
+{
+	view_clear(&parameters->question.view);
+	view_clear(&parameters->base);
+}

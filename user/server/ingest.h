@@ -1,0 +1,18 @@
+// The route on which `smolder serve` takes windows. It answers 200 only once they are stored.
+#pragma once
+
+#include "http/server.h"
+#include "store/store.h"
+
+struct ingest;
+
+// Windows older than `retention_ns` are refused, unless that is 0.
+struct ingest *ingest_create(struct store *store, uint64_t retention_ns);
+void ingest_destroy(struct ingest *ingest);
+DEFINE_CLEANUP(ingest_destroy, struct ingest *)
+
+// Their context is a `struct ingest`.
+extern const struct http_route ingest_routes[];
+
+// From any thread.
+void ingest_write_metrics(const struct ingest *ingest, FILE *out);

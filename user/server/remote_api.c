@@ -1,0 +1,85 @@
+#include "server/remote_api.h"
+
+#include "base/gzip.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "format/pprof.h"
+#include "server/api.h"
+
+#include <inttypes.h>
+
+static void cleanup_query(struct store_query *query)
+{
+	VEC_FREE(&query->where);
+	VEC_FREE(&query->labels);
+}
+
+static struct error *set(struct store_query *query, const char *name, const char *value)
+{
+	if (text_equals(name, "from_ns"))
+		return count_parse(value, 0, UINT64_MAX, &query->from_ns);
+	if (text_equals(name, "to_ns"))
+		return count_parse(value, 0, UINT64_MAX, &query->to_ns);
+	if (text_equals(name, "step_ns"))
+		return count_parse(value, 0, INT64_MAX, &query->resolution_ns);
+	if (text_equals(name, "event"))
+		query->event = value;
+	else if (text_equals(name, "where"))
+		VEC_PUSH(&query->where, value);
+	else if (text_equals(name, "label"))
+		VEC_PUSH(&query->labels, value);
+	else if (text_equals(name, "all_labels"))
+		query->all_labels = true;
+	else if (text_equals(name, "without_stacks"))
+		query->without_stacks = true;
+	else
+		return error_usage("/api/v1/sums does not take it");
+	return NULL;
+}
+
+static struct error *write_sums(struct store *store, const struct store_query *query, FILE *out)
+{
+	CLEANUP(profile_destroy) struct profile *profile = NULL;
+	struct error *err = store_query(store, query, &profile);
+	if (err)
+		return err;
+	CLEANUP(vec_free) struct byte_vec pprof = {0}, packed = {0};
+	pprof_encode(profile, &pprof);
+	gzip_compress(pprof.items, pprof.count, &packed);
+	fwrite(packed.items, 1, packed.count, out);
+	return NULL;
+}
+
+struct error *api_get_sums(void *context, const struct http_request *request,
+			   struct http_reply *reply)
+{
+	struct api *api = context;
+	CLEANUP(query) struct store_query query = {0};
+	VEC_FOREACH(parameter, &request->parameters) {
+		struct error *err = set(&query, parameter->name, parameter->value);
+		if (err)
+			return error_wrap(err, "bad parameter '%s'", parameter->name);
+	}
+	struct api_limits limits;
+	struct error *err = api_take_turn(api, &limits);
+	if (err)
+		return err;
+	query.deadline_ns = limits.deadline_ns;
+	query.max_memory = limits.max_memory;
+	reply->content_type = "application/octet-stream";
+	err = write_sums(api->store, &query, reply->body);
+	api_end_turn(api);
+	return err;
+}
+
+struct error *api_get_extent(void *context, UNUSED const struct http_request *request,
+			     struct http_reply *reply)
+{
+	const struct api *api = context;
+	struct store_extent extent;
+	struct error *err = store_extent(api->store, &extent);
+	fprintf(reply->body,
+		"{\"start_ns\": %" PRIu64 ", \"end_ns\": %" PRIu64 ", \"bytes\": %" PRIu64 "}\n",
+		extent.start_ns, extent.end_ns, extent.bytes);
+	return err;
+}

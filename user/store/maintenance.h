@@ -1,0 +1,15 @@
+// When an agent or a server expires and rolls up its store, and by which time.
+#pragma once
+
+#include "store/steady_clock.h"
+#include "store/store.h"
+
+struct maintenance {
+	struct steady_clock clock; // its `now_ns` is the time for store_maintain
+	uint64_t pause_ns;	   // between two rounds
+	uint64_t clock_steps;
+};
+
+struct maintenance maintenance_start(const struct store_options *options);
+// Reads the clock, and warns on standard error if it has stepped.
+void maintenance_watch_clock(struct maintenance *maintenance);
