@@ -24,7 +24,7 @@ LIBS := -lbpf -lpfm
 LIBS += -ldw -lelf -liberty -llzma
 LIBS += -lsqlite3 -lzstd -lmicrohttpd
 LIBS += -lncursesw -ltinfo
-LIBS += -ljson-c -lz -lm -pthread
+LIBS += -ljson-c -lpcre2-8 -lz -lm -pthread
 
 SOURCES := $(sort $(shell find user $(wildcard symbolizer) -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)

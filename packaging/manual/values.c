@@ -1,7 +1,7 @@
 // Tells from the way that help names a value what a shell can offer for it.
 #include "base/alloc.h"
 #include "base/text.h"
-#include "capture/event.h"
+#include "capture/events/trigger.h"
 #include "format/format.h"
 #include "packaging/manual/manual.h"
 
