@@ -1,12 +1,10 @@
 #include "support/agent.h"
 
-#include "base/clock.h"
+#include "support/await.h"
 
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
-
-#define PATIENCE_NS (120 * NS_PER_S)
 
 static int open_sandbox(void)
 {
@@ -82,10 +80,8 @@ double agent_metric(const struct agent *agent, const char *series)
 
 void agent_await_metric(const struct agent *agent, const char *series, double at_least)
 {
-	uint64_t deadline_ns = clock_monotonic_ns() + PATIENCE_NS;
-	for (; agent_metric(agent, series) < at_least; sleep_ms(100))
-		cr_assert_lt(clock_monotonic_ns(), deadline_ns, "%s never reached %g:\n%s", series,
-			     at_least, read_text(agent->child.err_path));
+	AWAIT(agent_metric(agent, series) >= at_least, "%s never reached %g:\n%s", series, at_least,
+	      read_text(agent->child.err_path));
 }
 
 void agent_await_window(const struct agent *agent)
