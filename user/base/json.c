@@ -1,0 +1,102 @@
+#include "base/json.h"
+
+#include "base/alloc.h"
+#include "base/escape.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#define MAX_U64_DIGITS 20
+
+struct json_object *json_add(struct json_object *parent, const char *key, struct json_object *value)
+{
+	// Like base/alloc.h, this ends the process when memory runs out.
+	if (key ? json_object_object_add(parent, key, value) : json_object_array_add(parent, value))
+		abort();
+	return value;
+}
+
+struct json_object *json_add_object(struct json_object *parent, const char *key)
+{
+	return json_add(parent, key, json_object_new_object());
+}
+
+struct json_object *json_add_array(struct json_object *parent, const char *key)
+{
+	return json_add(parent, key, json_object_new_array());
+}
+
+void json_add_string(struct json_object *parent, const char *key, const char *text)
+{
+	json_add(parent, key, text ? json_object_new_string(text) : NULL);
+}
+
+void json_add_bool(struct json_object *parent, const char *key, bool value)
+{
+	json_add(parent, key, json_object_new_boolean(value));
+}
+
+void json_add_u64(struct json_object *parent, const char *key, uint64_t value)
+{
+	json_add(parent, key, json_object_new_uint64(value));
+}
+
+void json_add_double(struct json_object *parent, const char *key, const char *format, double value)
+{
+	CLEANUP(free) char *text = xasprintf(format, value);
+	json_add(parent, key, isfinite(value) ? json_object_new_double_s(value, text) : NULL);
+}
+
+void json_add_u64_array(struct json_object *parent, const char *key, const uint64_t *values,
+			size_t count)
+{
+	char *text = xreallocarray(NULL, count + 1, MAX_U64_DIGITS + 1);
+	char *end = stpcpy(text, "[");
+	for (size_t i = 0; i < count; i++)
+		end += sprintf(end, i ? ",%" PRIu64 : "%" PRIu64, values[i]);
+	end = stpcpy(end, "]");
+	json_object_set_serializer(json_add(parent, key, json_object_new_array_ext(1)),
+				   json_object_userdata_to_json_string,
+				   xreallocarray(text, end - text + 1, 1),
+				   json_object_free_userdata);
+}
+
+// Writes the character at `text`, which is inside a string, and returns its length.
+static size_t write_character(FILE *out, const char *text, size_t size)
+{
+	size_t length = *text == '\\' ? 2 : utf8_char_length(text, size);
+	uint8_t first = text[0], last = text[length ? length - 1 : 0];
+	bool is_markup = first == '<' || first == '>' || first == '&';
+	if (!length)
+		fputs(UTF8_REPLACEMENT, out);
+	else if (is_markup || first == 0x7f || (first == 0xc2 && last < 0xa0))
+		fprintf(out, "\\u%04x", last);
+	else
+		for (size_t i = 0; i < length; i++)
+			putc_unlocked(text[i], out);
+	return length ?: 1;
+}
+
+void json_write(FILE *out, struct json_object *value, enum json_style style)
+{
+	size_t size;
+	const char *text =
+		json_object_to_json_string_length(value, JSON_C_TO_STRING_NOSLASHESCAPE, &size);
+	if (!text)
+		abort();
+	bool in_string = false;
+	for (const char *end = text + size; text < end;) {
+		in_string ^= *text == '"';
+		if (in_string) {
+			text += write_character(out, text, end - text);
+			continue;
+		}
+		putc_unlocked(*text, out);
+		if (style == JSON_LINE && (*text == ':' || *text == ','))
+			putc_unlocked(' ', out);
+		text++;
+	}
+	if (style == JSON_LINE)
+		fputc('\n', out);
+}

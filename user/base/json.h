@@ -1,0 +1,38 @@
+// Builds JSON documents with json-c, and writes them so that any name stays text. Formats, the API
+// and the HTTP server call it, from any thread; one document belongs to one thread at a time.
+#pragma once
+
+#include "base/attributes.h"
+#include "base/cleanup.h"
+
+#include <json-c/json.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+DEFINE_CLEANUP(json_object_put, struct json_object *)
+
+// Adds `value` to an object under `key`, or with a NULL key to the end of an array. The parent
+// takes the value, which is returned so that it can be filled. A NULL value is JSON's null.
+struct json_object *json_add(struct json_object *parent, const char *key,
+			     struct json_object *value);
+
+struct json_object *json_add_object(struct json_object *parent, const char *key);
+struct json_object *json_add_array(struct json_object *parent, const char *key);
+// A NULL text is JSON's null.
+void json_add_string(struct json_object *parent, const char *key, const char *text);
+void json_add_bool(struct json_object *parent, const char *key, bool value);
+void json_add_u64(struct json_object *parent, const char *key, uint64_t value);
+// `format` is printf's for one double, such as "%.3f". What is not finite becomes null.
+void json_add_double(struct json_object *parent, const char *key, const char *format, double value);
+// An array that costs its text, not an object for each number. It can only be written, not read.
+void json_add_u64_array(struct json_object *parent, const char *key, const uint64_t *values,
+			size_t count);
+
+enum json_style {
+	JSON_COMPACT,
+	JSON_LINE, // a space after each colon and comma, and a newline at the end
+};
+
+// The text is also safe inside a script element and CDATA, and on a terminal: '<', '>', '&' and
+// control characters are escaped, and broken UTF-8 becomes U+FFFD.
+void json_write(FILE *out, struct json_object *value, enum json_style style);
