@@ -257,6 +257,23 @@ const char *profile_property(const struct profile *profile, const char *key)
 	return NULL;
 }
 
+const struct event *profile_find_event_or_stand_in(const struct profile *profile, enum event_id id)
+{
+	for (; id != EVENT_GENERIC; id = event_descriptor(id)->stand_in)
+		VEC_FOREACH(event, &profile->events)
+			if (event_describe(event)->id == id)
+				return event;
+	return NULL;
+}
+
+const struct event *profile_find_event_with(const struct profile *profile, unsigned traits)
+{
+	VEC_FOREACH(event, &profile->events)
+		if (event_has(event, traits))
+			return event;
+	return NULL;
+}
+
 const struct event *profile_find_event(const struct profile *profile, const char *name)
 {
 	VEC_FOREACH(event, &profile->events)

@@ -5,6 +5,7 @@
 
 #include "base/attributes.h"
 #include "base/intern.h"
+#include "profile/model/event.h"
 
 // Stored profiles hold these by name (frame_kind_name), never by number.
 enum frame_kind {
@@ -70,19 +71,6 @@ struct labels {
 #define LABEL_PID "pid"
 #define LABEL_STATE "state" // see profile/model/state.h
 #define LABEL_IDLE "idle"   // "true" on an idle wait
-
-enum unit {
-	UNIT_EVENTS,
-	UNIT_NANOSECONDS,
-	UNIT_BYTES
-};
-
-struct event {
-	const char *name; // as -e spells it
-	enum unit unit;	  // of a sample's weight and of the period
-	uint64_t period;  // the sampling interval, or 0 if unknown
-	bool weighted;	  // outputs give weights even without --total: offcpu, wall, lock, alloc
-};
 
 struct sample {
 	uint64_t time_ns; // Unix time, or 0. A wait starts then and lasts for its weight.
@@ -194,6 +182,10 @@ struct frame_text profile_frame_text(const struct profile *profile, uint32_t id)
 const char *profile_label(const struct profile *profile, uint32_t labels, const char *key);
 const char *profile_property(const struct profile *profile, const char *key);
 const struct event *profile_find_event(const struct profile *profile, const char *name);
+// The profile's event of this row or else of its stand-in, or NULL.
+const struct event *profile_find_event_or_stand_in(const struct profile *profile, enum event_id id);
+// The profile's first event that has all of these traits (enum event_trait), or NULL.
+const struct event *profile_find_event_with(const struct profile *profile, unsigned traits);
 
 // An estimate of the bytes that the profile holds.
 size_t profile_memory(const struct profile *profile);

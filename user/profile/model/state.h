@@ -27,10 +27,10 @@ MUST_CHECK struct error *state_parse_list(const char *list, unsigned *ret_mask);
 // By its label. Without one, a wait is STATE_OTHER and any other sample STATE_RUNNING.
 enum thread_state state_of_sample(const struct profile *profile, const struct sample *sample);
 
-// Whether the event's weights are time that threads spent: offcpu, wall and lock.
-static inline bool event_holds_waits(const struct event *event)
+// Whether a thread's time in this state belongs to the event.
+static inline bool event_covers(const struct event_descriptor *descriptor, enum thread_state state)
 {
-	return event->weighted && event->unit == UNIT_NANOSECONDS;
+	return descriptor->states >> state & 1;
 }
 
 // Why a blocked thread waits, as far as its Java, native and kernel frames tell; else STATE_OTHER.
