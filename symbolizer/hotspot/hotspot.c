@@ -1,6 +1,7 @@
 #include "symbolizer/hotspot/hotspot.h"
 
 #include "base/alloc.h"
+#include "base/unicode.h"
 
 #include <errno.h>
 #include <string.h>
@@ -90,7 +91,7 @@ char *hotspot_symbol(const struct hotspot *jvm, uint64_t symbol)
 	    !memory_read(&jvm->memory, text, length, symbol + jvm->layout.symbol.body.offset) ||
 	    strlen(text) != length)
 		return NULL;
-	return TAKE(text);
+	return unicode_decode(text, length, UNICODE_MODIFIED_UTF8, &(struct byte_vec){0});
 }
 
 char *hotspot_class_name(const struct hotspot *jvm, uint64_t klass)

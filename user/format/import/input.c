@@ -1,13 +1,12 @@
 #include "format/import/input.h"
 
 #include "base/alloc.h"
-#include "base/escape.h"
 #include "base/gzip.h"
+#include "base/unicode.h"
 #include "base/units.h"
 #include "base/vec.h"
 
 #include <errno.h>
-#include <iconv.h>
 #include <inttypes.h>
 
 #define ZLIB_CONST
@@ -33,7 +32,7 @@ struct input {
 	int fd;
 	struct span memory;
 	z_stream gzip;
-	iconv_t utf16;
+	enum unicode_encoding utf16;
 	uint64_t max_size, line_number;
 	bool line_was_open;
 	struct error *err;
@@ -132,22 +131,14 @@ static size_t pull_gzip(struct input *input, struct layer *layer, char *out)
 static size_t pull_utf16(struct input *input, struct layer *layer, char *out)
 {
 	struct layer *below = layer - 1;
-	size_t room = STEP_SIZE;
-	while (room == STEP_SIZE) {
-		struct span text = fill(input, below, 4); // a surrogate pair
-		if (text.length < 2)
-			break;
-		char *at = (char *)text.at;
-		size_t left = text.length;
-		iconv(input->utf16, &at, &left, &out, &room);
-		if (left == text.length) { // half a pair
-			out = mempcpy(out, UTF8_REPLACEMENT, strlen(UTF8_REPLACEMENT));
-			room -= strlen(UTF8_REPLACEMENT);
-			left -= 2;
-		}
-		below->start += text.length - left;
-	}
-	return STEP_SIZE - room;
+	struct span data = fill(input, below, 4); // a surrogate pair
+	struct reader text = reader_over(data.at, data.length);
+	// The second half of a pair may not have arrived yet.
+	size_t needed = below->ended ? 2 : 4, size = 0;
+	while (reader_left(&text) >= needed && size + UNICODE_MAX_UTF8_SIZE <= STEP_SIZE)
+		size += unicode_put(unicode_read(&text, input->utf16), out + size);
+	below->start += reader_offset(&text);
+	return size;
 }
 
 static struct input *add_decoders(struct input *input)
@@ -161,12 +152,8 @@ static struct input *add_decoders(struct input *input)
 		head = input_peek(input, 2);
 	}
 	if (span_starts_with(head, "\xff\xfe") || span_starts_with(head, "\xfe\xff")) {
-		iconv_t utf16 = iconv_open("UTF-8", "UTF-16");
-		if (utf16 == (iconv_t)-1) {
-			fail(input, error_errno(errno, "cannot convert UTF-16"));
-			return input;
-		}
-		input->utf16 = utf16;
+		input->utf16 = head.at[0] == '\xff' ? UNICODE_UTF16_LE : UNICODE_UTF16_BE;
+		input_skip(input, 2);
 		(++input->top)->pull = pull_utf16;
 	}
 	return input;
@@ -192,8 +179,6 @@ void input_destroy(struct input *input)
 	for (size_t i = 0; i < ARRAY_SIZE(input->layers); i++)
 		VEC_FREE(&input->layers[i].buffer);
 	inflateEnd(&input->gzip);
-	if (input->utf16)
-		iconv_close(input->utf16);
 	error_destroy(input->err);
 	free(input->damage);
 	free(input);

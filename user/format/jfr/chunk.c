@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/unicode.h"
 
 enum {
 	MAX_NESTING = 16
@@ -96,35 +97,6 @@ bool jfr_find_constant(const struct jfr_chunk *chunk, const struct jfr_type *typ
 	return offset;
 }
 
-static void put_character(struct byte_vec *text, uint32_t code)
-{
-	size_t extra = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-	VEC_PUSH(text, extra ? (uint8_t)(0xff80 >> extra) | code >> (6 * extra) : code);
-	while (extra--)
-		VEC_PUSH(text, 0x80 | (code >> (6 * extra) & 0x3f));
-}
-
-// The JVM's "UTF-8" has each half of a surrogate pair as a character, and so has UTF-16 after
-// put_character.
-static void join_surrogates(struct byte_vec *text)
-{
-	size_t size = text->count;
-	if (!memchr(text->items, 0xed, size))
-		return;
-	text->count = 0;
-	for (size_t i = 0; i < size;) {
-		const uint8_t *at = text->items + i;
-		if (size - i >= 6 && at[0] == 0xed && at[1] >> 4 == 0xa && at[3] == 0xed &&
-		    at[4] >> 4 == 0xb) {
-			put_character(text, 0x10000 + ((at[1] & 15) << 16 | (at[2] & 63) << 10 |
-						       (at[4] & 15) << 6 | (at[5] & 63)));
-			i += 6;
-		} else {
-			text->items[text->count++] = text->items[i++];
-		}
-	}
-}
-
 const char *jfr_read_string(struct jfr_chunk *chunk, struct reader *reader)
 {
 	struct reader string = *reader;
@@ -139,16 +111,15 @@ const char *jfr_read_string(struct jfr_chunk *chunk, struct reader *reader)
 	uint64_t length = encoding >= JFR_STRING_UTF8 ? jfr_number(&string) : 0;
 	if (!length || length > reader_left(&string))
 		return "";
-	struct byte_vec *text = &chunk->text;
-	text->count = 0;
-	if (encoding == JFR_STRING_UTF8)
-		VEC_APPEND(text, string.at, length);
-	for (uint64_t i = 0; encoding != JFR_STRING_UTF8 && i < length; i++)
-		put_character(text, encoding == JFR_STRING_UTF16 ? (uint16_t)jfr_number(&string)
-								 : reader_u8(&string));
-	join_surrogates(text);
-	VEC_PUSH(text, '\0');
-	return (const char *)text->items;
+	if (encoding != JFR_STRING_UTF16)
+		return unicode_decode(string.at, length,
+				      encoding == JFR_STRING_UTF8 ? UNICODE_MODIFIED_UTF8
+								  : UNICODE_LATIN1,
+				      &chunk->text);
+	CLEANUP(vec_free) VEC(uint16_t) units = {0};
+	while (units.count < length)
+		VEC_PUSH(&units, jfr_number(&string));
+	return unicode_decode(units.items, 2 * length, UNICODE_UTF16_LE, &chunk->text);
 }
 
 const char *jfr_string_at(struct jfr_chunk *chunk, uint64_t offset)

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "symbolizer/hotspot/unsigned5.h"
 
 #include <errno.h>
@@ -277,34 +278,6 @@ uint64_t heap_reference(struct heap *heap, uint64_t object, const char *field)
 				 heap_integer(heap, object, field, heap->layout.oop_size));
 }
 
-static char *put_utf8(char *to, uint32_t code)
-{
-	static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
-	int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-	*to++ = (char)(leads[more] | code >> 6 * more);
-	while (more--)
-		*to++ = (char)(0x80 | (code >> 6 * more & 63));
-	return to;
-}
-
-// Latin-1 if `unit_size` is 1, else UTF-16.
-static char *to_utf8(struct reader units, size_t unit_size)
-{
-	char *text = xmalloc(3 * reader_left(&units) + 1), *to = text;
-	while (reader_left(&units)) {
-		uint32_t code = reader_le(&units, unit_size);
-		struct reader ahead = units;
-		uint32_t low = reader_le(&ahead, unit_size);
-		if (code >> 10 == 0x36 && low >> 10 == 0x37) {
-			code = 0x10000 + ((code & 1023) << 10 | (low & 1023));
-			units = ahead;
-		}
-		to = put_utf8(to, code == 0 || code >> 11 == 0x1b ? 0xfffd : code);
-	}
-	*to = '\0';
-	return text;
-}
-
 // All strings of a JVM have the same class of array, and that is never unloaded.
 static bool learn_string_array(struct heap *heap, uint64_t klass)
 {
@@ -338,5 +311,6 @@ char *heap_string(struct heap *heap, uint64_t string)
 	size = MIN(size, unit_size * MAX_STRING_LENGTH);
 	if (!memory_read(heap->memory, bytes, size, array + heap_array_header_size(helper)))
 		return NULL;
-	return to_utf8(reader_over(bytes, size), unit_size);
+	return unicode_decode(bytes, size, unit_size == 1 ? UNICODE_LATIN1 : UNICODE_UTF16_LE,
+			      &(struct byte_vec){0});
 }
