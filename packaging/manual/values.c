@@ -32,13 +32,6 @@ static void add_formats(const char *help, char **words)
 			add_word(words, word);
 }
 
-static void add_choices(const char *choices, char **words)
-{
-	CLEANUP(free) char *copy = xstrdup(choices);
-	for (char *rest = copy, *word; (word = strsep(&rest, "|"));)
-		add_word(words, word);
-}
-
 enum value_kind option_value_kind(const struct option_spec *option, char **words)
 {
 	const char *value = option->value ?: "";
@@ -47,8 +40,9 @@ enum value_kind option_value_kind(const struct option_spec *option, char **words
 		add_events(words);
 	else if (text_equals(value, "FORMAT"))
 		add_formats(option->help, words);
-	else if (strchr(value, '|') && !value[strspn(value, WORD_LETTERS "|")])
-		add_choices(value, words);
+	else if (option->choices)
+		for (const char *const *choice = option->choices; *choice; choice++)
+			add_word(words, *choice);
 	else if (text_equals(option->name, "state"))
 		for (enum thread_state state = 0; state < STATE_COUNT; state++)
 			add_word(words, state_name(state));

@@ -12,33 +12,19 @@
 #define MAX_WINDOW_NS (600 * NS_PER_S)
 #define NOBODY "65534"
 
-static struct error *set(void *state, const char *name, const char *value)
-{
-	struct agent_options *options = state;
-	struct error *err = NULL;
-	if (text_equals(name, "label")) {
-		err = labels_check(value);
-		VEC_PUSH(&options->labels, value);
-	} else if (text_equals(name, "web-user")) {
-		options->web_user = value;
-	} else {
-		err = duration_parse(value, NS_PER_S, &options->window_ns);
-		if (!err &&
-		    (options->window_ns < MIN_WINDOW_NS || options->window_ns > MAX_WINDOW_NS))
-			err = error_usage("a window lasts from 100ms to 10m");
-	}
-	return err ? error_wrap(err, "bad --%s", name) : NULL;
-}
-
 static const struct option_group agent_option_group = {
 	"Agent",
 	(const struct option_spec[]){
-		{"window", 0, "DURATION", "how much is stored at a time (default 10s)"},
-		{"label", 0, "KEY=VALUE", "another label on every sample; repeatable"},
-		{"web-user", 0, "USER", "who answers requests (default nobody)"},
+		{"window", 0, "DURATION", "how much is stored at a time (default 10s)",
+		 FILLS_DURATION(struct agent_options, window_ns), .bare_ns = NS_PER_S,
+		 .min = MIN_WINDOW_NS, .max = MAX_WINDOW_NS,
+		 .out_of_range = "a window lasts from 100ms to 10m"},
+		{"label", 0, "KEY=VALUE", "another label on every sample; repeatable",
+		 FILLS_LIST(struct agent_options, labels), .check = labels_check},
+		{"web-user", 0, "USER", "who answers requests (default nobody)",
+		 FILLS_STRING(struct agent_options, web_user)},
 		{0},
 	},
-	set,
 };
 
 static void cleanup_agent_options_clear(struct agent_options *options)

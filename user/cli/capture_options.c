@@ -68,74 +68,43 @@ char *target_describe(const struct target *target)
 	return xasprintf("%s (pid %d)", main_name ?: process.comm, process.leader);
 }
 
-static struct error *set_target(void *state, const char *name, const char *value)
+static struct error *parse_pids(void *state, const char *value)
 {
-	struct target *target = &((struct capture_options *)state)->target;
-	if (text_equals(name, "pid"))
-		return add_pids(target, value);
-	if (text_equals(name, "all")) {
-		target->all = true;
-		return NULL;
-	}
-	const char **setting = text_equals(name, "name") ? &target->name : &target->cgroup;
-	if (*setting && !text_equals(*setting, value))
-		return error_usage("--%s can be given only once", name);
-	*setting = value;
-	return NULL;
+	return add_pids(&((struct capture_options *)state)->target, value);
 }
 
 const struct option_group target_option_group = {
 	"Target",
 	(const struct option_spec[]){
-		{"pid", 'p', "PID,PID", "these processes; plain PID arguments do the same"},
-		{"name", 0, "REGEX", "processes whose name, main class or jar matches"},
-		{"cgroup", 0, "PATH", "a cgroup (v2) and its descendants"},
-		{"all", 'a', NULL, "every process that this pid namespace sees"},
+		{"pid", 'p', "PID,PID", "these processes; plain PID arguments do the same",
+		 .parse = parse_pids, .takes_operands = true},
+		{"name", 0, "REGEX", "processes whose name, main class or jar matches",
+		 FILLS_STRING(struct capture_options, target.name), .once = true},
+		{"cgroup", 0, "PATH", "a cgroup (v2) and its descendants",
+		 FILLS_STRING(struct capture_options, target.cgroup), .once = true},
+		{"all", 'a', NULL, "every process that this pid namespace sees",
+		 FILLS_FLAG(struct capture_options, target.all)},
 		{0},
 	},
-	set_target,
 };
 
-static struct error *set_java_mode(struct capture_options *options, const char *value)
-{
-	static const char *const modes[] = {
-		[JAVA_AUTO] = "auto", [JAVA_VM] = "vm", [JAVA_PERFMAP] = "perfmap"};
-	for (enum java_mode mode = 0; mode < ARRAY_SIZE(modes); mode++) {
-		if (text_equals(value, modes[mode])) {
-			options->java = mode;
-			return NULL;
-		}
-	}
-	return error_usage("--java takes auto, vm or perfmap, not '%s'", value);
-}
-
-static struct error *set_capture(void *state, const char *name, const char *value)
+static struct error *parse_events(void *state, const char *value)
 {
 	struct capture_options *options = state;
-	struct error *err = NULL;
-	if (text_equals(name, "event")) {
-		if (options->events && !text_equals(options->events, value))
-			return error_hint(error_usage("-e is given twice"),
-					  "list the events in one: -e %s,%s", options->events,
-					  value);
-		options->events = value;
-	} else if (text_equals(name, "interval")) {
-		options->interval = value;
-	} else if (text_equals(name, "frequency")) {
-		err = count_parse(value, 1, MAX_FREQUENCY, &options->frequency);
-	} else if (text_equals(name, "depth")) {
-		uint64_t depth = 0;
-		err = count_parse(value, 1, MAX_DEPTH, &depth);
-		options->max_depth = depth;
-	} else if (text_equals(name, "java")) {
-		return set_java_mode(options, value);
-	}
-	options->wakers |= text_equals(name, "wakers");
-	options->allow_unsafe_kernel |= text_equals(name, "allow-unsafe-kernel");
+	if (options->events && !text_equals(options->events, value))
+		return error_hint(error_usage("-e is given twice"),
+				  "list the events in one: -e %s,%s", options->events, value);
+	options->events = value;
+	return NULL;
+}
+
+static struct error *check_rate(const void *state)
+{
+	const struct capture_options *options = state;
 	if (options->interval && options->frequency)
 		return error_hint(error_usage("-i and -F set the same thing"),
 				  "give only one of them");
-	return err ? error_wrap(err, "bad --%s", name) : NULL;
+	return NULL;
 }
 
 const struct option_group capture_option_group = {
@@ -145,19 +114,30 @@ const struct option_group capture_option_group = {
 		 "cpu (the default), wall, offcpu, lock, alloc, or another\n"
 		 "from `smolder list`; EVENT@INTERVAL sets its interval.\n"
 		 "alloc, exceptions and user probes set breakpoints in\n"
-		 "the target; itimer attaches and runs Flight Recorder"},
+		 "the target; itimer attaches and runs Flight Recorder",
+		 .parse = parse_events, .once = true},
 		{"interval", 'i', "INTERVAL",
-		 "between samples of the first event, in its unit:\n10ms, 512k, 1000"},
-		{"frequency", 'F', "HZ", "the same, as samples a second"},
-		{"depth", 'j', "FRAMES", "the deepest stack to walk (default 2048)"},
+		 "between samples of the first event, in its unit:\n10ms, 512k, 1000",
+		 FILLS_STRING(struct capture_options, interval), .rivals = WORDS("frequency")},
+		{"frequency", 'F', "HZ", "the same, as samples a second",
+		 FILLS_COUNT(struct capture_options, frequency), .min = 1, .max = MAX_FREQUENCY,
+		 .rivals = WORDS("interval")},
+		{"depth", 'j', "FRAMES", "the deepest stack to walk (default 2048)",
+		 FILLS_COUNT(struct capture_options, max_depth), .min = 1, .max = MAX_DEPTH},
 		{"java", 0, "auto|vm|perfmap",
 		 "vm reads the JVM's frames from outside; auto (the default)\n"
 		 "does too, and else falls back on an existing perf map;\n"
-		 "perfmap attaches, and has a JDK 17+ write one"},
-		{"wakers", 0, NULL, "above each wait, show the stack that ended it"},
-		{"call-graph", 'g', NULL, "no effect: stacks are always recorded"},
-		{"allow-unsafe-kernel", 0, NULL, "run on a kernel version that is known to freeze"},
+		 "perfmap attaches, and has a JDK 17+ write one",
+		 FILLS_CHOICE(
+			 struct capture_options,
+			 java, [JAVA_AUTO] = "auto", [JAVA_VM] = "vm", [JAVA_PERFMAP] = "perfmap")},
+		{"wakers", 0, NULL, "above each wait, show the stack that ended it",
+		 FILLS_FLAG(struct capture_options, wakers)},
+		{"call-graph", 'g', NULL, "no effect: stacks are always recorded",
+		 .type = OPTION_IGNORED},
+		{"allow-unsafe-kernel", 0, NULL, "run on a kernel version that is known to freeze",
+		 FILLS_FLAG(struct capture_options, allow_unsafe_kernel)},
 		{0},
 	},
-	set_capture,
+	.check = check_rate,
 };

@@ -5,20 +5,15 @@
 
 #define MAX_CONFIG_BYTES (1 << 20)
 
-static struct error *ignore(UNUSED void *state, UNUSED const char *name, UNUSED const char *value)
-{
-	return NULL;
-}
-
 const struct option_group config_options = {
 	"Config",
 	(const struct option_spec[]){
 		{"config", 0, "FILE",
 		 "lines of NAME = VALUE, with the long options' names;\nthe command line comes on "
-		 "top"},
+		 "top",
+		 .type = OPTION_IGNORED},
 		{0},
 	},
-	ignore,
 };
 
 static struct error *parse_value(char *text, const char **ret)
@@ -44,19 +39,21 @@ struct layers {
 	const char *path;
 };
 
-// Other options take their last value anyway, but these refuse a second one.
-static bool is_overridden(const struct layers *layers, const char *name)
+static bool is_given(const struct layers *layers, const char *name)
 {
-	static const char *const rivals[][2] = {{"event", "event"},
-						{"name", "name"},
-						{"cgroup", "cgroup"},
-						{"interval", "frequency"},
-						{"frequency", "interval"}};
-	for (size_t i = 0; i < ARRAY_SIZE(rivals); i++)
-		VEC_FOREACH(given, &layers->given)
-			if (text_equals(name, rivals[i][0]) && text_equals(*given, rivals[i][1]))
-				return true;
+	VEC_FOREACH(given, &layers->given)
+		if (text_equals(*given, name))
+			return true;
 	return false;
+}
+
+// Most options take their last value anyway, but some refuse a second one or a rival.
+static bool is_overridden(const struct layers *layers, const struct option_spec *option)
+{
+	for (const char *const *rival = option->rivals; rival && *rival; rival++)
+		if (is_given(layers, *rival))
+			return true;
+	return option->once && is_given(layers, option->name);
 }
 
 static struct error *apply_option(const struct option_group *group, void *state,
@@ -68,10 +65,10 @@ static struct error *apply_option(const struct option_group *group, void *state,
 		return err;
 	if (option->value)
 		return value && *value
-			       ? group->set(state, option->name, value)
+			       ? option_set(group, option, state, value)
 			       : error_usage("%s needs a value: %s", option->name, option->value);
 	if (!value || text_equals(value, "true"))
-		return group->set(state, option->name, NULL);
+		return option_set(group, option, state, NULL);
 	return text_equals(value, "false") ? NULL
 					   : error_usage("%s is true or false", option->name);
 }
@@ -79,13 +76,16 @@ static struct error *apply_option(const struct option_group *group, void *state,
 static struct error *apply_line(const struct layers *layers, char *line)
 {
 	const char *name = text_file_trim(strsep(&line, "="));
-	if (*name == '#' || (!*name && !line) || is_overridden(layers, name))
+	if (*name == '#' || (!*name && !line))
 		return NULL;
 	const struct option_group *const *groups = layers->command->groups;
 	for (size_t i = 0; groups[i]; i++)
 		for (const struct option_spec *option = groups[i]->options; option->name; option++)
 			if (groups[i] != &config_options && text_equals(option->name, name))
-				return apply_option(groups[i], layers->states[i], option, line);
+				return is_overridden(layers, option)
+					       ? NULL
+					       : apply_option(groups[i], layers->states[i], option,
+							      line);
 	// Without an '=' the name runs on into the value, which may hold a password.
 	int length = (int)strcspn(name, " \t:");
 	return error_hint(name[length] ? error_usage("no '=' follows '%.*s'", length, name)
@@ -110,31 +110,26 @@ static struct error *apply_file(const struct layers *layers)
 	return NULL;
 }
 
-static struct error *note_option(void *state, const char *name, const char *value)
+static void note_option(void *context, const struct option_spec *option, const char *value)
 {
-	struct layers *layers = state;
-	VEC_PUSH(&layers->given, name);
-	if (text_equals(name, "config"))
+	struct layers *layers = context;
+	VEC_PUSH(&layers->given, option->name);
+	if (option == config_options.options)
 		layers->path = value;
-	return NULL;
 }
 
 // A dry run over the command line. Its mistakes are left for the real one to report.
 static bool look_ahead(struct layers *layers, int argc, char **argv)
 {
-	const struct command *command = layers->command;
-	struct option_group dry_groups[ARRAY_SIZE(command->groups)];
-	const struct option_group *groups[ARRAY_SIZE(command->groups)] = {0};
-	void *states[ARRAY_SIZE(command->groups)];
-	for (size_t i = 0; command->groups[i]; i++) {
-		dry_groups[i] = (struct option_group){.options = command->groups[i]->options,
-						      .set = note_option};
-		groups[i] = &dry_groups[i];
-		states[i] = layers;
-	}
+	const struct option_group *const *groups = layers->command->groups;
 	CLEANUP(arguments_clear) struct arguments arguments = {0};
-	return !error_discard(options_parse(groups, states, argc, argv, &arguments)) &&
-	       !arguments.help;
+	if (error_discard(options_scan(groups, argc, argv, note_option, layers, &arguments)))
+		return false;
+	for (size_t i = 0; arguments.operands.count && groups[i]; i++)
+		for (const struct option_spec *option = groups[i]->options; option->name; option++)
+			if (option->takes_operands)
+				VEC_PUSH(&layers->given, option->name);
+	return !arguments.help;
 }
 
 struct error *config_parse_command(const struct command *command, void *const *states, int argc,

@@ -24,15 +24,9 @@ static void cleanup_inputs(struct inputs *inputs)
 	upload_clear(&inputs->upload);
 }
 
-static struct error *set_input_option(void *state, const char *name, const char *value)
+static struct error *add_events(void *state, const char *events)
 {
 	struct inputs *inputs = state;
-	if (text_equals(name, "perfmap") || text_equals(name, "label")) {
-		VEC_PUSH(text_equals(name, "label") ? &inputs->upload.labels : &inputs->perfmaps,
-			 value);
-		return NULL;
-	}
-	const char *events = value ? value : name;
 	if (inputs->events.count)
 		inputs->events.items[inputs->events.count - 1] = ',';
 	VEC_APPEND(&inputs->events, events, strlen(events) + 1);
@@ -44,17 +38,23 @@ static const struct option_group input_options = {
 	.title = "Input",
 	.options =
 		(const struct option_spec[]){
-			{"event", 'e', "EVENT[,EVENT]", "keep only these events, in this order"},
-			{"cpu", 0, NULL, "the same as -e cpu"},
-			{"wall", 0, NULL, "the same as -e wall"},
-			{"alloc", 0, NULL, "the same as -e alloc"},
-			{"lock", 0, NULL, "the same as -e lock"},
-			{"perfmap", 0, "FILE", "name the JIT addresses that perf left unknown"},
+			{"event", 'e', "EVENT[,EVENT]", "keep only these events, in this order",
+			 .parse = add_events},
+			{"cpu", 0, NULL, "the same as -e cpu", .parse = add_events,
+			 .stands_for = "cpu"},
+			{"wall", 0, NULL, "the same as -e wall", .parse = add_events,
+			 .stands_for = "wall"},
+			{"alloc", 0, NULL, "the same as -e alloc", .parse = add_events,
+			 .stands_for = "alloc"},
+			{"lock", 0, NULL, "the same as -e lock", .parse = add_events,
+			 .stands_for = "lock"},
+			{"perfmap", 0, "FILE", "name the JIT addresses that perf left unknown",
+			 FILLS_LIST(struct inputs, perfmaps)},
 			{"label", 0, "KEY=VALUE",
-			 "with --push: a label for every sample; repeatable"},
+			 "with --push: a label for every sample; repeatable",
+			 FILLS_LIST(struct inputs, upload.labels)},
 			{0},
 		},
-	.set = set_input_option,
 };
 
 static bool is_output_name(const char *path)

@@ -10,37 +10,33 @@ struct settings {
 	double gate_points;
 };
 
-static const struct option_spec options[] = {
-	{"event", 'e', "EVENT", "which event to compare (default: the first that both hold)"},
-	{"absolute", 0, NULL, "compare values instead of shares"},
-	{"fail-above", 0, "POINTS",
-	 "exit with 3 if a method's total share grew by more than\nthis, and by more than sampling "
-	 "noise explains"},
-	{0},
-};
-
-static struct error *set(void *state, const char *name, const char *value)
+static struct error *parse_gate(void *state, const char *value)
 {
 	struct settings *settings = state;
-	if (text_equals(name, "event")) {
-		settings->options.event = value;
-	} else if (text_equals(name, "absolute")) {
-		settings->options.absolute = true;
-	} else {
-		char *end;
-		double points = strtod(value, &end);
-		if (end == value || (*end && !text_equals(end, "%")) ||
-		    !(points >= 0 && points < 100))
-			return error_usage("--fail-above takes percentage points, from 0 to below "
-					   "100, not '%s'",
-					   value);
-		settings->gated = true;
-		settings->gate_points = points;
-	}
+	char *end;
+	double points = strtod(value, &end);
+	if (end == value || (*end && !text_equals(end, "%")) || !(points >= 0 && points < 100))
+		return error_usage(
+			"--fail-above takes percentage points, from 0 to below 100, not '%s'",
+			value);
+	settings->gated = true;
+	settings->gate_points = points;
 	return NULL;
 }
 
-static const struct option_group diff_options = {"Comparison", options, set};
+static const struct option_spec options[] = {
+	{"event", 'e', "EVENT", "which event to compare (default: the first that both hold)",
+	 FILLS_STRING(struct settings, options.event)},
+	{"absolute", 0, NULL, "compare values instead of shares",
+	 FILLS_FLAG(struct settings, options.absolute)},
+	{"fail-above", 0, "POINTS",
+	 "exit with 3 if a method's total share grew by more than\nthis, and by more than sampling "
+	 "noise explains",
+	 .parse = parse_gate},
+	{0},
+};
+
+static const struct option_group diff_options = {"Comparison", options};
 
 static struct error *compare_files(const struct diff_options *how, const struct view *view,
 				   struct diff **ret)

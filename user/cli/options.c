@@ -5,6 +5,9 @@
 struct parser {
 	const struct option_group *const *groups;
 	void *const *states;
+	// In a dry run, this takes the options instead of the states.
+	void (*visit)(void *context, const struct option_spec *option, const char *value);
+	void *context;
 	char **next; // argument
 	bool help;
 };
@@ -39,7 +42,11 @@ static struct error *apply(struct parser *parser, struct match match, const char
 			return error_usage("--%s needs a value: %s", option->name, option->value);
 		value = *parser->next++;
 	}
-	return parser->groups[match.group]->set(parser->states[match.group], option->name, value);
+	if (!parser->visit)
+		return option_set(parser->groups[match.group], option, parser->states[match.group],
+				  value);
+	parser->visit(parser->context, option, value);
+	return NULL;
 }
 
 static struct error *parse_long(struct parser *parser, const char *text)
@@ -69,10 +76,9 @@ static struct error *parse_letters(struct parser *parser, const char *letters)
 	return NULL;
 }
 
-struct error *options_parse(const struct option_group *const *groups, void *const *states, int argc,
-			    char **argv, struct arguments *ret)
+static struct error *parse_all(struct parser parser, int argc, char **argv, struct arguments *ret)
 {
-	struct parser parser = {.groups = groups, .states = states, .next = argv};
+	parser.next = argv;
 	while (parser.next < argv + argc && !parser.help && !ret->after_dashes) {
 		const char *argument = *parser.next++;
 		struct error *err = NULL;
@@ -89,6 +95,21 @@ struct error *options_parse(const struct option_group *const *groups, void *cons
 	}
 	ret->help = parser.help;
 	return NULL;
+}
+
+struct error *options_parse(const struct option_group *const *groups, void *const *states, int argc,
+			    char **argv, struct arguments *ret)
+{
+	return parse_all((struct parser){.groups = groups, .states = states}, argc, argv, ret);
+}
+
+struct error *options_scan(const struct option_group *const *groups, int argc, char **argv,
+			   void (*visit)(void *context, const struct option_spec *option,
+					 const char *value),
+			   void *context, struct arguments *ret)
+{
+	return parse_all((struct parser){.groups = groups, .visit = visit, .context = context},
+			 argc, argv, ret);
 }
 
 void options_print(const struct option_group *group, FILE *out)

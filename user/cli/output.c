@@ -8,27 +8,23 @@
 #include <sys/stat.h>
 #include <time.h>
 
-static const struct option_spec options[] = {
-	{"file", 'f', "FILE",
-	 "write here, in the format of the extension; repeatable;\n%p is the pid and %t the time"},
-	{"output", 'o', "FORMAT",
-	 "text, collapsed, svg, html, tree, pprof, jfr, speedscope or otlp"},
-	{0},
-};
-
-static struct error *set(void *state, const char *name, const char *value)
+static struct error *parse_format(void *state, const char *value)
 {
-	struct outputs *outputs = state;
-	if (text_equals(name, "file")) {
-		VEC_PUSH(&outputs->paths, value);
-		return NULL;
-	}
 	const struct format *format;
-	outputs->format_name = value;
+	((struct outputs *)state)->format_name = value;
 	return format_by_name(value, &format);
 }
 
-const struct option_group output_options = {"Output", options, set};
+static const struct option_spec options[] = {
+	{"file", 'f', "FILE",
+	 "write here, in the format of the extension; repeatable;\n%p is the pid and %t the time",
+	 FILLS_LIST(struct outputs, paths)},
+	{"output", 'o', "FORMAT",
+	 "text, collapsed, svg, html, tree, pprof, jfr, speedscope or otlp", .parse = parse_format},
+	{0},
+};
+
+const struct option_group output_options = {"Output", options};
 
 static char *expand_path(const char *pattern, pid_t pid)
 {

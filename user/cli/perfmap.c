@@ -18,24 +18,15 @@ struct request {
 	bool unfold;
 };
 
-static struct error *set_option(void *state, const char *name, const char *value)
-{
-	struct request *request = state;
-	if (text_equals(name, "file"))
-		request->path = value;
-	else
-		request->unfold = true;
-	return NULL;
-}
-
 static const struct option_group perfmap_options = {
 	"Options",
 	(const struct option_spec[]){
-		{"file", 'f', "FILE", "write there instead; - is standard output"},
-		{"unfold", 0, NULL, "name inlined methods too, as outer->inner"},
+		{"file", 'f', "FILE", "write there instead; - is standard output",
+		 FILLS_STRING(struct request, path)},
+		{"unfold", 0, NULL, "name inlined methods too, as outer->inner",
+		 FILLS_FLAG(struct request, unfold)},
 		{0},
 	},
-	set_option,
 };
 
 static struct error *write_to_path(const struct code_cache *cache, const struct request *request)

@@ -1,21 +1,31 @@
 #include "cli/push_options.h"
 
-#include "base/text.h"
+static struct error *add_target(void *state, const char *url)
+{
+	VEC_PUSH((struct push_targets *)state, {url});
+	return NULL;
+}
 
-static struct error *set(void *state, const char *name, const char *value)
+static struct error *refuse_without_target(const char *name)
+{
+	return error_usage("--%s belongs after the --push that it is for", name);
+}
+
+static struct error *set_token_file(void *state, const char *path)
 {
 	struct push_targets *targets = state;
-	if (text_equals(name, "push")) {
-		VEC_PUSH(targets, {value});
-		return NULL;
-	}
 	if (!targets->count)
-		return error_usage("--%s belongs after the --push that it is for", name);
-	struct credentials *credentials = &targets->items[targets->count - 1].credentials;
-	if (text_equals(name, "push-token-file"))
-		credentials->token_file = value;
-	else
-		credentials->header_file = value;
+		return refuse_without_target("push-token-file");
+	targets->items[targets->count - 1].credentials.token_file = path;
+	return NULL;
+}
+
+static struct error *set_header_file(void *state, const char *path)
+{
+	struct push_targets *targets = state;
+	if (!targets->count)
+		return refuse_without_target("push-header-file");
+	targets->items[targets->count - 1].credentials.header_file = path;
 	return NULL;
 }
 
@@ -24,11 +34,12 @@ const struct option_group push_options = {
 	(const struct option_spec[]){
 		{"push", 0, "URL",
 		 "http(s):// for `smolder serve`, pyroscope+http(s)://\nor otlp+http(s)://; "
-		 "repeatable"},
-		{"push-token-file", 0, "FILE", "holds a bearer token for the --push before it"},
+		 "repeatable",
+		 .parse = add_target},
+		{"push-token-file", 0, "FILE", "holds a bearer token for the --push before it",
+		 .parse = set_token_file},
 		{"push-header-file", 0, "FILE",
-		 "holds lines of 'Name: value' for the --push before it"},
+		 "holds lines of 'Name: value' for the --push before it", .parse = set_header_file},
 		{0},
 	},
-	set,
 };

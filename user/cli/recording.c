@@ -13,31 +13,19 @@
 
 #define PROGRESS_NS (250 * NS_PER_MS)
 
-static struct error *set_timing(void *state, const char *name, const char *value)
-{
-	struct timing *timing = state;
-	if (text_equals(name, "user")) {
-		timing->user = value;
-		return NULL;
-	}
-	bool is_delay = text_equals(name, "delay");
-	struct error *err = duration_parse(value, NS_PER_S,
-					   is_delay ? &timing->delay_ns : &timing->duration_ns);
-	if (!err && !is_delay && !timing->duration_ns)
-		err = error_hint(error_usage("it is zero"), "leave it out to record until Ctrl-C");
-	return err ? error_wrap(err, "bad --%s", name) : NULL;
-}
-
 const struct option_group timing_option_group = {
 	"Timing",
 	(const struct option_spec[]){
 		{"duration", 'd', "DURATION",
-		 "how long to record: 30, 500ms, 5m\n(default: until Ctrl-C or the target's exit)"},
-		{"delay", 0, "DURATION", "wait this long first, to let a JVM warm up"},
-		{"user", 0, "USER", "run COMMAND as this user (default: who called sudo)"},
+		 "how long to record: 30, 500ms, 5m\n(default: until Ctrl-C or the target's exit)",
+		 FILLS_DURATION(struct timing, duration_ns), .bare_ns = NS_PER_S, .min = 1,
+		 .out_of_range = "it is zero", .range_hint = "leave it out to record until Ctrl-C"},
+		{"delay", 0, "DURATION", "wait this long first, to let a JVM warm up",
+		 FILLS_DURATION(struct timing, delay_ns), .bare_ns = NS_PER_S},
+		{"user", 0, "USER", "run COMMAND as this user (default: who called sudo)",
+		 FILLS_STRING(struct timing, user)},
 		{0},
 	},
-	set_timing,
 };
 
 void recording_clear(struct recording *recording)

@@ -171,28 +171,22 @@ static void print_groups(struct snapshot *snapshot)
 	}
 }
 
-static struct error *set_depth(void *state, const char *name, const char *value)
-{
-	struct error *err = count_parse(value, 1, MAX_DEPTH, state);
-	return err ? error_wrap(err, "bad --%s", name) : NULL;
-}
-
 static const struct option_group depth_options = {
 	"Options",
 	(const struct option_spec[]){
-		{"depth", 'j', "FRAMES", "the deepest stack to walk (default 2048)"},
+		{"depth", 'j', "FRAMES", "the deepest stack to walk (default 2048)",
+		 FILLS_COUNT(struct capture_options, max_depth), .min = 1, .max = MAX_DEPTH},
 		{0},
 	},
-	set_depth,
 };
 
 static struct error *run(int argc, char **argv, UNUSED int *status)
 {
 	CLEANUP(arguments_clear) struct arguments arguments = {0};
-	CLEANUP(capture_options_clear) struct capture_options options = {0};
-	uint64_t depth = DEFAULT_DEPTH;
+	CLEANUP(capture_options_clear)
+	struct capture_options options = {.max_depth = DEFAULT_DEPTH};
 	struct error *err =
-		command_parse(&threads_command, (void *[]){&depth}, argc, argv, &arguments);
+		command_parse(&threads_command, (void *[]){&options}, argc, argv, &arguments);
 	if (err)
 		return err;
 	uint64_t pid = 0;
@@ -202,7 +196,8 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 				  "`smolder ps` lists the JVMs");
 	struct process_status process;
 	CLEANUP(snapshot_clear) struct snapshot snapshot = {0};
-	err = process_read((pid_t)pid, &process) ?: snapshot_take(process.leader, depth, &snapshot);
+	err = process_read((pid_t)pid, &process)
+		      ?: snapshot_take(process.leader, options.max_depth, &snapshot);
 	if (err)
 		return err;
 	output_warnings(snapshot.names);

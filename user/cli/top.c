@@ -20,7 +20,7 @@
 struct top {
 	struct recording recording;
 	struct view view;
-	uint64_t window_s;
+	uint64_t window_ns;
 	struct top_choice choice;
 	VEC(struct profile *) seconds; // oldest first
 	struct profile *shown;	       // the sum of them, unless paused
@@ -44,25 +44,14 @@ static void cleanup_top_clear(struct top *top)
 	recording_clear(&top->recording);
 }
 
-static struct error *set_window(void *state, UNUSED const char *name, const char *value)
-{
-	uint64_t window_ns;
-	struct error *err = duration_parse(value, NS_PER_S, &window_ns);
-	if (!err && (window_ns < NS_PER_S || window_ns > MAX_WINDOW_S * NS_PER_S))
-		err = error_usage("it must be from 1s to 5m");
-	if (err)
-		return error_wrap(err, "bad --window");
-	((struct top *)state)->window_s = window_ns / NS_PER_S;
-	return NULL;
-}
-
 static const struct option_group top_options = {
 	"Table",
 	(const struct option_spec[]){
-		{"window", 0, "DURATION", "how far back the table looks (default 10s)"},
+		{"window", 0, "DURATION", "how far back the table looks (default 10s)",
+		 FILLS_DURATION(struct top, window_ns), .bare_ns = NS_PER_S, .min = NS_PER_S,
+		 .max = MAX_WINDOW_S * NS_PER_S, .out_of_range = "it must be from 1s to 5m"},
 		{0},
 	},
-	set_window,
 };
 
 static struct error *rebuild(struct top *top)
@@ -78,7 +67,7 @@ static struct error *add_second(struct top *top, struct profile *second)
 	// A wait's self time is in the JDK's few ways to block, which says little.
 	if (!top->shown)
 		top->choice.by_total = event_holds_waits(&second->events.items[0]);
-	if (top->seconds.count == top->window_s) {
+	if (top->seconds.count == top->window_ns / NS_PER_S) {
 		profile_destroy(top->seconds.items[0]);
 		memmove(top->seconds.items, top->seconds.items + 1,
 			--top->seconds.count * sizeof(*top->seconds.items));
@@ -231,7 +220,7 @@ static struct error *run(int argc, char **argv, int *status)
 {
 	CLEANUP(top_clear)
 	struct top top = {.recording = RECORDING_INIT,
-			  .window_s = DEFAULT_WINDOW_S,
+			  .window_ns = DEFAULT_WINDOW_S * NS_PER_S,
 			  .notes = profile_create(RESOLUTION_NONE)};
 	CLEANUP(arguments_clear) struct arguments arguments = {0};
 	struct recording *recording = &top.recording;
