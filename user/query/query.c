@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "profile/model/copy.h"
+#include "store/damage.h"
 
 #include <errno.h>
 
@@ -120,6 +121,8 @@ struct error *query_explain_nothing(struct store *store, const struct query *que
 	if (err)
 		return err;
 	err = overview->end_ns ? explain_no_samples(question, overview) : explain_no_windows(store);
+	if (overview->warnings.count && damage_is_warning(overview->warnings.items[0]))
+		err = error_wrap(err, "%s; apart from that", overview->warnings.items[0]);
 	err->errnum = ENODATA;
 	return err;
 }

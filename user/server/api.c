@@ -246,14 +246,24 @@ static struct error *get_health(void *context, UNUSED const struct http_request 
 {
 	const struct api *api = context;
 	struct store_extent extent;
+	struct store_health health = {0};
+	struct error *err = NULL;
 	// Anyone may ask, so the cause, which names the store, stays unsaid.
-	bool is_down = error_discard(store_extent(api->store, &extent));
-	reply->status = is_down ? 503 : 0;
+	if (error_discard(store_extent(api->store, &extent) ?: store_health(api->store, &health)))
+		err = error_hint(error_create("the store cannot be read"),
+				 "/api/v1/status says why");
+	else if (api->check_health)
+		err = api->check_health(api->context);
+	reply->status = err ? 503 : 0;
 	reply->content_type = "text/plain";
-	fputs("ok\n", reply->body);
-	return is_down ? error_hint(error_create("the store cannot be read"),
-				    "/api/v1/status says why")
-		       : NULL;
+	// A restart would not mend the damage, so the status stays 200.
+	if (health.damaged_windows)
+		fprintf(reply->body, "degraded: %" PRIu64 " stored %s damaged\n",
+			health.damaged_windows,
+			health.damaged_windows == 1 ? "window is" : "windows are");
+	else
+		fputs("ok\n", reply->body);
+	return err;
 }
 
 static struct error *get_metrics(void *context, UNUSED const struct http_request *request,
@@ -265,8 +275,12 @@ static struct error *get_metrics(void *context, UNUSED const struct http_request
 	metrics_describe(out, "build_info", "Always 1, with the version as a label.");
 	metrics_add(out, "build_info", "version", SMOLDER_VERSION, 1);
 	struct store_extent extent;
-	bool is_up = !error_discard(store_extent(api->store, &extent));
+	struct store_health health = {0};
+	bool is_up = !error_discard(store_extent(api->store, &extent)
+					    ?: store_health(api->store, &health));
 	metrics_write(out, "store_up", "Whether the store can be read.", is_up);
+	metrics_write(out, "store_damaged_windows", "Stored windows that were found damaged.",
+		      (double)health.damaged_windows);
 	metrics_write(out, "store_bytes", "The size of the store.", (double)extent.bytes);
 	metrics_write(out, "store_newest_timestamp_seconds", "When the newest window ended.",
 		      (double)extent.end_ns / NS_PER_S);

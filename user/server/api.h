@@ -6,11 +6,14 @@
 
 #include <stdatomic.h>
 
-// Set the first three, and leave the rest zero.
+// Set the first group, and leave the rest zero.
 struct api {
 	struct store *store;
 	// Writes the owner's metrics (server/metrics.h). Called from any thread.
 	struct error *(*write_metrics)(void *context, FILE *out);
+	// Fails while the owner cannot do its job, with a message that anyone may see. Called from
+	// any thread. It may be NULL.
+	struct error *(*check_health)(void *context);
 	void *context;
 
 	atomic_uint running; // queries

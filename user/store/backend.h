@@ -2,20 +2,27 @@
 // struct starts with a `struct store`. The contracts are those of store/store.h.
 #pragma once
 
+#include "store/damage.h"
 #include "store/store.h"
+
+#include <stdatomic.h>
 
 struct store {
 	const struct store_backend *backend; // set by store_open
+	// The most damaged windows that a recent query has left out, and when that was.
+	_Atomic uint64_t left_out, left_out_ns;
 };
 
 struct store_backend {
 	const char *schemes[3]; // such as "clickhouse://", up to the first NULL
 	struct error *(*open)(const struct store_options *options, struct store **ret);
 	void (*close)(struct store *store);
-	// Adds to `result`, which is empty and has the query's resolution.
+	// Adds to `result`, which is empty and has the query's resolution, and to `damage`.
 	struct error *(*query)(struct store *store, const struct store_query *query,
-			       struct profile *result);
+			       struct profile *result, struct damage *damage);
 	struct error *(*extent)(struct store *store, struct store_extent *ret);
+	// Counts the windows that the writer has found damaged. It may be NULL.
+	struct error *(*count_damaged)(struct store *store, uint64_t *ret);
 	// These two are NULL in a back end that only reads.
 	struct error *(*write)(struct store *store, const struct window *windows, size_t count);
 	struct error *(*maintain)(struct store *store, uint64_t now_ns);

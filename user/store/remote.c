@@ -70,7 +70,7 @@ static struct error *get(struct store *store, const char *route, struct client_r
 }
 
 static struct error *remote_query(struct store *store, const struct store_query *query,
-				  struct profile *result)
+				  struct profile *result, UNUSED struct damage *damage)
 {
 	CLEANUP(free)
 	char *route =

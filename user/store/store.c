@@ -7,6 +7,8 @@
 
 #include <errno.h>
 
+#define DAMAGE_MEMORY_NS (600 * NS_PER_S)
+
 // A location without a scheme is a folder, for the first.
 static const struct store_backend *const backends[] = {
 	&sqlite_backend,
@@ -61,20 +63,54 @@ struct error *store_maintain(struct store *store, uint64_t now_ns)
 	return store->backend->maintain(store, now_ns);
 }
 
+static uint64_t recently_left_out(const struct store *store)
+{
+	uint64_t then_ns = store->left_out_ns;
+	return clock_monotonic_ns() - then_ns < DAMAGE_MEMORY_NS ? store->left_out : 0;
+}
+
+// Callers show only the first few warnings, so this one goes before the others.
+static void report_damage(struct store *store, struct damage *damage, struct profile *result)
+{
+	if (damage->windows.count >= recently_left_out(store)) {
+		store->left_out = damage->windows.count;
+		store->left_out_ns = clock_monotonic_ns();
+	}
+	CLEANUP(free) char *text = damage_describe(damage);
+	profile_warn(result, "%s", text);
+	const char **warnings = result->warnings.items;
+	const char *newest = warnings[result->warnings.count - 1];
+	memmove(warnings + 1, warnings, (result->warnings.count - 1) * sizeof(*warnings));
+	warnings[0] = newest;
+}
+
 struct error *store_query(struct store *store, const struct store_query *query,
 			  struct profile **ret)
 {
 	CLEANUP(profile_destroy) struct profile *result = profile_create(query->resolution_ns);
-	struct error *err = store->backend->query(store, query, result);
-	if (!err)
-		*ret = TAKE(result);
-	return err;
+	CLEANUP(damage_clear) struct damage damage = {0};
+	struct error *err = store->backend->query(store, query, result, &damage);
+	if (err)
+		return err;
+	if (damage.windows.count)
+		report_damage(store, &damage, result);
+	*ret = TAKE(result);
+	return NULL;
 }
 
 struct error *store_extent(struct store *store, struct store_extent *ret)
 {
 	*ret = (struct store_extent){0};
 	return store->backend->extent(store, ret);
+}
+
+struct error *store_health(struct store *store, struct store_health *ret)
+{
+	const struct store_backend *backend = store->backend;
+	uint64_t found = 0;
+	struct error *err = backend->count_damaged ? backend->count_damaged(store, &found) : NULL;
+	*ret = (struct store_health){MAX(found, recently_left_out(store))};
+	return err;
 }
 
 struct error *store_query_check(const struct store_query *query, const struct profile *result)

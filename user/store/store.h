@@ -52,6 +52,7 @@ struct store_query {
 };
 
 // The result spans the selected windows, and has their losses and warnings. It may be empty.
+// Damaged windows are left out, and the first warning then gives their times (store/damage.h).
 MUST_CHECK struct error *store_query(struct store *store, const struct store_query *query,
 				     struct profile **ret);
 
@@ -61,3 +62,11 @@ struct store_extent {
 };
 
 MUST_CHECK struct error *store_extent(struct store *store, struct store_extent *ret);
+
+struct store_health {
+	// At least this many windows cannot be read. They are those that the writer has found, or
+	// the most that one query of this process has left out in the last ten minutes.
+	uint64_t damaged_windows;
+};
+
+MUST_CHECK struct error *store_health(struct store *store, struct store_health *ret);

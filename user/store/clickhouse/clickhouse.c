@@ -57,7 +57,7 @@ static struct error *open_store(const struct store_options *options, struct stor
 }
 
 static struct error *query_store(struct store *store, const struct store_query *query,
-				 struct profile *result)
+				 struct profile *result, UNUSED struct damage *damage)
 {
 	struct cluster *cluster = downcast(store)->cluster;
 	size_t shards;

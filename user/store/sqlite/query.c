@@ -31,7 +31,7 @@ static void add_windows(struct database *database, struct record_decoder *decode
 }
 
 struct error *sqlite_query(struct store *base, const struct store_query *query,
-			   struct profile *result)
+			   struct profile *result, UNUSED struct damage *damage)
 {
 	CLEANUP(record_decoder_clear)
 	struct record_decoder decoder = {.query = query, .result = result};

@@ -46,7 +46,7 @@ MUST_CHECK struct error *schema_prepare(struct sqlite_store *store);
 MUST_CHECK struct error *sqlite_write(struct store *base, const struct window *windows,
 				      size_t count);
 MUST_CHECK struct error *sqlite_query(struct store *base, const struct store_query *query,
-				      struct profile *result);
+				      struct profile *result, struct damage *damage);
 MUST_CHECK struct error *sqlite_extent(struct store *base, struct store_extent *ret);
 MUST_CHECK struct error *sqlite_maintain(struct store *base, uint64_t now_ns);
 
