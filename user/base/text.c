@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/vec.h"
+
 bool text_matches(const char *text, const char *pattern)
 {
 	const char *after_star = NULL, *retry = NULL;
@@ -25,4 +27,15 @@ bool text_matches_any(const char *text, const char *const *patterns)
 	while (*patterns && !text_matches(text, *patterns))
 		patterns++;
 	return *patterns;
+}
+
+char *text_join(const char *const *parts, size_t count, const char *separator)
+{
+	VEC(char) joined = {0};
+	for (size_t i = 0; i < count; i++) {
+		VEC_APPEND(&joined, separator, i ? strlen(separator) : 0);
+		VEC_APPEND(&joined, parts[i], strlen(parts[i]));
+	}
+	VEC_PUSH(&joined, '\0');
+	return joined.items;
 }

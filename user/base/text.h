@@ -31,3 +31,6 @@ static inline const char *text_basename(const char *path)
 bool text_matches(const char *text, const char *pattern);
 // `patterns` ends at a NULL.
 bool text_matches_any(const char *text, const char *const *patterns);
+
+// The parts with the separator between them. The caller frees the result.
+char *text_join(const char *const *parts, size_t count, const char *separator);

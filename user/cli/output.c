@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/atomic_file.h"
 #include "base/text.h"
+#include "profile/view/unknown_label.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -214,6 +215,9 @@ struct error *outputs_write(const struct outputs *outputs, const struct profile 
 		last_failure = err;
 	}
 
+	struct error *unknown_label = unknown_label_explain(profile, &view->where, NULL);
+	if (unknown_label)
+		warn(unknown_label);
 	if (!profile->samples.count && !profile->warnings.count)
 		warn(error_create("the profile holds no samples"));
 	else if (profile->samples.count && selected_nothing)

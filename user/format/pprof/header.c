@@ -157,8 +157,8 @@ static struct error *read_own_header(struct pprof_message *message, struct pprof
 			profile_add_loss(profile, key, value);
 		else if (field.id == HEADER_WARNING)
 			profile_warn(profile, "%s", key);
-		else if (!profile_property(profile, key))
-			profile_set_property(profile, key, pprof_message_text(message, value));
+		else
+			profile_merge_property(profile, key, pprof_message_text(message, value));
 		if (err)
 			return err;
 	}

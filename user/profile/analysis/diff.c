@@ -60,8 +60,7 @@ static void copy_event(struct profile *to, const struct profile *from, uint32_t 
 		copy.labels = copier_labels(&copier, sample->labels);
 		profile_add_sample(to, copy);
 	}
-	VEC_FOREACH(property, &from->properties)
-		profile_set_property(to, property->key, property->value);
+	profile_merge_properties(to, from);
 }
 
 static struct error *add_side(struct diff *diff, struct diff_side *side,

@@ -71,9 +71,7 @@ void profile_merge_header(struct profile *to, const struct profile *from)
 		profile_add_loss(to, loss->cause, loss->count);
 	VEC_FOREACH(warning, &from->warnings)
 		profile_warn(to, "%s", *warning);
-	VEC_FOREACH(property, &from->properties)
-		if (!profile_property(to, property->key))
-			profile_set_property(to, property->key, property->value);
+	profile_merge_properties(to, from);
 }
 
 void profile_merge(struct profile *to, const struct profile *from)

@@ -22,7 +22,7 @@ void copier_sample(struct copier *copier, const struct sample *sample);
 void copier_clear(struct copier *copier);
 #define cleanup_copier_clear copier_clear
 
-// Adds events, losses, warnings and the properties that `to` lacks, and widens its window.
+// Adds events, losses, warnings and properties (see profile_merge_property), and widens the window.
 void profile_merge_header(struct profile *to, const struct profile *from);
 // The same, and every sample.
 void profile_merge(struct profile *to, const struct profile *from);

@@ -27,6 +27,7 @@ void profile_destroy(struct profile *profile)
 	VEC_FREE(&profile->samples);
 	VEC_FREE(&profile->losses);
 	VEC_FREE(&profile->properties);
+	VEC_FREE(&profile->conflicting_properties);
 	VEC_FREE(&profile->warnings);
 	intern_clear(&profile->strings);
 	intern_clear(&profile->frames);

@@ -112,6 +112,7 @@ struct profile {
 	VEC(struct property) properties;
 	struct string_vec warnings;
 
+	struct string_vec conflicting_properties; // keys on which merged profiles disagreed
 	struct intern strings, frames, stacks, label_sets;
 	struct intern sample_keys; // ids are indexes into `samples`
 };
@@ -147,6 +148,11 @@ void profile_add_loss(struct profile *profile, const char *cause, uint64_t count
 // A warning that is already there is not repeated.
 PRINTF_LIKE(2, 3) void profile_warn(struct profile *profile, const char *format, ...);
 void profile_set_property(struct profile *profile, const char *key, const char *value);
+// Adds a property of one of several files or windows. Where their values differ, PROPERTY_JVM names
+// them all, joined by " and "; any other property, or too long a list, is left out for good.
+void profile_merge_property(struct profile *profile, const char *key, const char *value);
+// The same for each property of `from`, including those that it had to leave out.
+void profile_merge_properties(struct profile *to, const struct profile *from);
 
 // What these return stays in place as the profile grows.
 static inline const char *profile_string(const struct profile *profile, uint32_t id)

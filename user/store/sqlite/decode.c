@@ -99,8 +99,8 @@ static void decode_subject(struct record_decoder *decoder, const struct tally *t
 		profile_add_loss(result, text, tally->count);
 	else if (kind == TAG_WARNING)
 		profile_warn(result, "%s", text);
-	else if (kind == TAG_PROPERTY && !profile_property(result, text))
-		profile_set_property(result, text, reader_string(&record));
+	else if (kind == TAG_PROPERTY)
+		profile_merge_property(result, text, reader_string(&record));
 }
 
 static void decode_tally(struct record_decoder *decoder, const struct tally *tally,
