@@ -3,8 +3,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "bpf/abi/stack.h"
-#include "runtime/hotspot/detect.h"
+#include "record/recorder.h"
 
 #define MAX_FREQUENCY 100000
 
@@ -39,33 +38,10 @@ struct error *optional_pid_operand(const struct arguments *arguments, pid_t *ret
 	if (!arguments->operands.count)
 		return NULL;
 	uint64_t pid = 0;
-	struct process_status process;
 	struct error *err = count_parse(arguments->operands.items[0], 1, INT32_MAX, &pid);
 	if (err)
 		return error_hint(error_wrap(err, "bad pid"), "`smolder ps` lists the JVMs");
-	err = process_read((pid_t)pid, &process);
-	*ret = err ? 0 : process.leader;
-	return err;
-}
-
-bool target_is_empty(const struct target *target)
-{
-	return !target->pids.count && !target->name && !target->cgroup && !target->all;
-}
-
-char *target_describe(const struct target *target)
-{
-	if (target->all)
-		return xstrdup("all processes");
-	if (target->cgroup)
-		return xasprintf("cgroup %s", target->cgroup);
-	if (target->name)
-		return xasprintf("processes named %s", target->name);
-	struct process_status process;
-	if (target->pids.count != 1 || error_discard(process_read(target->pids.items[0], &process)))
-		return xasprintf("%zu processes", target->pids.count);
-	CLEANUP(free) char *main_name = process_main_name(process.leader);
-	return xasprintf("%s (pid %d)", main_name ?: process.comm, process.leader);
+	return target_find_process((pid_t)pid, ret);
 }
 
 static struct error *parse_pids(void *state, const char *value)
@@ -107,6 +83,9 @@ static struct error *check_rate(const void *state)
 	return NULL;
 }
 
+static const char *const java_modes[] = {
+	[JAVA_AUTO] = "auto", [JAVA_VM] = "vm", [JAVA_PERFMAP] = "perfmap", NULL};
+
 const struct option_group capture_option_group = {
 	"Capture",
 	(const struct option_spec[]){
@@ -123,14 +102,13 @@ const struct option_group capture_option_group = {
 		 FILLS_COUNT(struct capture_options, frequency), .min = 1, .max = MAX_FREQUENCY,
 		 .rivals = WORDS("interval")},
 		{"depth", 'j', "FRAMES", "the deepest stack to walk (default 2048)",
-		 FILLS_COUNT(struct capture_options, max_depth), .min = 1, .max = MAX_DEPTH},
+		 FILLS_COUNT(struct capture_options, max_depth), .min = 1,
+		 .max = RECORDER_MAX_DEPTH},
 		{"java", 0, "auto|vm|perfmap",
 		 "vm reads the JVM's frames from outside; auto (the default)\n"
 		 "does too, and else falls back on an existing perf map;\n"
 		 "perfmap attaches, and has a JDK 17+ write one",
-		 FILLS_CHOICE(
-			 struct capture_options,
-			 java, [JAVA_AUTO] = "auto", [JAVA_VM] = "vm", [JAVA_PERFMAP] = "perfmap")},
+		 FILLS_CHOICE(struct capture_options, java, java_modes)},
 		{"wakers", 0, NULL, "above each wait, show the stack that ended it",
 		 FILLS_FLAG(struct capture_options, wakers)},
 		{"call-graph", 'g', NULL, "no effect: stacks are always recorded",

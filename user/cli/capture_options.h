@@ -1,8 +1,8 @@
 // The TARGET and Capture options, for every command that records.
 #pragma once
 
-#include "capture/capture.h"
 #include "cli/options.h"
+#include "record/target.h"
 
 // The state of both is one `struct capture_options`.
 extern const struct option_group target_option_group;
@@ -13,9 +13,6 @@ MUST_CHECK struct error *target_add_operands(struct target *target,
 					     const struct string_vec *operands);
 // For a command that takes at most one pid, of a process that exists; 0 if there is none.
 MUST_CHECK struct error *optional_pid_operand(const struct arguments *arguments, pid_t *ret);
-bool target_is_empty(const struct target *target);
-// For a title: "Shop (pid 4711)", "cgroup /app". The caller frees it.
-char *target_describe(const struct target *target);
 
 static inline void cleanup_capture_options_clear(struct capture_options *options)
 {

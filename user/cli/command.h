@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "record/launch.h"
 
 // In the order of `smolder --help`.
 #define COMMANDS(ROW) \
@@ -28,9 +29,9 @@ enum exit_status {
 	EXIT_USAGE = 2,
 	EXIT_GATE_TRIPPED = 3,
 	// With -- COMMAND, whose own statuses take the usual values.
-	EXIT_WRAPPER_FAILED = 125,
-	EXIT_CANNOT_RUN = 126,
-	EXIT_NOT_FOUND = 127,
+	EXIT_WRAPPER_FAILED = LAUNCH_WRAPPER_FAILED,
+	EXIT_CANNOT_RUN = LAUNCH_CANNOT_RUN,
+	EXIT_NOT_FOUND = LAUNCH_NOT_FOUND,
 };
 
 struct command {

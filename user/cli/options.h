@@ -66,8 +66,8 @@ struct option_spec {
 #define FILLS_COUNT(state, field) \
 	OPTION_FIELD(OPTION_COUNT, state, field, uint32_t : OPTION_COUNT, uint64_t)
 // The field is an enum, and the words are in the order of its values.
-#define FILLS_CHOICE(state, field, ...) \
-	OPTION_FIELD(OPTION_CHOICE, state, field, unsigned), .choices = WORDS(__VA_ARGS__)
+#define FILLS_CHOICE(state, field, words) \
+	OPTION_FIELD(OPTION_CHOICE, state, field, unsigned), .choices = (words)
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 

@@ -1,37 +1,20 @@
 #include "base/escape.h"
-#include "base/text.h"
-#include "base/units.h"
 #include "cli/command.h"
 #include "cli/output.h"
-#include "cli/recording.h"
-
-static struct error *explain_no_samples(const struct recording *recording,
-					const struct profile *profile)
-{
-	const struct event *event = &profile->events.items[0];
-	struct quantity_text window = duration_format(profile->end_ns - profile->start_ns);
-	if (!text_equals(event->name, "cpu"))
-		return error_hint(error_create("no samples: %s had no '%s' event in %s",
-					       recording->title, event->name, window.text),
-				  "record for longer, under load, or with a smaller -i");
-	return error_hint(error_create("no samples: %s never ran in %s, or for less than %s",
-				       recording->title, window.text,
-				       duration_format(event->period).text),
-			  "`-e wall` shows what it waits for; a smaller -i catches brief runs");
-}
+#include "cli/recording_options.h"
 
 static struct error *write_profile(struct recording *recording, const struct outputs *outputs,
 				   const struct view *view)
 {
 	CLEANUP(profile_destroy) struct profile *profile = NULL;
-	struct error *err = recording_finish(recording, &profile);
+	struct error *err = recording_stop(recording, &profile);
 	if (err)
 		return err;
 	profile_set_property(profile, PROPERTY_PROCESS, recording->title);
 	if (profile->samples.count)
 		return outputs_write(outputs, profile, view);
 	output_warnings(profile);
-	err = explain_no_samples(recording, profile);
+	err = recording_explain_no_samples(recording, profile);
 	if (!recording->launch.pid)
 		return err;
 	// The command's own status counts for more than its being too brief to sample.
@@ -48,7 +31,6 @@ static struct error *record(struct recording *recording, struct outputs *outputs
 		outputs, options->target.pids.count ? options->target.pids.items[0] : getpid());
 	if (err)
 		return err;
-	recording->allows_itimer = true;
 	options->lines = view->lines;
 	options->resolution_ns = outputs_resolution_ns(outputs, view);
 	err = recording_start(recording);
@@ -70,7 +52,7 @@ static struct error *run(int argc, char **argv, int *status)
 	void *states[] = {&recording.options, &recording.options, &recording.timing, &outputs,
 			  &view};
 	struct error *err = command_parse(&record_command, states, argc, argv, &arguments);
-	err = err ?: recording_aim(&recording, &arguments);
+	err = err ?: recording_take_arguments(&recording, &arguments);
 	err = err ?: record(&recording, &outputs, &view);
 	recording_end(&recording, err, status);
 	return err;

@@ -5,12 +5,10 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/output.h"
-#include "cli/recording.h"
+#include "cli/recording_options.h"
 #include "cli/top/screen.h"
 #include "profile/model/copy.h"
 #include "profile/model/state.h"
-
-#include <poll.h>
 
 #define KEY_POLL_MS 30
 #define DEFAULT_WINDOW_S 10
@@ -27,7 +25,7 @@ struct top {
 	struct profile *notes;	       // every warning so far
 	struct top_table *table;
 	struct top_screen *screen; // NULL without a terminal
-	bool paused, quit;
+	bool paused, quit, target_ended;
 };
 
 static void cleanup_top_clear(struct top *top)
@@ -100,7 +98,7 @@ static void draw(struct top *top)
 	CLEANUP(free) char *notice = NULL;
 	size_t size = 0;
 	FILE *out = open_memstream(&notice, &size);
-	if (recording_is_over(&top->recording))
+	if (top->target_ended)
 		fputs("The target has exited. These were its last seconds.", out);
 	else if (top->paused)
 		fputs("Paused.", out);
@@ -155,6 +153,13 @@ static struct error *show_second(struct top *top, struct profile *second)
 	return NULL;
 }
 
+static struct error *show_last_second(struct top *top)
+{
+	struct profile *second = NULL;
+	top->target_ended = recording_is_over(&top->recording);
+	return recording_stop(&top->recording, &second) ?: show_second(top, second);
+}
+
 static struct error *sample_until(struct top *top, uint64_t deadline_ns)
 {
 	struct error *err = NULL;
@@ -176,8 +181,7 @@ static struct error *linger(struct top *top, uint64_t end_ns)
 {
 	struct error *err = NULL;
 	while (!err && !top->quit && !top->recording.interrupted && clock_monotonic_ns() < end_ns) {
-		poll(&(struct pollfd){top->recording.signal_fd, POLLIN}, 1, KEY_POLL_MS);
-		recording_take_signals(&top->recording);
+		recording_await_signal(&top->recording, KEY_POLL_MS);
 		err = take_keys(top);
 	}
 	return err;
@@ -189,14 +193,16 @@ static struct error *watch(struct top *top)
 	uint64_t now_ns = clock_monotonic_ns(), duration_ns = recording->timing.duration_ns;
 	uint64_t end_ns = duration_ns ? now_ns + duration_ns : UINT64_MAX;
 	// An empty table at once, so that the screen and the keys work from the start.
-	struct error *err = top->screen ? show_second(top, capture_cut(recording->capture)) : NULL;
+	struct error *err =
+		top->screen ? show_second(top, recording_close_window(recording)) : NULL;
 	for (bool last = false; !err && !last;) {
 		now_ns = MIN(MAX(now_ns + NS_PER_S, clock_monotonic_ns()), end_ns);
 		err = sample_until(top, now_ns);
 		if (err || top->quit)
 			return err;
 		last = now_ns >= end_ns || recording_is_over(recording);
-		err = show_second(top, (last ? capture_finish : capture_cut)(recording->capture));
+		err = last ? show_last_second(top)
+			   : show_second(top, recording_close_window(recording));
 	}
 	return err || !top->screen || !isatty(STDIN_FILENO) ? err : linger(top, end_ns);
 }
@@ -210,8 +216,9 @@ static struct error *start(struct top *top, const struct arguments *arguments)
 	top->choice.threads = top->view.threads;
 	top->view.threads = false;
 	top->view.merge_processes = true;
+	top->recording.needs_windows = true;
 	top->recording.options.lines = top->view.lines;
-	struct error *err = recording_aim(&top->recording, arguments);
+	struct error *err = recording_take_arguments(&top->recording, arguments);
 	err = err ?: recording_start(&top->recording);
 	return err || !isatty(STDOUT_FILENO) ? err : top_screen_create(&top->screen);
 }

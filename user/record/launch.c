@@ -1,7 +1,5 @@
 #include "record/launch.h"
 
-#include "cli/command.h"
-
 #include <errno.h>
 #include <pwd.h>
 #include <signal.h>
@@ -27,13 +25,13 @@ static _Noreturn void run_child(int channel, char **argv, const struct user *use
 	int errnum = user ? become(user) : 0;
 	char go;
 	if (read(channel, &go, 1) != 1)
-		_exit(EXIT_WRAPPER_FAILED);
+		_exit(LAUNCH_WRAPPER_FAILED);
 	if (!errnum) {
 		execvp(argv[0], argv);
 		errnum = errno;
 	}
 	send(channel, &errnum, sizeof(errnum), MSG_NOSIGNAL);
-	_exit(errnum == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+	_exit(errnum == ENOENT ? LAUNCH_NOT_FOUND : LAUNCH_CANNOT_RUN);
 }
 
 struct error *launch_prepare(struct launch *launch, char **argv, const struct user *user)

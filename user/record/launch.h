@@ -1,7 +1,16 @@
-// The program after `--`. It is forked early and held, so that recording covers its first moment.
+// Runs the program that follows `--` on the command line. The program is forked early and held
+// before its exec, so that the recording covers its first moment. record/recording.c calls this
+// module on the main thread, before any other thread exists.
 #pragma once
 
 #include "base/user.h"
+
+// The statuses that a shell, and wrappers such as env(1), give where a program did not run.
+enum launch_failure {
+	LAUNCH_WRAPPER_FAILED = 125,
+	LAUNCH_CANNOT_RUN = 126,
+	LAUNCH_NOT_FOUND = 127,
+};
 
 // Zero-initialised is no program.
 struct launch {

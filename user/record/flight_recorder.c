@@ -1,20 +1,21 @@
-#include "record/itimer.h"
-
+// The recorder that needs neither root nor BPF. Flight Recorder samples each JVM of the target, and
+// its recordings become the profile.
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/text.h"
-#include "capture/events/trigger.h"
+#include "base/units.h"
 #include "capture/process/targets.h"
 #include "format/import.h"
 #include "profile/model/copy.h"
+#include "record/recorder.h"
 #include "runtime/hotspot/detect.h"
 #include "runtime/hotspot/flight.h"
 
 #include <poll.h>
+#include <string.h>
 
 #define POLL_NS (100 * NS_PER_MS)
-// For a COMMAND to load libjvm.
-#define LAUNCH_PATIENCE_NS (10 * NS_PER_S)
+// How long a launched command may take to load libjvm.
+#define LAUNCH_TIMEOUT_NS (10 * NS_PER_S)
 // Lets us, and not the limit, end a recording, although the JVMs are started one by one.
 #define SLACK_PER_JVM_S 2
 
@@ -24,6 +25,7 @@ struct recorded_jvm {
 };
 
 struct itimer {
+	struct recorder recorder;
 	const struct capture_options *options;
 	struct targets targets;
 	uint64_t interval_ms;
@@ -31,47 +33,27 @@ struct itimer {
 	struct profile *profile;
 };
 
-bool itimer_is_wanted(const struct capture_options *options)
-{
-	const char *events = options->events ?: "";
-	return text_equals(events, "itimer") ||
-	       (text_starts_with(events, "itimer@") && !strchr(events, ','));
-}
-
 static struct error *parse_interval(const struct capture_options *options, uint64_t *ret_ms)
 {
-	CLEANUP(triggers_clear) struct trigger_vec triggers = {0};
-	struct error *err = triggers_parse(options, &triggers);
+	const struct event_descriptor *event = event_descriptor(EVENT_ITIMER);
+	const char *at = strchr(options->events, '@'), *text = at ? at + 1 : options->interval;
+	uint64_t interval_ns =
+		options->frequency ? NS_PER_S / options->frequency : event->default_interval;
+	struct error *err = text ? duration_parse(text, 1, &interval_ns) : NULL;
 	if (err)
-		return err;
-	*ret_ms = triggers.items[0].event.period / NS_PER_MS;
-	return *ret_ms ? NULL
-		       : error_hint(
-				 error_usage("Flight Recorder samples at most every millisecond"),
-				 "give itimer an interval of 1ms or more");
+		return error_wrap(err, "bad interval for '%s'", event->name);
+	*ret_ms = interval_ns / NS_PER_MS;
+	if (*ret_ms)
+		return NULL;
+	bool lacks_unit = text && !text[strspn(text, "0123456789")];
+	return error_hint(error_usage("Flight Recorder samples at most every millisecond"),
+			  "give itimer an interval of 1ms or more%s",
+			  lacks_unit ? "; a bare number counts nanoseconds" : "");
 }
 
-struct error *itimer_create(const struct capture_options *options, struct itimer **ret)
+static void destroy(struct recorder *recorder)
 {
-	if (options->wakers)
-		return error_hint(
-			error_usage("itimer sees no waits, so --wakers has nothing to show"),
-			"use `sudo smolder -e wall --wakers`");
-	CLEANUP(itimer_destroy) struct itimer *itimer = xcalloc(1, sizeof(*itimer));
-	itimer->options = options;
-	itimer->profile = profile_create(options->resolution_ns);
-	struct error *err = parse_interval(options, &itimer->interval_ms);
-	err = err ?: targets_prepare(&itimer->targets, &options->target);
-	if (err)
-		return err;
-	*ret = TAKE(itimer);
-	return NULL;
-}
-
-void itimer_destroy(struct itimer *itimer)
-{
-	if (!itimer)
-		return;
+	struct itimer *itimer = (struct itimer *)recorder;
 	VEC_FOREACH(jvm, &itimer->jvms)
 		flight_destroy(jvm->flight);
 	VEC_FREE(&itimer->jvms);
@@ -80,9 +62,28 @@ void itimer_destroy(struct itimer *itimer)
 	free(itimer);
 }
 
+static struct error *create(const struct capture_options *options, struct recorder **ret)
+{
+	if (options->wakers)
+		return error_hint(
+			error_usage("itimer sees no waits, so --wakers has nothing to show"),
+			"use `sudo smolder -e wall --wakers`");
+	struct itimer *itimer = xcalloc(1, sizeof(*itimer));
+	itimer->recorder.kind = &flight_recorder;
+	CLEANUP(recorder_destroy) struct recorder *recorder = &itimer->recorder;
+	itimer->options = options;
+	itimer->profile = profile_create(options->resolution_ns);
+	struct error *err = parse_interval(options, &itimer->interval_ms);
+	err = err ?: targets_prepare(&itimer->targets, &options->target);
+	if (err)
+		return err;
+	*ret = TAKE(recorder);
+	return NULL;
+}
+
 static void await_launcher(pid_t pid)
 {
-	uint64_t deadline_ns = clock_monotonic_ns() + LAUNCH_PATIENCE_NS;
+	uint64_t deadline_ns = clock_monotonic_ns() + LAUNCH_TIMEOUT_NS;
 	struct process_status process;
 	while (!process_is_jvm(pid) && !error_discard(process_read(pid, &process)) &&
 	       process.parent == getpid() && process.state != 'Z' &&
@@ -107,7 +108,7 @@ static struct pid_vec select_pids(const struct itimer *itimer)
 	return pids;
 }
 
-// For one JVM of several that fails.
+// The failure of one JVM among several is only a warning.
 static void warn(struct itimer *itimer, struct error *err)
 {
 	if (err)
@@ -116,15 +117,18 @@ static void warn(struct itimer *itimer, struct error *err)
 	error_destroy(err);
 }
 
-struct error *itimer_start(struct itimer *itimer, uint64_t duration_ns)
+// Each JVM ends its recording by itself shortly after the duration, even if Smolder is killed.
+static struct error *start(struct recorder *recorder)
 {
+	struct itimer *itimer = (struct itimer *)recorder;
 	CLEANUP(vec_free) struct pid_vec pids = select_pids(itimer);
 	if (!pids.count)
 		return error_hint(error_create("itimer needs a JVM, and the target has none"),
 				  "`smolder ps` lists the JVMs that are running");
 	struct flight_options options = {
 		.interval_ms = itimer->interval_ms,
-		.limit_s = duration_ns / NS_PER_S + 1 + SLACK_PER_JVM_S * pids.count,
+		.limit_s =
+			itimer->options->duration_ns / NS_PER_S + 1 + SLACK_PER_JVM_S * pids.count,
 		.max_depth = itimer->options->max_depth ?: DEFAULT_DEPTH,
 	};
 	for (size_t i = 0; i < pids.count; i++) {
@@ -141,19 +145,22 @@ struct error *itimer_start(struct itimer *itimer, uint64_t duration_ns)
 	return NULL;
 }
 
-void itimer_wait(uint64_t deadline_ns, int wake_fd)
+static struct error *await_deadline(UNUSED struct recorder *recorder, uint64_t deadline_ns,
+				    int wake_fd)
 {
 	uint64_t left_ns = deadline_ns - MIN(clock_monotonic_ns(), deadline_ns);
 	ppoll(&(struct pollfd){wake_fd, POLLIN}, 1,
 	      &(struct timespec){0, (long)MIN(left_ns, POLL_NS)}, NULL);
+	return NULL;
 }
 
-bool itimer_has_ended(const struct itimer *itimer)
+static struct recorder_status status(const struct recorder *recorder)
 {
+	const struct itimer *itimer = (const struct itimer *)recorder;
+	bool ended = itimer->jvms.count;
 	VEC_FOREACH(jvm, &itimer->jvms)
-		if (!flight_jvm_has_exited(jvm->flight))
-			return false;
-	return itimer->jvms.count;
+		ended = ended && flight_jvm_has_exited(jvm->flight);
+	return (struct recorder_status){.ended = ended};
 }
 
 static struct error *add_recording(struct profile *profile, const struct recorded_jvm *jvm)
@@ -183,8 +190,9 @@ static struct error *add_recording(struct profile *profile, const struct recorde
 	return NULL;
 }
 
-struct error *itimer_finish(struct itimer *itimer, struct profile **ret)
+static struct error *stop(struct recorder *recorder, struct profile **ret)
 {
+	struct itimer *itimer = (struct itimer *)recorder;
 	struct profile *profile = itimer->profile;
 	for (size_t i = 0; i < itimer->jvms.count; i++) {
 		struct error *err = add_recording(profile, &itimer->jvms.items[i]);
@@ -198,3 +206,16 @@ struct error *itimer_finish(struct itimer *itimer, struct profile **ret)
 	*ret = TAKE(itimer->profile);
 	return NULL;
 }
+
+const struct recorder_kind flight_recorder = {
+	.provides = NEEDS_FLIGHT_RECORDER,
+	.single_event = true,
+	.needs_running_target = true,
+	.default_duration_ns = 600 * NS_PER_S,
+	.create = create,
+	.destroy = destroy,
+	.start = start,
+	.poll = await_deadline,
+	.status = status,
+	.stop = stop,
+};

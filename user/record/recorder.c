@@ -1,0 +1,40 @@
+#include "record/recorder.h"
+
+#include "base/alloc.h"
+
+#include <string.h>
+
+// The first row takes whatever no other row provides for.
+static const struct recorder_kind *const kinds[] = {&bpf_recorder, &flight_recorder};
+
+static const struct recorder_kind *kind_for(const struct event_descriptor *event)
+{
+	for (size_t i = 1; i < ARRAY_SIZE(kinds); i++)
+		if (event->needs & kinds[i]->provides)
+			return kinds[i];
+	return kinds[0];
+}
+
+struct error *recorder_choose(const char *events, bool needs_windows,
+			      const struct recorder_kind **ret)
+{
+	CLEANUP(free) char *list = xstrdup(events ?: event_descriptor_with(TRAIT_DEFAULT)->name);
+	bool several = strchr(list, ',');
+	for (char *rest = list, *text; (text = strsep(&rest, ","));) {
+		const struct event_descriptor *event = event_descriptor_parse(strsep(&text, "@"));
+		const struct recorder_kind *kind = kind_for(event);
+		if ((several && kind->single_event) || (needs_windows && !kind->close_window))
+			return error_hint(
+				error_usage("%s works only by itself, and only in `smolder record`",
+					    event->name),
+				"-e cpu measures the same and more");
+		*ret = kind;
+	}
+	return NULL;
+}
+
+void recorder_destroy(struct recorder *recorder)
+{
+	if (recorder)
+		recorder->kind->destroy(recorder);
+}
