@@ -1,5 +1,5 @@
-// Names are data: a target chooses its frame and thread names. These keep them text in each
-// kind of output. Broken UTF-8 becomes U+FFFD.
+// Keeps names as text in each kind of output, since a target chooses its frame and thread names.
+// Broken UTF-8 becomes U+FFFD. Formats and commands call it, from any thread.
 #pragma once
 
 #include <stddef.h>

@@ -1,4 +1,5 @@
-// `smolder query --top`, `--outliers` and `--compare`.
+// Parses and prints `smolder query --top`, `--outliers` and `--compare`. The query command calls it
+// on the main thread.
 #pragma once
 
 #include "cli/output.h"
@@ -14,7 +15,6 @@ struct fleet_query {
 // Its state is a `struct fleet_query`.
 extern const struct option_group fleet_query_options;
 
-bool fleet_query_is_asked(const struct fleet_query *query);
-MUST_CHECK struct error *fleet_query_run(const struct fleet_query *query, struct store *store,
-					 const struct query *question,
-					 const struct outputs *outputs);
+bool fleet_query_is_asked(const struct fleet_query *fleet);
+MUST_CHECK struct error *fleet_query_run(const struct fleet_query *fleet, struct store *store,
+					 const struct query *query, const struct outputs *outputs);

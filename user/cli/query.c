@@ -4,13 +4,13 @@
 #include "cli/fleet_query.h"
 #include "cli/output.h"
 #include "cli/service_options.h"
-#include "query/breakdown.h"
+#include "query/explain.h"
 
 #define LISTED_VALUES 20
 
 struct settings {
 	struct store_options store;
-	struct query question;
+	struct query query;
 	struct fleet_query fleet;
 	bool lists_labels;
 };
@@ -25,9 +25,9 @@ static struct error *set(void *state, const char *name, const char *value)
 	else if (text_equals(name, "store-header-file"))
 		settings->store.header_file = value;
 	else if (text_equals(name, "event"))
-		settings->question.events = value;
+		settings->query.events = value;
 	else if (text_equals(name, "by"))
-		settings->question.by = value;
+		settings->query.by = value;
 	else
 		settings->lists_labels = true;
 	return NULL;
@@ -81,20 +81,15 @@ static struct error *write_labels(const void *context, FILE *out)
 	return NULL;
 }
 
-static struct error *list_labels(struct store *store, const struct query *question,
+static struct error *list_labels(struct store *store, const struct query *query,
 				 const struct output *output)
 {
 	CLEANUP(breakdown_clear) struct breakdown breakdown = {0};
-	struct error *err = breakdown_by_labels(store, question, &breakdown);
-	if (err || !breakdown.shares.count)
-		return err ?: query_explain_nothing(store, question);
-	bool is_known = !question->by;
-	VEC_FOREACH(share, &breakdown.shares)
-		is_known = is_known || text_equals(share->key, question->by);
-	if (!is_known)
-		return error_hint(error_create("no sample has the label '%s'", question->by),
-				  "without --by, --labels lists them all");
-	return output_write(output, write_labels, &(struct listing){&breakdown, question->by});
+	struct error *err = breakdown_by_labels(store, query, &breakdown);
+	err = err ?: explain_empty_labels(store, query, &breakdown);
+	if (err)
+		return err;
+	return output_write(output, write_labels, &(struct listing){&breakdown, query->by});
 }
 
 static struct error *check_usage(const struct settings *settings, const struct arguments *arguments,
@@ -106,7 +101,7 @@ static struct error *check_usage(const struct settings *settings, const struct a
 			"name the store with --store, and a process with --where pid=PID");
 	if (settings->lists_labels && fleet_query_is_asked(&settings->fleet))
 		return error_usage("--labels does not go with --top, --outliers or --compare");
-	const struct view *view = &settings->question.view;
+	const struct view *view = &settings->query.view;
 	if (settings->lists_labels && (view->include.count || view->exclude.count))
 		return error_hint(error_usage("--labels does not go with -I or -X"),
 				  "`--top LABEL` does, for one label");
@@ -121,7 +116,7 @@ static struct error *check_usage(const struct settings *settings, const struct a
 static struct error *run(int argc, char **argv, UNUSED int *status)
 {
 	struct settings settings = {.store.location = DEFAULT_STORE};
-	struct query *question = &settings.question;
+	struct query *query = &settings.query;
 	CLEANUP(outputs_clear) struct outputs outputs = {0};
 	CLEANUP(view_clear) struct view view = {0};
 	CLEANUP(arguments_clear) struct arguments arguments = {0};
@@ -129,21 +124,21 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 	struct error *err = command_parse(&query_command,
 					  (void *[]){&settings, &settings.fleet, &outputs, &view},
 					  argc, argv, &arguments);
-	question->view = view;
+	query->view = view;
 	err = err ?: check_usage(&settings, &arguments, &outputs);
 	err = err ?: store_open(&settings.store, &store);
 	if (err)
 		return err;
 	if (fleet_query_is_asked(&settings.fleet))
-		return fleet_query_run(&settings.fleet, store, question, &outputs);
+		return fleet_query_run(&settings.fleet, store, query, &outputs);
 	if (settings.lists_labels)
-		return list_labels(store, question, outputs.prepared.items);
+		return list_labels(store, query, outputs.prepared.items);
 
 	VEC_FOREACH(output, &outputs.prepared)
-		query_add_format(question, output->format);
+		query_add_format(query, output->format);
 	CLEANUP(profile_destroy) struct profile *profile = NULL;
 	struct view rest;
-	err = query_answer(store, question, &profile, &rest);
+	err = query_profile(store, query, &profile, &rest);
 	return err ?: outputs_write(&outputs, profile, &rest);
 }
 

@@ -1,16 +1,7 @@
-#include "base/stop_signals.h"
 #include "base/text.h"
 #include "cli/config.h"
 #include "cli/service_options.h"
-#include "server/api.h"
-#include "server/ingest.h"
-#include "store/maintenance.h"
-
-#include <malloc.h>
-#include <sys/resource.h>
-
-#define MAX_CONNECTIONS 4000
-#define SPARE_DESCRIPTORS 200
+#include "server/fleet_server.h"
 
 struct settings {
 	struct store_options store;
@@ -65,58 +56,14 @@ static struct error *check_usage(const struct store_options *store,
 	return NULL;
 }
 
-// Each agent that waits for its acknowledgement holds a connection.
-static unsigned allow_connections(void)
-{
-	struct rlimit limit;
-	getrlimit(RLIMIT_NOFILE, &limit);
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
-	return MIN(MAX(limit.rlim_cur, 2 * SPARE_DESCRIPTORS) - SPARE_DESCRIPTORS, MAX_CONNECTIONS);
-}
-
-static struct error *write_metrics(void *ingest, FILE *out)
-{
-	ingest_write_metrics(ingest, out);
-	return NULL;
-}
-
-static void maintain_until_signalled(struct store *store, const struct store_options *options,
-				     const sigset_t *signals)
-{
-	struct maintenance maintenance = maintenance_start(options);
-	struct timespec pause = {maintenance.pause_ns / NS_PER_S, maintenance.pause_ns % NS_PER_S};
-	do {
-		maintenance_watch_clock(&maintenance);
-		CLEANUP(error_destroy)
-		struct error *err = store_maintain(store, maintenance.clock.now_ns);
-		if (err)
-			error_print(err, "warning", stderr);
-		malloc_trim(0);
-	} while (sigtimedwait(signals, NULL, &pause) < 0);
-}
-
 static struct error *serve(const struct settings *settings)
 {
-	CLEANUP(store_close) struct store *store = NULL;
-	CLEANUP(ingest_destroy) struct ingest *ingest = NULL;
-	struct api api = {.write_metrics = write_metrics};
-	CLEANUP(http_server_destroy) struct http_server *server = NULL;
-	struct error *err = http_server_create(&settings->http, &server)
-				    ?: store_open(&settings->store, &store);
+	CLEANUP(fleet_server_destroy) struct fleet_server *server = NULL;
+	struct error *err = fleet_server_start(&settings->store, &settings->http, &server);
 	if (err)
 		return err;
-	api.store = store;
-	api.context = ingest = ingest_create(store, settings->store.retention_ns);
-	http_server_add(server, ingest_routes, ingest);
-	http_server_add(server, api_routes, &api);
-
-	sigset_t signals = stop_signals_block();
-	err = http_server_start(server);
-	if (err)
-		return err;
-	fprintf(stderr, "Serving at %s\n", http_server_url(server));
-	maintain_until_signalled(store, &settings->store, &signals);
+	fprintf(stderr, "Serving at %s\n", fleet_server_url(server));
+	fleet_server_run(server);
 	return NULL;
 }
 
@@ -124,7 +71,7 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 {
 	struct settings settings = {
 		.store = {.writable = true, .retention_ns = STORE_DEFAULTS.retention_ns},
-		.http = {.listen = DEFAULT_LISTEN, .max_connections = allow_connections()},
+		.http = {.listen = DEFAULT_LISTEN},
 	};
 	struct store_options *store = &settings.store;
 	CLEANUP(config_clear) struct config config = {0};

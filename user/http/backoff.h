@@ -1,4 +1,5 @@
-// How long to wait before trying a server again.
+// Decides how long to wait before trying a server again. Code that pushes windows calls it, and
+// each backoff belongs to the thread that sends.
 #pragma once
 
 #include "base/clock.h"

@@ -1,6 +1,7 @@
-// An HTTP client for one server. It keeps its connection open and serves one thread at a time.
-// It follows no redirect, which could carry credentials elsewhere. The usual proxy variables
-// hold, except for loopback, and SSL_CERT_FILE names the authorities to trust.
+// Sends HTTP requests to one server, for the stores at a URL and for pushing. A client keeps its
+// connection open and serves one thread at a time. It follows no redirect, which could carry
+// credentials elsewhere; the usual proxy variables hold, except for loopback, and SSL_CERT_FILE
+// names the authorities to trust.
 #pragma once
 
 #include "base/vec.h"

@@ -1,5 +1,5 @@
-// Secrets for requests. They come from files, so that `ps` does not show them, and no error
-// repeats them.
+// Reads the tokens and headers of requests from files, so that `ps` does not show them, and no
+// error repeats them. The HTTP client and the server's guard call it, from any thread.
 #pragma once
 
 #include "base/error.h"

@@ -1,5 +1,6 @@
-// libcurl, loaded on first use. It brings some twenty libraries with it, which the commands that
-// never make a request should not have to map and relocate.
+// Loads libcurl on first use. It brings some twenty libraries with it, which the commands that
+// never make a request should not have to map and relocate. Only the HTTP client calls it, from any
+// thread.
 #pragma once
 
 #include "base/error.h"

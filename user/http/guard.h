@@ -1,4 +1,5 @@
-// Who may ask: the checks on a request's Host header and token.
+// Checks the Host header and the token of each request. The HTTP server prepares it before it
+// starts, and then calls it on each connection's thread.
 #pragma once
 
 #include "http/listener.h"

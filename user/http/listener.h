@@ -1,4 +1,5 @@
-// The listening socket of --listen.
+// Parses the address of --listen and binds its socket. The HTTP server does that before it starts,
+// and any thread may use the functions that take addresses apart.
 #pragma once
 
 #include "base/error.h"

@@ -2,12 +2,11 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/escape.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "http/guard.h"
-#include "http/watchdog.h"
+#include "http/socket_deadlines.h"
 
 #include <errno.h>
 #include <microhttpd.h>
@@ -29,7 +28,7 @@ struct http_server {
 	char *certificate, *key; // PEM, or NULL
 	char *url;
 	VEC(struct bound_route) routes;
-	struct watchdog *watchdog;
+	struct socket_deadlines *deadlines;
 	struct MHD_Daemon *daemon;
 };
 
@@ -43,6 +42,12 @@ struct exchange {
 const char *http_header(const struct http_request *request, const char *name)
 {
 	return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
+}
+
+void http_reply_json(struct http_reply *reply, struct json_object *document)
+{
+	json_write(reply->body, document, JSON_LINE);
+	json_object_put(document);
 }
 
 static int socket_of(struct MHD_Connection *connection)
@@ -69,12 +74,10 @@ static void replace_with_error(struct http_reply *reply, const struct error *err
 	*reply = (struct http_reply){reply->body, .status = reply->status ?: status_of(err),
 				     .retry_after_s = reply->retry_after_s};
 	rewind(reply->body);
-	fputs("{\"error\": ", reply->body);
-	escape_json(reply->body, err->message);
-	fputs(", \"hint\": ", reply->body);
-	if (err->hint)
-		escape_json(reply->body, err->hint);
-	fputs(err->hint ? "}\n" : "null}\n", reply->body);
+	struct json_object *json = json_object_new_object();
+	json_add_string(json, "error", err->message);
+	json_add_string(json, "hint", err->hint);
+	http_reply_json(reply, json);
 }
 
 static void add_headers(struct MHD_Response *response, const struct http_request *request,
@@ -105,7 +108,7 @@ static void add_headers(struct MHD_Response *response, const struct http_request
 }
 
 // Runs the handler, unless there is a refusal, which it takes.
-static enum MHD_Result answer(struct exchange *exchange, struct error *refusal)
+static enum MHD_Result send_reply(struct exchange *exchange, struct error *refusal)
 {
 	CLEANUP(error_destroy) struct error *err = refusal;
 	struct http_reply *reply = &exchange->reply;
@@ -183,7 +186,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 		exchange = *state = xcalloc(1, sizeof(*exchange));
 		exchange->request = (struct http_request){.path = path, .connection = connection};
 		struct error *refusal = admit(server, exchange, method);
-		return refusal ? answer(exchange, refusal) : MHD_YES;
+		return refusal ? send_reply(exchange, refusal) : MHD_YES;
 	}
 	struct http_request *request = &exchange->request;
 	if (*piece_size) {
@@ -194,9 +197,9 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 		*piece_size = 0;
 		return MHD_YES;
 	}
-	watchdog_release(server->watchdog, socket_of(connection));
+	socket_deadlines_cancel(server->deadlines, socket_of(connection));
 	MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_parameter, request);
-	return answer(exchange, NULL);
+	return send_reply(exchange, NULL);
 }
 
 static void on_completion(void *context, struct MHD_Connection *connection, void **state,
@@ -204,7 +207,7 @@ static void on_completion(void *context, struct MHD_Connection *connection, void
 {
 	struct http_server *server = context;
 	if (code == MHD_REQUEST_TERMINATED_COMPLETED_OK)
-		watchdog_watch(server->watchdog, socket_of(connection));
+		socket_deadlines_set(server->deadlines, socket_of(connection));
 	struct exchange *exchange = TAKE(*state);
 	if (!exchange)
 		return;
@@ -218,9 +221,9 @@ static void on_connection(void *context, struct MHD_Connection *connection, UNUS
 {
 	struct http_server *server = context;
 	if (code == MHD_CONNECTION_NOTIFY_STARTED)
-		watchdog_watch(server->watchdog, socket_of(connection));
+		socket_deadlines_set(server->deadlines, socket_of(connection));
 	else
-		watchdog_release(server->watchdog, socket_of(connection));
+		socket_deadlines_cancel(server->deadlines, socket_of(connection));
 }
 
 static struct error *read_tls_files(struct http_server *server)
@@ -259,7 +262,7 @@ void http_server_destroy(struct http_server *server)
 		return;
 	if (server->daemon)
 		MHD_stop_daemon(server->daemon);
-	watchdog_destroy(server->watchdog);
+	socket_deadlines_destroy(server->deadlines);
 	http_guard_clear(&server->guard);
 	http_listener_clear(&server->listener);
 	VEC_FREE(&server->routes);
@@ -307,7 +310,7 @@ struct error *http_server_start(struct http_server *server)
 		err = err ?: http_guard_check_exposure(&server->guard, bound->route->access);
 	if (!err && listen(server->listener.fd, SOMAXCONN) != 0)
 		err = error_errno(errno, "cannot listen on %s", server->listener.authority);
-	err = err ?: watchdog_create(patience_ns, &server->watchdog);
+	err = err ?: socket_deadlines_create(patience_ns, &server->deadlines);
 	if (err || (server->daemon = start_daemon(server, patience_ns)))
 		return err;
 	err = error_create("cannot start the server at %s", server->url);

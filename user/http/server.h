@@ -1,9 +1,10 @@
-// The HTTP server: tables of routes behind the checks that every request passes (Host header,
-// token, size, time). Each connection has a thread, so a handler may block, and must be safe
-// beside others.
+// Serves tables of routes behind the checks that every request passes: Host header, token, size and
+// time. `smolder serve` and the agent's web process start it. Each connection has a thread, so a
+// handler may block, and must be safe beside others.
 #pragma once
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/vec.h"
 
 // The strings are borrowed, and must outlive the server.
@@ -42,6 +43,9 @@ struct http_reply {
 	const char *content_policy; // the Content-Security-Policy, if any
 	char file_name[64];	    // makes the reply a download
 };
+
+// Writes the document as the body, and takes it.
+void http_reply_json(struct http_reply *reply, struct json_object *document);
 
 enum http_access {
 	HTTP_READ,

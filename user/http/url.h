@@ -1,4 +1,5 @@
-// URLs of servers, taken apart so that what is shown never holds a password.
+// Takes the URLs of servers apart, so that what is shown never holds a password. Stores, receivers
+// and the HTTP client call it, from any thread.
 #pragma once
 
 #include "base/error.h"

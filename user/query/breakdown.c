@@ -19,17 +19,17 @@ void breakdown_clear(struct breakdown *breakdown)
 	*breakdown = (struct breakdown){0};
 }
 
-struct error *breakdown_select(struct store *store, const struct query *question,
-			       const struct store_query *query, struct breakdown *breakdown)
+struct error *breakdown_select(struct store *store, const struct query *query,
+			       const struct store_query *sums, struct breakdown *breakdown)
 {
-	const struct view *view = &question->view;
+	const struct view *view = &query->view;
 	unsigned states = ~0U;
 	struct error *err = view->states ? state_parse_list(view->states, &states) : NULL;
-	err = err ?: store_query(store, query, &breakdown->profile);
+	err = err ?: store_query(store, sums, &breakdown->profile);
 	if (err)
 		return err;
 	struct profile *profile = breakdown->profile;
-	breakdown->event = query_pick_event(question, profile);
+	breakdown->event = query_pick_event(query, profile);
 	size_t kept = 0;
 	VEC_FOREACH(sample, &profile->samples) {
 		if (&profile->events.items[sample->event] != breakdown->event ||
@@ -40,6 +40,7 @@ struct error *breakdown_select(struct store *store, const struct query *question
 		profile->samples.items[kept++] = *sample;
 	}
 	profile->samples.count = kept;
+	breakdown->running_ns = profile->end_ns - profile->start_ns;
 	return NULL;
 }
 
@@ -60,14 +61,14 @@ static void list_shares(struct breakdown *breakdown, const struct map *totals)
 	VEC_SORT(&breakdown->shares, compare_shares);
 }
 
-struct error *breakdown_by_labels(struct store *store, const struct query *question,
+struct error *breakdown_by_labels(struct store *store, const struct query *query,
 				  struct breakdown *ret)
 {
-	struct store_query query;
+	struct store_query sums;
 	struct time_range span;
-	struct error *err = query_for_store(store, question, &query, &span);
-	query.all_labels = query.without_stacks = true;
-	err = err ?: breakdown_select(store, question, &query, ret);
+	struct error *err = query_for_store(store, query, &sums, &span);
+	sums.all_labels = sums.without_stacks = true;
+	err = err ?: breakdown_select(store, query, &sums, ret);
 	if (err)
 		return err;
 	CLEANUP(map_clear) struct map totals = {0};
@@ -93,12 +94,12 @@ static uint64_t round_step_ns(uint64_t least_ns)
 static struct error *measure_windows(struct store *store, struct time_range span, uint64_t *ret_ns)
 {
 	const uint64_t longest_ns = 600 * NS_PER_S;
-	struct store_query query = {.from_ns = span.from_ns,
-				    .to_ns = MIN(span.from_ns + 2 * longest_ns, span.to_ns) ?: 1,
-				    .resolution_ns = NS_PER_S,
-				    .without_stacks = true};
+	struct store_query sums = {.from_ns = span.from_ns,
+				   .to_ns = MIN(span.from_ns + 2 * longest_ns, span.to_ns) ?: 1,
+				   .resolution_ns = NS_PER_S,
+				   .without_stacks = true};
 	CLEANUP(profile_destroy) struct profile *profile = NULL;
-	struct error *err = store_query(store, &query, &profile);
+	struct error *err = store_query(store, &sums, &profile);
 	if (err)
 		return err;
 	CLEANUP(map_clear) struct map times = {0};
@@ -129,26 +130,26 @@ static struct error *lay_out_buckets(struct store *store, struct time_range span
 	return NULL;
 }
 
-struct error *breakdown_by_time(struct store *store, const struct query *question, uint64_t step_ns,
+struct error *breakdown_by_time(struct store *store, const struct query *query, uint64_t step_ns,
 				struct breakdown *ret)
 {
-	struct store_query query;
+	struct store_query sums;
 	struct time_range span;
-	struct error *err = query_for_store(store, question, &query, &span);
+	struct error *err = query_for_store(store, query, &sums, &span);
 	err = err ?: lay_out_buckets(store, span, step_ns, ret);
-	const char *labels[] = {LABEL_IDLE, LABEL_STATE, question->by ?: ""};
-	query.labels = (struct string_vec){labels, ARRAY_SIZE(labels) - !question->by};
-	query.resolution_ns = ret->step_ns;
-	query.without_stacks = true;
-	query.to_ns = span.to_ns ?: 1; // what is written meanwhile has no bucket
-	err = err ?: breakdown_select(store, question, &query, ret);
+	const char *labels[] = {LABEL_IDLE, LABEL_STATE, query->by ?: ""};
+	sums.labels = (struct string_vec){labels, ARRAY_SIZE(labels) - !query->by};
+	sums.resolution_ns = ret->step_ns;
+	sums.without_stacks = true;
+	sums.to_ns = span.to_ns ?: 1; // what is written meanwhile has no bucket
+	err = err ?: breakdown_select(store, query, &sums, ret);
 	if (err)
 		return err;
 	struct profile *profile = ret->profile;
 	CLEANUP(map_clear) struct map totals = {0};
-	uint64_t key = profile_add_string(profile, question->by);
+	uint64_t key = profile_add_string(profile, query->by);
 	VEC_FOREACH(sample, &profile->samples) {
-		const char *value = profile_label(profile, sample->labels, question->by ?: "");
+		const char *value = profile_label(profile, sample->labels, query->by ?: "");
 		map_insert(&totals, key << 32 | profile_add_string(profile, value))->number +=
 			sample->weight;
 	}
@@ -162,4 +163,18 @@ size_t breakdown_count_values(const struct breakdown *breakdown, const struct sh
 	while (end < breakdown->shares.items + breakdown->shares.count && end->key == first->key)
 		end++;
 	return end - first;
+}
+
+double breakdown_rate(const struct breakdown *breakdown, uint64_t weight, uint64_t running_ns)
+{
+	bool is_time = breakdown->event && breakdown->event->unit == UNIT_NANOSECONDS;
+	return running_ns ? (double)weight / (double)running_ns * (is_time ? 1 : NS_PER_S) : 0;
+}
+
+const char *breakdown_rate_unit(const struct breakdown *breakdown)
+{
+	const struct event *event = breakdown->event;
+	if (event->unit == UNIT_NANOSECONDS)
+		return event_describe(event)->kind == EVENT_KIND_TIMED ? "threads" : "cores";
+	return event->unit == UNIT_BYTES ? "bytes/s" : "events/s";
 }

@@ -1,5 +1,5 @@
-// The weight of a question's samples by label and over time, without their stacks. Idle waits
-// count only if the view shows them.
+// Sums a query's samples by label and over time, without their stacks. Idle waits count only if the
+// view shows them. `smolder query` and the HTTP API call it, from any thread.
 #pragma once
 
 #include "query/query.h"
@@ -14,6 +14,7 @@ struct breakdown {
 	struct profile *profile;   // its samples are those that count
 	const struct event *event; // or NULL if the range has none
 	uint64_t total;
+	uint64_t running_ns;	  // for how long the selection ran
 	VEC(struct share) shares; // by key, and then heaviest first
 
 	// Of a timeline
@@ -22,15 +23,15 @@ struct breakdown {
 };
 
 // A share for each value of each label.
-MUST_CHECK struct error *breakdown_by_labels(struct store *store, const struct query *question,
+MUST_CHECK struct error *breakdown_by_labels(struct store *store, const struct query *query,
 					     struct breakdown *ret);
-// A share for each value of the label `question->by`, "" standing for none, and samples with
+// A share for each value of the label `query->by`, "" standing for none, and samples with
 // their times. A step of 0 picks one.
-MUST_CHECK struct error *breakdown_by_time(struct store *store, const struct query *question,
+MUST_CHECK struct error *breakdown_by_time(struct store *store, const struct query *query,
 					   uint64_t step_ns, struct breakdown *ret);
-// Only the profile, the event and the total, from a query that keeps the labels `idle` and `state`.
-MUST_CHECK struct error *breakdown_select(struct store *store, const struct query *question,
-					  const struct store_query *query,
+// Only the profile, the event and the total, from sums that keep the labels `idle` and `state`.
+MUST_CHECK struct error *breakdown_select(struct store *store, const struct query *query,
+					  const struct store_query *sums,
 					  struct breakdown *breakdown);
 void breakdown_clear(struct breakdown *breakdown);
 #define cleanup_breakdown_clear breakdown_clear
@@ -38,9 +39,7 @@ void breakdown_clear(struct breakdown *breakdown);
 // How many shares from this one on have its key.
 size_t breakdown_count_values(const struct breakdown *breakdown, const struct share *first);
 
-// Opens a JSON object with the members that all replies share.
-void breakdown_write_header(const struct breakdown *breakdown, FILE *out);
-// As JSON, with at most `limit` values of each label, or series.
-void breakdown_write_labels(const struct breakdown *breakdown, size_t limit, FILE *out);
-void breakdown_write_timeline(const struct breakdown *breakdown, const char *by, size_t limit,
-			      FILE *out);
+// The weight for each second: cores of CPU time, threads that wait, bytes or events a second.
+double breakdown_rate(const struct breakdown *breakdown, uint64_t weight, uint64_t running_ns);
+// The name of that rate's unit.
+const char *breakdown_rate_unit(const struct breakdown *breakdown);

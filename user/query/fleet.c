@@ -8,26 +8,12 @@
 
 #define MAX_TIME_STEPS 3600
 
-void fleet_answer_clear(struct fleet_answer *answer)
+void fleet_result_clear(struct fleet_result *result)
 {
-	breakdown_clear(&answer->overview);
-	VEC_FREE(&answer->costs);
-	VEC_FREE(&answer->outliers);
-	intern_clear(&answer->names);
-}
-
-static double seconds_of(const struct profile *profile)
-{
-	return (double)(profile->end_ns - profile->start_ns) / NS_PER_S;
-}
-
-double fleet_rate(const struct fleet_answer *answer, uint64_t weight, double seconds)
-{
-	const struct breakdown *overview = &answer->overview;
-	if (seconds <= 0)
-		seconds = seconds_of(overview->profile);
-	bool is_time = overview->event && overview->event->unit == UNIT_NANOSECONDS;
-	return seconds > 0 ? (double)weight / seconds / (is_time ? (double)NS_PER_S : 1) : 0;
+	breakdown_clear(&result->overview);
+	VEC_FREE(&result->costs);
+	VEC_FREE(&result->outliers);
+	intern_clear(&result->names);
 }
 
 char *fleet_condition(const char *key, const char *value)
@@ -45,54 +31,54 @@ char *fleet_condition(const char *key, const char *value)
 }
 
 // With `timed`, the samples have times too.
-static struct error *survey(struct store *store, const struct query *question,
-			    const char *const keys[2], bool timed, struct breakdown *ret)
+static struct error *select_sums(struct store *store, const struct query *query,
+				 const char *const keys[2], bool timed, struct breakdown *ret)
 {
-	struct store_query query;
+	struct store_query sums;
 	struct time_range span;
-	struct error *err = query_for_store(store, question, &query, &span);
+	struct error *err = query_for_store(store, query, &sums, &span);
 	if (err)
 		return err;
 	const char *labels[] = {LABEL_IDLE, LABEL_STATE, keys[0] ?: LABEL_IDLE,
 				keys[1] ?: LABEL_IDLE};
-	query.labels = (struct string_vec){labels, ARRAY_SIZE(labels)};
-	query.without_stacks = true;
+	sums.labels = (struct string_vec){labels, ARRAY_SIZE(labels)};
+	sums.without_stacks = true;
 	if (timed)
-		query.resolution_ns =
+		sums.resolution_ns =
 			((span.to_ns - span.from_ns) / MAX_TIME_STEPS / NS_PER_S + 1) * NS_PER_S;
-	return breakdown_select(store, question, &query, ret);
+	return breakdown_select(store, query, &sums, ret);
 }
 
-struct error *fleet_survey(struct store *store, const struct query *question,
-			   const char *const keys[2], struct fleet_answer *answer)
+struct error *fleet_select_overview(struct store *store, const struct query *query,
+				    const char *const keys[2], struct fleet_result *result)
 {
-	return survey(store, question, keys, false, &answer->overview);
+	return select_sums(store, query, keys, false, &result->overview);
 }
 
-struct error *fleet_select_stacks(struct store *store, const struct query *question,
-				  const struct fleet_answer *answer, const char *condition,
+struct error *fleet_select_stacks(struct store *store, const struct query *query,
+				  const struct fleet_result *result, const char *condition,
 				  const char *key, struct profile **ret)
 {
-	const struct profile *overview = answer->overview.profile;
+	const struct profile *overview = result->overview.profile;
 	CLEANUP(vec_free) struct string_vec where = {0};
-	VEC_APPEND(&where, question->view.where.items, question->view.where.count);
+	VEC_APPEND(&where, query->view.where.items, query->view.where.count);
 	if (condition)
 		VEC_PUSH(&where, condition);
-	struct store_query query;
+	struct store_query sums;
 	struct time_range span;
-	struct error *err = query_for_store(store, question, &query, &span);
+	struct error *err = query_for_store(store, query, &sums, &span);
 	const char *labels[] = {LABEL_IDLE, LABEL_STATE, key ?: LABEL_IDLE};
-	query.labels = (struct string_vec){labels, ARRAY_SIZE(labels)};
-	query.where = where;
-	query.event = answer->overview.event->name;
+	sums.labels = (struct string_vec){labels, ARRAY_SIZE(labels)};
+	sums.where = where;
+	sums.event = result->overview.event->name;
 	// Time has passed since the overview, and rates are over its span.
-	query.from_ns = overview->start_ns;
-	query.to_ns = MIN(query.to_ns ?: UINT64_MAX, MAX(overview->end_ns, overview->start_ns + 1));
+	sums.from_ns = overview->start_ns;
+	sums.to_ns = MIN(sums.to_ns ?: UINT64_MAX, MAX(overview->end_ns, overview->start_ns + 1));
 	CLEANUP(breakdown_clear) struct breakdown selected = {0};
-	err = err ?: breakdown_select(store, question, &query, &selected);
+	err = err ?: breakdown_select(store, query, &sums, &selected);
 	if (err)
 		return err;
-	struct view view = question->view;
+	struct view view = query->view;
 	view.from = view.to = view.states = NULL;
 	view.where = (struct string_vec){0};
 	view.merge_processes = true;
@@ -100,11 +86,11 @@ struct error *fleet_select_stacks(struct store *store, const struct query *quest
 	return view_apply(&view, selected.profile, ret);
 }
 
-static struct error *rank_methods(struct store *store, const struct query *question,
-				  struct fleet_answer *answer)
+static struct error *rank_methods(struct store *store, const struct query *query,
+				  struct fleet_result *result)
 {
 	CLEANUP(profile_destroy) struct profile *profile = NULL;
-	struct error *err = fleet_select_stacks(store, question, answer, NULL, NULL, &profile);
+	struct error *err = fleet_select_stacks(store, query, result, NULL, NULL, &profile);
 	if (err)
 		return err;
 	struct measure measure =
@@ -112,31 +98,32 @@ static struct error *rank_methods(struct store *store, const struct query *quest
 	CLEANUP(totals_destroy) struct totals *totals = totals_create(&measure);
 	VEC_FOREACH(method, &totals->methods)
 		if (method->self)
-			VEC_PUSH(&answer->costs,
-				 {intern_string(&answer->names,
+			VEC_PUSH(&result->costs,
+				 {intern_string(&result->names,
 						profile_frame_name(profile, method->frame)),
-				  method->self, method->total});
+				  method->self, method->total, result->overview.running_ns});
 	return NULL;
 }
 
-static struct error *rank_values(struct store *store, const struct query *question, const char *key,
-				 struct fleet_answer *answer)
+static struct error *rank_values(struct store *store, const struct query *query, const char *key,
+				 struct fleet_result *result)
 {
 	CLEANUP(profile_destroy) struct profile *matching = NULL;
-	bool needs_stacks = question->view.include.count || question->view.exclude.count;
+	bool needs_stacks = query->view.include.count || query->view.exclude.count;
 	struct error *err =
-		needs_stacks ? fleet_select_stacks(store, question, answer, NULL, key, &matching)
+		needs_stacks ? fleet_select_stacks(store, query, result, NULL, key, &matching)
 			     : NULL;
 	if (err)
 		return err;
-	const struct profile *profile = matching ?: answer->overview.profile;
+	const struct profile *profile = matching ?: result->overview.profile;
 	VEC_FOREACH(sample, &profile->samples) {
 		const char *value = profile_label(profile, sample->labels, key) ?: "";
-		uint32_t id = intern_add(&answer->names, value, strlen(value));
-		VEC_EXTEND(&answer->costs, id + 1);
-		struct cost *cost = &answer->costs.items[id];
-		cost->name = intern_data(&answer->names, id);
+		uint32_t id = intern_add(&result->names, value, strlen(value));
+		VEC_EXTEND(&result->costs, id + 1);
+		struct cost *cost = &result->costs.items[id];
+		cost->name = intern_data(&result->names, id);
 		cost->total = cost->self += sample->weight;
+		cost->running_ns = result->overview.running_ns;
 	}
 	return NULL;
 }
@@ -147,16 +134,16 @@ static int compare_costs(const void *left, const void *right)
 	return COMPARE(b->self, a->self) ?: strcmp(a->name, b->name);
 }
 
-struct error *fleet_top(struct store *store, const struct query *question, struct fleet_answer *ret)
+struct error *fleet_top(struct store *store, const struct query *query, struct fleet_result *ret)
 {
-	const char *by = question->by ?: LABEL_SERVICE;
-	struct error *err = fleet_survey(store, question, (const char *[2]){by}, ret);
+	const char *by = ret->key = query->by ?: LABEL_SERVICE;
+	struct error *err = fleet_select_overview(store, query, (const char *[2]){by}, ret);
 	if (err || !ret->overview.total)
 		return err;
 	if (text_equals(by, BY_METHOD))
-		err = rank_methods(store, question, ret);
+		err = rank_methods(store, query, ret);
 	else
-		err = rank_values(store, question, by, ret);
+		err = rank_values(store, query, by, ret);
 	VEC_SORT(&ret->costs, compare_costs);
 	return err;
 }
@@ -191,21 +178,21 @@ static void time_side(const struct profile *timed, const char *key, struct side 
 						  MAX(own.to_ns, time_ns)};
 	}
 	if (own.to_ns)
-		side->seconds =
-			seconds_of(timed) -
-			(double)(own.from_ns - all.from_ns + all.to_ns - own.to_ns) / NS_PER_S;
+		side->running_ns = timed->end_ns - timed->start_ns -
+				   (own.from_ns - all.from_ns + all.to_ns - own.to_ns);
+	side->host_running_ns = side->running_ns * side->hosts;
 }
 
-struct error *fleet_compare(struct store *store, const struct query *question, const char *before,
-			    const char *after, struct fleet_answer *ret)
+struct error *fleet_compare(struct store *store, const struct query *query, const char *before,
+			    const char *after, struct fleet_result *ret)
 {
-	const char *key = question->by;
+	const char *key = ret->key = query->by;
 	if (!key || !before || !after)
 		return error_usage("a comparison takes a label and two of its values");
 	CLEANUP(breakdown_clear) struct breakdown timed = {0};
 	struct error *err =
-		fleet_survey(store, question, (const char *[2]){key, LABEL_HOST}, ret)
-			?: survey(store, question, (const char *[2]){key}, true, &timed);
+		fleet_select_overview(store, query, (const char *[2]){key, LABEL_HOST}, ret)
+			?: select_sums(store, query, (const char *[2]){key}, true, &timed);
 	if (err)
 		return err;
 	ret->before.name = intern_string(&ret->names, before);

@@ -59,17 +59,20 @@ static void add_samples(struct service *service, const char *key)
 }
 
 static struct outlier judge(const struct service *service, const struct mix *host,
-			    struct intern *names)
+			    struct fleet_result *fleet)
 {
+	struct intern *names = &fleet->names;
+	const struct breakdown *overview = &fleet->overview;
 	const struct mix *all = &service->all;
 	uint64_t peer_weight = all->weight - host->weight;
 	size_t peers = service->hosts.count - 1;
-	struct outlier result = {intern_string(names, host->name),
-				 intern_string(names, service->name),
-				 peers,
-				 .weight = host->weight,
-				 .peer_weight = peer_weight / peers,
-				 .method = ""};
+	struct outlier result = {
+		intern_string(names, host->name),
+		intern_string(names, service->name),
+		peers,
+		.rate = breakdown_rate(overview, host->weight, overview->running_ns),
+		.peer_rate = breakdown_rate(overview, peer_weight / peers, overview->running_ns),
+		.method = ""};
 	double sizes =
 		1.0 / (double)MAX(host->count, 1) + 1.0 / (double)MAX(all->count - host->count, 1);
 	double largest = 0;
@@ -93,20 +96,19 @@ static struct outlier judge(const struct service *service, const struct mix *hos
 	return result;
 }
 
-static struct error *judge_service(struct store *store, const struct query *question,
-				   const char *key, const char *name, struct fleet_answer *answer)
+static struct error *judge_service(struct store *store, const struct query *query, const char *key,
+				   const char *name, struct fleet_result *result)
 {
 	CLEANUP(free) char *condition = fleet_condition(LABEL_SERVICE, name);
 	CLEANUP(profile_destroy) struct profile *profile = NULL;
-	struct error *err = fleet_select_stacks(store, question, answer, condition, key, &profile);
+	struct error *err = fleet_select_stacks(store, query, result, condition, key, &profile);
 	if (err)
 		return err;
 	CLEANUP(service) struct service service = {name, profile};
 	add_samples(&service, key);
 	if (service.hosts.count > 1)
 		MAP_FOREACH(host, &service.hosts)
-			VEC_PUSH(&answer->outliers,
-				 judge(&service, host->value.pointer, &answer->names));
+			VEC_PUSH(&result->outliers, judge(&service, host->value.pointer, result));
 	return NULL;
 }
 
@@ -132,18 +134,18 @@ static int compare_outliers(const void *left, const void *right)
 	return COMPARE(b->distance, a->distance) ?: strcmp(a->service, b->service) ?: strcmp(a->name, b->name);
 }
 
-struct error *fleet_outliers(struct store *store, const struct query *question,
-			     struct fleet_answer *ret)
+struct error *fleet_outliers(struct store *store, const struct query *query,
+			     struct fleet_result *ret)
 {
-	const char *key = question->by ?: LABEL_HOST;
+	const char *key = ret->key = query->by ?: LABEL_HOST;
 	struct error *err =
-		fleet_survey(store, question, (const char *[2]){LABEL_SERVICE, key}, ret);
+		fleet_select_overview(store, query, (const char *[2]){LABEL_SERVICE, key}, ret);
 	if (err)
 		return err;
 	CLEANUP(intern_clear) struct intern services = {0};
 	list_shared_services(ret->overview.profile, key, &services);
 	for (uint32_t id = 0; !err && id < intern_count(&services); id++)
-		err = judge_service(store, question, key, intern_data(&services, id), ret);
+		err = judge_service(store, query, key, intern_data(&services, id), ret);
 	VEC_SORT(&ret->outliers, compare_outliers);
 	return err;
 }

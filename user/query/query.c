@@ -2,28 +2,26 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/text.h"
 #include "profile/model/copy.h"
-#include "store/damage.h"
+#include "query/explain.h"
 
-#include <errno.h>
+#include <string.h>
 
-#define DEFAULT_EVENT "cpu"
 // A format with times gets about this many, so that a long range stays small.
 #define MAX_TIMES 120
 #define MAX_WARNINGS 5
 
-void query_add_format(struct query *question, const struct format *format)
+void query_add_format(struct query *query, const struct format *format)
 {
-	question->wants_times |= format->resolution_ns != RESOLUTION_NONE;
+	query->wants_times |= format->resolution_ns != RESOLUTION_NONE;
 	// Files for other tools keep every label; what is only looked at would be slow with them.
-	question->wants_all_labels |= format->binary && format->extensions[0];
+	query->wants_all_labels |= format->binary && format->extensions[0];
 }
 
-struct error *query_for_store(struct store *store, const struct query *question,
+struct error *query_for_store(struct store *store, const struct query *query,
 			      struct store_query *ret, struct time_range *ret_span)
 {
-	const struct view *view = &question->view;
+	const struct view *view = &query->view;
 	struct store_extent extent;
 	struct error *err = store_extent(store, &extent);
 	if (err)
@@ -40,8 +38,8 @@ struct error *query_for_store(struct store *store, const struct query *question,
 	*ret = (struct store_query){.from_ns = range.from_ns,
 				    .to_ns = view->to ? MAX(range.to_ns, 1) : 0,
 				    .where = view->where,
-				    .deadline_ns = question->deadline_ns,
-				    .max_memory = question->max_memory};
+				    .deadline_ns = query->deadline_ns,
+				    .max_memory = query->max_memory};
 	*ret_span = (struct time_range){MAX(ret->from_ns, extent.start_ns),
 					MIN(ret->to_ns ?: UINT64_MAX, extent.end_ns)};
 	if (ret_span->from_ns >= ret_span->to_ns)
@@ -49,94 +47,37 @@ struct error *query_for_store(struct store *store, const struct query *question,
 	return err;
 }
 
-const struct event *query_pick_event(const struct query *question, const struct profile *profile)
+const char *query_event_names(const struct query *query)
 {
-	const struct event *event = profile_find_event(profile, question->events ?: DEFAULT_EVENT);
-	return event || question->events || !profile->events.count ? event : profile->events.items;
+	return query->events ?: event_descriptor_with(TRAIT_DEFAULT)->name;
 }
 
-struct time_text {
-	char text[32];
-};
-
-static struct time_text format_time(uint64_t ns)
+const struct event *query_pick_event(const struct query *query, const struct profile *profile)
 {
-	struct time_text result;
-	struct tm local;
-	strftime(result.text, sizeof(result.text), "%F %T",
-		 localtime_r(&(time_t){ns / NS_PER_S}, &local));
-	return result;
+	const struct event *event = profile_find_event(profile, query_event_names(query));
+	return event || query->events || !profile->events.count ? event : profile->events.items;
 }
 
-static struct error *explain_no_windows(struct store *store)
+struct error *query_overview(struct store *store, const struct query *query, struct profile **ret)
 {
-	struct store_extent extent;
-	struct error *err = store_extent(store, &extent);
-	if (err)
-		return err;
-	if (!extent.end_ns)
-		return error_hint(error_create("the store holds no window yet"),
-				  "an agent writes one at the end of each --window");
-	return error_hint(error_create("no window starts in that range"),
-			  "the store spans %s to %s; an old window may be ten minutes long",
-			  format_time(extent.start_ns).text, format_time(extent.end_ns).text);
-}
-
-static struct error *explain_no_samples(const struct query *question,
-					const struct profile *overview)
-{
-	CLEANUP(free) char *names = xstrdup("");
-	VEC_FOREACH(event, &overview->events) {
-		CLEANUP(free) char *before = names;
-		names = xasprintf("%s%s%s", before, *before ? ", " : "", event->name);
-	}
-	const struct event *event = query_pick_event(question, overview);
-	if (!event)
-		return error_hint(error_create("that range has no samples of '%s'",
-					       question->events ?: DEFAULT_EVENT),
-				  "its events are: %s", names);
-	if (question->view.where.count)
-		return error_hint(error_create("no '%s' sample has those labels", event->name),
-				  "`smolder query --labels` lists the labels and their values");
-	return error_hint(error_create("no '%s' sample was taken in that range", event->name),
-			  "try a longer one; its events are: %s", names);
-}
-
-// The events and times of the range, whatever the labels.
-static struct error *query_overview(struct store *store, const struct query *question,
-				    struct profile **ret)
-{
-	struct store_query query;
+	struct store_query sums;
 	struct time_range span;
-	struct error *err = query_for_store(store, question, &query, &span);
-	query.where.count = 0;
-	query.without_stacks = true;
-	return err ?: store_query(store, &query, ret);
+	struct error *err = query_for_store(store, query, &sums, &span);
+	sums.where.count = 0;
+	sums.without_stacks = true;
+	return err ?: store_query(store, &sums, ret);
 }
 
-struct error *query_explain_nothing(struct store *store, const struct query *question)
-{
-	CLEANUP(profile_destroy) struct profile *overview = NULL;
-	struct error *err = query_overview(store, question, &overview);
-	if (err)
-		return err;
-	err = overview->end_ns ? explain_no_samples(question, overview) : explain_no_windows(store);
-	if (overview->warnings.count && damage_is_warning(overview->warnings.items[0]))
-		err = error_wrap(err, "%s; apart from that", overview->warnings.items[0]);
-	err->errnum = ENODATA;
-	return err;
-}
-
-static struct error *query_events(struct store *store, struct store_query query, const char *events,
+static struct error *query_events(struct store *store, struct store_query sums, const char *events,
 				  struct profile **ret)
 {
 	CLEANUP(profile_destroy) struct profile *all = NULL;
 	CLEANUP(free) char *list = xstrdup(events);
-	for (char *rest = list; (query.event = strsep(&rest, ","));) {
-		if (all && profile_find_event(all, query.event))
+	for (char *rest = list; (sums.event = strsep(&rest, ","));) {
+		if (all && profile_find_event(all, sums.event))
 			continue;
 		CLEANUP(profile_destroy) struct profile *one = NULL;
-		struct error *err = store_query(store, &query, &one);
+		struct error *err = store_query(store, &sums, &one);
 		if (err)
 			return err;
 		if (!all) {
@@ -150,18 +91,18 @@ static struct error *query_events(struct store *store, struct store_query query,
 	return NULL;
 }
 
-static struct error *query_samples(struct store *store, const struct query *question,
-				   const struct store_query *query, struct profile **ret)
+static struct error *query_samples(struct store *store, const struct query *query,
+				   const struct store_query *sums, struct profile **ret)
 {
-	struct error *err = query_events(store, *query, question->events ?: DEFAULT_EVENT, ret);
-	if (err || question->events || (*ret)->events.count)
+	struct error *err = query_events(store, *sums, query_event_names(query), ret);
+	if (err || query->events || (*ret)->events.count)
 		return err;
 	CLEANUP(profile_destroy) struct profile *overview = NULL;
-	err = query_overview(store, question, &overview);
+	err = query_overview(store, query, &overview);
 	if (err || !overview->events.count)
 		return err;
 	profile_destroy(TAKE(*ret));
-	return query_events(store, *query, query_pick_event(question, overview)->name, ret);
+	return query_events(store, *sums, query_pick_event(query, overview)->name, ret);
 }
 
 static struct profile *with_root_frames(const struct profile *profile, const char *key)
@@ -194,12 +135,12 @@ static bool has_label(const struct profile *profile, const char *key)
 	return false;
 }
 
-static struct view remaining_view(const struct query *question, struct profile *profile)
+static struct view remaining_view(const struct query *query, struct profile *profile)
 {
-	struct view view = question->view;
+	struct view view = query->view;
 	view.from = view.to = NULL;
 	view.where = (struct string_vec){0};
-	view.merge_processes |= question->by != NULL;
+	view.merge_processes |= query->by != NULL;
 	if (view.threads && !has_label(profile, LABEL_THREAD) && has_label(profile, LABEL_POOL)) {
 		profile_warn(profile,
 			     "an agent keeps thread pools, not threads: -t shows the pools");
@@ -220,32 +161,32 @@ static void shorten_warnings(struct profile *profile)
 		     count - profile->warnings.count);
 }
 
-struct error *query_answer(struct store *store, const struct query *question, struct profile **ret,
-			   struct view *ret_view)
+struct error *query_profile(struct store *store, const struct query *query, struct profile **ret,
+			    struct view *ret_view)
 {
-	struct store_query query;
+	struct store_query sums;
 	struct time_range span;
-	struct error *err = query_for_store(store, question, &query, &span);
+	struct error *err = query_for_store(store, query, &sums, &span);
 	if (err)
 		return err;
-	const char *labels[] = {LABEL_SERVICE, LABEL_PROCESS, LABEL_POOL,  LABEL_THREAD,
-				LABEL_STATE,   LABEL_IDLE,    question->by};
-	query.labels = (struct string_vec){labels, ARRAY_SIZE(labels) - !question->by};
-	query.all_labels = question->wants_all_labels;
-	if (question->wants_times)
-		query.resolution_ns =
+	const char *labels[] = {LABEL_SERVICE, LABEL_PROCESS, LABEL_POOL, LABEL_THREAD,
+				LABEL_STATE,   LABEL_IDLE,    query->by};
+	sums.labels = (struct string_vec){labels, ARRAY_SIZE(labels) - !query->by};
+	sums.all_labels = query->wants_all_labels;
+	if (query->wants_times)
+		sums.resolution_ns =
 			((span.to_ns - span.from_ns) / MAX_TIMES / NS_PER_S + 1) * NS_PER_S;
 
 	CLEANUP(profile_destroy) struct profile *profile = NULL;
-	err = query_samples(store, question, &query, &profile);
+	err = query_samples(store, query, &sums, &profile);
 	if (err || !profile->samples.count)
-		return err ?: query_explain_nothing(store, question);
+		return err ?: explain_empty(store, query);
 	shorten_warnings(profile);
-	*ret = question->by ? with_root_frames(profile, question->by) : TAKE(profile);
+	*ret = query->by ? with_root_frames(profile, query->by) : TAKE(profile);
 	// The first bucket may begin before the first window does.
-	if (question->wants_times)
+	if (query->wants_times)
 		VEC_FOREACH(sample, &(*ret)->samples)
 			sample->time_ns = MAX(sample->time_ns, (*ret)->start_ns);
-	*ret_view = remaining_view(question, *ret);
+	*ret_view = remaining_view(query, *ret);
 	return NULL;
 }

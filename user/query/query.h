@@ -1,4 +1,6 @@
-// What `smolder query` and the HTTP API ask of a store, in the user's terms.
+// Describes one selection over a store in the user's terms, and reads its samples as a profile.
+// `smolder query` and the HTTP API both call this folder. It keeps no state, so any thread may run
+// a query.
 #pragma once
 
 #include "format/format.h"
@@ -16,27 +18,31 @@ struct query {
 	bool wants_times, wants_all_labels; // see query_add_format
 };
 
-static inline void cleanup_query_clear(struct query *question)
+static inline void cleanup_query_clear(struct query *query)
 {
-	view_clear(&question->view);
+	view_clear(&query->view);
 }
 
-// Has the answer hold what this format can show.
-void query_add_format(struct query *question, const struct format *format);
+// Makes the result hold what this format can show.
+void query_add_format(struct query *query, const struct format *format);
 
-// The query for the question's range, conditions and limits, of all events. It borrows from the
-// question. `ret_span` is the part of the range for which the store has windows, or zeros.
-MUST_CHECK struct error *query_for_store(struct store *store, const struct query *question,
+// What to ask the store for the query's range, conditions and limits, over all events. It borrows
+// from the query. `ret_span` is the part of the range for which the store has windows, or zeros.
+MUST_CHECK struct error *query_for_store(struct store *store, const struct query *query,
 					 struct store_query *ret, struct time_range *ret_span);
 
 // The selected samples, and the view that is left to apply to them, which borrows from the
-// question. With `by`, that label's value is the root frame. If there are no samples, the error
+// query. With `by`, that label's value is the root frame. If there are no samples, the error
 // says why, with ENODATA.
-MUST_CHECK struct error *query_answer(struct store *store, const struct query *question,
-				      struct profile **ret, struct view *ret_view);
+MUST_CHECK struct error *query_profile(struct store *store, const struct query *query,
+				       struct profile **ret, struct view *ret_view);
 
-// The event that a question about one event means, or NULL if the profile has none such.
-const struct event *query_pick_event(const struct query *question, const struct profile *profile);
+// The event that a query about one event means, or NULL if the profile has none such.
+const struct event *query_pick_event(const struct query *query, const struct profile *profile);
 
-// The error for a question that selects nothing.
-ERROR_MAKER struct error *query_explain_nothing(struct store *store, const struct query *question);
+// The events that the query names, or else the default one.
+const char *query_event_names(const struct query *query);
+
+// The events and times of the query's range, whatever its conditions.
+MUST_CHECK struct error *query_overview(struct store *store, const struct query *query,
+					struct profile **ret);

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/version.h"
-#include "query/breakdown.h"
-#include "query/fleet.h"
+#include "query/comparison.h"
+#include "query/json.h"
 #include "server/api_parameters.h"
 #include "server/metrics.h"
 #include "server/remote_api.h"
@@ -57,8 +57,8 @@ ask(struct api *api, const struct http_request *request, const char *const *acce
 	err = err ?: api_take_turn(api, &limits);
 	if (err)
 		return err;
-	parameters.question.deadline_ns = limits.deadline_ns;
-	parameters.question.max_memory = limits.max_memory;
+	parameters.query.deadline_ns = limits.deadline_ns;
+	parameters.query.max_memory = limits.max_memory;
 	err = answer(api->store, &parameters, reply);
 	api_end_turn(api);
 	return err;
@@ -87,7 +87,7 @@ static struct error *answer_profile(struct store *store, const struct api_parame
 	const struct format *format;
 	struct view view;
 	struct error *err = prepare_file(parameters, "profile", reply, &format);
-	err = err ?: query_answer(store, &parameters->question, &profile, &view);
+	err = err ?: query_profile(store, &parameters->query, &profile, &view);
 	return err ?: format_write(format, profile, &view, reply->body);
 }
 
@@ -98,39 +98,28 @@ static struct error *answer_diff(struct store *store, const struct api_parameter
 	if (!view_selects(base))
 		return error_hint(error_usage("there is nothing to compare with"),
 				  "add base_from and base_to, or base_where");
-	struct query earlier = parameters->question;
-	earlier.view.from = base->from ?: earlier.view.from;
-	earlier.view.to = base->to ?: earlier.view.to;
-	earlier.view.where = base->where.count ? base->where : earlier.view.where;
-
-	CLEANUP(profile_destroy) struct profile *before = NULL;
-	CLEANUP(profile_destroy) struct profile *after = NULL;
-	CLEANUP(diff_destroy) struct diff *diff = NULL;
+	CLEANUP(comparison_clear) struct comparison comparison = {0};
 	const struct format *format;
-	struct view view;
-	struct diff_options options = {
-		.absolute = parameters->absolute, .before_name = "base", .after_name = "selection"};
 	struct error *err = prepare_file(parameters, "diff", reply, &format);
 	err = err ?: format_check_diff(format);
-	if (!err && (err = query_answer(store, &earlier, &before, &view)))
-		return error_wrap(err, "in the base");
-	err = err ?: query_answer(store, &parameters->question, &after, &view);
-	err = err ?: diff_create(before, after, &view, &options, &diff);
-	return err ?: format->write_diff(diff, &view, reply->body);
+	err = err
+		      ?: comparison_with_base(store, &parameters->query, base, parameters->absolute,
+					      &comparison);
+	return err ?: format->write_diff(comparison.diff, &comparison.view, reply->body);
 }
 
 static struct error *answer_timeline(struct store *store, const struct api_parameters *parameters,
 				     struct http_reply *reply)
 {
 	CLEANUP(breakdown_clear) struct breakdown breakdown = {0};
-	const struct query *question = &parameters->question;
+	const struct query *query = &parameters->query;
 	size_t limit = parameters->limit ?: DEFAULT_SERIES;
-	struct error *err = breakdown_by_time(store, question, parameters->step_ns, &breakdown);
+	struct error *err = breakdown_by_time(store, query, parameters->step_ns, &breakdown);
 	if (!err && MIN(limit, breakdown.shares.count) * breakdown.buckets > MAX_TIMELINE_CELLS)
 		err = error_hint(error_errno(EFBIG, "cannot list so many series and buckets"),
 				 "lower the limit, or widen the step");
 	if (!err)
-		breakdown_write_timeline(&breakdown, question->by, limit, reply->body);
+		http_reply_json(reply, timeline_to_json(&breakdown, query->by, limit));
 	return err;
 }
 
@@ -138,41 +127,42 @@ static struct error *answer_labels(struct store *store, const struct api_paramet
 				   struct http_reply *reply)
 {
 	CLEANUP(breakdown_clear) struct breakdown breakdown = {0};
-	struct error *err = breakdown_by_labels(store, &parameters->question, &breakdown);
+	struct error *err = breakdown_by_labels(store, &parameters->query, &breakdown);
 	if (!err)
-		breakdown_write_labels(&breakdown, parameters->limit ?: DEFAULT_VALUES,
-				       reply->body);
+		http_reply_json(reply,
+				labels_to_json(&breakdown, parameters->limit ?: DEFAULT_VALUES));
 	return err;
 }
 
 static struct error *answer_top(struct store *store, const struct api_parameters *parameters,
 				struct http_reply *reply)
 {
-	CLEANUP(fleet_answer_clear) struct fleet_answer answer = {0};
-	struct error *err = fleet_top(store, &parameters->question, &answer);
+	CLEANUP(fleet_result_clear) struct fleet_result result = {0};
+	struct error *err = fleet_top(store, &parameters->query, &result);
 	if (!err)
-		fleet_write_top(&answer, parameters->limit ?: DEFAULT_SERIES, reply->body);
+		http_reply_json(reply, top_to_json(&result, parameters->limit ?: DEFAULT_SERIES));
 	return err;
 }
 
 static struct error *answer_outliers(struct store *store, const struct api_parameters *parameters,
 				     struct http_reply *reply)
 {
-	CLEANUP(fleet_answer_clear) struct fleet_answer answer = {0};
-	struct error *err = fleet_outliers(store, &parameters->question, &answer);
+	CLEANUP(fleet_result_clear) struct fleet_result result = {0};
+	struct error *err = fleet_outliers(store, &parameters->query, &result);
 	if (!err)
-		fleet_write_outliers(&answer, parameters->limit ?: DEFAULT_SERIES, reply->body);
+		http_reply_json(reply,
+				outliers_to_json(&result, parameters->limit ?: DEFAULT_SERIES));
 	return err;
 }
 
 static struct error *answer_compare(struct store *store, const struct api_parameters *parameters,
 				    struct http_reply *reply)
 {
-	CLEANUP(fleet_answer_clear) struct fleet_answer answer = {0};
-	struct error *err = fleet_compare(store, &parameters->question, parameters->before,
-					  parameters->after, &answer);
+	CLEANUP(fleet_result_clear) struct fleet_result result = {0};
+	struct error *err = fleet_compare(store, &parameters->query, parameters->before,
+					  parameters->after, &result);
 	if (!err)
-		fleet_write_sides(&answer, reply->body);
+		http_reply_json(reply, sides_to_json(&result));
 	return err;
 }
 
@@ -233,11 +223,13 @@ static struct error *get_status(void *context, UNUSED const struct http_request 
 	const struct api *api = context;
 	struct store_extent extent;
 	struct error *err = store_extent(api->store, &extent);
-	fprintf(reply->body,
-		"{\"version\": \"" SMOLDER_VERSION "\", \"now\": %.3f, \"start\": %.3f, "
-		"\"end\": %.3f, \"bytes\": %" PRIu64 "}\n",
-		(double)clock_unix_ns() / NS_PER_S, (double)extent.start_ns / NS_PER_S,
-		(double)extent.end_ns / NS_PER_S, extent.bytes);
+	struct json_object *status = json_object_new_object();
+	json_add_string(status, "version", SMOLDER_VERSION);
+	json_add_double(status, "now", "%.3f", (double)clock_unix_ns() / NS_PER_S);
+	json_add_double(status, "start", "%.3f", (double)extent.start_ns / NS_PER_S);
+	json_add_double(status, "end", "%.3f", (double)extent.end_ns / NS_PER_S);
+	json_add_u64(status, "bytes", extent.bytes);
+	http_reply_json(reply, status);
 	return err;
 }
 

@@ -1,4 +1,6 @@
-// The routes that the agent and the server share: the web UI and the API of docs/api.md.
+// Holds the routes of the web UI and of the API that docs/api.md describes. The agent's web process
+// and `smolder serve` add them to their HTTP server, which runs each request on its connection's
+// thread.
 #pragma once
 
 #include "http/server.h"

@@ -18,7 +18,7 @@ static struct error *parse_step(const char *value, uint64_t *ret_ns)
 
 static struct error *set(struct api_parameters *parameters, const char *name, const char *value)
 {
-	struct query *question = &parameters->question;
+	struct query *query = &parameters->query;
 	bool is_on = !text_equals(value, "false") && !text_equals(value, "0");
 	if (text_equals(name, "format"))
 		return format_by_name(value, &parameters->format);
@@ -29,9 +29,9 @@ static struct error *set(struct api_parameters *parameters, const char *name, co
 	if (text_starts_with(name, "base_"))
 		return view_set(&parameters->base, name + strlen("base_"), value);
 	if (text_equals(name, "event"))
-		question->events = *value ? value : NULL;
+		query->events = *value ? value : NULL;
 	else if (text_equals(name, "by"))
-		question->by = *value ? value : NULL;
+		query->by = *value ? value : NULL;
 	else if (text_equals(name, "before"))
 		parameters->before = value;
 	else if (text_equals(name, "after"))
@@ -41,7 +41,7 @@ static struct error *set(struct api_parameters *parameters, const char *name, co
 	else if (text_equals(name, "absolute"))
 		parameters->absolute = is_on;
 	else
-		return view_set(&question->view, name, value);
+		return view_set(&query->view, name, value);
 	return NULL;
 }
 
@@ -54,13 +54,13 @@ struct error *api_parameters_parse(const struct http_request *request, const cha
 		if (text_matches_any(name, selectors) || text_matches_any(name, accepted))
 			err = set(ret, name, parameter->value);
 		else if (text_matches_any(ANY_VIEW_OPTION, accepted))
-			err = view_set(&ret->question.view, name, parameter->value);
+			err = view_set(&ret->query.view, name, parameter->value);
 		else
 			err = error_usage("%s does not take it", request->path);
 		if (err)
 			return error_wrap(err, "bad parameter '%s'", name);
 	}
 	if (ret->format)
-		query_add_format(&ret->question, ret->format);
+		query_add_format(&ret->query, ret->format);
 	return NULL;
 }

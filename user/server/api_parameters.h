@@ -1,4 +1,5 @@
-// The parameters of a request to the API, checked.
+// Checks the parameters of a request to the API, and turns them into a query. The routes call it on
+// the connection's thread.
 #pragma once
 
 #include "http/server.h"
@@ -6,7 +7,7 @@
 
 // Its strings are the request's.
 struct api_parameters {
-	struct query question;
+	struct query query;
 	const struct format *format; // or NULL
 	bool download, absolute;
 	uint64_t step_ns, limit;    // or 0
@@ -23,6 +24,6 @@ MUST_CHECK struct error *api_parameters_parse(const struct http_request *request
 
 static inline void cleanup_api_parameters_clear(struct api_parameters *parameters)
 {
-	view_clear(&parameters->question.view);
+	view_clear(&parameters->query.view);
 	view_clear(&parameters->base);
 }

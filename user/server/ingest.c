@@ -127,7 +127,9 @@ static struct error *take_windows(void *context, const struct http_request *requ
 		return err;
 	ingest->windows += windows.count;
 	ingest->bytes += request->body.count;
-	fprintf(reply->body, "{\"stored\": %zu}\n", windows.count);
+	struct json_object *json = json_object_new_object();
+	json_add_u64(json, "stored", windows.count);
+	http_reply_json(reply, json);
 	return NULL;
 }
 

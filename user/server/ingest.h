@@ -1,4 +1,5 @@
-// The route on which `smolder serve` takes windows. It answers 200 only once they are stored.
+// Holds the route on which `smolder serve` takes windows. It runs on the connection's thread, and
+// answers 200 only once the windows are stored.
 #pragma once
 
 #include "http/server.h"

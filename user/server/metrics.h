@@ -1,4 +1,5 @@
-// Writing Prometheus's text format.
+// Writes metrics in Prometheus's text format. The agent and the server's routes call it, from any
+// thread.
 #pragma once
 
 #include <stdio.h>

@@ -6,8 +6,6 @@
 #include "format/pprof.h"
 #include "server/api.h"
 
-#include <inttypes.h>
-
 static void cleanup_query(struct store_query *query)
 {
 	VEC_FREE(&query->where);
@@ -78,8 +76,10 @@ struct error *api_get_extent(void *context, UNUSED const struct http_request *re
 	const struct api *api = context;
 	struct store_extent extent;
 	struct error *err = store_extent(api->store, &extent);
-	fprintf(reply->body,
-		"{\"start_ns\": %" PRIu64 ", \"end_ns\": %" PRIu64 ", \"bytes\": %" PRIu64 "}\n",
-		extent.start_ns, extent.end_ns, extent.bytes);
+	struct json_object *json = json_object_new_object();
+	json_add_u64(json, "start_ns", extent.start_ns);
+	json_add_u64(json, "end_ns", extent.end_ns);
+	json_add_u64(json, "bytes", extent.bytes);
+	http_reply_json(reply, json);
 	return err;
 }

@@ -1,5 +1,5 @@
-// The routes through which `smolder query --store http://...` reads a store (store/remote.c).
-// Their context is a `struct api`.
+// Holds the routes through which `smolder query --store http://...` reads a store (store/remote.c).
+// They run on the connection's thread, and their context is a `struct api`.
 #pragma once
 
 #include "http/server.h"

@@ -1,0 +1,91 @@
+#include "server/fleet_server.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/stop_signals.h"
+#include "server/api.h"
+#include "server/ingest.h"
+#include "store/maintenance.h"
+
+#include <malloc.h>
+#include <sys/resource.h>
+
+#define MAX_CONNECTIONS 4000
+#define SPARE_DESCRIPTORS 200
+
+struct fleet_server {
+	const struct store_options *store_options;
+	struct api api; // its store belongs to this server
+	struct ingest *ingest;
+	struct http_server *http;
+	sigset_t stop_signals;
+};
+
+// Each agent that waits for its acknowledgement holds a connection.
+static unsigned allow_connections(void)
+{
+	struct rlimit limit;
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+	return MIN(MAX(limit.rlim_cur, 2 * SPARE_DESCRIPTORS) - SPARE_DESCRIPTORS, MAX_CONNECTIONS);
+}
+
+static struct error *write_metrics(void *ingest, FILE *out)
+{
+	ingest_write_metrics(ingest, out);
+	return NULL;
+}
+
+struct error *fleet_server_start(const struct store_options *store, const struct http_options *http,
+				 struct fleet_server **ret)
+{
+	CLEANUP(fleet_server_destroy) struct fleet_server *server = xcalloc(1, sizeof(*server));
+	server->store_options = store;
+	struct http_options options = *http;
+	options.max_connections = allow_connections();
+	struct error *err = http_server_create(&options, &server->http);
+	err = err ?: store_open(store, &server->api.store);
+	if (err)
+		return err;
+	server->api.write_metrics = write_metrics;
+	server->api.context = server->ingest =
+		ingest_create(server->api.store, store->retention_ns);
+	http_server_add(server->http, ingest_routes, server->ingest);
+	http_server_add(server->http, api_routes, &server->api);
+
+	server->stop_signals = stop_signals_block();
+	err = http_server_start(server->http);
+	if (!err)
+		*ret = TAKE(server);
+	return err;
+}
+
+void fleet_server_destroy(struct fleet_server *server)
+{
+	if (!server)
+		return;
+	http_server_destroy(server->http);
+	ingest_destroy(server->ingest);
+	store_close(server->api.store);
+	free(server);
+}
+
+const char *fleet_server_url(const struct fleet_server *server)
+{
+	return http_server_url(server->http);
+}
+
+void fleet_server_run(struct fleet_server *server)
+{
+	struct maintenance maintenance = maintenance_start(server->store_options);
+	struct timespec pause = {maintenance.pause_ns / NS_PER_S, maintenance.pause_ns % NS_PER_S};
+	do {
+		maintenance_watch_clock(&maintenance);
+		CLEANUP(error_destroy)
+		struct error *err = store_maintain(server->api.store, maintenance.clock.now_ns);
+		if (err)
+			error_print(err, "warning", stderr);
+		malloc_trim(0);
+	} while (sigtimedwait(&server->stop_signals, NULL, &pause) < 0);
+}
