@@ -1,5 +1,5 @@
-// The man page and the shell completions, written from the commands' own tables when Smolder is
-// built, so that they say what --help says.
+// Writes the man page and the shell completions from the commands' own tables, so that they say
+// what --help says. The build runs it as a program of its own, which has one thread.
 #pragma once
 
 #include "cli/command.h"

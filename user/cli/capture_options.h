@@ -1,4 +1,5 @@
-// The TARGET and Capture options, for every command that records.
+// The options that choose a target and say how to capture it, and the operands that are pids. Every
+// command that records or looks at a process uses them, on the main thread.
 #pragma once
 
 #include "cli/options.h"

@@ -1,4 +1,6 @@
-// The commands. Each is a file that defines `const struct command NAME_command`, and a row below.
+// Lists the commands and their exit statuses. Each command is a file that defines `const struct
+// command NAME_command`, and a row below. cli/main.c runs one of them on the main thread, and
+// packaging/manual writes the man page from them.
 #pragma once
 
 #include "cli/options.h"

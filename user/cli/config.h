@@ -1,4 +1,6 @@
-// The config file: a line `NAME = VALUE` for each option, or `NAME` alone for a flag.
+// Reads the config file, which has a line `NAME = VALUE` for each option, or `NAME` alone for a
+// flag. The commands `agent` and `serve` call this module on the main thread, in place of
+// command_parse.
 #pragma once
 
 #include "cli/command.h"

@@ -1,8 +1,10 @@
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/command.h"
 #include "cli/output.h"
-#include "cli/upload.h"
-#include "format/import.h"
+#include "cli/push_options.h"
+#include "format/inputs.h"
+#include "push/upload.h"
 #include "symbolizer/perfmap.h"
 
 #include <errno.h>
@@ -11,7 +13,6 @@
 struct inputs {
 	struct string_vec paths;
 	VEC(char) events; // comma-separated, with a NUL
-	bool wants_wall;
 	struct string_vec perfmaps;
 	struct upload upload;
 };
@@ -30,7 +31,6 @@ static struct error *add_events(void *state, const char *events)
 	if (inputs->events.count)
 		inputs->events.items[inputs->events.count - 1] = ',';
 	VEC_APPEND(&inputs->events, events, strlen(events) + 1);
-	inputs->wants_wall |= strstr(events, "wall") != NULL;
 	return NULL;
 }
 
@@ -108,21 +108,39 @@ static struct error *read_inputs(const struct inputs *inputs, struct profile *pr
 	struct import_options options = {.name_address =
 						 inputs->perfmaps.count ? name_address : NULL,
 					 .context = map,
-					 .make_wall = inputs->wants_wall,
 					 .wanted_events = inputs->events.items};
 	struct error *err = NULL;
 	VEC_FOREACH(path, &inputs->perfmaps)
 		err = err ? err : load_perfmap(map, *path);
-	VEC_FOREACH(path, &inputs->paths)
-		err = err ? err : import_file(*path, &options, profile);
-	if (!err && inputs->events.count)
-		err = import_select_events(profile, inputs->events.items);
+	return err ?: inputs_merge(&inputs->paths, options, profile);
+}
+
+// Goes on past a receiver that fails.
+static struct error *push(struct upload *upload, const struct profile *profile,
+			  const struct view *view)
+{
+	struct error *err = upload_set_profile(upload, profile, view);
+	if (err)
+		return err;
+	VEC_FOREACH(receiver, &upload->receivers) {
+		struct error *failure = upload_send(upload, *receiver);
+		if (!failure) {
+			fprintf(stderr, "Pushed %s sample%s to %s\n",
+				count_format(upload->samples).text, upload->samples == 1 ? "" : "s",
+				receiver_name(*receiver));
+			continue;
+		}
+		if (err)
+			error_print(err, "error", stderr);
+		error_destroy(err);
+		err = failure;
+	}
 	return err;
 }
 
 static struct error *run(int argc, char **argv, UNUSED int *status)
 {
-	CLEANUP(inputs) struct inputs inputs = {0};
+	CLEANUP(inputs) struct inputs inputs = {.upload.warn = output_warning};
 	CLEANUP(outputs_clear) struct outputs outputs = {0};
 	CLEANUP(view_clear) struct view view = {0};
 	CLEANUP(arguments_clear) struct arguments arguments = {0};
@@ -143,7 +161,7 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 	bool pushes = inputs.upload.targets.count;
 	if (!err && (!pushes || outputs.paths.count || outputs.format_name))
 		err = outputs_write(&outputs, profile, &view);
-	return err || !pushes ? err : upload_send(&inputs.upload, profile, &view);
+	return err || !pushes ? err : push(&inputs.upload, profile, &view);
 }
 
 const struct command convert_command = {

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/output.h"
-#include "format/import.h"
+#include "format/inputs.h"
 
 struct settings {
 	struct diff_options options;
@@ -37,20 +37,6 @@ static const struct option_spec options[] = {
 };
 
 static const struct option_group diff_options = {"Comparison", options};
-
-static struct error *compare_files(const struct diff_options *how, const struct view *view,
-				   struct diff **ret)
-{
-	uint64_t resolution_ns = view->from || view->to ? RESOLUTION_EXACT : RESOLUTION_NONE;
-	CLEANUP(profile_destroy) struct profile *before = profile_create(resolution_ns);
-	CLEANUP(profile_destroy) struct profile *after = profile_create(resolution_ns);
-	struct import_options reading = {.make_wall =
-						 how->event && text_equals(how->event, "wall")};
-	struct error *err = import_file(how->before_name, &reading, before);
-	if (!err)
-		err = import_file(how->after_name, &reading, after);
-	return err ? err : diff_create(before, after, view, how, ret);
-}
 
 struct job {
 	const struct format *format;
@@ -123,7 +109,7 @@ static struct error *run(int argc, char **argv, int *status)
 	settings.options.before_name = arguments.operands.items[0];
 	settings.options.after_name = arguments.operands.items[1];
 	CLEANUP(diff_destroy) struct diff *diff = NULL;
-	err = compare_files(&settings.options, &view, &diff);
+	err = inputs_compare(&settings.options, &view, &diff);
 	if (err)
 		return err;
 	if (settings.gated)

@@ -1,109 +1,36 @@
-#include "base/alloc.h"
+#include "record/doctor.h"
 #include "base/escape.h"
-#include "capture/kernel/checks.h"
 #include "cli/capture_options.h"
 #include "cli/command.h"
-#include "runtime/hotspot/attach.h"
-#include "runtime/hotspot/detect.h"
-#include "runtime/hotspot/java.h"
-#include "symbolizer/kallsyms.h"
 
 #include <sys/utsname.h>
 
-// A fault stops recording; a note only limits it.
-enum severity {
-	FAULT,
-	NOTE
-};
-
-// Prints one finding, and takes `err`. Returns whether all was well.
-static bool report(size_t *faults, const char *subject, enum severity severity, struct error *err)
+static void print_finding(void *faults, const struct finding *finding)
 {
-	printf("%-6s", !err ? "ok" : severity == FAULT ? "FAULT" : "note");
-	escape_terminal(stdout, subject);
+	bool is_fault = finding->problem && finding->severity == SEVERITY_FAULT;
+	*(size_t *)faults += is_fault;
+	printf("%-6s", !finding->problem ? "ok" : is_fault ? "FAULT" : "note");
+	escape_terminal(stdout, finding->subject);
 	putchar('\n');
-	if (!err)
-		return true;
-	*faults += severity == FAULT;
-	error_print(err, "        cause", stdout);
-	error_destroy(err);
-	return false;
+	if (finding->problem)
+		error_print(finding->problem, "        cause", stdout);
 }
 
-// Nothing short of loading and attaching tells what a kernel accepts.
-static struct error *try_recording(const char *event)
-{
-	CLEANUP(capture_options_clear) struct capture_options options = {.events = event};
-	VEC_PUSH(&options.target.pids, getpid());
-	CLEANUP(capture_destroy) struct capture *capture = NULL;
-	return capture_create(&options, &capture) ?: capture_start(capture);
-}
-
-static void check_host(size_t *faults)
+static void print_host(const struct doctor *doctor)
 {
 	struct utsname system = {0};
 	uname(&system);
 	printf("Linux %s on %s\n", system.release, system.machine);
-	bool can_load = report(faults, "privileges to load BPF", FAULT, kernel_check_privileges());
-	can_load &= report(faults, "kernel types (BTF)", FAULT, kernel_check_btf());
-	can_load &= report(faults, "a kernel that does not freeze", FAULT, kernel_check_safety());
-	if (!can_load || !report(faults, "bpf_loop", FAULT, kernel_check_bpf_loop()))
-		return;
-	if (report(faults, "recording on the CPU", FAULT, try_recording("cpu")))
-		report(faults, "recording off the CPU", FAULT, try_recording("offcpu"));
-	CLEANUP(kallsyms_destroy) struct kallsyms *symbols = NULL;
-	report(faults, "names for kernel frames", NOTE, kallsyms_load("/proc/kallsyms", &symbols));
+	doctor_check_host(doctor);
 }
 
-static struct error *try_reading(pid_t pid)
+static void print_process(const struct doctor *doctor, pid_t pid)
 {
-	CLEANUP(process_maps_clear) struct process_maps maps = {0};
-	struct error *err = process_read_maps(pid, &maps);
-	return err && !err->hint ? error_hint(err, "run it with sudo") : err;
-}
-
-static struct error *try_walking(struct java *java)
-{
-	struct hotspot_config config = {0};
-	bool starting = false;
-	struct error *err = java_configure(java, &config, &starting);
-	if (err)
-		return error_hint(err, "start it with -XX:+PreserveFramePointer, and record with "
-				       "`--java perfmap`");
-	return config.code_end ? NULL
-			       : error_hint(error_create("it is still starting"), "try again");
-}
-
-static struct error *check_leaves(const struct profile *facts)
-{
-	if (!profile_property(facts, PROPERTY_APPROXIMATE_LEAVES))
-		return NULL;
-	return error_hint(
-		error_create("the leaf's inlined callee and line are approximate; its "
-			     "compiled method and all callers are exact"),
-		"start the JVM with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints");
-}
-
-static void check_process(size_t *faults, pid_t pid)
-{
-	CLEANUP(free) char *title = target_describe(&(struct target){.pids = {&pid, 1}});
+	CLEANUP(free) char *title = target_describe_process(pid);
 	putchar('\n');
 	escape_terminal(stdout, title);
 	putchar('\n');
-	if (!report(faults, "its memory and files can be read", FAULT, try_reading(pid)))
-		return;
-	if (!process_is_jvm(pid)) {
-		report(faults, "no JVM: its frames are unwound from .eh_frame", NOTE, NULL);
-		return;
-	}
-	CLEANUP(java_destroy) struct java *java = java_create(pid, false);
-	if (report(faults, "whole Java stacks, with no flag or attach", FAULT, try_walking(java))) {
-		CLEANUP(profile_destroy) struct profile *facts = profile_create(RESOLUTION_NONE);
-		java_describe(java, facts);
-		report(faults, profile_property(facts, PROPERTY_JVM) ?: "HotSpot", NOTE, NULL);
-		report(faults, "exact leaves", NOTE, check_leaves(facts));
-	}
-	report(faults, "attach, for --java perfmap and -e itimer only", NOTE, attach_check(pid));
+	doctor_check_process(doctor, pid);
 }
 
 static struct error *run(int argc, char **argv, int *status)
@@ -115,9 +42,10 @@ static struct error *run(int argc, char **argv, int *status)
 	if (err)
 		return err;
 	size_t faults = 0;
-	check_host(&faults);
+	struct doctor doctor = {print_finding, &faults};
+	print_host(&doctor);
 	if (pid)
-		check_process(&faults, pid);
+		print_process(&doctor, pid);
 	*status = faults ? EXIT_FAILED : EXIT_DONE;
 	return NULL;
 }

@@ -1,9 +1,7 @@
-#include "capture/events/list.h"
 #include "base/text.h"
-#include "capture/kernel/checks.h"
 #include "cli/capture_options.h"
 #include "cli/command.h"
-#include "runtime/hotspot/detect.h"
+#include "record/doctor.h"
 
 // Events with the same obstacle share a paragraph.
 static void print_unavailable(struct event_listing_vec *listings)
@@ -36,17 +34,13 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 		return err;
 
 	CLEANUP(vec_free) struct event_listing_vec listings = {0};
-	events_list(&listings);
-	bool lacks_jvm = pid && !process_is_jvm(pid);
+	doctor_list_events(pid, &listings);
 	puts("Events for -e:");
-	VEC_FOREACH(listing, &listings) {
-		if (listing->needs_jvm && lacks_jvm)
-			listing->obstacle = "the process is no JVM";
+	VEC_FOREACH(listing, &listings)
 		if (!listing->obstacle)
 			printf("  %-26s%s\n", listing->name, listing->summary);
-	}
 	print_unavailable(&listings);
-	if (error_discard(kernel_check_privileges()))
+	if (!doctor_has_privileges())
 		puts("\nAll but itimer need root: run smolder with sudo.");
 	return NULL;
 }

@@ -148,9 +148,14 @@ struct error *output_write(const struct output *output,
 	return err ? err : atomic_file_commit(file);
 }
 
-static void warn(struct error *warning)
+void output_warning(const struct error *warning)
 {
 	error_print(warning, "warning", stderr);
+}
+
+static void warn(struct error *warning)
+{
+	output_warning(warning);
 	error_destroy(warning);
 }
 

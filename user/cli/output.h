@@ -1,4 +1,5 @@
-// Where a command's profile goes (-f, -o) and how it is viewed, the same on every command.
+// Decides where a command's profile goes (-f, -o) and writes it there, the same way for every
+// command. Commands call this module on the main thread.
 #pragma once
 
 #include "cli/options.h"
@@ -37,7 +38,8 @@ MUST_CHECK struct error *outputs_write(const struct outputs *outputs, const stru
 MUST_CHECK struct error *output_write(const struct output *output,
 				      struct error *(*write)(const void *context, FILE *out),
 				      const void *context);
-// Prints the profile's warnings to standard error.
+// These two print to standard error.
+void output_warning(const struct error *warning);
 void output_warnings(const struct profile *profile);
 void outputs_clear(struct outputs *outputs);
 #define cleanup_outputs_clear outputs_clear

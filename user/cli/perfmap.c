@@ -1,17 +1,7 @@
-#include "base/alloc.h"
-#include "base/atomic_file.h"
-#include "base/clock.h"
 #include "base/text.h"
 #include "cli/capture_options.h"
 #include "cli/command.h"
-#include "proc/process.h"
-#include "runtime/hotspot/open.h"
-#include "symbolizer/hotspot/perf_map.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <sys/stat.h>
+#include "record/perfmap_export.h"
 
 struct request {
 	const char *path; // or NULL
@@ -29,39 +19,14 @@ static const struct option_group perfmap_options = {
 	},
 };
 
-static struct error *write_to_path(const struct code_cache *cache, const struct request *request)
+static struct error *write_for_perf(pid_t pid, bool unfold)
 {
-	const char *path = text_equals(request->path, "-") ? "/dev/stdout" : request->path;
-	CLEANUP(atomic_file_destroy) struct atomic_file *file = NULL;
-	struct error *err = atomic_file_create(path, &file);
-	if (err)
-		return err;
-	perf_map_write(cache, request->unfold, atomic_file_stream(file));
-	return atomic_file_commit(file);
-}
-
-// The JVM's user controls that folder, so no name in it is ever followed. The file stays ours,
-// because perf accepts only its own user's and root's.
-static struct error *write_for_perf(const struct code_cache *cache, bool unfold,
-				    const struct process_status *process)
-{
-	CLEANUP(free) char *name = xasprintf("perf-%d.map", process->inner_pid);
-	CLEANUP(free) char *temporary = xasprintf(".%s.%" PRIx64, name, clock_unix_ns());
-	CLEANUP(close) int tmp_fd = process_open_tmp(process->pid);
-	int fd = tmp_fd < 0
-			 ? -1
-			 : openat(tmp_fd, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-	CLEANUP(fclose) FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
-	size_t lines = out ? perf_map_write(cache, unfold, out) : 0;
-	if (!out || fflush(out) != 0 || ferror(out) || renameat(tmp_fd, temporary, tmp_fd, name)) {
-		struct error *err = error_errno(errno, "cannot write /tmp/%s", name);
-		if (fd >= 0)
-			unlinkat(tmp_fd, temporary, 0);
-		return error_hint(err, "name another place with -f");
-	}
-	fprintf(stderr, "Wrote %zu entries to /tmp/%s%s\n", lines, name,
-		process->inner_pid != process->pid ? " in the JVM's container" : "");
-	return NULL;
+	struct exported_perfmap map;
+	struct error *err = perfmap_export_for_perf(pid, unfold, &map);
+	if (!err)
+		fprintf(stderr, "Wrote %zu entries to /tmp/%s%s\n", map.entries, map.name,
+			map.in_container ? " in the JVM's container" : "");
+	return err;
 }
 
 static struct error *run(int argc, char **argv, UNUSED int *status)
@@ -75,17 +40,12 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 	if (!err && !pid)
 		err = error_hint(error_usage("perfmap needs the pid of a JVM"),
 				 "`smolder ps` lists the JVMs");
-
-	struct process_status process;
-	CLEANUP(hotspot_destroy) struct hotspot *jvm = NULL;
-	struct code_cache cache;
-	err = err ?: process_read(pid, &process);
-	err = err ?: jvm_open(process.pid, &jvm);
-	err = err ?: code_cache_read(jvm, &cache);
 	if (err)
 		return err;
-	return request.path ? write_to_path(&cache, &request)
-			    : write_for_perf(&cache, request.unfold, &process);
+	if (!request.path)
+		return write_for_perf(pid, request.unfold);
+	return perfmap_export(pid, request.unfold,
+			      text_equals(request.path, "-") ? "/dev/stdout" : request.path);
 }
 
 const struct command perfmap_command = {

@@ -1,31 +1,14 @@
 #include "base/alloc.h"
 #include "base/escape.h"
-#include "base/text.h"
 #include "cli/command.h"
-#include "runtime/hotspot/detect.h"
-#include "runtime/hotspot/identity.h"
+#include "record/jvm_list.h"
 
-#include <pwd.h>
-
-// Returns whether the JVM was open to us.
-static bool print_jvm(const struct process_status *process)
+static void print_jvm(const struct listed_jvm *jvm)
 {
-	struct jvm_identity identity;
-	bool identified = !error_discard(jvm_identity_read(process->pid, &identity));
-	const struct passwd *account = getpwuid(process->user.uid);
-	CLEANUP(free)
-	char *user = account ? xstrdup(account->pw_name) : xasprintf("%u", process->user.uid);
-	CLEANUP(free) char *main_name = process_main_name(process->pid);
-	const char *fallback =
-		identity.command[0] ? text_basename(identity.command) : process->comm;
-
-	printf("%7d  %-12s ", process->pid, user);
-	CLEANUP(free)
-	char *rest = xasprintf("%-11s %s", identity.version[0] ? identity.version : "?",
-			       main_name ?: fallback);
+	printf("%7d  %-12s ", jvm->pid, jvm->user);
+	CLEANUP(free) char *rest = xasprintf("%-11s %s", jvm->version, jvm->main);
 	escape_terminal(stdout, rest);
 	putchar('\n');
-	return identified;
 }
 
 static struct error *ps_run(int argc, char **argv, UNUSED int *status)
@@ -37,22 +20,20 @@ static struct error *ps_run(int argc, char **argv, UNUSED int *status)
 	if (arguments.operands.count || arguments.after_dashes)
 		return error_usage("ps takes no arguments");
 
-	CLEANUP(vec_free) struct pid_vec pids = {0};
-	process_list(&pids);
-	size_t listed = 0, closed = 0;
-	VEC_FOREACH(pid, &pids) {
-		struct process_status process;
-		if (!process_is_jvm(*pid) || error_discard(process_read(*pid, &process)))
-			continue;
-		if (!listed++)
-			printf("%7s  %-12s %-11s %s\n", "PID", "USER", "VERSION", "MAIN");
-		closed += !print_jvm(&process);
+	CLEANUP(jvm_list_clear) struct jvm_list jvms = {0};
+	jvm_list_read(&jvms);
+	if (jvms.count)
+		printf("%7s  %-12s %-11s %s\n", "PID", "USER", "VERSION", "MAIN");
+	bool all_readable = true;
+	VEC_FOREACH(jvm, &jvms) {
+		print_jvm(jvm);
+		all_readable &= jvm->readable;
 	}
 	fflush(stdout);
-	if (!listed)
+	if (!jvms.count)
 		fprintf(stderr, "No JVM is running%s.\n",
 			geteuid() ? " that this user can see" : "");
-	else if (closed && geteuid())
+	else if (!all_readable && geteuid())
 		fprintf(stderr, "`sudo smolder ps` can tell the versions that are missing.\n");
 	return NULL;
 }

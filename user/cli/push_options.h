@@ -1,4 +1,5 @@
-// --push and the options that follow it, for `agent` and `convert`.
+// The rows for --push and the options that follow it. The commands `agent` and `convert` parse them
+// on the main thread.
 #pragma once
 
 #include "cli/options.h"

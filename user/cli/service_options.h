@@ -1,4 +1,5 @@
-// The options that `agent` and `serve` share.
+// The options for a store and for a web server, with their defaults. The commands `agent` and
+// `serve` share them, and parse them on the main thread.
 #pragma once
 
 #include "base/clock.h"

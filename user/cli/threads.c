@@ -1,53 +1,13 @@
 #include "base/escape.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "cli/capture_options.h"
 #include "cli/command.h"
 #include "cli/output.h"
-#include "proc/process.h"
 #include "profile/model/spelling.h"
-#include "record/snapshot.h"
+#include "record/recorder.h"
+#include "record/thread_report.h"
 
 #include <inttypes.h>
-
-// What someone who looks for the cause of a hang should read first.
-enum rank {
-	RANK_DEADLOCKED,
-	RANK_OWNER,
-	RANK_LOCKED_OUT,
-	RANK_RUNNING,
-	RANK_WAITING,
-	RANK_IDLE,
-	RANK_NO_FRAMES,
-};
-
-static enum rank rank_of(const struct snapshot_thread *thread)
-{
-	const struct dumped_thread *dumped = thread->dumped;
-	if (dumped->deadlock)
-		return RANK_DEADLOCKED;
-	if (dumped->waiters)
-		return RANK_OWNER;
-	if (dumped->owner || dumped->absent_owner || dumped->wait == DUMPED_MONITOR)
-		return RANK_LOCKED_OUT;
-	if (!thread->stack && dumped->walked)
-		return RANK_NO_FRAMES;
-	return thread->state == STATE_RUNNING ? RANK_RUNNING
-	       : thread->idle		      ? RANK_IDLE
-					      : RANK_WAITING;
-}
-
-static int compare_groups(const struct snapshot_thread *a, const struct snapshot_thread *b)
-{
-	return COMPARE(rank_of(a), rank_of(b))
-		       ?: COMPARE(a->dumped->deadlock, b->dumped->deadlock) ?: COMPARE(a->stack, b->stack);
-}
-
-static int compare_threads(const void *left, const void *right)
-{
-	const struct snapshot_thread *a = left, *b = right;
-	return compare_groups(a, b) ?: COMPARE(a->dumped, b->dumped);
-}
 
 static void print_quoted(const char *name)
 {
@@ -133,41 +93,35 @@ static void print_stack(const struct profile *names, const struct snapshot_threa
 	}
 }
 
-static void print_summary(const struct snapshot *snapshot, const char *title, bool stopped)
+static void print_summary(const struct thread_report *report)
 {
-	escape_terminal(stdout, title);
+	const struct snapshot *snapshot = &report->snapshot;
+	escape_terminal(stdout, report->title);
 	fputs(", ", stdout);
 	escape_terminal(stdout, profile_property(snapshot->names, PROPERTY_JVM));
-	printf("%s\n%zu Java threads", stopped ? ", stopped by a signal or a debugger" : "",
+	printf("%s\n%zu Java threads", report->stopped ? ", stopped by a signal or a debugger" : "",
 	       snapshot->threads.count);
-	size_t counts[STATE_COUNT + 1] = {0};
-	VEC_FOREACH(thread, &snapshot->threads)
-		counts[thread->idle ? STATE_COUNT : thread->state]++;
 	const char *separator = ":";
-	for (enum thread_state state = 0; state <= STATE_COUNT; state++) {
-		if (!counts[state])
+	for (enum thread_state state = 0; state < STATE_COUNT; state++) {
+		if (!report->by_state[state])
 			continue;
-		printf("%s %zu %s", separator, counts[state],
-		       state == STATE_COUNT ? "idle" : state_name(state));
+		printf("%s %zu %s", separator, report->by_state[state], state_name(state));
 		separator = ",";
 	}
+	if (report->idle)
+		printf("%s %zu idle", separator, report->idle);
 	puts(snapshot->dump.deadlocks ? "" : "; no deadlock");
 }
 
-static void print_groups(struct snapshot *snapshot)
+static void print_groups(const struct thread_report *report)
 {
-	VEC_SORT(&snapshot->threads, compare_threads);
-	const struct snapshot_thread *threads = snapshot->threads.items;
-	for (size_t first = 0, end = 0; first < snapshot->threads.count; first = end) {
-		while (end < snapshot->threads.count &&
-		       !compare_groups(&threads[first], &threads[end]))
-			end++;
+	VEC_FOREACH(group, &report->groups) {
 		putchar('\n');
-		if (end - first > 1)
-			printf("%zu threads with the same stack:\n", end - first);
-		for (size_t i = first; i < end; i++)
-			print_thread(&threads[i]);
-		print_stack(snapshot->names, &threads[first]);
+		if (group->count > 1)
+			printf("%zu threads with the same stack:\n", group->count);
+		for (size_t i = 0; i < group->count; i++)
+			print_thread(&group->threads[i]);
+		print_stack(report->snapshot.names, group->threads);
 	}
 }
 
@@ -175,7 +129,8 @@ static const struct option_group depth_options = {
 	"Options",
 	(const struct option_spec[]){
 		{"depth", 'j', "FRAMES", "the deepest stack to walk (default 2048)",
-		 FILLS_COUNT(struct capture_options, max_depth), .min = 1, .max = MAX_DEPTH},
+		 FILLS_COUNT(struct capture_options, max_depth), .min = 1,
+		 .max = RECORDER_MAX_DEPTH},
 		{0},
 	},
 };
@@ -183,8 +138,8 @@ static const struct option_group depth_options = {
 static struct error *run(int argc, char **argv, UNUSED int *status)
 {
 	CLEANUP(arguments_clear) struct arguments arguments = {0};
-	CLEANUP(capture_options_clear)
-	struct capture_options options = {.max_depth = DEFAULT_DEPTH};
+
+	struct capture_options options = {.max_depth = RECORDER_DEFAULT_DEPTH};
 	struct error *err =
 		command_parse(&threads_command, (void *[]){&options}, argc, argv, &arguments);
 	if (err)
@@ -194,18 +149,14 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 	    error_discard(count_parse(arguments.operands.items[0], 1, INT32_MAX, &pid)))
 		return error_hint(error_usage("threads takes one pid"),
 				  "`smolder ps` lists the JVMs");
-	struct process_status process;
-	CLEANUP(snapshot_clear) struct snapshot snapshot = {0};
-	err = process_read((pid_t)pid, &process)
-		      ?: snapshot_take(process.leader, options.max_depth, &snapshot);
+	CLEANUP(thread_report_clear) struct thread_report report = {0};
+	err = thread_report_take((pid_t)pid, options.max_depth, &report);
 	if (err)
 		return err;
-	output_warnings(snapshot.names);
-	VEC_PUSH(&options.target.pids, process.leader);
-	CLEANUP(free) char *title = target_describe(&options.target);
-	print_summary(&snapshot, title, process.state == 'T' || process.state == 't');
-	print_deadlocks(&snapshot.dump);
-	print_groups(&snapshot);
+	output_warnings(report.snapshot.names);
+	print_summary(&report);
+	print_deadlocks(&report.snapshot.dump);
+	print_groups(&report);
 	return NULL;
 }
 

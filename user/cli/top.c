@@ -1,14 +1,11 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/escape.h"
-#include "base/text.h"
-#include "base/units.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/recording_options.h"
-#include "cli/top/screen.h"
-#include "profile/model/copy.h"
-#include "profile/model/state.h"
+#include "cli/top_screen.h"
+#include "profile/model/recent.h"
 
 #define KEY_POLL_MS 30
 #define DEFAULT_WINDOW_S 10
@@ -20,9 +17,9 @@ struct top {
 	struct view view;
 	uint64_t window_ns;
 	struct top_choice choice;
-	VEC(struct profile *) seconds; // oldest first
-	struct profile *shown;	       // the sum of them, unless paused
-	struct profile *notes;	       // every warning so far
+	struct recent_windows seconds;
+	struct profile *shown; // the sum of them, unless paused
+	struct profile *notes; // every warning so far
 	struct top_table *table;
 	struct top_screen *screen; // NULL without a terminal
 	bool paused, quit, target_ended;
@@ -32,9 +29,7 @@ static void cleanup_top_clear(struct top *top)
 {
 	top_screen_destroy(top->screen);
 	top_table_destroy(top->table);
-	VEC_FOREACH(second, &top->seconds)
-		profile_destroy(*second);
-	VEC_FREE(&top->seconds);
+	recent_windows_clear(&top->seconds);
 	profile_destroy(top->shown);
 	profile_destroy(top->notes);
 	top_choice_clear(&top->choice);
@@ -65,19 +60,12 @@ static struct error *add_second(struct top *top, struct profile *second)
 	// A wait's self time is in the JDK's few ways to block, which says little.
 	if (!top->shown)
 		top->choice.by_total = event_holds_waits(&second->events.items[0]);
-	if (top->seconds.count == top->window_ns / NS_PER_S) {
-		profile_destroy(top->seconds.items[0]);
-		memmove(top->seconds.items, top->seconds.items + 1,
-			--top->seconds.count * sizeof(*top->seconds.items));
-	}
-	VEC_PUSH(&top->seconds, second);
+	recent_windows_add(&top->seconds, second);
 	if (top->paused)
 		return NULL;
 	profile_destroy(top->shown);
-	top->shown = profile_create(RESOLUTION_NONE);
+	top->shown = recent_windows_sum(&top->seconds);
 	profile_set_property(top->shown, PROPERTY_PROCESS, top->recording.title);
-	VEC_FOREACH(part, &top->seconds)
-		profile_merge(top->shown, *part);
 	return rebuild(top);
 }
 
@@ -216,6 +204,7 @@ static struct error *start(struct top *top, const struct arguments *arguments)
 	top->choice.threads = top->view.threads;
 	top->view.threads = false;
 	top->view.merge_processes = true;
+	top->seconds.limit = top->window_ns / NS_PER_S;
 	top->recording.needs_windows = true;
 	top->recording.options.lines = top->view.lines;
 	struct error *err = recording_take_arguments(&top->recording, arguments);

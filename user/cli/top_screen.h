@@ -1,7 +1,8 @@
-// The terminal of `top`: draws a table, and turns keys into choices.
+// Draws the table of `smolder top` on a terminal with ncurses, and turns keys into choices. Only
+// cli/top.c calls this module, on the main thread.
 #pragma once
 
-#include "cli/top/table.h"
+#include "format/text/top_table.h"
 
 struct top_screen;
 

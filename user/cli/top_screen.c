@@ -1,4 +1,4 @@
-#include "cli/top/screen.h"
+#include "cli/top_screen.h"
 
 #include "base/alloc.h"
 #include "base/text.h"

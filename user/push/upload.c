@@ -1,4 +1,4 @@
-#include "cli/upload.h"
+#include "push/upload.h"
 
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -38,6 +38,7 @@ void upload_clear(struct upload *upload)
 	VEC_FREE(&upload->receivers);
 	VEC_FREE(&upload->targets);
 	VEC_FREE(&upload->labels);
+	profile_destroy(upload->profile);
 }
 
 static uint32_t add_labels(struct profile *profile, uint32_t labels, const struct string_vec *pairs)
@@ -85,38 +86,39 @@ static struct window_id id_of_content(const struct profile *profile)
 	return (struct window_id){hash_bytes(pprof.items, pprof.count) | 1, 1};
 }
 
-// Nobody mends a token or an address while this command waits.
-static bool wait_briefly(void *receiver, const struct push_failure *failure)
+struct attempt {
+	const struct upload *upload;
+	const struct receiver *receiver;
+};
+
+// Nobody mends a token or an address while a command waits.
+static bool wait_briefly(void *context, const struct push_failure *failure)
 {
+	const struct attempt *attempt = context;
 	bool may_pass = !failure->status || failure->status == 408 || failure->status == 429 ||
 			(failure->status >= 500 && failure->status != 501);
 	if (!may_pass || failure->in_a_row >= MAX_ATTEMPTS || failure->wait_ns > MAX_WAIT_NS)
 		return false;
 	CLEANUP(error_destroy)
 	struct error *warning =
-		error_create("trying %s again in %s: %s", receiver_name(receiver),
+		error_create("trying %s again in %s: %s", receiver_name(attempt->receiver),
 			     duration_format(failure->wait_ns).text, failure->cause->message);
-	error_print(warning, "warning", stderr);
+	attempt->upload->warn(warning);
 	usleep(failure->wait_ns / NS_PER_US);
 	return true;
 }
 
-static struct error *send_to(struct receiver *receiver, const struct window *window)
+struct error *upload_send(const struct upload *upload, struct receiver *receiver)
 {
+	struct window window = {upload->id, upload->profile};
+	struct attempt attempt = {upload, receiver};
 	struct error *err =
-		receiver_push(receiver, window, 1, &(struct patience){wait_briefly, receiver});
-	if (err)
-		return error_wrap(err, "cannot push to %s", receiver_name(receiver));
-	uint64_t count = 0;
-	VEC_FOREACH(sample, &window->profile->samples)
-		count += sample->count;
-	fprintf(stderr, "Pushed %s sample%s to %s\n", count_format(count).text,
-		count == 1 ? "" : "s", receiver_name(receiver));
-	return NULL;
+		receiver_push(receiver, &window, 1, &(struct patience){wait_briefly, &attempt});
+	return err ? error_wrap(err, "cannot push to %s", receiver_name(receiver)) : NULL;
 }
 
-struct error *upload_send(const struct upload *upload, const struct profile *profile,
-			  const struct view *view)
+struct error *upload_set_profile(struct upload *upload, const struct profile *profile,
+				 const struct view *view)
 {
 	struct view unrooted = *view;
 	unrooted.merge_processes = true;
@@ -126,17 +128,10 @@ struct error *upload_send(const struct upload *upload, const struct profile *pro
 		return err;
 	if (!viewed->samples.count)
 		return error_create("no sample is selected, so there is nothing to push");
-	CLEANUP(profile_destroy) struct profile *labelled = with_labels(viewed, &upload->labels);
-	set_times(labelled);
-	struct window window = {id_of_content(labelled), labelled};
-	VEC_FOREACH(receiver, &upload->receivers) {
-		struct error *failure = send_to(*receiver, &window);
-		if (!failure)
-			continue;
-		if (err)
-			error_print(err, "error", stderr);
-		error_destroy(err);
-		err = failure;
-	}
-	return err;
+	upload->profile = with_labels(viewed, &upload->labels);
+	set_times(upload->profile);
+	upload->id = id_of_content(upload->profile);
+	VEC_FOREACH(sample, &upload->profile->samples)
+		upload->samples += sample->count;
+	return NULL;
 }

@@ -1,4 +1,4 @@
-#include "cli/top/table.h"
+#include "format/text/top_table.h"
 
 #include "base/alloc.h"
 #include "base/escape.h"

@@ -1,4 +1,5 @@
-// What `top` shows of a profile, as lines of text: methods, threads, or the callers of a method.
+// Makes the table that `smolder top` shows of a profile, as lines of text: methods, threads, or the
+// callers of a method. That command calls it on the main thread, for each refresh.
 #pragma once
 
 #include "profile/view/view.h"

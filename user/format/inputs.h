@@ -1,0 +1,15 @@
+// Reads the files that a user has named for the events that the user wants. It makes the decisions
+// about reading that `convert` and `diff` share, and they call it on the main thread.
+#pragma once
+
+#include "format/import.h"
+#include "profile/analysis/diff.h"
+
+// Merges the files into `profile`. `options.wanted_events`, unless it is NULL, says which events
+// are kept and in what order, and `options.make_wall` follows from it.
+MUST_CHECK struct error *inputs_merge(const struct string_vec *paths, struct import_options options,
+				      struct profile *profile);
+
+// Compares the two files that `how` names.
+MUST_CHECK struct error *inputs_compare(const struct diff_options *how, const struct view *view,
+					struct diff **ret);

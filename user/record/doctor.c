@@ -1,0 +1,107 @@
+#include "record/doctor.h"
+
+#include "capture/capture.h"
+#include "capture/kernel/checks.h"
+#include "runtime/hotspot/attach.h"
+#include "runtime/hotspot/detect.h"
+#include "runtime/hotspot/java.h"
+#include "symbolizer/kallsyms.h"
+
+// Takes `err`. Returns whether all was well.
+static bool report(const struct doctor *doctor, const char *subject, enum severity severity,
+		   struct error *err)
+{
+	doctor->report(doctor->context, &(struct finding){subject, severity, err});
+	return !error_discard(err);
+}
+
+// Nothing short of loading and attaching tells what a kernel accepts.
+static struct error *try_recording(const char *event)
+{
+	pid_t self = getpid();
+	struct capture_options options = {.target.pids = {&self, 1}, .events = event};
+	CLEANUP(capture_destroy) struct capture *capture = NULL;
+	return capture_create(&options, &capture) ?: capture_start(capture);
+}
+
+void doctor_check_host(const struct doctor *doctor)
+{
+	bool can_load =
+		report(doctor, "privileges to load BPF", SEVERITY_FAULT, kernel_check_privileges());
+	can_load &= report(doctor, "kernel types (BTF)", SEVERITY_FAULT, kernel_check_btf());
+	can_load &= report(doctor, "a kernel that does not freeze", SEVERITY_FAULT,
+			   kernel_check_safety());
+	if (!can_load || !report(doctor, "bpf_loop", SEVERITY_FAULT, kernel_check_bpf_loop()))
+		return;
+	if (report(doctor, "recording on the CPU", SEVERITY_FAULT, try_recording("cpu")))
+		report(doctor, "recording off the CPU", SEVERITY_FAULT, try_recording("offcpu"));
+	CLEANUP(kallsyms_destroy) struct kallsyms *symbols = NULL;
+	report(doctor, "names for kernel frames", SEVERITY_NOTE,
+	       kallsyms_load("/proc/kallsyms", &symbols));
+}
+
+static struct error *try_reading(pid_t pid)
+{
+	CLEANUP(process_maps_clear) struct process_maps maps = {0};
+	struct error *err = process_read_maps(pid, &maps);
+	return err && !err->hint ? error_hint(err, "run it with sudo") : err;
+}
+
+static struct error *try_walking(struct java *java)
+{
+	struct hotspot_config config = {0};
+	bool starting = false;
+	struct error *err = java_configure(java, &config, &starting);
+	if (err)
+		return error_hint(err, "start it with -XX:+PreserveFramePointer, and record with "
+				       "`--java perfmap`");
+	return config.code_end ? NULL
+			       : error_hint(error_create("it is still starting"), "try again");
+}
+
+static struct error *check_leaves(const struct profile *facts)
+{
+	if (!profile_property(facts, PROPERTY_APPROXIMATE_LEAVES))
+		return NULL;
+	return error_hint(
+		error_create("the leaf's inlined callee and line are approximate; its "
+			     "compiled method and all callers are exact"),
+		"start the JVM with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints");
+}
+
+void doctor_check_process(const struct doctor *doctor, pid_t pid)
+{
+	if (!report(doctor, "its memory and files can be read", SEVERITY_FAULT, try_reading(pid)))
+		return;
+	if (!process_is_jvm(pid)) {
+		report(doctor, "no JVM: its frames are unwound from .eh_frame", SEVERITY_NOTE,
+		       NULL);
+		return;
+	}
+	CLEANUP(java_destroy) struct java *java = java_create(pid, false);
+	if (report(doctor, "whole Java stacks, with no flag or attach", SEVERITY_FAULT,
+		   try_walking(java))) {
+		CLEANUP(profile_destroy) struct profile *facts = profile_create(RESOLUTION_NONE);
+		java_describe(java, facts);
+		report(doctor, profile_property(facts, PROPERTY_JVM) ?: "HotSpot", SEVERITY_NOTE,
+		       NULL);
+		report(doctor, "exact leaves", SEVERITY_NOTE, check_leaves(facts));
+	}
+	report(doctor, "attach, for --java perfmap and -e itimer only", SEVERITY_NOTE,
+	       attach_check(pid));
+}
+
+void doctor_list_events(pid_t pid, struct event_listing_vec *listings)
+{
+	events_list(listings);
+	if (!pid || process_is_jvm(pid))
+		return;
+	VEC_FOREACH(listing, listings)
+		if (listing->needs_jvm)
+			listing->obstacle = "the process is no JVM";
+}
+
+bool doctor_has_privileges(void)
+{
+	return !error_discard(kernel_check_privileges());
+}

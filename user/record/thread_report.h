@@ -1,0 +1,27 @@
+// Arranges a snapshot of a JVM's threads for someone who looks for the cause of a hang: deadlocks
+// first, and equal stacks together. `smolder threads` calls this module, on the main thread.
+#pragma once
+
+#include "record/snapshot.h"
+
+// Threads with the same stack. They are neighbours in the snapshot.
+struct thread_group {
+	const struct snapshot_thread *threads;
+	size_t count;
+};
+
+struct thread_report {
+	char *title;
+	bool stopped; // by a signal or a debugger
+	struct snapshot snapshot;
+	size_t by_state[STATE_COUNT]; // how many threads that are not idle are in each state
+	size_t idle;
+	VEC(struct thread_group) groups; // the most telling one first
+};
+
+// `pid` may be the id of any of the JVM's threads. Zero-initialise the report before, and clear it
+// even after an error.
+MUST_CHECK struct error *thread_report_take(pid_t pid, uint32_t max_depth,
+					    struct thread_report *report);
+void thread_report_clear(struct thread_report *report);
+#define cleanup_thread_report_clear thread_report_clear
