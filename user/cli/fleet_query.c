@@ -77,8 +77,10 @@ static struct error *write_top(const void *context, FILE *out)
 	write_title(result, out);
 	fprintf(out, "%7s %12s%s  %s\n", "share", breakdown_rate_unit(&result->overview),
 		methods ? " with callees" : "", result->key);
+	bool ran_in_part = false;
 	for (size_t i = 0; i < MIN(result->costs.count, table->limit); i++) {
 		const struct cost *cost = &result->costs.items[i];
+		ran_in_part |= cost->running_ns < result->overview.running_ns / 100 * 99;
 		fprintf(out, "%6.1f%% %12.3f",
 			100.0 * (double)cost->self / (double)result->overview.total,
 			breakdown_rate(&result->overview, cost->self, cost->running_ns));
@@ -90,6 +92,9 @@ static struct error *write_top(const void *context, FILE *out)
 		fputc('\n', out);
 	}
 	write_rest(result->costs.count, table->limit, out);
+	if (ran_in_part)
+		fputs("\nSome ran for only a part of that time. Each rate is over its own part.\n",
+		      out);
 	return NULL;
 }
 

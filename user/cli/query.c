@@ -85,7 +85,7 @@ static struct error *list_labels(struct store *store, const struct query *query,
 				 const struct output *output)
 {
 	CLEANUP(breakdown_clear) struct breakdown breakdown = {0};
-	struct error *err = breakdown_by_labels(store, query, &breakdown);
+	struct error *err = breakdown_by_labels(store, query, false, &breakdown);
 	err = err ?: explain_empty_labels(store, query, &breakdown);
 	if (err)
 		return err;

@@ -15,6 +15,7 @@ static const unsigned steps_s[] = {1,	2,   5,	   10,	 20,   30,    60,    120,
 void breakdown_clear(struct breakdown *breakdown)
 {
 	profile_destroy(breakdown->profile);
+	running_time_clear(&breakdown->time);
 	VEC_FREE(&breakdown->shares);
 	*breakdown = (struct breakdown){0};
 }
@@ -40,8 +41,23 @@ struct error *breakdown_select(struct store *store, const struct query *query,
 		profile->samples.items[kept++] = *sample;
 	}
 	profile->samples.count = kept;
-	breakdown->running_ns = profile->end_ns - profile->start_ns;
 	return NULL;
+}
+
+struct error *breakdown_read_times(struct store *store, const struct query *query,
+				   const struct store_query *sums, struct breakdown *breakdown)
+{
+	if (!breakdown->event)
+		return NULL;
+	// A window that has arrived since the sums were read must not add to the time.
+	const struct profile *profile = breakdown->profile;
+	struct store_query same = *sums;
+	same.to_ns = MIN(sums->to_ns ?: UINT64_MAX, MAX(profile->end_ns, profile->start_ns + 1));
+	if (query->view.to)
+		breakdown->time.range_ns = sums->to_ns - MIN(sums->from_ns, sums->to_ns);
+	struct error *err = running_time_read(store, &same, breakdown->event, &breakdown->time);
+	breakdown->running_ns = running_time_of(&breakdown->time, NULL, NULL);
+	return err;
 }
 
 static int compare_shares(const void *left, const void *right)
@@ -59,16 +75,23 @@ static void list_shares(struct breakdown *breakdown, const struct map *totals)
 			  profile_string(breakdown->profile, (uint32_t)entry->key),
 			  entry->value.number});
 	VEC_SORT(&breakdown->shares, compare_shares);
+	VEC_FOREACH(share, &breakdown->shares) {
+		if (share == breakdown->shares.items || share->key != share[-1].key)
+			running_time_group(&breakdown->time, share->key, NULL);
+		share->running_ns = running_time_of(&breakdown->time, share->value, NULL);
+	}
 }
 
 struct error *breakdown_by_labels(struct store *store, const struct query *query,
-				  struct breakdown *ret)
+				  bool wants_running_times, struct breakdown *ret)
 {
 	struct store_query sums;
 	struct time_range span;
 	struct error *err = query_for_store(store, query, &sums, &span);
 	sums.all_labels = sums.without_stacks = true;
 	err = err ?: breakdown_select(store, query, &sums, ret);
+	if (!err && wants_running_times)
+		err = breakdown_read_times(store, query, &sums, ret);
 	if (err)
 		return err;
 	CLEANUP(map_clear) struct map totals = {0};
@@ -143,6 +166,7 @@ struct error *breakdown_by_time(struct store *store, const struct query *query, 
 	sums.without_stacks = true;
 	sums.to_ns = span.to_ns ?: 1; // what is written meanwhile has no bucket
 	err = err ?: breakdown_select(store, query, &sums, ret);
+	err = err ?: breakdown_read_times(store, query, &sums, ret);
 	if (err)
 		return err;
 	struct profile *profile = ret->profile;

@@ -3,10 +3,12 @@
 #pragma once
 
 #include "query/query.h"
+#include "query/running_time.h"
 
 struct share {
 	const char *key, *value;
 	uint64_t total;
+	uint64_t running_ns;
 };
 
 // All strings live as long as `profile`.
@@ -14,7 +16,8 @@ struct breakdown {
 	struct profile *profile;   // its samples are those that count
 	const struct event *event; // or NULL if the range has none
 	uint64_t total;
-	uint64_t running_ns;	  // for how long the selection ran
+	uint64_t running_ns; // for how long the selection ran
+	struct running_time time;
 	VEC(struct share) shares; // by key, and then heaviest first
 
 	// Of a timeline
@@ -22,9 +25,9 @@ struct breakdown {
 	size_t buckets;
 };
 
-// A share for each value of each label.
+// A share for each value of each label. Running times are found only if they are wanted.
 MUST_CHECK struct error *breakdown_by_labels(struct store *store, const struct query *query,
-					     struct breakdown *ret);
+					     bool wants_running_times, struct breakdown *ret);
 // A share for each value of the label `query->by`, "" standing for none, and samples with
 // their times. A step of 0 picks one.
 MUST_CHECK struct error *breakdown_by_time(struct store *store, const struct query *query,
@@ -33,6 +36,10 @@ MUST_CHECK struct error *breakdown_by_time(struct store *store, const struct que
 MUST_CHECK struct error *breakdown_select(struct store *store, const struct query *query,
 					  const struct store_query *sums,
 					  struct breakdown *breakdown);
+// Adds the running times to what breakdown_select has found with the same sums.
+MUST_CHECK struct error *breakdown_read_times(struct store *store, const struct query *query,
+					      const struct store_query *sums,
+					      struct breakdown *breakdown);
 void breakdown_clear(struct breakdown *breakdown);
 #define cleanup_breakdown_clear breakdown_clear
 

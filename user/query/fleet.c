@@ -1,12 +1,9 @@
 #include "query/fleet.h"
 
 #include "base/alloc.h"
-#include "base/clock.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "profile/analysis/totals.h"
-
-#define MAX_TIME_STEPS 3600
 
 void fleet_result_clear(struct fleet_result *result)
 {
@@ -30,9 +27,8 @@ char *fleet_condition(const char *key, const char *value)
 	return xasprintf("%s=~^%.*s$", key, (int)pattern.count, pattern.items);
 }
 
-// With `timed`, the samples have times too.
-static struct error *select_sums(struct store *store, const struct query *query,
-				 const char *const keys[2], bool timed, struct breakdown *ret)
+struct error *fleet_select_overview(struct store *store, const struct query *query,
+				    const char *const keys[2], struct fleet_result *result)
 {
 	struct store_query sums;
 	struct time_range span;
@@ -43,16 +39,8 @@ static struct error *select_sums(struct store *store, const struct query *query,
 				keys[1] ?: LABEL_IDLE};
 	sums.labels = (struct string_vec){labels, ARRAY_SIZE(labels)};
 	sums.without_stacks = true;
-	if (timed)
-		sums.resolution_ns =
-			((span.to_ns - span.from_ns) / MAX_TIME_STEPS / NS_PER_S + 1) * NS_PER_S;
-	return breakdown_select(store, query, &sums, ret);
-}
-
-struct error *fleet_select_overview(struct store *store, const struct query *query,
-				    const char *const keys[2], struct fleet_result *result)
-{
-	return select_sums(store, query, keys, false, &result->overview);
+	return breakdown_select(store, query, &sums, &result->overview)
+		       ?: breakdown_read_times(store, query, &sums, &result->overview);
 }
 
 struct error *fleet_select_stacks(struct store *store, const struct query *query,
@@ -123,8 +111,10 @@ static struct error *rank_values(struct store *store, const struct query *query,
 		struct cost *cost = &result->costs.items[id];
 		cost->name = intern_data(&result->names, id);
 		cost->total = cost->self += sample->weight;
-		cost->running_ns = result->overview.running_ns;
 	}
+	running_time_group(&result->overview.time, key, NULL);
+	VEC_FOREACH(cost, &result->costs)
+		cost->running_ns = running_time_of(&result->overview.time, cost->name, NULL);
 	return NULL;
 }
 
@@ -154,8 +144,9 @@ static bool has_value(const struct profile *profile, const struct sample *sample
 	return text_equals(profile_label(profile, sample->labels, key) ?: "", value);
 }
 
-static void count_side(const struct profile *profile, const char *key, struct side *side)
+static void count_side(const struct breakdown *overview, const char *key, struct side *side)
 {
+	const struct profile *profile = overview->profile;
 	CLEANUP(map_clear) struct map hosts = {0};
 	VEC_FOREACH(sample, &profile->samples) {
 		if (!has_value(profile, sample, key, side->name))
@@ -164,23 +155,8 @@ static void count_side(const struct profile *profile, const char *key, struct si
 		map_insert(&hosts, (uintptr_t)profile_label(profile, sample->labels, LABEL_HOST));
 	}
 	side->hosts = hosts.count;
-}
-
-// In a rollout each version runs for only a part of the range.
-static void time_side(const struct profile *timed, const char *key, struct side *side)
-{
-	struct time_range all = {UINT64_MAX, 0}, own = all;
-	VEC_FOREACH(sample, &timed->samples) {
-		uint64_t time_ns = sample->time_ns;
-		all = (struct time_range){MIN(all.from_ns, time_ns), MAX(all.to_ns, time_ns)};
-		if (has_value(timed, sample, key, side->name))
-			own = (struct time_range){MIN(own.from_ns, time_ns),
-						  MAX(own.to_ns, time_ns)};
-	}
-	if (own.to_ns)
-		side->running_ns = timed->end_ns - timed->start_ns -
-				   (own.from_ns - all.from_ns + all.to_ns - own.to_ns);
-	side->host_running_ns = side->running_ns * side->hosts;
+	side->running_ns = running_time_of(&overview->time, side->name, NULL);
+	side->host_running_ns = running_time_on_hosts(&overview->time, side->name);
 }
 
 struct error *fleet_compare(struct store *store, const struct query *query, const char *before,
@@ -189,17 +165,14 @@ struct error *fleet_compare(struct store *store, const struct query *query, cons
 	const char *key = ret->key = query->by;
 	if (!key || !before || !after)
 		return error_usage("a comparison takes a label and two of its values");
-	CLEANUP(breakdown_clear) struct breakdown timed = {0};
 	struct error *err =
-		fleet_select_overview(store, query, (const char *[2]){key, LABEL_HOST}, ret)
-			?: select_sums(store, query, (const char *[2]){key}, true, &timed);
+		fleet_select_overview(store, query, (const char *[2]){key, LABEL_HOST}, ret);
 	if (err)
 		return err;
 	ret->before.name = intern_string(&ret->names, before);
 	ret->after.name = intern_string(&ret->names, after);
-	count_side(ret->overview.profile, key, &ret->before);
-	count_side(ret->overview.profile, key, &ret->after);
-	time_side(timed.profile, key, &ret->before);
-	time_side(timed.profile, key, &ret->after);
+	running_time_group(&ret->overview.time, key, NULL);
+	count_side(&ret->overview, key, &ret->before);
+	count_side(&ret->overview, key, &ret->after);
 	return NULL;
 }

@@ -13,6 +13,7 @@
 struct mix {
 	const char *name;
 	uint64_t count, weight;
+	double rate;	    // of all hosts, the sum of theirs
 	struct map methods; // their weights, by the string id of the name
 };
 
@@ -58,21 +59,29 @@ static void add_samples(struct service *service, const char *key)
 	}
 }
 
-static struct outlier judge(const struct service *service, const struct mix *host,
-			    struct fleet_result *fleet)
+static void add_rates(struct service *service, const struct breakdown *overview)
 {
-	struct intern *names = &fleet->names;
-	const struct breakdown *overview = &fleet->overview;
+	MAP_FOREACH(entry, &service->hosts) {
+		struct mix *host = entry->value.pointer;
+		host->rate =
+			breakdown_rate(overview, host->weight,
+				       running_time_of(&overview->time, service->name, host->name));
+		service->all.rate += host->rate;
+	}
+}
+
+static struct outlier judge(const struct service *service, const struct mix *host,
+			    struct intern *names)
+{
 	const struct mix *all = &service->all;
 	uint64_t peer_weight = all->weight - host->weight;
 	size_t peers = service->hosts.count - 1;
-	struct outlier result = {
-		intern_string(names, host->name),
-		intern_string(names, service->name),
-		peers,
-		.rate = breakdown_rate(overview, host->weight, overview->running_ns),
-		.peer_rate = breakdown_rate(overview, peer_weight / peers, overview->running_ns),
-		.method = ""};
+	struct outlier result = {intern_string(names, host->name),
+				 intern_string(names, service->name),
+				 peers,
+				 .rate = host->rate,
+				 .peer_rate = (all->rate - host->rate) / (double)peers,
+				 .method = ""};
 	double sizes =
 		1.0 / (double)MAX(host->count, 1) + 1.0 / (double)MAX(all->count - host->count, 1);
 	double largest = 0;
@@ -106,9 +115,11 @@ static struct error *judge_service(struct store *store, const struct query *quer
 		return err;
 	CLEANUP(service) struct service service = {name, profile};
 	add_samples(&service, key);
+	add_rates(&service, &result->overview);
 	if (service.hosts.count > 1)
 		MAP_FOREACH(host, &service.hosts)
-			VEC_PUSH(&result->outliers, judge(&service, host->value.pointer, result));
+			VEC_PUSH(&result->outliers,
+				 judge(&service, host->value.pointer, &result->names));
 	return NULL;
 }
 
@@ -142,6 +153,7 @@ struct error *fleet_outliers(struct store *store, const struct query *query,
 		fleet_select_overview(store, query, (const char *[2]){LABEL_SERVICE, key}, ret);
 	if (err)
 		return err;
+	running_time_group(&ret->overview.time, LABEL_SERVICE, key);
 	CLEANUP(intern_clear) struct intern services = {0};
 	list_shared_services(ret->overview.profile, key, &services);
 	for (uint32_t id = 0; !err && id < intern_count(&services); id++)

@@ -37,6 +37,7 @@ static struct json_object *add_share(struct json_object *list, const struct shar
 	struct json_object *item = json_add_object(list, NULL);
 	json_add_string(item, "value", share->value);
 	json_add_u64(item, "total", share->total);
+	add_seconds(item, share->running_ns);
 	return item;
 }
 
@@ -77,8 +78,18 @@ static uint64_t *fill_buckets(const struct breakdown *breakdown, const char *by,
 	return weights;
 }
 
-struct json_object *timeline_to_json(const struct breakdown *breakdown, const char *by,
-				     size_t limit)
+static void add_bucket_times(struct json_object *parent, const struct breakdown *breakdown,
+			     const char *value)
+{
+	CLEANUP(free) uint64_t *times = xcalloc(breakdown->buckets + 1, sizeof(*times));
+	running_time_by_bucket(&breakdown->time, value, breakdown->start_ns, breakdown->step_ns,
+			       breakdown->buckets, times);
+	for (size_t i = 0; i < breakdown->buckets; i++)
+		times[i] = (times[i] + NS_PER_MS / 2) / NS_PER_MS;
+	json_add_u64_array(parent, "running_ms", times, breakdown->buckets);
+}
+
+struct json_object *timeline_to_json(struct breakdown *breakdown, const char *by, size_t limit)
 {
 	size_t buckets = breakdown->buckets, named = MIN(breakdown->shares.count, limit);
 	struct json_object *root = start_document(breakdown);
@@ -86,13 +97,17 @@ struct json_object *timeline_to_json(const struct breakdown *breakdown, const ch
 	json_add_u64(root, "step", breakdown->step_ns / NS_PER_S);
 	json_add_u64(root, "buckets", buckets);
 	json_add_string(root, "by", by ?: "");
+	running_time_group(&breakdown->time, NULL, NULL);
+	add_bucket_times(root, breakdown, NULL);
+	running_time_group(&breakdown->time, by, NULL);
 	struct json_object *series = json_add_array(root, "series");
 	CLEANUP(free) uint64_t *weights = fill_buckets(breakdown, by ?: "", named);
 	uint64_t rest = breakdown->total;
 	for (size_t i = 0; i < named; i++) {
 		const struct share *share = &breakdown->shares.items[i];
-		json_add_u64_array(add_share(series, share), "weights", weights + i * buckets,
-				   buckets);
+		struct json_object *item = add_share(series, share);
+		json_add_u64_array(item, "weights", weights + i * buckets, buckets);
+		add_bucket_times(item, breakdown, share->value);
 		rest -= share->total;
 	}
 	struct json_object *other = json_add(
@@ -117,6 +132,7 @@ struct json_object *top_to_json(const struct fleet_result *result, size_t limit)
 		add_ratio(row, "share", (double)cost->self / (double)overview->total);
 		add_ratio(row, "total_rate",
 			  breakdown_rate(overview, cost->total, cost->running_ns));
+		add_seconds(row, cost->running_ns);
 	}
 	return root;
 }
@@ -148,6 +164,7 @@ static void fill_side(struct json_object *item, const struct breakdown *overview
 	add_ratio(item, "rate", breakdown_rate(overview, side->weight, side->running_ns));
 	add_seconds(item, side->running_ns);
 	json_add_u64(item, "hosts", side->hosts);
+	add_ratio(item, "host_rate", breakdown_rate(overview, side->weight, side->host_running_ns));
 }
 
 struct json_object *sides_to_json(const struct fleet_result *result)

@@ -7,8 +7,7 @@
 
 // `limit` is the largest number of values of each label, of series, or of rows.
 struct json_object *labels_to_json(const struct breakdown *breakdown, size_t limit);
-struct json_object *timeline_to_json(const struct breakdown *breakdown, const char *by,
-				     size_t limit);
+struct json_object *timeline_to_json(struct breakdown *breakdown, const char *by, size_t limit);
 struct json_object *top_to_json(const struct fleet_result *result, size_t limit);
 struct json_object *outliers_to_json(const struct fleet_result *result, size_t limit);
 struct json_object *sides_to_json(const struct fleet_result *result);

@@ -127,7 +127,7 @@ static struct error *answer_labels(struct store *store, const struct api_paramet
 				   struct http_reply *reply)
 {
 	CLEANUP(breakdown_clear) struct breakdown breakdown = {0};
-	struct error *err = breakdown_by_labels(store, &parameters->query, &breakdown);
+	struct error *err = breakdown_by_labels(store, &parameters->query, true, &breakdown);
 	if (!err)
 		http_reply_json(reply,
 				labels_to_json(&breakdown, parameters->limit ?: DEFAULT_VALUES));

@@ -30,6 +30,8 @@ static struct error *set(struct store_query *query, const char *name, const char
 		query->all_labels = true;
 	else if (text_equals(name, "without_stacks"))
 		query->without_stacks = true;
+	else if (text_equals(name, "spans"))
+		query->spans = true;
 	else
 		return error_usage("/api/v1/sums does not take it");
 	return NULL;

@@ -74,10 +74,10 @@ static struct error *remote_query(struct store *store, const struct store_query 
 {
 	CLEANUP(free)
 	char *route =
-		xasprintf("sums?from_ns=%" PRIu64 "&to_ns=%" PRIu64 "&step_ns=%" PRIu64 "%s%s",
+		xasprintf("sums?from_ns=%" PRIu64 "&to_ns=%" PRIu64 "&step_ns=%" PRIu64 "%s%s%s",
 			  query->from_ns, query->to_ns, query->resolution_ns,
 			  query->without_stacks ? "&without_stacks" : "",
-			  query->all_labels ? "&all_labels" : "");
+			  query->all_labels ? "&all_labels" : "", query->spans ? "&spans" : "");
 	if (query->event)
 		route = url_add_parameter(route, "event", query->event);
 	VEC_FOREACH(where, &query->where)

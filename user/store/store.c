@@ -87,7 +87,9 @@ static void report_damage(struct store *store, struct damage *damage, struct pro
 struct error *store_query(struct store *store, const struct store_query *query,
 			  struct profile **ret)
 {
-	CLEANUP(profile_destroy) struct profile *result = profile_create(query->resolution_ns);
+	CLEANUP(profile_destroy)
+	struct profile *result =
+		profile_create(query->spans ? RESOLUTION_EXACT : query->resolution_ns);
 	CLEANUP(damage_clear) struct damage damage = {0};
 	struct error *err = store->backend->query(store, query, result, &damage);
 	if (err)

@@ -44,6 +44,7 @@ struct store_query {
 
 	uint64_t resolution_ns; // of the result
 	bool without_stacks;
+	bool spans; // instead of sums, when the samples were recorded: see store/spans.h
 	bool all_labels;
 	struct string_vec labels; // without `all_labels`, the keys that the result keeps
 

@@ -6,6 +6,7 @@
 #include "store/backend.h"
 #include "store/clickhouse/query.h"
 #include "store/clickhouse/shard.h"
+#include "store/clickhouse/spans.h"
 #include "store/clickhouse/sql.h"
 
 #include <inttypes.h>
@@ -62,7 +63,8 @@ static struct error *query_store(struct store *store, const struct store_query *
 	struct cluster *cluster = downcast(store)->cluster;
 	size_t shards;
 	return cluster_shards_at(cluster, clock_unix_ns(), &shards)
-		       ?: clickhouse_query(cluster, query, result);
+		       ?: (query->spans ? clickhouse_spans : clickhouse_query)(cluster, query,
+									       result);
 }
 
 static struct error *pick_shard(struct clickhouse_store *self, const struct window *window,

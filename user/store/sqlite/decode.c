@@ -104,7 +104,7 @@ static void decode_subject(struct record_decoder *decoder, const struct tally *t
 }
 
 static void decode_tally(struct record_decoder *decoder, const struct tally *tally,
-			 uint64_t time_ns)
+			 uint64_t time_ns, uint64_t end_ns)
 {
 	const uint32_t *event = &decoder->events.items[tally->subject];
 	if (!*event)
@@ -116,6 +116,10 @@ static void decode_tally(struct record_decoder *decoder, const struct tally *tal
 		*labels = decode_labels(decoder, tally->labels);
 	if (*labels == UNSELECTED)
 		return;
+	if (decoder->query->spans) {
+		spans_add_labels(&decoder->spans, decoder->result, *labels - 1, time_ns, end_ns);
+		return;
+	}
 	uint32_t stack = decoder->query->without_stacks ? 0 : decode_stack(decoder, tally->node);
 	profile_add_sample(decoder->result, (struct sample){time_ns, tally->count, tally->weight,
 							    *event - 1, stack, *labels - 1});
@@ -133,9 +137,12 @@ bool records_decode(struct record_decoder *decoder, const struct tallies *tallie
 		if (tally->subject >= size.tags || tally->labels >= size.tags ||
 		    (tally->node >= size.nodes && !decoder->query->without_stacks))
 			return false;
-		decode_tally(decoder, tally, start_ns);
+		decode_tally(decoder, tally, start_ns, end_ns);
 	}
 	struct profile *result = decoder->result;
+	if (decoder->query->spans)
+		spans_add_window(&decoder->spans, result, decoder->query->resolution_ns, start_ns,
+				 end_ns);
 	result->start_ns = result->end_ns ? MIN(result->start_ns, start_ns) : start_ns;
 	result->end_ns = MAX(result->end_ns, end_ns);
 	return true;
@@ -148,4 +155,5 @@ void record_decoder_clear(struct record_decoder *decoder)
 	VEC_FREE(&decoder->frames);
 	VEC_FREE(&decoder->stacks);
 	VEC_FREE(&decoder->path);
+	spans_clear(&decoder->spans);
 }

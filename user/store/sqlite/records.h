@@ -4,6 +4,7 @@
 
 #include "profile/model/profile.h"
 #include "profile/view/where.h"
+#include "store/spans.h"
 #include "store/sqlite/dictionary.h"
 #include "store/sqlite/tally.h"
 #include "store/store.h"
@@ -33,6 +34,7 @@ struct record_decoder {
 
 	struct u32_vec events, label_sets, frames, stacks; // by id in the dictionary; 0 until met
 	struct u32_vec path;
+	struct spans spans;
 };
 
 // False if a tally points outside the dictionary.

@@ -5,9 +5,9 @@ import {element} from '../page/dom.js';
 /** @import {Unit} from '../model/profile.js' */
 
 /** @typedef {{event: string, unit: Unit, seconds: number}} Measured */
-/** @typedef {{value?: string, total: number, weights: number[]}} Series */
-/** @typedef {Measured & {events: string[], start: number, step: number, buckets: number, series: Series[], other: Series | null}} Timeline */
-/** @typedef {{key: string, distinct: number, values: {value: string, total: number}[]}} Label */
+/** @typedef {{value?: string, total: number, weights: number[], running_ms?: number[]}} Series */
+/** @typedef {Measured & {events: string[], start: number, step: number, buckets: number, running_ms: number[], series: Series[], other: Series | null}} Timeline */
+/** @typedef {{key: string, distinct: number, values: {value: string, total: number, seconds: number}[]}} Label */
 /** @typedef {Measured & {total: number, labels: Label[]}} Labels */
 /** @typedef {{now: number, start: number, end: number}} Status */
 

@@ -11,14 +11,14 @@ import {formatAverage} from './rates.js';
 /** @param {App} app @param {Label} label @param {Labels} reply */
 function valueButtons(app, {key, values}, reply) {
 	const {where} = app.choices;
-	return values.filter(({value}) => value).map(({value, total}) => {
+	return values.filter(({value}) => value).map(({value, total, seconds}) => {
 		const term = termFor(key, value);
 		const chosen = where.includes(term);
 		const others = where.filter(each => !each.startsWith(`${key}=`));
 		const click = (/** @type {MouseEvent} */ event) => app.change({
 			where: event.altKey ? [...others, `${key}!=${value}`] : chosen ? others : [...others, term],
 		});
-		const amount = key === 'service' ? formatAverage(total, reply.seconds, reply) :
+		const amount = key === 'service' ? formatAverage(total, seconds, reply) :
 			formatShare(total, reply.total);
 		return button(element('span', {}, element('span', {}, value), element('span', {}, amount)), click, {
 			class: 'value', 'aria-pressed': String(chosen), title: `${term} (Alt+click leaves it out)`,

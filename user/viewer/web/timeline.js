@@ -58,6 +58,11 @@ export class TimelineChart {
 		return Math.max(0, Math.min(this.buckets - 1, bucket));
 	}
 
+	/** For how long a series, or else the whole selection, ran in a bucket. @param {number} bucket */
+	secondsIn(bucket, runningMs = this.timeline.running_ms) {
+		return runningMs[bucket] / 1000 || this.step;
+	}
+
 	/** @param {'range' | 'baseline'} key @returns {Range | null} */
 	rangeOf(key) {
 		if (this.drag?.key !== key)
@@ -84,8 +89,9 @@ export class TimelineChart {
 		const dragged = this.drag && this.rangeOf(this.drag.key);
 		this.tooltip.show(dragged ? [formatPeriod(dragged)] : [
 			element('b', {}, formatTime((this.from + bucket * this.step) * 1000)),
-			...this.series.filter(({weights}) => weights[bucket]).map(({name, tone, weights}) =>
-				element('div', {}, swatch(tone), `${name}: ${formatAverage(weights[bucket], this.step, this.timeline)}`)),
+			...this.series.filter(({weights}) => weights[bucket]).map(({name, tone, weights, running_ms}) =>
+				element('div', {}, swatch(tone),
+					`${name}: ${formatAverage(weights[bucket], this.secondsIn(bucket, running_ms), this.timeline)}`)),
 			element('div', {class: 'faint'}, 'Drag to pick a range; with Shift, a baseline'),
 		], event);
 	}
@@ -103,17 +109,17 @@ export class TimelineChart {
 		return snap((time - this.from) / this.step / this.buckets * this.element.clientWidth);
 	}
 
-	/** @param {CanvasRenderingContext2D} context @param {Palette} palette @returns {number} the highest bar's weight */
+	/** @param {CanvasRenderingContext2D} context @param {Palette} palette @returns {number} the highest bar's weight for each second */
 	drawBars(context, palette) {
 		const sums = Array.from({length: this.buckets},
-			(_, bucket) => this.series.reduce((sum, {weights}) => sum + (weights[bucket] ?? 0), 0));
+			(_, bucket) => this.series.reduce((sum, {weights}) => sum + (weights[bucket] ?? 0), 0) / this.secondsIn(bucket));
 		const peak = Math.max(...sums);
 		for (let bucket = 0; peak && bucket < this.buckets; bucket++) {
 			const left = this.xOf(this.from + bucket * this.step);
 			const width = this.xOf(this.from + (bucket + 1) * this.step) - left;
 			let y = PLOT_HEIGHT;
 			for (const {tone, weights} of this.series) {
-				const height = (weights[bucket] ?? 0) / peak * (PLOT_HEIGHT - 16);
+				const height = (weights[bucket] ?? 0) / this.secondsIn(bucket) / peak * (PLOT_HEIGHT - 16);
 				context.fillStyle = palette.color(tone);
 				context.fillRect(left, y -= height, width > 5 ? width - 1 : width, height);
 			}
@@ -154,7 +160,7 @@ export class TimelineChart {
 		}
 		context.font = LABEL_FONT;
 		context.fillStyle = palette.color('faint');
-		context.fillText(formatAverage(peak, this.step, this.timeline), 3, 12);
+		context.fillText(formatAverage(peak, 1, this.timeline), 3, 12);
 		this.drawTicks(context);
 	}
 }

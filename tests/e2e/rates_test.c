@@ -1,0 +1,113 @@
+// Every rate divides by the time that its subject ran, whatever else the range holds.
+#include "base/clock.h"
+#include "support/requests.h"
+
+#include <inttypes.h>
+
+// One window of ten seconds with the samples of one process, if it has any.
+struct activity {
+	unsigned second;
+	const char *service, *version, *host, *pid;
+	unsigned percent_of_core;
+	const char *pool;
+};
+
+// Gives the Unix time from which the activities count, which is a whole hour.
+static uint64_t send_activities(const struct server *server, const struct activity *activities,
+				size_t count)
+{
+	uint64_t first_s = (clock_unix_ns() / NS_PER_S / 3600 - 2) * 3600;
+	struct window *windows = xcalloc(count, sizeof(*windows));
+	for (size_t i = 0; i < count; i++) {
+		const struct activity *activity = &activities[i];
+		struct profile *profile = profile_create(RESOLUTION_NONE);
+		profile->start_ns = (first_s + activity->second) * NS_PER_S;
+		profile->end_ns = profile->start_ns + 10 * NS_PER_S;
+		profile_add_event(profile, &(struct event){"cpu", UNIT_NANOSECONDS, NS_PER_MS});
+		uint32_t labels = profile_set_label(profile, 0, LABEL_SERVICE, activity->service);
+		labels = profile_set_label(profile, labels, "version", activity->version);
+		labels = profile_set_label(profile, labels, LABEL_HOST, activity->host);
+		labels = profile_set_label(profile, labels, LABEL_PID, activity->pid);
+		labels = profile_set_label(profile, labels, LABEL_POOL, activity->pool);
+		uint32_t frame = profile_add_frame_text(profile, &(struct frame_text){"work"});
+		uint64_t samples = activity->percent_of_core * 100ULL;
+		if (samples)
+			profile_add_sample(profile,
+					   (struct sample){0, samples, samples * NS_PER_MS, 0,
+							   profile_add_stack(profile, &frame, 1),
+							   labels});
+		windows[i] = (struct window){{i + 1, 1}, profile};
+	}
+	cr_assert_eq(server_post_windows(server, windows, count), 200);
+	free(windows);
+	return first_s;
+}
+
+static const struct activity activities[] = {
+	// Version 1 is replaced by version 2 and comes back, on two hosts in turn. It has no pids.
+	{0, "shop", "1", "a", NULL, 100},
+	{10, "shop", "1", "a", NULL, 100},
+	{20, "shop", "2", "a", NULL, 200},
+	{100, "shop", "1", "b", NULL, 100},
+	// This process lives through a window without samples, and a gap that nobody recorded.
+	{500, "mail", "7", "c", "42", 30, "smtp"},
+	{510, "mail", "7", "c", "42", 0},
+	{900, "mail", "7", "c", "42", 60, "imap"},
+	// Two hosts whose windows start at different moments.
+	{1200, "db", "9", "d", "5", 100},
+	{1205, "db", "9", "e", "5", 100},
+	{1210, "db", "9", "d", "5", 100},
+	{1215, "db", "9", "e", "5", 100},
+};
+
+static void expect_true_rates(const char *options)
+{
+	struct server server = server_start(options);
+	uint64_t first_s = send_activities(&server, activities, ARRAY_SIZE(activities));
+	expect_contains(server_query(&server, "--where service=shop --compare version=1,2").out,
+			"version=1: 1.000 cores on 2 hosts, 1.000 each\n"
+			"version=2: 2.000 cores on 1 host, 2.000 each\n");
+	const char *top = server_query(&server, "--top service --where service!=db").out;
+	expect_contains(top, "cpu: 0.843 cores on average over 70 s\n");
+	expect_contains(top, "1.250  shop\n");
+	expect_contains(top, "0.300  mail\n");
+	expect_contains(top, "Each rate is over its own part");
+	expect_contains(server_query(&server, "--top method --where version=2").out,
+			"2.000        2.000  work\n");
+	expect_contains(server_query(&server, "--outliers --where service=shop").out,
+			"1.333        1.000  a (shop)");
+	expect_contains(server_query(&server, "--top pool --where service=mail").out,
+			"0.200  imap\n");
+	expect_contains(server_query(&server, "--top service --where pool=smtp").out,
+			"0.100  mail\n");
+
+	const char *range =
+		format("top?from=@%" PRIu64 "&to=@%" PRIu64, first_s + 1200, first_s + 1220);
+	cr_expect_str_eq(server_api(&server, range, "/rows/0/rate"), "2");
+	cr_expect_str_eq(server_api(&server, "top", "/rows/0/seconds"), "40.000");
+	const char *compare = "compare?by=version&before=1&after=2";
+	cr_expect_str_eq(server_api(&server, compare, "/before/seconds"), "30.000");
+	cr_expect_str_eq(server_api(&server, compare, "/before/host_rate"), "1");
+	cr_expect_str_eq(server_api(&server, "labels?where=version=2", "/seconds"), "10.000");
+	cr_expect_str_eq(
+		server_api(&server, "labels?where=service=shop", "/labels/2/values/1/seconds"),
+		"10.000");
+	const char *timeline = "timeline?where=service=shop&by=version&step=60";
+	cr_expect_str_eq(server_api(&server, timeline, "/running_ms/0"), "30000");
+	cr_expect_str_eq(server_api(&server, timeline, "/series/0/running_ms/0"), "20000");
+	cr_expect_str_eq(server_api(&server, timeline, "/series/0/running_ms/1"), "10000");
+	cr_expect_str_eq(server_api(&server, timeline, "/series/1/running_ms/1"), "0");
+	cr_expect_str_eq(server_api(&server, "timeline?step=1", "/running_ms/10"), "10000");
+	cr_expect_str_eq(server_api(&server, "timeline?step=10", "/running_ms/120"), "10000");
+}
+
+Test(rates, are_true_in_a_folder)
+{
+	expect_true_rates("--store fleet");
+}
+
+Test(rates, are_true_in_clickhouse)
+{
+	struct test_cluster cluster = test_cluster_start();
+	expect_true_rates(test_cluster_options(&cluster, 0));
+}
