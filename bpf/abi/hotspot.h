@@ -69,6 +69,8 @@ struct hotspot_config {
 		// From the thread pointer, the JavaThread is at *(slot) or at *(*(table) + slot).
 		__s32 table, slot;
 		__u32 os_thread, tid, anchor, continuation;
+		// Only a live JavaThread has this value at this offset. Both are 0 if unknown.
+		__u32 marker, marker_value;
 	} thread;
 	struct {
 		__u32 sp, pc, fp, in_call_wrapper;
@@ -84,7 +86,7 @@ struct java_anchor {
 
 // What is read from the JavaThread at the moment of the sample.
 struct hotspot_thread {
-	__u64 address; // or 0; for the JVM's own threads it is a Thread of another class
+	__u64 address; // of the JavaThread, or 0
 	struct java_anchor anchor;
 	__u64 continuation; // the ContinuationEntry, while a virtual thread is mounted
 };

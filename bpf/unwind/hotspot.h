@@ -33,15 +33,18 @@ WALK_INLINE void hotspot_read_thread(const struct walk_env *env)
 		thread = find_java_thread(env);
 	if (!thread)
 		return;
-	// Generated code runs in a JavaThread and needs no anchor, which saves most samples 5
+	// Generated code runs in a JavaThread and needs no anchor, which saves most samples 6
 	// reads.
 	if (!is_generated(env, pc)) {
 		__u64 os_thread = read_integer(env, thread + config->thread.os_thread, 8);
 		if (pc && read_integer(env, os_thread + config->thread.tid, 4) != start->inner_tid)
 			return;
+		// The JVM's own threads have a smaller Thread, and whatever malloc put after it.
+		if (config->thread.marker && read_integer(env, thread + config->thread.marker, 4) !=
+						     config->thread.marker_value)
+			return;
 		__u64 anchor = thread + config->thread.anchor;
 		__u64 sp = read_integer(env, anchor + config->anchor.sp, 8);
-		// The JVM's own threads have something else there.
 		if (sp && (!pc || sp - start->registers.sp < MAX_FRAME_BYTES))
 			start->runtime.hotspot.anchor = (struct java_anchor){
 				sp, read_integer(env, anchor + config->anchor.pc, 8),

@@ -85,6 +85,7 @@ static const struct vm_field_spec fields[] = {
 	FIELD(thread.anchor, "JavaThread::_anchor", VM_ANY_SIZE),
 	FIELD(thread.os_thread, "JavaThread::_osthread|Thread::_osthread", 8),
 	FIELD(thread.continuation, "JavaThread::_cont_entry", 8 | VM_OPTIONAL),
+	FIELD(thread.terminated, "JavaThread::_terminated", VM_ANY_SIZE | VM_OPTIONAL),
 	FIELD(thread.tid, "OSThread::_thread_id", 4),
 	FIELD(thread.pthread, "OSThread::_pthread_id", 8),
 	FIELD(thread.first, "Threads::_thread_list", 8 | VM_OPTIONAL),
@@ -156,6 +157,8 @@ static struct error *derive_from_version(const struct vmstructs *tables,
 	// JDK 8 gives the version of HotSpot, 25, as its own.
 	struct vm_field major = vmstructs_field(tables, "Abstract_VM_Version::_vm_major_version");
 	layout->version = layout->code_heap.exists ? 8 : (int)vm_field_read(memory, 0, major);
+	layout->thread.base_size = vmstructs_type_size(tables, "Thread");
+	layout->thread.size = vmstructs_type_size(tables, "JavaThread");
 	layout->unsigned5_bias = layout->version >= 20;
 	layout->stub_range = layout->version == 8 ? 32 : 24;
 	if (layout->version >= 19)

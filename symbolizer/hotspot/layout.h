@@ -64,10 +64,11 @@ struct layout {
 		struct vm_field length, body, hash;
 	} symbol;
 	struct {
-		struct vm_field anchor, os_thread, continuation;
+		struct vm_field anchor, os_thread, continuation, terminated;
 		struct vm_field tid, pthread;	 // of the OSThread
 		struct vm_field first;		 // static: the list up to JDK 11...
 		struct vm_field list, list_data; // ...and after it
+		uint64_t base_size, size;	 // of a Thread, and of a JavaThread
 	} thread;
 	struct {
 		struct vm_field sp, pc, fp;

@@ -6,7 +6,9 @@
 #include "replay/tape.h"
 #include "runtime/hotspot/open.h"
 #include "runtime/hotspot/threads.h"
+#include "runtime/hotspot/walk_config.h"
 #include "support/jdk.h"
+#include "unwind/host_walk.h"
 
 #include <signal.h>
 
@@ -98,6 +100,59 @@ static struct walk_start interrupt(pid_t tid)
 		.thread_pointer = saved[FS_BASE],
 		.inner_tid = tid,
 	};
+}
+
+struct overlay {
+	struct memory truth;
+	uint64_t address, word;
+};
+
+static bool read_overlaid(void *context, void *to, size_t size, uint64_t address)
+{
+	const struct overlay *overlay = context;
+	if (address != overlay->address)
+		return memory_read(&overlay->truth, to, size, address);
+	memcpy(to, &overlay->word, MIN(size, sizeof(overlay->word)));
+	return true;
+}
+
+// Reads the thread as a sample would, with a stack address where a JavaThread has its anchor.
+static struct hotspot_thread read_with_anchor(pid_t pid, pid_t tid)
+{
+	CLEANUP(hotspot_destroy) struct hotspot *jvm = NULL;
+	struct code_cache cache;
+	assert_ok(jvm_open(pid, &jvm));
+	assert_ok(code_cache_read(jvm, &cache));
+	struct process_tables tables;
+	process_tables_reset(&tables, 1);
+	const struct hotspot_config *config = &tables.runtime.hotspot;
+	walk_config_read(&cache, &tables.runtime.hotspot);
+
+	cr_assert_eq(ptrace(PTRACE_SEIZE, tid, 0, 0), 0);
+	struct walk_start start = interrupt(tid);
+	struct overlay overlay = {memory_of_process(pid), .word = start.registers.sp + 64};
+	uint64_t thread = memory_word(&overlay.truth, start.thread_pointer + config->thread.slot);
+	cr_assert_neq(thread, 0);
+	overlay.address = thread + config->thread.anchor + config->anchor.sp;
+	struct host_source source = {&tables, read_overlaid, .context = &overlay};
+	CLEANUP(host_walker_destroy) struct host_walker *walker = host_walker_create(1);
+	host_walker_read_thread(walker, &source, &start);
+	ptrace(PTRACE_DETACH, tid, 0, 0);
+	return start.runtime.hotspot;
+}
+
+Test(replay, only_a_java_thread_has_an_anchor)
+{
+	for (const struct jdk *jdk = jdk_all(); jdk->home; jdk++) {
+		struct child jvm = jdk_start(jdk, "-Xint -Xshare:auto Stuck");
+		pid_t own = atoi(
+			run_ok("grep -l 'VM Thread' /proc/%d/task/*/comm | cut -d/ -f5", jvm.pid));
+		struct hotspot_thread thread = read_with_anchor(jvm.pid, own);
+		cr_expect(!thread.address && !thread.anchor.sp, "JDK %d", jdk->version);
+		thread = read_with_anchor(jvm.pid, main_thread_of(jvm.pid));
+		cr_expect(thread.address && thread.anchor.sp, "JDK %d", jdk->version);
+		child_stop(&jvm, SIGKILL);
+	}
 }
 
 // A quarter each of the samples end in the interpreter and in stubs, where most can go wrong.

@@ -5,6 +5,7 @@
 #define SMALL_PTHREAD_BYTES 200
 #define LARGE_PTHREAD_BYTES 2304
 #define KEY_ARRAY_BYTES 1024
+#define MAX_THREAD_BYTES 8192
 
 struct search {
 	struct memory memory;
@@ -119,4 +120,25 @@ struct thread_slot thread_slot_find(const struct hotspot *jvm)
 	if (!threads[1].pthread)
 		threads[1] = threads[0];
 	return thread_slot_search(hotspot_memory(jvm), threads);
+}
+
+// The values of _terminated start at 0xdeaa or 0xdeab, and a live thread has the first. JDK 8 does
+// not export the field, but nothing else in a JavaThread looks like it.
+struct thread_marker thread_marker_find(const struct hotspot *jvm)
+{
+	const struct layout *layout = hotspot_layout(jvm);
+	struct vm_field field = layout->thread.terminated;
+	uint64_t from = field.exists ? field.offset : layout->thread.base_size;
+	uint64_t to = field.exists ? from + 4 : MIN(layout->thread.size, MAX_THREAD_BYTES);
+	uint64_t threads[2] = {0};
+	find_oldest_threads(jvm, threads);
+	CLEANUP(memory_cache_clear) struct memory_cache cache = {*hotspot_memory(jvm)};
+	struct memory memory = memory_cached(&cache);
+	// The main thread can be exiting, and Reference Handler never is.
+	for (uint64_t at = from; at < to; at += 4) {
+		uint32_t value = memory_integer(&memory, (threads[1] ?: threads[0]) + at, 4);
+		if (value == 0xdeaa || value == 0xdeab)
+			return (struct thread_marker){at, value};
+	}
+	return (struct thread_marker){0};
 }

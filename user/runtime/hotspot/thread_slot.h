@@ -1,5 +1,6 @@
-// How a thread finds its own JavaThread. The JVM keeps it under a pthread key, and where that is
-// depends on the C library and on the key's number, so it is searched for in a live thread.
+// Finds out how a thread gets to its own JavaThread. The JVM keeps that under a pthread key, whose
+// place depends on the C library and on the key's number, so it is searched for in live threads.
+// walk_config.c calls this, on the thread that owns the JVM's handle.
 #pragma once
 
 #include "symbolizer/hotspot/hotspot.h"
@@ -11,6 +12,15 @@ struct thread_slot {
 
 // All zero if it was not found.
 struct thread_slot thread_slot_find(const struct hotspot *jvm);
+
+// What tells a JavaThread from the JVM's own threads, which are under the same key: the 32 bits of
+// JavaThread::_terminated while the thread lives.
+struct thread_marker {
+	uint32_t offset, value;
+};
+
+// All zero if it was not found.
+struct thread_marker thread_marker_find(const struct hotspot *jvm);
 
 struct keyed_thread {
 	uint64_t pthread;

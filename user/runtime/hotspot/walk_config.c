@@ -179,4 +179,7 @@ void walk_config_read(const struct code_cache *cache, struct hotspot_config *ret
 	struct thread_slot slot = thread_slot_find(jvm);
 	ret->thread.table = slot.table;
 	ret->thread.slot = slot.slot;
+	struct thread_marker marker = thread_marker_find(jvm);
+	ret->thread.marker = marker.offset;
+	ret->thread.marker_value = marker.value;
 }
