@@ -16,6 +16,7 @@ enum rule_base {
 	RULE_SP_DEREF,
 	RULE_PLT,
 	RULE_SIGNAL,
+	RULE_RBX = RULE_PLT, // told from it by having a slot for rbx
 };
 
 // Where the return address is.
@@ -28,14 +29,17 @@ enum rule_return {
 
 // A rule is 32 bits. From the top: the CFA's offset in words, signed (17 bits; for RULE_PLT, the
 // byte of an entry from which a word is pushed); the slot, in words below the CFA, where the frame
-// pointer is saved, or 0 (10); enum rule_return (2); enum rule_base (3).
+// pointer is saved, or 0 (10); enum rule_return (2); enum rule_base (3). x86-64 gives the slot's
+// top 3 bits to a second slot, where rbx is saved.
 #define RULE_MAX_OFFSET 65535
 #define RULE_MAX_SLOT 1023
+#define RULE_MAX_X86_SLOT 127
+#define RULE_MAX_RBX_SLOT 7
 #define RULE_PACK(base, where, slot, offset) \
 	((__u32)(offset) << 15 | (__u32)(slot) << 5 | (where) << 3 | (base))
 #define RULE_BASE(rule) ((rule)&7)
 #define RULE_RETURN(rule) ((rule) >> 3 & 3)
-#define RULE_SLOT(rule) ((rule) >> 5 & RULE_MAX_SLOT)
+#define RULE_PACK_RBX(slot) ((__u32)(slot) << 12)
 #define RULE_OFFSET(rule) ((__s64)((__s32)(rule) >> 15))
 
 // A file's rules are a B-tree by address, whose nodes live in a hash map. So memory follows use,

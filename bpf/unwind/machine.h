@@ -13,6 +13,9 @@
 #define SIGNAL_SP SIGNAL_GENERAL(31)
 #define SIGNAL_PC SIGNAL_GENERAL(32)
 
+#define RULE_SLOT(rule) ((rule) >> 5 & RULE_MAX_SLOT)
+#define RULE_RBX_SLOT(rule) 0
+
 // What a call pushes.
 #define CALL_BYTES 0
 // The rule at a function's first instruction.
@@ -55,6 +58,9 @@ WALK_INLINE bool machine_follows_call(const struct walk_env *env, __u64 address)
 #define SIGNAL_FP SIGNAL_GENERAL(10)
 #define SIGNAL_SP SIGNAL_GENERAL(15)
 #define SIGNAL_PC SIGNAL_GENERAL(16)
+
+#define RULE_SLOT(rule) ((rule) >> 5 & RULE_MAX_X86_SLOT)
+#define RULE_RBX_SLOT(rule) ((rule) >> 12 & RULE_MAX_RBX_SLOT)
 
 #define CALL_BYTES 8
 #define RULE_AT_ENTRY RULE_PACK(RULE_SP, RETURN_BELOW_CFA, 0, 1)

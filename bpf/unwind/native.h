@@ -38,13 +38,34 @@ WALK_INLINE bool signal_step(const struct walk_env *env)
 		return false;
 	walk_return_to(env, pc, sp, fp);
 	walk->interrupted = true;
+#ifdef ARCH_X86_64
+	walk->saved_rbx = frame + SIGNAL_GENERAL(11);
+#endif
 	return true;
+}
+
+// Few frames need rbx, so a step only notes where it is.
+WALK_INLINE void note_saved_rbx(const struct walk_env *env, __attribute__((unused)) __u32 rule,
+				__u64 cfa)
+{
+	__u64 slot = RULE_RBX_SLOT(rule);
+	if (slot)
+		env->walk->saved_rbx = cfa - 8 * slot;
 }
 
 WALK_INLINE bool find_cfa(const struct walk_env *env, __u32 rule, __u64 *cfa)
 {
 	const struct walk_registers *registers = &env->walk->registers;
 	__u32 base = RULE_BASE(rule);
+#ifdef ARCH_X86_64
+	if (base == RULE_RBX && RULE_RBX_SLOT(rule)) {
+		*cfa = registers->rbx;
+		if (env->walk->saved_rbx && !walk_stack_word(env, env->walk->saved_rbx, cfa))
+			return false;
+		*cfa += 8 * RULE_OFFSET(rule);
+		return *cfa - registers->sp < MAX_FRAME_BYTES;
+	}
+#endif
 	if (base == RULE_PLT) {
 		*cfa = registers->sp + ((__s64)(registers->pc & 15) >= RULE_OFFSET(rule) ? 16 : 8);
 		return true;
@@ -86,6 +107,7 @@ WALK_INLINE enum walk_status follow_rule(const struct walk_env *env, __u32 rule)
 						      : slot + 8;
 	if (where != RETURN_IN_REGISTER && !walk_stack_word(env, return_slot, &pc))
 		return WALK_UNREADABLE_STACK;
+	note_saved_rbx(env, rule, cfa);
 	walk_return_to(env, pc, cfa, fp);
 	return pc ? WALK_RUNNING : WALK_COMPLETE;
 }
@@ -188,6 +210,7 @@ WALK_INLINE bool plain_step(const struct walk_env *env)
 	if (!caller || walk->stack.depth >= walk_max_depth(env) ||
 	    !walk_push(env, pc, RAW_TAG(RAW_NATIVE, FOUND_MAPPING_ID(cached[1]))))
 		return false;
+	note_saved_rbx(env, rule, cfa);
 	walk_return_to(env, caller, cfa, fp);
 	return true;
 }

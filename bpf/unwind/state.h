@@ -37,6 +37,7 @@ struct walk {
 	struct walk_registers registers; // of the frame that the next step handles
 	bool interrupted;      // its pc is no return address, and all its registers are valid
 	bool by_frame_pointer; // it was found through a frame record
+	__u64 saved_rbx;       // where its rbx is on the stack; 0 if still in the register
 	__u64 now_ns;
 	__u64 hash; // of the frames after the leaf
 	struct hotspot_walk java;

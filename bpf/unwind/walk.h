@@ -20,6 +20,7 @@ WALK_INLINE void walk_begin(const struct walk_env *env)
 	walk->registers = walk->start.registers;
 	walk->interrupted = true;
 	walk->by_frame_pointer = false;
+	walk->saved_rbx = 0;
 	walk->hash = 0;
 	hotspot_begin(env);
 	walk->chunk_words = 0;

@@ -7,6 +7,7 @@
 
 // DWARF's register numbers.
 enum {
+	X86_RBX = 3,
 	X86_RDI = 5,
 	X86_RBP = 6,
 	X86_RSP = 7,
@@ -33,7 +34,7 @@ struct location {
 struct rules {
 	enum eh_base base;
 	int64_t cfa_offset;
-	struct location fp, ra;
+	struct location fp, ra, rbx;
 };
 
 struct interpreter {
@@ -50,6 +51,8 @@ static void set_cfa_register(struct interpreter *state, uint64_t number)
 		state->now.base = EH_SP;
 	else if (number == (state->is_arm64 ? ARM64_FP : X86_RBP))
 		state->now.base = EH_FP;
+	else if (number == X86_RBX && !state->is_arm64)
+		state->now.base = EH_RBX;
 	else
 		state->now.base = EH_NONE;
 }
@@ -92,6 +95,8 @@ static struct location *location_of(const struct interpreter *state, struct rule
 {
 	if (number == state->common->return_column)
 		return &rules->ra;
+	if (number == X86_RBX && !state->is_arm64)
+		return &rules->rbx;
 	return number == (state->is_arm64 ? ARM64_FP : X86_RBP) ? &rules->fp : NULL;
 }
 
@@ -240,8 +245,12 @@ static struct eh_row current_row(const struct interpreter *state, uint64_t addre
 	if (rules->base == EH_NONE || !can_find_return_address(state) ||
 	    rules->cfa_offset != (int32_t)rules->cfa_offset || fp_offset != (int32_t)fp_offset)
 		return (struct eh_row){address, EH_NONE};
-	return (struct eh_row){address, rules->base, rules->cfa_offset, fp_offset,
-			       rules->ra.kind == ON_STACK ? rules->ra.value : 0};
+	return (struct eh_row){address,
+			       rules->base,
+			       rules->cfa_offset,
+			       fp_offset,
+			       rules->ra.kind == ON_STACK ? rules->ra.value : 0,
+			       rules->rbx.kind == ON_STACK ? rules->rbx.value : 0};
 }
 
 void cfi_run(const struct cfi_common *common, struct reader instructions, uint64_t start,

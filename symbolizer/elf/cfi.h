@@ -1,5 +1,6 @@
-// The interpreter of DWARF call frame instructions. It follows only what the unwinder restores:
-// the stack pointer, the frame pointer and the return address.
+// Interprets DWARF call frame instructions, following only the registers that the unwinder
+// restores. eh_frame.c calls it for each function. It keeps no state between calls, so any thread
+// may use it.
 #pragma once
 
 #include "base/reader.h"

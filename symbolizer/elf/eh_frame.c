@@ -2,6 +2,7 @@
 
 #include "symbolizer/elf/cfi.h"
 #include "symbolizer/elf/image.h"
+#include "symbolizer/elf/plt.h"
 
 #include <dwarf.h>
 
@@ -160,7 +161,7 @@ static void flush_row(struct row_filter *filter)
 {
 	const struct eh_row *a = &filter->emitted, *b = &filter->pending;
 	if (a->base == b->base && a->cfa_offset == b->cfa_offset && a->fp_offset == b->fp_offset &&
-	    a->ra_offset == b->ra_offset)
+	    a->ra_offset == b->ra_offset && a->rbx_offset == b->rbx_offset)
 		return;
 	filter->emitted = filter->pending;
 	filter->emit(filter->context, &filter->emitted);
@@ -172,6 +173,18 @@ static void add_row(void *context, const struct eh_row *row)
 	if (row->address != filter->pending.address)
 		flush_row(filter);
 	filter->pending = *row;
+}
+
+// mold writes no unwind data for its PLT, whose header pushes two words.
+static void add_mold_plt(struct row_filter *filter, const struct extent *plt)
+{
+	static const struct {
+		uint8_t offset, cfa_offset;
+	} steps[] = {{0, 8}, {6, 16}, {12, 24}, {18, 8}};
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++)
+		add_row(filter, &(struct eh_row){plt->address + steps[i].offset, EH_SP,
+						 steps[i].cfa_offset, .ra_offset = -8});
+	add_row(filter, &(struct eh_row){plt->address + plt->size, EH_NONE});
 }
 
 // Without section headers, .eh_frame_hdr says where the entries start; an empty one ends them.
@@ -208,7 +221,11 @@ struct error *eh_frame_read(struct elf_file *file,
 	struct section section = {reader_over(bytes, extent.size), extent.address, image->machine};
 	CLEANUP(vec_free) struct place_vec places = list_functions(&section, image);
 	struct row_filter filter = {emit, context};
+	const struct extent *plt = plt_of_mold(image);
 	for (size_t i = 0; i < places.count; i++) {
+		if (plt && filter.pending.address <= plt->address &&
+		    plt->address + plt->size <= places.items[i].start)
+			add_mold_plt(&filter, plt);
 		// Where functions overlap, the later one takes over.
 		uint64_t next = i + 1 < places.count ? places.items[i + 1].start : UINT64_MAX;
 		struct function function;

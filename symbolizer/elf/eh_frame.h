@@ -1,4 +1,5 @@
-// How to find the caller at each address of an ELF file, from its .eh_frame.
+// Reads an ELF file's .eh_frame into rows that say how to find the caller at each address. The
+// builder of unwind tables calls it, on whichever thread owns the file.
 #pragma once
 
 #include "symbolizer/elf/elf.h"
@@ -14,6 +15,7 @@ enum eh_base {
 	EH_SP_DEREF, // CFA = *(sp + cfa_offset) + 8, in hand-written x86-64 code
 	EH_PLT,	     // x86-64: CFA = sp + 8, and 8 more where (pc & 15) >= cfa_offset
 	EH_SIGNAL,   // the return from a signal handler: the registers are in the kernel's frame
+	EH_RBX,	     // CFA = rbx + cfa_offset, in the trampolines of glibc's lazy binding
 };
 
 // Holds from `address` up to the next row's.
@@ -21,9 +23,10 @@ struct eh_row {
 	uint64_t address;
 	enum eh_base base;
 	int32_t cfa_offset;
-	int32_t fp_offset; // the caller's frame pointer is at CFA + this; 0: it is unchanged
-	int32_t ra_offset; // the return address likewise; 0: it is in a register (arm64's link
-			   // register; rdi in x86-64's vfork)
+	int32_t fp_offset;  // the caller's frame pointer is at CFA + this; 0: it is unchanged
+	int32_t ra_offset;  // the return address likewise; 0: it is in a register (arm64's link
+			    // register; rdi in x86-64's vfork)
+	int64_t rbx_offset; // x86-64's rbx likewise; 0: it is unchanged
 };
 
 // Calls `emit` with rows in rising order, no two neighbours alike, the last one EH_NONE.

@@ -88,8 +88,6 @@ static void read_sections(struct elf_image *image, Elf *elf)
 			if (text_equals(name, section_names[id]))
 				image->sections[id] = clip(image, header.sh_addr, header.sh_offset,
 							   header.sh_size);
-		if (text_equals(name, section_names[SECTION_PLT_GOT]))
-			image->plt_got_entry_size = header.sh_entsize;
 	}
 }
 

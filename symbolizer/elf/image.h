@@ -47,7 +47,6 @@ struct elf_image {
 	uint64_t size;
 	VEC(struct segment) segments;
 	struct extent sections[SECTION_COUNT];
-	uint64_t plt_got_entry_size;
 	struct build_id build_id;
 };
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define X86_STUB_BYTES 16
+#define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define ARM64_STUB_WORDS 6
 #define ARM64_BTI_C 0xd503245f
 
@@ -19,26 +20,47 @@ bool plt_holds(const struct elf_image *image, uint64_t address)
 	return section_at(image, address);
 }
 
-// A stub is `jmp *slot(%rip)`, perhaps after endbr64 and with a bnd prefix.
-static bool find_x86_slot(const struct elf_image *image, const struct extent *section,
-			  uint64_t offset, uint64_t *slot)
+const struct extent *plt_of_mold(const struct elf_image *image)
 {
-	bool is_short = section == &image->sections[SECTION_PLT_GOT]
-				? image->plt_got_entry_size != X86_STUB_BYTES
-				: !image->sections[SECTION_DYNSYM].size;
-	size_t size = is_short ? X86_STUB_BYTES / 2 : X86_STUB_BYTES;
-	offset -= offset % size;
-	uint8_t code[X86_STUB_BYTES] = {0};
-	if (!image_read(image, section, offset, code, size))
-		return false;
-	size_t at = memcmp(code, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0;
+	static const char header[] = ENDBR64 "\x41\x53\xff\x35"; // push %r11; push slot(%rip)
+	const struct extent *section = &image->sections[SECTION_PLT];
+	char code[2 * X86_STUB_BYTES];
+	bool matches = image->machine == EM_X86_64 &&
+		       section->address + section->size > section->address &&
+		       image_read(image, section, 0, code, sizeof(code)) &&
+		       memcmp(code, header, strlen(header)) == 0;
+	return matches ? section : NULL;
+}
+
+// A stub is `jmp *slot(%rip)`, perhaps with a bnd prefix. Before that can stand endbr64, and mold's
+// `mov $index, %r11d`. Returns the size up to the end of the jump, or 0 if there is no stub here.
+static size_t decode_x86_stub(const struct elf_image *image, const struct extent *section,
+			      uint64_t offset, uint64_t *slot)
+{
+	uint8_t code[X86_STUB_BYTES + 1] = {0};
+	if (!image_read(image, section, offset, code, MIN(section->size - offset, X86_STUB_BYTES)))
+		return 0;
+	size_t at = memcmp(code, ENDBR64, 4) == 0 ? 4 : 0;
+	at += code[at] == 0x41 && code[at + 1] == 0xbb ? 6 : 0;
 	at += code[at] == 0xf2;
 	if (code[at] != 0xff || code[at + 1] != 0x25)
-		return false;
+		return 0;
 	int32_t distance;
 	memcpy(&distance, code + at + 2, sizeof(distance));
 	*slot = section->address + offset + at + 6 + distance;
-	return true;
+	return at + 6;
+}
+
+// Stubs take 16 bytes or 8, and not every linker says which in the section's header.
+static bool find_x86_slot(const struct elf_image *image, const struct extent *section,
+			  uint64_t offset, uint64_t *slot)
+{
+	const size_t half = X86_STUB_BYTES / 2;
+	uint64_t start = offset - offset % X86_STUB_BYTES;
+	size_t size = decode_x86_stub(image, section, start, slot);
+	if (size && size <= half && offset >= start + half)
+		decode_x86_stub(image, section, start + half, slot);
+	return size;
 }
 
 // A stub starts with `adrp x16, page; ldr x17, [x16, offset]`, perhaps after `bti c`.

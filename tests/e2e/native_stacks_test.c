@@ -69,6 +69,24 @@ Test(native_stacks, cross_a_plt_stub)
 		     "_start;*;main;run_plt;strlen@plt*");
 }
 
+// With LD_BIND_NOT, every call into a library goes through the dynamic linker. On x86-64 that has
+// one trampoline for each way to save the vector registers, and the tunables choose among them.
+Test(native_stacks, cross_lazy_binding)
+{
+	const char *without[] = {"", "-XSAVEC", "-XSAVEC,-XSAVE"};
+	for (size_t i = 0; i < ARRAY_SIZE(without); i++) {
+		char *folded = record_command(
+			"-F 5000", format("env LD_BIND_NOT=1 GLIBC_TUNABLES=glibc.cpu.hwcaps=%s "
+					  "$EXAMPLES/frames plt",
+					  without[i]));
+		// The trampoline has a name only where the C library's debug symbols are installed.
+		cr_expect_gt(folded_share(folded, "_start;*;main;run_plt;_dl_*", "*") +
+				     folded_share(folded, "_start;*;main;run_plt;[ld-*", "*"),
+			     30, "%s", folded);
+		expect_lacks(folded, "[broken");
+	}
+}
+
 Test(native_stacks, cross_vfork)
 {
 	char *folded = record_command("-F 2000", "$EXAMPLES/frames vfork");

@@ -6,9 +6,9 @@
 #include <errno.h>
 #include <string.h>
 
-static bool fits_slot(int32_t offset)
+static bool fits_slot(int64_t offset, int64_t max_slot)
 {
-	return offset <= 0 && offset % 8 == 0 && offset >= -8 * RULE_MAX_SLOT;
+	return offset <= 0 && offset % 8 == 0 && offset >= -8 * max_slot;
 }
 
 uint32_t unwind_rule_pack(const struct eh_row *row)
@@ -16,12 +16,12 @@ uint32_t unwind_rule_pack(const struct eh_row *row)
 	static const enum rule_base bases[] = {
 		[EH_NONE] = RULE_NONE, [EH_ROOT] = RULE_ROOT,	      [EH_SP] = RULE_SP,
 		[EH_FP] = RULE_FP,     [EH_FP_DEREF] = RULE_FP_DEREF, [EH_SP_DEREF] = RULE_SP_DEREF,
-		[EH_PLT] = RULE_PLT,   [EH_SIGNAL] = RULE_SIGNAL,
+		[EH_PLT] = RULE_PLT,   [EH_SIGNAL] = RULE_SIGNAL,     [EH_RBX] = RULE_RBX,
 	};
 	enum rule_base base = bases[row->base];
 	if (base == RULE_NONE || base == RULE_ROOT || base == RULE_SIGNAL)
 		return base;
-	if (base == RULE_PLT)
+	if (row->base == EH_PLT)
 		return RULE_PACK(base, RETURN_BELOW_CFA, 0, row->cfa_offset);
 
 	int32_t slot = row->fp_offset;
@@ -37,9 +37,13 @@ uint32_t unwind_rule_pack(const struct eh_row *row)
 		return RULE_NONE;
 	}
 	int32_t words = row->cfa_offset / 8;
-	if (row->cfa_offset % 8 || abs(words) > RULE_MAX_OFFSET || !fits_slot(slot))
+	// On arm64, a return address just below the CFA has the frame pointer right next to it.
+	int max_slot = where == RETURN_BELOW_CFA ? RULE_MAX_X86_SLOT : RULE_MAX_SLOT;
+	int64_t rbx_slot = fits_slot(row->rbx_offset, RULE_MAX_RBX_SLOT) ? -row->rbx_offset / 8 : 0;
+	if (row->cfa_offset % 8 || abs(words) > RULE_MAX_OFFSET || !fits_slot(slot, max_slot) ||
+	    (row->base == EH_RBX && !rbx_slot))
 		return RULE_NONE;
-	return RULE_PACK(base, where, -slot / 8, words);
+	return RULE_PACK(base, where, -slot / 8, words) | RULE_PACK_RBX(rbx_slot);
 }
 
 // Rows arrive in order, so each level has one node in the making.

@@ -26,8 +26,8 @@ static struct row_vec read_rows(const char *path)
 // "BASE CFA FP RA"
 static const char *rule_at(const struct row_vec *rows, uint64_t address)
 {
-	static const char *const bases[] = {"none",	"root",	    "sp",  "fp",
-					    "fp-deref", "sp-deref", "plt", "signal"};
+	static const char *const bases[] = {"none",	"root", "sp",	  "fp", "fp-deref",
+					    "sp-deref", "plt",	"signal", "rbx"};
 	size_t after = VEC_COUNT_UP_TO(rows, address, address);
 	struct eh_row row = after ? rows->items[after - 1] : (struct eh_row){0};
 	return format("%s %d %d %d", bases[row.base], row.cfa_offset, row.fp_offset, row.ra_offset);
@@ -121,6 +121,18 @@ Test(eh_frame, knows_the_special_frames_of_glibc_and_gcc)
 	const char *stub = run_ok("gcc -O2 a.c -o a && objdump -d a | grep '<read@plt>:'");
 	CLEANUP(vec_free) struct row_vec dynamic = read_rows("a");
 	cr_expect_str_eq(rule_at(&dynamic, strtoull(stub, NULL, 16)), "plt 11 0 -8");
+}
+
+Test(eh_frame, has_rules_for_the_plt_that_mold_leaves_without_any)
+{
+	write_source("a.c", "int getchar(void); int main(void) { return getchar(); }");
+	run_ok("gcc -fuse-ld=mold a.c -o a");
+	CLEANUP(vec_free) struct row_vec rows = read_rows("a");
+	char *lines = run_ok("objdump -d -j .plt a | grep -A3 endbr64 | head -n 4");
+	static const int pushed[] = {0, 0, 8, 16};
+	for (size_t i = 0; i < ARRAY_SIZE(pushed); i++)
+		cr_expect_str_eq(rule_at(&rows, strtoull(strsep(&lines, "\n"), NULL, 16)),
+				 format("sp %d 0 -8", 8 + pushed[i]));
 }
 
 Test(eh_frame, what_cannot_be_followed_is_a_gap)

@@ -138,6 +138,24 @@ Test(elf, names_plt_stubs_as_objdump_does)
 	expect_stubs_as_objdump("aarch64-linux-gnu-objdump");
 }
 
+#ifdef __x86_64__
+// mold gives each stub a symbol, such as puts$plt. A stripped file has only the code.
+Test(elf, names_the_plt_stubs_of_mold)
+{
+	write_source("a.c", "#include <stdio.h>\nvoid *p[2];\n"
+			    "int main(void) { p[0] = puts; p[1] = remove;\n"
+			    "	return puts(\"\") + remove(\"\") + getchar(); }\n");
+	run_ok("gcc -fuse-ld=mold a.c -o full && strip full -o a");
+	CLEANUP(elf_destroy) struct elf_file *file = open_elf("a");
+	const char *names[] = {"puts", "remove", "getchar"};
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		uint64_t stub = strtoull(run_ok("nm full | grep ' %s.plt'", names[i]), NULL, 16);
+		cr_expect_str_eq(name_at(file, stub), format("%s@plt", names[i]));
+		cr_expect_str_eq(name_at(file, stub + 7), format("%s@plt", names[i]));
+	}
+}
+#endif
+
 Test(elf, names_the_stub_of_an_ifunc)
 {
 	write_source("a.c", "static void fast(void) {}\n"
