@@ -191,6 +191,14 @@ bool selection_keeps(struct selection *selection, struct sample *sample)
 	       (!selection->view->include.count || marks & MARK_INCLUDED);
 }
 
+struct error *selection_check(const struct selection *selection)
+{
+	struct error *err = NULL;
+	VEC_FOREACH(condition, &selection->conditions)
+		err = err ?: where_check(*condition);
+	return err;
+}
+
 enum idleness selection_idleness(struct selection *selection, const struct sample *sample)
 {
 	unsigned marks = stack_marks(selection, sample->stack);

@@ -14,6 +14,8 @@ DEFINE_CLEANUP(selection_destroy, struct selection *)
 
 // Whether the sample is selected. A wait that crosses an edge of the time range is cut there.
 bool selection_keeps(struct selection *selection, struct sample *sample);
+// Call it after the last sample: it fails if a condition could not be decided.
+MUST_CHECK struct error *selection_check(const struct selection *selection);
 
 enum idleness {
 	IDLE_AS_LABELLED,

@@ -192,8 +192,10 @@ struct error *view_apply(const struct view *view, const struct profile *profile,
 						  idleness == IDLE_BY_FRAME ? "true" : NULL);
 		profile_add_sample(to, sample);
 	}
-	*ret = TAKE(applier.to);
-	return NULL;
+	err = selection_check(selection);
+	if (!err)
+		*ret = TAKE(applier.to);
+	return err;
 }
 
 bool view_changes(const struct view *view, const struct profile *profile)

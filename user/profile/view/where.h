@@ -1,10 +1,9 @@
-// One condition on a label, as --where spells it: KEY=VALUE, KEY!=VALUE or KEY=~REGEX.
-// Where there are several, all must hold.
+// Parses and tests one condition on a label, as --where spells it: KEY=VALUE, KEY!=VALUE or
+// KEY=~REGEX. Views and stores call it from any thread; one condition belongs to one thread at a
+// time.
 #pragma once
 
-#include "base/error.h"
-
-#include <regex.h>
+#include "base/regex.h"
 
 enum where_operator {
 	WHERE_EQUAL,
@@ -15,7 +14,7 @@ enum where_operator {
 struct where {
 	char *key, *value;
 	enum where_operator op;
-	regex_t regex;
+	struct regex *regex;
 };
 
 // Returns a usage error.
@@ -25,3 +24,6 @@ DEFINE_CLEANUP(where_destroy, struct where *)
 
 // A missing label (NULL) counts as "".
 bool where_matches(const struct where *where, const char *value);
+// Returns a usage error if the expression was too costly for some value, so that where_matches may
+// have been wrong. Call it after the last match. It accepts NULL.
+MUST_CHECK struct error *where_check(const struct where *where);

@@ -57,7 +57,7 @@ static struct error *add_matches(struct scope *scope, struct client *node,
 	fclose(matches.list);
 	CLEANUP(free) char *condition = xasprintf("%s IN (%s)", value, list);
 	append(&scope->labels, " AND ", matches.count ? condition : "id != id");
-	return err;
+	return err ?: where_check(where);
 }
 
 static struct error *add_condition(struct scope *scope, struct client *node,

@@ -43,8 +43,10 @@ struct error *sqlite_query(struct store *base, const struct store_query *query,
 		VEC_PUSH(&decoder.conditions, where);
 	}
 	add_windows(database, &decoder);
-	VEC_FOREACH(where, &decoder.conditions)
+	VEC_FOREACH(where, &decoder.conditions) {
+		database_fail(database, where_check(*where));
 		where_destroy(*where);
+	}
 	VEC_FREE(&decoder.conditions);
 	return database_end(database);
 }
