@@ -19,4 +19,5 @@ $(BUILD)/packages.stamp: packaging/packages/build.txt
 	@scripts/install-packages.sh --check build
 	@mkdir -p $(@D) && touch $@
 
-$(OBJECTS) $(BPF_OBJECTS): | $(if $(filter no,$(CHECK_PACKAGES)),,$(BUILD)/packages.stamp)
+PACKAGES_CHECKED := $(if $(filter no,$(CHECK_PACKAGES)),,$(BUILD)/packages.stamp)
+$(OBJECTS) $(BPF_OBJECTS): | $(PACKAGES_CHECKED)

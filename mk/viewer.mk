@@ -1,19 +1,26 @@
-# The viewer: bundling it into the binary, which needs no Node.js, and what does need it: browser
-# tests and linters.
+# The viewer. esbuild bundles it into the binary; only the browser tests and the linters need
+# Node.js.
 
 .PHONY: lint-viewer lint-packaging test-browser
 
-VIEWER_SOURCES := $(wildcard user/viewer/*/*)
+VIEWER_SOURCES := $(wildcard user/viewer/*/*) mk/viewer.mk
 VIEWER_BUNDLES := $(BUILD)/gen/viewer
 VIEWER_FLAGS := -DVIEWER_BUNDLES='"$(VIEWER_BUNDLES)"'
 
-$(VIEWER_BUNDLES)/%.js: user/viewer/%/main.js $(VIEWER_SOURCES) scripts/bundle.sh
-	@mkdir -p $(@D)
-	scripts/bundle.sh $< >$@
+# A bundle is written into a script or style element, and in SVG into a CDATA section, so it must
+# hold nothing that ends one. It is not minified: that would turn `a[b[i]] > c` into such an end,
+# and viewer_color reads the palette as it is spelled.
+define bundle
+esbuild $< --bundle --log-level=warning --outfile=$@
+@! grep -HniE '</(script|style)|<!--|]]>' $@ || \
+	{ echo "error: the line above would end the element that embeds it" >&2; exit 1; }
+endef
 
-$(VIEWER_BUNDLES)/%.css: user/viewer/%/main.css $(VIEWER_SOURCES) scripts/bundle.sh
-	@mkdir -p $(@D)
-	scripts/bundle.sh $< >$@
+$(VIEWER_BUNDLES)/%.js: user/viewer/%/main.js $(VIEWER_SOURCES) | $(PACKAGES_CHECKED)
+	$(bundle)
+
+$(VIEWER_BUNDLES)/%.css: user/viewer/%/main.css $(VIEWER_SOURCES) | $(PACKAGES_CHECKED)
+	$(bundle)
 
 $(VIEWER_BUNDLES)/%.html: user/viewer/%/main.html
 	@mkdir -p $(@D)
