@@ -1,7 +1,9 @@
 // The ClickHouse store on two real shards, beyond the suite that all stores share.
 #include "store/clickhouse/shard.h"
-#include "support/fleet.h"
+#include "support/cluster.h"
+#include "support/server.h"
 #include "support/store_suite.h"
+#include "support/windows.h"
 
 #include <pthread.h>
 #include <signal.h>

@@ -3,9 +3,10 @@
 #include "push/wire.h"
 #include "store/outbox.h"
 #include "support/agent.h"
-#include "support/fleet.h"
+#include "support/cluster.h"
 #include "support/folded.h"
 #include "support/mock.h"
+#include "support/server.h"
 #include "support/windows.h"
 
 #include <signal.h>

@@ -2,9 +2,10 @@
 #include "base/clock.h"
 #include "base/gzip.h"
 #include "push/wire.h"
-#include "support/fleet.h"
 #include "support/folded.h"
 #include "support/requests.h"
+#include "support/server.h"
+#include "support/windows.h"
 
 #include <signal.h>
 

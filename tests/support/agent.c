@@ -64,8 +64,7 @@ char *agent_stop(const struct agent *agent)
 
 char *agent_get(const struct agent *agent, const char *path)
 {
-	struct outcome outcome =
-		run("curl -gsS --noproxy '*' --fail-with-body '%s/%s'", agent->url, path);
+	struct outcome outcome = run(CURL "-g --fail-with-body '%s/%s'", agent->url, path);
 	cr_assert_eq(outcome.status, 0, "%s: %s%s", path, outcome.out, outcome.err);
 	return outcome.out;
 }
@@ -80,8 +79,11 @@ double agent_metric(const struct agent *agent, const char *series)
 
 void agent_await_metric(const struct agent *agent, const char *series, double at_least)
 {
-	AWAIT(agent_metric(agent, series) >= at_least, "%s never reached %g:\n%s", series, at_least,
-	      read_text(agent->child.err_path));
+	// Each reading starts a curl, so they are further apart than those of AWAIT.
+	for (struct await await = await_start(); agent_metric(agent, series) < at_least;
+	     sleep_ms(90))
+		cr_assert(await_pause(&await), "%s never reached %g:\n%s", series, at_least,
+			  read_text(agent->child.err_path));
 }
 
 void agent_await_window(const struct agent *agent)

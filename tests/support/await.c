@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-#define LONGEST_PAUSE_MS 50
+#define LONGEST_PAUSE_MS 10
 
 struct await await_start(void)
 {

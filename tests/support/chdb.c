@@ -1,7 +1,7 @@
 // chdb is ClickHouse as a library. This passes it the statements that come over HTTP, unchanged but
 // for an insert's rows, which it takes only from a file.
 #include "base/text.h"
-#include "support/fleet.h"
+#include "support/cluster.h"
 #include "support/janitor.h"
 #include "support/mock.h"
 

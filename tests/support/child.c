@@ -1,15 +1,12 @@
 #include "support/child.h"
 
-#include "base/clock.h"
+#include "support/await.h"
 #include "support/janitor.h"
 
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-
-// Far above any normal wait: it only turns a hang into a failure.
-#define PATIENCE_NS ((accepting() ? 3600 : 180) * NS_PER_S)
 
 static void become_shell(const struct child *child, const char *line)
 {
@@ -61,24 +58,23 @@ bool child_is_alive(const struct child *child)
 	return waitid(P_PID, child->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && !info.si_pid;
 }
 
+static bool has_printed(const struct child *child, const char *text)
+{
+	return strstr(read_text(child->out_path), text) || strstr(read_text(child->err_path), text);
+}
+
 void child_await(const struct child *child, const char *text)
 {
-	for (uint64_t deadline = clock_monotonic_ns() + PATIENCE_NS;; sleep_ms(10)) {
-		bool alive = child_is_alive(child);
-		const char *out = read_text(child->out_path), *err = read_text(child->err_path);
-		if (strstr(out, text) || strstr(err, text))
-			return;
-		cr_assert(alive && clock_monotonic_ns() < deadline, "never printed '%s':\n%s%s",
-			  text, out, err);
-	}
+	struct await await = await_start();
+	while (child_is_alive(child) && !has_printed(child, text) && await_pause(&await))
+		continue;
+	cr_assert(has_printed(child, text), "never printed '%s':\n%s%s", text,
+		  read_text(child->out_path), read_text(child->err_path));
 }
 
 struct outcome child_wait(const struct child *child)
 {
-	uint64_t deadline = clock_monotonic_ns() + PATIENCE_NS;
-	while (child_is_alive(child) && clock_monotonic_ns() < deadline)
-		sleep_ms(2);
-	cr_assert(!child_is_alive(child), "still running:\n%s", read_text(child->err_path));
+	AWAIT(!child_is_alive(child), "still running:\n%s", read_text(child->err_path));
 	// While the leader is unreaped, the group's id cannot belong to anything else.
 	kill(-child->pid, SIGKILL);
 	janitor_forget_group(child->pid);

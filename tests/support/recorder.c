@@ -1,5 +1,7 @@
 #include "support/recorder.h"
 
+#include "support/await.h"
+
 #include <signal.h>
 #include <time.h>
 
@@ -31,10 +33,7 @@ double cpu_seconds(pid_t pid)
 void await_cpu(pid_t pid, double seconds)
 {
 	double end = cpu_seconds(pid) + seconds;
-	for (int waited = 0; cpu_seconds(pid) < end; waited++) {
-		cr_assert_lt(waited, 18000, "pid %d does not run", pid);
-		sleep_ms(10);
-	}
+	AWAIT(cpu_seconds(pid) >= end, "pid %d does not run", pid);
 }
 
 char *record_cpu(pid_t pid, const char *options, double seconds)

@@ -2,7 +2,8 @@
 // end-to-end tests of `smolder serve` call it on the test's own thread.
 #pragma once
 
-#include "support/fleet.h"
+#include "support/server.h"
+#include "support/windows.h"
 
 // These give the HTTP status, and leave the reply's body in the file "reply". `options` are curl's.
 int server_post(const struct server *server, const char *path, const char *options);

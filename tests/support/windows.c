@@ -166,3 +166,34 @@ void expect_answer(struct store *store, const struct profile *all, const struct 
 		  "from %" PRIu64 " to %" PRIu64 ": got\n%.600s\nnot\n%.600s", query->from_ns,
 		  query->to_ns, got + same, wanted + same);
 }
+
+struct window random_window(uint64_t *seed, struct window_id id, uint64_t start_ns)
+{
+	struct profile *profile = window_random(seed, start_ns);
+	profile_add_sample(profile, (struct sample){.count = 1, .weight = 1});
+	if (!random_below(seed, 8))
+		profile_warn(profile, "warning %" PRIu64, random_below(seed, 3));
+	return (struct window){id, profile};
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+const char *describe_profile(const struct profile *profile)
+{
+	CLEANUP(vec_free) struct string_vec notes = {0};
+	VEC_FOREACH(event, &profile->events)
+		VEC_PUSH(&notes, event->name);
+	VEC_FOREACH(loss, &profile->losses)
+		VEC_PUSH(&notes, format("%" PRIu64 " lost: %s", loss->count, loss->cause));
+	VEC_APPEND(&notes, profile->warnings.items, profile->warnings.count);
+	VEC_SORT(&notes, compare_texts);
+	const char *text = format("%" PRIu64 " to %" PRIu64, profile->start_ns, profile->end_ns);
+	VEC_FOREACH(note, &notes)
+		text = format("%s, %s", text, *note);
+	return format("%s\n%s", text,
+		      windows_describe(profile, &(struct store_query){.resolution_ns = 1,
+								      .all_labels = true}));
+}

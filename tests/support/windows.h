@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "profile/model/window.h"
 #include "store/store.h"
 #include "support/check.h"
 
@@ -21,3 +22,9 @@ void windows_remember(struct profile *all, const struct profile *window);
 char *windows_describe(const struct profile *profile, const struct store_query *query);
 // The store must answer the query as `all` does.
 void expect_answer(struct store *store, const struct profile *all, const struct store_query *query);
+
+// As window_random gives it, with a sample that has neither stack nor labels, and at times a
+// warning.
+struct window random_window(uint64_t *seed, struct window_id id, uint64_t start_ns);
+// All that a profile says, as text that does not depend on the order of anything in it.
+const char *describe_profile(const struct profile *profile);

@@ -1,7 +1,7 @@
 #include "push/wire.h"
 
 #include "base/gzip.h"
-#include "support/fleet.h"
+#include "support/windows.h"
 
 Test(wire, windows_arrive_as_they_left)
 {
