@@ -7,5 +7,5 @@ BENCH_SCRIPTS = $(sort $(wildcard $(BENCH:%=tests/bench/[0-9]*-%.sh)))
 
 bench:
 	$(if $(BENCH_SCRIPTS),,$(error no tests/bench/NN-$(BENCH).sh))
-	+$(call set_up,$(TEST_PACKAGES) accept,all examples $(BENCH_PROGRAMS), \
+	+$(call set_up,$(TEST_ALL_PACKAGES) accept,all examples $(BENCH_PROGRAMS), \
 		BUILD=$(abspath $(BUILD)) scripts/bench.sh $(BENCH_SCRIPTS))

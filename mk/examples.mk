@@ -1,8 +1,9 @@
 # The example programs. Java ones are compiled for JDK 8, so that every JDK runs them.
 
-.PHONY: examples
+.PHONY: examples plain-examples
 
-JAVAC ?= javac
+# Debian's Java runtime holds the compiler too, which spares `make test` the JDK's 72 MB.
+JAVAC ?= java --module jdk.compiler/com.sun.tools.javac.Main
 EXAMPLES := $(BUILD)/examples
 JAVA_EXAMPLES := $(wildcard examples/java/*.java)
 C_EXAMPLES := $(patsubst examples/c/%.c,$(EXAMPLES)/%,$(wildcard examples/c/*.c))
@@ -16,4 +17,6 @@ $(C_EXAMPLES): $(EXAMPLES)/%: examples/c/%.c $(wildcard examples/c/*.h)
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) -Wall -Wextra -Werror -O2 -g -fomit-frame-pointer $< -pthread -o $@
 
-examples: $(EXAMPLES)/java.stamp $(C_EXAMPLES)
+# These need nothing but gcc and a Java runtime. Other files add those that need the JDK.
+plain-examples: $(EXAMPLES)/java.stamp $(C_EXAMPLES)
+examples: plain-examples

@@ -33,7 +33,7 @@ uninstall:
 deb:
 	+$(call set_up,build deb,all manual,BUILD=$(BUILD) packaging/deb/build.sh)
 
-TEST_PROGRAMS += manual
+TEST_ALL_PROGRAMS += manual
 test-e2e: $(MANUAL)
 
 -include $(MANUAL_OBJECTS:.o=.d)

@@ -1,6 +1,6 @@
 # The examples that mix Java and C: the generated Maze, and a launcher that embeds a JVM.
 
-JNI_HOME = $(patsubst %/bin/javac,%,$(realpath $(shell command -v $(JAVAC))))
+JNI_HOME = $(patsubst %/bin/javac,%,$(realpath $(shell command -v javac)))
 JNI_FLAGS = -isystem $(JNI_HOME)/include -isystem $(JNI_HOME)/include/linux
 JNI_CC = $(CC) $(LANGUAGE) $(JNI_FLAGS) -Wall -Wextra -Werror -O2 -g -fomit-frame-pointer
 

@@ -2,7 +2,8 @@
 
 # The lists of packaging/packages/ that each kind of target needs.
 DEMO_PACKAGES := build examples
-TEST_PACKAGES := $(DEMO_PACKAGES) test
+TEST_PACKAGES := build test
+TEST_ALL_PACKAGES := $(DEMO_PACKAGES) test test-all
 
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 GIVE_BACK = if [ -n "$$SUDO_UID" ] && [ "$$(id -u)" = 0 ]; then \

@@ -9,5 +9,5 @@ $(EXAMPLES)/shop.jar: $(wildcard examples/tomcat/*.java)
 	@printf ' %s\n ' $(TOMCAT_JARS) | sed '$$d' >> $(EXAMPLES)/tomcat.manifest
 	jar --create --file $@ --manifest $(EXAMPLES)/tomcat.manifest -C $(EXAMPLES)/tomcat .
 
-TEST_PROGRAMS += $(EXAMPLES)/shop.jar
+TEST_ALL_PROGRAMS += $(EXAMPLES)/shop.jar
 test-e2e: $(EXAMPLES)/shop.jar

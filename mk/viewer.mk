@@ -58,8 +58,8 @@ test-browser: $(BUILD)/smolder $(BUILD)/make-pprof examples $(NODE_TOOLS)
 		$(wildcard $(BROWSER_TESTS:%=tests/browser/%_test.js))
 
 lint: lint-viewer lint-packaging
-TEST_PROGRAMS += $(BUILD)/make-pprof
+TEST_ALL_PROGRAMS += $(BUILD)/make-pprof
 BENCH_PROGRAMS += $(NODE_TOOLS)
-TEST_SUITES += test-browser
+TEST_ALL_SUITES += test-browser
 
 -include $(BUILD)/tests/browser/make_pprof.d

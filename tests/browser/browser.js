@@ -11,7 +11,7 @@ const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60e3);
 export function launchBrowser() {
 	const executablePath = process.env.PATH.split(delimiter)
 		.map(folder => join(folder, 'chromium')).find(existsSync);
-	assert.ok(executablePath, 'chromium is not on PATH: `sudo make test` installs it');
+	assert.ok(executablePath, 'chromium is not on PATH: `sudo make test-all` installs it');
 	return chromium.launch({
 		executablePath,
 		args: ['--disable-gpu', '--disable-quic', '--no-first-run', '--disable-background-networking',

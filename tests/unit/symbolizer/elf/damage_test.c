@@ -65,7 +65,7 @@ Test(elf_damage, other_files_are_refused)
 	struct elf_file *file;
 	expect_error(elf_open(open(temp_file(""), O_RDONLY), -1, "/empty", &file),
 		     "/empty: not an ELF file");
-	run_ok("llvm-mc -triple=i386 -filetype=obj /dev/null -o old");
+	run_ok("clang --target=i386-linux-gnu -c -x c /dev/null -o old");
 	expect_error(elf_open(open(temp_path("old"), O_RDONLY), -1, "/old", &file), "64-bit");
 }
 
