@@ -1,5 +1,6 @@
 // Rankings, outliers and comparisons over a fleet whose costs are known.
 #include "base/clock.h"
+#include "support/cluster.h"
 #include "support/folded.h"
 #include "support/requests.h"
 

@@ -1,5 +1,6 @@
 // Every rate divides by the time that its subject ran, whatever else the range holds.
 #include "base/clock.h"
+#include "support/cluster.h"
 #include "support/requests.h"
 
 #include <inttypes.h>
