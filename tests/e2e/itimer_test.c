@@ -1,7 +1,9 @@
 #include "base/clock.h"
 #include "runtime/hotspot/attach.h"
+#include "support/await.h"
 #include "support/folded.h"
 #include "support/jdk.h"
+#include "support/recorder.h"
 
 #include <signal.h>
 
@@ -55,9 +57,9 @@ JDK_TEST(itimer, keeps_the_profile_of_a_command_that_is_terminated)
 		jdk->home);
 	child_await(&smolder, "Recording itimer");
 	child_await(&smolder, "ready");
-	sleep_ms(500);
 	pid_t pid = atoi(read_text(format("/proc/%d/task/%d/children", smolder.pid, smolder.pid)));
 	cr_assert_gt(pid, 0);
+	await_cpu(pid, 1);
 	kill(pid, SIGTERM);
 	struct outcome outcome = child_wait(&smolder);
 	cr_assert_eq(outcome.status, 128 + SIGTERM, "%s", outcome.err);
@@ -74,9 +76,7 @@ Test(itimer, no_recording_outlives_its_limit_after_sigkill)
 	cr_assert_not_null(name, "%s", listed);
 	expect_contains(listed, "duration=5s");
 
-	uint64_t deadline_ns = clock_monotonic_ns() + 30 * NS_PER_S;
-	while (strstr(list_recordings(&jvm), "smolder-") && clock_monotonic_ns() < deadline_ns)
-		sleep_ms(200);
+	AWAIT(!strstr(list_recordings(&jvm), "smolder-"), "the recording never ended");
 	expect_contains(list_recordings(&jvm), "No available recordings");
 	cr_expect_eq(unlink(format("/tmp/%.*s.jfr", (int)strcspn(name, " "), name)), 0);
 	child_stop(&jvm, SIGTERM);

@@ -1,7 +1,10 @@
 // What goes wrong for a newcomer gets one message, with the remedy, before anything is recorded.
 
+#include "support/await.h"
 #include "support/jdk.h"
 #include "support/recorder.h"
+
+#include <signal.h>
 
 #define SMOLDER_AS_NOBODY "cp $(command -v smolder) . && chmod 755 . && " AS_NOBODY " ./smolder"
 
@@ -66,6 +69,62 @@ Test(mistakes, a_target_that_never_ran)
 	struct outcome outcome = run("smolder -d 200ms %d", sleeper_start());
 	outcome.err = strchr(outcome.err, '\n') + 1; // after "Recording"
 	expect_refusal(outcome, 1, "never ran", "-e wall");
+}
+
+// A start script that waits for a subshell, which waits for the program that does the work.
+static pid_t script_start(pid_t *ret_worker)
+{
+	require_root();
+	struct child script = child_start(
+		"sh -c '($EXAMPLES/burn 300 & echo $! >worker; wait; exec sleep 300); :'");
+	child_await(&script, "ready");
+	run_ok("until [ -s worker ]; do sleep 0.01; done");
+	*ret_worker = atoi(read_text(temp_path("worker")));
+	return script.pid;
+}
+
+static struct outcome record_while_busy(const char *command, pid_t target, pid_t worker)
+{
+	struct child smolder = child_start("smolder %s %d", command, target);
+	child_await(&smolder, strstr(command, "top") ? "Methods by" : "Recording");
+	await_cpu(worker, 0.2);
+	return child_stop(&smolder, SIGINT);
+}
+
+Test(mistakes, a_target_whose_children_do_the_work)
+{
+	pid_t worker, script = script_start(&worker);
+	const char *remedy = format("-p %d,%d", script, worker);
+	struct outcome outcome = record_while_busy("record", script, worker);
+	outcome.err = strchr(outcome.err, '\n') + 1; // after "Recording"
+	expect_contains(outcome.err, format("burn (pid %d)", worker));
+	expect_refusal(outcome, 1, "never ran", remedy);
+
+	outcome = record_while_busy("-e wall", script, worker);
+	cr_expect_eq(outcome.status, 0);
+	expect_contains(outcome.err, remedy);
+	expect_contains(record_while_busy("top", script, worker).out, remedy);
+
+	outcome = record_while_busy(format("-p %d", script), worker, worker);
+	expect_contains(outcome.out, "spin");
+	expect_lacks(outcome.err, "children");
+}
+
+Test(mistakes, children_that_were_busy_only_before_are_not_blamed)
+{
+	pid_t worker, script = script_start(&worker);
+	await_cpu(worker, 0.2);
+	run_ok("kill -STOP %d; until grep -q ') T' /proc/%d/stat; do sleep 0.01; done", worker,
+	       worker);
+	struct outcome outcome = run("smolder -d 200ms %d", script);
+	expect_contains(outcome.err, "-e wall");
+	expect_lacks(outcome.err, "children");
+
+	// Its parent, which reaps it, gets its CPU time of before as well.
+	struct child recorder = recorder_start("%d", script);
+	kill(worker, SIGKILL);
+	AWAIT(kill(worker, 0) != 0, "the worker was never reaped");
+	expect_lacks(child_stop(&recorder, SIGINT).err, "children");
 }
 
 Test(mistakes, doctor_passes_a_sound_host_and_jvm)

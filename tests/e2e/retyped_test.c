@@ -46,6 +46,47 @@ Test(retyped, from_perf)
 	expect_contains(run("smolder record -o perf.data -p %d", pid).err, "use -f perf.data");
 }
 
+// In a namespace of its own, in case it is accepted.
+static void expect_all_refused(const char *arguments, const char *remedy)
+{
+	struct outcome outcome = run(ALONE "timeout 20 smolder %s", arguments);
+	cr_expect_eq(outcome.status, 2, "%s: %s", arguments, outcome.err);
+	expect_contains(outcome.err, "every process");
+	expect_contains(outcome.err, remedy);
+}
+
+Test(retyped, all_processes_does_not_swallow_a_narrower_target)
+{
+	require_root();
+	expect_all_refused("--all -d 0.1 1", "-e cpu,wall");
+	expect_all_refused("-a -d 0.1 1", "--ann");
+	expect_all_refused("record -ag -p 1 -- true", "leave out -a");
+	expect_all_refused("-a --name timeout -d 0.1", "leave out -a");
+	expect_all_refused("record -a --cgroup / -- true", "leave out -a");
+	expect_all_refused("top -a -d 0.1 1", "leave out -a");
+	expect_all_refused("agent --store store --listen none -a 1", "leave out -a");
+}
+
+Test(retyped, a_thread_id_says_that_it_selects_the_whole_process)
+{
+	require_root();
+	pid_t pid = jdk_start(jdk_default(), "Sleeps").pid;
+	pid_t tid = atoi(run_ok("ls /proc/%d/task | grep -vx %d | head -n 1", pid, pid));
+	const char *record = "smolder record -e wall -d 0.1 -t";
+	const char *warned = run("%s %d", record, tid).err;
+	expect_contains(warned, format("%d is a thread of process %d", tid, pid));
+	expect_contains(warned, format("--where tid=%d", tid));
+	expect_lacks(run("%s %d --where tid=%d", record, tid, tid).err, "is a thread of");
+	expect_lacks(run("%s %d", record, pid).err, "is a thread of");
+}
+
+Test(retyped, user_says_that_it_selects_no_processes)
+{
+	require_root();
+	expect_contains(run(ALONE "smolder -a --user nobody -d 0.1").err, "--user does not select");
+	expect_lacks(run(ALONE "smolder -a --user nobody -- true").err, "--user does not select");
+}
+
 Test(retyped, record_writes_the_formats_of_other_tools)
 {
 	require_root();

@@ -1,6 +1,6 @@
 // `top` in a real terminal: a tmux server of the test's own.
-#include "base/clock.h"
 #include "base/text.h"
+#include "support/await.h"
 #include "support/child.h"
 #include "support/folded.h"
 
@@ -28,12 +28,10 @@ static void open_terminal(const char *arguments)
 
 static const char *await_screen(const char *pattern)
 {
-	for (uint64_t deadline_ns = clock_monotonic_ns() + 60 * NS_PER_S;; sleep_ms(50)) {
-		const char *screen = run_ok(TMUX "capture-pane -p");
-		if (text_matches(screen, pattern))
-			return screen;
-		cr_assert_lt(clock_monotonic_ns(), deadline_ns, "never '%s':\n%s", pattern, screen);
-	}
+	const char *screen;
+	AWAIT(text_matches(screen = run_ok(TMUX "capture-pane -p"), pattern), "never '%s':\n%s",
+	      pattern, screen);
+	return screen;
 }
 
 static const char *press(const char *keys, const char *pattern)

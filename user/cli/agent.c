@@ -52,7 +52,7 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 		err = error_hint(
 			error_usage("the agent runs no command"),
 			"it finds programs as they start; --name and --cgroup select some");
-	err = err ?: target_add_operands(target, &arguments.operands);
+	err = err ?: target_complete(target, &arguments.operands, &(struct string_vec){0});
 	if (err)
 		return err;
 	target->all |= target_is_empty(target);

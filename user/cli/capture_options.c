@@ -3,6 +3,8 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/output.h"
+#include "record/event_case.h"
 #include "record/recorder.h"
 
 #define MAX_FREQUENCY 100000
@@ -22,11 +24,52 @@ static struct error *add_pids(struct target *target, const char *list)
 	return NULL;
 }
 
-struct error *target_add_operands(struct target *target, const struct string_vec *operands)
+// Targets add up, so -a would swallow the other one. People who type both mean something else: to
+// async-profiler --all is all events and -a is annotations, and perf needs -a beside --cgroup.
+static struct error *refuse_all_beside_another(const struct target *target)
+{
+	const char *other = target->pids.count ? "a pid"
+			    : target->name     ? "--name"
+			    : target->cgroup   ? "--cgroup"
+					       : NULL;
+	if (!target->all || !other)
+		return NULL;
+	return error_hint(
+		error_usage("-a (--all) selects every process, so it cannot stand beside %s",
+			    other),
+		"leave out -a to record only that target; async-profiler's --all is "
+		"`-e cpu,wall,lock,alloc` here, and its -a is --ann");
+}
+
+// perf's `-t TID` records one thread, but here -t is a flag and a thread's id names its process.
+static void warn_of_thread_ids(const struct target *target, const struct string_vec *where)
+{
+	VEC_FOREACH(condition, where)
+		if (text_starts_with(*condition, LABEL_TID "="))
+			return;
+	VEC_FOREACH(id, &target->pids) {
+		pid_t pid = 0;
+		if (error_discard(target_find_process(*id, &pid)) || pid == *id)
+			continue;
+		CLEANUP(error_destroy)
+		struct error *warning = error_hint(
+			error_create(
+				"%d is a thread of process %d, and all of that process is recorded",
+				*id, pid),
+			"`--where tid=%d` shows that thread alone", *id);
+		output_warning(warning);
+	}
+}
+
+struct error *target_complete(struct target *target, const struct string_vec *operands,
+			      const struct string_vec *where)
 {
 	struct error *err = NULL;
 	VEC_FOREACH(operand, operands)
 		err = err ?: add_pids(target, *operand);
+	err = err ?: refuse_all_beside_another(target);
+	if (!err)
+		warn_of_thread_ids(target, where);
 	return err;
 }
 
@@ -53,13 +96,16 @@ const struct option_group target_option_group = {
 	"Target",
 	(const struct option_spec[]){
 		{"pid", 'p', "PID,PID", "these processes; plain PID arguments do the same",
-		 .parse = parse_pids, .takes_operands = true},
+		 .parse = parse_pids, .takes_operands = true, .rivals = WORDS("all")},
 		{"name", 0, "REGEX", "processes whose name, main class or jar matches",
-		 FILLS_STRING(struct capture_options, target.name), .once = true},
+		 FILLS_STRING(struct capture_options, target.name), .once = true,
+		 .rivals = WORDS("all")},
 		{"cgroup", 0, "PATH", "a cgroup (v2) and its descendants",
-		 FILLS_STRING(struct capture_options, target.cgroup), .once = true},
+		 FILLS_STRING(struct capture_options, target.cgroup), .once = true,
+		 .rivals = WORDS("all")},
 		{"all", 'a', NULL, "every process that this pid namespace sees",
-		 FILLS_FLAG(struct capture_options, target.all)},
+		 FILLS_FLAG(struct capture_options, target.all),
+		 .rivals = WORDS("pid", "name", "cgroup")},
 		{0},
 	},
 };
@@ -94,7 +140,7 @@ const struct option_group capture_option_group = {
 		 "from `smolder list`; EVENT@INTERVAL sets its interval.\n"
 		 "alloc, exceptions and user probes set breakpoints in\n"
 		 "the target; itimer attaches and runs Flight Recorder",
-		 .parse = parse_events, .once = true},
+		 .parse = parse_events, .once = true, .fix_case = events_fix_case},
 		{"interval", 'i', "INTERVAL",
 		 "between samples of the first event, in its unit:\n10ms, 512k, 1000",
 		 FILLS_STRING(struct capture_options, interval), .rivals = WORDS("frequency")},

@@ -3,6 +3,9 @@
 #include "base/text.h"
 #include "base/text_file.h"
 
+#include <ctype.h>
+
+#define QUOTING_HINT "if the '#' belongs to the value, put the whole value in double quotes"
 #define MAX_CONFIG_BYTES (1 << 20)
 
 const struct option_group config_options = {
@@ -16,17 +19,55 @@ const struct option_group config_options = {
 	},
 };
 
-static struct error *parse_value(char *text, const char **ret)
+static bool is_quoted(const char *text)
+{
+	return text[0] == '"' && text_ends_with(text + 1, "\"");
+}
+
+static bool has_open_quote(const char *text, const char *end)
+{
+	bool open = false;
+	for (; text < end; text++)
+		open ^= *text == '"';
+	return open;
+}
+
+// The first '#' at or after `from` that starts `text` or follows a blank, or NULL.
+static char *find_hash(const char *text, char *from)
+{
+	char *hash = strchr(from, '#');
+	while (hash && hash > text && !isblank((unsigned char)hash[-1]))
+		hash = strchr(hash + 1, '#');
+	return hash;
+}
+
+// Quotes have no escapes, so a text that starts and ends with one may hold more of them. There, a
+// comment must stand apart from its '#', and its own quotes must come in pairs.
+static bool starts_comment(const char *text, const char *hash)
+{
+	if (has_open_quote(text, hash))
+		return false;
+	return !is_quoted(text) ||
+	       (isblank((unsigned char)hash[1]) && !has_open_quote(hash, strchr(hash, '\0')));
+}
+
+// Cuts off the comment and the quotes, in place.
+static struct error *parse_value(char *text, char **ret)
 {
 	text = text_file_trim(text);
-	size_t length = strlen(text);
-	if (length >= 2 && text[0] == '"' && text[length - 1] == '"') {
-		text[length - 1] = '\0';
+	char *comment = find_hash(text, text);
+	while (comment && !starts_comment(text, comment))
+		comment = find_hash(text, comment + 1);
+	if (comment)
+		*comment = '\0';
+	text = text_file_trim(text);
+	if (is_quoted(text)) {
+		*strrchr(text, '"') = '\0';
 		text++;
-	} else if (*text == '#' || strstr(text, " #") || strstr(text, "\t#")) {
+	} else if (find_hash(text, text)) {
 		return error_hint(
-			error_usage("a comment takes a whole line"),
-			"if the '#' belongs to the value, put the value in double quotes");
+			error_usage("this '#' may start a comment or belong to the value"),
+			QUOTING_HINT);
 	}
 	*ret = text;
 	return NULL;
@@ -56,36 +97,59 @@ static bool is_overridden(const struct layers *layers, const struct option_spec 
 	return option->once && is_given(layers, option->name);
 }
 
+static void fix_case(const struct option_spec *option, char *value)
+{
+	if (option->fix_case)
+		option->fix_case(value);
+	for (const char *const *choice = option->choices; choice && *choice; choice++)
+		if (strcasecmp(value, *choice) == 0)
+			memcpy(value, *choice, strlen(value) + 1);
+}
+
+// `text` is what follows the '=', or NULL.
 static struct error *apply_option(const struct option_group *group, void *state,
 				  const struct option_spec *option, char *text)
 {
-	const char *value = NULL;
+	bool has_hash = text && strchr(text, '#');
+	char *value = NULL;
 	struct error *err = text ? parse_value(text, &value) : NULL;
 	if (err)
 		return err;
-	if (option->value)
-		return value && *value
-			       ? option_set(group, option, state, value)
-			       : error_usage("%s needs a value: %s", option->name, option->value);
-	if (!value || text_equals(value, "true"))
-		return option_set(group, option, state, NULL);
-	return text_equals(value, "false") ? NULL
-					   : error_usage("%s is true or false", option->name);
+	if (!option->value) {
+		if (!value || strcasecmp(value, "true") == 0)
+			return option_set(group, option, state, NULL);
+		return strcasecmp(value, "false") == 0
+			       ? NULL
+			       : error_usage("%s is true or false", option->name);
+	}
+	if (!value || !*value) {
+		err = error_usage("%s needs a value: %s", option->name, option->value);
+		return has_hash ? error_hint(err, QUOTING_HINT) : err;
+	}
+	fix_case(option, value);
+	return option_set(group, option, state, value);
 }
 
 static struct error *apply_line(const struct layers *layers, char *line)
 {
-	const char *name = text_file_trim(strsep(&line, "="));
-	if (*name == '#' || (!*name && !line))
+	// No name holds a '#', so one that comes before the '=' starts a comment.
+	char *end = line + strcspn(line, "=#");
+	char *text = *end == '=' ? end + 1 : NULL;
+	*end = '\0';
+	const char *name = text_file_trim(line);
+	if (!*name && !text)
 		return NULL;
 	const struct option_group *const *groups = layers->command->groups;
-	for (size_t i = 0; groups[i]; i++)
-		for (const struct option_spec *option = groups[i]->options; option->name; option++)
-			if (groups[i] != &config_options && text_equals(option->name, name))
-				return is_overridden(layers, option)
-					       ? NULL
-					       : apply_option(groups[i], layers->states[i], option,
-							      line);
+	for (size_t i = 0; groups[i]; i++) {
+		for (const struct option_spec *option = groups[i]->options; option->name;
+		     option++) {
+			if (groups[i] == &config_options || strcasecmp(option->name, name) != 0)
+				continue;
+			if (is_overridden(layers, option))
+				return NULL;
+			return apply_option(groups[i], layers->states[i], option, text);
+		}
+	}
 	// Without an '=' the name runs on into the value, which may hold a password.
 	int length = (int)strcspn(name, " \t:");
 	return error_hint(name[length] ? error_usage("no '=' follows '%.*s'", length, name)

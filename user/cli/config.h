@@ -1,6 +1,6 @@
 // Reads the config file, which has a line `NAME = VALUE` for each option, or `NAME` alone for a
-// flag. The commands `agent` and `serve` call this module on the main thread, in place of
-// command_parse.
+// flag. Names may have any letter case, and a '#' after a blank starts a comment. The commands
+// `agent` and `serve` call this module on the main thread, in place of command_parse.
 #pragma once
 
 #include "cli/command.h"

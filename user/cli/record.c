@@ -11,14 +11,19 @@ static struct error *write_profile(struct recording *recording, const struct out
 	if (err)
 		return err;
 	profile_set_property(profile, PROPERTY_PROCESS, recording->title);
-	if (profile->samples.count)
+	if (profile->samples.count) {
+		CLEANUP(error_destroy)
+		struct error *children = busy_children_check(&recording->children);
+		if (children)
+			output_warning(children);
 		return outputs_write(outputs, profile, view);
+	}
 	output_warnings(profile);
 	err = recording_explain_no_samples(recording, profile);
 	if (!recording->launch.pid)
 		return err;
 	// The command's own status counts for more than its being too brief to sample.
-	error_print(err, "warning", stderr);
+	output_warning(err);
 	error_destroy(err);
 	return NULL;
 }
@@ -52,7 +57,7 @@ static struct error *run(int argc, char **argv, int *status)
 	void *states[] = {&recording.options, &recording.options, &recording.timing, &outputs,
 			  &view};
 	struct error *err = command_parse(&record_command, states, argc, argv, &arguments);
-	err = err ?: recording_take_arguments(&recording, &arguments);
+	err = err ?: recording_take_arguments(&recording, &arguments, &view);
 	err = err ?: record(&recording, &outputs, &view);
 	recording_end(&recording, err, status);
 	return err;

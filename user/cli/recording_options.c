@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "cli/command.h"
+#include "cli/output.h"
 
 const struct option_group timing_option_group = {
 	"Timing",
@@ -34,11 +35,24 @@ static void show_progress(const struct recording_progress *progress)
 			(progress->left_ns + NS_PER_S - 1) / NS_PER_S);
 }
 
-struct error *recording_take_arguments(struct recording *recording,
-				       const struct arguments *arguments)
+// It reads like perf's --uid, which selects the processes of a user.
+static void warn_of_unused_user(void)
 {
-	struct error *err = target_add_operands(&recording->options.target, &arguments->operands);
+	CLEANUP(error_destroy)
+	struct error *warning = error_hint(
+		error_create("--user does not select processes; it only says who runs a COMMAND"),
+		"for one user's processes, write `-p $(pgrep -d, -u USER)`");
+	output_warning(warning);
+}
+
+struct error *recording_take_arguments(struct recording *recording,
+				       const struct arguments *arguments, const struct view *view)
+{
+	struct error *err =
+		target_complete(&recording->options.target, &arguments->operands, &view->where);
 	err = err ?: recording_prepare(recording, arguments->after_dashes);
+	if (!err && recording->timing.user && !recording->launch.pid)
+		warn_of_unused_user();
 	// A command's own output would run into the progress line.
 	if (isatty(STDERR_FILENO) && !recording->launch.pid)
 		recording->show_progress = show_progress;

@@ -20,6 +20,7 @@ struct top {
 	struct recent_windows seconds;
 	struct profile *shown; // the sum of them, unless paused
 	struct profile *notes; // every warning so far
+	char *busy_children;   // says that the target's children do the work, or is NULL
 	struct top_table *table;
 	struct top_screen *screen; // NULL without a terminal
 	bool paused, quit, target_ended;
@@ -32,6 +33,7 @@ static void cleanup_top_clear(struct top *top)
 	recent_windows_clear(&top->seconds);
 	profile_destroy(top->shown);
 	profile_destroy(top->notes);
+	free(top->busy_children);
 	top_choice_clear(&top->choice);
 	view_clear(&top->view);
 	recording_clear(&top->recording);
@@ -53,8 +55,21 @@ static struct error *rebuild(struct top *top)
 	return top_table_create(top->shown, &top->view, &top->choice, &top->table);
 }
 
+// It is said once, because its figures change with each second.
+static void note_busy_children(struct top *top)
+{
+	CLEANUP(error_destroy)
+	struct error *warning =
+		top->busy_children ? NULL : busy_children_check(&top->recording.children);
+	if (!warning)
+		return;
+	top->busy_children = xasprintf("Children do the work: %s.", warning->hint);
+	profile_warn(top->notes, "%s; %s", warning->message, warning->hint);
+}
+
 static struct error *add_second(struct top *top, struct profile *second)
 {
+	note_busy_children(top);
 	VEC_FOREACH(warning, &second->warnings)
 		profile_warn(top->notes, "%s", *warning);
 	// A wait's self time is in the JDK's few ways to block, which says little.
@@ -75,6 +90,8 @@ static const char *explain_no_rows(const struct top *top)
 		return "No callers.";
 	if (view_selects(&top->view))
 		return "No samples that the view options select.";
+	if (top->busy_children)
+		return top->busy_children;
 	if (event_holds_waits(&top->shown->events.items[top->choice.event]))
 		return "No waits but idle ones.";
 	return "No samples yet. If the target is not busy, -e wall shows what it waits for.";
@@ -207,7 +224,7 @@ static struct error *start(struct top *top, const struct arguments *arguments)
 	top->seconds.limit = top->window_ns / NS_PER_S;
 	top->recording.needs_windows = true;
 	top->recording.options.lines = top->view.lines;
-	struct error *err = recording_take_arguments(&top->recording, arguments);
+	struct error *err = recording_take_arguments(&top->recording, arguments, &top->view);
 	err = err ?: recording_start(&top->recording);
 	return err || !isatty(STDOUT_FILENO) ? err : top_screen_create(&top->screen);
 }

@@ -16,6 +16,7 @@
 void recording_clear(struct recording *recording)
 {
 	recorder_destroy(recording->recorder);
+	busy_children_clear(&recording->children);
 	launch_clear(&recording->launch);
 	VEC_FREE(&recording->options.target.pids);
 	free(recording->title);
@@ -164,6 +165,7 @@ static struct error *await_delay(struct recording *recording)
 
 static struct error *start_sampling(struct recording *recording)
 {
+	busy_children_watch(&recording->children, &recording->options.target);
 	return recording->recorder->kind->start(recording->recorder);
 }
 
@@ -195,8 +197,8 @@ struct error *recording_stop(struct recording *recording, struct profile **ret)
 	return recorder->kind->stop(recorder, ret);
 }
 
-struct error *recording_explain_no_samples(const struct recording *recording,
-					   const struct profile *profile)
+static struct error *explain_no_samples(const struct recording *recording,
+					const struct profile *profile)
 {
 	const struct event *event = &profile->events.items[0];
 	struct quantity_text window = duration_format(profile->end_ns - profile->start_ns);
@@ -208,6 +210,18 @@ struct error *recording_explain_no_samples(const struct recording *recording,
 				       recording->title, window.text,
 				       duration_format(event->period).text),
 			  "`-e wall` shows what it waits for; a smaller -i catches brief runs");
+}
+
+struct error *recording_explain_no_samples(const struct recording *recording,
+					   const struct profile *profile)
+{
+	struct error *err = explain_no_samples(recording, profile);
+	struct error *children = busy_children_check(&recording->children);
+	if (!children)
+		return err;
+	children = error_wrap(children, "%s", err->message);
+	error_destroy(err);
+	return children;
 }
 
 void recording_await_command(struct recording *recording)

@@ -3,6 +3,7 @@
 // `top` call this module, on the main thread.
 #pragma once
 
+#include "record/busy_children.h"
 #include "record/launch.h"
 #include "record/recorder.h"
 
@@ -32,6 +33,7 @@ struct recording {
 	struct launch launch;
 	char *title;
 	struct recorder *recorder;
+	struct busy_children children;
 	int signal_fd;
 	bool interrupted;
 };

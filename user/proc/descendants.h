@@ -1,0 +1,16 @@
+// Reads the tree of processes below one process, and their CPU times, from /proc. It needs no
+// privileges. record/busy_children.c calls it; it keeps no state, so any thread may.
+#pragma once
+
+#include "proc/process.h"
+
+// Appends the children of all its threads, their children, and so on. Parents come first.
+void process_list_descendants(pid_t pid, struct pid_vec *pids);
+
+// Both are whole clock ticks of 10 ms, and 0 for a process that has gone.
+struct process_times {
+	uint64_t own_ns;    // of all its threads
+	uint64_t reaped_ns; // of the children that it has waited for
+};
+
+struct process_times process_read_times(pid_t pid);
