@@ -6,6 +6,7 @@
 #include <ctype.h>
 
 #define QUOTING_HINT "if the '#' belongs to the value, put the whole value in double quotes"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define MAX_CONFIG_BYTES (1 << 20)
 
 const struct option_group config_options = {
@@ -64,6 +65,10 @@ static struct error *parse_value(char *text, char **ret)
 	if (is_quoted(text)) {
 		*strrchr(text, '"') = '\0';
 		text++;
+	} else if (text_starts_with(text, NO_BREAK_SPACE) || strstr(text, NO_BREAK_SPACE "#")) {
+		return error_hint(
+			error_usage("a no-break space (U+00A0) would become part of the value"),
+			"type a plain space in its place");
 	} else if (find_hash(text, text)) {
 		return error_hint(
 			error_usage("this '#' may start a comment or belong to the value"),

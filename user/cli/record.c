@@ -42,7 +42,8 @@ static struct error *record(struct recording *recording, struct outputs *outputs
 	if (err)
 		return err;
 	// Scripts can wait for this line.
-	fprintf(stderr, "Recording %s of ", options->events ?: "cpu");
+	fprintf(stderr, "Recording %s of ",
+		options->events ?: event_descriptor_with(TRAIT_DEFAULT)->name);
 	escape_terminal(stderr, recording->title);
 	fputc('\n', stderr);
 	return recording_run_to_end(recording) ?: write_profile(recording, outputs, view);

@@ -40,15 +40,16 @@ static struct error *parse_interval(const struct capture_options *options, uint6
 	uint64_t interval_ns =
 		options->frequency ? NS_PER_S / options->frequency : event->default_interval;
 	struct error *err = text ? duration_parse(text, 1, &interval_ns) : NULL;
+	if (!err && text && interval_ns < 10 * NS_PER_US)
+		err = error_hint(error_usage("'%s' is less than 10us", text),
+				 "a bare number counts nanoseconds: add a unit, as in 10ms");
 	if (err)
 		return error_wrap(err, "bad interval for '%s'", event->name);
 	*ret_ms = interval_ns / NS_PER_MS;
 	if (*ret_ms)
 		return NULL;
-	bool lacks_unit = text && !text[strspn(text, "0123456789")];
 	return error_hint(error_usage("Flight Recorder samples at most every millisecond"),
-			  "give itimer an interval of 1ms or more%s",
-			  lacks_unit ? "; a bare number counts nanoseconds" : "");
+			  "give itimer an interval of 1ms or more");
 }
 
 static void destroy(struct recorder *recorder)

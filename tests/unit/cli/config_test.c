@@ -106,6 +106,13 @@ Test(config, a_hash_that_may_be_either_is_refused)
 	expect_error(parse("store = #1\n", NULL, NULL), "double quotes");
 }
 
+Test(config, a_pasted_no_break_space_is_named)
+{
+	expect_error(parse("store =\u00a0/srv/a\n", NULL, NULL), ":1: a no-break space");
+	expect_error(parse("store = /srv/a\u00a0# big\n", NULL, NULL), ":1: a no-break space");
+	expect_store("store = /srv/a\u00a0b\n", "/srv/a\u00a0b");
+}
+
 Test(config, keys_and_fixed_words_may_have_any_case)
 {
 	assert_ok(parse("Max-Size = 2M\nSTORE = /Srv\nWakers = TRUE\nALL = False\njava = PerfMap\n",
