@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// Decides which tasks are followed: those that the loader orders, and all that they start.
+// Decides which tasks are followed: those that the loader asks for, and all that they start.
 
 #include "bpf/thread.h"
 
@@ -77,42 +77,58 @@ INLINE void start_timing(struct thread *thread, const struct task_struct *task, 
 {
 	thread = take_slot(thread, task);
 	*may_be_timed(task) = true;
-	thread->since_ns = bpf_ktime_get_ns();
-	thread->woken_ns = 0; // the wake-up hook does not ask whether a thread is timed
-	thread->phase = phase;
+	timelines_start(thread, phase, task_runtime_ns(task), bpf_ktime_get_ns());
+	COMPILER_BARRIER();
 	thread->timed = true;
 }
 
+// If the thread is switched before it is timed, the next hook notices that and makes up for it.
 INLINE enum phase current_phase(struct task_struct *task)
 {
-	struct task_struct___smp *smp = (void *)task;
-	if (bpf_core_field_exists(smp->on_cpu) && BPF_CORE_READ_BITFIELD_PROBED(smp, on_cpu))
+	if (task_is_on_cpu(task))
 		return PHASE_RUNNING;
 	return task->__state ? PHASE_BLOCKED : PHASE_RUNNABLE;
 }
 
-// Carries out the orders, on threads that exist already.
+// Sends the last report on the current thread. Without that, the loader never learns of its time
+// since its last sample.
+static __noinline void stop_timing(struct thread *thread, struct task_struct *task)
+{
+	struct thread_report report;
+	// The thread can be preempted here, but hardly twice.
+	for (int tries = 0; tries < 2; tries++) {
+		__builtin_memset(&report, 0, sizeof(report));
+		if (report_fill(&report, MESSAGE_THREAD_END, thread, task, bpf_ktime_get_ns()))
+			break;
+	}
+	thread->timed = false;
+	if (!message_send(&report, sizeof(report), false))
+		__sync_fetch_and_add(&control.losses[EVENT_WAIT].count, 1);
+}
+
+// Applies the pending target changes to the threads that exist already.
 SEC("iter/task")
 int adopt(struct bpf_iter__task *ctx)
 {
 	struct task_struct *task = ctx->task;
 	if (!task || task->flags & PF_EXITING)
 		return 0;
-	const __u32 *ordered =
+	const __u32 *pending =
 		bpf_map_lookup_elem(&target_changes, &(__u32){visible_id(task->group_leader)});
-	__u32 order = (ordered ? *ordered : 0) | (settings.follow_all ? TARGET_FOLLOW : 0);
-	if (order & TARGET_RELEASE) {
+	__u32 change = (pending ? *pending : 0) | (settings.follow_all ? TARGET_FOLLOW : 0);
+	if (change & TARGET_RELEASE) {
 		bpf_task_storage_delete(&threads, task);
 		leave_slot(task, task->pid);
 	}
-	if (!(order & TARGET_FOLLOW))
+	if (!(change & TARGET_FOLLOW))
 		return 0;
 	struct thread *thread = thread_of(task) ?: follow(task);
 	if (!thread)
 		return 0;
-	if (!thread->timed && (settings.time_all || order & TARGET_TIME))
+	if (!thread->timed && (settings.time_all || change & TARGET_TIME))
 		start_timing(thread, task, current_phase(task));
-	if (thread->tid == thread->pid) {
+	// A process lives on after its main thread has exited. Each other thread then announces it.
+	if (thread->tid == thread->pid || task->group_leader->flags & PF_EXITING) {
 		struct message_header header;
 		header_fill(&header, MESSAGE_IMAGE, thread, task, bpf_ktime_get_ns());
 		bpf_seq_write(ctx->meta->seq, &header, sizeof(header));
@@ -153,8 +169,13 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_id)
 	}
 	if (!thread)
 		return 0;
+	// To the loader, one thread ends here and another begins.
+	bool changes_id = thread->timed && old_id != task->pid;
+	if (changes_id)
+		stop_timing(thread, task);
 	learn_ids(thread, task);
-	thread->phase = PHASE_RUNNING; // the old main thread's last switch was under `old_id`
+	if (changes_id)
+		start_timing(thread, task, PHASE_RUNNING);
 	struct message_header header;
 	header_fill(&header, MESSAGE_IMAGE, thread, task, bpf_ktime_get_ns());
 	message_send(&header, sizeof(header), false);
@@ -167,16 +188,13 @@ int BPF_PROG(on_exit, struct task_struct *task)
 	struct thread *thread = thread_of(task);
 	if (!thread)
 		return 0;
-	struct thread_report report = {0};
-	report_fill(&report, MESSAGE_THREAD_END, thread, task, bpf_ktime_get_ns());
 	if (thread->timed)
-		message_send(&report, sizeof(report), false);
-	thread->timed = false;
+		stop_timing(thread, task);
+	struct message_header header;
+	header_fill(&header, MESSAGE_PROCESS_END, thread, task, bpf_ktime_get_ns());
 	leave_slot(task, task->pid);
-	if (!task->signal->live.counter) {
-		report.header.type = MESSAGE_PROCESS_END;
-		message_send(&report.header, sizeof(report.header), false);
-	}
+	if (!task->signal->live.counter)
+		message_send(&header, sizeof(header), false);
 	return 0;
 }
 

@@ -3,6 +3,9 @@
 
 #include "bpf/registers.h"
 
+// The loader's read ends early or with EAGAIN, and its next read starts with the same task.
+#define ITERATOR_RETRY 1
+
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(max_entries, 1);
@@ -20,12 +23,13 @@ int scan_open_waits(struct bpf_iter__task *ctx)
 	struct open_wait *wait = bpf_map_lookup_elem(&open_wait_scratch, &(__u32){0});
 	if (!thread || !wait)
 		return 0;
-	__u64 since_ns = thread->since_ns;
-	if (thread->phase == PHASE_RUNNING || since_ns > control.edge_ns ||
-	    since_ns == thread->waits_scanned_ns)
+	bool on_cpu = task_is_on_cpu(task);
+	__u64 now_ns = bpf_ktime_get_ns();
+	__u64 since_ns = departure_ns(thread, task_runtime_ns(task), now_ns);
+	if (on_cpu || since_ns > control.edge_ns || since_ns == thread->waits_scanned_ns)
 		return 0;
 
-	header_fill(&wait->header, MESSAGE_OPEN_WAIT, thread, task, bpf_ktime_get_ns());
+	header_fill(&wait->header, MESSAGE_OPEN_WAIT, thread, task, now_ns);
 	identity_fill(&wait->thread, thread, task);
 	wait->since_ns = since_ns;
 	if (walk_start_fill(&wait->start, thread, task) != WALK_RUNNING)
@@ -48,11 +52,12 @@ int report(struct bpf_iter__task *ctx)
 	struct thread *thread = task ? timed_thread_of(task) : 0;
 	if (!thread)
 		return 0;
-	struct thread_report accounting = {0};
-	report_fill(&accounting, MESSAGE_THREAD_REPORT, thread, task, control.edge_ns);
-	// The loader pays for the open wait on the long timelines, so its end has to go there too.
-	if (accounting.since_ns)
+	struct thread_report message = {0};
+	if (!report_fill(&message, MESSAGE_THREAD_REPORT, thread, task, control.edge_ns))
+		return ITERATOR_RETRY;
+	// The loader puts the open wait on the long timelines, so its end has to go there too.
+	if (message.since_ns)
 		thread->split = true;
-	bpf_seq_write(ctx->meta->seq, &accounting, sizeof(accounting));
+	bpf_seq_write(ctx->meta->seq, &message, sizeof(message));
 	return 0;
 }

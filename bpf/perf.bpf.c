@@ -2,19 +2,7 @@
 // Samples on a perf event: the CPU clock, a software event or a hardware counter.
 
 #include "bpf/sample.h"
-
-// The thread's CPU samples share its measured running time: each pays for what came before it.
-INLINE void take_running_time(struct thread *thread, __u64 now_ns, struct time_interval *stretch)
-{
-	__u64 *sampled_ns = &thread->sampled_ns[TIMELINE_RUNNING];
-	__u64 end_ns = thread->total_ns[TIMELINE_RUNNING];
-	if (thread->phase == PHASE_RUNNING)
-		end_ns += recorded_ns(thread->since_ns, now_ns);
-	if (end_ns <= *sampled_ns)
-		return;
-	*stretch = (struct time_interval){end_ns, end_ns - *sampled_ns, TIMELINE_RUNNING};
-	*sampled_ns = end_ns;
-}
+#include "bpf/scheduler.h"
 
 // The cookie is the event's index.
 SEC("perf_event")
@@ -32,7 +20,7 @@ int on_perf_event(struct bpf_perf_event_data *ctx)
 	if (!scratch)
 		return 0;
 	if (event == settings.running_event && thread->timed)
-		take_running_time(thread, now_ns, &scratch->sample.intervals[0]);
+		scheduler_sample_running(thread, &scratch->sample);
 	bool in_user_code = (__s64)ctx->regs.pc >= 0;
 	sample_finish(scratch, (in_user_code || sample_kernel_stack(ctx, scratch)) &&
 				       sample_user_stack(scratch->slot, false));

@@ -1,34 +1,11 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// What BPF keeps for each followed thread. Having this state is what makes a task a target.
+// Finds the state that BPF keeps for each followed thread, and fills in the parts of messages that
+// describe a thread. Having this state is what makes a task a target. Every BPF program uses it.
 #pragma once
 
 #include "bpf/program.h"
 
-// Most context switches touch only the first cache line.
-struct thread {
-	bool timed;   // the rest is kept up
-	bool newborn; // it has not run yet, so it has no user stack
-	bool due;     // the wait that just ended is to be sampled
-	bool has_waker;
-	bool split; // a window's edge has cut the open wait
-	__u8 phase;
-	__u8 slowdown;	    // the interval is this power of two longer than asked for
-	__u64 since_ns;	    // when it last got or left a CPU
-	__u64 woken_ns;	    // its last wake-up since it left a CPU, or 0
-	__u64 points_ns[2]; // the next sampling points on the two short timelines
-	__u64 total_ns[TIMELINE_COUNT];
-
-	__u64 sampled_ns[TIMELINE_COUNT];
-	__u32 pid, tid, inner_tid;
-	__u64 waits_scanned_ns; // `since_ns` of the last wait that the loader was told of
-	// For the sample that is due
-	struct time_interval intervals[2];
-	__u64 wait_since_ns;
-	struct stack_ids waker;
-	__u64 padding[5];
-};
-
-_Static_assert(sizeof(struct thread) % 64 == 0, "slots must start on a cache line");
+#include "bpf/timelines.h"
 
 struct {
 	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
@@ -94,32 +71,19 @@ INLINE struct thread *timed_thread_of(struct task_struct *task)
 	return thread && thread->timed ? thread : 0;
 }
 
-// The part of [from, to) that lies in the recording.
-INLINE __u64 recorded_ns(__u64 from_ns, __u64 to_ns)
+// The kernel's count of the task's CPU time. It leaves out steal time, and on some kernels
+// interrupts. It is exact at a context switch, and in between the scheduler's tick updates it.
+INLINE __u64 task_runtime_ns(const struct task_struct *task)
 {
-	__u64 start_ns = control.start_ns, stop_ns = control.stop_ns;
-	from_ns = from_ns > start_ns ? from_ns : start_ns;
-	to_ns = to_ns < stop_ns ? to_ns : stop_ns;
-	return to_ns > from_ns ? to_ns - from_ns : 0;
+	return task->se.sum_exec_runtime;
 }
 
-INLINE __u64 thread_runnable_since(const struct thread *thread, __u64 now_ns)
+INLINE bool task_is_on_cpu(struct task_struct *task)
 {
-	__u64 woken_ns = thread->woken_ns;
-	if (thread->phase == PHASE_RUNNABLE || (woken_ns && woken_ns < thread->since_ns))
-		return thread->since_ns;
-	return woken_ns && woken_ns < now_ns ? woken_ns : now_ns;
-}
-
-// How long the open wait has been blocked, and then runnable.
-INLINE __u64 thread_blocked_ns(const struct thread *thread, __u64 now_ns)
-{
-	return recorded_ns(thread->since_ns, thread_runnable_since(thread, now_ns));
-}
-
-INLINE __u64 thread_runnable_ns(const struct thread *thread, __u64 now_ns)
-{
-	return recorded_ns(thread_runnable_since(thread, now_ns), now_ns);
+	struct task_struct___smp *smp = (void *)task;
+	if (bpf_core_field_exists(smp->on_cpu))
+		return BPF_CORE_READ_BITFIELD_PROBED(smp, on_cpu);
+	return task->pid == (int)bpf_get_current_pid_tgid();
 }
 
 INLINE void header_fill(struct message_header *header, enum message_type type,
@@ -136,26 +100,26 @@ INLINE void identity_fill(struct thread_identity *identity, const struct thread 
 {
 	identity->tid = thread->tid;
 	identity->inner_tid = thread->inner_tid;
+	identity->timed_since_ns = thread->timed_since_ns;
 	bpf_probe_read_kernel(identity->comm, sizeof(identity->comm), task->comm);
 }
 
-// `report` must be zero.
-INLINE void report_fill(struct thread_report *report, enum message_type type,
-			const struct thread *thread, struct task_struct *task, __u64 now_ns)
+// Reports on the thread as of `edge_ns`. `report` must be zero. Returns false if the thread was
+// switched meanwhile, which can leave the report with the same time on two timelines.
+INLINE bool report_fill(struct thread_report *report, enum message_type type,
+			const struct thread *thread, struct task_struct *task, __u64 edge_ns)
 {
-	header_fill(&report->header, type, thread, task, now_ns);
+	header_fill(&report->header, type, thread, task, edge_ns);
 	identity_fill(&report->thread, thread, task);
 	if (!thread->timed)
-		return;
-	for (int i = 0; i < TIMELINE_COUNT; i++)
-		report->timelines[i] =
-			(struct timeline_position){thread->total_ns[i], thread->sampled_ns[i]};
-	if (thread->phase == PHASE_RUNNING) {
-		report->timelines[TIMELINE_RUNNING].total_ns +=
-			recorded_ns(thread->since_ns, now_ns);
-	} else {
-		report->since_ns = thread->since_ns;
-		report->open_blocked_ns = thread_blocked_ns(thread, now_ns);
-		report->open_runnable_ns = thread_runnable_ns(thread, now_ns);
-	}
+		return true;
+	__u64 since_ns = thread->since_ns;
+	COMPILER_BARRIER();
+	bool was_updating = thread->updating, on_cpu = task_is_on_cpu(task);
+	__u64 runtime_ns = task_runtime_ns(task);
+	timelines_report(thread, runtime_ns, on_cpu, bpf_ktime_get_ns(), report);
+	COMPILER_BARRIER();
+	bool is_updating = thread->updating;
+	COMPILER_BARRIER();
+	return !was_updating && !is_updating && thread->since_ns == since_ns;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// How the loader steers the BPF programs, and what they count.
+// The settings with which the loader steers the BPF programs, and the counters that they keep for
+// it. Both sides share this memory, and the loader uses it on the capture thread.
 #pragma once
 
 #include "bpf/abi/messages.h"
@@ -11,7 +12,7 @@ struct settings {
 	__u32 max_depth;
 	__u32 follow_all;
 	__u32 time_all;	     // keep timelines for every followed thread
-	__u32 running_event; // whose samples pay for running time; MAX_EVENTS for none
+	__u32 running_event; // whose samples account for running time; MAX_EVENTS for none
 	__u32 wakers;
 	__u32 walks_per_second; // of waits, in each process
 	__u64 wait_interval_ns;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// What the BPF programs tell the loader, through the ring buffer and the task iterator.
+// The messages that the BPF programs send to the loader, through the ring buffer and the task
+// iterators. Both sides include this file, and the loader reads the messages on the capture thread.
 #pragma once
 
 #include "bpf/abi/stack.h"
@@ -55,9 +56,9 @@ struct stack_ids {
 	__u64 kernel;
 };
 
-// Each moment of a timed thread's life extends exactly one of its timelines. A sample pays for a
-// stretch of one, so the loader can tell what is paid, lost or still owed, in whatever order it
-// hears from the ring buffer and the iterator.
+// Each moment of a timed thread's life extends exactly one of its timelines, and each sample
+// accounts for one interval of a timeline. So the loader can tell which time is attributed, which
+// was lost and which has no sample yet, in whatever order the messages reach it.
 enum timeline {
 	TIMELINE_RUNNING,
 	// Waits shorter than the interval, which are sampled in proportion to their length.
@@ -79,6 +80,7 @@ struct thread_identity {
 	__u32 tid;
 	__u32 inner_tid;
 	char comm[16];
+	__u64 timed_since_ns; // when its timelines began, or 0 if it has none
 };
 
 #define MAX_EVENTS 16
@@ -95,12 +97,15 @@ struct sample_message {
 	struct stack_ids stacks;
 	struct raw_frame leaf;
 	union runtime_thread runtime;
-	struct time_interval
-		intervals[2]; // of a wait: blocked, then runnable. Else running time, if any.
+	// A wait has its blocked and its runnable part here, and a CPU sample its running time.
+	struct time_interval intervals[2];
+	__u64 runtime_ns; // with running time: the kernel's count for the whole running timeline
 	// Only a wait has the rest.
 	__u64 since_ns;
 	struct stack_ids waker;
-	__u64 runtime_wait; // why the runtime says it waits; for HotSpot an enum java_wait
+	__u32 waker_tid;     // 0 if the waker is no target
+	__u32 switch_missed; // no hook saw the wait end, so it has no stack
+	__u64 runtime_wait;  // why the runtime says it waits; for HotSpot an enum java_wait
 };
 
 enum phase {
@@ -111,16 +116,18 @@ enum phase {
 
 struct timeline_position {
 	__u64 total_ns;
-	__u64 sampled_ns; // the end of the last stretch that was sent, or lost on the way
+	__u64 sampled_ns; // the end of the last interval that was sent, or lost on the way
 };
 
-// A thread's accounts at `header.time_ns`.
+// A thread's timelines at `header.time_ns`.
 struct thread_report {
 	struct message_header header;
 	struct thread_identity thread;
 	__u64 since_ns; // when its open wait began, or 0
 	__u64 open_blocked_ns, open_runnable_ns;
 	struct timeline_position timelines[TIMELINE_COUNT]; // without the open wait
+	__u64 runtime_ns;	// the kernel's count for the whole running timeline
+	__u64 runtime_is_exact; // the thread is on no CPU, so that count is up to date
 };
 
 // A wait that is still open, for the loader to walk.

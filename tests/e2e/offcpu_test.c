@@ -40,8 +40,8 @@ Test(offcpu, each_kind_of_sleeper_gets_its_true_time)
 			      window);
 }
 
-// BPF has 4,096 seats, and keeps the other threads in task storage.
-Test(offcpu, each_of_more_threads_than_there_are_seats_gets_its_time)
+// BPF has 4,096 thread slots, and keeps the other threads in task storage.
+Test(offcpu, each_of_more_threads_than_there_are_slots_gets_its_time)
 {
 	require_root();
 	write_source("crowd.c",
