@@ -1,5 +1,5 @@
 // Replays tapes of the Maze example through the unwinder. To record them anew:
-//   TAPES=$PWD/tests/replay/tapes make test-unit FILTER='replay/a_new*'
+//   TAPES=$PWD/tests/replay/tapes make test-toolchain FILTER='replay/a_new*'
 #include "base/gzip.h"
 #include "base/text.h"
 #include "proc/process.h"
