@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # Sourced to start a throw-away fleet on loopback, as background jobs, with its files in $FLEET.
 
+export no_proxy='*'
+
 # fleet_await JOB LOG COMMAND... waits until the command succeeds. Fails if the job ends first.
 fleet_await() {
 	until "${@:3}"; do
@@ -13,7 +15,7 @@ fleet_await() {
 fleet_sql() {
 	local port
 	[[ -s $FLEET/ports ]] && read -r port _ <"$FLEET/ports" &&
-		curl -s --fail-with-body --noproxy '*' --data-binary "$2" "127.0.0.$1:$port"
+		curl -s --fail-with-body --data-binary "$2" "127.0.0.$1:$port"
 }
 
 # fleet_start SERVE_COMMAND... sets SHARDS and SERVER to the process ids, and SERVER_URL.

@@ -30,7 +30,7 @@ poll() {
 	while ((SECONDS < END)); do
 		for path in metrics 'api/v1/timeline?from=-3m&by=service' 'api/v1/labels?from=-3m' \
 			'api/v1/profile?from=-3m&format=html' 'api/v1/profile?from=-3m&event=wall'; do
-			curl -fsS --noproxy '*' -o /dev/null "$AGENT_URL/$path"
+			curl -fsS -o /dev/null "$AGENT_URL/$path"
 		done
 		sleep 2
 	done
@@ -50,12 +50,12 @@ tomcat_start $((LENGTH + 600))
 END=$((SECONDS + LENGTH))
 churn &
 churner=$!
-await 'a wall sample' curl -fs --noproxy '*' -o /dev/null "$AGENT_URL/api/v1/profile?event=wall"
+await 'a wall sample' curl -fs -o /dev/null "$AGENT_URL/api/v1/profile?event=wall"
 poll &
 poller=$!
 while ((SECONDS < END)); do
 	number=$((4 - (END - SECONDS - 1) * 4 / LENGTH))
-	curl -fsS --noproxy '*' -o /dev/null "$TOMCAT_URL/order?[1-20]" >/dev/null
+	curl -fsS -o /dev/null "$TOMCAT_URL/order?[1-20]" >/dev/null
 	echo "$(agent_total memory_mb) $(agent_total descriptors) $number" >>"$SCRATCH/readings"
 	sleep "$(calculate "$LENGTH / 120")"
 done
@@ -70,7 +70,7 @@ cat "$SCRATCH/agent.log"
 		report "Quarter $number: RSS and BPF maps" "$(quarter $number 1)" MB
 		report "Quarter $number: descriptors" "$(quarter $number 2)" ''
 	done
-	report 'Memory, quarter 4 over quarter 2' "$(calculate "$(quarter 4 1) / $(quarter 2 1)")" x '<=' 1.1
-	report 'Descriptors, quarter 4 less quarter 2' "$(calculate "$(quarter 4 2) - $(quarter 2 2)")" '' '<=' 10
+	report 'Memory, quarter 4 over quarter 2' "$(ratio "$(quarter 4 1)" "$(quarter 2 1)")" x '<=' 1.1
+	report_difference 'Descriptors, quarter 4 less quarter 2' "$(calculate "$(quarter 4 2) - $(quarter 2 2)")" '' '<=' 10
 } | tee "$SCRATCH/rows"
-! grep -q MISSED "$SCRATCH/rows"
+! grep -qE 'MISSED|FAILED' "$SCRATCH/rows"

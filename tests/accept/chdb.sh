@@ -12,4 +12,6 @@ if [[ -z ${CHDB-} ]]; then
 fi
 programs=$(realpath --relative-base=. "$BUILD")
 make -s BUILD="$programs" "$programs/chdb-tests"
-CHDB=$CHDB "$BUILD/chdb-tests" --jobs 1 --filter 'chdb/*'
+CHDB=$CHDB "$BUILD/chdb-tests" --jobs 1 --filter 'chdb/*' 2>&1 | tee "$BUILD/chdb.log"
+# Criterion succeeds when its filter matches nothing.
+grep -q 'Passing: [1-9]' "$BUILD/chdb.log"

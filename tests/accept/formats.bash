@@ -21,11 +21,15 @@ same() {
 	fi
 }
 
+skip() {
+	echo "skipped: $1"
+	skips=$((skips + 1))
+}
+
 # have VARIABLE WHAT
 have() {
 	[[ -n ${!1-} ]] && return
-	echo "skipped: $1 does not name $2"
-	skips=$((skips + 1))
+	skip "$1 does not name $2"
 	return 1
 }
 

@@ -8,6 +8,7 @@ set -euo pipefail
 make -s BUILD="$BUILD" static
 cp "$BUILD/smolder-static" "$FRESH/smolder"
 mount_kernel_folders
+export no_proxy=127.0.0.1
 
 exec {output}< <(exec java -cp "$BUILD/examples/java" Burn 120)
 jvm=$!
@@ -19,7 +20,7 @@ expect_burn_profile "$FRESH/burn.folded"
 exec {log}< <(in_root /smolder agent --store /store --window 1s --listen 127.0.0.1:0 "$jvm" 2>&1)
 url=$(grep -m1 -o 'http://[0-9.:]*' <&"$log") || fail "the agent did not start"
 for _ in {1..60}; do
-	curl -s --noproxy '*' -o "$SCRATCH/agent.folded" "$url/api/v1/profile?format=collapsed"
+	curl -s -o "$SCRATCH/agent.folded" "$url/api/v1/profile?format=collapsed"
 	grep -q Burn.price "$SCRATCH/agent.folded" && break
 	sleep 1
 done

@@ -44,7 +44,9 @@ for home in "${homes[@]}" /usr/lib/jvm/*; do
 	same "jfr $version, every event prints" "$("$jfr" print p.jfr >/dev/null && "$jfr" metadata p.jfr >/dev/null && echo yes)" yes
 	same "jfr $version, after cat" "$("$jfr" print --events jdk.ExecutionSample joined.jfr | grep -c '\.stack()')" 2
 done
-same "JDKs" "$(wc -w <<<"$versions")" 2
+for version in 17 25; do
+	[[ $versions == *$version* ]] || skip "no JDK $version: name its home in JDKS"
+done
 
 if have JFRCONV "async-profiler's jfrconv"; then
 	same "jfrconv, cpu stacks" "$(jfrconv_collapse --cpu p.jfr | plain)" "$(sed 's/^\[truncated\];//' p.folded | plain)"

@@ -9,7 +9,7 @@ set -euo pipefail
 HZ=10000
 
 smolder_start() { profiler_start Recording smolder -F $HZ -f "$SCRATCH/out.folded" "$WORKLOAD"; }
-smolder_stop() { profiler_stop; }
+smolder_stop() { profiler_stop; expect_samples "$SCRATCH/out.folded"; }
 
 perf_start() {
 	rm -f "$SCRATCH"/perf.data* "$SCRATCH/control"
@@ -30,7 +30,7 @@ compare() {
 	theirs=$(calculate "$(lost_share perf) * 1e6 / $HZ")
 	report "CPU sample, $1: Smolder" "$ours" us
 	report "CPU sample, $1: perf" "$theirs" us
-	report "CPU sample, $1: Smolder / perf" "$(calculate "$ours / $theirs")" x '<=' "$2"
+	report "CPU sample, $1: Smolder / perf" "$(ratio "$ours" "$theirs")" x '<=' "$2"
 }
 
 # With frame pointers, so that perf walks the whole stack too.

@@ -7,7 +7,7 @@ set -euo pipefail
 . "$ROOT/tests/bench/cost.sh"
 
 smolder_start() { profiler_start Recording smolder -e offcpu -f "$SCRATCH/out.folded" "$WORKLOAD"; }
-smolder_stop() { profiler_stop; }
+smolder_stop() { profiler_stop; expect_samples "$SCRATCH/out.folded"; }
 
 bcc_start() {
 	profiler_start '' sh -c 'echo && exec "$@"' - offcputime -p "$WORKLOAD"
@@ -25,4 +25,4 @@ ours=$(calculate "$(added_us smolder) / 2")
 theirs=$(calculate "$(added_us bcc) / 2")
 report 'Context switch: Smolder' "$ours" us
 report 'Context switch: offcputime' "$theirs" us
-report 'Context switch: Smolder / offcputime' "$(calculate "$ours / $theirs")" x '<=' 0.1
+report 'Context switch: Smolder / offcputime' "$(ratio "$ours" "$theirs")" x '<=' 0.1

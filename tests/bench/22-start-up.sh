@@ -9,8 +9,7 @@ set -euo pipefail
 start_seconds() {
 	local start=$EPOCHREALTIME
 	smolder -e "$1" -d 100ms -f "$SCRATCH/out.folded" "$WORKLOAD" 2>&1 | {
-		grep -q -m1 ^Recording
-		calculate "$EPOCHREALTIME - $start"
+		if grep -q -m1 ^Recording; then calculate "$EPOCHREALTIME - $start"; else echo nan; fi
 		cat >/dev/null
 	}
 }

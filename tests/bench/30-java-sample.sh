@@ -10,10 +10,13 @@ HZ=10000
 QUIET_HZ=99
 
 smolder_start() { profiler_start Recording smolder -F $HZ -f "$SCRATCH/out.folded" "$WORKLOAD"; }
-smolder_stop() { profiler_stop; }
+smolder_stop() { profiler_stop; expect_samples "$SCRATCH/out.folded"; }
 
 asprof_start() { "$ASPROF" start -e cpu -i $((1000000000 / HZ)) "$WORKLOAD" &>/dev/null; }
-asprof_stop() { "$ASPROF" stop -o collapsed -f "$SCRATCH/theirs.folded" "$WORKLOAD" &>/dev/null; }
+asprof_stop() {
+	"$ASPROF" stop -o collapsed -f "$SCRATCH/theirs.folded" "$WORKLOAD" &>/dev/null
+	expect_samples "$SCRATCH/theirs.folded"
+}
 
 compare() {
 	local profilers=(smolder) ours theirs
@@ -27,7 +30,7 @@ compare() {
 	fi
 	theirs=$(calculate "$(lost_share asprof) * 1e6 / $HZ")
 	report "Java sample, $1: async-profiler" "$theirs" us
-	report "Java sample, $1: Smolder / async-profiler" "$(calculate "$ours / $theirs")" x '<=' "$2"
+	report "Java sample, $1: Smolder / async-profiler" "$(ratio "$ours" "$theirs")" x '<=' "$2"
 }
 
 # At a usual rate the CPU's caches are cold for each sample.
@@ -45,12 +48,16 @@ report_own_cost() {
 	profiler_stop
 }
 
+compiler_ticks() {
+	sed -n 's/.* CompilerThre) //p' /proc/"$WORKLOAD"/task/*/stat | awk '{ print $12 + $13 }'
+}
+
 # measure WHAT LIMIT ARGUMENT...
 measure() {
 	# shellcheck disable=SC2016 # a nested class
 	workload_start java -XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,Deep$Level::*' \
 		-cp "$EXAMPLES/java" Deep "${@:3}" 600
-	sleep 2
+	await_steady 'the JIT compilers' compiler_ticks
 	compare "$1" "$2"
 	report_own_cost "$1"
 	workload_stop

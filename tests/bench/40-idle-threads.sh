@@ -11,7 +11,7 @@ DURATION=30
 
 idle_switches() {
 	cat /proc/"$WORKLOAD"/task/*/status |
-		awk '/^Name:/ { idle = $2 ~ /^idle-/ } idle && /ctxt_switches/ { n += $2 } END { print n }'
+		awk '/^Name:/ { idle = $2 ~ /^idle-/ } idle && /ctxt_switches/ { n += $2 } END { print n; exit !n }'
 }
 
 # Prints the CPU seconds of target and profiler, and the idle threads' context switches.
@@ -29,7 +29,7 @@ process_seconds() {
 }
 
 workload_start java -cp "$EXAMPLES/java" Crowd 2000 0 600
-sleep 3
+await_steady 'the threads to fall asleep' idle_switches
 result=$(profile_with smolder -e wall -d $DURATION -f "$SCRATCH/ours.folded" "$WORKLOAD")
 read -r ours switches <<<"$result"
 grep -q Crowd.rest "$SCRATCH/ours.folded"
@@ -40,7 +40,7 @@ if [[ -n ${ASPROF-} ]]; then
 	read -r theirs switches <<<"$result"
 	grep -q Crowd.rest "$SCRATCH/theirs.collapsed"
 	report "Wall, 2,000 idle threads, $DURATION s: async-profiler's CPU time" "$theirs" s
-	report "Wall, 2,000 idle threads: Smolder / async-profiler" "$(calculate "$ours / $theirs")" x '<=' 0.2
+	report "Wall, 2,000 idle threads: Smolder / async-profiler" "$(ratio "$ours" "$theirs")" x '<=' 0.2
 else
 	report_skipped "Wall, 2,000 idle threads: Smolder / async-profiler" "ASPROF is not set"
 fi

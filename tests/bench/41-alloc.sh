@@ -52,6 +52,7 @@ for ((round = 0; round < STEPS; round++)); do
 		"${name}_stop"
 		after=$(step)
 		grep -q Allocate.buffers "$SCRATCH/$name.folded"
+		rm "$SCRATCH/$name.folded"
 		calculate "100 * (2 * $during / ($before + $after) - 1)" >>"$SCRATCH/$name.slowdowns"
 	done
 done
@@ -62,6 +63,6 @@ if [[ -n ${ASPROF-} ]]; then
 	report "Alloc, a JVM that only allocates: slowdown by async-profiler" "$theirs" %
 	limit=$(awk -v theirs="$theirs" 'BEGIN { printf "%.3g", (theirs > 3 ? theirs : 3) }')
 fi
-report "Alloc, a JVM that only allocates: slowdown by Smolder" \
+report_difference "Alloc, a JVM that only allocates: slowdown by Smolder" \
 	"$(median <"$SCRATCH/smolder.slowdowns")" % '<=' "$limit"
 workload_stop

@@ -64,8 +64,7 @@ seconds() {
 }
 
 peak_kb() {
-	/usr/bin/time -o peak -f %M "$@" 2>log
-	cat peak
+	/usr/bin/time -o peak -f %M "$@" 2>log && cat peak
 }
 
 total() {
@@ -78,10 +77,10 @@ report_growth() {
 	for output in out.svg out.collapsed; do
 		small=$(seconds 5 smolder convert "$2" -f $output)
 		large=$(seconds 5 smolder convert "$3" -f $output)
-		report "Ten times the samples, $1 to ${output#*.}: time" "$(calculate "$large / $small")" x '<=' 12
+		report "Ten times the samples, $1 to ${output#*.}: time" "$(ratio "$large" "$small")" x '<=' 12
 		small=$(peak_kb smolder convert "$2" -f $output)
 		large=$(peak_kb smolder convert "$3" -f $output)
-		report "Ten times the samples, $1 to ${output#*.}: memory" "$(calculate "$large / $small")" x '<=' 2
+		report "Ten times the samples, $1 to ${output#*.}: memory" "$(ratio "$large" "$small")" x '<=' 2
 	done
 }
 
@@ -96,9 +95,9 @@ report_jfr() {
 		ours=$(seconds 3 smolder convert "$4" "$2" -f ours.$format)
 		theirs=$(seconds 3 "$JFRCONV" "$3" "$2" theirs.$format)
 		report "100 MB of $1 JFR to $format" "$ours" s
-		report "100 MB of $1 JFR to $format: jfrconv / Smolder" "$(calculate "$theirs / $ours")" x '>=' 3
+		report "100 MB of $1 JFR to $format: jfrconv / Smolder" "$(ratio "$theirs" "$ours")" x '>=' 3
 	done
-	[[ $(total ours.collapsed) == "$(total theirs.collapsed)" ]] ||
+	[[ -s ours.collapsed && $(total ours.collapsed) == "$(total theirs.collapsed)" ]] ||
 		{ echo "the two counted different samples in $2" >&2 && return 1; }
 }
 
@@ -108,7 +107,7 @@ ours=$(seconds 5 smolder convert perf-100.txt ours.svg)
 report "100 MB of perf script to SVG" "$ours" s
 if [[ -n ${FLAMEGRAPH-} ]]; then
 	theirs=$(seconds 1 with_perl)
-	report "100 MB of perf script to SVG: Perl / Smolder" "$(calculate "$theirs / $ours")" x '>=' 25
+	report "100 MB of perf script to SVG: Perl / Smolder" "$(ratio "$theirs" "$ours")" x '>=' 25
 else
 	report_skipped "100 MB of perf script to SVG: Perl / Smolder" "FLAMEGRAPH is not set"
 fi

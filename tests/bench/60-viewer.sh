@@ -19,7 +19,7 @@ node "$ROOT/tests/bench/time_pages.js" "$PWD/ours.html" "$PWD/theirs.html" >time
 # compare WHAT OURS THEIRS UNIT LIMIT
 compare() {
 	report "viewer, 200,000 stacks: $1" "$2" "$4"
-	report "viewer, 200,000 stacks: $1, against async-profiler's" "$(calculate "$2 / $3")" x '<=' "$5"
+	report "viewer, 200,000 stacks: $1, against async-profiler's" "$(ratio "$2" "$3")" x '<=' "$5"
 }
 milliseconds() {
 	awk -v page="$1" -v step="$2" '$1 == page && $2 == step { print $3 }' times.txt | median

@@ -34,7 +34,7 @@ simulate_day recording.pb.gz day files
 
 report 'A day: the store' "$(megabytes_in day)" MB
 report 'A day: gzipped pprof files' "$(megabytes_in files)" MB
-report 'A day: store / files' "$(calculate "$(megabytes_in day) / $(megabytes_in files)")" x '<=' 0.2
+report 'A day: store / files' "$(ratio "$(megabytes_in day)" "$(megabytes_in files)")" x '<=' 0.2
 
 # Both give the same profile, but that pprof forgets which frames are the kernel's.
 MERGE=(go tool pprof -proto -symbolize=none -output theirs.pb.gz)
@@ -44,6 +44,7 @@ for event in cpu wall; do
 	for side in ours theirs; do
 		smolder convert -e $event $side.pb.gz -o collapsed | sed 's/_\[k]//g' | sort >$side.folded
 	done
+	[[ -s ours.folded ]]
 	cmp ours.folded theirs.folded
 done
 
@@ -56,4 +57,4 @@ ours=$(for _ in 1 2 3; do seconds_of smolder query --store day -e cpu,wall -f ou
 theirs=$(seconds_of merge_for_a_minute)
 report 'A day: smolder query' "$ours" s
 report 'A day: go tool pprof, cut off at 60 s' "$theirs" s
-report 'A day: go tool pprof / smolder query, at least' "$(calculate "$theirs / $ours")" x '>=' 10
+report 'A day: go tool pprof / smolder query, at least' "$(ratio "$theirs" "$ours")" x '>=' 10

@@ -39,7 +39,7 @@ for _ in 1 2 3; do
 	cost_per_request $!
 	kill $!
 	wait $! || :
-	echo "$ours $PER_REQUEST $(calculate "$ours / $PER_REQUEST")" >>"$SCRATCH/rounds"
+	echo "$ours $PER_REQUEST $(ratio "$ours" "$PER_REQUEST")" >>"$SCRATCH/rounds"
 done
 column() { cut -d ' ' -f "$1" "$SCRATCH/rounds" | median; }
 report 'Unthrottled Tomcat: wall, for each request' "$(column 1)" us

@@ -60,7 +60,7 @@ cpu_seconds_of() {
 }
 
 get() {
-	curl -sS --fail-with-body --noproxy '*' "$SERVER_URL/$1"
+	curl -sS --fail-with-body "$SERVER_URL/$1"
 }
 
 metric() {
@@ -104,7 +104,7 @@ replay() {
 
 	local windows sent_ns delay stored_ns
 	read -r windows sent_ns delay <"$SCRATCH/sent"
-	stored_ns=$(get "api/v1/top?from=@$first&idle" | sed -n '1s/.*"total": \([0-9]*\).*/\1/p')
+	stored_ns=$(get "api/v1/top?from=@$first&idle" | jq -e .total)
 	report "fleet: windows from $hosts hosts" "$windows" windows '>=' $((hosts * rounds))
 	report "fleet: CPU time lost or counted twice" \
 		$((sent_ns > stored_ns ? sent_ns - stored_ns : stored_ns - sent_ns)) ns '<=' 0
@@ -113,7 +113,7 @@ replay() {
 	report "fleet: CPU of ClickHouse, with the hour's merges" "$shards" cores
 	report "fleet: RSS of the server" "$(rss_mb 4)" MB
 	report "fleet: RSS in the last fifth against the second" \
-		"$(calculate "$(rss_mb 4) / $(rss_mb 1)")" x '<=' 1.2
+		"$(ratio "$(rss_mb 4)" "$(rss_mb 1)")" x '<=' 1.2
 	report "fleet: a window on the wire" "$(calculate "$bytes / $windows / 1024")" KiB
 	report "fleet: a window in ClickHouse" \
 		"$(calculate "$(bytes_since "$first") / $windows / 1024")" KiB
@@ -121,7 +121,7 @@ replay() {
 
 seconds_for() {
 	local start=$EPOCHREALTIME
-	"$@" >"$SCRATCH/answer"
+	"$@" >"$SCRATCH/answer" || return
 	calculate "$EPOCHREALTIME - $start"
 }
 
@@ -135,7 +135,7 @@ compare_queries() {
 		grep -q "${service/-/_}_main" "$SCRATCH/answer"
 		plain=$(seconds_for fleet_sql 1 \
 			"SELECT stack, sum(weight) FROM $rows GROUP BY stack FORMAT RowBinary")
-		echo "$own $plain $(calculate "$own / $plain")"
+		echo "$own $plain $(ratio "$own" "$plain")"
 	done >"$SCRATCH/times"
 	report "fleet: rows of a service's hour" "$(fleet_sql 1 "SELECT count() FROM $rows")" rows
 	report "fleet: their stacks" "$(fleet_sql 1 "SELECT uniqExact(stack) FROM $rows")" stacks

@@ -22,6 +22,16 @@ await() {
 	done
 }
 
+# await_steady WHAT COMMAND... waits until the command prints the same after half a second.
+await_steady() {
+	await "$1" prints_the_same "${@:2}"
+}
+
+prints_the_same() {
+	local before
+	before=$("$@") && sleep 0.5 && [[ $("$@") == "$before" ]]
+}
+
 workload_start() {
 	: >"$SCRATCH/progress"
 	taskset -c "$WORKLOAD_CPU" "$@" >"$SCRATCH/progress" &
@@ -46,6 +56,12 @@ profiler_start() {
 profiler_stop() {
 	kill -INT "$PROFILER"
 	wait "$PROFILER" || :
+}
+
+# A profiler that records nothing costs nothing, so each round must leave samples in its file.
+expect_samples() {
+	[[ -s $1 ]] || { echo "no samples in ${1##*/}" >&2 && exit 1; }
+	rm "$1"
 }
 
 # work_rate FROM TO: work per second, between the first and the last report in that time.

@@ -5,6 +5,8 @@
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 BUILD=${BUILD:-$ROOT/build}
 export EXAMPLES=$BUILD/examples PATH=$BUILD:$PATH:/usr/sbin
+# Every server that a benchmark talks to is on loopback.
+export no_proxy='*'
 
 # A scratch folder, removed at exit together with the script's background jobs.
 SCRATCH=$(mktemp -d)
@@ -15,12 +17,33 @@ clean_up() {
 }
 trap clean_up EXIT
 
-# report WHAT NUMBER UNIT [<=|>= LIMIT]
+NUMBER='^-?[0-9]+([.][0-9]+)?(e[-+]?[0-9]+)?$'
+
+# report WHAT NUMBER UNIT [<=|>= LIMIT]. No cost, size or count is below zero, so a negative number
+# means that noise drowned the measurement, and it meets no target.
 report() {
-	awk -v what="$1" -v value="$2" -v unit="$3" -v relation="${4-}" -v limit="${5-}" 'BEGIN {
-		met = value ~ /^-?[0-9.]/ && (relation == "<=" ? value <= limit : value >= limit)
-		printf "%s\t" (value >= 1000 ? "%.0f" : "%.3g") " %s\t", what, value, unit
-		print relation ? relation " " limit " " unit "\t" (met ? "ok" : "MISSED") : "-\t-"
+	print_row 0 "$@"
+}
+
+# The same for a difference, which may rightly be negative.
+report_difference() {
+	print_row 1 "$@"
+}
+
+print_row() {
+	awk -v signed="$1" -v what="$2" -v value="$3" -v unit="$4" -v relation="${5-}" \
+		-v limit="${6-}" -v number="$NUMBER" 'BEGIN {
+		if (value !~ number || (relation && limit !~ number))
+			verdict = "FAILED"
+		else if (!relation)
+			verdict = "-"
+		else if (value < 0 && !signed)
+			verdict = "FAILED"
+		else
+			verdict = (relation == "<=" ? value <= limit : value >= limit) ? "ok" : "MISSED"
+		shown = sprintf((value >= 1000 ? "%.0f" : "%.3g") " %s", value, unit)
+		printf "%s\t%s\t%s\t%s\n", what, (value ~ number ? shown : "no result"),
+			(relation ? relation " " limit " " unit : "-"), verdict
 	}'
 }
 
@@ -34,7 +57,16 @@ calculate() {
 	awk "BEGIN { printf \"%.6f\n\", ($1) }"
 }
 
-# The median of the numbers on standard input, one a line.
+# ratio A B is "nan" unless both are positive, because two negative costs would give a fair ratio.
+ratio() {
+	awk -v a="$1" -v b="$2" -v number="$NUMBER" 'BEGIN {
+		print (a ~ number && b ~ number && a > 0 && b > 0 ? a / b : "nan")
+	}'
+}
+
+# The median of the numbers on standard input, one a line. It is "nan" if a line is no number.
 median() {
-	sort -g | awk '{ v[NR] = $1 } END { if (NR) print (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2 }'
+	sort -g | awk -v number="$NUMBER" '
+		{ v[NR] = $1; spoilt += $0 !~ number }
+		END { print (NR && !spoilt ? (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2 : "nan") }'
 }
