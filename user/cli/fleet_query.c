@@ -8,25 +8,39 @@
 
 #define DEFAULT_ROWS 20
 
-static struct error *set(void *state, const char *name, const char *value)
+static struct error *refuse_second(const struct fleet_query *fleet)
+{
+	return fleet_query_is_asked(fleet)
+		       ? error_usage("give only one of --top, --outliers and --compare")
+		       : NULL;
+}
+
+static struct error *parse_top(void *state, const char *label)
 {
 	struct fleet_query *fleet = state;
-	if (text_equals(name, "limit")) {
-		struct error *err = count_parse(value, 1, UINT32_MAX, &fleet->limit);
-		return err ? error_wrap(err, "bad --limit") : NULL;
-	}
-	if (fleet_query_is_asked(fleet))
-		return error_usage("give only one of --top, --outliers and --compare");
-	if (text_equals(name, "top"))
-		fleet->top = value;
-	else if (text_equals(name, "outliers"))
-		fleet->outliers = true;
-	else if (*value != '=' && strchr(value, '=') && strchr(strchr(value, '='), ','))
-		fleet->compare = value;
-	else
-		return error_usage(
+	struct error *err = refuse_second(fleet);
+	fleet->top = label;
+	return err;
+}
+
+static struct error *parse_outliers(void *state, UNUSED const char *value)
+{
+	struct fleet_query *fleet = state;
+	struct error *err = refuse_second(fleet);
+	fleet->outliers = true;
+	return err;
+}
+
+static struct error *parse_compare(void *state, const char *value)
+{
+	struct fleet_query *fleet = state;
+	struct error *err = refuse_second(fleet);
+	const char *equals = strchr(value, '=');
+	if (!err && (!equals || equals == value || !strchr(equals, ',')))
+		err = error_usage(
 			"bad --compare: write LABEL=BEFORE,AFTER, such as version=1.4,1.5");
-	return NULL;
+	fleet->compare = value;
+	return err;
 }
 
 const struct option_group fleet_query_options = {
@@ -34,14 +48,17 @@ const struct option_group fleet_query_options = {
 	(const struct option_spec[]){
 		{"top", 0, "LABEL",
 		 "the costliest values of a label, such as service or host;\n"
-		 "or, with `method`, the costliest methods"},
-		{"outliers", 0, NULL, "the hosts that differ most from their peers in a service"},
+		 "or, with `method`, the costliest methods",
+		 .parse = parse_top},
+		{"outliers", 0, NULL, "the hosts that differ most from their peers in a service",
+		 .parse = parse_outliers},
 		{"compare", 0, "LABEL=A,B",
-		 "what changed from one value to another, as `smolder diff`"},
-		{"limit", 0, "N", "rows of --top and --outliers (default 20)"},
+		 "what changed from one value to another, as `smolder diff`",
+		 .parse = parse_compare},
+		{"limit", 0, "N", "rows of --top and --outliers (default 20)",
+		 FILLS_COUNT(struct fleet_query, limit), .min = 1, .max = UINT32_MAX},
 		{0},
 	},
-	set,
 };
 
 bool fleet_query_is_asked(const struct fleet_query *fleet)

@@ -15,41 +15,28 @@ struct settings {
 	bool lists_labels;
 };
 
-static struct error *set(void *state, const char *name, const char *value)
-{
-	struct settings *settings = state;
-	if (text_equals(name, "store"))
-		settings->store.location = value;
-	else if (text_equals(name, "token-file"))
-		settings->store.token_file = value;
-	else if (text_equals(name, "store-header-file"))
-		settings->store.header_file = value;
-	else if (text_equals(name, "event"))
-		settings->query.events = value;
-	else if (text_equals(name, "by"))
-		settings->query.by = value;
-	else
-		settings->lists_labels = true;
-	return NULL;
-}
-
 static const struct option_group query_options = {
 	"Query",
 	(const struct option_spec[]){
 		{"store", 0, "DIR|URL",
 		 "an agent's folder (default " DEFAULT_STORE "), the http:// URL\n"
-		 "of an agent or a server, or a clickhouse:// URL"},
-		{"token-file", 0, "FILE", "holds the read token of that agent or server"},
+		 "of an agent or a server, or a clickhouse:// URL",
+		 FILLS_STRING(struct settings, store.location)},
+		{"token-file", 0, "FILE", "holds the read token of that agent or server",
+		 FILLS_STRING(struct settings, store.token_file)},
 		{"store-header-file", 0, "FILE",
-		 "holds lines of 'Name: value' for a store at a URL"},
+		 "holds lines of 'Name: value' for a store at a URL",
+		 FILLS_STRING(struct settings, store.header_file)},
 		{"event", 'e', "EVENT,EVENT",
-		 "default: cpu, or else the first that the range holds"},
-		{"by", 0, "LABEL", "a root frame for each value of this label"},
+		 "default: cpu, or else the first that the range holds",
+		 FILLS_STRING(struct settings, query.events)},
+		{"by", 0, "LABEL", "a root frame for each value of this label",
+		 FILLS_STRING(struct settings, query.by)},
 		{"labels", 0, NULL,
-		 "list the labels and their heaviest values; with --by,\nall values of that one"},
+		 "list the labels and their heaviest values; with --by,\nall values of that one",
+		 FILLS_FLAG(struct settings, lists_labels)},
 		{0},
 	},
-	set,
 };
 
 struct listing {

@@ -8,34 +8,23 @@ struct settings {
 	struct http_options http;
 };
 
-static struct error *set(void *state, const char *name, const char *value)
-{
-	struct settings *settings = state;
-	if (text_equals(name, "write-token-file"))
-		settings->http.write_token_file = value;
-	else if (text_equals(name, "cluster"))
-		settings->store.cluster = value;
-	else if (text_equals(name, "store-header-file"))
-		settings->store.header_file = value;
-	else
-		settings->store.location = value;
-	return NULL;
-}
-
 static const struct option_group serve_options = {
 	"Fleet",
 	(const struct option_spec[]){
 		{"store", 0, "DIR|URL",
-		 "a folder, or clickhouse(s)://HOST:PORT/DATABASE;\nrequired"},
-		{"cluster", 0, "NAME", "the ClickHouse cluster whose shards share the data"},
+		 "a folder, or clickhouse(s)://HOST:PORT/DATABASE;\nrequired",
+		 FILLS_STRING(struct settings, store.location)},
+		{"cluster", 0, "NAME", "the ClickHouse cluster whose shards share the data",
+		 FILLS_STRING(struct settings, store.cluster)},
 		{"store-header-file", 0, "FILE",
 		 "holds lines of 'Name: value' for ClickHouse, such as\n"
-		 "X-ClickHouse-User and X-ClickHouse-Key"},
+		 "X-ClickHouse-User and X-ClickHouse-Key",
+		 FILLS_STRING(struct settings, store.header_file)},
 		{"write-token-file", 0, "FILE",
-		 "holds the token that agents must send;\nrequired beyond loopback"},
+		 "holds the token that agents must send;\nrequired beyond loopback",
+		 FILLS_STRING(struct settings, http.write_token_file)},
 		{0},
 	},
-	set,
 };
 
 static struct error *check_usage(const struct store_options *store,
