@@ -32,6 +32,7 @@ struct perfmap {
 	struct intern names;
 	uint64_t offset;      // of the first line not read yet
 	uint64_t fingerprint; // of the file before that offset
+	uint64_t replacements;
 };
 
 struct perfmap *perfmap_create(void)
@@ -113,13 +114,32 @@ static struct range_vec flatten(const struct range *entries, size_t count)
 	return (struct range_vec){xmemdup(entries, sizeof(*entries)), 1, 1};
 }
 
+static void forget_ranges(struct perfmap *map)
+{
+	map->replacements++;
+	VEC_FREE(&map->ranges);
+}
+
+// Whether the range gives another name to an address that has one.
+static bool renames(const struct perfmap *map, const struct range *range)
+{
+	size_t index = VEC_COUNT_UP_TO(&map->ranges, start, range_end(range) - 1);
+	for (; index && range_end(&map->ranges.items[index - 1]) > range->start; index--)
+		if (map->ranges.items[index - 1].name != range->name)
+			return true;
+	return false;
+}
+
 static void add_entries(struct perfmap *map, struct range_vec *entries)
 {
 	if (!entries->count)
 		return;
 	if (map->ranges.count > MAX_RANGES)
-		VEC_FREE(&map->ranges);
-	map->ranges = overlay(map->ranges, flatten(entries->items, entries->count));
+		forget_ranges(map);
+	struct range_vec added = flatten(entries->items, entries->count);
+	VEC_FOREACH(range, &added)
+		map->replacements += renames(map, range);
+	map->ranges = overlay(map->ranges, added);
 	entries->count = 0;
 }
 
@@ -204,7 +224,7 @@ struct error *perfmap_update(struct perfmap *map, int fd)
 	bool skipping = size - map->offset > MAX_UPDATE_BYTES;
 	if (skipping) {
 		// The lines that we pass over may have replaced any of the known ones.
-		VEC_FREE(&map->ranges);
+		forget_ranges(map);
 		map->offset = size - MAX_UPDATE_BYTES;
 	}
 	struct error *err = read_lines(map, fd, size, skipping);
@@ -221,4 +241,9 @@ const char *perfmap_find(struct perfmap *map, uint64_t address)
 	if (address >= range_end(range) || range->name == NO_NAME)
 		return NULL;
 	return intern_data(&map->names, range->name);
+}
+
+uint64_t perfmap_replacements(const struct perfmap *map)
+{
+	return map->replacements;
 }

@@ -1,4 +1,5 @@
-// Names for JIT code, from the perf-PID.map file that a runtime appends to or rewrites.
+// Names for generated code, from the perf-PID.map file that a runtime appends to or rewrites. The
+// perf map runtime and `smolder convert` use it. One thread at a time may use a map.
 #pragma once
 
 #include "base/error.h"
@@ -26,3 +27,6 @@ MUST_CHECK struct error *perfmap_update(struct perfmap *map, int fd);
 // NULL if nothing covers the address. The newest entry wins, because a JIT reuses addresses.
 // The name lives as long as the map.
 const char *perfmap_find(struct perfmap *map, uint64_t address);
+
+// A number that rises whenever an update may have changed the name of an address that had one.
+uint64_t perfmap_replacements(const struct perfmap *map);

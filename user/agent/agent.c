@@ -2,6 +2,7 @@
 
 #include "agent/forward.h"
 #include "agent/labels.h"
+#include "agent/policy.h"
 #include "agent/statistics.h"
 #include "agent/store_writer.h"
 #include "agent/web_process.h"
@@ -68,7 +69,7 @@ static struct error *start_recording(struct agent *agent)
 {
 	struct capture_options *options = &agent->capture_options;
 	*options = agent->options->capture;
-	options->continuous = true;
+	options->policy = &agent_policy;
 	options->label_process = labels_of_process;
 	options->context = (void *)&agent->options->labels;
 	if (options->events)

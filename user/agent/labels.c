@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "profile/model/spelling.h"
 #include "profile/model/state.h"
-#include "runtime/hotspot/detect.h"
+#include "runtime/runtime.h"
 #include "store/store.h"
 
 #include <ctype.h>
@@ -108,14 +108,16 @@ static char *service_from_environment(pid_t pid)
 	return NULL;
 }
 
-uint32_t labels_of_process(void *context, pid_t pid, pid_t living, struct profile *profile,
-			   uint32_t labels)
+uint32_t labels_of_process(void *context, const struct process_facts *facts,
+			   struct profile *profile)
 {
+	pid_t pid = facts->pid, living = facts->living_pid;
+	uint32_t labels = facts->labels;
 	CLEANUP(free) char *cgroups = file_try_read("/proc/%d/cgroup", living);
 	struct cgroup_names names = cgroup_names_parse(cgroups ?: "");
 	CLEANUP(free) char *service = service_from_environment(living);
 	if (!service)
-		service = *names.unit ? xstrdup(names.unit) : process_main_name(pid);
+		service = *names.unit ? xstrdup(names.unit) : runtime_main_name(pid);
 	struct utsname system = {0};
 	uname(&system);
 	labels = profile_set_label(profile, labels, LABEL_SERVICE,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "capture/process/facts.h"
 #include "profile/model/profile.h"
 
 #include <sys/types.h>
@@ -20,8 +21,8 @@ struct cgroup_names cgroup_names_parse(const char *text);
 MUST_CHECK struct error *labels_check(const char *assignment);
 
 // For capture_options.label_process; the context is a string_vec of checked KEY=VALUE.
-uint32_t labels_of_process(void *context, pid_t pid, pid_t living, struct profile *profile,
-			   uint32_t labels);
+uint32_t labels_of_process(void *context, const struct process_facts *facts,
+			   struct profile *profile);
 
 // Readies a captured window for the store, which merges the samples that become equal: pools take
 // the place of threads, which come and go, and every sample gets a state. Add no sample afterwards.

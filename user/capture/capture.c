@@ -1,165 +1,110 @@
-#include "capture/parts.h"
+#include "capture/capture.h"
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/units.h"
-#include "capture/kernel/checks.h"
+#include "capture/kernel/resume.h"
+#include "capture/setup.h"
+#include "capture/window.h"
 
 #include <malloc.h>
 #include <poll.h>
 #include <sys/epoll.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 
-// How often the loader reads the ring. New stacks must be named while their code exists.
-#define TICK_NS (10 * NS_PER_MS)
-#define SLOW_TICK_NS (200 * NS_PER_MS) // after a second without a new stack
-#define CONTINUOUS_TICK_NS (500 * NS_PER_MS)
-#define STARTING_JVM_TICK_NS (3 * NS_PER_MS)
-#define SWEEP_NS NS_PER_S
-#define CONTINUOUS_SWEEP_NS (5 * NS_PER_S)
-#define MANY_ENDS 64 // processes that hold their files and tables until the next sweep
+// Ended processes hold their files and tables until the next sweep. Once there are this many, it
+// comes after a second, whatever the policy says.
+#define MANY_ENDS 64
 #define MIN_WAIT_SCAN_NS (50 * NS_PER_MS)
 #define MAX_WAIT_SCAN_NS (2 * NS_PER_S)
 
-// A process may have as many waits walked as this many threads that wait all the time would need.
-#define WALK_BUDGET_THREADS 20
-#define MIN_WALKS_PER_SECOND 50
-#define CONTINUOUS_WALK_BUDGET_THREADS 1
-#define CONTINUOUS_MIN_WALKS_PER_SECOND 24
+// This file owns the parts and connects them. No part sees the whole.
+struct capture {
+	struct capture_options options;
+	struct targets targets;
+	struct trigger_vec triggers;
+	struct programs *programs;
+	struct message_queue *messages;
+	struct sideband *sideband;
+	struct resume *resume; // or NULL
+	int epoll_fd;
 
-static struct error *check_host(const struct capture_options *options)
-{
-	struct error *err = kernel_check_privileges() ?: kernel_check_btf();
-	if (!err && !options->allow_unsafe_kernel)
-		err = kernel_check_safety();
-	return err ?: kernel_check_bpf_loop();
-}
+	struct processes processes;
+	struct names names;
+	struct stacks stacks;
+	struct threads threads;
+	struct accounting accounting;
+	struct follower follower;
+	struct dispatcher dispatcher;
+	struct windows windows;
 
-// Each mapped file, and each event on each CPU, takes a descriptor.
-static void raise_descriptor_limit(void)
-{
-	struct rlimit limit;
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
+	bool started;
+	uint64_t swept_ns, waits_scanned_ns;
+};
 
-// /proc shows the pids of the namespace that mounted it, and they have to be ours.
-static struct error *find_pid_namespace(uint32_t *ret)
+static struct error *open_kernel_parts(struct capture *capture)
 {
-	char link[16] = "";
-	struct stat status;
-	if (readlink("/proc/self", link, sizeof(link) - 1) < 0 ||
-	    strtol(link, NULL, 10) != getpid() || stat("/proc/self/ns/pid", &status) != 0)
-		return error_hint(error_create("/proc does not show our own pid namespace"),
-				  "mount a fresh /proc, as `unshare --mount-proc` does");
-	*ret = status.st_ino;
-	return NULL;
-}
-
-static struct error *choose_programs(struct capture *capture)
-{
-	const struct capture_options *options = &capture->options;
-	struct programs *programs = capture->programs;
-	struct settings *settings = &programs->rodata->settings;
-	*settings = (struct settings){
-		.cpus = sysconf(_SC_NPROCESSORS_ONLN),
-		.max_depth = options->max_depth,
-		.follow_all = options->target.all,
-		.running_event = MAX_EVENTS,
-		.wakers = options->wakers,
-		.awaited_pid = options->target.awaits_exec ? options->target.pids.items[0] : 0,
-	};
-	struct error *err = find_pid_namespace(&settings->pid_namespace);
-	VEC_FOREACH(trigger, &capture->triggers)
-		if (trigger->source->choose)
-			err = err ?: trigger->source->choose(trigger, &capture->triggers, programs);
+	struct error *err =
+		setup_programs(&capture->options, &capture->triggers, &capture->programs);
 	if (err)
 		return err;
-
-	capture->records_waits = settings->wait_interval_ns != 0;
-	if (capture->records_waits) {
-		uint64_t threads =
-			options->continuous ? CONTINUOUS_WALK_BUDGET_THREADS : WALK_BUDGET_THREADS;
-		settings->walks_per_second =
-			MAX(threads * NS_PER_S / settings->wait_interval_ns,
-			    options->continuous ? CONTINUOUS_MIN_WALKS_PER_SECOND
-						: MIN_WALKS_PER_SECOND);
-		settings->time_all = !options->continuous;
-		resume_choose(programs, options->continuous);
-	}
-	bpf_program__set_autoload(programs->progs.adopt, true);
-	bpf_program__set_autoload(programs->progs.on_fork, true);
-	bpf_program__set_autoload(programs->progs.on_exec, true);
-	bpf_program__set_autoload(programs->progs.on_exit, true);
-	bpf_program__set_autoload(programs->progs.on_cgroup_move, capture->targets.cgroup != NULL);
-	return NULL;
-}
-
-// A power of two. SMOLDER_RING_SIZE replaces it.
-static struct error *choose_ring_size(const struct capture *capture, uint64_t *ret)
-{
-	uint64_t per_cpu = capture->options.continuous ? 128 << 10 : 1 << 20;
-	uint64_t wanted = MAX(capture->programs->rodata->settings.cpus * per_cpu, 1 << 20);
-	// A program that starts sends copies of its stacks until its tables are loaded.
-	wanted = capture->options.target.awaits_exec ? 8 << 20 : MIN(wanted, 4 << 20);
-	// A probe can send a hundred thousand samples a second.
-	VEC_FOREACH(trigger, &capture->triggers)
-		if (trigger->event.unit == UNIT_EVENTS && trigger->event.period == 1)
-			wanted = 16 << 20;
-	const char *asked = getenv("SMOLDER_RING_SIZE");
-	struct error *err = asked ? size_parse(asked, &wanted) : NULL;
-	for (*ret = sysconf(_SC_PAGESIZE); *ret < MIN(wanted, 1 << 30);)
-		*ret *= 2;
-	return err ? error_wrap(err, "bad SMOLDER_RING_SIZE") : NULL;
-}
-
-static struct error *load_programs(struct capture *capture)
-{
-	uint64_t ring_bytes = 0;
-	struct error *err = programs_open(&capture->programs);
-	err = err ?: choose_programs(capture);
-	err = err ?: choose_ring_size(capture, &ring_bytes);
-	err = err ?: programs_load(capture->programs, ring_bytes);
-	if (err)
-		return err;
-	capture->processes.map_fd = bpf_map__fd(capture->programs->maps.processes);
-	capture->processes.binaries.nodes.map_fd = bpf_map__fd(capture->programs->maps.table_nodes);
 	capture->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (capture->epoll_fd < 0)
 		return error_errno(errno, "cannot create an epoll instance");
 	err = sideband_create(capture->epoll_fd, !capture->options.target.all, &capture->sideband);
-	err = err ?: ring_reader_open(capture);
+	err = err ?: message_queue_create(capture->programs, capture->epoll_fd, &capture->messages);
 	err = err ?: programs_attach(capture->programs);
-	if (!err && capture->records_waits)
+	if (!err && programs_record_waits(capture->programs))
 		err = resume_create(capture->programs, &capture->resume);
 	return err;
 }
 
-static struct capture *assemble(const struct capture_options *options)
+static void connect_parts(struct capture *capture)
 {
-	struct capture *capture = xcalloc(1, sizeof(*capture));
-	capture->options = *options;
-	capture->options.max_depth = options->max_depth ?: DEFAULT_DEPTH;
-	capture->epoll_fd = -1;
-	capture->processes.options = &capture->options;
-	capture->processes.notes = profile_create(RESOLUTION_NONE);
-	capture->names.processes = &capture->processes;
-	capture->names.profile = profile_create(options->resolution_ns);
-	capture->stacks.names = capture->threads.names = &capture->names;
-	capture->stacks.walker = host_walker_create(capture->options.max_depth);
-	capture->accounting.triggers = &capture->triggers;
-	capture->accounting.stacks = &capture->stacks;
-	capture->accounting.threads = &capture->threads;
-	return capture;
+	struct programs *programs = capture->programs;
+	capture->processes = (struct processes){
+		.options = &capture->options,
+		.notes = profile_create(RESOLUTION_NONE),
+		.map_fd = bpf_map__fd(programs->maps.processes),
+		.binaries.nodes.map_fd = bpf_map__fd(programs->maps.table_nodes),
+	};
+	capture->names =
+		(struct names){&capture->processes, profile_create(capture->options.resolution_ns)};
+	capture->stacks =
+		(struct stacks){&capture->names, host_walker_create(capture->options.max_depth)};
+	capture->threads = (struct threads){&capture->names};
+	capture->accounting =
+		(struct accounting){&capture->triggers, &capture->stacks, &capture->threads};
+	capture->follower = (struct follower){
+		.policy = capture->options.policy,
+		.targets = &capture->targets,
+		.programs = programs,
+		.processes = &capture->processes,
+		.triggers = &capture->triggers,
+	};
+	capture->dispatcher = (struct dispatcher){
+		.messages = capture->messages,
+		.sideband = capture->sideband,
+		.follower = &capture->follower,
+		.processes = &capture->processes,
+		.stacks = &capture->stacks,
+		.threads = &capture->threads,
+		.accounting = &capture->accounting,
+	};
+	capture->windows = (struct windows){
+		.programs = programs,
+		.triggers = &capture->triggers,
+		.dispatcher = &capture->dispatcher,
+		.processes = &capture->processes,
+		.names = &capture->names,
+		.stacks = &capture->stacks,
+		.threads = &capture->threads,
+		.accounting = &capture->accounting,
+	};
 }
 
 static struct error *check_wakers(const struct capture *capture)
 {
 	VEC_FOREACH(trigger, &capture->triggers)
-		if (trigger->source->covers)
+		if (trigger_is_timed(trigger))
 			return NULL;
 	return error_hint(error_usage("--wakers needs an event that records waits"),
 			  "add -e offcpu, -e wall or -e lock");
@@ -167,19 +112,27 @@ static struct error *check_wakers(const struct capture *capture)
 
 struct error *capture_create(const struct capture_options *options, struct capture **ret)
 {
-	CLEANUP(capture_destroy) struct capture *capture = assemble(options);
-	raise_descriptor_limit();
+	CLEANUP(capture_destroy) struct capture *capture = xcalloc(1, sizeof(*capture));
+	capture->options = *options;
+	capture->options.max_depth = options->max_depth ?: DEFAULT_DEPTH;
+	capture->options.policy = options->policy ?: &interactive_policy;
+	capture->epoll_fd = -1;
 	struct error *err = triggers_parse(options, &capture->triggers);
 	if (!err && options->wakers)
 		err = check_wakers(capture);
 	err = err ?: targets_prepare(&capture->targets, &capture->options.target);
-	err = err ?: check_host(options);
-	err = err ?: load_programs(capture);
-	err = err ?: follow_targets(capture);
+	err = err ?: open_kernel_parts(capture);
+	if (err)
+		return err;
+	connect_parts(capture);
+	// Whatever is slow is better done before a launched program runs than while it starts.
+	if (options->target.awaits_exec)
+		names_load_kernel(&capture->names);
+	err = follow_targets(&capture->follower);
 	if (err)
 		return err;
 	capture->swept_ns = clock_monotonic_ns();
-	ring_reader_drain(capture);
+	dispatch_all(&capture->dispatcher);
 	if (capture->processes.failure)
 		return TAKE(capture->processes.failure);
 	malloc_trim(0); // loading has freed many megabytes
@@ -200,45 +153,25 @@ void capture_destroy(struct capture *capture)
 	profile_destroy(capture->processes.notes);
 	sideband_destroy(capture->sideband);
 	resume_destroy(capture->resume);
-	ring_buffer__free(capture->ring);
+	message_queue_destroy(capture->messages);
 	programs__destroy(capture->programs);
 	cleanup_close(&capture->epoll_fd);
 	targets_clear(&capture->targets);
-	VEC_FREE(&capture->to_time);
-	VEC_FREE(&capture->changed_targets);
-	VEC_FREE(&capture->listing);
+	follower_clear(&capture->follower);
 	free(capture);
-}
-
-static struct error *attach_trigger(struct capture *capture, struct trigger *trigger)
-{
-	const struct event_source *source = trigger->source;
-	struct error *err = source->attach ? source->attach(trigger, capture->programs) : NULL;
-	MAP_FOREACH(entry, &capture->processes.by_pid)
-		if (!err && source->visit)
-			err = source->visit(trigger, capture->programs, &capture->processes,
-					    entry->value.pointer);
-	if (err)
-		return error_wrap(err, "cannot record '%s'", trigger->event.name);
-	err = source->check ? source->check(trigger) : NULL;
-	if (err && !err->usage && follow_expects_new_code(capture))
-		error_destroy(TAKE(err));
-	return err;
 }
 
 struct error *capture_start(struct capture *capture)
 {
-	follow_request_perf_maps(capture, false);
-	VEC_FOREACH(trigger, &capture->triggers) {
-		struct error *err = attach_trigger(capture, trigger);
-		if (err)
-			return err;
-	}
-	struct control *control = capture_control(capture);
+	processes_request_names(&capture->processes, false);
+	struct error *err = follow_attach_events(&capture->follower);
+	if (err)
+		return err;
+	struct control *control = programs_control(capture->programs);
 	capture->started = true;
-	capture->waits_scanned_ns = capture->new_stack_ns = control->start_ns =
+	capture->waits_scanned_ns = capture->dispatcher.new_code_ns = control->start_ns =
 		clock_monotonic_ns();
-	window_open(capture, control->start_ns);
+	window_open(&capture->windows, control->start_ns);
 	uint64_t duration_ns = capture->options.duration_ns;
 	__atomic_store_n(&control->stop_ns,
 			 duration_ns ? control->start_ns + duration_ns : UINT64_MAX,
@@ -246,14 +179,14 @@ struct error *capture_start(struct capture *capture)
 	return NULL;
 }
 
-// Often at first, for programs that end soon, and then less and less.
+// The scans are frequent at first, for programs that end soon, and then become rarer.
 static void scan_open_waits_if_due(struct capture *capture, uint64_t now_ns)
 {
-	uint64_t age_ns = now_ns - capture_control(capture)->start_ns;
+	uint64_t age_ns = now_ns - programs_control(capture->programs)->start_ns;
 	uint64_t pause_ns = MIN(MAX(age_ns / 4, MIN_WAIT_SCAN_NS), MAX_WAIT_SCAN_NS);
 	if (now_ns < capture->waits_scanned_ns + pause_ns)
 		return;
-	window_scan_open_waits(capture, now_ns - pause_ns / 2);
+	window_scan_open_waits(&capture->windows, now_ns - pause_ns / 2);
 	capture->waits_scanned_ns = clock_monotonic_ns();
 }
 
@@ -268,39 +201,42 @@ static void check_cpus(struct capture *capture)
 static struct error *run_periodic_work(struct capture *capture)
 {
 	uint64_t now_ns = clock_monotonic_ns();
-	bool continuous = capture->options.continuous;
-	if (capture->started && capture->records_waits && !continuous)
+	const struct capture_policy *policy = capture->options.policy;
+	if (capture->started && programs_record_waits(capture->programs) &&
+	    policy->scans_waits_early)
 		scan_open_waits_if_due(capture, now_ns);
 	if (capture->started)
-		follow_request_perf_maps(capture, false);
-	bool can_wait = continuous && capture->unswept_ends < MANY_ENDS;
-	if (now_ns > capture->swept_ns + (can_wait ? CONTINUOUS_SWEEP_NS : SWEEP_NS)) {
-		capture->unswept_ends = 0;
+		processes_request_names(&capture->processes, false);
+	bool is_urgent = capture->dispatcher.unswept_ends >= MANY_ENDS;
+	if (now_ns > capture->swept_ns + (is_urgent ? NS_PER_S : policy->sweep_ns)) {
+		capture->dispatcher.unswept_ends = 0;
 		capture->swept_ns = now_ns;
-		capture->must_search |= targets_can_grow(&capture->targets);
+		capture->follower.must_search |= targets_can_grow(&capture->targets);
 		processes_sweep(&capture->processes, now_ns);
 		check_cpus(capture);
 	}
 	if (capture->processes.failure)
 		return TAKE(capture->processes.failure);
-	return capture->must_search ? follow_targets(capture) : NULL;
+	return capture->follower.must_search ? follow_targets(&capture->follower) : NULL;
 }
 
 // Returns whether `wake_fd` is readable.
 static bool wait_for_work(struct capture *capture, uint64_t deadline_ns, int wake_fd)
 {
 	uint64_t now_ns = clock_monotonic_ns();
-	bool slow = !capture->options.continuous && now_ns > capture->new_stack_ns + NS_PER_S;
-	capture_control(capture)->loader_polls_slowly = slow;
-	uint64_t tick_ns = slow ? SLOW_TICK_NS : TICK_NS;
+	const struct capture_policy *policy = capture->options.policy;
+	bool is_quiet =
+		policy->quiet_poll_ns && now_ns > capture->dispatcher.new_code_ns + NS_PER_S;
+	programs_control(capture->programs)->loader_polls_slowly = is_quiet;
+	uint64_t tick_ns = is_quiet ? policy->quiet_poll_ns : policy->poll_ns;
 	if (capture->processes.pending.count)
-		tick_ns = STARTING_JVM_TICK_NS;
-	if (capture->options.continuous)
-		tick_ns = capture->processes.pending.count ? 5 * TICK_NS : CONTINUOUS_TICK_NS;
+		tick_ns = policy->starting_poll_ns;
+	if (message_queue_has_backlog(capture->messages))
+		tick_ns = MIN(tick_ns, policy->starting_poll_ns);
 	uint64_t wait_ns = MIN(deadline_ns - MIN(now_ns, deadline_ns), tick_ns);
 	struct pollfd fds[] = {{wake_fd, POLLIN}, {capture->epoll_fd, POLLIN}};
 	ppoll(fds, ARRAY_SIZE(fds), &(struct timespec){0, (long)wait_ns}, NULL);
-	capture_control(capture)->loader_polls_slowly = false;
+	programs_control(capture->programs)->loader_polls_slowly = false;
 	struct epoll_event events[64];
 	if (fds[1].revents)
 		epoll_wait(capture->epoll_fd, events, ARRAY_SIZE(events), 0);
@@ -311,7 +247,7 @@ struct error *capture_run(struct capture *capture, uint64_t deadline_ns, int wak
 {
 	for (;;) {
 		bool woken = wait_for_work(capture, deadline_ns, wake_fd);
-		ring_reader_drain(capture);
+		dispatch_all(&capture->dispatcher);
 		struct error *err = run_periodic_work(capture);
 		if (err || woken || clock_monotonic_ns() >= deadline_ns ||
 		    capture_status(capture).ended)
@@ -321,25 +257,25 @@ struct error *capture_run(struct capture *capture, uint64_t deadline_ns, int wak
 
 struct profile *capture_cut(struct capture *capture)
 {
-	return window_close(capture, false);
+	return window_close(&capture->windows, false);
 }
 
 struct profile *capture_finish(struct capture *capture)
 {
-	struct control *control = capture_control(capture);
+	struct control *control = programs_control(capture->programs);
 	uint64_t now_ns = clock_monotonic_ns();
 	if (!capture->started)
-		window_open(capture, control->start_ns = now_ns);
+		window_open(&capture->windows, control->start_ns = now_ns);
 	control->stop_ns = capture->started ? MIN(control->stop_ns, now_ns) : now_ns;
-	follow_check_events(capture);
-	return window_close(capture, true);
+	follow_check_events(&capture->follower);
+	return window_close(&capture->windows, true);
 }
 
 struct capture_status capture_status(const struct capture *capture)
 {
 	size_t processes = processes_count(&capture->processes);
 	return (struct capture_status){
-		.samples = capture->samples,
+		.samples = capture->dispatcher.samples,
 		.processes = processes,
 		.ended = !processes && !targets_can_grow(&capture->targets),
 	};

@@ -1,9 +1,13 @@
-// Recording: loads the BPF programs, follows the targets, and hands out profiles.
-// One thread at a time may use a capture.
+// Records with BPF: it loads the programs, follows the targets, and hands out one profile for each
+// window. The BPF recorder and the agent call it. The thread that does so is called the capture
+// thread, and no other may use the capture.
 #pragma once
 
 #include "base/error.h"
+#include "capture/policy.h"
+#include "capture/process/facts.h"
 #include "profile/model/profile.h"
+#include "runtime/runtime.h"
 
 #include <sys/types.h>
 
@@ -16,12 +20,6 @@ struct target {
 	bool awaits_exec;   // the only pid is a child of ours, and counts from its exec on
 };
 
-enum java_mode {
-	JAVA_AUTO,   // walk HotSpot's frames; where that fails, frame pointers and a perf map
-	JAVA_VM,     // the same, but a JVM that cannot be walked is an error
-	JAVA_PERFMAP // attach, and have the JVM write its perf map
-};
-
 // Zero is the default for each. The strings and vectors must outlive the capture.
 struct capture_options {
 	struct target target;
@@ -29,23 +27,20 @@ struct capture_options {
 	const char *interval; // -i, for the first event
 	uint64_t frequency;   // -F, likewise
 	uint32_t max_depth;
-	enum java_mode java;
+	struct runtime_options runtime;
 	bool wakers;
 	bool lines; // look up the lines and inlined functions of native frames
 	bool allow_unsafe_kernel;
 	uint64_t resolution_ns; // of the profiles
-	uint64_t
-		duration_ns; // sampling stops this long after the start, however late the caller is
+	// Sampling stops this long after the start, however late the caller is.
+	uint64_t duration_ns;
 
-	// For an agent: waits are recorded in JVMs only, a target without processes is no error,
-	// time is sampled at 19 Hz by default, and the loader wakes seldom.
-	bool continuous;
-	// Called once for each sampled process, and again after an exec. `living` is `pid`, or if
-	// it has gone its nearest ancestor that has not, from which it most likely inherited all
-	// else. Returns `labels`, a label set of `profile`, with any labels added that its samples
-	// carry.
-	uint32_t (*label_process)(void *context, pid_t pid, pid_t living, struct profile *profile,
-				  uint32_t labels);
+	const struct capture_policy *policy; // interactive_policy by default
+	// This is called once for each sampled process, and again after an exec. It returns
+	// `facts->labels`, a label set of `profile`, with the labels added that the process's
+	// samples are to carry.
+	uint32_t (*label_process)(void *context, const struct process_facts *facts,
+				  struct profile *profile);
 	void *context;
 };
 

@@ -1,4 +1,4 @@
-#include "capture/parts.h"
+#include "capture/window.h"
 
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -8,71 +8,71 @@
 // Names are kept from window to window, which saves looking them up again, up to about this much.
 #define NAMES_LIMIT (4 << 20)
 
-void window_open(struct capture *capture, uint64_t start_ns)
+void window_open(struct windows *windows, uint64_t start_ns)
 {
-	capture->accounting.window_start_ns = start_ns;
-	capture->accounting.to_unix_ns = clock_unix_ns() - clock_monotonic_ns();
-	VEC_FOREACH(trigger, &capture->triggers)
-		profile_add_event(capture->names.profile, &trigger->event);
+	windows->accounting->window_start_ns = start_ns;
+	windows->accounting->to_unix_ns = clock_unix_ns() - clock_monotonic_ns();
+	VEC_FOREACH(trigger, windows->triggers)
+		profile_add_event(windows->names->profile, &trigger->event);
 }
 
-static void list_threads(struct capture *capture, struct bpf_link *iterator, uint64_t edge_ns,
+static void list_threads(struct windows *windows, struct bpf_link *iterator, uint64_t edge_ns,
 			 struct byte_vec *output)
 {
-	capture_control(capture)->edge_ns = edge_ns;
+	programs_control(windows->programs)->edge_ns = edge_ns;
 	CLEANUP(error_destroy) struct error *err = programs_iterate(iterator, output);
 	if (err) {
-		profile_warn(capture->processes.notes, "open waits are missing: %s", err->message);
+		profile_warn(windows->processes->notes, "open waits are missing: %s", err->message);
 		output->count = 0;
 	}
 	// What is in the ring came first, and the listed processes' latest mappings are needed.
-	ring_reader_drain(capture);
+	dispatch_all(windows->dispatcher);
 }
 
-static struct process *process_of(struct capture *capture, const struct message_header *header)
+static struct process *process_of(struct windows *windows, const struct message_header *header)
 {
-	struct process *process = processes_find(&capture->processes, (pid_t)header->pid);
+	struct process *process = processes_find(windows->processes, (pid_t)header->pid);
 	if (process && process->image)
 		return process;
-	return processes_get(&capture->processes, (pid_t)header->pid, header->image);
+	return processes_get(windows->processes, (pid_t)header->pid, header->image);
 }
 
-void window_scan_open_waits(struct capture *capture, uint64_t before_ns)
+void window_scan_open_waits(struct windows *windows, uint64_t before_ns)
 {
 	CLEANUP(vec_free) struct byte_vec listing = {0};
-	list_threads(capture, capture->programs->links.scan_open_waits, before_ns, &listing);
+	list_threads(windows, windows->programs->links.scan_open_waits, before_ns, &listing);
 	for (size_t at = 0; at < listing.count;) {
 		const struct open_wait *wait = (const void *)(listing.items + at);
 		at += offsetof(struct open_wait, addresses) + wait->kernel_depth * sizeof(uint64_t);
-		accounting_walk_open_wait(&capture->accounting, process_of(capture, &wait->header),
+		accounting_walk_open_wait(windows->accounting, process_of(windows, &wait->header),
 					  wait);
 	}
 }
 
-static void flush_threads(struct capture *capture, uint64_t edge_ns)
+static void flush_threads(struct windows *windows, uint64_t edge_ns)
 {
 	CLEANUP(vec_free) struct byte_vec listing = {0};
 	CLEANUP(map_clear) struct map ended = {0};
-	capture->ended_tids = &ended;
-	list_threads(capture, capture->programs->links.report, edge_ns, &listing);
-	capture->ended_tids = NULL;
+	windows->dispatcher->ended_tids = &ended;
+	list_threads(windows, windows->programs->links.report, edge_ns, &listing);
+	windows->dispatcher->ended_tids = NULL;
 	const struct thread_report *reports = (const void *)listing.items;
 	for (size_t i = 0; i < listing.count / sizeof(*reports); i++) {
 		const struct thread_report *report = &reports[i];
-		// One that has ended since the listing has been paid in full.
+		// One that has ended since the listing has all its time attributed.
 		if (map_find(&ended, report->thread.tid))
 			continue;
 		struct thread *thread =
-			threads_get(&capture->threads, process_of(capture, &report->header),
-				    &report->thread, 0, 0);
-		accounting_flush(&capture->accounting, thread, report);
+			threads_get(windows->threads, process_of(windows, &report->header),
+				    &report->thread, NULL, 0);
+		accounting_flush(windows->accounting, thread, report);
 	}
 }
 
-static void add_losses(struct capture *capture, uint64_t time_ns)
+static void add_losses(struct windows *windows, uint64_t time_ns)
 {
-	struct profile *profile = capture->names.profile;
-	struct control now = *capture_control(capture), *before = &capture->reported;
+	struct profile *profile = windows->names->profile;
+	struct control now = *programs_control(windows->programs), *before = &windows->reported;
 	uint64_t lost = 0;
 	for (uint32_t event = 0; event <= EVENT_WAIT; event++) {
 		struct sample sample = {
@@ -84,10 +84,10 @@ static void add_losses(struct capture *capture, uint64_t time_ns)
 		lost += sample.count;
 		// Lost time shows by itself, as gaps in the threads' timelines.
 		if (!sample.count || event == EVENT_WAIT ||
-		    capture->triggers.items[event].source->covers)
+		    trigger_is_timed(&windows->triggers->items[event]))
 			continue;
 		sample.stack =
-			stacks_push(&capture->stacks, 0, profile_add_marker(profile, MARKER_LOST));
+			stacks_push(windows->stacks, 0, profile_add_marker(profile, MARKER_LOST));
 		profile_add_sample(profile, sample);
 	}
 	uint64_t busy = MIN(now.scratch_busy - before->scratch_busy, lost);
@@ -96,7 +96,7 @@ static void add_losses(struct capture *capture, uint64_t time_ns)
 	if (now.threads_missed != before->threads_missed)
 		profile_warn(profile,
 			     "some threads were not followed: the kernel had no memory for it");
-	if (sideband_take_lost(capture->sideband))
+	if (sideband_take_lost(windows->dispatcher->sideband))
 		profile_warn(profile,
 			     "processes started faster than they could be followed, so some "
 			     "frames may lack names");
@@ -104,63 +104,64 @@ static void add_losses(struct capture *capture, uint64_t time_ns)
 }
 
 // A new epoch has BPF send every stack again.
-static void start_names_afresh(struct capture *capture)
+static void start_names_afresh(struct windows *windows)
 {
-	capture_control(capture)->epoch++;
-	struct profile *fresh = profile_create(capture->options.resolution_ns);
-	CLEANUP(copier_clear) struct copier copier = {.to = fresh, .from = capture->names.profile};
-	names_resolve_late(&capture->names, &copier);
+	programs_control(windows->programs)->epoch++;
+	struct profile *fresh = profile_create(windows->names->profile->resolution_ns);
+	CLEANUP(copier_clear) struct copier copier = {.to = fresh, .from = windows->names->profile};
+	names_resolve_late(windows->names, &copier);
 	profile_restart(fresh);
-	threads_move(&capture->threads, &copier);
-	accounting_forget(&capture->accounting);
-	stacks_forget(&capture->stacks);
-	names_forget(&capture->names);
-	profile_destroy(capture->names.profile);
-	capture->names.profile = fresh;
-	capture->names_limit = NAMES_LIMIT + profile_memory(fresh);
+	threads_move(windows->threads, &copier);
+	accounting_forget(windows->accounting);
+	stacks_forget(windows->stacks);
+	names_forget(windows->names);
+	profile_destroy(windows->names->profile);
+	windows->names->profile = fresh;
+	windows->names_limit = NAMES_LIMIT + profile_memory(fresh);
 }
 
-static struct profile *take_samples(struct capture *capture, uint64_t end_ns)
+static struct profile *take_samples(struct windows *windows, uint64_t end_ns)
 {
-	struct profile *collected = capture->names.profile;
-	collected->start_ns = capture->accounting.window_start_ns + capture->accounting.to_unix_ns;
-	collected->end_ns = end_ns + capture->accounting.to_unix_ns;
-	add_losses(capture, collected->start_ns);
+	struct profile *collected = windows->names->profile;
+	collected->start_ns =
+		windows->accounting->window_start_ns + windows->accounting->to_unix_ns;
+	collected->end_ns = end_ns + windows->accounting->to_unix_ns;
+	add_losses(windows, collected->start_ns);
 
 	struct profile *profile = profile_create(collected->resolution_ns);
 	profile_merge_header(profile, collected);
-	profile_merge_header(profile, capture->processes.notes);
+	profile_merge_header(profile, windows->processes->notes);
 	struct utsname system;
 	if (uname(&system) == 0)
 		profile_set_property(profile, PROPERTY_HOST, system.nodename);
 	CLEANUP(copier_clear) struct copier copier = {.to = profile, .from = collected};
-	names_resolve_late(&capture->names, &copier);
+	names_resolve_late(windows->names, &copier);
 	VEC_FOREACH(sample, &collected->samples)
 		copier_sample(&copier, sample);
 	profile_restart(collected);
-	profile_restart(capture->processes.notes);
+	processes_restart_notes(windows->processes);
 	return profile;
 }
 
-struct profile *window_close(struct capture *capture, bool last)
+struct profile *window_close(struct windows *windows, bool last)
 {
-	if (capture->records_waits)
-		window_scan_open_waits(capture, UINT64_MAX);
-	uint64_t end_ns = MIN(capture_control(capture)->stop_ns, clock_monotonic_ns());
-	if (capture->records_waits)
-		flush_threads(capture, end_ns);
+	if (programs_record_waits(windows->programs))
+		window_scan_open_waits(windows, UINT64_MAX);
+	uint64_t end_ns = MIN(programs_control(windows->programs)->stop_ns, clock_monotonic_ns());
+	if (programs_record_waits(windows->programs))
+		flush_threads(windows, end_ns);
 	else
-		ring_reader_drain(capture);
+		dispatch_all(windows->dispatcher);
 	if (last)
-		follow_request_perf_maps(capture, true);
+		processes_request_names(windows->processes, true);
 
-	struct profile *profile = take_samples(capture, end_ns);
+	struct profile *profile = take_samples(windows, end_ns);
 	if (last)
 		return profile;
-	threads_sweep(&capture->threads);
-	size_t held = profile_memory(capture->names.profile) + stacks_memory(&capture->stacks);
-	if (held > MAX(capture->names_limit, NAMES_LIMIT))
-		start_names_afresh(capture);
-	window_open(capture, end_ns);
+	threads_sweep(windows->threads);
+	size_t held = profile_memory(windows->names->profile) + stacks_memory(windows->stacks);
+	if (held > MAX(windows->names_limit, NAMES_LIMIT))
+		start_names_afresh(windows);
+	window_open(windows, end_ns);
 	return profile;
 }

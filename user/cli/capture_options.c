@@ -154,7 +154,7 @@ const struct option_group capture_option_group = {
 		 "vm reads the JVM's frames from outside; auto (the default)\n"
 		 "does too, and else falls back on an existing perf map;\n"
 		 "perfmap attaches, and has a JDK 17+ write one",
-		 FILLS_CHOICE(struct capture_options, java, java_modes)},
+		 FILLS_CHOICE(struct capture_options, runtime.java, java_modes)},
 		{"wakers", 0, NULL, "above each wait, show the stack that ended it",
 		 FILLS_FLAG(struct capture_options, wakers)},
 		{"call-graph", 'g', NULL, "no effect: stacks are always recorded",

@@ -97,7 +97,7 @@ void doctor_list_events(pid_t pid, struct event_listing_vec *listings)
 	if (!pid || process_is_jvm(pid))
 		return;
 	VEC_FOREACH(listing, listings)
-		if (listing->needs_jvm)
+		if ((listing->needs & NEEDS_JVM) && (listing->needs & NEEDS_BPF))
 			listing->obstacle = "the process is no JVM";
 }
 

@@ -120,7 +120,7 @@ Test(config, keys_and_fixed_words_may_have_any_case)
 	cr_expect_eq(store.max_bytes, 2 << 20);
 	cr_expect_str_eq(store.location, "/Srv");
 	cr_expect(capture.wakers && !capture.target.all);
-	cr_expect_eq(capture.java, JAVA_PERFMAP);
+	cr_expect_eq(capture.runtime.java, JAVA_PERFMAP);
 	assert_ok(parse("EVENT = wall\n", "-e", "cpu"));
 	cr_expect_str_eq(capture.events, "cpu");
 }

@@ -1,4 +1,5 @@
-// The events that -e knows, for people to choose from.
+// Lists the events that -e knows, and says which of them cannot work on this machine. `smolder
+// list` and the shell completions call it. It keeps no state.
 #pragma once
 
 #include "base/vec.h"
@@ -10,7 +11,7 @@ struct event_listing {
 	const char *name;
 	const char *summary;
 	const char *obstacle; // why it does not work on this machine, or NULL
-	bool needs_jvm;
+	unsigned needs;	      // enum event_need, or 0 for a counter or a probe
 };
 
 DEFINE_VEC(event_listing_vec, struct event_listing)

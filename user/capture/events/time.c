@@ -1,22 +1,8 @@
-// The events that are made of time: cpu, offcpu and wall.
+// The events that are made of time: cpu, offcpu, wall and lock.
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/text.h"
 #include "capture/events/trigger.h"
-
-static bool recognise_cpu(const char *name, struct event *event, const char **canonical_name)
-{
-	*event = (struct event){.unit = UNIT_NANOSECONDS, .period = DEFAULT_INTERVAL_NS};
-	*canonical_name = "cpu";
-	return text_equals(name, "cpu") || text_equals(name, "cpu-clock") ||
-	       text_equals(name, "task-clock");
-}
-
-static void list_cpu(struct event_listing_vec *listings)
-{
-	VEC_PUSH(listings, {"cpu", "time on a CPU (the default)"});
-}
 
 static struct error *choose_cpu(UNUSED struct trigger *trigger,
 				UNUSED const struct trigger_vec *all, struct programs *programs)
@@ -49,16 +35,14 @@ static struct error *check_rate(const struct trigger *trigger)
 }
 
 const struct event_source cpu_source = {
-	.recognise = recognise_cpu,
-	.list = list_cpu,
 	.choose = choose_cpu,
 	.attach = attach_cpu,
 	.check = check_rate,
 };
 
 // The events share the hooks, at the shortest of their intervals.
-struct error *scheduler_choose(struct trigger *trigger, UNUSED const struct trigger_vec *all,
-			       struct programs *programs)
+static struct error *choose_waits(struct trigger *trigger, UNUSED const struct trigger_vec *all,
+				  struct programs *programs)
 {
 	struct settings *settings = &programs->rodata->settings;
 	if (settings->wait_interval_ns) {
@@ -74,47 +58,9 @@ struct error *scheduler_choose(struct trigger *trigger, UNUSED const struct trig
 	return NULL;
 }
 
-static const struct event wait_event = {
-	.unit = UNIT_NANOSECONDS,
-	.period = DEFAULT_INTERVAL_NS,
-	.weighted = true,
+const struct event_source waits_source = {
+	.choose = choose_waits,
 };
-
-static bool recognise_offcpu(const char *name, struct event *event, const char **canonical_name)
-{
-	*event = wait_event;
-	*canonical_name = "offcpu";
-	return text_equals(name, "offcpu") || text_equals(name, "off-cpu");
-}
-
-static void list_offcpu(struct event_listing_vec *listings)
-{
-	VEC_PUSH(listings, {"offcpu", "time blocked, or waiting for a CPU"});
-}
-
-static bool offcpu_covers(enum thread_state state)
-{
-	return state != STATE_RUNNING;
-}
-
-const struct event_source offcpu_source = {
-	.recognise = recognise_offcpu,
-	.list = list_offcpu,
-	.choose = scheduler_choose,
-	.covers = offcpu_covers,
-};
-
-static bool recognise_wall(const char *name, struct event *event,
-			   UNUSED const char **canonical_name)
-{
-	*event = wait_event;
-	return text_equals(name, "wall");
-}
-
-static void list_wall(struct event_listing_vec *listings)
-{
-	VEC_PUSH(listings, {"wall", "all of each thread's time, by state: why is it slow?"});
-}
 
 // The samples of `cpu` serve for running time too, if they come often enough.
 static struct error *choose_wall(struct trigger *trigger, const struct trigger_vec *all,
@@ -125,7 +71,7 @@ static struct error *choose_wall(struct trigger *trigger, const struct trigger_v
 		if (other->source == &cpu_source &&
 		    (other->event.period <= trigger->event.period || !trigger->has_interval))
 			programs->rodata->settings.running_event = other->index;
-	return choose_cpu(trigger, all, programs) ?: scheduler_choose(trigger, all, programs);
+	return choose_cpu(trigger, all, programs) ?: choose_waits(trigger, all, programs);
 }
 
 static struct error *attach_wall(struct trigger *trigger, struct programs *programs)
@@ -134,15 +80,7 @@ static struct error *attach_wall(struct trigger *trigger, struct programs *progr
 	return has_own_clock ? attach_cpu(trigger, programs) : NULL;
 }
 
-static bool wall_covers(UNUSED enum thread_state state)
-{
-	return true;
-}
-
 const struct event_source wall_source = {
-	.recognise = recognise_wall,
-	.list = list_wall,
 	.choose = choose_wall,
 	.attach = attach_wall,
-	.covers = wall_covers,
 };

@@ -4,34 +4,66 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "capture/events/uprobes.h"
+#include "runtime/messages.h"
 
 // The kernel's timer does not go below this.
 #define MIN_INTERVAL_NS 10000
-// A prime rate stays out of step with periodic work.
-#define CONTINUOUS_INTERVAL_NS (NS_PER_S / 19)
 
-// The first to recognise a name gets it.
-static const struct event_source *const sources[] = {
-	&cpu_source,	&offcpu_source,	    &wall_source,	&lock_source,
-	&alloc_source,	&exceptions_source, &itimer_source,	&counter_source,
-	&kprobe_source, &user_probe_source, &tracepoint_source,
+static struct error *refuse(struct trigger *trigger, UNUSED const struct trigger_vec *all,
+			    UNUSED struct programs *programs)
+{
+	return error_hint(error_usage("%s works only by itself, and only in `smolder record`",
+				      trigger->event.name),
+			  "-e cpu measures the same and more");
+}
+
+// For the events of other recorders, which can be parsed and listed here, but not captured.
+static const struct event_source foreign_source = {.choose = refuse};
+
+// The first row to recognise a name gets it. A generic row recognises names by itself.
+static const struct source_row {
+	enum event_id event;
+	const struct event_source *source;
+} sources[] = {
+	{EVENT_CPU, &cpu_source},
+	{EVENT_OFFCPU, &waits_source},
+	{EVENT_WALL, &wall_source},
+	{EVENT_LOCK, &waits_source},
+	{EVENT_ALLOC, &runtime_probe_source},
+	{EVENT_EXCEPTIONS, &runtime_probe_source},
+	{EVENT_ITIMER, &foreign_source},
+	{EVENT_GENERIC, &counter_source},
+	{EVENT_GENERIC, &kprobe_source},
+	{EVENT_GENERIC, &user_probe_source},
+	{EVENT_GENERIC, &tracepoint_source},
 };
+
+static bool row_recognises(const struct source_row *row, const char *name, struct event *event)
+{
+	if (row->event != EVENT_GENERIC) {
+		*event = event_from_descriptor(event_descriptor(row->event));
+		return event_descriptor_parse(name)->id == row->event;
+	}
+	const char *canonical_name = name;
+	bool recognised = row->source->recognise(name, event, &canonical_name);
+	event->name = canonical_name;
+	return recognised;
+}
 
 static struct error *recognise(const char *name, struct trigger *trigger)
 {
 	for (size_t i = 0; *name && i < ARRAY_SIZE(sources); i++) {
-		const char *canonical_name = name;
-		if (sources[i]->recognise(name, &trigger->event, &canonical_name)) {
-			trigger->source = sources[i];
-			trigger->event.name = xstrdup(canonical_name);
+		if (row_recognises(&sources[i], name, &trigger->event)) {
+			trigger->source = sources[i].source;
+			trigger->descriptor = event_descriptor(sources[i].event);
+			trigger->event.name = xstrdup(trigger->event.name);
 			return NULL;
 		}
 	}
 	if (strchr(name, '.'))
-		return error_hint(
-			error_usage("unknown event '%s'", name),
-			"a Java method cannot be an event, as that would change its code; "
-			"`smolder list` shows the events that work here");
+		return error_hint(error_usage("unknown event '%s'", name), HINT_METHOD_IS_NO_EVENT
+				  "; `smolder list` shows the events that work here");
 	return error_hint(error_usage("unknown event '%s'", name),
 			  "`smolder list` shows the events that work here");
 }
@@ -63,8 +95,8 @@ static struct error *parse_one(const struct capture_options *options, char *text
 		if (text_equals(triggers->items[i].event.name, added->event.name))
 			return error_usage("-e names '%s' twice", name);
 
-	if (options->continuous && added->event.period == DEFAULT_INTERVAL_NS)
-		added->event.period = CONTINUOUS_INTERVAL_NS;
+	if (options->policy && added->event.unit == UNIT_NANOSECONDS)
+		added->event.period = options->policy->time_interval_ns ?: added->event.period;
 	bool first = trigger.index == 0;
 	added->has_interval = text || (first && (options->interval || options->frequency));
 	if (text || (first && options->interval))
@@ -83,7 +115,8 @@ static struct error *parse_one(const struct capture_options *options, char *text
 
 struct error *triggers_parse(const struct capture_options *options, struct trigger_vec *triggers)
 {
-	CLEANUP(free) char *list = xstrdup(options->events ?: "cpu");
+	CLEANUP(free)
+	char *list = xstrdup(options->events ?: event_descriptor_with(TRAIT_DEFAULT)->name);
 	for (char *rest = list, *text; (text = strsep(&rest, ","));) {
 		if (triggers->count == MAX_EVENTS)
 			return error_usage("-e takes at most %d events", MAX_EVENTS);
@@ -110,8 +143,15 @@ void triggers_clear(struct trigger_vec *triggers)
 
 void events_list(struct event_listing_vec *listings)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
-		sources[i]->list(listings);
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		const struct event_descriptor *event = event_descriptor(sources[i].event);
+		const char *obstacle =
+			event->needs & NEEDS_BREAKPOINTS ? probe_obstacle("uprobe") : NULL;
+		if (event->id == EVENT_GENERIC)
+			sources[i].source->list(listings);
+		else
+			VEC_PUSH(listings, {event->name, event->summary, obstacle, event->needs});
+	}
 }
 
 struct error *trigger_attach_perf(struct trigger *trigger, struct programs *programs,

@@ -111,7 +111,7 @@ static struct error *attach_site(struct visit *visit, const struct binary *binar
 	LIBBPF_OPTS(bpf_uprobe_opts, options, .ref_ctr_offset = semaphore,
 		    .bpf_cookie = probe_cookie_bits(visit->trigger, site->cookie));
 	struct bpf_link *link = bpf_program__attach_uprobe_opts(
-		visit->plan->program, visit->process->pid, path, offset, &options);
+		visit->plan->program, visit->process->facts.pid, path, offset, &options);
 	if (!link && errno == EACCES)
 		return error_hint(error_errno(errno, "the kernel refused the uprobe"),
 				  "run it with sudo: breakpoints need CAP_SYS_ADMIN");
@@ -127,7 +127,9 @@ static struct error *probe_file(struct visit *visit, const struct binary *binary
 {
 	if (map_find(&visit->record->done, binary->key))
 		return NULL;
-	struct probed_file file = {visit->process, binary->elf, path, bias};
+	const struct process *process = visit->process;
+	struct probed_file file = {
+		process->facts.pid, process->runtime, process->forked, binary->elf, path, bias};
 	CLEANUP(vec_free) struct probe_site_vec sites = {0};
 	bool incomplete = false;
 	struct error *err = visit->plan->find(visit->trigger, &file, &sites, &incomplete);
@@ -154,7 +156,7 @@ static struct error *probe_by_path(struct visit *visit, const char *given)
 		return NULL;
 	struct code_region region = {.inode = status.st_ino, .path = path};
 	struct binary *binary =
-		binaries_open(&visit->all->binaries, visit->process->pid, root, &region);
+		binaries_open(&visit->all->binaries, visit->process->facts.pid, root, &region);
 	struct error *err = binary ? probe_file(visit, binary, path, 0) : NULL;
 	binary_release(&visit->all->binaries, binary);
 	return err;
@@ -177,7 +179,7 @@ struct error *uprobes_visit(struct trigger *trigger, const struct uprobe_plan *p
 {
 	trigger->state = trigger->state ?: xcalloc(1, sizeof(struct uprobes));
 	struct process_status facts;
-	if (process->ended_ns || error_discard(process_read(process->pid, &facts)))
+	if (process->ended_ns || error_discard(process_read(process->facts.pid, &facts)))
 		return NULL;
 	struct visit visit = {trigger, plan, all, process,
 			      find_record(trigger->state, all, &facts)};
@@ -210,13 +212,4 @@ bool uprobes_placed(const struct trigger *trigger)
 {
 	const struct uprobes *uprobes = trigger->state;
 	return uprobes && uprobes->placed;
-}
-
-struct error *uprobes_check_jvm(const struct trigger *trigger)
-{
-	if (uprobes_placed(trigger))
-		return NULL;
-	return error_hint(
-		error_create("cannot record '%s': the target is no JVM", trigger->event.name),
-		"`smolder ps` lists the JVMs");
 }

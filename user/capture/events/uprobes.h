@@ -1,27 +1,12 @@
 // For events that put uprobes into the targets' files. A uprobe is a breakpoint that the kernel
 // writes into one process's copy of the code, and takes out again when we let go or die.
 //
-// Only entries are probed. A return probe replaces a return address, which crashes a JVM as soon
-// as it walks that stack.
+// Only entries are probed. A return probe replaces a return address, which crashes a runtime as
+// soon as its collector walks that stack.
 #pragma once
 
-#include "bpf/abi/probe.h"
 #include "capture/events/trigger.h"
-
-struct probe_site {
-	uint64_t address, semaphore; // in the file's terms
-	union probe_cookie cookie;   // its event and interval are filled in later
-};
-
-DEFINE_VEC(probe_site_vec, struct probe_site)
-
-// One file of one process.
-struct probed_file {
-	struct process *process;
-	struct elf_file *elf;
-	const char *path;
-	uint64_t bias; // the process's address minus the file's; 0 if it is not mapped yet
-};
+#include "runtime/probe.h"
 
 struct uprobe_plan {
 	struct bpf_program *program;
@@ -49,5 +34,3 @@ MUST_CHECK struct error *uprobes_visit(struct trigger *trigger, const struct upr
 void uprobes_release(struct trigger *trigger);
 // Whether any site has been probed.
 bool uprobes_placed(const struct trigger *trigger);
-// The `check` of an event whose sites are all in libjvm.
-MUST_CHECK struct error *uprobes_check_jvm(const struct trigger *trigger);

@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "capture/events/uprobes.h"
+#include "runtime/messages.h"
 #include "symbolizer/elf/usdt.h"
 
 #define UPROBE "uprobe:"
@@ -129,7 +130,7 @@ static void list(struct event_listing_vec *listings)
 		  "calls of a native function; also just `malloc` (sets a breakpoint)", obstacle});
 	VEC_PUSH(listings,
 		 {USDT "PROVIDER:NAME",
-		  "hits of a static probe: usdt:hotspot:gc__begin (sets a breakpoint)", obstacle});
+		  "hits of a static probe: " EXAMPLE_USDT_PROBE " (sets a breakpoint)", obstacle});
 }
 
 static struct error *choose(struct trigger *trigger, UNUSED const struct trigger_vec *all,

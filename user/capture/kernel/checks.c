@@ -7,11 +7,11 @@
 #include <sys/utsname.h>
 
 #include "base/file.h"
+#include "runtime/messages.h"
 
 #define WITHOUT_BPF \
-	"`smolder -e itimer PID` profiles a JVM without BPF, as its own user; or record with " \
-	"perf, " \
-	"then use `smolder perfmap` and `smolder convert`"
+	HINT_WITHOUT_ROOT "; or record with perf, " \
+			  "then use `smolder perfmap` and `smolder convert`"
 
 static bool has_capability(int capability)
 {

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "bpf/abi/scratch.h"
+#include "runtime/messages.h"
 
 #include <bpf/bpf.h>
 #include <string.h>
@@ -36,10 +37,10 @@ static struct error *explain_refusal(int errnum)
 	if (lockdown && strstr(lockdown, "[confidentiality]"))
 		return error_hint(err,
 				  "lockdown=confidentiality forbids BPF to read the kernel; boot "
-				  "with lockdown=integrity, or use `-e itimer` on a JVM");
+				  "with lockdown=integrity, or " HINT_WITHOUT_BPF_BRIEFLY);
 	if (errnum == EPERM)
 		return error_hint(err, "a container must be privileged and in the host's user "
-				       "namespace; `-e itimer` profiles a JVM without BPF");
+				       "namespace; " HINT_WITHOUT_BPF);
 	return error_hint(err, "set SMOLDER_BPF_LOG=1 to see the verifier's reason, and report it");
 }
 

@@ -1,4 +1,5 @@
-// The life of the BPF programs and their maps. Closing them, or our death, detaches everything.
+// Opens, loads and attaches the BPF programs and their maps, for the capture, on its thread.
+// Closing them detaches everything, and so does the death of this process.
 #pragma once
 
 #include "base/error.h"
@@ -21,3 +22,14 @@ MUST_CHECK struct error *programs_attach(struct programs *programs);
 MUST_CHECK struct error *programs_iterate(struct bpf_link *iterator, struct byte_vec *output);
 
 struct capture_cost programs_cost(const struct programs *programs);
+
+static inline struct control *programs_control(const struct programs *programs)
+{
+	return &programs->bss->control;
+}
+
+// Whether the scheduler hooks are among the chosen programs.
+static inline bool programs_record_waits(const struct programs *programs)
+{
+	return programs->rodata->settings.wait_interval_ns;
+}

@@ -41,7 +41,7 @@ struct binary *mapping_binary(struct processes *all, struct process *process,
 		return mapping->binary;
 	mapping->opened = true;
 	struct binary *binary =
-		binaries_open(&all->binaries, process->pid, process->root, &mapping->region);
+		binaries_open(&all->binaries, process->facts.pid, process->root, &mapping->region);
 	if (binary &&
 	    elf_address_of_offset(binary->elf, mapping->region.offset,
 				  count_twins_below(process, &mapping->region), &mapping->address))
@@ -100,11 +100,10 @@ static void cut_out(struct processes *all, struct process *process, uint64_t sta
 	}
 }
 
-// A JVM makes parts of its code cache executable all the time, and a scan repeats what we know.
+// A runtime makes parts of its code cache executable all the time, and a scan repeats what we know.
 static bool is_known(const struct process *process, const struct code_region *region)
 {
-	if (region->start >= process->hotspot.code_start &&
-	    region->end <= process->hotspot.code_end)
+	if (runtime_walks_range(process->runtime, region->start, region->end))
 		return true;
 	const struct mapping *known = mappings_find(process, region->start);
 	return known && known->region.end == region->end && known->region.inode == region->inode &&
@@ -136,7 +135,7 @@ void mappings_scan(struct processes *all, struct process *process)
 {
 	process->scanned_ns = clock_monotonic_ns();
 	CLEANUP(process_maps_clear) struct process_maps maps = {0};
-	error_discard(process_read_maps(process->pid, &maps));
+	error_discard(process_read_maps(process->facts.pid, &maps));
 	VEC_FOREACH(found, &maps.mappings)
 		if (found->executable)
 			mappings_add(all, process,
@@ -156,7 +155,7 @@ void mappings_clear(struct processes *all, struct process *process)
 		mapping_release(all, mapping);
 	VEC_FREE(&process->mappings);
 	if (process->tables)
-		bpf_map_delete_elem(all->map_fd, &process->pid);
+		bpf_map_delete_elem(all->map_fd, &process->facts.pid);
 	free(TAKE(process->tables));
 }
 
@@ -186,8 +185,9 @@ static size_t count_published(const struct process *process)
 static bool load(struct processes *all, struct process *process, struct mapping *mapping)
 {
 	struct binary *binary = mapping_binary(all, process, mapping);
-	// Frame pointers would lead astray in the code of a JVM that will soon be walked properly.
-	bool too_early = process->java_starting && !process_walks_java(process);
+	// Frame pointers would lead astray in the code of a runtime that will soon be walked.
+	bool too_early =
+		runtime_is_starting(process->runtime) && !runtime_is_walked(process->runtime);
 	if (mapping->published || (mapping_is_generated(mapping) && too_early))
 		return false;
 	if (binary && !binary->has_table) {
@@ -256,7 +256,8 @@ void mappings_publish(struct processes *all, struct process *process)
 		process->tables ?: xmalloc(sizeof(*tables));
 	process_tables_reset(tables, ++all->serial);
 	tables->image = process->image;
-	tables->runtime.hotspot = process->hotspot;
+	if (process->runtime)
+		tables->runtime = process->runtime->config;
 	size_t count = 0;
 	VEC_FOREACH(mapping, &process->mappings) {
 		mapping->published &= count < MAX_MAPPINGS;
@@ -264,5 +265,5 @@ void mappings_publish(struct processes *all, struct process *process)
 			tables->mappings[count++] = entry_of(mapping);
 	}
 	// If the map is full, this process's walks stay deferred: slower, but just as right.
-	bpf_map_update_elem(all->map_fd, &process->pid, tables, BPF_ANY);
+	bpf_map_update_elem(all->map_fd, &process->facts.pid, tables, BPF_ANY);
 }

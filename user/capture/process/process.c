@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "capture/process/mappings.h"
+#include "profile/model/copy.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -17,25 +18,24 @@
 void process_schedule_update(struct processes *all, struct process *process)
 {
 	if (!all->pending.count ||
-	    all->pending.items[all->pending.count - 1] != (uint32_t)process->pid)
-		VEC_PUSH(&all->pending, process->pid);
+	    all->pending.items[all->pending.count - 1] != (uint32_t)process->facts.pid)
+		VEC_PUSH(&all->pending, process->facts.pid);
 }
 
 static void forget_image(struct processes *all, struct process *process)
 {
 	mappings_clear(all, process);
-	java_destroy(TAKE(process->java));
-	jit_release(TAKE(process->jit));
-	process->hotspot = (struct hotspot_config){0};
-	process->java_starting = process->asked_for_map = false;
-	process->image = process->scanned_ns = process->labels = 0;
+	runtime_release(TAKE(process->runtime));
+	runtime_release(TAKE(process->fallback));
+	profile_destroy(TAKE(process->facts.properties));
+	process->image = process->scanned_ns = process->facts.labels = 0;
 }
 
 static void remove_process(struct processes *all, struct process *process)
 {
 	forget_image(all, process);
 	root_release(&all->binaries, process->root);
-	map_remove(&all->by_pid, process->pid);
+	map_remove(&all->by_pid, process->facts.pid);
 	free(process);
 }
 
@@ -45,21 +45,22 @@ static struct process *add_process(struct processes *all, pid_t pid)
 	if (earlier)
 		remove_process(all, earlier);
 	struct process *process = xcalloc(1, sizeof(*process));
-	process->pid = pid;
+	process->facts.pid = pid;
 	map_insert(&all->by_pid, pid)->pointer = process;
 	return process;
 }
 
 static void set_name(struct process *process, const char *name)
 {
-	snprintf(process->name, sizeof(process->name), "%.*s", (int)strcspn(name, "\n"), name);
-	process->labels = 0;
+	snprintf(process->facts.name, sizeof(process->facts.name), "%.*s", (int)strcspn(name, "\n"),
+		 name);
+	process->facts.labels = 0;
 }
 
 // A process that has gone already keeps the root that it inherited.
 static void open_root(struct processes *all, struct process *process)
 {
-	struct root *root = binaries_open_root(&all->binaries, process->pid);
+	struct root *root = binaries_open_root(&all->binaries, process->facts.pid);
 	if (!root)
 		return;
 	root_release(&all->binaries, process->root);
@@ -111,10 +112,10 @@ static void apply_fork(struct processes *all, const struct change *change)
 		return;
 	}
 	struct process *child = add_process(all, change->pid);
-	set_name(child, parent->name);
+	set_name(child, parent->facts.name);
 	child->root = root_share(parent->root);
 	child->forked = true;
-	child->parent = parent->pid;
+	child->parent = parent->facts.pid;
 	mappings_inherit(all, child, parent);
 }
 
@@ -139,52 +140,84 @@ void processes_apply(struct processes *all, const struct change *change)
 	set_name(process, change->name);
 }
 
-static bool has_libjvm(const struct process *process)
+static struct runtime *create_runtime(const struct processes *all, const struct process *process,
+				      const struct runtime_type *type)
 {
-	VEC_FOREACH(mapping, &process->mappings)
-		if (text_equals(text_basename(mapping->region.path), "libjvm.so"))
-			return true;
-	return false;
+	return runtime_create(type, &(struct runtime_process){
+					    .pid = process->facts.pid,
+					    .root_fd = process->root ? process->root->fd : -1,
+					    .lines = all->options->lines,
+					    .options = all->options->runtime,
+				    });
 }
 
-static void give_up_on_java(struct processes *all, struct process *process, struct error *err)
+static void find_runtime(const struct processes *all, struct process *process)
 {
-	process->java_starting = false;
-	process->hotspot = (struct hotspot_config){0};
-	err = error_wrap(err, "cannot walk the Java frames of pid %d", process->pid);
-	if (kill(process->pid, 0) != 0 && errno == ESRCH) {
-		error_destroy(err);
-	} else if (all->options->java == JAVA_VM && !all->failure) {
-		all->failure = error_hint(
-			err, "`--java auto` falls back on frame pointers and a perf map");
-	} else {
-		profile_warn(all->notes, "%s; using frame pointers and its perf map instead",
-			     err->message);
-		error_destroy(err);
+	VEC_FOREACH(mapping, &process->mappings) {
+		const struct runtime_type *type =
+			runtime_recognise(text_basename(mapping->region.path));
+		if (type && !process->runtime)
+			process->runtime = create_runtime(all, process, type);
 	}
 }
 
-void process_poll_java(struct processes *all, struct process *process)
+struct runtime *process_fallback(struct processes *all, struct process *process)
 {
-	// The child of a JVM has its mappings until it calls exec, but is none itself.
-	if (!process->java && process->changed && !process->forked && has_libjvm(process)) {
-		process->java = java_create(process->pid, all->options->lines);
-		process->java_starting = all->options->java != JAVA_PERFMAP;
-	}
-	if (!process->java_starting || process->ended_ns)
+	if (!process->fallback)
+		process->fallback = create_runtime(all, process, runtime_fallback());
+	return process->fallback;
+}
+
+static void describe_runtime(struct processes *all, struct process *process)
+{
+	if (!RUNTIME_HAS(process->runtime, describe))
 		return;
-	uint64_t before = hash_bytes(&process->hotspot, sizeof(process->hotspot));
-	struct error *err =
-		java_configure(process->java, &process->hotspot, &process->java_starting);
-	if (err)
-		give_up_on_java(all, process, err);
-	if (process->java_starting &&
-	    hash_bytes(&process->hotspot, sizeof(process->hotspot)) == before)
+	profile_destroy(process->facts.properties);
+	process->facts.properties = profile_create(RESOLUTION_NONE);
+	process->runtime->type->describe(process->runtime, process->facts.properties);
+	profile_merge_header(all->notes, process->facts.properties);
+	// Its warnings are for this window only.
+	profile_restart(process->facts.properties);
+}
+
+void process_poll_runtime(struct processes *all, struct process *process)
+{
+	// A forked child has its parent's mappings until it calls exec, but not its runtime.
+	if (!process->runtime && process->changed && !process->forked)
+		find_runtime(all, process);
+	struct runtime *runtime = process->runtime;
+	if (!runtime_is_starting(runtime) || process->ended_ns)
+		return;
+	uint64_t before = hash_bytes(&runtime->config, sizeof(runtime->config));
+	CLEANUP(error_destroy) struct error *err = runtime->type->configure(runtime, all->notes);
+	all->failure = all->failure ?: TAKE(err);
+	if (runtime->starting && hash_bytes(&runtime->config, sizeof(runtime->config)) == before)
 		return;
 	process->outdated = process->changed = true;
-	process->java_known_ns = clock_monotonic_ns();
-	if (process_walks_java(process))
-		java_describe(process->java, all->notes);
+	process->runtime_changed_ns = clock_monotonic_ns();
+	describe_runtime(all, process);
+}
+
+void processes_restart_notes(struct processes *all)
+{
+	profile_destroy(all->notes);
+	all->notes = profile_create(RESOLUTION_NONE);
+	MAP_FOREACH(entry, &all->by_pid) {
+		const struct process *process = entry->value.pointer;
+		if (process->facts.properties && !process->ended_ns)
+			profile_merge_header(all->notes, process->facts.properties);
+	}
+}
+
+void processes_request_names(struct processes *all, bool again)
+{
+	MAP_FOREACH(entry, &all->by_pid) {
+		struct process *process = entry->value.pointer;
+		struct runtime *runtime = process->runtime, *fallback = process->fallback;
+		if (!process->ended_ns && RUNTIME_HAS(runtime, request_names) &&
+		    runtime->type->request_names(runtime, again, all->notes) && fallback)
+			fallback->type->code_generation(fallback, UINT64_MAX);
+	}
 }
 
 void processes_update(struct processes *all, void (*on_change)(void *, struct process *),
@@ -196,17 +229,17 @@ void processes_update(struct processes *all, void (*on_change)(void *, struct pr
 		struct process *process = processes_find(all, (pid_t)*pid);
 		if (!process || process->ended_ns)
 			continue;
-		process_poll_java(all, process);
-		if (process->changed && (!all->options->target.all || process->java))
+		process_poll_runtime(all, process);
+		if (process->changed && (!all->options->target.all || process->runtime))
 			mappings_load_likely(all, process);
 		if (process->image && process->outdated &&
-		    (process->tables || process->java || !all->options->target.all))
+		    (process->tables || process->runtime || !all->options->target.all))
 			mappings_publish(all, process);
 		if (process->changed) {
 			process->changed = false; // an event that wants another visit sets it again
 			on_change(context, process);
 		}
-		if (process->java_starting)
+		if (runtime_is_starting(process->runtime))
 			process_schedule_update(all, process);
 	}
 }
@@ -222,7 +255,7 @@ void processes_sweep(struct processes *all, uint64_t now_ns)
 	MAP_FOREACH(entry, &all->by_pid) {
 		struct process *process = entry->value.pointer;
 		// The news of its end is lost when the ring is full.
-		if (!process->ended_ns && kill(process->pid, 0) != 0 && errno == ESRCH)
+		if (!process->ended_ns && kill(process->facts.pid, 0) != 0 && errno == ESRCH)
 			process_mark_ended(process);
 		if (process->ended_ns && process->ended_ns + LINGER_NS < now_ns)
 			VEC_PUSH(&over, process);
@@ -232,18 +265,33 @@ void processes_sweep(struct processes *all, uint64_t now_ns)
 	binaries_sweep(&all->binaries, now_ns);
 }
 
-pid_t processes_nearest_living(const struct processes *all, const struct process *process)
+static pid_t nearest_living(const struct processes *all, const struct process *process)
 {
 	for (int generation = 0; generation < MAX_GENERATIONS; generation++) {
 		const struct process *parent = processes_find(all, process->parent);
 		// A zombie has a pid, but no program.
 		char link[32];
-		snprintf(link, sizeof(link), "/proc/%d/exe", process->pid);
+		snprintf(link, sizeof(link), "/proc/%d/exe", process->facts.pid);
 		if (!parent || readlink(link, &(char){0}, 1) > 0)
 			break;
 		process = parent;
 	}
-	return process->pid;
+	return process->facts.pid;
+}
+
+uint32_t process_labels(struct processes *all, struct process *process, struct profile *profile)
+{
+	struct process_facts *facts = &process->facts;
+	if (facts->labels)
+		return facts->labels;
+	CLEANUP(free) char *pid = xasprintf("%d", facts->pid);
+	facts->labels = profile_set_label(profile, 0, LABEL_PROCESS, facts->name);
+	facts->labels = profile_set_label(profile, facts->labels, LABEL_PID, pid);
+	if (all->options->label_process) {
+		facts->living_pid = nearest_living(all, process);
+		facts->labels = all->options->label_process(all->options->context, facts, profile);
+	}
+	return facts->labels;
 }
 
 size_t processes_count(const struct processes *all)

@@ -1,10 +1,9 @@
-// The followed processes: what code each has mapped, and what BPF knows about it.
+// The table of followed processes: what code each has mapped, which runtime it has, and what BPF
+// knows about it. The other parts of the capture look processes up here, on the capture thread.
 #pragma once
 
 #include "capture/capture.h"
 #include "capture/process/binary.h"
-#include "runtime/hotspot/java.h"
-#include "runtime/perfmap/jit.h"
 
 struct mapping {
 	struct code_region region; // its path is owned
@@ -16,27 +15,23 @@ struct mapping {
 };
 
 struct process {
-	pid_t pid;
+	struct process_facts facts;
 	pid_t parent;	// or 0 if we did not see the fork
 	uint64_t image; // 0 until BPF has told us
-	char name[16];
+
 	struct root *root;	      // or NULL
 	VEC(struct mapping) mappings; // by address
 	uint64_t scanned_ns;	      // when /proc/PID/maps was last read
 	uint64_t ended_ns;	      // or 0
 	bool forked;		      // and has not called exec
-	uint32_t labels;	      // 0 until a sample needs them
 
-	struct java *java; // if it has mapped a libjvm
-	struct hotspot_config hotspot;
-	bool java_starting;	// `hotspot` may still change
-	uint64_t java_known_ns; // when it last did
-	bool asked_for_map;
-	struct jit *jit; // once generated code has needed a name
+	struct runtime *runtime;     // once it has mapped a runtime's library; else NULL
+	uint64_t runtime_changed_ns; // when the runtime's configuration last changed
+	struct runtime *fallback;    // once generated code has needed a name from there
 
 	struct process_tables *tables; // as last published, or NULL
 	bool outdated;		       // those are
-	bool changed;		       // the events have not seen its latest mappings or JVM
+	bool changed;		       // the events have not seen its latest mappings or runtime
 	bool timed;		       // BPF was told to keep its threads' timelines
 };
 
@@ -50,7 +45,7 @@ struct processes {
 	struct map by_pid;
 	struct u32_vec pending; // the pids for processes_update to look at
 	uint64_t serial;
-	struct error *failure; // a JVM that --java vm cannot read
+	struct error *failure; // of a runtime, which ends the recording
 };
 
 static inline struct process *processes_find(const struct processes *all, pid_t pid)
@@ -63,14 +58,16 @@ struct process *processes_get(struct processes *all, pid_t pid, uint64_t image);
 // Takes note of a child of ours, so that its exec and all that follows are seen.
 void processes_await_exec(struct processes *all, pid_t pid);
 void processes_apply(struct processes *all, const struct change *change);
-// Looks at JVMs that are starting, and gives BPF the tables that have changed. Calls `on_change`
-// for each process that has mapped code or whose JVM has come up.
+// Looks at runtimes that are starting, and gives BPF the tables that have changed. Calls
+// `on_change` for each process that has mapped code or whose runtime has come up.
 void processes_update(struct processes *all, void (*on_change)(void *, struct process *),
 		      void *context);
 // Frees what ended processes held, once their last samples must be in.
 void processes_sweep(struct processes *all, uint64_t now_ns);
-// The process itself while it lives, else its nearest ancestor that does, as far as we know.
-pid_t processes_nearest_living(const struct processes *all, const struct process *process);
+// Asks each runtime for the names of its code: see `request_names` in runtime/runtime.h.
+void processes_request_names(struct processes *all, bool again);
+// Empties the notes for a new window, and gives them the properties of the processes that live.
+void processes_restart_notes(struct processes *all);
 // How many have not ended.
 size_t processes_count(const struct processes *all);
 void processes_clear(struct processes *all);
@@ -78,10 +75,10 @@ void processes_clear(struct processes *all);
 // Has processes_update look at the process.
 void process_schedule_update(struct processes *all, struct process *process);
 void process_mark_ended(struct process *process);
-// Asks a starting JVM whether it can be walked by now.
-void process_poll_java(struct processes *all, struct process *process);
-
-static inline bool process_walks_java(const struct process *process)
-{
-	return process->hotspot.code_end != 0;
-}
+// Looks for a runtime among new mappings, and asks one that is starting whether it is ready.
+void process_poll_runtime(struct processes *all, struct process *process);
+// Creates the fallback runtime if the process has none yet.
+struct runtime *process_fallback(struct processes *all, struct process *process);
+// The labels of the process's samples, as a label set of `profile`. Setting `facts.labels` to 0
+// has them made again.
+uint32_t process_labels(struct processes *all, struct process *process, struct profile *profile);

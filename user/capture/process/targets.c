@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "runtime/hotspot/detect.h"
+#include "runtime/messages.h"
 
 #include <errno.h>
 #include <linux/magic.h>
@@ -20,8 +20,7 @@ static struct error *add_leader(struct targets *targets, pid_t pid)
 	if (process.state == 'Z')
 		process_list_threads(pid, &threads);
 	if (process.state == 'Z' && threads.count <= 1)
-		return error_hint(error_create("process %d has exited", pid),
-				  "`smolder ps` lists the JVMs that are running");
+		return error_hint(error_create("process %d has exited", pid), HINT_LIST_PROCESSES);
 	VEC_PUSH(&targets->leaders, process.leader);
 	return NULL;
 }
@@ -116,7 +115,7 @@ static bool has_matching_name(const struct targets *targets, pid_t pid)
 	comm[strcspn(comm, "\n")] = '\0';
 	if (matches(targets, comm))
 		return true;
-	CLEANUP(free) char *main_name = process_main_name(pid);
+	CLEANUP(free) char *main_name = runtime_main_name(pid);
 	return matches(targets, main_name);
 }
 
@@ -139,7 +138,7 @@ struct error *targets_explain_none(const struct targets *targets)
 	if (targets->has_name)
 		return error_hint(error_create("no process's name, main class or jar matches '%s'",
 					       targets->target->name),
-				  "`smolder ps` lists the JVMs that are running");
+				  HINT_LIST_PROCESSES);
 	return error_hint(error_create("cgroup '%s' has no processes", targets->target->cgroup),
 			  "/proc/PID/cgroup shows which cgroup a process is in");
 }

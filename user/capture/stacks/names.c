@@ -5,11 +5,9 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "capture/process/mappings.h"
-#include "profile/model/spelling.h"
+#include "runtime/messages.h"
 
 #define MAX_INLINED 32
-// The address of a class that is unloaded can go to another.
-#define CLASS_NAME_LIFE_NS (100 * NS_PER_MS)
 
 static uint32_t add_unnamed(struct profile *profile, const char *library, enum frame_kind kind)
 {
@@ -57,32 +55,32 @@ static uint32_t name_in_file(struct names *names, const struct mapping *mapping,
 // The frame stands for itself until names_resolve_late: its signature keeps it apart from others.
 static uint32_t add_late_frame(struct names *names, struct process *process, uint64_t address)
 {
-	CLEANUP(free) char *key = xasprintf("%p %lx", (void *)process->jit, address);
+	CLEANUP(free) char *key = xasprintf("%p %lx", (void *)process->fallback, address);
 	uint32_t frame = profile_add_frame_text(
 		names->profile, &(struct frame_text){.name = MARKER_UNKNOWN, .signature = key});
 	if (!map_find(&names->late_frames, frame)) {
 		map_insert(&names->late_frames, frame)->number = names->late.count;
-		VEC_PUSH(&names->late, {jit_share(process->jit), address, process->java != NULL});
+		struct runtime *runtime = process->runtime;
+		char *advice = RUNTIME_HAS(runtime, missing_names_advice)
+				       ? runtime->type->missing_names_advice(runtime)
+				       : NULL;
+		VEC_PUSH(&names->late, {runtime_share(process->fallback), address, advice});
 	}
 	return frame;
 }
 
-static void add_generated(struct names *names, struct process *process, uint64_t address,
+static void add_generated(struct names *names, struct process *process, const struct raw_frame *raw,
 			  struct u32_vec *frames)
 {
-	// A sample from before a JVM could be walked is no reason to miss its perf map.
-	const struct hotspot_config *jvm = &process->hotspot;
-	if (process->java_starting || (address >= jvm->code_start && address < jvm->code_end)) {
+	// A sample from before a runtime could be walked is no reason to miss its perf map.
+	if (runtime_is_starting(process->runtime) ||
+	    runtime_walks_range(process->runtime, raw->address, raw->address + 1)) {
 		VEC_PUSH(frames, add_unnamed(names->profile, NULL, FRAME_NATIVE));
 		return;
 	}
-	if (!process->jit)
-		process->jit = jit_create(process->pid, process->root ? process->root->fd : -1);
-	const char *name = jit_find(process->jit, address);
-	if (name)
-		spelling_add_jit_frames(names->profile, name, frames);
-	else
-		VEC_PUSH(frames, add_late_frame(names, process, address));
+	struct runtime *fallback = process_fallback(names->processes, process);
+	if (!fallback->type->name_frame(fallback, raw, names->profile, frames))
+		VEC_PUSH(frames, add_late_frame(names, process, raw->address));
 }
 
 void names_add_frame(struct names *names, struct process *process, const struct raw_frame *raw,
@@ -90,8 +88,8 @@ void names_add_frame(struct names *names, struct process *process, const struct 
 {
 	bool native = RAW_KIND(raw->tag) == RAW_NATIVE;
 	struct mapping *mapping = native ? mappings_find(process, raw->address) : NULL;
-	if (!native && process->java) {
-		java_name_frame(process->java, raw, names->profile, frames);
+	if (!native && process->runtime) {
+		process->runtime->type->name_frame(process->runtime, raw, names->profile, frames);
 		return;
 	}
 	if (!mapping) {
@@ -100,7 +98,7 @@ void names_add_frame(struct names *names, struct process *process, const struct 
 	}
 	const struct binary *binary = mapping_binary(names->processes, process, mapping);
 	if (mapping_is_generated(mapping)) {
-		add_generated(names, process, raw->address, frames);
+		add_generated(names, process, raw, frames);
 		return;
 	}
 	uint64_t address = raw->address - mapping->region.start + mapping->address;
@@ -122,7 +120,7 @@ uint32_t names_user_stack(struct names *names, struct process *process,
 		[WALK_UNREADABLE_STACK] = MARKER_BROKEN_PREFIX "unreadable stack]",
 		[WALK_FOREIGN_CODE] = MARKER_BROKEN_PREFIX "32-bit code]",
 		[WALK_RUNTIME_STARTING] = MARKER_BROKEN_PREFIX "starting]",
-		[WALK_BAD_RUNTIME_FRAME] = MARKER_BROKEN_PREFIX "Java frame]",
+		[WALK_BAD_RUNTIME_FRAME] = MARKER_BAD_RUNTIME_FRAME,
 	};
 	CLEANUP(vec_free) struct u32_vec named = {0};
 	VEC_RESERVE(&named, depth + 1);
@@ -168,7 +166,7 @@ uint32_t names_kernel_stack(struct names *names, const __u64 *addresses, size_t 
 					   ? kallsyms_find(names->kallsyms, addresses[i] - (i > 0))
 					   : NULL;
 		if (name && is_tracing_machinery(name)) {
-			// The doorbell's interrupt is no part of the wait: see resume.h.
+			// The self-interrupt is no part of the wait: see kernel/resume.h.
 			count = in_irq_work && up_to_switch ? up_to_switch : count;
 			break;
 		}
@@ -183,48 +181,6 @@ uint32_t names_kernel_stack(struct names *names, const __u64 *addresses, size_t 
 	return profile_add_stack(names->profile, frames, count);
 }
 
-uint32_t names_class_frame(struct names *names, struct process *process, uint64_t klass)
-{
-	uint64_t now_ns = clock_monotonic_ns(),
-		 key = hash_bytes((uint64_t[]){klass, process->pid, process->image},
-				  3 * sizeof(uint64_t));
-	const union map_value *known = map_find(&names->classes, key);
-	if (known && now_ns < names->classes_since_ns + CLASS_NAME_LIFE_NS)
-		return known->number;
-	uint32_t earlier = known ? known->number : 0;
-	CLEANUP(free) char *raw = process->java ? java_class_name(process->java, klass) : NULL;
-	if (!raw && earlier)
-		return earlier; // its process has ended
-	CLEANUP(free) char *name = raw ? spelling_class(raw) : NULL;
-	struct frame_text text = {.name = name ?: MARKER_UNKNOWN, .kind = FRAME_CLASS};
-	uint32_t frame = profile_add_frame_text(names->profile, &text);
-	if (raw && now_ns >= names->classes_since_ns + CLASS_NAME_LIFE_NS) {
-		map_clear(&names->classes);
-		names->classes_since_ns = now_ns;
-	}
-	if (raw)
-		map_insert(&names->classes, key)->number = frame;
-	return frame;
-}
-
-static void explain_missing_names(const struct names *names, const struct late_name *late,
-				  struct profile *to)
-{
-	const struct error *problem = jit_problem(late->jit);
-	pid_t pid = jit_pid(late->jit);
-	if (problem)
-		profile_warn(to, "generated code of pid %d has no names: %s", pid,
-			     problem->message);
-	else if (late->in_jvm && !jit_has_map(late->jit))
-		profile_warn(
-			to, "Java frames of pid %d have no names, as it has no perf map; %s", pid,
-			names->processes->options->java == JAVA_PERFMAP
-				? "a JVM that exits writes one with -XX:+UnlockDiagnosticVMOptions "
-				  "-XX:+DumpPerfMapAtExit"
-				: "`--java perfmap` asks HotSpot 17+ for one, and OpenJ9 writes "
-				  "one with -Xjit:perfTool");
-}
-
 // A copier maps one frame to one, so of inlined methods ("a->b") only the innermost is kept.
 void names_resolve_late(struct names *names, struct copier *copier)
 {
@@ -233,14 +189,14 @@ void names_resolve_late(struct names *names, struct copier *copier)
 	VEC_EXTEND(&copier->frames, intern_count(&names->profile->frames));
 	MAP_FOREACH(entry, &names->late_frames) {
 		const struct late_name *late = &names->late.items[entry->value.number];
-		if (!map_insert(&refreshed, (uintptr_t)late->jit)->number++) {
-			jit_refresh(late->jit);
-			explain_missing_names(names, late, copier->to);
+		struct runtime *fallback = late->fallback;
+		if (!map_insert(&refreshed, (uintptr_t)fallback)->number++) {
+			fallback->type->code_generation(fallback, UINT64_MAX);
+			fallback->type->explain_missing_names(fallback, late->advice, copier->to);
 		}
-		const char *name = jit_find(late->jit, late->address);
 		frames.count = 0;
-		if (name)
-			spelling_add_jit_frames(copier->to, name, &frames);
+		fallback->type->name_frame(fallback, &(struct raw_frame){late->address}, copier->to,
+					   &frames);
 		copier->frames.items[entry->key] =
 			frames.count ? frames.items[frames.count - 1]
 				     : add_unnamed(copier->to, NULL, FRAME_NATIVE);
@@ -249,17 +205,19 @@ void names_resolve_late(struct names *names, struct copier *copier)
 
 void names_forget(struct names *names)
 {
-	VEC_FOREACH(late, &names->late)
-		jit_release(late->jit);
+	VEC_FOREACH(late, &names->late) {
+		runtime_release(late->fallback);
+		free(late->advice);
+	}
 	VEC_FREE(&names->late);
 	map_clear(&names->late_frames);
 	map_clear(&names->native);
-	map_clear(&names->classes);
+
 	MAP_FOREACH(entry, &names->processes->by_pid) {
 		struct process *process = entry->value.pointer;
-		process->labels = 0;
-		if (process->java)
-			java_forget_names(process->java);
+		process->facts.labels = 0;
+		if (RUNTIME_HAS(process->runtime, forget_names))
+			process->runtime->type->forget_names(process->runtime);
 	}
 }
 

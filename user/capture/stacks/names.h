@@ -1,4 +1,5 @@
-// From raw frames to the frames and stacks of a profile.
+// Turns raw frames into the frames and stacks of a profile, with the help of symbol files and
+// runtimes. The stack table and the time accounting call it, on the capture thread.
 #pragma once
 
 #include "bpf/abi/messages.h"
@@ -8,9 +9,9 @@
 
 // Generated code that had no name when it was sampled.
 struct late_name {
-	struct jit *jit;
+	struct runtime *fallback;
 	uint64_t address;
-	bool in_jvm;
+	char *advice; // for the case that it never gets a name, or NULL
 };
 
 // Zero-initialise, and set the first two.
@@ -21,8 +22,6 @@ struct names {
 	struct map native;	// by a hash of file and address: a stack of the frames there
 	struct map late_frames; // by frame id: an index into `late`
 	VEC(struct late_name) late;
-	struct map classes; // by a hash of process and Klass: a frame
-	uint64_t classes_since_ns;
 	struct kallsyms *kallsyms;
 	bool tried_kallsyms;
 };
@@ -39,8 +38,6 @@ uint32_t names_user_stack(struct names *names, struct process *process,
 void names_load_kernel(struct names *names);
 // Leaves out the frames of BPF itself.
 uint32_t names_kernel_stack(struct names *names, const __u64 *addresses, size_t depth);
-// A FRAME_CLASS.
-uint32_t names_class_frame(struct names *names, struct process *process, uint64_t klass);
 
 // Prepares a copier from `names->profile` so that it names generated code as well as the perf maps
 // allow by now. Code that stays unnamed gets a warning in the copier's target.

@@ -1,5 +1,7 @@
 #include "capture/stacks/stacks.h"
 
+#include "base/alloc.h"
+#include "base/clock.h"
 #include "base/text.h"
 #include "capture/process/mappings.h"
 
@@ -9,19 +11,70 @@
 // Each retry has one more table, so this bounds the libraries on one stack.
 #define MAX_RETRIES 32
 
+// A perf map can give an address to other code, and BPF then sends the same id for the new stack.
+struct renamable_stack {
+	uint64_t generation; // of the names that the stack has now
+	enum walk_status status;
+	size_t depth;
+	struct raw_frame frames[];
+};
+
+static uint64_t code_generation(struct process *process, uint64_t time_ns)
+{
+	struct runtime *fallback = process->fallback;
+	return fallback ? fallback->type->code_generation(fallback, time_ns) : 0;
+}
+
+static bool has_generated_code(const struct process *process, const struct raw_frame *frames,
+			       size_t depth)
+{
+	for (size_t i = 0; process->fallback && i < depth; i++) {
+		const struct mapping *mapping = mappings_find(process, frames[i].address);
+		if (RAW_KIND(frames[i].tag) == RAW_NATIVE && mapping &&
+		    mapping_is_generated(mapping))
+			return true;
+	}
+	return false;
+}
+
 void stacks_learn_user(struct stacks *stacks, struct process *process,
 		       const struct raw_stack *stack)
 {
 	if (map_find(&stacks->by_id, stack->id))
 		return;
-	size_t skipped = !(stack->id & STACK_ID_WHOLE);
+	size_t skipped = !(stack->id & STACK_ID_WHOLE), depth = stack->depth - skipped;
+	const struct raw_frame *frames = stack->frames + skipped;
 	enum walk_status status = stack->status;
-	if (status == WALK_UNKNOWN_CODE && process->java &&
-	    (process->java_starting || stack->time_ns < process->java_known_ns))
+	if (status == WALK_UNKNOWN_CODE && process->runtime &&
+	    (process->runtime->starting || stack->time_ns < process->runtime_changed_ns))
 		status = WALK_RUNTIME_STARTING;
-	uint32_t named = names_user_stack(stacks->names, process, stack->frames + skipped,
-					  stack->depth - skipped, status);
+	uint64_t generation = code_generation(process, stack->time_ns);
+	uint32_t named = names_user_stack(stacks->names, process, frames, depth, status);
 	map_insert(&stacks->by_id, stack->id)->number = named;
+	if (!has_generated_code(process, frames, depth))
+		return;
+
+	size_t bytes = sizeof(struct renamable_stack) + depth * sizeof(*frames);
+	struct renamable_stack *raw = xmalloc(bytes);
+	*raw = (struct renamable_stack){generation, status, depth};
+	memcpy(raw->frames, frames, depth * sizeof(*frames));
+	map_insert(&stacks->renamable, stack->id)->pointer = raw;
+	stacks->renamable_bytes += bytes;
+}
+
+static void rename_if_outdated(struct stacks *stacks, struct process *process,
+			       const struct sample_message *sample)
+{
+	if (!process->fallback)
+		return;
+	uint64_t generation = code_generation(process, sample->header.time_ns);
+	struct renamable_stack *raw = map_get(&stacks->renamable, sample->stacks.user);
+	if (!raw || raw->generation == generation)
+		return;
+	raw->generation = generation;
+	uint32_t named =
+		names_user_stack(stacks->names, process, raw->frames, raw->depth, raw->status);
+	map_insert(&stacks->by_id, sample->stacks.user)->number = named;
 }
 
 void stacks_learn_kernel(struct stacks *stacks, const struct kernel_stack *stack, size_t size)
@@ -73,9 +126,9 @@ static uint32_t walk(struct stacks *stacks, struct process *process, struct walk
 		     struct walked_memory memory)
 {
 	struct processes *all = stacks->names->processes;
-	memory.pid = process->pid;
+	memory.pid = process->facts.pid;
 	memory.nodes_fd = all->binaries.nodes.map_fd;
-	process_poll_java(all, process);
+	process_poll_runtime(all, process);
 	mappings_publish(all, process);
 	struct host_source source = {process->tables, read_live, memory.copy ? read_copy : NULL,
 				     read_node, &memory};
@@ -92,12 +145,15 @@ static uint32_t walk(struct stacks *stacks, struct process *process, struct walk
 
 	enum walk_status status = stack->status;
 	bool broken = status != WALK_COMPLETE && status != WALK_TRUNCATED;
-	bool knew_no_java =
-		process->java_starting || (process->java && !start->runtime.hotspot.address);
+	// The sample was taken before BPF could find the runtime's record of the thread.
+	bool came_early = runtime_is_starting(process->runtime) ||
+			  (runtime_is_walked(process->runtime) &&
+			   !runtime_knows_thread(process->runtime, &start->runtime));
 	if (broken && memory.overran)
 		status = WALK_TRUNCATED;
-	else if (broken && knew_no_java && (process->java_starting || process_walks_java(process)))
+	else if (broken && came_early)
 		status = WALK_RUNTIME_STARTING;
+	code_generation(process, memory.copy ? memory.copy->header.time_ns : clock_monotonic_ns());
 	return names_user_stack(stacks->names, process, stack->frames, stack->depth, status);
 }
 
@@ -139,6 +195,7 @@ static uint32_t take_scratch(struct stacks *stacks)
 bool stacks_of_sample(struct stacks *stacks, struct process *process,
 		      const struct sample_message *sample, uint32_t *stack)
 {
+	rename_if_outdated(stacks, process, sample);
 	uint32_t user, kernel;
 	if (!stacks_find(stacks, sample->stacks.user, &user) ||
 	    !stacks_find(stacks, sample->stacks.kernel, &kernel))
@@ -200,12 +257,18 @@ uint32_t stacks_add_waker(struct stacks *stacks, uint32_t stack, struct stack_id
 
 size_t stacks_memory(const struct stacks *stacks)
 {
-	return (stacks->by_id.capacity + stacks->names->native.capacity) * sizeof(struct map_entry);
+	return (stacks->by_id.capacity + stacks->names->native.capacity) *
+		       sizeof(struct map_entry) +
+	       stacks->renamable_bytes;
 }
 
 void stacks_forget(struct stacks *stacks)
 {
 	map_clear(&stacks->by_id);
+	MAP_FOREACH(entry, &stacks->renamable)
+		free(entry->value.pointer);
+	map_clear(&stacks->renamable);
+	stacks->renamable_bytes = 0;
 }
 
 void stacks_clear(struct stacks *stacks)

@@ -1,4 +1,5 @@
-// What BPF's stack ids stand for, and the walks that are left to the loader.
+// Remembers which named stack each of BPF's stack ids stands for, and finishes the walks that BPF
+// leaves to user space. The dispatcher and the time accounting call it, on the capture thread.
 #pragma once
 
 #include "capture/stacks/names.h"
@@ -9,7 +10,9 @@ struct stacks {
 	struct names *names;
 	struct host_walker *walker;
 
-	struct map by_id; // a stack of `names->profile`
+	struct map by_id;     // a stack of `names->profile`
+	struct map renamable; // by id: the raw frames of a stack with names from a perf map
+	size_t renamable_bytes;
 	struct u32_vec scratch;
 };
 
@@ -21,7 +24,7 @@ void stacks_learn_copy(struct stacks *stacks, struct process *process,
 		       const struct stack_copy *copy, size_t size);
 
 // Walks a thread that is off the CPU, through its live memory. Returns its user stack, and fills
-// `start->runtime.hotspot`.
+// `start->runtime`.
 uint32_t stacks_walk_live(struct stacks *stacks, struct process *process, struct walk_start *start);
 
 // The stack that an id stands for; the empty one for 0. False if the id is unknown.

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "capture/objects.h"
+#include "runtime/class_stack.h"
 
 static struct profile *profile_of(const struct accounting *accounting)
 {
@@ -26,12 +26,12 @@ static struct wait_site classify(struct accounting *accounting, const struct thr
 				 uint32_t stack)
 {
 	const uint64_t known = 1, idle = 2, state_shift = 2;
-	uint64_t key = hash_seeded(thread->name, strlen(thread->name), stack);
+	uint64_t key = hash_seeded(thread->name.text, strlen(thread->name.text), stack);
 	union map_value *verdict = map_insert(&accounting->sites, key);
 	if (!verdict->number) {
 		const struct profile *profile = profile_of(accounting);
 		verdict->number = known | state_at(accounting, stack) << state_shift |
-				  (state_is_idle(profile, stack, thread->name) ? idle : 0);
+				  (state_is_idle(profile, stack, thread->name.text) ? idle : 0);
 	}
 	return (struct wait_site){stack, .state = verdict->number >> state_shift,
 				  .idle = verdict->number & idle};
@@ -63,14 +63,14 @@ static void emit(struct accounting *accounting, struct thread *thread, struct pa
 		.labels = thread_labels_in(accounting->threads, thread, state, idle),
 	};
 	VEC_FOREACH(trigger, accounting->triggers) {
-		const struct event_source *source = trigger->source;
-		if (!source->covers || !source->covers(state) || (source->names_lock && !site.lock))
+		const struct event_descriptor *event = trigger->descriptor;
+		bool names_lock = event->traits & TRAIT_NAMES_LOCK;
+		if (!(event->states & 1u << state) || (names_lock && !site.lock))
 			continue;
 		sample.event = trigger->index;
-		sample.stack = source->names_lock
-				       ? java_stack_with_class(accounting->stacks, site.stack,
+		sample.stack = names_lock ? stack_end_in_class(profile_of(accounting), site.stack,
 							       site.lock, false)
-				       : site.stack;
+					  : site.stack;
 		profile_add_sample(profile_of(accounting), sample);
 	}
 }
@@ -128,8 +128,10 @@ void accounting_add_wait(struct accounting *accounting, struct process *process,
 		site = thread->open_site;
 	} else if (stack) {
 		site = classify(accounting, thread, stack);
-		java_refine_wait(accounting->stacks->names, process, sample->runtime_wait,
-				 sample->klass, &site);
+		struct runtime *runtime = process->runtime;
+		if (RUNTIME_HAS(runtime, classify_wait))
+			runtime->type->classify_wait(runtime, sample->runtime_wait, sample->klass,
+						     profile_of(accounting), &site);
 	}
 
 	const struct time_interval *blocked = &sample->intervals[0],
@@ -150,17 +152,22 @@ void accounting_walk_open_wait(struct accounting *accounting, struct process *pr
 	uint32_t user = stacks_walk_live(stacks, process, &start);
 	uint32_t kernel = names_kernel_stack(stacks->names, wait->addresses, wait->kernel_depth);
 	uint64_t now_ns = clock_monotonic_ns();
-	java_keep_pages(process->java, true);
-	struct thread *thread = threads_get(accounting->threads, process, &wait->thread,
-					    start.runtime.hotspot.address, now_ns);
+	struct runtime *runtime = process->runtime;
+	if (RUNTIME_HAS(runtime, cache_reads))
+		runtime->type->cache_reads(runtime, true);
+	struct thread *thread =
+		threads_get(accounting->threads, process, &wait->thread, &start.runtime, now_ns);
 	if (user || kernel) {
 		thread->open_site = classify(accounting, thread, stacks_join(stacks, user, kernel));
-		java_refine_open_wait(stacks->names, process, start.runtime.hotspot.address,
-				      &thread->open_site);
+		if (RUNTIME_HAS(runtime, classify_open_wait))
+			runtime->type->classify_open_wait(runtime, &start.runtime,
+							  profile_of(accounting),
+							  &thread->open_site);
 		thread->open_since_ns = wait->since_ns;
 		thread->open_walked_ns = now_ns;
 	}
-	java_keep_pages(process->java, false);
+	if (RUNTIME_HAS(runtime, cache_reads))
+		runtime->type->cache_reads(runtime, false);
 }
 
 // Time that no sample covers goes to the last sample of its kind, or of the nearest kind.

@@ -1,14 +1,8 @@
 #include "capture/waits/threads.h"
 
 #include "base/alloc.h"
-#include "base/clock.h"
-#include "base/text.h"
 
-// A Java thread that another thread renames keeps its kernel name, so we look again at times.
-#define JAVA_NAME_LIFE_NS (5 * NS_PER_S)
-#define CONTINUOUS_JAVA_NAME_LIFE_NS (60 * NS_PER_S)
-// Until a new thread's Java object can be read.
-#define JAVA_NAME_RETRY_NS (20 * NS_PER_MS)
+#include <string.h>
 
 static uint32_t set_number(struct profile *profile, uint32_t labels, const char *key, pid_t number)
 {
@@ -17,60 +11,15 @@ static uint32_t set_number(struct profile *profile, uint32_t labels, const char 
 	return profile_set_label(profile, labels, key, text);
 }
 
-static uint32_t process_labels(struct names *names, struct process *process)
-{
-	if (process->labels)
-		return process->labels;
-	const struct capture_options *options = names->processes->options;
-	uint32_t labels = profile_set_label(names->profile, 0, LABEL_PROCESS, process->name);
-	labels = set_number(names->profile, labels, LABEL_PID, process->pid);
-	if (options->label_process)
-		labels = options->label_process(options->context, process->pid,
-						processes_nearest_living(names->processes, process),
-						names->profile, labels);
-	return process->labels = labels;
-}
-
-static void update_name(struct thread *thread, struct process *process,
-			const struct thread_identity *identity, uint64_t java_thread,
-			uint64_t now_ns, uint64_t life_ns)
-{
-	bool renamed =
-		!thread->name || strncmp(thread->comm, identity->comm, sizeof(thread->comm)) != 0;
-	bool in_jvm = process_walks_java(process);
-	if (java_thread && !thread->has_java_name)
-		life_ns = JAVA_NAME_RETRY_NS;
-	if (!renamed && (!in_jvm || now_ns < thread->named_ns + life_ns))
-		return;
-	memcpy(thread->comm, identity->comm, sizeof(thread->comm));
-	thread->named_ns = now_ns;
-	CLEANUP(free)
-	char *name =
-		in_jvm ? java_thread_name(process->java, java_thread, (pid_t)identity->inner_tid)
-		       : NULL;
-	// A thread or a JVM that is exiting can no longer be read, but has not changed its name.
-	if (!name && (!renamed || (thread->has_java_name &&
-				   strncmp(thread->name, identity->comm,
-					   strnlen(identity->comm, sizeof(identity->comm))) == 0)))
-		return;
-	thread->has_java_name = name != NULL;
-	name = name ?: xstrndup(identity->comm, sizeof(identity->comm));
-	if (thread->name && text_equals(thread->name, name))
-		return;
-	free(thread->name);
-	thread->name = TAKE(name);
-	thread->labels = 0;
-}
-
 struct thread *threads_get(struct threads *threads, struct process *process,
-			   const struct thread_identity *identity, uint64_t java_thread,
-			   uint64_t now_ns)
+			   const struct thread_identity *identity,
+			   const union runtime_thread *runtime_thread, uint64_t now_ns)
 {
 	struct thread *thread = map_get(&threads->by_tid, identity->tid);
-	if (!thread || thread->pid != process->pid) {
+	if (!thread || thread->pid != process->facts.pid) {
 		threads_remove(threads, (pid_t)identity->tid);
 		thread = xcalloc(1, sizeof(*thread));
-		thread->pid = process->pid;
+		thread->pid = process->facts.pid;
 		map_insert(&threads->by_tid, identity->tid)->pointer = thread;
 	}
 	if (thread->image != process->image) {
@@ -78,17 +27,16 @@ struct thread *threads_get(struct threads *threads, struct process *process,
 		memset(thread->last, 0, sizeof(thread->last));
 	}
 	thread->seen = true;
-	update_name(thread, process, identity, java_thread, now_ns,
-		    threads->names->processes->options->continuous ? CONTINUOUS_JAVA_NAME_LIFE_NS
-								   : JAVA_NAME_LIFE_NS);
+	if (thread_name_update(&thread->name, process->runtime, identity, runtime_thread, now_ns))
+		thread->labels = 0;
 
-	uint32_t base = process_labels(threads->names, process);
+	uint32_t base = process_labels(threads->names->processes, process, threads->names->profile);
 	if (!thread->labels || thread->process_labels != base) {
 		struct profile *profile = threads->names->profile;
 		thread->process_labels = base;
 		thread->labels = set_number(profile, base, LABEL_TID, (pid_t)identity->tid);
 		thread->labels =
-			profile_set_label(profile, thread->labels, LABEL_THREAD, thread->name);
+			profile_set_label(profile, thread->labels, LABEL_THREAD, thread->name.text);
 		memset(thread->by_state, 0, sizeof(thread->by_state));
 	}
 	return thread;
@@ -114,7 +62,7 @@ void threads_remove(struct threads *threads, pid_t tid)
 	if (!thread)
 		return;
 	map_remove(&threads->by_tid, tid);
-	free(thread->name);
+	free(thread->name.text);
 	free(thread);
 }
 

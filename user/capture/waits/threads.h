@@ -1,24 +1,14 @@
 // The threads that samples came from: their labels, and how much of their time is accounted for.
 #pragma once
 
+#include "capture/process/thread_name.h"
 #include "capture/stacks/names.h"
 #include "profile/model/state.h"
-
-// Where a thread waits, and why.
-struct wait_site {
-	uint32_t stack; // 0 if there is none
-	uint32_t lock;	// the frame of the lock's class, or 0
-	uint8_t state;	// enum thread_state, while it is blocked there
-	bool idle;
-};
 
 struct thread {
 	pid_t pid;
 	uint64_t image;
-	char comm[16];
-	char *name;
-	uint64_t named_ns;
-	bool has_java_name;
+	struct thread_name name;
 	uint32_t process_labels;	   // that `labels` were made from
 	uint32_t labels;		   // 0 until needed; likewise the next
 	uint32_t by_state[STATE_COUNT][2]; // and whether idle
@@ -38,10 +28,10 @@ struct threads {
 	struct map by_tid;
 };
 
-// `java_thread` is the address of its JavaThread, or 0 if that is not known.
+// `runtime_thread` may be NULL. `now_ns` is the time of the sample, or 0 if there is none.
 struct thread *threads_get(struct threads *threads, struct process *process,
-			   const struct thread_identity *identity, uint64_t java_thread,
-			   uint64_t now_ns);
+			   const struct thread_identity *identity,
+			   const union runtime_thread *runtime_thread, uint64_t now_ns);
 uint32_t thread_labels_in(struct threads *threads, struct thread *thread, enum thread_state state,
 			  bool idle);
 void threads_remove(struct threads *threads, pid_t tid);

@@ -215,6 +215,14 @@ void profile_warn(struct profile *profile, const char *format, ...)
 	VEC_PUSH(&profile->warnings, warning);
 }
 
+void profile_warn_of(struct profile *profile, struct error *err)
+{
+	if (err)
+		profile_warn(profile, "%s%s%s", err->message, err->hint ? "; " : "",
+			     err->hint ?: "");
+	error_destroy(err);
+}
+
 void profile_set_property(struct profile *profile, const char *key, const char *value)
 {
 	key = profile_keep_string(profile, key);

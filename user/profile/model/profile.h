@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/attributes.h"
+#include "base/error.h"
 #include "base/intern.h"
 #include "profile/model/event.h"
 
@@ -147,6 +148,8 @@ void profile_restart(struct profile *profile);
 void profile_add_loss(struct profile *profile, const char *cause, uint64_t count);
 // A warning that is already there is not repeated.
 PRINTF_LIKE(2, 3) void profile_warn(struct profile *profile, const char *format, ...);
+// Turns the error and its hint into a warning, and destroys it. It takes NULL.
+void profile_warn_of(struct profile *profile, struct error *err);
 void profile_set_property(struct profile *profile, const char *key, const char *value);
 // Adds a property of one of several files or windows. Where their values differ, PROPERTY_JVM names
 // them all, joined by " and "; any other property, or too long a list, is left out for good.

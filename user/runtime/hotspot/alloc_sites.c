@@ -1,9 +1,10 @@
-#include "capture/events/alloc_sites.h"
+#include "runtime/hotspot/alloc_sites.h"
 
 #include "base/clock.h"
 #include "base/reader.h"
 #include "base/text.h"
 #include "proc/process.h"
+#include "runtime/hotspot/runtime.h"
 #include "symbolizer/elf/eh_frame.h"
 #include "symbolizer/hotspot/code.h"
 
@@ -139,10 +140,9 @@ static bool is_young(pid_t pid)
 static struct error *find_without_symbols(const struct probed_file *file,
 					  struct probe_site_vec *sites, bool *incomplete)
 {
-	struct process *process = file->process;
-	struct heap *heap = process->java ? java_heap(process->java) : NULL;
+	struct heap *heap = hotspot_runtime_heap(file->runtime);
 	if (!heap) {
-		*incomplete = process->java_starting || process->forked;
+		*incomplete = runtime_is_starting(file->runtime) || file->forked;
 		return *incomplete ? NULL
 				   : error_hint(error_create("there are no symbols, and the JVM "
 							     "cannot be read"),
@@ -166,12 +166,12 @@ static struct error *find_without_symbols(const struct probed_file *file,
 	struct error *err = code_cache_read(jvm, &cache);
 	if (!err && search.stubs_left)
 		code_cache_each(&cache, visit_blob, &search);
-	*incomplete = search.stubs_left && is_young(process->pid);
+	*incomplete = search.stubs_left && is_young(file->pid);
 	return err;
 }
 
-struct error *alloc_sites_find(UNUSED const struct trigger *trigger, const struct probed_file *file,
-			       struct probe_site_vec *sites, bool *incomplete)
+struct error *alloc_sites_find(const struct probed_file *file, struct probe_site_vec *sites,
+			       bool *incomplete)
 {
 	find_tracers(file->elf, sites);
 	return sites->count ? NULL : find_without_symbols(file, sites, incomplete);

@@ -1,0 +1,27 @@
+// Hands each message from BPF to the part of the capture that it is for, and merges the kernel's
+// reports of forks and mappings in by time. The capture's loop and the end of a window call it, on
+// the capture thread.
+#pragma once
+
+#include "capture/follow.h"
+#include "capture/kernel/messages.h"
+#include "capture/waits/accounting.h"
+
+// Zero-initialise it, and set the first group.
+struct dispatcher {
+	struct message_queue *messages;
+	struct sideband *sideband;
+	struct follower *follower;
+	struct processes *processes;
+	struct stacks *stacks;
+	struct threads *threads;
+	struct accounting *accounting;
+
+	uint64_t samples;	// since the start
+	uint64_t new_code_ns;	// when a sample last had code that may soon lose its name
+	size_t unswept_ends;	// of processes; the sweep resets it
+	struct map *ended_tids; // while it is set, it takes the tid of each thread that ends
+};
+
+// Handles every message and change so far.
+void dispatch_all(struct dispatcher *dispatcher);

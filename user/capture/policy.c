@@ -1,0 +1,15 @@
+#include "capture/policy.h"
+
+#include "base/clock.h"
+
+const struct capture_policy interactive_policy = {
+	.poll_ns = 10 * NS_PER_MS,
+	.starting_poll_ns = 3 * NS_PER_MS,
+	.quiet_poll_ns = 200 * NS_PER_MS,
+	.ring_bytes_per_cpu = 1 << 20,
+	.sweep_ns = NS_PER_S,
+	.searches_on_exec = true,
+	.walk_budget_threads = 20,
+	.min_walks_per_second = 50,
+	.scans_waits_early = true,
+};

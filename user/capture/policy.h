@@ -1,0 +1,40 @@
+// The budgets and limits of a capture. `smolder record` wants every detail soon, while an agent
+// wants to cost as little as possible, and each fills in this struct accordingly. A capture only
+// reads it.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct capture_policy {
+	// The interval of events that are measured in time, unless the options give one. With 0,
+	// each event has its own default.
+	uint64_t time_interval_ns;
+
+	// How often the ring buffer is read: as a rule, while a runtime is starting, and after a
+	// second without a new stack. If the last is 0, the rate never drops. Otherwise BPF wakes
+	// the capture for the next new stack.
+	uint64_t poll_ns, starting_poll_ns, quiet_poll_ns;
+	uint64_t ring_bytes_per_cpu;
+	// How often the capture frees what ended processes held, and looks for new targets.
+	uint64_t sweep_ns;
+	// With --name, it also looks for new targets whenever any process calls exec.
+	bool searches_on_exec;
+	// A target that has no process yet is no error.
+	bool allows_empty_target;
+
+	// Waits are recorded only in processes that have a language runtime.
+	bool times_only_runtimes;
+	// Each process may have as many waits walked as this many threads would need that wait all
+	// the time, but at least `min_walks_per_second`.
+	uint32_t walk_budget_threads, min_walks_per_second;
+	// Waits are walked from a self-interrupt, which is cheaper than a third scheduler hook if
+	// few of them are walked (see kernel/resume.h).
+	bool prefers_self_interrupt;
+	// Open waits are also walked during a window, and not only at its end, so that a process
+	// that ends before the window does has stacks for them.
+	bool scans_waits_early;
+};
+
+// The policy of a recording that a user waits for.
+extern const struct capture_policy interactive_policy;

@@ -1,0 +1,41 @@
+#include "capture/process/thread_name.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/text.h"
+
+// The runtime is asked again for a sample that was taken this long after the last answer.
+#define NAME_LIFE_NS (20 * NS_PER_MS)
+// The same for a thread that the runtime does not know, such as one of a native library.
+#define UNKNOWN_THREAD_LIFE_NS (60 * NS_PER_S)
+
+bool thread_name_update(struct thread_name *name, struct runtime *runtime,
+			const struct thread_identity *identity, const union runtime_thread *thread,
+			uint64_t time_ns)
+{
+	bool renamed = !name->text || strncmp(name->comm, identity->comm, sizeof(name->comm)) != 0;
+	bool can_ask = runtime_is_walked(runtime) && RUNTIME_HAS(runtime, name_thread);
+	bool is_known = name->from_runtime || runtime_knows_thread(runtime, thread);
+	if (!renamed && (!can_ask || time_ns < name->read_ns + (is_known ? NAME_LIFE_NS
+									 : UNKNOWN_THREAD_LIFE_NS)))
+		return false;
+	memcpy(name->comm, identity->comm, sizeof(name->comm));
+	if (renamed)
+		name->stamp = (struct thread_name_stamp){0};
+	name->read_ns = can_ask ? clock_monotonic_ns() : 0;
+	struct runtime_thread_id id = {(pid_t)identity->inner_tid, thread};
+	CLEANUP(free)
+	char *text = can_ask ? runtime->type->name_thread(runtime, id, &name->stamp) : NULL;
+	// A thread or a process that is exiting can no longer be read, but has kept its name.
+	size_t comm_length = strnlen(identity->comm, sizeof(identity->comm));
+	if (!text && (!renamed || (name->from_runtime &&
+				   strncmp(name->text, identity->comm, comm_length) == 0)))
+		return false;
+	name->from_runtime = text != NULL;
+	text = text ?: xstrndup(identity->comm, comm_length);
+	if (name->text && text_equals(name->text, text))
+		return false;
+	free(name->text);
+	name->text = TAKE(text);
+	return true;
+}

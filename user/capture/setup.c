@@ -1,0 +1,105 @@
+#include "capture/setup.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "capture/kernel/checks.h"
+#include "capture/kernel/resume.h"
+
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+static struct error *check_host(const struct capture_options *options)
+{
+	struct error *err = kernel_check_privileges() ?: kernel_check_btf();
+	if (!err && !options->allow_unsafe_kernel)
+		err = kernel_check_safety();
+	return err ?: kernel_check_bpf_loop();
+}
+
+// Each mapped file, and each event on each CPU, takes a descriptor.
+static void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+// /proc shows the pids of the namespace that mounted it, and they have to be ours.
+static struct error *find_pid_namespace(uint32_t *ret)
+{
+	char link[16] = "";
+	struct stat status;
+	if (readlink("/proc/self", link, sizeof(link) - 1) < 0 ||
+	    strtol(link, NULL, 10) != getpid() || stat("/proc/self/ns/pid", &status) != 0)
+		return error_hint(error_create("/proc does not show our own pid namespace"),
+				  "mount a fresh /proc, as `unshare --mount-proc` does");
+	*ret = status.st_ino;
+	return NULL;
+}
+
+static struct error *choose_programs(const struct capture_options *options,
+				     struct trigger_vec *triggers, struct programs *programs)
+{
+	struct settings *settings = &programs->rodata->settings;
+	*settings = (struct settings){
+		.cpus = sysconf(_SC_NPROCESSORS_ONLN),
+		.max_depth = options->max_depth,
+		.follow_all = options->target.all,
+		.running_event = MAX_EVENTS,
+		.wakers = options->wakers,
+		.awaited_pid = options->target.awaits_exec ? options->target.pids.items[0] : 0,
+	};
+	struct error *err = find_pid_namespace(&settings->pid_namespace);
+	VEC_FOREACH(trigger, triggers)
+		if (trigger->source->choose)
+			err = err ?: trigger->source->choose(trigger, triggers, programs);
+	if (err)
+		return err;
+
+	if (programs_record_waits(programs)) {
+		const struct capture_policy *policy = options->policy;
+		settings->walks_per_second =
+			MAX(policy->walk_budget_threads * NS_PER_S / settings->wait_interval_ns,
+			    policy->min_walks_per_second);
+		settings->time_all = !policy->times_only_runtimes;
+		resume_choose(programs, policy->prefers_self_interrupt);
+	}
+	bpf_program__set_autoload(programs->progs.adopt, true);
+	bpf_program__set_autoload(programs->progs.on_fork, true);
+	bpf_program__set_autoload(programs->progs.on_exec, true);
+	bpf_program__set_autoload(programs->progs.on_exit, true);
+	bpf_program__set_autoload(programs->progs.on_cgroup_move, options->target.cgroup != NULL);
+	return NULL;
+}
+
+// A power of two. SMOLDER_RING_SIZE replaces it.
+static struct error *choose_ring_size(const struct capture_options *options,
+				      const struct trigger_vec *triggers, uint64_t *ret)
+{
+	uint64_t per_cpu = options->policy->ring_bytes_per_cpu;
+	uint64_t wanted = MAX(sysconf(_SC_NPROCESSORS_ONLN) * per_cpu, 1 << 20);
+	// A program that starts sends copies of its stacks until its tables are loaded.
+	wanted = options->target.awaits_exec ? 8 << 20 : MIN(wanted, 4 << 20);
+	// A probe can send a hundred thousand samples a second.
+	VEC_FOREACH(trigger, triggers)
+		if (trigger->event.unit == UNIT_EVENTS && trigger->event.period == 1)
+			wanted = 16 << 20;
+	const char *asked = getenv("SMOLDER_RING_SIZE");
+	struct error *err = asked ? size_parse(asked, &wanted) : NULL;
+	for (*ret = sysconf(_SC_PAGESIZE); *ret < MIN(wanted, 1 << 30);)
+		*ret *= 2;
+	return err ? error_wrap(err, "bad SMOLDER_RING_SIZE") : NULL;
+}
+
+struct error *setup_programs(const struct capture_options *options, struct trigger_vec *triggers,
+			     struct programs **ret)
+{
+	raise_descriptor_limit();
+	uint64_t ring_bytes = 0;
+	struct error *err = check_host(options) ?: programs_open(ret);
+	err = err ?: choose_programs(options, triggers, *ret);
+	err = err ?: choose_ring_size(options, triggers, &ring_bytes);
+	return err ?: programs_load(*ret, ring_bytes);
+}

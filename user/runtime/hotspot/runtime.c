@@ -1,0 +1,212 @@
+#include "runtime/hotspot/runtime.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "profile/model/spelling.h"
+#include "runtime/hotspot/attach.h"
+#include "runtime/hotspot/detect.h"
+#include "runtime/hotspot/locks.h"
+#include "runtime/hotspot/waits.h"
+
+#include <errno.h>
+#include <signal.h>
+
+// The address of a class that is unloaded can go to another.
+#define CLASS_NAME_LIFE_NS (100 * NS_PER_MS)
+#define ATTACH_TIMEOUT_NS (10 * NS_PER_S)
+
+struct hotspot_runtime {
+	struct runtime base;
+	pid_t pid;
+	enum java_mode mode;
+	struct java *java;
+	bool asked_for_map;
+	struct map classes; // by Klass address: a frame
+	uint64_t classes_since_ns;
+};
+
+extern const struct runtime_type hotspot_runtime;
+
+static struct hotspot_runtime *jvm_of(struct runtime *runtime)
+{
+	return (struct hotspot_runtime *)runtime;
+}
+
+struct heap *hotspot_runtime_heap(struct runtime *runtime)
+{
+	return runtime && runtime->type == &hotspot_runtime ? java_heap(jvm_of(runtime)->java)
+							    : NULL;
+}
+
+static bool recognise(const char *file_name)
+{
+	return text_equals(file_name, "libjvm.so");
+}
+
+static struct runtime *create(const struct runtime_process *process)
+{
+	struct hotspot_runtime *jvm = xmalloc(sizeof(*jvm));
+	*jvm = (struct hotspot_runtime){
+		.base.starting = process->options.java != JAVA_PERFMAP,
+		.pid = process->pid,
+		.mode = process->options.java,
+		.java = java_create(process->pid, process->lines),
+	};
+	return &jvm->base;
+}
+
+static void destroy(struct runtime *runtime)
+{
+	java_destroy(jvm_of(runtime)->java);
+	map_clear(&jvm_of(runtime)->classes);
+	free(runtime);
+}
+
+static struct error *configure(struct runtime *runtime, struct profile *notes)
+{
+	struct hotspot_runtime *jvm = jvm_of(runtime);
+	struct hotspot_config *config = &runtime->config.hotspot;
+	CLEANUP(error_destroy)
+	struct error *err = java_configure(jvm->java, config, &runtime->starting);
+	if (err) {
+		runtime->starting = false;
+		*config = (struct hotspot_config){0};
+	}
+	runtime->code_start = config->code_start;
+	runtime->code_end = config->code_end;
+	if (!err || (kill(jvm->pid, 0) != 0 && errno == ESRCH))
+		return NULL;
+	err = error_wrap(err, "cannot walk the Java frames of pid %d", jvm->pid);
+	if (jvm->mode == JAVA_VM)
+		return error_hint(TAKE(err),
+				  "`--java auto` falls back on frame pointers and a perf map");
+	profile_warn(notes, "%s; using frame pointers and its perf map instead", err->message);
+	return NULL;
+}
+
+static void describe(struct runtime *runtime, struct profile *facts)
+{
+	if (runtime_is_walked(runtime))
+		java_describe(jvm_of(runtime)->java, facts);
+}
+
+static bool name_frame(struct runtime *runtime, const struct raw_frame *raw, struct profile *names,
+		       struct u32_vec *frames)
+{
+	java_name_frame(jvm_of(runtime)->java, raw, names, frames);
+	return true;
+}
+
+static struct error *write_perf_map(pid_t pid)
+{
+	CLEANUP(free) char *reply = NULL;
+	struct error *err = attach_jcmd(pid, "Compiler.perfmap", ATTACH_TIMEOUT_NS, &reply);
+	if (strstr(err ? err->message : reply, "Unknown diagnostic command")) {
+		error_destroy(err);
+		err = error_hint(error_create("that takes JDK 17 or later"),
+				 "leave out `--java perfmap`: Smolder reads older JVMs by itself");
+	}
+	return err ? error_wrap(err, "cannot have pid %d write its perf map", pid) : NULL;
+}
+
+static bool request_names(struct runtime *runtime, bool again, struct profile *notes)
+{
+	struct hotspot_runtime *jvm = jvm_of(runtime);
+	if (jvm->mode != JAVA_PERFMAP || (jvm->asked_for_map && !again))
+		return false;
+	struct error *err = attach_check(jvm->pid);
+	if (err && err->errnum == EAGAIN && !again) {
+		error_destroy(err); // it is still starting
+		return false;
+	}
+	jvm->asked_for_map = true;
+	profile_warn_of(notes, err ?: write_perf_map(jvm->pid));
+	return true;
+}
+
+static char *missing_names_advice(struct runtime *runtime)
+{
+	const struct hotspot_runtime *jvm = jvm_of(runtime);
+	return xasprintf("Java frames of pid %d have no names, as it has no perf map; %s", jvm->pid,
+			 jvm->mode == JAVA_PERFMAP
+				 ? "a JVM that exits writes one with "
+				   "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"
+				 : "`--java perfmap` asks HotSpot 17+ for one, and OpenJ9 writes "
+				   "one with -Xjit:perfTool");
+}
+
+static uint32_t name_class(struct runtime *runtime, uint64_t klass, struct profile *names)
+{
+	struct hotspot_runtime *jvm = jvm_of(runtime);
+	uint64_t now_ns = clock_monotonic_ns();
+	bool expired = now_ns >= jvm->classes_since_ns + CLASS_NAME_LIFE_NS;
+	const union map_value *known = map_find(&jvm->classes, klass);
+	if (known && !expired)
+		return known->number;
+	CLEANUP(free) char *raw = java_class_name(jvm->java, klass);
+	// A process that has ended can no longer be read, but has unloaded nothing either.
+	if (!raw)
+		return known ? known->number : runtime_name_class(NULL, klass, names);
+	if (expired) {
+		map_clear(&jvm->classes);
+		jvm->classes_since_ns = now_ns;
+	}
+	CLEANUP(free) char *name = spelling_class(raw);
+	uint32_t frame = profile_add_frame_text(
+		names, &(struct frame_text){.name = name, .kind = FRAME_CLASS});
+	map_insert(&jvm->classes, klass)->number = frame;
+	return frame;
+}
+
+static void forget_names(struct runtime *runtime)
+{
+	java_forget_names(jvm_of(runtime)->java);
+	map_clear(&jvm_of(runtime)->classes);
+}
+
+static bool knows_thread(const union runtime_thread *thread)
+{
+	return thread->hotspot.address;
+}
+
+static char *name_thread(struct runtime *runtime, struct runtime_thread_id id,
+			 UNUSED struct thread_name_stamp *stamp)
+{
+	return java_thread_name(jvm_of(runtime)->java, id.thread ? id.thread->hotspot.address : 0,
+				id.inner_tid);
+}
+
+static void classify_open_wait(struct runtime *runtime, const union runtime_thread *thread,
+			       struct profile *names, struct wait_site *site)
+{
+	struct heap *heap = hotspot_runtime_heap(runtime);
+	if (!heap || !knows_thread(thread))
+		return;
+	struct lock_wait lock = lock_wait_read(heap, thread->hotspot.address);
+	java_classify_wait(runtime, lock.kind, heap_klass(heap, lock.object), names, site);
+}
+
+static void cache_reads(struct runtime *runtime, bool on)
+{
+	java_keep_pages(jvm_of(runtime)->java, on);
+}
+
+const struct runtime_type hotspot_runtime = {
+	.recognise = recognise,
+	.main_name = process_main_name,
+	.create = create,
+	.destroy = destroy,
+	.configure = configure,
+	.describe = describe,
+	.name_frame = name_frame,
+	.request_names = request_names,
+	.missing_names_advice = missing_names_advice,
+	.name_class = name_class,
+	.forget_names = forget_names,
+	.knows_thread = knows_thread,
+	.name_thread = name_thread,
+	.classify_wait = java_classify_wait,
+	.classify_open_wait = classify_open_wait,
+	.cache_reads = cache_reads,
+};

@@ -1,0 +1,10 @@
+// HotSpot as a row of runtime/runtime.h. The files of this folder that serve the row share this
+// header, and run on the capture thread.
+#pragma once
+
+#include "runtime/hotspot/java.h"
+#include "runtime/runtime.h"
+
+// The objects of the runtime's JVM. NULL if the runtime is NULL or no HotSpot, and until the
+// objects can be read.
+struct heap *hotspot_runtime_heap(struct runtime *runtime);

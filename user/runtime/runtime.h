@@ -1,0 +1,158 @@
+// All that the capture knows about language runtimes: how to recognise one in a process, have BPF
+// walk its frames, and name its frames, threads and waits. Each runtime is a `struct runtime_type`
+// in a folder of its own, and a row in runtime.c. Only the capture thread calls these functions.
+#pragma once
+
+#include "base/error.h"
+#include "bpf/abi/stack.h"
+#include "profile/model/profile.h"
+#include "profile/model/state.h"
+
+#include <sys/types.h>
+
+enum java_mode {
+	JAVA_AUTO,   // walk HotSpot's frames; where that fails, frame pointers and a perf map
+	JAVA_VM,     // the same, but a JVM that cannot be walked is an error
+	JAVA_PERFMAP // attach, and have the JVM write its perf map
+};
+
+// The options that belong to one runtime. Zero is the default for each.
+struct runtime_options {
+	enum java_mode java;
+};
+
+// The process that a runtime lives in.
+struct runtime_process {
+	pid_t pid;
+	int root_fd; // its root folder, or -1; it is borrowed for the call
+	bool lines;  // frames get their source lines
+	struct runtime_options options;
+};
+
+// One runtime in one process. It is the first member of the type's own struct, and the type keeps
+// the members below up to date.
+struct runtime {
+	const struct runtime_type *type;
+	size_t references;
+	union runtime_config config;   // for BPF
+	uint64_t code_start, code_end; // the generated code that `config` walks, or zeros
+	bool starting;		       // `config` may still change
+};
+
+// Where a thread waits, and why.
+struct wait_site {
+	uint32_t stack; // 0 if there is none
+	uint32_t lock;	// the frame of the lock's class, or 0
+	uint8_t state;	// enum thread_state, while it is blocked there
+	bool idle;
+};
+
+// A thread, as a sample identifies it.
+struct runtime_thread_id {
+	pid_t inner_tid;		    // in the process's own pid namespace
+	const union runtime_thread *thread; // or NULL if no walk has found it
+};
+
+// What a runtime remembers between two reads of a thread's name, so that the second read is cheap
+// if the name is the same. It starts as zeros.
+struct thread_name_stamp {
+	uint64_t addresses[2], values[2];
+};
+
+// Only `create`, `destroy` and `name_frame` are required. Every `names` argument is the same
+// profile, until `forget_names` is called.
+struct runtime_type {
+	// Whether a process that maps a file of this name has the runtime. The type without this
+	// function is the fallback, which names whatever generated code no other runtime claims.
+	bool (*recognise)(const char *file_name);
+	// What a process runs, such as its main class, or NULL. The caller frees it.
+	char *(*main_name)(pid_t pid);
+	// The runtime may be at any stage of its start.
+	struct runtime *(*create)(const struct runtime_process *process);
+	void (*destroy)(struct runtime *runtime);
+
+	// Updates the members of `struct runtime`. It is called every few milliseconds while
+	// `starting` is set. A runtime that cannot be read leaves a warning in `notes`, or returns
+	// an error if the options say that the recording is then of no use.
+	struct error *(*configure)(struct runtime *runtime, struct profile *notes);
+	// Sets the properties that describe the runtime, such as its version.
+	void (*describe)(struct runtime *runtime, struct profile *facts);
+
+	// Appends the frames, root first, that a raw frame stands for. It returns false if the
+	// frame has no name yet, but may get one later.
+	bool (*name_frame)(struct runtime *runtime, const struct raw_frame *raw,
+			   struct profile *names, struct u32_vec *frames);
+	// Returns a number that changes when an address that had a name gets another, as of the
+	// monotonic time `time_ns`. With UINT64_MAX it always reads the names again first.
+	uint64_t (*code_generation)(struct runtime *runtime, uint64_t time_ns);
+	// Asks the process to write names for the fallback, if the options say so, and returns
+	// whether it did. With `again` it asks even if it has asked before.
+	bool (*request_names)(struct runtime *runtime, bool again, struct profile *notes);
+	// Of the fallback: warns about the cause when generated code stays without names. `advice`
+	// is what the process's other runtime gave as its `missing_names_advice`, or NULL.
+	void (*explain_missing_names)(struct runtime *runtime, const char *advice,
+				      struct profile *notes);
+	// The warning for generated code without a perf map. The caller frees it.
+	char *(*missing_names_advice)(struct runtime *runtime);
+	// The FRAME_CLASS frame for the class that BPF reported with a sample.
+	uint32_t (*name_class)(struct runtime *runtime, uint64_t klass, struct profile *names);
+	void (*forget_names)(struct runtime *runtime);
+
+	// Whether a walk found the runtime's own record of the thread.
+	bool (*knows_thread)(const union runtime_thread *thread);
+	// The whole name of a thread, which the caller frees. It returns NULL if the name cannot be
+	// read, or if `stamp` shows that it has not changed.
+	char *(*name_thread)(struct runtime *runtime, struct runtime_thread_id id,
+			     struct thread_name_stamp *stamp);
+	// Refines a wait by what BPF read when the wait ended.
+	void (*classify_wait)(struct runtime *runtime, uint64_t runtime_wait, uint64_t klass,
+			      struct profile *names, struct wait_site *site);
+	// Refines a wait that is still open, by reading the thread now.
+	void (*classify_open_wait)(struct runtime *runtime, const union runtime_thread *thread,
+				   struct profile *names, struct wait_site *site);
+	// While this is on, the runtime may assume that the process's memory does not change, which
+	// makes many small reads about one sleeping thread cheap.
+	void (*cache_reads)(struct runtime *runtime, bool on);
+};
+
+// The runtime of a process that maps a file of this name, or NULL.
+const struct runtime_type *runtime_recognise(const char *file_name);
+const struct runtime_type *runtime_fallback(void);
+// What the process runs, according to the first runtime that knows, or NULL. The caller frees it.
+// Any thread may call this.
+char *runtime_main_name(pid_t pid);
+
+// A new runtime has one reference.
+struct runtime *runtime_create(const struct runtime_type *type,
+			       const struct runtime_process *process);
+struct runtime *runtime_share(struct runtime *runtime);
+void runtime_release(struct runtime *runtime); // takes NULL
+
+// Whether there is a runtime, and it has this operation.
+#define RUNTIME_HAS(runtime, operation) ((runtime) && (runtime)->type->operation)
+
+// These take NULL.
+
+static inline bool runtime_is_starting(const struct runtime *runtime)
+{
+	return runtime && runtime->starting;
+}
+
+static inline bool runtime_is_walked(const struct runtime *runtime)
+{
+	return runtime && runtime->code_end;
+}
+
+static inline bool runtime_walks_range(const struct runtime *runtime, uint64_t start, uint64_t end)
+{
+	return runtime && start >= runtime->code_start && end <= runtime->code_end;
+}
+
+static inline bool runtime_knows_thread(const struct runtime *runtime,
+					const union runtime_thread *thread)
+{
+	return thread && RUNTIME_HAS(runtime, knows_thread) && runtime->type->knows_thread(thread);
+}
+
+// The FRAME_CLASS frame for a class, or for an unknown class.
+uint32_t runtime_name_class(struct runtime *runtime, uint64_t klass, struct profile *names);
