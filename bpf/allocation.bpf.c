@@ -125,9 +125,9 @@ __noinline int sample_slow_path(__u64 cookie_bits, __u64 klass, __u64 size, __u6
 	if (cookie.kind != PROBE_TLAB) {
 		// A negative length is about to throw.
 		__s32 length = cookie.kind == PROBE_ARRAY ? (__s32)size : 0;
-		size = length < 0
-			       ? 0
-			       : heap_object_size(user_word(klass + heap->layout_helper), length);
+		size = length < 0 ? 0
+				  : heap_object_size(heap, user_word(klass + heap->layout_helper),
+						     length);
 		last->klass = klass;
 		last->size = size;
 		last->sp = sp;

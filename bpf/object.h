@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// Reading Java objects of the current process. user/runtime/hotspot/heap.h says how far to trust
-// that.
+// Reads Java objects of the current process, for the programs that sample locks, exceptions and
+// allocations. It runs in the context of the sampled thread. user/runtime/hotspot/heap.h says how
+// far to trust what it reads.
 #pragma once
 
 #include "bpf/abi/probe.h"
@@ -24,15 +25,16 @@ INLINE __u64 user_word(__u64 address)
 	return word;
 }
 
-INLINE __u64 object_klass(const struct heap_layout *heap, __u64 object)
-{
-	return heap_klass_in_word(heap, user_word(object + heap_klass_offset(heap)))
-		       ?: KLASS_UNKNOWN;
-}
+// A word inside an object, or 0.
+__u64 object_word(const struct heap_layout *heap, __u64 address);
+// The present address of the object behind a reference of `size` bytes, or 0.
+__u64 object_load(const struct heap_layout *heap, __u64 reference, __u32 size);
+// The Klass of an object, or KLASS_UNKNOWN.
+__u64 object_klass(const struct heap_layout *heap, __u64 object);
 
 // The object that a struct of the JVM refers to at this address.
 INLINE __u64 object_at_root(const struct heap_layout *heap, __u64 address)
 {
 	__u64 word = user_word(address);
-	return heap_wide_target(heap, heap->handles ? user_word(word) : word);
+	return object_load(heap, heap->handles ? user_word(word) : word, 8);
 }

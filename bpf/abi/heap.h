@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// How to get from a JavaThread to the lock that it waits for, and from an object to its class.
+// Describes a JVM's heap: how to get from a JavaThread to the lock that it waits for, and from an
+// object to its class and size. user/runtime/hotspot/heap.c fills it in, and both it and the BPF
+// programs read objects by it.
 #pragma once
 
 #include <linux/types.h>
@@ -11,14 +13,32 @@ enum header_kind {
 	HEADER_COMPACT, // a compressed one at the top of the mark word
 };
 
+#define ZGC_GRANULE_SHIFT 21
+
+// All zero under the other collectors.
+struct zgc_layout {
+	__u64 bad_mask;	   // the address of the colours that mark a reference as stale
+	__u64 offset_mask; // the bits of an address that give the offset in the heap
+	__u64 new_base;	   // the other bits of a moved object's address
+	__u64 maps[2]; // a ZForwarding for every 2 MiB, of the young or only generation and the old
+	__u16 start, alignment, length, entries; // offsets in a ZForwarding
+	__u8 generational;
+	__u8 in_pages; // up to JDK 12 the map holds ZPages, which point to their entries
+	__u8 unused[6];
+};
+
 struct heap_layout {
 	__u64 oop_base, klass_base;
+	__u64 forwarded_start, forwarded_size; // the heap, if the old copy of an object will not do
+	__u64 in_pause; // the address of a byte that is set while a collection stops the world, or
+			// 0
+	struct zgc_layout zgc;
 	__u8 oop_shift, klass_shift;
 	__u8 oop_size; // of a reference in an object
 	__u8 header;   // enum header_kind
 	__u8 mark_klass_shift;
-	__u8 coloured; // generational ZGC
-	__u8 handles;  // the JVM's structs hold the address of a reference, not the reference
+	__u8 alignment_shift; // of objects
+	__u8 handles; // the JVM's structs hold the address of a reference, not the reference
 	__u8 unused;
 	// Offsets
 	__u16 thread_object, thread_state, pending_monitor; // in a JavaThread
@@ -38,28 +58,6 @@ enum java_wait {
 	JAVA_WAIT_BLOCKER, // parked, with a blocker
 	JAVA_WAIT_IN_VM,   // any other wait inside the JVM
 };
-
-// The object behind a full-width reference in the heap or in a handle.
-static inline __u64 heap_wide_target(const struct heap_layout *heap, __u64 reference)
-{
-	if (!heap->coloured)
-		return reference;
-#if defined(__TARGET_ARCH_arm64) || defined(__aarch64__)
-	return reference >> 16;
-#else
-	// The address starts right above the one remapping bit that is set, of bits 12 to 15.
-	__u64 bit = reference >> 12 & 15;
-	return reference >> (13 + (bit >> 1) - (bit >> 3));
-#endif
-}
-
-// The same for a field of an object, of `oop_size` bytes.
-static inline __u64 heap_field_target(const struct heap_layout *heap, __u64 reference)
-{
-	if (heap->oop_size == 8)
-		return heap_wide_target(heap, reference);
-	return (__u32)reference ? heap->oop_base + ((__u64)(__u32)reference << heap->oop_shift) : 0;
-}
 
 // Which word of an object holds its class: the offset in bytes.
 static inline __u64 heap_klass_offset(const struct heap_layout *heap)
@@ -83,11 +81,12 @@ static inline __u64 heap_array_header_size(__u32 layout_helper)
 	return layout_helper >> 16 & 255;
 }
 
-static inline __u64 heap_object_size(__u32 layout_helper, __u32 length)
+static inline __u64 heap_object_size(const struct heap_layout *heap, __u32 layout_helper,
+				     __u32 length)
 {
 	if ((__s32)layout_helper >= 0)
 		return layout_helper & ~7U;
-	return (heap_array_header_size(layout_helper) + ((__u64)length << (layout_helper & 7)) +
-		7) &
-	       ~7ULL;
+	__u64 size = heap_array_header_size(layout_helper) + ((__u64)length << (layout_helper & 7));
+	__u64 mask = (1ULL << heap->alignment_shift) - 1;
+	return (size + mask) & ~mask;
 }

@@ -25,7 +25,7 @@ enum java_gap {
 	GAP_HEAP,   // the older frames of a virtual thread
 };
 
-#define MAX_CODE_HEAPS 4
+#define MAX_CODE_HEAPS 8
 #define BLOB_HEADER_WORDS 64
 
 struct address_range {

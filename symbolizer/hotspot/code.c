@@ -3,6 +3,8 @@
 #include "base/reader.h"
 #include "base/text.h"
 
+#include <inttypes.h>
+
 #define FREE_SEGMENT 0xff
 #define MAX_SEGMENT_HOPS 1024
 #define MAX_CODE_CACHE_BYTES (4ULL << 30)
@@ -36,7 +38,11 @@ struct error *code_cache_read(const struct hotspot *jvm, struct code_cache *ret)
 	} else {
 		uint64_t count = hotspot_read(jvm, heaps, layout->array_length);
 		uint64_t items = hotspot_read(jvm, heaps, layout->array_data);
-		valid = count && count <= MAX_HEAPS;
+		if (count > MAX_HEAPS)
+			return error_create("its code cache has %" PRIu64
+					    " heaps, and Smolder reads at most %d",
+					    count, MAX_HEAPS);
+		valid = count;
 		for (uint64_t i = 0; valid && i < count; i++)
 			valid = add_heap(ret, memory_word(hotspot_memory(jvm), items + 8 * i));
 	}

@@ -3,7 +3,7 @@
 
 #include "symbolizer/hotspot/hotspot.h"
 
-#define MAX_HEAPS 4
+#define MAX_HEAPS 8
 
 struct code_heap {
 	uint64_t address;      // of the CodeHeap

@@ -27,7 +27,11 @@ static struct error *read_tables(struct hotspot *jvm, uint64_t libjvm)
 	if (err)
 		return err;
 	// libjvm's constructors fill the tables, long before the first thread is counted.
-	if (!hotspot_read(jvm, 0, vmstructs_field(jvm->tables, "Threads::_number_of_threads")))
+	// Tables that have other static fields but lack this one are for layout_read to refuse.
+	struct vm_field count = vmstructs_field(jvm->tables, "Threads::_number_of_threads");
+	struct vm_field other =
+		vmstructs_field(jvm->tables, "StubRoutines::_call_stub_return_address");
+	if (!hotspot_read(jvm, 0, count.exists ? count : other))
 		return still_starting();
 	return layout_read(jvm->tables, &jvm->memory, &jvm->layout);
 }
@@ -80,6 +84,12 @@ bool hotspot_flag(const struct hotspot *jvm, const char *name)
 {
 	uint64_t address = vmstructs_flag(jvm->tables, name);
 	return address && memory_integer(&jvm->memory, address, 1);
+}
+
+uint32_t hotspot_number_flag(const struct hotspot *jvm, const char *name)
+{
+	uint64_t address = vmstructs_flag(jvm->tables, name);
+	return address ? memory_integer(&jvm->memory, address, 4) : 0;
 }
 
 char *hotspot_symbol(const struct hotspot *jvm, uint64_t symbol)

@@ -32,7 +32,10 @@ static inline uint64_t hotspot_read(const struct hotspot *jvm, uint64_t object,
 // The present value of a boolean -XX flag; false if this JVM has no such flag.
 bool hotspot_flag(const struct hotspot *jvm, const char *name);
 
-// The caller frees these two. NULL if the address holds nothing of the kind.
+// The low 32 bits of a numeric flag; 0 if this JVM has no such flag.
+uint32_t hotspot_number_flag(const struct hotspot *jvm, const char *name);
+
+// These two return UTF-8, which the caller frees, or NULL if the address holds nothing of the kind.
 char *hotspot_symbol(const struct hotspot *jvm, uint64_t symbol);
 // As the JVM spells it: java/lang/String, [B.
 char *hotspot_class_name(const struct hotspot *jvm, uint64_t klass);

@@ -3,18 +3,27 @@
 #define CALL_WRAPPER_SLOT "frame::entry_frame_call_wrapper_offset"
 #define MAX_FRAME_SLOT 64
 
-#define FIELD(member, names, accepts) \
+#define FIELD(member, ...) \
 	{ \
-		offsetof(struct layout, member), names, accepts \
+		offsetof(struct layout, member), __VA_ARGS__ \
 	}
+
+#define NO_FILES "frames have no source files"
 
 static const struct vm_field_spec fields[] = {
 	FIELD(release, "Abstract_VM_Version::_s_vm_release", 8),
+	FIELD(major_version, "Abstract_VM_Version::_vm_major_version", 4),
 	FIELD(thread_count, "Threads::_number_of_threads", 4),
 	FIELD(interpreter, "AbstractInterpreter::_code", 8),
 	FIELD(call_stub_return, "StubRoutines::_call_stub_return_address", 8),
 	FIELD(java_heap, "Universe::_collectedHeap", 8),
 	FIELD(collection_count, "CollectedHeap::_total_collections", 4),
+
+	// Without these, vmstructs.c finds no flags, and each would seem to be off.
+	FIELD(flags.table, "JVMFlag::flags|Flag::flags", 8),
+	FIELD(flags.count, "JVMFlag::numFlags|Flag::numFlags", 8),
+	FIELD(flags.name, "JVMFlag::_name|Flag::_name", 8),
+	FIELD(flags.value, "JVMFlag::_addr|Flag::_addr", VM_ANY_SIZE),
 
 	// 9 split the code cache into several heaps.
 	FIELD(code_heap, "CodeCache::_heap", 8 | VM_OPTIONAL),
@@ -49,11 +58,12 @@ static const struct vm_field_spec fields[] = {
 	FIELD(nmethod.deopt_mh_handler,
 	      "nmethod::_deopt_mh_handler_offset|CompiledMethod::_deopt_mh_handler_begin|"
 	      "nmethod::_deoptimize_mh_offset",
-	      4 | 8 | VM_OPTIONAL),
+	      4 | 8, "stacks break at a deoptimised call of a method handle", 8, 25),
 
 	// 23 moved the debug information out of the code cache, and 25 the metadata.
 	FIELD(nmethod.immutable_data, "nmethod::_immutable_data", 8 | VM_OPTIONAL),
-	FIELD(nmethod.immutable_size, "nmethod::_immutable_data_size", 4 | VM_OPTIONAL),
+	FIELD(nmethod.immutable_size, "nmethod::_immutable_data_size", 4,
+	      "compiled frames have no inlined methods or lines", 23),
 	FIELD(nmethod.mutable_data, "CodeBlob::_mutable_data", 8 | VM_OPTIONAL),
 	FIELD(nmethod.pcs, "nmethod::_scopes_pcs_offset", 4),
 	FIELD(nmethod.scopes, "nmethod::_scopes_data_offset|CompiledMethod::_scopes_data_begin",
@@ -75,8 +85,8 @@ static const struct vm_field_spec fields[] = {
 	FIELD(const_method.words, "ConstMethod::_constMethod_size", 4),
 	FIELD(const_method.arguments, "ConstMethod::_size_of_parameters", 2),
 	FIELD(pool.holder, "ConstantPool::_pool_holder", 8),
-	FIELD(pool.source_file, "ConstantPool::_source_file_name_index", 2 | VM_OPTIONAL),
-	FIELD(klass.source_file, "InstanceKlass::_source_file_name_index", 2 | VM_OPTIONAL),
+	FIELD(pool.source_file, "ConstantPool::_source_file_name_index", 2, NO_FILES, 15),
+	FIELD(klass.source_file, "InstanceKlass::_source_file_name_index", 2, NO_FILES, 8, 14),
 	FIELD(klass.name, "Klass::_name", 8),
 	FIELD(symbol.length, "Symbol::_length", 2),
 	FIELD(symbol.body, "Symbol::_body", VM_ANY_SIZE),
@@ -88,9 +98,7 @@ static const struct vm_field_spec fields[] = {
 	FIELD(thread.terminated, "JavaThread::_terminated", VM_ANY_SIZE | VM_OPTIONAL),
 	FIELD(thread.tid, "OSThread::_thread_id", 4),
 	FIELD(thread.pthread, "OSThread::_pthread_id", 8),
-	FIELD(thread.first, "Threads::_thread_list", 8 | VM_OPTIONAL),
-	FIELD(thread.list, "ThreadsSMRSupport::_java_thread_list|Threads::_thread_list", 8),
-	FIELD(thread.list_data, "ThreadsList::_threads", 8 | VM_OPTIONAL),
+	FIELD(thread.next, "JavaThread::_next", 8 | VM_OPTIONAL),
 	FIELD(anchor.sp, "JavaFrameAnchor::_last_Java_sp", 8),
 	FIELD(anchor.pc, "JavaFrameAnchor::_last_Java_pc", 8),
 	FIELD(anchor.fp, "JavaFrameAnchor::_last_Java_fp", 8),
@@ -111,6 +119,22 @@ static struct error *read_sections(const struct vmstructs *tables, struct layout
 		      2 | 4),
 	};
 	return vmstructs_resolve(tables, sections, ARRAY_SIZE(sections), layout);
+}
+
+// The threads are a linked list up to JDK 12, and an array after it.
+static struct error *read_thread_list(const struct vmstructs *tables, struct layout *layout)
+{
+	static const struct vm_field_spec linked[] = {
+		FIELD(thread.first, "Threads::_thread_list", 8),
+	};
+	static const struct vm_field_spec array[] = {
+		FIELD(thread.list, "ThreadsSMRSupport::_java_thread_list", 8),
+		FIELD(thread.list_data, "ThreadsList::_threads", 8),
+		FIELD(thread.list_length, "ThreadsList::_length", 4),
+	};
+	return layout->thread.next.exists
+		       ? vmstructs_resolve(tables, linked, ARRAY_SIZE(linked), layout)
+		       : vmstructs_resolve(tables, array, ARRAY_SIZE(array), layout);
 }
 
 static struct error *read_sizes(const struct vmstructs *tables, struct layout *layout)
@@ -155,8 +179,10 @@ static struct error *derive_from_version(const struct vmstructs *tables,
 					 const struct memory *memory, struct layout *layout)
 {
 	// JDK 8 gives the version of HotSpot, 25, as its own.
-	struct vm_field major = vmstructs_field(tables, "Abstract_VM_Version::_vm_major_version");
-	layout->version = layout->code_heap.exists ? 8 : (int)vm_field_read(memory, 0, major);
+	layout->version =
+		layout->code_heap.exists ? 8 : (int)vm_field_read(memory, 0, layout->major_version);
+	vmstructs_warn_of_missing(tables, fields, ARRAY_SIZE(fields), layout->version);
+	layout->tlab_size_argument = layout->version < 11 ? 1 : 2;
 	layout->thread.base_size = vmstructs_type_size(tables, "Thread");
 	layout->thread.size = vmstructs_type_size(tables, "JavaThread");
 	layout->unsigned5_bias = layout->version >= 20;
@@ -164,6 +190,9 @@ static struct error *derive_from_version(const struct vmstructs *tables,
 	if (layout->version >= 19)
 		layout->continuation_entry_size =
 			vmstructs_type_size(tables, "ContinuationEntry") ?: 64;
+	if (layout->version >= 25 && !vmstructs_type_size(tables, "ContinuationEntry"))
+		vmstructs_warn(tables, "its VMStructs table gives no size for ContinuationEntry, "
+				       "so the stacks of virtual threads may break");
 
 	// Only the upper half of either field never changes.
 	layout->symbol.hash.offset += layout->symbol.hash.size - 2;
@@ -191,6 +220,7 @@ struct error *layout_read(const struct vmstructs *tables, const struct memory *m
 	*ret = (struct layout){0};
 	struct error *err = vmstructs_resolve(tables, fields, ARRAY_SIZE(fields), ret);
 	err = err ?: read_sections(tables, ret);
+	err = err ?: read_thread_list(tables, ret);
 	err = err ?: read_sizes(tables, ret);
 	err = err ?: measure_header(ret);
 	return err ?: derive_from_version(tables, memory, ret);

@@ -1,5 +1,5 @@
-// Where one JVM keeps what is needed to walk and name its frames. All that differs between JDKs
-// in that stands in layout.c.
+// Says where one JVM keeps what is needed to walk and name its frames; object_layout.h does the
+// same for its objects. hotspot.c fills it in once, and after that any thread may read it.
 #pragma once
 
 #include "symbolizer/hotspot/vmstructs.h"
@@ -12,9 +12,13 @@ struct layout {
 	int version; // 8, 11, 17...
 
 	// Static fields.
-	struct vm_field release, thread_count, interpreter, call_stub_return, java_heap;
+	struct vm_field release, major_version, thread_count, interpreter, call_stub_return,
+		java_heap;
 	struct vm_field code_heap, code_heaps; // one of the two
 
+	struct {
+		struct vm_field table, count, name, value;
+	} flags;
 	struct vm_field array_length, array_data, collection_count;
 	struct {
 		struct vm_field memory, segment_map, segment_shift;
@@ -65,10 +69,10 @@ struct layout {
 	} symbol;
 	struct {
 		struct vm_field anchor, os_thread, continuation, terminated;
-		struct vm_field tid, pthread;	 // of the OSThread
-		struct vm_field first;		 // static: the list up to JDK 11...
-		struct vm_field list, list_data; // ...and after it
-		uint64_t base_size, size;	 // of a Thread, and of a JavaThread
+		struct vm_field tid, pthread;		      // of the OSThread
+		struct vm_field first, next;		      // the list, if `next` exists
+		struct vm_field list, list_data, list_length; // else the array
+		uint64_t base_size, size;		      // of a Thread, and of a JavaThread
 	} thread;
 	struct {
 		struct vm_field sp, pc, fp;
@@ -78,6 +82,7 @@ struct layout {
 	// What the tables do not give. Slots are in words from the frame pointer.
 	int bcp_slot, call_wrapper_slot;
 	int unsigned5_bias;
+	int tlab_size_argument;		  // of CollectedHeap::allocate_new_tlab, from 0
 	uint64_t stub_range;		  // where a StubCodeDesc has its two addresses
 	uint64_t continuation_entry_size; // 0 without virtual threads
 };

@@ -3,7 +3,6 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "base/vec.h"
 #include "symbolizer/hotspot/exports.h"
 
 #include <errno.h>
@@ -28,6 +27,7 @@ struct entry {
 struct vmstructs {
 	VEC(struct entry) entries;
 	size_t sorted; // how many of them lookups see
+	struct string_vec *warnings;
 };
 
 // libjvm exports where each table is, the size of a row, and the offset of each column.
@@ -152,7 +152,7 @@ static void read_fields(struct loader *loader)
 	}
 }
 
-// The type is called Flag in JDK 8.
+// The type is called Flag in JDK 8. layout.c checks that these fields exist.
 static void read_flags(struct loader *loader)
 {
 	struct vmstructs *tables = loader->tables;
@@ -196,6 +196,7 @@ static struct error *read_exports(struct loader *loader, uint64_t libjvm)
 struct error *vmstructs_read(const struct memory *memory, uint64_t libjvm, struct vmstructs **ret)
 {
 	CLEANUP(vmstructs_destroy) struct vmstructs *tables = xcalloc(1, sizeof(*tables));
+	tables->warnings = xcalloc(1, sizeof(*tables->warnings));
 	CLEANUP(memory_cache_clear) struct memory_cache cache = {*memory};
 	struct loader loader = {tables, memory_cached(&cache)};
 	struct error *err = read_exports(&loader, libjvm);
@@ -219,6 +220,10 @@ void vmstructs_destroy(struct vmstructs *tables)
 	if (!tables)
 		return;
 	VEC_FREE(&tables->entries);
+	VEC_FOREACH(warning, tables->warnings)
+		free((char *)*warning);
+	VEC_FREE(tables->warnings);
+	free(tables->warnings);
 	free(tables);
 }
 
@@ -270,9 +275,41 @@ struct error *vmstructs_resolve(const struct vmstructs *tables, const struct vm_
 	for (const struct vm_field_spec *spec = specs; spec < specs + count; spec++) {
 		struct vm_field field = vmstructs_field(tables, spec->names);
 		struct error *err = check_field(spec, field);
-		if (err)
+		if (err && !spec->loss)
 			return err;
+		if (error_discard(err))
+			field = (struct vm_field){0};
 		*(struct vm_field *)((char *)ret + spec->member) = field;
 	}
 	return NULL;
+}
+
+void vmstructs_warn_of_missing(const struct vmstructs *tables, const struct vm_field_spec *specs,
+			       size_t count, int version)
+{
+	for (const struct vm_field_spec *spec = specs; spec < specs + count; spec++) {
+		if (!spec->loss || version < spec->since || (spec->until && version > spec->until))
+			continue;
+		CLEANUP(error_destroy)
+		struct error *err = check_field(spec, vmstructs_field(tables, spec->names));
+		if (err)
+			vmstructs_warn(tables, "%s, so %s", err->message, spec->loss);
+	}
+}
+
+void vmstructs_warn(const struct vmstructs *tables, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	CLEANUP(free) char *text = xvasprintf(format, arguments);
+	va_end(arguments);
+	VEC_FOREACH(warning, tables->warnings)
+		if (text_equals(*warning, text))
+			return;
+	VEC_PUSH(tables->warnings, TAKE(text));
+}
+
+const struct string_vec *vmstructs_warnings(const struct vmstructs *tables)
+{
+	return tables->warnings;
 }

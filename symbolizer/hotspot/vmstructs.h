@@ -1,9 +1,12 @@
-// What a HotSpot JVM says about its own C++ types: the VMStructs tables, and its -XX flags.
+// Reads what a HotSpot JVM says about its own C++ types and its -XX flags: the VMStructs tables.
+// hotspot.c reads them once for each JVM, and the layout files look names up in them, on the thread
+// that owns the JVM's handle.
 //
 // Fields move between classes from one JDK to the next, so every `names` below is a list of
 // aliases, of which the first that exists counts: "JavaThread::_osthread|Thread::_osthread".
 #pragma once
 
+#include "base/vec.h"
 #include "symbolizer/hotspot/memory.h"
 
 struct vmstructs;
@@ -34,6 +37,9 @@ struct vm_field_spec {
 	size_t member; // its offsetof
 	const char *names;
 	unsigned accepts; // the sizes that the reader can handle, or'ed (2 | 4), and the bits below
+	// With a `loss`, the field is optional, and this ends the warning if it is missing.
+	const char *loss;
+	int since, until; // the JDKs that are expected to have it; 0 is no limit
 };
 
 #define VM_ANY_SIZE 0	// an embedded struct, or a field without a type
@@ -43,6 +49,15 @@ struct vm_field_spec {
 MUST_CHECK struct error *vmstructs_resolve(const struct vmstructs *tables,
 					   const struct vm_field_spec *specs, size_t count,
 					   void *ret);
+
+// Adds a warning for each field with a `loss` that this version should have, but cannot be used.
+void vmstructs_warn_of_missing(const struct vmstructs *tables, const struct vm_field_spec *specs,
+			       size_t count, int version);
+
+// Notes that Smolder cannot read something in this JVM. A warning is not repeated. Readers share
+// the tables as const, and this list is the one part that they add to.
+PRINTF_LIKE(2, 3) void vmstructs_warn(const struct vmstructs *tables, const char *format, ...);
+const struct string_vec *vmstructs_warnings(const struct vmstructs *tables);
 
 // The value of an integer or pointer field of the object at an address, zero-extended; 0 if the
 // field is missing or cannot be read. For a static field, `object` is 0.

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "base/unicode.h"
+#include "runtime/hotspot/zgc.h"
 #include "symbolizer/hotspot/unsigned5.h"
 
 #include <errno.h>
@@ -14,58 +15,17 @@
 #define MAX_KNOWN_OFFSETS 4096
 #define ACC_STATIC 8
 
-struct heap_fields {
-	struct vm_field oop_base, oop_shift, klass_base, klass_shift, thread_class;
-	struct vm_field super, layout_helper, pool, field_array, field_stream;
-	struct vm_field thread_object, thread_state, pending_monitor, monitor_object;
-	struct vm_field buffer, buffer_start, buffer_end;
-};
+static __u64 heap_word(const void *memory, __u64 address)
+{
+	return memory_word(memory, address);
+}
 
-#define FIELD(member, names, accepts) \
-	{ \
-		offsetof(struct heap_fields, member), names, accepts \
-	}
-
-static const struct vm_field_spec specs[] = {
-	FIELD(oop_base,
-	      "CompressedOops::_base|CompressedOops::_narrow_oop._base|Universe::_narrow_oop._base",
-	      8),
-	FIELD(oop_shift,
-	      "CompressedOops::_shift|CompressedOops::_narrow_oop._shift|Universe::_narrow_oop._"
-	      "shift",
-	      4),
-	FIELD(klass_base,
-	      "CompressedKlassPointers::_base|CompressedKlassPointers::_narrow_klass._base|"
-	      "Universe::_narrow_klass._base",
-	      8),
-	FIELD(klass_shift,
-	      "CompressedKlassPointers::_shift|CompressedKlassPointers::_narrow_klass._shift|"
-	      "Universe::_narrow_klass._shift",
-	      4),
-	FIELD(thread_class,
-	      "vmClasses::_klasses[static_cast<int>(vmClassID::Thread_klass_knum)]|"
-	      "SystemDictionary::_well_known_klasses[SystemDictionary::Thread_klass_knum]",
-	      8),
-	FIELD(super, "Klass::_super", 8),
-	FIELD(layout_helper, "Klass::_layout_helper", 4),
-	FIELD(pool, "InstanceKlass::_constants", 8),
-	// 21 turned the array into a stream.
-	FIELD(field_array, "InstanceKlass::_fields|InstanceKlass::_fieldinfo_stream", 8),
-	FIELD(field_stream, "InstanceKlass::_fieldinfo_stream", 8 | VM_OPTIONAL),
-	FIELD(thread_object, "JavaThread::_threadObj", 8),
-	FIELD(thread_state, "JavaThread::_thread_state", 4),
-	FIELD(pending_monitor,
-	      "JavaThread::_current_pending_monitor|Thread::_current_pending_monitor", 8),
-	FIELD(monitor_object, "ObjectMonitor::_object", VM_ANY_SIZE),
-	FIELD(buffer, "Thread::_tlab", VM_ANY_SIZE | VM_OPTIONAL),
-	FIELD(buffer_start, "ThreadLocalAllocBuffer::_start", 8 | VM_OPTIONAL),
-	FIELD(buffer_end, "ThreadLocalAllocBuffer::_end", 8 | VM_OPTIONAL),
-};
+#include "bpf/abi/barrier.h"
 
 struct heap {
 	const struct hotspot *jvm;
 	const struct memory *memory;
-	struct heap_fields fields;
+	struct object_fields fields;
 	struct heap_layout layout;
 	struct map offsets; // by a hash of class and field
 	struct {
@@ -160,41 +120,84 @@ static uint32_t find_offset(const struct heap *heap, uint64_t klass, const char 
 	return 0;
 }
 
-static struct heap_layout read_layout(const struct heap *heap)
+static struct error *read_header_kind(const struct hotspot *jvm, struct heap_layout *layout)
+{
+	const struct vmstructs *tables = hotspot_tables(jvm);
+	bool wide = vmstructs_flag(tables, "UseCompressedClassPointers") &&
+		    !hotspot_flag(jvm, "UseCompressedClassPointers");
+	layout->header = hotspot_flag(jvm, "UseCompactObjectHeaders") ? HEADER_COMPACT
+			 : wide					      ? HEADER_WIDE
+								      : HEADER_NARROW;
+	int64_t shift = 0;
+	if (layout->header == HEADER_COMPACT &&
+	    !vmstructs_constant(tables, "markWord::klass_shift", &shift))
+		return error_create("its VMStructs table lacks the constant markWord::klass_shift");
+	layout->mark_klass_shift = shift & 63;
+	return NULL;
+}
+
+static struct error *read_collector(const struct heap *heap, struct heap_layout *layout)
 {
 	const struct hotspot *jvm = heap->jvm;
-	const struct heap_fields *fields = &heap->fields;
-	int64_t mark_klass_shift = 0;
-	vmstructs_constant(hotspot_tables(jvm), "markWord::klass_shift", &mark_klass_shift);
-	bool wide = vmstructs_flag(hotspot_tables(jvm), "UseCompressedClassPointers") &&
-		    !hotspot_flag(jvm, "UseCompressedClassPointers");
-	uint64_t thread_class = hotspot_read(jvm, 0, fields->thread_class);
+	const struct object_fields *fields = &heap->fields;
+	if (hotspot_flag(jvm, "UseZGC"))
+		return zgc_layout_read(jvm, &layout->zgc);
+	uint64_t collector = hotspot_read(jvm, 0, hotspot_layout(jvm)->java_heap);
+	layout->in_pause = fields->in_pause.exists ? collector + fields->in_pause.offset : 0;
+	// Under Shenandoah, Java code goes on writing to the new copy. With compact headers, the
+	// new address takes the place of the class.
+	if (hotspot_flag(jvm, "UseShenandoahGC") || layout->header == HEADER_COMPACT) {
+		uint64_t reserved = collector + fields->reserved.offset;
+		layout->forwarded_start = hotspot_read(jvm, reserved, fields->region_start);
+		layout->forwarded_size = 8 * hotspot_read(jvm, reserved, fields->region_words);
+	}
+	return NULL;
+}
+
+static uint32_t find_thread_field(const struct heap *heap, const char *name, const char *loss)
+{
+	uint32_t offset =
+		find_declared(heap, hotspot_read(heap->jvm, 0, heap->fields.thread_class), name);
+	if (!offset)
+		vmstructs_warn(hotspot_tables(heap->jvm),
+			       "the field java.lang.Thread.%s was not found, so %s", name, loss);
+	return offset;
+}
+
+static struct error *read_layout(const struct heap *heap, struct heap_layout *ret)
+{
+	static const char *const flags[] = {"UseCompressedOops", "ObjectAlignmentInBytes"};
+	const struct hotspot *jvm = heap->jvm;
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
+		if (!vmstructs_flag(hotspot_tables(jvm), flags[i]))
+			return error_create("it has no flag %s", flags[i]);
+	const struct object_fields *fields = &heap->fields;
+	const __typeof__(fields->thread) *thread = &fields->thread;
 	bool has_buffer =
-		fields->buffer.exists && fields->buffer_start.exists && fields->buffer_end.exists;
-	return (struct heap_layout){
+		thread->buffer.exists && thread->buffer_start.exists && thread->buffer_end.exists;
+	*ret = (struct heap_layout){
 		.oop_base = hotspot_read(jvm, 0, fields->oop_base),
 		.klass_base = hotspot_read(jvm, 0, fields->klass_base),
 		.oop_shift = hotspot_read(jvm, 0, fields->oop_shift) & 63,
 		.klass_shift = hotspot_read(jvm, 0, fields->klass_shift) & 63,
 		.oop_size = hotspot_flag(jvm, "UseCompressedOops") ? 4 : 8,
-		.header = hotspot_flag(jvm, "UseCompactObjectHeaders") ? HEADER_COMPACT
-			  : wide				       ? HEADER_WIDE
-								       : HEADER_NARROW,
-		.mark_klass_shift = mark_klass_shift & 63,
-		// 24 removed the other ZGC, and the flag with it.
-		.coloured = hotspot_flag(jvm, "UseZGC") &&
-			    (hotspot_version(jvm) >= 24 || hotspot_flag(jvm, "ZGenerational")),
-		.handles = hotspot_version(jvm) >= 16,
-		.thread_object = fields->thread_object.offset,
-		.thread_state = fields->thread_state.offset,
-		.pending_monitor = fields->pending_monitor.offset,
-		.monitor_object = fields->monitor_object.offset,
-		.park_blocker = find_declared(heap, thread_class, "parkBlocker"),
+		.alignment_shift =
+			__builtin_ctz(hotspot_number_flag(jvm, "ObjectAlignmentInBytes") ?: 8),
+		.handles = fields->handles,
+		.thread_object = thread->object.offset,
+		.thread_state = thread->state.offset,
+		.pending_monitor = thread->pending_monitor.offset,
+		.monitor_object = fields->monitor.object.offset,
+		.park_blocker =
+			find_thread_field(heap, "parkBlocker", "only monitors count as locks"),
 		.layout_helper = fields->layout_helper.offset,
 		.buffer_start =
-			has_buffer ? fields->buffer.offset + fields->buffer_start.offset : 0,
-		.buffer_end = has_buffer ? fields->buffer.offset + fields->buffer_end.offset : 0,
+			has_buffer ? thread->buffer.offset + thread->buffer_start.offset : 0,
+		.buffer_end = has_buffer ? thread->buffer.offset + thread->buffer_end.offset : 0,
 	};
+	find_thread_field(heap, "name", "threads have the kernel's names");
+	find_thread_field(heap, "eetop", "the owners of locks are not linked to their stacks");
+	return read_header_kind(jvm, ret) ?: read_collector(heap, ret);
 }
 
 struct error *heap_open(const struct hotspot *jvm, struct heap **ret)
@@ -203,12 +206,17 @@ struct error *heap_open(const struct hotspot *jvm, struct heap **ret)
 	heap->jvm = jvm;
 	heap->memory = hotspot_memory(jvm);
 	struct error *err =
-		vmstructs_resolve(hotspot_tables(jvm), specs, ARRAY_SIZE(specs), &heap->fields);
-	if (err)
-		return err;
-	if (!hotspot_read(jvm, 0, heap->fields.thread_class))
+		object_fields_read(hotspot_tables(jvm), hotspot_version(jvm), &heap->fields);
+	if (!err && !hotspot_read(jvm, 0, heap->fields.thread_class))
 		return error_errno(EAGAIN, "the JVM has not loaded its first classes");
-	heap->layout = read_layout(heap);
+	err = err ?: read_layout(heap, &heap->layout);
+	if (err) {
+		vmstructs_warn(hotspot_tables(jvm),
+			       "%s, so the classes of locks and exceptions and the whole names of "
+			       "threads are unknown",
+			       err->message);
+		return err;
+	}
 	*ret = TAKE(heap);
 	return NULL;
 }
@@ -231,12 +239,45 @@ const struct heap_layout *heap_layout(const struct heap *heap)
 	return &heap->layout;
 }
 
+const struct object_fields *heap_fields(const struct heap *heap)
+{
+	return &heap->fields;
+}
+
 uint64_t heap_root(const struct heap *heap, uint64_t address)
 {
 	uint64_t word = memory_word(heap->memory, address);
 	if (heap->layout.handles && word)
 		word = memory_word(heap->memory, word);
-	return heap_wide_target(&heap->layout, word);
+	return heap_load(heap->memory, &heap->layout, word, 8);
+}
+
+bool heap_thread_refers_to(const struct heap *heap, uint64_t reference, uint64_t object)
+{
+	const struct zgc_layout *zgc = &heap->layout.zgc;
+	if (!zgc->generational) {
+		uint64_t mask = zgc->bad_mask ? zgc->offset_mask : UINT64_MAX;
+		return !((heap_load(heap->memory, &heap->layout, reference, 8) ^ object) & mask);
+	}
+	// It has no colour to say whether it is stale, and in which generation.
+	for (size_t i = 0; i < ARRAY_SIZE(zgc->maps); i++) {
+		uint64_t forwarding = zgc_forwarding(heap->memory, zgc, zgc->maps[i], reference);
+		if (zgc_forward(heap->memory, &heap->layout, forwarding, reference) == object)
+			return true;
+	}
+	return reference == object;
+}
+
+struct heap_epoch heap_epoch(const struct heap *heap)
+{
+	const struct layout *layout = hotspot_layout(heap->jvm);
+	uint64_t collector = hotspot_read(heap->jvm, 0, layout->java_heap);
+	uint64_t in_pause = heap->layout.in_pause, colours = heap->layout.zgc.bad_mask;
+	return (struct heap_epoch){
+		.in_pause = in_pause && memory_integer(heap->memory, in_pause, 1),
+		.number = hotspot_read(heap->jvm, collector, layout->collection_count) +
+			  (colours ? memory_word(heap->memory, colours) << 16 : 0),
+	};
 }
 
 uint64_t heap_klass(const struct heap *heap, uint64_t object)
@@ -244,6 +285,8 @@ uint64_t heap_klass(const struct heap *heap, uint64_t object)
 	if (!object)
 		return 0;
 	const struct heap_layout *layout = &heap->layout;
+	if (layout->header == HEADER_COMPACT)
+		object = heap_follow_mark(heap->memory, layout, object);
 	return heap_klass_in_word(layout,
 				  memory_word(heap->memory, object + heap_klass_offset(layout)));
 }
@@ -274,8 +317,9 @@ uint64_t heap_integer(struct heap *heap, uint64_t object, const char *field, siz
 
 uint64_t heap_reference(struct heap *heap, uint64_t object, const char *field)
 {
-	return heap_field_target(&heap->layout,
-				 heap_integer(heap, object, field, heap->layout.oop_size));
+	uint32_t size = heap->layout.oop_size;
+	return heap_load(heap->memory, &heap->layout, heap_integer(heap, object, field, size),
+			 size);
 }
 
 // All strings of a JVM have the same class of array, and that is never unloaded.

@@ -1,10 +1,14 @@
-// Java objects, read from outside. A collector can move an object at any moment, so this is best
-// effort: every field is reached through the class that the object claims to have, whatever fails
-// gives 0 or NULL, and an object's address must not be kept.
+// Reads Java objects from outside, for thread names, locks and thread dumps. Only the thread that
+// owns the JVM's handle may call it.
+//
+// A reference is followed to where the collector has moved its object. But the object can move
+// again at any moment, so every field is reached through the class that the object claims to have,
+// whatever fails gives 0 or NULL, and an object's address must not be kept.
 #pragma once
 
 #include "bpf/abi/heap.h"
 #include "symbolizer/hotspot/hotspot.h"
+#include "symbolizer/hotspot/object_layout.h"
 
 struct heap;
 
@@ -16,9 +20,21 @@ DEFINE_CLEANUP(heap_destroy, struct heap *)
 
 const struct hotspot *heap_jvm(const struct heap *heap);
 const struct heap_layout *heap_layout(const struct heap *heap);
+const struct object_fields *heap_fields(const struct heap *heap);
+
+// What was read between two equal epochs outside a pause was not disturbed by a new collection.
+struct heap_epoch {
+	uint64_t number;
+	bool in_pause; // a collection has stopped the world, and references can lead anywhere
+};
+
+struct heap_epoch heap_epoch(const struct heap *heap);
 
 // The object that a struct of the JVM refers to at this address: JavaThread::_threadObj, say.
 uint64_t heap_root(const struct heap *heap, uint64_t address);
+// Whether a reference in a JavaThread's own structures, such as its lock stack, is to this object.
+// The concurrent collectors leave those stale while the thread sleeps.
+bool heap_thread_refers_to(const struct heap *heap, uint64_t reference, uint64_t object);
 uint64_t heap_klass(const struct heap *heap, uint64_t object);
 
 // A field is named with the class that declares it: "java/lang/Thread.name". Each of these gives 0

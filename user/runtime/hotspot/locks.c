@@ -7,16 +7,6 @@
 #define FIRST_THREAD_ID 3 // below it are the JVM's markers
 #define MAX_LOCK_STACK_BYTES 512
 
-static struct vm_field field_of(const struct heap *heap, const char *names)
-{
-	return vmstructs_field(hotspot_tables(heap_jvm(heap)), names);
-}
-
-static uint64_t read_field(const struct heap *heap, uint64_t object, const char *names)
-{
-	return hotspot_read(heap_jvm(heap), object, field_of(heap, names));
-}
-
 uint64_t lock_monitor_object(const struct heap *heap, uint64_t monitor)
 {
 	return monitor ? heap_root(heap, monitor + heap_layout(heap)->monitor_object) : 0;
@@ -39,8 +29,7 @@ struct lock_wait lock_wait_read(struct heap *heap, uint64_t thread)
 
 uint64_t lock_awaited_monitor(const struct heap *heap, uint64_t thread)
 {
-	return read_field(heap, thread,
-			  "JavaThread::_current_waiting_monitor|Thread::_current_waiting_monitor");
+	return hotspot_read(heap_jvm(heap), thread, heap_fields(heap)->thread.waiting_monitor);
 }
 
 bool lock_is_lock_class(const char *class_name)
@@ -53,21 +42,26 @@ bool lock_is_lock_class(const char *class_name)
 // Lightweight locking (21 and later): a thread lists the objects that it has locked.
 static bool is_on_lock_stack(const struct heap *heap, uint64_t thread, uint64_t object)
 {
-	struct vm_field stack = field_of(heap, "JavaThread::_lock_stack");
-	uint64_t base = stack.offset + field_of(heap, "LockStack::_base[0]").offset;
-	uint64_t top = read_field(heap, thread + stack.offset, "LockStack::_top");
-	for (uint64_t at = base; stack.exists && at < MIN(top, base + MAX_LOCK_STACK_BYTES);
-	     at += 8)
-		if (memory_word(hotspot_memory(heap_jvm(heap)), thread + at) == object)
+	const struct hotspot *jvm = heap_jvm(heap);
+	const struct object_fields *fields = heap_fields(heap);
+	if (!fields->thread.lock_stack.exists || !fields->thread.lock_stack_base.exists)
+		return false;
+	uint64_t stack = fields->thread.lock_stack.offset;
+	uint64_t base = stack + fields->thread.lock_stack_base.offset;
+	uint64_t top = hotspot_read(jvm, thread + stack, fields->thread.lock_stack_top);
+	for (uint64_t at = base; at < MIN(top, base + MAX_LOCK_STACK_BYTES); at += 8)
+		if (heap_thread_refers_to(heap, memory_word(hotspot_memory(jvm), thread + at),
+					  object))
 			return true;
 	return false;
 }
 
 static bool is_on_stack(const struct heap *heap, uint64_t thread, uint64_t address)
 {
-	uint64_t base = read_field(heap, thread, "JavaThread::_stack_base");
+	const struct object_fields *fields = heap_fields(heap);
+	uint64_t base = hotspot_read(heap_jvm(heap), thread, fields->thread.stack_base);
 	return address < base &&
-	       base - address <= read_field(heap, thread, "JavaThread::_stack_size");
+	       base - address <= hotspot_read(heap_jvm(heap), thread, fields->thread.stack_size);
 }
 
 // A monitor that another thread inflated does not name its owner, but where the owner noted the
@@ -76,14 +70,14 @@ static struct lock_owner find_monitor_owner(const struct heap *heap, const struc
 					    const struct u64_vec *threads)
 {
 	const struct memory *memory = hotspot_memory(heap_jvm(heap));
-	struct vm_field owner_field = field_of(heap, "ObjectMonitor::_owner");
-	struct vm_field id_field = field_of(heap, "JavaThread::_monitor_owner_id");
+	struct vm_field owner_field = heap_fields(heap)->monitor.owner;
+	struct vm_field id_field = heap_fields(heap)->thread.owner_id;
 	uint64_t owner =
 		owner_field.exists ? memory_word(memory, wait->monitor + owner_field.offset) : 0;
 	bool by_id = id_field.exists && owner >= FIRST_THREAD_ID;
-	uint64_t slot = id_field.exists
-				? read_field(heap, wait->monitor, "ObjectMonitor::_stack_locker")
-				: owner;
+	uint64_t slot = id_field.exists ? vm_field_read(memory, wait->monitor,
+							heap_fields(heap)->monitor.stack_locker)
+					: owner;
 	if (!owner)
 		return (struct lock_owner){0};
 	VEC_FOREACH(thread, threads) {

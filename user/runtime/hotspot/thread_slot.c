@@ -90,7 +90,7 @@ struct thread_slot thread_slot_search(const struct memory *memory,
 static void find_oldest_threads(const struct hotspot *jvm, uint64_t threads[2])
 {
 	const struct layout *layout = hotspot_layout(jvm);
-	struct vm_field next = vmstructs_field(hotspot_tables(jvm), "JavaThread::_next");
+	struct vm_field next = layout->thread.next;
 	if (!next.exists) {
 		uint64_t list = hotspot_read(jvm, 0, layout->thread.list);
 		memory_read(hotspot_memory(jvm), threads, 2 * sizeof(*threads),

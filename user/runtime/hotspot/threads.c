@@ -6,7 +6,6 @@
 
 struct java_threads {
 	struct heap *heap;
-	struct vm_field next, list_length;
 	struct map by_tid;
 };
 
@@ -19,11 +18,8 @@ struct cursor {
 
 struct java_threads *java_threads_create(struct heap *heap)
 {
-	const struct vmstructs *tables = hotspot_tables(heap_jvm(heap));
 	struct java_threads *threads = xcalloc(1, sizeof(*threads));
 	threads->heap = heap;
-	threads->next = vmstructs_field(tables, "JavaThread::_next");
-	threads->list_length = vmstructs_field(tables, "ThreadsList::_length");
 	return threads;
 }
 
@@ -39,11 +35,11 @@ static struct cursor cursor_start(const struct java_threads *threads)
 {
 	const struct hotspot *jvm = heap_jvm(threads->heap);
 	const struct layout *layout = hotspot_layout(jvm);
-	if (threads->next.exists)
+	if (layout->thread.next.exists)
 		return (struct cursor){threads, hotspot_read(jvm, 0, layout->thread.first),
 				       MAX_THREADS};
 	uint64_t list = hotspot_read(jvm, 0, layout->thread.list);
-	uint64_t length = hotspot_read(jvm, list, threads->list_length);
+	uint64_t length = hotspot_read(jvm, list, layout->thread.list_length);
 	return (struct cursor){threads, hotspot_read(jvm, list, layout->thread.list_data),
 			       length <= MAX_THREADS ? length : 0};
 }
@@ -55,10 +51,11 @@ static uint64_t cursor_next(struct cursor *cursor)
 	if (!cursor->left || !cursor->next)
 		return 0;
 	cursor->left--;
-	if (!cursor->threads->next.exists)
+	struct vm_field next = hotspot_layout(jvm)->thread.next;
+	if (!next.exists)
 		return memory_word(hotspot_memory(jvm), cursor->next + 8 * cursor->left);
 	uint64_t thread = cursor->next;
-	cursor->next = hotspot_read(jvm, thread, cursor->threads->next);
+	cursor->next = hotspot_read(jvm, thread, next);
 	return thread;
 }
 

@@ -118,7 +118,9 @@ static void read_call_stub(const struct hotspot *jvm, struct hotspot_config *con
 
 static bool seek_continuation_stubs(void *context, const struct blob *blob)
 {
-	if (!text_starts_with(blob->name, "StubRoutines (continuation"))
+	static const char *const names[] = {"StubRoutines (continuation*",
+					    "continuation*(stub gen)", NULL};
+	if (!text_matches_any(blob->name, names))
 		return !blob->is_nmethod;
 	*(struct address_range *)context =
 		(struct address_range){blob->code_start, blob->code_end - blob->code_start};
@@ -161,6 +163,38 @@ static void read_continuation_stubs(const struct code_cache *cache, struct hotsp
 			find_continuation_field(cache->jvm, config->continuation_stubs);
 }
 
+// None of these is in the JVM's tables, so a new JDK can hide any of them from the search.
+static void warn_of_missing(const struct hotspot *jvm, const struct hotspot_config *config)
+{
+	bool has_virtual = hotspot_flag(jvm, "VMContinuations") && hotspot_version(jvm) >= 21;
+	const struct {
+		bool missing;
+		const char *what, *loss;
+	} searches[] = {
+		{!config->method_entries.size, "the interpreter's codelet \"method entry\"",
+		 "stacks break where an interpreted method begins"},
+		{!config->call_stub.size, "the list of StubCodeDescs",
+		 "stubs have only the name of their group"},
+		{!config->thread.slot && !config->thread.table, "the pthread key of the JavaThread",
+		 "waits have no locks, and stacks break in native methods"},
+		{!config->thread.marker, "the field JavaThread::_terminated",
+		 "stacks of the JVM's own threads may be marked as broken"},
+		{has_virtual && !config->continuation_stubs.size,
+		 "the blob \"StubRoutines (continuation stubs)\"",
+		 "the stacks of virtual threads break"},
+		{has_virtual && !config->thread.continuation, "the field JavaThread::_cont_entry",
+		 "the stacks of virtual threads break"},
+	};
+	// A JVM that is starting or ending lacks them all.
+	if (config->starting ||
+	    hotspot_read(jvm, 0, hotspot_layout(jvm)->thread_count) < THREADS_WHEN_STARTED)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(searches); i++)
+		if (searches[i].missing)
+			vmstructs_warn(hotspot_tables(jvm), "%s was not found, so %s",
+				       searches[i].what, searches[i].loss);
+}
+
 void walk_config_read(const struct code_cache *cache, struct hotspot_config *ret)
 {
 	const struct hotspot *jvm = cache->jvm;
@@ -182,4 +216,5 @@ void walk_config_read(const struct code_cache *cache, struct hotspot_config *ret
 	struct thread_marker marker = thread_marker_find(jvm);
 	ret->thread.marker = marker.offset;
 	ret->thread.marker_value = marker.value;
+	warn_of_missing(jvm, ret);
 }
