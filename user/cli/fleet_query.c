@@ -66,6 +66,16 @@ bool fleet_query_is_asked(const struct fleet_query *fleet)
 	return fleet->top || fleet->outliers || fleet->compare;
 }
 
+void print_query_warnings(const struct query *query)
+{
+	for (uint32_t id = 0; id < intern_count(query->warnings); id++) {
+		CLEANUP(error_destroy)
+		struct error *warning =
+			error_create("%s", (const char *)intern_data(query->warnings, id));
+		output_warning(warning);
+	}
+}
+
 struct table {
 	const struct fleet_result *result;
 	size_t limit;
@@ -154,6 +164,7 @@ static struct error *tabulate(const struct fleet_query *fleet, struct store *sto
 										   &result);
 	if (err)
 		return err;
+	print_query_warnings(&query);
 	return output_write(outputs->prepared.items, fleet->top ? write_top : write_outliers,
 			    &(struct table){&result, fleet->limit ?: DEFAULT_ROWS});
 }

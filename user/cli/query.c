@@ -76,6 +76,7 @@ static struct error *list_labels(struct store *store, const struct query *query,
 	err = err ?: explain_empty_labels(store, query, &breakdown);
 	if (err)
 		return err;
+	print_query_warnings(query);
 	return output_write(output, write_labels, &(struct listing){&breakdown, query->by});
 }
 
@@ -112,6 +113,8 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 					  (void *[]){&settings, &settings.fleet, &outputs, &view},
 					  argc, argv, &arguments);
 	query->view = view;
+	CLEANUP(intern_clear) struct intern warnings = {0};
+	query->warnings = &warnings;
 	err = err ?: check_usage(&settings, &arguments, &outputs);
 	err = err ?: store_open(&settings.store, &store);
 	if (err)

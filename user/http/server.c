@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "http/body.h"
 #include "http/guard.h"
 #include "http/socket_deadlines.h"
 
@@ -14,6 +15,8 @@
 #define DEFAULT_CONNECTIONS 64
 #define DEFAULT_PATIENCE_NS (30 * NS_PER_S)
 #define MAX_PEM_BYTES (1 << 20)
+#define MAX_WARNING_HEADERS 4
+#define MAX_WARNING_BYTES 1000
 #define JSON_TYPE "application/json"
 
 struct bound_route {
@@ -30,6 +33,8 @@ struct http_server {
 	VEC(struct bound_route) routes;
 	struct socket_deadlines *deadlines;
 	struct MHD_Daemon *daemon;
+	struct budget request_memory, reply_memory;
+	_Atomic uint64_t refused_uploads;
 };
 
 // One request, from its headers to its reply.
@@ -37,6 +42,7 @@ struct exchange {
 	struct http_request request;
 	struct bound_route target;
 	struct http_reply reply;
+	struct body received, sent;
 };
 
 const char *http_header(const struct http_request *request, const char *name)
@@ -69,15 +75,51 @@ static unsigned status_of(const struct error *err)
 	}
 }
 
-static void replace_with_error(struct http_reply *reply, const struct error *err)
+static struct error *refuse_as_busy(struct http_reply *reply, const char *what)
 {
+	reply->status = MHD_HTTP_SERVICE_UNAVAILABLE;
+	reply->retry_after_s = HTTP_BUSY_RETRY_AFTER_S;
+	return error_hint(error_create("other %s take all the memory that there is for them", what),
+			  "try again in a few seconds");
+}
+
+static struct error *refuse_upload(struct http_server *server, struct exchange *exchange)
+{
+	server->refused_uploads++;
+	return refuse_as_busy(&exchange->reply, "uploads");
+}
+
+static struct error *check_reply_size(struct exchange *exchange)
+{
+	const struct body *body = &exchange->sent;
+	size_t largest = budget_largest(body->reservation.budget);
+	if (body->wanted > largest)
+		return error_hint(error_errno(EFBIG, "the reply would be longer than %s",
+					      size_format(largest).text),
+				  "select less, or ask for a compact format such as pprof");
+	return body_is_whole(body) ? NULL : refuse_as_busy(&exchange->reply, "replies");
+}
+
+static void replace_with_error(struct exchange *exchange, const struct error *err)
+{
+	struct http_reply *reply = &exchange->reply;
 	*reply = (struct http_reply){reply->body, .status = reply->status ?: status_of(err),
-				     .retry_after_s = reply->retry_after_s};
-	rewind(reply->body);
+				     .retry_after_s = reply->retry_after_s,
+				     .warnings = reply->warnings};
+	body_clear(&exchange->sent);
 	struct json_object *json = json_object_new_object();
 	json_add_string(json, "error", err->message);
 	json_add_string(json, "hint", err->hint);
 	http_reply_json(reply, json);
+}
+
+static void add_warning(struct MHD_Response *response, const char *warning)
+{
+	CLEANUP(free) char *text = xstrndup(warning, MAX_WARNING_BYTES);
+	for (char *at = text; *at; at++)
+		if ((uint8_t)*at < ' ' || (uint8_t)*at > '~')
+			*at = '?';
+	MHD_add_response_header(response, "Smolder-Warning", text);
 }
 
 static void add_headers(struct MHD_Response *response, const struct http_request *request,
@@ -100,6 +142,8 @@ static void add_headers(struct MHD_Response *response, const struct http_request
 		CLEANUP(free) char *seconds = xasprintf("%u", reply->retry_after_s);
 		MHD_add_response_header(response, "Retry-After", seconds);
 	}
+	for (size_t id = 0; id < MIN(intern_count(&reply->warnings), MAX_WARNING_HEADERS); id++)
+		add_warning(response, intern_data(&reply->warnings, id));
 	if (*reply->file_name) {
 		CLEANUP(free)
 		char *text = xasprintf("attachment; filename=\"%s\"", reply->file_name);
@@ -112,22 +156,23 @@ static enum MHD_Result send_reply(struct exchange *exchange, struct error *refus
 {
 	CLEANUP(error_destroy) struct error *err = refusal;
 	struct http_reply *reply = &exchange->reply;
-	CLEANUP(free) char *body = NULL;
-	size_t size = 0;
-	if (!(reply->body = open_memstream(&body, &size)))
+	if (!(reply->body = body_open(&exchange->sent)))
 		return MHD_NO;
-	err = err
-		      ?: exchange->target.route->handle(exchange->target.context,
-							&exchange->request, reply);
+	const struct bound_route *target = &exchange->target;
+	exchange->request.body = exchange->received.bytes;
+	err = err ?: target->route->handle(target->context, &exchange->request, reply);
+	body_clear(&exchange->received);
+	fflush(reply->body);
+	err = err ?: check_reply_size(exchange);
 	if (err)
-		replace_with_error(reply, err);
+		replace_with_error(exchange, err);
+	fclose(reply->body);
+	// The exchange keeps the bytes until the request is complete.
+	const struct byte_vec *bytes = &exchange->sent.bytes;
 	struct MHD_Response *response =
-		fclose(reply->body) == 0
-			? MHD_create_response_from_buffer(size, body, MHD_RESPMEM_MUST_FREE)
-			: NULL;
+		MHD_create_response_from_buffer(bytes->count, bytes->items, MHD_RESPMEM_PERSISTENT);
 	if (!response)
 		return MHD_NO;
-	body = NULL;
 	add_headers(response, &exchange->request, reply);
 	enum MHD_Result result = MHD_queue_response(exchange->request.connection,
 						    reply->status ?: MHD_HTTP_OK, response);
@@ -135,7 +180,7 @@ static enum MHD_Result send_reply(struct exchange *exchange, struct error *refus
 	return result;
 }
 
-static struct error *admit(const struct http_server *server, struct exchange *exchange,
+static struct error *admit(struct http_server *server, struct exchange *exchange,
 			   const char *method)
 {
 	const struct http_request *request = &exchange->request;
@@ -157,13 +202,15 @@ static struct error *admit(const struct http_server *server, struct exchange *ex
 		*status = MHD_HTTP_METHOD_NOT_ALLOWED;
 		return error_create("%s does not take %s", request->path, method);
 	}
-	if (strtoull(http_header(request, "Content-Length") ?: "0", NULL, 10) >
-	    route->max_body_bytes) {
+	size_t length = strtoull(http_header(request, "Content-Length") ?: "0", NULL, 10);
+	if (length > route->max_body_bytes) {
 		*status = 413; // its macro has changed its name
 		return error_create("the body is longer than %s",
 				    size_format(route->max_body_bytes).text);
 	}
-	return NULL;
+	return reservation_resize(&exchange->received.reservation, length)
+		       ? NULL
+		       : refuse_upload(server, exchange);
 }
 
 static enum MHD_Result add_parameter(void *context, UNUSED enum MHD_ValueKind kind,
@@ -185,21 +232,26 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 	if (!exchange) {
 		exchange = *state = xcalloc(1, sizeof(*exchange));
 		exchange->request = (struct http_request){.path = path, .connection = connection};
+		exchange->received.reservation.budget = &server->request_memory;
+		exchange->sent.reservation.budget = &server->reply_memory;
 		struct error *refusal = admit(server, exchange, method);
 		return refusal ? send_reply(exchange, refusal) : MHD_YES;
 	}
 	struct http_request *request = &exchange->request;
 	if (*piece_size) {
 		// A chunked body has no length in advance, and no reply can be sent in its midst.
-		if (request->body.count + *piece_size > exchange->target.route->max_body_bytes)
+		if (exchange->received.wanted + *piece_size >
+		    exchange->target.route->max_body_bytes)
 			return MHD_NO;
-		VEC_APPEND(&request->body, piece, *piece_size);
+		body_append(&exchange->received, piece, *piece_size);
 		*piece_size = 0;
 		return MHD_YES;
 	}
 	socket_deadlines_cancel(server->deadlines, socket_of(connection));
 	MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_parameter, request);
-	return send_reply(exchange, NULL);
+	return send_reply(exchange, body_is_whole(&exchange->received)
+					    ? NULL
+					    : refuse_upload(server, exchange));
 }
 
 static void on_completion(void *context, struct MHD_Connection *connection, void **state,
@@ -212,7 +264,9 @@ static void on_completion(void *context, struct MHD_Connection *connection, void
 	if (!exchange)
 		return;
 	VEC_FREE(&exchange->request.parameters);
-	VEC_FREE(&exchange->request.body);
+	body_clear(&exchange->received);
+	body_clear(&exchange->sent);
+	intern_clear(&exchange->reply.warnings);
 	free(exchange);
 }
 
@@ -246,6 +300,8 @@ struct error *http_server_create(const struct http_options *options, struct http
 {
 	CLEANUP(http_server_destroy) struct http_server *server = xcalloc(1, sizeof(*server));
 	server->options = *options;
+	server->request_memory.limit = HTTP_REQUEST_MEMORY;
+	server->reply_memory.limit = HTTP_REPLY_MEMORY;
 	struct error *err = http_listener_bind(options->listen, &server->listener);
 	err = err ?: http_guard_prepare(&server->guard, &server->options, &server->listener);
 	err = err ?: read_tls_files(server);
@@ -321,4 +377,10 @@ struct error *http_server_start(struct http_server *server)
 const char *http_server_url(const struct http_server *server)
 {
 	return server->url;
+}
+
+struct http_load http_server_load(const struct http_server *server)
+{
+	return (struct http_load){server->request_memory.used, server->reply_memory.used,
+				  server->refused_uploads};
 }

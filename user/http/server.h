@@ -4,8 +4,15 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/intern.h"
 #include "base/json.h"
 #include "base/vec.h"
+
+// The memory of all bodies that are arriving, and of all replies that are being written or sent.
+// Past either, requests are refused with 503.
+#define HTTP_REQUEST_MEMORY (64 << 20)
+#define HTTP_REPLY_MEMORY (128 << 20)
+#define HTTP_BUSY_RETRY_AFTER_S 5
 
 // The strings are borrowed, and must outlive the server.
 struct http_options {
@@ -41,6 +48,7 @@ struct http_reply {
 	unsigned status;
 	unsigned retry_after_s;
 	const char *content_policy; // the Content-Security-Policy, if any
+	struct intern warnings;	    // each becomes a Smolder-Warning header
 	char file_name[64];	    // makes the reply a download
 };
 
@@ -78,3 +86,11 @@ MUST_CHECK struct error *http_server_start(struct http_server *server);
 
 // Such as http://127.0.0.1:7117, with the port that was bound.
 const char *http_server_url(const struct http_server *server);
+
+struct http_load {
+	size_t request_bytes, reply_bytes;
+	uint64_t refused_uploads; // for want of memory
+};
+
+// From any thread.
+struct http_load http_server_load(const struct http_server *server);

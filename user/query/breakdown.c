@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "profile/model/state.h"
+#include "query/explain.h"
 
 #define USUAL_BUCKETS 300
 #define MAX_BUCKETS 20000
@@ -26,7 +27,7 @@ struct error *breakdown_select(struct store *store, const struct query *query,
 	const struct view *view = &query->view;
 	unsigned states = ~0U;
 	struct error *err = view->states ? state_parse_list(view->states, &states) : NULL;
-	err = err ?: store_query(store, sums, &breakdown->profile);
+	err = err ?: query_read(store, query, sums, &breakdown->profile);
 	if (err)
 		return err;
 	struct profile *profile = breakdown->profile;
@@ -94,6 +95,7 @@ struct error *breakdown_by_labels(struct store *store, const struct query *query
 		err = breakdown_read_times(store, query, &sums, ret);
 	if (err)
 		return err;
+	free(explain_warn_of_labels(store, query, NULL, ret->profile));
 	CLEANUP(map_clear) struct map totals = {0};
 	VEC_FOREACH(sample, &ret->profile->samples) {
 		struct labels labels = profile_labels(ret->profile, sample->labels);
@@ -170,6 +172,7 @@ struct error *breakdown_by_time(struct store *store, const struct query *query, 
 	if (err)
 		return err;
 	struct profile *profile = ret->profile;
+	free(explain_warn_of_labels(store, query, query->by, profile));
 	CLEANUP(map_clear) struct map totals = {0};
 	uint64_t key = profile_add_string(profile, query->by);
 	VEC_FOREACH(sample, &profile->samples) {

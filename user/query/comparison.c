@@ -13,7 +13,9 @@ void comparison_clear(struct comparison *comparison)
 struct error *comparison_with_base(struct store *store, const struct query *query,
 				   const struct view *base, bool absolute, struct comparison *ret)
 {
-	struct query earlier = *query;
+	struct query later = *query;
+	later.max_memory /= 2; // both sides are held at once
+	struct query earlier = later;
 	earlier.view.from = base->from ?: earlier.view.from;
 	earlier.view.to = base->to ?: earlier.view.to;
 	earlier.view.where = base->where.count ? base->where : earlier.view.where;
@@ -25,7 +27,7 @@ struct error *comparison_with_base(struct store *store, const struct query *quer
 		return error_wrap(err, "in the base");
 	struct diff_options options = {
 		.absolute = absolute, .before_name = "base", .after_name = "selection"};
-	err = query_profile(store, query, &after, &ret->view);
+	err = query_profile(store, &later, &after, &ret->view);
 	return err ?: diff_create(before, after, &ret->view, &options, &ret->diff);
 }
 
@@ -37,6 +39,7 @@ static struct error *select_value(struct store *store, struct query query, const
 	VEC_APPEND(&where, query.view.where.items, query.view.where.count);
 	VEC_PUSH(&where, condition);
 	query.view.where = where;
+	query.max_memory /= 2;
 	struct error *err = query_profile(store, &query, ret, ret_view);
 	return err ? error_wrap(err, "%s=%s", key, value) : NULL;
 }

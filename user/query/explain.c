@@ -3,6 +3,8 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "profile/view/unknown_label.h"
+#include "profile/view/where.h"
 #include "store/damage.h"
 
 #include <errno.h>
@@ -53,17 +55,73 @@ static struct error *explain_no_samples(const struct query *query, const struct 
 			  "try a longer one; its events are: %s", names);
 }
 
+// A failure of the store gives NULL as well: this only adds to a result or to another error.
+static struct error *find_unknown_label(struct store *store, const struct query *query,
+					const char *by)
+{
+	CLEANUP(profile_destroy) struct profile *labels = NULL;
+	if ((!by && !query->view.where.count) ||
+	    error_discard(query_overview(store, query, true, &labels)))
+		return NULL;
+	return unknown_label_explain(labels, &query->view.where, by);
+}
+
+// A condition such as KEY!=VALUE also selects samples if none has that label.
+static bool may_name_unknown_label(struct store *store, const struct query *query,
+				   const char *condition)
+{
+	CLEANUP(where_destroy) struct where *where = NULL;
+	if (error_discard(where_parse(condition, &where)) || !where_matches(where, NULL))
+		return false;
+	struct store_query sums;
+	struct time_range span;
+	struct error *err = query_for_store(store, query, &sums, &span);
+	sums.without_stacks = true;
+	sums.labels = (struct string_vec){(const char *[]){where->key}, 1};
+	CLEANUP(profile_destroy) struct profile *selected = NULL;
+	return !error_discard(err ?: store_query(store, &sums, &selected)) &&
+	       !query_result_has_label(selected, where->key);
+}
+
+char *explain_warn_of_labels(struct store *store, const struct query *query, const char *by,
+			     const struct profile *result)
+{
+	bool is_doubtful = !result->samples.count || (by && !query_result_has_label(result, by));
+	VEC_FOREACH(condition, &query->view.where)
+		is_doubtful = is_doubtful || may_name_unknown_label(store, query, *condition);
+	CLEANUP(error_destroy)
+	struct error *unknown = is_doubtful ? find_unknown_label(store, query, by) : NULL;
+	if (!unknown)
+		return NULL;
+	char *warning =
+		xasprintf("%s; %s", unknown->message, unknown->hint ?: "check its spelling");
+	if (query->warnings)
+		intern_string(query->warnings, warning);
+	return warning;
+}
+
 struct error *explain_empty(struct store *store, const struct query *query)
 {
 	CLEANUP(profile_destroy) struct profile *overview = NULL;
-	struct error *err = query_overview(store, query, &overview);
+	struct error *err = query_overview(store, query, false, &overview);
 	if (err)
 		return err;
-	err = overview->end_ns ? explain_no_samples(query, overview) : explain_no_windows(store);
+	if (overview->end_ns)
+		err = find_unknown_label(store, query, NULL) ?: explain_no_samples(query, overview);
+	else
+		err = explain_no_windows(store);
 	if (overview->warnings.count && damage_is_warning(overview->warnings.items[0]))
 		err = error_wrap(err, "%s; apart from that", overview->warnings.items[0]);
 	err->errnum = ENODATA;
 	return err;
+}
+
+static struct error *explain_missing_label(struct store *store, const struct query *query,
+					   const char *key)
+{
+	return find_unknown_label(store, query, key)
+		       ?: error_hint(error_create("no selected sample has the label '%s'", key),
+				     "--labels lists those that they have");
 }
 
 struct error *explain_empty_labels(struct store *store, const struct query *query,
@@ -71,13 +129,10 @@ struct error *explain_empty_labels(struct store *store, const struct query *quer
 {
 	if (!labels->shares.count)
 		return explain_empty(store, query);
-	bool is_known = !query->by;
 	VEC_FOREACH(share, &labels->shares)
-		is_known = is_known || text_equals(share->key, query->by);
-	if (is_known)
-		return NULL;
-	return error_hint(error_create("no sample has the label '%s'", query->by),
-			  "without --by, --labels lists them all");
+		if (!query->by || text_equals(share->key, query->by))
+			return NULL;
+	return explain_missing_label(store, query, query->by);
 }
 
 struct error *explain_empty_top(struct store *store, const struct query *query,
@@ -89,8 +144,7 @@ struct error *explain_empty_top(struct store *store, const struct query *query,
 		return error_hint(error_create("no stack is left to rank"),
 				  "-I and -X match a whole frame name; '*' is the wildcard");
 	if (top->costs.count == 1 && !*top->costs.items->name)
-		return error_hint(error_create("no sample has the label '%s'", top->key),
-				  "--labels lists them; `--top method` ranks methods");
+		return explain_missing_label(store, query, top->key);
 	return NULL;
 }
 
@@ -100,7 +154,9 @@ struct error *explain_empty_outliers(struct store *store, const struct query *qu
 	if (!outliers->overview.total)
 		return explain_empty(store, query);
 	if (!outliers->outliers.count)
-		return error_create("no service runs on more than one %s, so there are no peers",
-				    outliers->key);
+		return find_unknown_label(store, query, outliers->key)
+			       ?: error_create("no service runs on more than one %s, so there are "
+					       "no peers",
+					       outliers->key);
 	return NULL;
 }

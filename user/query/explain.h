@@ -7,6 +7,12 @@
 // The error, with ENODATA, for a query that selects no sample.
 ERROR_MAKER struct error *explain_empty(struct store *store, const struct query *query);
 
+// Warns if the query's conditions or `by`, which may be NULL, name a label that no sample in its
+// range has. `result` holds the selected samples with the label `by`, and usually shows at once
+// that all is well. Returns the warning for the caller to free, or NULL.
+char *explain_warn_of_labels(struct store *store, const struct query *query, const char *by,
+			     const struct profile *result);
+
 // These give NULL if the result has rows to show. The API returns an empty list instead.
 MUST_CHECK struct error *explain_empty_labels(struct store *store, const struct query *query,
 					      const struct breakdown *labels);

@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "profile/analysis/totals.h"
+#include "query/explain.h"
 
 void fleet_result_clear(struct fleet_result *result)
 {
@@ -39,15 +40,19 @@ struct error *fleet_select_overview(struct store *store, const struct query *que
 				keys[1] ?: LABEL_IDLE};
 	sums.labels = (struct string_vec){labels, ARRAY_SIZE(labels)};
 	sums.without_stacks = true;
-	return breakdown_select(store, query, &sums, &result->overview)
-		       ?: breakdown_read_times(store, query, &sums, &result->overview);
+	result->range = (struct time_range){sums.from_ns, span.to_ns ?: 1};
+	err = breakdown_select(store, query, &sums, &result->overview);
+	if (err)
+		return err;
+	const char *by = text_equals(result->key, BY_METHOD) ? NULL : result->key;
+	free(explain_warn_of_labels(store, query, by, result->overview.profile));
+	return breakdown_read_times(store, query, &sums, &result->overview);
 }
 
 struct error *fleet_select_stacks(struct store *store, const struct query *query,
 				  const struct fleet_result *result, const char *condition,
 				  const char *key, struct profile **ret)
 {
-	const struct profile *overview = result->overview.profile;
 	CLEANUP(vec_free) struct string_vec where = {0};
 	VEC_APPEND(&where, query->view.where.items, query->view.where.count);
 	if (condition)
@@ -59,9 +64,11 @@ struct error *fleet_select_stacks(struct store *store, const struct query *query
 	sums.labels = (struct string_vec){labels, ARRAY_SIZE(labels)};
 	sums.where = where;
 	sums.event = result->overview.event->name;
-	// Time has passed since the overview, and rates are over its span.
-	sums.from_ns = overview->start_ns;
-	sums.to_ns = MIN(sums.to_ns ?: UINT64_MAX, MAX(overview->end_ns, overview->start_ns + 1));
+	// Time has passed since the overview, and a range such as -15m has moved.
+	const struct profile *overview = result->overview.profile;
+	sums.from_ns = result->range.from_ns;
+	sums.to_ns = MAX(result->range.to_ns, MIN(sums.to_ns ?: UINT64_MAX,
+						  MAX(overview->end_ns, overview->start_ns + 1)));
 	CLEANUP(breakdown_clear) struct breakdown selected = {0};
 	err = err ?: breakdown_select(store, query, &sums, &selected);
 	if (err)

@@ -37,7 +37,8 @@ struct side {
 // first.
 struct fleet_result {
 	struct breakdown overview;
-	const char *key; // the label that the rows are about, or BY_METHOD
+	struct time_range range; // of the starts of its windows
+	const char *key;	 // the label that the rows are about, or BY_METHOD
 	VEC(struct cost) costs;
 	VEC(struct outlier) outliers;
 	struct side before, after;

@@ -2,8 +2,11 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "profile/model/copy.h"
 #include "query/explain.h"
+#include "query/output_memory.h"
+#include "store/damage.h"
 
 #include <string.h>
 
@@ -16,6 +19,7 @@ void query_add_format(struct query *query, const struct format *format)
 	query->wants_times |= format->resolution_ns != RESOLUTION_NONE;
 	// Files for other tools keep every label; what is only looked at would be slow with them.
 	query->wants_all_labels |= format->binary && format->extensions[0];
+	query->wants_jfr |= text_equals(format->name, "jfr");
 }
 
 struct error *query_for_store(struct store *store, const struct query *query,
@@ -58,26 +62,42 @@ const struct event *query_pick_event(const struct query *query, const struct pro
 	return event || query->events || !profile->events.count ? event : profile->events.items;
 }
 
-struct error *query_overview(struct store *store, const struct query *query, struct profile **ret)
+struct error *query_read(struct store *store, const struct query *query,
+			 const struct store_query *sums, struct profile **ret)
+{
+	struct error *err = store_query(store, sums, ret);
+	if (!err && query->warnings)
+		VEC_FOREACH(warning, &(*ret)->warnings)
+			if (damage_is_warning(*warning))
+				intern_string(query->warnings, *warning);
+	return err;
+}
+
+struct error *query_overview(struct store *store, const struct query *query, bool with_labels,
+			     struct profile **ret)
 {
 	struct store_query sums;
 	struct time_range span;
 	struct error *err = query_for_store(store, query, &sums, &span);
 	sums.where.count = 0;
 	sums.without_stacks = true;
+	sums.all_labels = with_labels;
 	return err ?: store_query(store, &sums, ret);
 }
 
-static struct error *query_events(struct store *store, struct store_query sums, const char *events,
-				  struct profile **ret)
+static struct error *query_events(struct store *store, const struct query *query,
+				  struct store_query sums, const char *events, struct profile **ret)
 {
 	CLEANUP(profile_destroy) struct profile *all = NULL;
 	CLEANUP(free) char *list = xstrdup(events);
 	for (char *rest = list; (sums.event = strsep(&rest, ","));) {
 		if (all && profile_find_event(all, sums.event))
 			continue;
+		if (all && query->max_memory)
+			sums.max_memory =
+				query->max_memory - MIN(profile_memory(all), query->max_memory - 1);
 		CLEANUP(profile_destroy) struct profile *one = NULL;
-		struct error *err = store_query(store, &sums, &one);
+		struct error *err = query_read(store, query, &sums, &one);
 		if (err)
 			return err;
 		if (!all) {
@@ -94,15 +114,15 @@ static struct error *query_events(struct store *store, struct store_query sums, 
 static struct error *query_samples(struct store *store, const struct query *query,
 				   const struct store_query *sums, struct profile **ret)
 {
-	struct error *err = query_events(store, *sums, query_event_names(query), ret);
+	struct error *err = query_events(store, query, *sums, query_event_names(query), ret);
 	if (err || query->events || (*ret)->events.count)
 		return err;
 	CLEANUP(profile_destroy) struct profile *overview = NULL;
-	err = query_overview(store, query, &overview);
+	err = query_overview(store, query, false, &overview);
 	if (err || !overview->events.count)
 		return err;
 	profile_destroy(TAKE(*ret));
-	return query_events(store, *sums, query_pick_event(query, overview)->name, ret);
+	return query_events(store, query, *sums, query_pick_event(query, overview)->name, ret);
 }
 
 static struct profile *with_root_frames(const struct profile *profile, const char *key)
@@ -127,7 +147,7 @@ static struct profile *with_root_frames(const struct profile *profile, const cha
 	return rooted;
 }
 
-static bool has_label(const struct profile *profile, const char *key)
+bool query_result_has_label(const struct profile *profile, const char *key)
 {
 	for (uint32_t labels = 0; labels < intern_count(&profile->label_sets); labels++)
 		if (profile_label(profile, labels, key))
@@ -141,7 +161,8 @@ static struct view remaining_view(const struct query *query, struct profile *pro
 	view.from = view.to = NULL;
 	view.where = (struct string_vec){0};
 	view.merge_processes |= query->by != NULL;
-	if (view.threads && !has_label(profile, LABEL_THREAD) && has_label(profile, LABEL_POOL)) {
+	if (view.threads && !query_result_has_label(profile, LABEL_THREAD) &&
+	    query_result_has_label(profile, LABEL_POOL)) {
 		profile_warn(profile,
 			     "an agent keeps thread pools, not threads: -t shows the pools");
 		view.threads = false;
@@ -181,7 +202,13 @@ struct error *query_profile(struct store *store, const struct query *query, stru
 	err = query_samples(store, query, &sums, &profile);
 	if (err || !profile->samples.count)
 		return err ?: explain_empty(store, query);
+	err = output_memory_check(query, profile);
+	if (err)
+		return err;
 	shorten_warnings(profile);
+	CLEANUP(free) char *unknown = explain_warn_of_labels(store, query, query->by, profile);
+	if (unknown)
+		profile_warn(profile, "%s", unknown);
 	*ret = query->by ? with_root_frames(profile, query->by) : TAKE(profile);
 	// The first bucket may begin before the first window does.
 	if (query->wants_times)

@@ -14,8 +14,11 @@ struct query {
 	const char *by;	    // a label to group by
 	uint64_t deadline_ns;
 	size_t max_memory;
+	// Collects what the reader of any result must know: damaged windows, and labels that the
+	// query names but no sample has. It may be NULL.
+	struct intern *warnings;
 
-	bool wants_times, wants_all_labels; // see query_add_format
+	bool wants_times, wants_all_labels, wants_jfr; // see query_add_format
 };
 
 static inline void cleanup_query_clear(struct query *query)
@@ -43,6 +46,14 @@ const struct event *query_pick_event(const struct query *query, const struct pro
 // The events that the query names, or else the default one.
 const char *query_event_names(const struct query *query);
 
-// The events and times of the query's range, whatever its conditions.
+// Reads the sums, and adds the warning about damaged windows to the query's.
+MUST_CHECK struct error *query_read(struct store *store, const struct query *query,
+				    const struct store_query *sums, struct profile **ret);
+
+// The events and times of the query's range, whatever its conditions; with `with_labels`, its
+// labels too.
 MUST_CHECK struct error *query_overview(struct store *store, const struct query *query,
-					struct profile **ret);
+					bool with_labels, struct profile **ret);
+
+// Whether a sample that the store has returned has this label.
+bool query_result_has_label(const struct profile *profile, const char *key);

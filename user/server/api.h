@@ -4,6 +4,7 @@
 #pragma once
 
 #include "http/server.h"
+#include "server/query_slots.h"
 #include "store/store.h"
 
 #include <stdatomic.h>
@@ -18,18 +19,9 @@ struct api {
 	struct error *(*check_health)(void *context);
 	void *context;
 
-	atomic_uint running; // queries
+	atomic_bool maintenance_is_failing; // the owner may set it at any time
+	struct query_slots slots;
 };
 
 // Their context is a `struct api`. The last one matches any path, so add other tables first.
 extern const struct http_route api_routes[];
-
-// A turn to query the store, of which there are only a few, so that memory stays bounded. Waits
-// for one, and gives the query's limits. Unless it fails, api_end_turn must follow.
-struct api_limits {
-	uint64_t deadline_ns;
-	size_t max_memory;
-};
-
-MUST_CHECK struct error *api_take_turn(struct api *api, struct api_limits *ret);
-void api_end_turn(struct api *api);

@@ -5,6 +5,7 @@
 #include "base/stop_signals.h"
 #include "server/api.h"
 #include "server/ingest.h"
+#include "server/metrics.h"
 #include "store/maintenance.h"
 
 #include <malloc.h>
@@ -19,6 +20,7 @@ struct fleet_server {
 	struct ingest *ingest;
 	struct http_server *http;
 	sigset_t stop_signals;
+	_Atomic uint64_t maintenance_failures;
 };
 
 // Each agent that waits for its acknowledgement holds a connection.
@@ -31,16 +33,34 @@ static unsigned allow_connections(void)
 	return MIN(MAX(limit.rlim_cur, 2 * SPARE_DESCRIPTORS) - SPARE_DESCRIPTORS, MAX_CONNECTIONS);
 }
 
-static struct error *write_metrics(void *ingest, FILE *out)
+static struct error *write_metrics(void *context, FILE *out)
 {
-	ingest_write_metrics(ingest, out);
+	const struct fleet_server *server = context;
+	struct http_load load = http_server_load(server->http);
+	ingest_write_metrics(server->ingest, load.refused_uploads, out);
+	metrics_write(out, "http_request_bytes", "Memory for the uploads that are in progress.",
+		      (double)load.request_bytes);
+	metrics_write(out, "http_reply_bytes", "Memory of the replies that are not yet sent.",
+		      (double)load.reply_bytes);
+	metrics_write(out, "store_maintenance_failures_total",
+		      "Failures to drop or roll up old windows.",
+		      (double)server->maintenance_failures);
+	metrics_write_own_cost(out, "server");
 	return NULL;
+}
+
+static struct error *check_health(void *context)
+{
+	const struct fleet_server *server = context;
+	return ingest_check_health(server->ingest);
 }
 
 struct error *fleet_server_start(const struct store_options *store, const struct http_options *http,
 				 struct fleet_server **ret)
 {
 	CLEANUP(fleet_server_destroy) struct fleet_server *server = xcalloc(1, sizeof(*server));
+	// Left alone, malloc raises this after a large block is freed, and then keeps such blocks.
+	mallopt(M_MMAP_THRESHOLD, 1 << 20);
 	server->store_options = store;
 	struct http_options options = *http;
 	options.max_connections = allow_connections();
@@ -49,8 +69,9 @@ struct error *fleet_server_start(const struct store_options *store, const struct
 	if (err)
 		return err;
 	server->api.write_metrics = write_metrics;
-	server->api.context = server->ingest =
-		ingest_create(server->api.store, store->retention_ns);
+	server->api.check_health = check_health;
+	server->api.context = server;
+	server->ingest = ingest_create(server->api.store, store->retention_ns);
 	http_server_add(server->http, ingest_routes, server->ingest);
 	http_server_add(server->http, api_routes, &server->api);
 
@@ -84,6 +105,8 @@ void fleet_server_run(struct fleet_server *server)
 		maintenance_watch_clock(&maintenance);
 		CLEANUP(error_destroy)
 		struct error *err = store_maintain(server->api.store, maintenance.clock.now_ns);
+		server->api.maintenance_is_failing = err != NULL;
+		server->maintenance_failures += err != NULL;
 		if (err)
 			error_print(err, "warning", stderr);
 		malloc_trim(0);

@@ -14,6 +14,8 @@
 // Of the windows that wait for the store. Past it, agents are told to come back later.
 #define MAX_WAITING_BYTES (512 << 20)
 #define BUSY_RETRY_AFTER_S 5
+// A load balancer sends nothing to an unhealthy server, so no later write could clear the failure.
+#define FAILURE_MEMORY_NS (60 * NS_PER_S)
 #define MAX_CLOCK_LEAD_NS (86400 * NS_PER_S)
 
 enum outcome {
@@ -32,6 +34,7 @@ struct ingest {
 	sem_t decoders; // one for each CPU: more would only hold more unpacked bodies at once
 	_Atomic uint64_t waiting_bytes;
 	_Atomic uint64_t requests[OUTCOME_COUNT], windows, bytes;
+	_Atomic uint64_t failed_ns; // when the latest write failed; 0 if it succeeded
 };
 
 struct ingest *ingest_create(struct store *store, uint64_t retention_ns)
@@ -98,6 +101,7 @@ static struct error *store_windows(struct ingest *ingest, const struct window_ve
 	ingest->waiting_bytes += bytes;
 	struct error *err = store_write(ingest->store, windows->items, windows->count);
 	ingest->waiting_bytes -= bytes;
+	ingest->failed_ns = err ? clock_monotonic_ns() : 0;
 	return err;
 }
 
@@ -138,12 +142,21 @@ const struct http_route ingest_routes[] = {
 	{0},
 };
 
-void ingest_write_metrics(const struct ingest *ingest, FILE *out)
+struct error *ingest_check_health(const struct ingest *ingest)
+{
+	uint64_t failed_ns = ingest->failed_ns;
+	if (!failed_ns || clock_monotonic_ns() - failed_ns > FAILURE_MEMORY_NS)
+		return NULL;
+	return error_hint(error_create("windows cannot be stored"), "the agents' warnings say why");
+}
+
+void ingest_write_metrics(const struct ingest *ingest, uint64_t unread_uploads, FILE *out)
 {
 	metrics_describe(out, "ingest_requests_total", "Requests to ingest, by their outcome.");
 	for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
 		metrics_add(out, "ingest_requests_total", "outcome", outcome_names[outcome],
-			    (double)ingest->requests[outcome]);
+			    (double)(ingest->requests[outcome] +
+				     (outcome == BUSY ? unread_uploads : 0)));
 	metrics_write(out, "ingest_windows_total", "Windows acknowledged, repeats included.",
 		      (double)ingest->windows);
 	metrics_write(out, "ingest_bytes_total", "The bodies that held them.",

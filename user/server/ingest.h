@@ -15,5 +15,7 @@ DEFINE_CLEANUP(ingest_destroy, struct ingest *)
 // Their context is a `struct ingest`.
 extern const struct http_route ingest_routes[];
 
-// From any thread.
-void ingest_write_metrics(const struct ingest *ingest, FILE *out);
+// Fails if the latest write failed, and that was in the last minute.
+MUST_CHECK struct error *ingest_check_health(const struct ingest *ingest);
+// `unread_uploads` were refused as busy before they reached the route.
+void ingest_write_metrics(const struct ingest *ingest, uint64_t unread_uploads, FILE *out);

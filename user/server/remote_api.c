@@ -37,16 +37,25 @@ static struct error *set(struct store_query *query, const char *name, const char
 	return NULL;
 }
 
-static struct error *write_sums(struct store *store, const struct store_query *query, FILE *out)
+struct job {
+	struct store *store;
+	struct store_query *query;
+	FILE *out;
+};
+
+static struct error *write_sums(void *context, struct query_limits limits)
 {
+	const struct job *job = context;
+	job->query->deadline_ns = limits.deadline_ns;
+	job->query->max_memory = limits.max_memory;
 	CLEANUP(profile_destroy) struct profile *profile = NULL;
-	struct error *err = store_query(store, query, &profile);
+	struct error *err = store_query(job->store, job->query, &profile);
 	if (err)
 		return err;
 	CLEANUP(vec_free) struct byte_vec pprof = {0}, packed = {0};
 	pprof_encode(profile, &pprof);
 	gzip_compress(pprof.items, pprof.count, &packed);
-	fwrite(packed.items, 1, packed.count, out);
+	fwrite(packed.items, 1, packed.count, job->out);
 	return NULL;
 }
 
@@ -60,16 +69,9 @@ struct error *api_get_sums(void *context, const struct http_request *request,
 		if (err)
 			return error_wrap(err, "bad parameter '%s'", parameter->name);
 	}
-	struct api_limits limits;
-	struct error *err = api_take_turn(api, &limits);
-	if (err)
-		return err;
-	query.deadline_ns = limits.deadline_ns;
-	query.max_memory = limits.max_memory;
 	reply->content_type = "application/octet-stream";
-	err = write_sums(api->store, &query, reply->body);
-	api_end_turn(api);
-	return err;
+	return query_slots_run(&api->slots, write_sums,
+			       &(struct job){api->store, &query, reply->body});
 }
 
 struct error *api_get_extent(void *context, UNUSED const struct http_request *request,

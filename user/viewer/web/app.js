@@ -35,11 +35,12 @@ export class App {
 		this.top = element('div', {class: 'top'});
 		this.sidebar = element('aside', {'aria-label': 'Labels'});
 		this.filters = element('div', {class: 'filters'});
+		this.warnings = element('div', {class: 'warnings', role: 'status', hidden: true});
 		this.plot = element('div');
 		this.legend = element('div', {class: 'legend'});
 		this.content = element('div', {class: 'content'});
 		this.element = element('div', {class: 'app'}, this.top, this.sidebar,
-			element('main', {}, this.filters, this.plot, this.legend, this.content));
+			element('main', {}, this.filters, this.warnings, this.plot, this.legend, this.content));
 
 		new ResizeObserver(() => this.chart?.render()).observe(this.plot);
 		addEventListener('themechange', () => this.chart?.render());
@@ -65,7 +66,7 @@ export class App {
 		this.choices = choicesFromUrl();
 		this.element.ariaBusy = 'true';
 		try {
-			await this.showAnswers(new Api(signal));
+			await this.showPage(new Api(signal));
 		} catch (error) {
 			if (!signal.aborted)
 				this.fail(error);
@@ -75,7 +76,7 @@ export class App {
 	}
 
 	/** @param {Api} api */
-	async showAnswers(api) {
+	async showPage(api) {
 		/** @type {Status} */
 		const status = await api.json('status');
 		if (!status.end) {
@@ -105,6 +106,7 @@ export class App {
 			others.length < where.length && api.json('labels', query.select(query.range, others)),
 		]);
 		refill(this.top, ...listTopControls(this, {query, timeline}));
+		this.showWarnings([...timeline.warnings, ...labels.warnings]);
 		refill(this.sidebar, ...listSections(this, labels, anyService || labels));
 		refill(this.filters, ...listFilterControls(this, labels.labels));
 		refill(this.legend, ...listLegend(this, timeline, labels.labels));
@@ -112,6 +114,12 @@ export class App {
 		fill(this.plot, this.chart.element);
 		this.chart.render();
 		return labels;
+	}
+
+	/** @param {string[]} warnings */
+	showWarnings(warnings) {
+		fill(this.warnings, ...[...new Set(warnings)].map(text => element('div', {}, text)));
+		this.warnings.hidden = !warnings.length;
 	}
 
 	/** @param {Api} api @param {Query} query @param {Labels} labels */
@@ -138,6 +146,7 @@ export class App {
 
 	/** @param {unknown} error */
 	fail(error) {
+		this.showWarnings([]);
 		refill(this.top, ...listTopControls(this));
 		refill(this.filters, ...listFilterControls(this, []));
 		if (!(error instanceof ApiError))

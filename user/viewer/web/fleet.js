@@ -1,4 +1,4 @@
-// The questions that one asks of a fleet: what costs most, and which hosts are unlike their peers.
+// The pages about a fleet: what costs most, and which hosts are unlike their peers.
 
 import {counted, formatShare} from '../model/units.js';
 import {barCell, button, element, nameElement} from '../page/dom.js';
