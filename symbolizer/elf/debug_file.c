@@ -11,6 +11,7 @@
 #include <lzma.h>
 #include <zlib.h>
 
+#define DEBUGINFOD_LIBRARY "libdebuginfod.so.1"
 #define DEBUG_FOLDER "/usr/lib/debug"
 #define MAX_CHECKSUMMED_BYTES (1 << 30)
 #define MAX_EMBEDDED_BYTES (64 << 20)
@@ -96,16 +97,29 @@ static struct elf_image *find_linked(const struct elf_image *program, int root_f
 
 #define LOOK_UP(library, function) ((__typeof__(&(function)))dlsym(library, #function))
 
+// libdebuginfod calls this about once a second, and gives up if the result is not 0.
+static int is_cancelled(debuginfod_client *client, UNUSED long done, UNUSED long total)
+{
+	void *library = dlopen(DEBUGINFOD_LIBRARY, RTLD_NOW | RTLD_NOLOAD);
+	const bool *cancelled = LOOK_UP(library, debuginfod_get_user_data)(client);
+	return cancelled && __atomic_load_n(cancelled, __ATOMIC_RELAXED);
+}
+
 // The library is loaded on demand, so that only those who use debuginfod need it.
-static struct elf_image *download(const struct build_id *id)
+static struct elf_image *download(const struct build_id *id, struct debug_search *search)
 {
 	const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR);
 	if (!id->size || !urls || !*urls)
 		return NULL;
-	void *library = dlopen("libdebuginfod.so.1", RTLD_NOW);
+	search->missed_download |= !search->downloads;
+	if (!search->downloads)
+		return NULL;
+	void *library = dlopen(DEBUGINFOD_LIBRARY, RTLD_NOW);
 	debuginfod_client *client = library ? LOOK_UP(library, debuginfod_begin)() : NULL;
 	if (!client)
 		return NULL;
+	LOOK_UP(library, debuginfod_set_user_data)(client, (void *)search->cancelled);
+	LOOK_UP(library, debuginfod_set_progressfn)(client, is_cancelled);
 	int fd = LOOK_UP(library, debuginfod_find_debuginfo)(client, id->bytes, id->size, NULL);
 	LOOK_UP(library, debuginfod_end)(client);
 	if (fd >= 0)
@@ -113,15 +127,20 @@ static struct elf_image *download(const struct build_id *id)
 	return open_if_right(fd, &(struct identity){id});
 }
 
-struct elf_image *debug_file_named(const struct build_id *id, int root_fd, const char *path)
+struct elf_image *debug_file_named(const struct build_id *id, struct debug_search *search,
+				   const char *path)
 {
-	return find_installed(id, root_fd) ?: try_path(root_fd, &(struct identity){id}, "%s", path) ?: download(id);
+	struct elf_image *image = find_installed(id, search->root_fd);
+	image = image ?: try_path(search->root_fd, &(struct identity){id}, "%s", path);
+	return image ?: download(id, search);
 }
 
-struct elf_image *debug_file_of(const struct elf_image *program, int root_fd, const char *path)
+struct elf_image *debug_file_of(const struct elf_image *program, struct debug_search *search,
+				const char *path)
 {
-	return find_installed(&program->build_id, root_fd)
-		       ?: find_linked(program, root_fd, path) ?: download(&program->build_id);
+	struct elf_image *image = find_installed(&program->build_id, search->root_fd);
+	image = image ?: find_linked(program, search->root_fd, path);
+	return image ?: download(&program->build_id, search);
 }
 
 static bool decompress(const uint8_t *data, size_t size, struct byte_vec *out)

@@ -84,7 +84,7 @@ static bool dwarf_file_read(struct dwarf_file *file, const struct elf_image *ima
 }
 
 // Left to itself, libdw would open and map whatever path the file names.
-static bool read_supplement(struct debug_info *info, int root_fd)
+static bool read_supplement(struct debug_info *info, struct debug_search *search)
 {
 	const char *path;
 	const void *bytes;
@@ -93,7 +93,7 @@ static bool read_supplement(struct debug_info *info, int root_fd)
 	if (size <= 0 || size > (ssize_t)sizeof(id.bytes))
 		return size == 0;
 	memcpy(id.bytes, bytes, size);
-	CLEANUP(image_destroy) struct elf_image *image = debug_file_named(&id, root_fd, path);
+	CLEANUP(image_destroy) struct elf_image *image = debug_file_named(&id, search, path);
 	if (!image || !dwarf_file_read(&info->supplement, image) ||
 	    dwelf_dwarf_gnu_debugaltlink(info->supplement.dwarf, &path, &bytes) != 0)
 		return false;
@@ -124,10 +124,10 @@ static void index_units(struct debug_info *info)
 	VEC_SORT(&info->ranges, compare_ranges);
 }
 
-struct debug_info *debug_info_open(const struct elf_image *image, int root_fd)
+struct debug_info *debug_info_open(const struct elf_image *image, struct debug_search *search)
 {
 	struct debug_info *info = xcalloc(1, sizeof(*info));
-	if (!dwarf_file_read(&info->main, image) || !read_supplement(info, root_fd)) {
+	if (!dwarf_file_read(&info->main, image) || !read_supplement(info, search)) {
 		debug_info_destroy(info);
 		return NULL;
 	}

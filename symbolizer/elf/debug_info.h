@@ -2,13 +2,13 @@
 #pragma once
 
 #include "base/intern.h"
+#include "symbolizer/elf/debug_file.h"
 #include "symbolizer/elf/elf.h"
-#include "symbolizer/elf/image.h"
 
 struct debug_info;
 
-// NULL if the image has no usable DWARF. `root_fd` is where a supplementary (dwz) file is sought.
-struct debug_info *debug_info_open(const struct elf_image *image, int root_fd);
+// NULL if the image has no usable DWARF. `search` says where a supplementary (dwz) file is sought.
+struct debug_info *debug_info_open(const struct elf_image *image, struct debug_search *search);
 void debug_info_destroy(struct debug_info *info);
 
 // As elf_find_inlined. The frames' strings are in `strings`.

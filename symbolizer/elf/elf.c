@@ -7,6 +7,8 @@
 #include "symbolizer/elf/demangle.h"
 #include "symbolizer/elf/plt.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <sys/auxv.h>
 
 // Keys of `frames` are indices in the function table, or addresses with this bit.
@@ -14,7 +16,7 @@
 
 struct elf_file {
 	struct elf_image *image;
-	int root_fd;
+	struct debug_search search;
 	char *path;
 
 	// All that follows is filled in on first use.
@@ -29,7 +31,8 @@ struct elf_file {
 static struct elf_file *file_create(struct elf_image *image, int root_fd, const char *path)
 {
 	struct elf_file *file = xmalloc(sizeof(*file));
-	*file = (struct elf_file){.image = image, .root_fd = root_fd, .path = xstrdup(path)};
+	*file = (struct elf_file){
+		.image = image, .search = {root_fd, .downloads = true}, .path = xstrdup(path)};
 	return file;
 }
 
@@ -56,6 +59,28 @@ struct error *elf_open_vdso(struct elf_file **ret)
 		return error_wrap(err, "cannot read the vDSO");
 	*ret = file_create(image, -1, "[vdso]");
 	return NULL;
+}
+
+struct error *elf_reopen(const struct elf_file *file, struct elf_file **ret)
+{
+	int fd = fcntl(file->image->fd, F_DUPFD_CLOEXEC, 0);
+	if (fd < 0)
+		return error_errno(errno, "cannot open %s again", file->path);
+	struct error *err = elf_open(fd, file->search.root_fd, file->path, ret);
+	if (!err)
+		(*ret)->search.downloads = file->search.downloads;
+	return err;
+}
+
+void elf_set_downloads(struct elf_file *file, bool allowed, const bool *cancelled)
+{
+	file->search.downloads = allowed;
+	file->search.cancelled = cancelled;
+}
+
+bool elf_missed_download(const struct elf_file *file)
+{
+	return file->search.missed_download;
 }
 
 void elf_destroy(struct elf_file *file)
@@ -125,7 +150,7 @@ static const struct elf_image *image_with(struct elf_file *file, enum section_id
 		return file->image;
 	if (!file->sought_debug_file) {
 		file->sought_debug_file = true;
-		file->debug_file = debug_file_of(file->image, file->root_fd, file->path)
+		file->debug_file = debug_file_of(file->image, &file->search, file->path)
 					   ?: debug_file_embedded(file->image);
 	}
 	const struct elf_image *debug = file->debug_file;
@@ -187,15 +212,27 @@ bool elf_find_function(struct elf_file *file, uint64_t address, struct elf_frame
 	return ret->name;
 }
 
-size_t elf_find_inlined(struct elf_file *file, uint64_t address, struct elf_frame *frames,
-			size_t capacity)
+static struct debug_info *dwarf_of(struct elf_file *file)
 {
 	if (!file->sought_dwarf) {
 		file->sought_dwarf = true;
 		const struct elf_image *image = image_with(file, SECTION_DEBUG_INFO);
-		file->dwarf = image ? debug_info_open(image, file->root_fd) : NULL;
+		file->dwarf = image ? debug_info_open(image, &file->search) : NULL;
 	}
-	if (!file->dwarf)
+	return file->dwarf;
+}
+
+void elf_load_symbols(struct elf_file *file, bool lines)
+{
+	functions_of(file);
+	if (lines)
+		dwarf_of(file);
+}
+
+size_t elf_find_inlined(struct elf_file *file, uint64_t address, struct elf_frame *frames,
+			size_t capacity)
+{
+	if (!dwarf_of(file))
 		return 0;
 	size_t count = debug_info_find(file->dwarf, address, &file->strings, frames, capacity);
 	// A function keeps the name that it has without DWARF, which knows it by a private alias.

@@ -1,5 +1,6 @@
-// One ELF file: its layout, and names for its addresses. Addresses are the file's own virtual
-// addresses. The file is read, never mapped, because its owner can truncate it at any time.
+// One ELF file: its layout, and names for its addresses, which are the file's own virtual
+// addresses. The file is read, never mapped, because its owner can truncate it at any time. One
+// thread at a time may use an elf_file, so the capture's workers each open their own.
 #pragma once
 
 #include "base/error.h"
@@ -17,8 +18,18 @@ struct elf_image;
 MUST_CHECK struct error *elf_open(int fd, int root_fd, const char *path, struct elf_file **ret);
 // The vDSO, which is the same in every 64-bit process.
 MUST_CHECK struct error *elf_open_vdso(struct elf_file **ret);
+// Another handle on the same file, with nothing loaded, that may download only if this one may.
+MUST_CHECK struct error *elf_reopen(const struct elf_file *file, struct elf_file **ret);
 void elf_destroy(struct elf_file *file);
 DEFINE_CLEANUP(elf_destroy, struct elf_file *)
+
+// Whether a missing debug file is sought on the servers of DEBUGINFOD_URLS, as it is by default.
+// `cancelled` may be NULL. Another thread can set it, atomically, to end a download.
+void elf_set_downloads(struct elf_file *file, bool allowed, const bool *cancelled);
+// Whether a server would have been asked if downloads had been allowed.
+bool elf_missed_download(const struct elf_file *file);
+// Does now the slow part of the first elf_find_function, and with `lines` of elf_find_inlined.
+void elf_load_symbols(struct elf_file *file, bool lines);
 
 // For the readers of this folder.
 const struct elf_image *elf_image_of(const struct elf_file *file);

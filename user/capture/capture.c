@@ -13,6 +13,8 @@
 // Ended processes hold their files and tables until the next sweep. Once there are this many, it
 // comes after a second, whatever the policy says.
 #define MANY_ENDS 64
+// Closing a window can need a file too, so waits may last this long past its end.
+#define DEADLINE_GRACE_NS (250 * NS_PER_MS)
 #define MIN_WAIT_SCAN_NS (50 * NS_PER_MS)
 #define MAX_WAIT_SCAN_NS (2 * NS_PER_S)
 
@@ -26,6 +28,7 @@ struct capture {
 	struct sideband *sideband;
 	struct resume *resume; // or NULL
 	int epoll_fd;
+	struct loader loader;
 
 	struct processes processes;
 	struct names names;
@@ -40,6 +43,13 @@ struct capture {
 	uint64_t swept_ns, waits_scanned_ns;
 };
 
+static void empty_kernel_buffers(void *context)
+{
+	struct capture *capture = context;
+	message_queue_fetch(capture->messages);
+	sideband_fetch(capture->sideband);
+}
+
 static struct error *open_kernel_parts(struct capture *capture)
 {
 	struct error *err =
@@ -51,6 +61,15 @@ static struct error *open_kernel_parts(struct capture *capture)
 		return error_errno(errno, "cannot create an epoll instance");
 	err = sideband_create(capture->epoll_fd, !capture->options.target.all, &capture->sideband);
 	err = err ?: message_queue_create(capture->programs, capture->epoll_fd, &capture->messages);
+	// Before the start, no window can be late.
+	capture->loader = (struct loader){
+		.while_waiting = empty_kernel_buffers,
+		.context = capture,
+		.patience_ns = interactive_policy.file_patience_ns,
+		.deadline_ns = UINT64_MAX,
+
+	};
+	err = err ?: loader_start(&capture->loader, capture->epoll_fd);
 	err = err ?: programs_attach(capture->programs);
 	if (!err && programs_record_waits(capture->programs))
 		err = resume_create(capture->programs, &capture->resume);
@@ -64,10 +83,15 @@ static void connect_parts(struct capture *capture)
 		.options = &capture->options,
 		.notes = profile_create(RESOLUTION_NONE),
 		.map_fd = bpf_map__fd(programs->maps.processes),
-		.binaries.nodes.map_fd = bpf_map__fd(programs->maps.table_nodes),
 	};
-	capture->names =
-		(struct names){&capture->processes, profile_create(capture->options.resolution_ns)};
+	binaries_init(&capture->processes.binaries, &capture->loader,
+		      bpf_map__fd(programs->maps.table_nodes), capture->options.lines);
+	capture->names = (struct names){
+		.processes = &capture->processes,
+		.profile = profile_create(capture->options.resolution_ns),
+		.late.binaries = &capture->processes.binaries,
+		.kernel.loader = &capture->loader,
+	};
 	capture->stacks =
 		(struct stacks){&capture->names, host_walker_create(capture->options.max_depth)};
 	capture->threads = (struct threads){&capture->names};
@@ -127,11 +151,14 @@ struct error *capture_create(const struct capture_options *options, struct captu
 	connect_parts(capture);
 	// Whatever is slow is better done before a launched program runs than while it starts.
 	if (options->target.awaits_exec)
-		names_load_kernel(&capture->names);
+		kernel_names_prepare(&capture->names.kernel);
 	err = follow_targets(&capture->follower);
 	if (err)
 		return err;
 	capture->swept_ns = clock_monotonic_ns();
+	// The first round asks for the targets' unwind tables, and the second gives them to BPF.
+	dispatch_all(&capture->dispatcher);
+	loader_wait(&capture->loader, LOAD_FILES, NULL);
 	dispatch_all(&capture->dispatcher);
 	if (capture->processes.failure)
 		return TAKE(capture->processes.failure);
@@ -145,6 +172,7 @@ void capture_destroy(struct capture *capture)
 	if (!capture)
 		return;
 	triggers_clear(&capture->triggers);
+	loader_clear(&capture->loader);
 	accounting_forget(&capture->accounting);
 	threads_clear(&capture->threads);
 	stacks_clear(&capture->stacks);
@@ -164,7 +192,11 @@ void capture_destroy(struct capture *capture)
 struct error *capture_start(struct capture *capture)
 {
 	processes_request_names(&capture->processes, false);
+	// A probe may need a function that only a downloaded file names.
+	capture->loader.waits_for_downloads = true;
 	struct error *err = follow_attach_events(&capture->follower);
+	capture->loader.waits_for_downloads = false;
+	capture->loader.patience_ns = capture->options.policy->file_patience_ns;
 	if (err)
 		return err;
 	struct control *control = programs_control(capture->programs);
@@ -245,6 +277,9 @@ static bool wait_for_work(struct capture *capture, uint64_t deadline_ns, int wak
 
 struct error *capture_run(struct capture *capture, uint64_t deadline_ns, int wake_fd)
 {
+	if (capture->options.policy->keeps_deadlines &&
+	    deadline_ns < UINT64_MAX - DEADLINE_GRACE_NS)
+		capture->loader.deadline_ns = deadline_ns + DEADLINE_GRACE_NS;
 	for (;;) {
 		bool woken = wait_for_work(capture, deadline_ns, wake_fd);
 		dispatch_all(&capture->dispatcher);

@@ -108,6 +108,7 @@ static void handle_message(void *context, const void *data, size_t size)
 
 void dispatch_all(struct dispatcher *dispatcher)
 {
+	loader_collect(dispatcher->processes->binaries.loader);
 	uint64_t now_ns = clock_monotonic_ns();
 	message_queue_drain(dispatcher->messages, handle_message, dispatcher);
 	apply_changes(dispatcher, now_ns);

@@ -23,6 +23,17 @@ struct capture_policy {
 	// A target that has no process yet is no error.
 	bool allows_empty_target;
 
+	// How long the capture waits for a worker that finishes no unwind table or symbol file,
+	// before it goes on with broken stacks or with the file's name.
+	uint64_t file_patience_ns;
+	// No such wait lasts long past the deadline of capture_run, so windows keep their length.
+	bool keeps_deadlines;
+	// The last window waits for the debuginfod server's answers.
+	bool waits_for_downloads;
+	// The capture's threads get a higher priority than the targets have by default, so that
+	// they keep up with the samples on a saturated machine.
+	bool raises_priority;
+
 	// Waits are recorded only in processes that have a language runtime.
 	bool times_only_runtimes;
 	// Each process may have as many waits walked as this many threads would need that wait all

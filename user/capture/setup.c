@@ -8,6 +8,8 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#define RAISED_NICENESS (-15)
+
 static struct error *check_host(const struct capture_options *options)
 {
 	struct error *err = kernel_check_privileges() ?: kernel_check_btf();
@@ -24,6 +26,14 @@ static void raise_descriptor_limit(void)
 		limit.rlim_cur = limit.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &limit);
 	}
+}
+
+// The capture's work follows from the samples, so doing it sooner costs the targets no more. A
+// niceness that the user has chosen stays, and so does the default without CAP_SYS_NICE.
+static void raise_priority(void)
+{
+	if (getpriority(PRIO_PROCESS, 0) == 0)
+		setpriority(PRIO_PROCESS, 0, RAISED_NICENESS);
 }
 
 // /proc shows the pids of the namespace that mounted it, and they have to be ours.
@@ -97,6 +107,8 @@ struct error *setup_programs(const struct capture_options *options, struct trigg
 			     struct programs **ret)
 {
 	raise_descriptor_limit();
+	if (options->policy->raises_priority)
+		raise_priority();
 	uint64_t ring_bytes = 0;
 	struct error *err = check_host(options) ?: programs_open(ret);
 	err = err ?: choose_programs(options, triggers, *ret);

@@ -103,21 +103,26 @@ static void add_losses(struct windows *windows, uint64_t time_ns)
 	*before = now;
 }
 
-// A new epoch has BPF send every stack again.
-static void start_names_afresh(struct windows *windows)
+// Opens the next window with a new profile for its names. A new epoch has BPF send every stack
+// again, but the messages that are already on their way have the earlier ids.
+static void open_with_fresh_names(struct windows *windows, uint64_t start_ns)
 {
 	programs_control(windows->programs)->epoch++;
-	struct profile *fresh = profile_create(windows->names->profile->resolution_ns);
-	CLEANUP(copier_clear) struct copier copier = {.to = fresh, .from = windows->names->profile};
-	names_resolve_late(windows->names, &copier);
+	CLEANUP(profile_destroy) struct profile *earlier = windows->names->profile;
+	struct profile *fresh = profile_create(earlier->resolution_ns);
+	CLEANUP(copier_clear) struct copier copier = {.to = fresh, .from = earlier};
+	late_names_resolve(&windows->names->late, &copier);
 	profile_restart(fresh);
 	threads_move(windows->threads, &copier);
 	accounting_forget(windows->accounting);
-	stacks_forget(windows->stacks);
 	names_forget(windows->names);
-	profile_destroy(windows->names->profile);
 	windows->names->profile = fresh;
 	windows->names_limit = NAMES_LIMIT + profile_memory(fresh);
+
+	window_open(windows, start_ns);
+	stacks_retire(windows->stacks, &copier);
+	dispatch_all(windows->dispatcher);
+	stacks_retire(windows->stacks, NULL);
 }
 
 static struct profile *take_samples(struct windows *windows, uint64_t end_ns)
@@ -135,7 +140,7 @@ static struct profile *take_samples(struct windows *windows, uint64_t end_ns)
 	if (uname(&system) == 0)
 		profile_set_property(profile, PROPERTY_HOST, system.nodename);
 	CLEANUP(copier_clear) struct copier copier = {.to = profile, .from = collected};
-	names_resolve_late(windows->names, &copier);
+	late_names_resolve(&windows->names->late, &copier);
 	VEC_FOREACH(sample, &collected->samples)
 		copier_sample(&copier, sample);
 	profile_restart(collected);
@@ -152,16 +157,21 @@ struct profile *window_close(struct windows *windows, bool last)
 		flush_threads(windows, end_ns);
 	else
 		dispatch_all(windows->dispatcher);
-	if (last)
+	if (last) {
 		processes_request_names(windows->processes, true);
+		struct processes *processes = windows->processes;
+		processes->binaries.loader->waits_for_downloads =
+			processes->options->policy->waits_for_downloads;
+	}
 
 	struct profile *profile = take_samples(windows, end_ns);
 	if (last)
 		return profile;
 	threads_sweep(windows->threads);
 	size_t held = profile_memory(windows->names->profile) + stacks_memory(windows->stacks);
-	if (held > MAX(windows->names_limit, NAMES_LIMIT))
-		start_names_afresh(windows);
-	window_open(windows, end_ns);
+	if (held > MAX(windows->names_limit, NAMES_LIMIT) || names_are_outdated(windows->names))
+		open_with_fresh_names(windows, end_ns);
+	else
+		window_open(windows, end_ns);
 	return profile;
 }

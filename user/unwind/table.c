@@ -2,7 +2,6 @@
 
 #include "base/vec.h"
 
-#include <bpf/bpf.h>
 #include <errno.h>
 #include <string.h>
 
@@ -66,15 +65,7 @@ static uint32_t store_node(struct builder *builder, int level)
 	builder->counts[level] = 0;
 
 	uint32_t id = ++builder->store->last_id;
-	// The kernel refills the map's free list in the background, and a burst can outrun it.
-	for (int tries = 0; bpf_map_update_elem(builder->store->map_fd, &id, node, BPF_ANY);
-	     tries++) {
-		if (errno != ENOMEM || tries == 100) {
-			builder->errnum = errno;
-			break;
-		}
-		usleep(100);
-	}
+	builder->errnum = builder->store->put(builder->store->context, id, node) ?: builder->errnum;
 	return id;
 }
 
@@ -139,6 +130,6 @@ struct error *unwind_table_load(struct node_store *store, struct elf_file *file,
 void unwind_table_unload(struct node_store *store, struct unwind_table *table)
 {
 	for (uint32_t id = table->first_id; id && id <= table->root; id++)
-		bpf_map_delete_elem(store->map_fd, &id);
+		store->remove(store->context, id);
 	table->root = TABLE_MISSING;
 }

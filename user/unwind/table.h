@@ -1,12 +1,16 @@
-// A file's .eh_frame as the tree of packed rules that the unwinder searches (bpf/abi/tables.h).
+// Turns a file's .eh_frame into the tree of packed rules that the unwinder searches
+// (bpf/abi/tables.h). The capture loads tables on its worker for files, and unloads them on its own
+// thread.
 #pragma once
 
 #include "bpf/abi/tables.h"
 #include "symbolizer/elf/eh_frame.h"
 
-// The BPF map that holds the nodes of all tables.
+// Where the nodes of all tables are kept. One thread at a time may load tables into it.
 struct node_store {
-	int map_fd;
+	int (*put)(void *context, uint32_t id, const struct table_node *node); // 0 or an errno
+	void (*remove)(void *context, uint32_t id);
+	void *context;
 	uint32_t last_id;
 };
 

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "capture/process/binary_load.h"
 #include "capture/process/mappings.h"
 #include "proc/process.h"
 #include "symbolizer/elf/image.h"
@@ -122,7 +123,7 @@ static struct error *attach_site(struct visit *visit, const struct binary *binar
 	return NULL;
 }
 
-static struct error *probe_file(struct visit *visit, const struct binary *binary, const char *path,
+static struct error *probe_file(struct visit *visit, struct binary *binary, const char *path,
 				uint64_t bias)
 {
 	if (map_find(&visit->record->done, binary->key))
@@ -133,6 +134,13 @@ static struct error *probe_file(struct visit *visit, const struct binary *binary
 	CLEANUP(vec_free) struct probe_site_vec sites = {0};
 	bool incomplete = false;
 	struct error *err = visit->plan->find(visit->trigger, &file, &sites, &incomplete);
+	// A debuginfod server may have the symbols that this machine lacks.
+	if (!sites.count && elf_missed_download(binary->elf) && !binary_has_final_symbols(binary)) {
+		error_destroy(TAKE(err));
+		if (binary_load_symbols(&visit->all->binaries, binary))
+			return probe_file(visit, binary, path, bias);
+		incomplete = true;
+	}
 	VEC_FOREACH(site, &sites)
 		err = err ?: attach_site(visit, binary, site);
 	if (incomplete && !err) {
@@ -188,7 +196,7 @@ struct error *uprobes_visit(struct trigger *trigger, const struct uprobe_plan *p
 		const struct code_region *region = &mapping->region;
 		if (err || region->path[0] != '/' || !is_library(region->path, plan->library))
 			continue;
-		const struct binary *binary = mapping_binary(all, process, mapping);
+		struct binary *binary = mapping_binary(all, process, mapping);
 		if (binary)
 			err = probe_file(&visit, binary, region->path,
 					 region->start - mapping->address);

@@ -157,7 +157,7 @@ static int compare_times(const void *a, const void *b)
 		       ((const struct queued *)b)->change.time_ns);
 }
 
-static void drain(struct sideband *sideband)
+void sideband_fetch(struct sideband *sideband)
 {
 	size_t kept = 0;
 	for (size_t i = 0; i < sideband->queue.count; i++) {
@@ -178,7 +178,7 @@ static void drain(struct sideband *sideband)
 const struct change *sideband_next(struct sideband *sideband, uint64_t time_ns)
 {
 	if (time_ns > sideband->drained_ns)
-		drain(sideband);
+		sideband_fetch(sideband);
 	if (sideband->next == sideband->queue.count ||
 	    sideband->queue.items[sideband->next].change.time_ns > time_ns)
 		return NULL;

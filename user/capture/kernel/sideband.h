@@ -1,5 +1,6 @@
-// Forks, execs and new code mappings, as the kernel reports them beside any perf event. They come
-// with the file's path, so even a process that has gone before we look is known.
+// Reads the kernel's reports of forks, execs and new code mappings, which come beside any perf
+// event. They carry the file's path, so even a process that has gone before we look is known. The
+// dispatcher calls this, on the capture thread.
 #pragma once
 
 #include "base/error.h"
@@ -36,8 +37,11 @@ struct sideband;
 MUST_CHECK struct error *sideband_create(int epoll_fd, bool prompt, struct sideband **ret);
 void sideband_destroy(struct sideband *sideband);
 
+// Moves what the kernel has reported into a queue, so that its buffers do not overflow.
+void sideband_fetch(struct sideband *sideband);
+
 // The next change, in order of time, that happened up to `time_ns`; else NULL.
-// It is valid until the next call.
+// It is valid until the next call of either function.
 const struct change *sideband_next(struct sideband *sideband, uint64_t time_ns);
 
 // How many changes the kernel has dropped since the last call.

@@ -7,6 +7,8 @@
 #include "base/vec.h"
 #include "symbolizer/root.h"
 
+#include <bpf/bpf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -14,6 +16,28 @@
 #define MAX_UNUSED 32
 #define KEEP_UNUSED_NS (10 * NS_PER_S)
 #define VDSO_KEY 1
+
+static int put_node(void *context, uint32_t id, const struct table_node *node)
+{
+	// The kernel refills the map's free list in the background, and a burst can outrun it.
+	for (int tries = 0; bpf_map_update_elem(*(int *)context, &id, node, BPF_ANY); tries++) {
+		if (errno != ENOMEM || tries == 100)
+			return errno;
+		usleep(100);
+	}
+	return 0;
+}
+
+static void remove_node(void *context, uint32_t id)
+{
+	bpf_map_delete_elem(*(int *)context, &id);
+}
+
+void binaries_init(struct binaries *binaries, struct loader *loader, int nodes_fd, bool lines)
+{
+	*binaries = (struct binaries){
+		loader, nodes_fd, {put_node, remove_node, &binaries->nodes_fd}, lines};
+}
 
 struct root *binaries_open_root(struct binaries *binaries, pid_t pid)
 {
@@ -111,6 +135,7 @@ struct binary *binaries_open(struct binaries *binaries, pid_t pid, struct root *
 		    is_vdso ? elf_open_vdso(&elf)
 			    : elf_open(TAKE_FD(fd), root ? root->fd : -1, region->path, &elf)))
 		return NULL;
+	elf_set_downloads(elf, false, NULL);
 	return add_binary(binaries, key, elf, is_vdso ? NULL : root);
 }
 
@@ -126,6 +151,7 @@ static void close_unused(struct binaries *binaries, struct binary *binary)
 	binaries->unused--;
 	map_remove(&binaries->files, binary->key);
 	unwind_table_unload(&binaries->nodes, &binary->table);
+	error_destroy(binary->table_failure);
 	elf_destroy(binary->elf);
 	root_release(binaries, binary->root);
 	free(binary);

@@ -1,8 +1,11 @@
-// The executables and libraries that targets have mapped, each opened once however many share it.
+// The executables and libraries that the targets have mapped, each opened once however many
+// processes share it. The process table calls this, on the capture thread. binary_load.h fills in
+// the parts that are slow to read.
 #pragma once
 
 #include "base/map.h"
 #include "capture/kernel/sideband.h"
+#include "capture/process/loader.h"
 #include "unwind/table.h"
 
 // A process's root folder, shared by those that have the same.
@@ -16,18 +19,23 @@ struct binary {
 	struct elf_file *elf;
 	uint64_t key; // no other contents have the same
 	struct unwind_table table;
-	bool has_table;
+	struct error *table_failure; // until it has become a warning
+	enum load_state table_state, symbols_state, download_state;
 	struct root *root;
 	size_t references;
 	uint64_t unused_since_ns;
 };
 
-// Zero-initialise, and set `nodes.map_fd`.
 struct binaries {
-	struct node_store nodes;
+	struct loader *loader;
+	int nodes_fd;		 // BPF's `table_nodes`
+	struct node_store nodes; // only the worker for files adds to it
+	bool lines;		 // symbols include DWARF
 	struct map roots, files; // by key
 	size_t unused;
 };
+
+void binaries_init(struct binaries *binaries, struct loader *loader, int nodes_fd, bool lines);
 
 // Each of these returns a new reference, or NULL if the thing cannot be opened.
 struct root *binaries_open_root(struct binaries *binaries, pid_t pid);

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "capture/process/binary_load.h"
 #include "proc/process.h"
 #include "unwind/host_walk.h"
 
@@ -182,23 +183,29 @@ static size_t count_published(const struct process *process)
 	return count;
 }
 
-static bool load(struct processes *all, struct process *process, struct mapping *mapping)
+static bool load(struct processes *all, struct process *process, struct mapping *mapping, bool wait)
 {
 	struct binary *binary = mapping_binary(all, process, mapping);
 	// Frame pointers would lead astray in the code of a runtime that will soon be walked.
 	bool too_early =
 		runtime_is_starting(process->runtime) && !runtime_is_walked(process->runtime);
+	mapping->wanted = false;
 	if (mapping->published || (mapping_is_generated(mapping) && too_early))
 		return false;
-	if (binary && !binary->has_table) {
-		binary->has_table = true;
-		CLEANUP(error_destroy)
-		struct error *err =
-			unwind_table_load(&all->binaries.nodes, binary->elf, &binary->table);
-		if (err)
-			profile_warn(all->notes, "%s is unwound by frame pointers only: %s",
-				     mapping->region.path, err->message);
+	if (binary && !binary_load_table(&all->binaries, binary, wait)) {
+		if (wait)
+			profile_warn(all->notes,
+				     "some stacks are broken, because the unwind table of %s was "
+				     "too slow to load",
+				     mapping->region.path);
+		mapping->wanted = process->awaits_tables = true;
+		process_schedule_update(all, process);
+		return false;
 	}
+	if (binary && binary->table_failure)
+		profile_warn_of(all->notes, error_wrap(TAKE(binary->table_failure),
+						       "%s is unwound by frame pointers only",
+						       mapping->region.path));
 	if (count_published(process) >= MAX_MAPPINGS)
 		VEC_FOREACH(other, &process->mappings)
 			other->published = false;
@@ -212,10 +219,10 @@ bool mappings_load_at(struct processes *all, struct process *process, uint64_t p
 	    clock_monotonic_ns() > process->scanned_ns + RESCAN_PAUSE_NS)
 		mappings_scan(all, process);
 	struct mapping *mapping = mappings_find(process, pc);
-	return mapping && load(all, process, mapping);
+	return mapping && load(all, process, mapping, true);
 }
 
-void mappings_load_likely(struct processes *all, struct process *process)
+void mappings_want_likely(struct process *process)
 {
 	uint64_t bytes = 0;
 	size_t count = count_published(process);
@@ -228,8 +235,18 @@ void mappings_load_likely(struct processes *all, struct process *process)
 		if (bytes + size > LIKELY_CODE_BYTES)
 			continue;
 		bytes += size;
-		count += load(all, process, mapping);
+		count += !mapping->published;
+		mapping->wanted = !mapping->published;
+		process->awaits_tables |= mapping->wanted;
 	}
+}
+
+void mappings_load_wanted(struct processes *all, struct process *process)
+{
+	process->awaits_tables = false;
+	for (size_t i = process->mappings.count; i--;)
+		if (process->mappings.items[i].wanted)
+			load(all, process, &process->mappings.items[i], false);
 }
 
 static struct mapping_entry entry_of(const struct mapping *mapping)

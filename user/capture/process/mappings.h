@@ -1,4 +1,5 @@
-// The executable mappings of one process, and the tables that the unwinder gets for them.
+// The executable mappings of one process, and the tables that the unwinder gets for them. The
+// process table and the walks in user space call this, on the capture thread.
 #pragma once
 
 #include "capture/process/process.h"
@@ -18,9 +19,11 @@ struct binary *mapping_binary(struct processes *all, struct process *process,
 // Whether it holds code that was generated at run time.
 bool mapping_is_generated(const struct mapping *mapping);
 
-// Loads the table for the code at `pc`. False if that gives a walk nothing new.
+// Waits for the table of the code at `pc`. It returns false if that gives a walk nothing new.
 bool mappings_load_at(struct processes *all, struct process *process, uint64_t pc);
-// Loads the tables that walks are likely to need, so that they need not be deferred.
-void mappings_load_likely(struct processes *all, struct process *process);
+// Marks the mappings that walks are likely to meet, so that BPF need not leave those walks to us.
+void mappings_want_likely(struct process *process);
+// Asks for the tables of the marked mappings, and takes those that have come. It never waits.
+void mappings_load_wanted(struct processes *all, struct process *process);
 // Brings `process->tables` and BPF's copy up to date.
 void mappings_publish(struct processes *all, struct process *process);

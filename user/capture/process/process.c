@@ -17,9 +17,9 @@
 
 void process_schedule_update(struct processes *all, struct process *process)
 {
-	if (!all->pending.count ||
-	    all->pending.items[all->pending.count - 1] != (uint32_t)process->facts.pid)
+	if (!process->update_scheduled)
 		VEC_PUSH(&all->pending, process->facts.pid);
+	process->update_scheduled = true;
 }
 
 static void forget_image(struct processes *all, struct process *process)
@@ -229,9 +229,12 @@ void processes_update(struct processes *all, void (*on_change)(void *, struct pr
 		struct process *process = processes_find(all, (pid_t)*pid);
 		if (!process || process->ended_ns)
 			continue;
+		process->update_scheduled = false;
 		process_poll_runtime(all, process);
 		if (process->changed && (!all->options->target.all || process->runtime))
-			mappings_load_likely(all, process);
+			mappings_want_likely(process);
+		if (process->awaits_tables)
+			mappings_load_wanted(all, process);
 		if (process->image && process->outdated &&
 		    (process->tables || process->runtime || !all->options->target.all))
 			mappings_publish(all, process);
@@ -239,7 +242,7 @@ void processes_update(struct processes *all, void (*on_change)(void *, struct pr
 			process->changed = false; // an event that wants another visit sets it again
 			on_change(context, process);
 		}
-		if (runtime_is_starting(process->runtime))
+		if (runtime_is_starting(process->runtime) || process->awaits_tables)
 			process_schedule_update(all, process);
 	}
 }

@@ -11,6 +11,7 @@ struct mapping {
 	struct binary *binary; // NULL until opened, and if that fails
 	uint64_t address;      // of the region's start, in the binary's terms
 	bool opened;	       // or tried to
+	bool wanted;	       // it is to be published as soon as its table is loaded
 	bool published;	       // BPF has it, with its table
 };
 
@@ -32,6 +33,8 @@ struct process {
 	struct process_tables *tables; // as last published, or NULL
 	bool outdated;		       // those are
 	bool changed;		       // the events have not seen its latest mappings or runtime
+	bool awaits_tables;	       // of mappings that are wanted
+	bool update_scheduled;	       // it is among the table's `pending`
 	bool timed;		       // BPF was told to keep its threads' timelines
 };
 

@@ -3,27 +3,17 @@
 #pragma once
 
 #include "bpf/abi/messages.h"
-#include "capture/process/process.h"
-#include "profile/model/copy.h"
-#include "symbolizer/kallsyms.h"
+#include "capture/stacks/kernel_names.h"
+#include "capture/stacks/late_names.h"
 
-// Generated code that had no name when it was sampled.
-struct late_name {
-	struct runtime *fallback;
-	uint64_t address;
-	char *advice; // for the case that it never gets a name, or NULL
-};
-
-// Zero-initialise, and set the first two.
+// Zero-initialise it, and set the first group and the first members of `late` and `kernel`.
 struct names {
 	struct processes *processes;
 	struct profile *profile; // all ids are this one's; it also collects the window's samples
 
-	struct map native;	// by a hash of file and address: a stack of the frames there
-	struct map late_frames; // by frame id: an index into `late`
-	VEC(struct late_name) late;
-	struct kallsyms *kallsyms;
-	bool tried_kallsyms;
+	struct map native; // by a hash of file and address: a stack of the frames there
+	struct late_names late;
+	struct kernel_names kernel;
 };
 
 // Appends the frames, root first, that one raw frame stands for.
@@ -34,15 +24,11 @@ void names_add_frame(struct names *names, struct process *process, const struct 
 // root unless it is complete.
 uint32_t names_user_stack(struct names *names, struct process *process,
 			  const struct raw_frame *frames, size_t depth, enum walk_status status);
-// Reads the kernel's symbols now, which takes a while, and not for the first kernel stack.
-void names_load_kernel(struct names *names);
 // Leaves out the frames of BPF itself.
 uint32_t names_kernel_stack(struct names *names, const __u64 *addresses, size_t depth);
 
-// Prepares a copier from `names->profile` so that it names generated code as well as the perf maps
-// allow by now. Code that stays unnamed gets a warning in the copier's target.
-void names_resolve_late(struct names *names, struct copier *copier);
-
+// Whether symbols have come that earlier frames had to do without.
+bool names_are_outdated(const struct names *names);
 // Forgets all that refers to `names->profile`.
 void names_forget(struct names *names);
 void names_clear(struct names *names);

@@ -45,6 +45,11 @@ void stacks_learn_user(struct stacks *stacks, struct process *process,
 	size_t skipped = !(stack->id & STACK_ID_WHOLE), depth = stack->depth - skipped;
 	const struct raw_frame *frames = stack->frames + skipped;
 	enum walk_status status = stack->status;
+	// BPF sends such a stack only if the ring has no room for a copy of its bytes.
+	if (status == WALK_UNKNOWN_CODE || status == WALK_RUNTIME_STARTING)
+		profile_warn(stacks->names->processes->notes,
+			     "some stacks are broken, because new code was sampled faster than its "
+			     "unwind tables could be loaded; a longer interval (-i) avoids that");
 	if (status == WALK_UNKNOWN_CODE && process->runtime &&
 	    (process->runtime->starting || stack->time_ns < process->runtime_changed_ns))
 		status = WALK_RUNTIME_STARTING;
@@ -127,7 +132,7 @@ static uint32_t walk(struct stacks *stacks, struct process *process, struct walk
 {
 	struct processes *all = stacks->names->processes;
 	memory.pid = process->facts.pid;
-	memory.nodes_fd = all->binaries.nodes.map_fd;
+	memory.nodes_fd = all->binaries.nodes_fd;
 	process_poll_runtime(all, process);
 	mappings_publish(all, process);
 	struct host_source source = {process->tables, read_live, memory.copy ? read_copy : NULL,
@@ -175,8 +180,11 @@ uint32_t stacks_walk_live(struct stacks *stacks, struct process *process, struct
 bool stacks_find(const struct stacks *stacks, uint64_t id, uint32_t *stack)
 {
 	const union map_value *known = map_find(&stacks->by_id, id);
-	*stack = known ? known->number : 0;
-	return known || !id;
+	const union map_value *retired = known ? NULL : map_find(&stacks->retired, id);
+	*stack = known	   ? known->number
+		 : retired ? copier_stack(stacks->from_retired, retired->number)
+			   : 0;
+	return known || retired || !id;
 }
 
 static void append(struct stacks *stacks, uint32_t id)
@@ -262,18 +270,29 @@ size_t stacks_memory(const struct stacks *stacks)
 	       stacks->renamable_bytes;
 }
 
-void stacks_forget(struct stacks *stacks)
+static void forget_renamable(struct stacks *stacks)
 {
-	map_clear(&stacks->by_id);
 	MAP_FOREACH(entry, &stacks->renamable)
 		free(entry->value.pointer);
 	map_clear(&stacks->renamable);
 	stacks->renamable_bytes = 0;
 }
 
+void stacks_retire(struct stacks *stacks, struct copier *copier)
+{
+	map_clear(&stacks->retired);
+	stacks->from_retired = copier;
+	if (!copier)
+		return;
+	stacks->retired = stacks->by_id;
+	stacks->by_id = (struct map){0};
+	forget_renamable(stacks);
+}
+
 void stacks_clear(struct stacks *stacks)
 {
-	stacks_forget(stacks);
+	map_clear(&stacks->by_id);
+	forget_renamable(stacks);
 	VEC_FREE(&stacks->scratch);
 	host_walker_destroy(stacks->walker);
 }

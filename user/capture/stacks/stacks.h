@@ -14,6 +14,9 @@ struct stacks {
 	struct map renamable; // by id: the raw frames of a stack with names from a perf map
 	size_t renamable_bytes;
 	struct u32_vec scratch;
+	// While stacks_retire is in effect: the earlier `by_id`, and how to translate its stacks.
+	struct map retired;
+	struct copier *from_retired;
 };
 
 // Each takes the message that announces an id, and its size.
@@ -41,5 +44,7 @@ uint32_t stacks_push(struct stacks *stacks, uint32_t stack, uint32_t frame);
 uint32_t stacks_add_waker(struct stacks *stacks, uint32_t stack, struct stack_ids waker);
 
 size_t stacks_memory(const struct stacks *stacks);
-void stacks_forget(struct stacks *stacks);
+// Forgets all ids, except that the messages which BPF has already sent can still use them, through
+// the copier. A second call with NULL ends that.
+void stacks_retire(struct stacks *stacks, struct copier *copier);
 void stacks_clear(struct stacks *stacks);

@@ -1,0 +1,26 @@
+// Names the frames of kernel stacks from /proc/kallsyms, which a worker reads when it is first
+// needed. The naming of stacks calls this, on the capture thread.
+#pragma once
+
+#include "capture/process/loader.h"
+#include "profile/model/profile.h"
+#include "symbolizer/kallsyms.h"
+
+#include <linux/types.h>
+
+// Zero-initialise it, and set the first member.
+struct kernel_names {
+	struct loader *loader;
+	enum load_state state;
+	struct kallsyms *symbols; // or NULL
+	struct error *failure;	  // until it has become a warning
+	bool came_late;		  // a stack was named before the symbols were there
+};
+
+// Starts to read the symbols now, and not for the first kernel stack.
+void kernel_names_prepare(struct kernel_names *names);
+// The stack of `profile` for these addresses, leaf first, without the frames of BPF itself.
+uint32_t kernel_names_stack(struct kernel_names *names, struct profile *profile,
+			    const __u64 *addresses, size_t depth);
+// Call it after the loader has been cleared.
+void kernel_names_clear(struct kernel_names *names);
