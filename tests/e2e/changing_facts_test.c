@@ -38,7 +38,9 @@ static void expect_the_new_name(const char *renamer)
 	child_await(&jvm, "renamed");
 	await_cpu(jvm.pid, 1);
 	char *folded = recorder_stop(&recorder);
-	cr_expect_gt(folded_share(folded, "[order-processor-new *Renamed.after*", "*Renamed.after*"), 90, "%s", folded);
+	cr_expect_gt(
+		folded_share(folded, "[order-processor-new *Renamed.after*", "*Renamed.after*"), 90,
+		"%s", folded);
 	cr_expect_gt(folded_sum(folded, "[order-processor-old *Renamed.before*"), 0, "%s", folded);
 }
 

@@ -1,3 +1,4 @@
+#include "support/await.h"
 #include "support/folded.h"
 #include "support/recorder.h"
 #include "support/stepped.h"
@@ -135,7 +136,8 @@ Test(probes, says_why_not)
 		{"alloc@5g", "below 4G"},
 		{"cpu,itimer", "only by itself"},
 	};
-	sleep_ms(2000); // a younger process may still load what is missing
+	// A younger process may still load what is missing.
+	AWAIT(strtol(run_ok("ps -o etimes= -p %d", jvm.pid), NULL, 10) >= 3, "the JVM has no age");
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct outcome outcome = run("smolder -d 20 -e '%s' %d", cases[i][0], jvm.pid);
 		cr_expect_neq(outcome.status, 0);

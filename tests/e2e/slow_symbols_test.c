@@ -24,7 +24,8 @@ static struct mock serve_symbols_of_burn(void)
 }
 
 // Requests for other files, such as libc, are refused at once.
-static struct mock_request await_request_for_burn(const struct mock *server, const struct child *client)
+static struct mock_request await_request_for_burn(const struct mock *server,
+						  const struct child *client)
 {
 	const char *id = run_ok("readelf -n burn | awk '/Build ID/ { printf \"%%s\", $3 }'");
 	struct mock_request request;
@@ -74,7 +75,8 @@ Test(slow_symbols, the_agent_goes_on_and_names_the_frames_once_it_can)
 	double spent = cpu_seconds(burn.pid);
 	expect_near(folded_sum(stored_stacks(), "*") / 1e9, spent, spent * 0.05);
 	expect_lacks(stored_stacks(), "[lost]");
-	cr_expect_str_empty(run(CURL "%smetrics | grep '^smolder_samples_lost_total.* [1-9]'", agent.url).out);
+	cr_expect_str_empty(
+		run(CURL "%smetrics | grep '^smolder_samples_lost_total.* [1-9]'", agent.url).out);
 	agent_stop(&agent);
 }
 

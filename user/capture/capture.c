@@ -39,7 +39,7 @@ struct capture {
 	struct dispatcher dispatcher;
 	struct windows windows;
 
-	bool started;
+	bool is_connected, started;
 	uint64_t swept_ns, waits_scanned_ns;
 };
 
@@ -79,6 +79,7 @@ static struct error *open_kernel_parts(struct capture *capture)
 static void connect_parts(struct capture *capture)
 {
 	struct programs *programs = capture->programs;
+	capture->is_connected = true;
 	capture->processes = (struct processes){
 		.options = &capture->options,
 		.notes = profile_create(RESOLUTION_NONE),
@@ -123,6 +124,17 @@ static void connect_parts(struct capture *capture)
 		.threads = &capture->threads,
 		.accounting = &capture->accounting,
 	};
+}
+
+static void clear_parts(struct capture *capture)
+{
+	accounting_forget(&capture->accounting);
+	threads_clear(&capture->threads);
+	stacks_clear(&capture->stacks);
+	names_clear(&capture->names);
+	processes_clear(&capture->processes);
+	profile_destroy(capture->processes.notes);
+	follower_clear(&capture->follower);
 }
 
 static struct error *check_wakers(const struct capture *capture)
@@ -173,19 +185,15 @@ void capture_destroy(struct capture *capture)
 		return;
 	triggers_clear(&capture->triggers);
 	loader_clear(&capture->loader);
-	accounting_forget(&capture->accounting);
-	threads_clear(&capture->threads);
-	stacks_clear(&capture->stacks);
-	names_clear(&capture->names);
-	processes_clear(&capture->processes);
-	profile_destroy(capture->processes.notes);
+	if (capture->is_connected)
+		clear_parts(capture);
 	sideband_destroy(capture->sideband);
 	resume_destroy(capture->resume);
 	message_queue_destroy(capture->messages);
 	programs__destroy(capture->programs);
 	cleanup_close(&capture->epoll_fd);
 	targets_clear(&capture->targets);
-	follower_clear(&capture->follower);
+
 	free(capture);
 }
 
