@@ -143,6 +143,7 @@ static struct profile *take_samples(struct windows *windows, uint64_t end_ns)
 	late_names_resolve(&windows->names->late, &copier);
 	VEC_FOREACH(sample, &collected->samples)
 		copier_sample(&copier, sample);
+	copier_tables(&copier);
 	profile_restart(collected);
 	processes_restart_notes(windows->processes);
 	return profile;

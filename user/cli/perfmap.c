@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "record/perfmap_export.h"
 
-struct request {
+struct perfmap_arguments {
 	const char *path; // or NULL
 	bool unfold;
 };
@@ -12,9 +12,9 @@ static const struct option_group perfmap_options = {
 	"Options",
 	(const struct option_spec[]){
 		{"file", 'f', "FILE", "write there instead; - is standard output",
-		 FILLS_STRING(struct request, path)},
+		 FILLS_STRING(struct perfmap_arguments, path)},
 		{"unfold", 0, NULL, "name inlined methods too, as outer->inner",
-		 FILLS_FLAG(struct request, unfold)},
+		 FILLS_FLAG(struct perfmap_arguments, unfold)},
 		{0},
 	},
 };
@@ -32,7 +32,7 @@ static struct error *write_for_perf(pid_t pid, bool unfold)
 static struct error *run(int argc, char **argv, UNUSED int *status)
 {
 	CLEANUP(arguments_clear) struct arguments arguments = {0};
-	struct request request = {0};
+	struct perfmap_arguments request = {0};
 	pid_t pid = 0;
 	struct error *err =
 		command_parse(&perfmap_command, (void *[]){&request}, argc, argv, &arguments);

@@ -147,7 +147,8 @@ static bool is_stuck(const struct profile *profile, const struct sample *sample,
 		     enum thread_state state)
 {
 	uint64_t window_ns = profile->end_ns - profile->start_ns;
-	return profile->start_ns && profile->end_ns > profile->start_ns && state > STATE_RUNNABLE &&
+	return profile->start_ns && profile->end_ns > profile->start_ns &&
+	       state_is_blocked(state) &&
 	       sample->weight / MAX(sample->count, 1) >= window_ns - window_ns / 100;
 }
 

@@ -1,5 +1,9 @@
 #include "profile/model/copy.h"
 
+#include "profile/model/distribution.h"
+#include "profile/model/pause.h"
+#include "profile/model/request.h"
+
 static uint32_t *memo(struct u32_vec *known, uint32_t id)
 {
 	VEC_EXTEND(known, (size_t)id + 1);
@@ -29,16 +33,23 @@ uint32_t copier_stack(struct copier *copier, uint32_t stack)
 	return *copy;
 }
 
+static uint32_t copy_string(struct copier *copier, uint32_t string)
+{
+	return profile_add_string(copier->to, profile_string(copier->from, string));
+}
+
 uint32_t copier_labels(struct copier *copier, uint32_t labels)
 {
 	uint32_t *copy = memo(&copier->label_sets, labels);
-	if (!*copy) {
+	if (!*copy && labels) {
 		struct labels source = profile_labels(copier->from, labels);
-		for (size_t i = 0; i < source.count; i++)
-			*copy = profile_set_label(
-				copier->to, *copy,
-				profile_string(copier->from, source.items[i].key),
-				profile_string(copier->from, source.items[i].value));
+		CLEANUP(vec_free) VEC(struct label) set = {0};
+		for (size_t i = 0; i < source.count; i++) {
+			struct label label = {.key = copy_string(copier, source.items[i].key)};
+			label.value = copy_string(copier, source.items[i].value);
+			VEC_PUSH(&set, label);
+		}
+		*copy = profile_add_labels(copier->to, set.items, set.count);
 	}
 	return *copy;
 }
@@ -49,7 +60,45 @@ void copier_sample(struct copier *copier, const struct sample *sample)
 	copy.event = profile_add_event(copier->to, &copier->from->events.items[sample->event]);
 	copy.stack = copier_stack(copier, sample->stack);
 	copy.labels = copier_labels(copier, sample->labels);
+	copy.context = sample->context ? copier_labels(copier, sample->context) : 0;
 	profile_add_sample(copier->to, copy);
+}
+
+void copier_request(struct copier *copier, const struct request *request)
+{
+	struct request copy = *request;
+	copy.labels = copier_labels(copier, request->labels);
+	copy.context = copier_labels(copier, request->context);
+	profile_add_request(copier->to, &copy);
+}
+
+void copier_distribution(struct copier *copier, const struct distribution *distribution)
+{
+	struct distribution copy = *distribution;
+	copy.stack = copier_stack(copier, distribution->stack);
+	copy.labels = copier_labels(copier, distribution->labels);
+	profile_add_distribution(copier->to, &copy);
+}
+
+void copier_pause(struct copier *copier, const struct pause *pause)
+{
+	struct pause copy = *pause;
+	copy.labels = copier_labels(copier, pause->labels);
+	copy.cause = copy_string(copier, pause->cause);
+	copy.gc_cause = copy_string(copier, pause->gc_cause);
+	copy.late_labels = copier_labels(copier, pause->late_labels);
+	copy.late_stack = copier_stack(copier, pause->late_stack);
+	profile_add_pause(copier->to, &copy);
+}
+
+void copier_tables(struct copier *copier)
+{
+	VEC_FOREACH(request, &copier->from->requests)
+		copier_request(copier, request);
+	VEC_FOREACH(distribution, &copier->from->distributions)
+		copier_distribution(copier, distribution);
+	VEC_FOREACH(pause, &copier->from->pauses)
+		copier_pause(copier, pause);
 }
 
 void copier_clear(struct copier *copier)
@@ -80,4 +129,5 @@ void profile_merge(struct profile *to, const struct profile *from)
 	CLEANUP(copier_clear) struct copier copier = {.to = to, .from = from};
 	VEC_FOREACH(sample, &from->samples)
 		copier_sample(&copier, sample);
+	copier_tables(&copier);
 }

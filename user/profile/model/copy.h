@@ -17,6 +17,12 @@ uint32_t copier_frame(struct copier *copier, uint32_t frame);
 uint32_t copier_stack(struct copier *copier, uint32_t stack);
 uint32_t copier_labels(struct copier *copier, uint32_t labels);
 void copier_sample(struct copier *copier, const struct sample *sample);
+// These add one row of `from` to `to`.
+void copier_request(struct copier *copier, const struct request *request);
+void copier_distribution(struct copier *copier, const struct distribution *distribution);
+void copier_pause(struct copier *copier, const struct pause *pause);
+// Adds all requests, distributions and pauses.
+void copier_tables(struct copier *copier);
 
 // Frees what the copier remembers, and keeps `to` and `from`.
 void copier_clear(struct copier *copier);
@@ -24,5 +30,5 @@ void copier_clear(struct copier *copier);
 
 // Adds events, losses, warnings and properties (see profile_merge_property), and widens the window.
 void profile_merge_header(struct profile *to, const struct profile *from);
-// The same, and every sample.
+// The same, and every sample, request, distribution and pause.
 void profile_merge(struct profile *to, const struct profile *from);

@@ -3,6 +3,9 @@
 #include "base/alloc.h"
 #include "base/escape.h"
 #include "base/text.h"
+#include "profile/model/distribution.h"
+#include "profile/model/pause.h"
+#include "profile/model/request.h"
 
 enum {
 	BATCH_SIZE = 64
@@ -23,17 +26,14 @@ void profile_destroy(struct profile *profile)
 {
 	if (!profile)
 		return;
+	profile_restart(profile);
 	VEC_FREE(&profile->events);
-	VEC_FREE(&profile->samples);
-	VEC_FREE(&profile->losses);
 	VEC_FREE(&profile->properties);
 	VEC_FREE(&profile->conflicting_properties);
-	VEC_FREE(&profile->warnings);
 	intern_clear(&profile->strings);
 	intern_clear(&profile->frames);
 	intern_clear(&profile->stacks);
 	intern_clear(&profile->label_sets);
-	intern_clear(&profile->sample_keys);
 	free(profile);
 }
 
@@ -100,6 +100,14 @@ static int compare_labels(const void *a, const void *b)
 	return COMPARE(((const struct label *)a)->key, ((const struct label *)b)->key);
 }
 
+uint32_t profile_add_labels(struct profile *profile, struct label *labels, size_t count)
+{
+	if (!count)
+		return 0;
+	qsort(labels, count, sizeof(*labels), compare_labels);
+	return intern_add(&profile->label_sets, labels, count * sizeof(*labels));
+}
+
 uint32_t profile_set_label(struct profile *profile, uint32_t labels, const char *key,
 			   const char *value)
 {
@@ -112,8 +120,7 @@ uint32_t profile_set_label(struct profile *profile, uint32_t labels, const char 
 			VEC_PUSH(&set, old.items[i]);
 	if (changed.value)
 		VEC_PUSH(&set, changed);
-	VEC_SORT(&set, compare_labels);
-	return intern_add(&profile->label_sets, set.items, set.count * sizeof(struct label));
+	return profile_add_labels(profile, set.items, set.count);
 }
 
 uint32_t profile_add_event(struct profile *profile, const struct event *event)
@@ -128,7 +135,7 @@ uint32_t profile_add_event(struct profile *profile, const struct event *event)
 }
 
 struct sample_key {
-	uint32_t time_high, time_low, event, stack, labels;
+	uint32_t time_high, time_low, event, stack, labels, context;
 };
 
 // Rounds the sample's time.
@@ -137,7 +144,7 @@ static struct sample_key key_of(const struct profile *profile, struct sample *sa
 	uint64_t resolution_ns = profile->resolution_ns;
 	sample->time_ns = resolution_ns ? sample->time_ns / resolution_ns * resolution_ns : 0;
 	return (struct sample_key){sample->time_ns >> 32, sample->time_ns, sample->event,
-				   sample->stack, sample->labels};
+				   sample->stack,	  sample->labels,  sample->context};
 }
 
 static void merge_sample(struct profile *profile, size_t index, const struct sample *sample)
@@ -186,6 +193,13 @@ void profile_restart(struct profile *profile)
 	VEC_FREE(&profile->losses);
 	VEC_FREE(&profile->warnings);
 	intern_clear(&profile->sample_keys);
+	VEC_FREE(&profile->requests);
+	VEC_FREE(&profile->pauses);
+	VEC_FOREACH(distribution, &profile->distributions)
+		histogram_clear(&distribution->histogram);
+	VEC_FREE(&profile->distributions);
+	VEC_FREE(&profile->distributions_by_kind);
+	intern_clear(&profile->distribution_keys);
 }
 
 void profile_add_loss(struct profile *profile, const char *cause, uint64_t count)
@@ -258,6 +272,13 @@ const char *profile_label(const struct profile *profile, uint32_t labels, const 
 	return NULL;
 }
 
+const char *profile_sample_label(const struct profile *profile, const struct sample *sample,
+				 const char *key)
+{
+	return profile_label(profile, sample->labels, key)
+		       ?: profile_label(profile, sample->context, key);
+}
+
 const char *profile_property(const struct profile *profile, const char *key)
 {
 	VEC_FOREACH(property, &profile->properties)
@@ -293,7 +314,14 @@ const struct event *profile_find_event(const struct profile *profile, const char
 
 size_t profile_memory(const struct profile *profile)
 {
-	return intern_memory(&profile->strings) + intern_memory(&profile->frames) +
+	size_t tables = profile->requests.capacity * sizeof(struct request) +
+			profile->pauses.capacity * sizeof(struct pause) +
+			profile->distributions.capacity * sizeof(struct distribution) +
+			intern_memory(&profile->distribution_keys);
+	VEC_FOREACH(distribution, &profile->distributions)
+		tables +=
+			distribution->histogram.buckets.capacity * sizeof(struct histogram_bucket);
+	return tables + intern_memory(&profile->strings) + intern_memory(&profile->frames) +
 	       intern_memory(&profile->stacks) + intern_memory(&profile->label_sets) +
 	       intern_memory(&profile->sample_keys) +
 	       profile->samples.capacity * sizeof(struct sample);

@@ -72,6 +72,18 @@ struct labels {
 #define LABEL_PID "pid"
 #define LABEL_STATE "state" // see profile/model/state.h
 #define LABEL_IDLE "idle"   // "true" on an idle wait
+// Whoever sets one of the next two caps the number of its values.
+#define LABEL_ENDPOINT "endpoint" // what a request asked for, such as "GET /order/{id}"
+#define LABEL_PEER "peer"	  // HOST:PORT of the socket that a wait is on, or its file's path
+#define LABEL_HOLDER "holder"	  // the name of the thread that held the lock of a wait
+// On a throttled wait: how many CPUs the cgroup may use, such as "0.5".
+#define LABEL_CPU_QUOTA "cpu_quota"
+
+// These have a new value all the time, so they belong in a sample's context.
+#define LABEL_REQUEST "request" // see profile/model/request.h
+#define LABEL_TRACE_ID "trace_id"
+#define LABEL_SPAN_ID "span_id"
+#define LABEL_HOLDER_TID "holder_tid"
 
 struct sample {
 	uint64_t time_ns; // Unix time, or 0. A wait starts then and lasts for its weight.
@@ -80,7 +92,11 @@ struct sample {
 	uint32_t event;	 // index into `events`
 	uint32_t stack;
 	uint32_t labels;
+	// A second label set, for labels with many values. They are kept apart so that they do not
+	// multiply the ordinary sets, and so that a store can drop them. No key is in both sets.
+	uint32_t context;
 };
+_Static_assert(sizeof(struct sample) == 40, "large profiles consist mostly of samples");
 
 struct loss {
 	const char *cause;
@@ -109,13 +125,19 @@ struct profile {
 	uint64_t start_ns, end_ns; // Unix time of the window, or 0 if unknown
 	VEC(struct event) events;
 	VEC(struct sample) samples;
+	// Each of the next three has a header of its own in this folder.
+	VEC(struct request) requests;
+	VEC(struct distribution) distributions;
+	VEC(struct pause) pauses;
 	VEC(struct loss) losses;
 	VEC(struct property) properties;
 	struct string_vec warnings;
 
 	struct string_vec conflicting_properties; // keys on which merged profiles disagreed
 	struct intern strings, frames, stacks, label_sets;
-	struct intern sample_keys; // ids are indexes into `samples`
+	struct intern sample_keys;	      // ids are indexes into `samples`
+	struct intern distribution_keys;      // ids are indexes into `distributions`
+	struct u32_vec distributions_by_kind; // how many rows each kind has
 };
 
 struct profile *profile_create(uint64_t resolution_ns);
@@ -137,13 +159,17 @@ void profile_add_stacks(struct profile *profile, struct intern_item *stacks, siz
 // The set `labels` with `key` set to `value`, or without `key` if the value is NULL or "".
 uint32_t profile_set_label(struct profile *profile, uint32_t labels, const char *key,
 			   const char *value);
+// The set of these labels, whose keys must differ. It sorts them. Unlike a series of calls to
+// profile_set_label, it leaves no partial sets behind, which matters for contexts.
+uint32_t profile_add_labels(struct profile *profile, struct label *labels, size_t count);
 // The index of the event with this name, which is added if it is new.
 uint32_t profile_add_event(struct profile *profile, const struct event *event);
 // Rounds the time down to the resolution and, unless that is exact, merges equal samples.
 void profile_add_sample(struct profile *profile, struct sample sample);
 // The same for many, which is faster. It rounds their times in place.
 void profile_add_samples(struct profile *profile, struct sample *samples, size_t count);
-// Drops the samples, losses and warnings, and keeps all that ids refer to.
+// Drops the samples, requests, distributions, pauses, losses and warnings, and keeps all that ids
+// refer to.
 void profile_restart(struct profile *profile);
 void profile_add_loss(struct profile *profile, const char *cause, uint64_t count);
 // A warning that is already there is not repeated.
@@ -187,7 +213,9 @@ static inline struct labels profile_labels(const struct profile *profile, uint32
 
 // Missing strings are "".
 struct frame_text profile_frame_text(const struct profile *profile, uint32_t id);
-// These three give NULL if there is none.
+// These four give NULL if there is none. The first looks in the sample's labels and its context.
+const char *profile_sample_label(const struct profile *profile, const struct sample *sample,
+				 const char *key);
 const char *profile_label(const struct profile *profile, uint32_t labels, const char *key);
 const char *profile_property(const struct profile *profile, const char *key);
 const struct event *profile_find_event(const struct profile *profile, const char *name);

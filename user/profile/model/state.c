@@ -7,7 +7,7 @@ static const char *const names[STATE_COUNT] = {
 	[STATE_RUNNING] = "running", [STATE_RUNNABLE] = "runnable",   [STATE_MONITOR] = "monitor",
 	[STATE_PARK] = "park",	     [STATE_WAIT] = "wait",	      [STATE_SLEEP] = "sleep",
 	[STATE_NET] = "net",	     [STATE_SAFEPOINT] = "safepoint", [STATE_DISK] = "disk",
-	[STATE_OTHER] = "other",
+	[STATE_OTHER] = "other",     [STATE_THROTTLED] = "throttled",
 };
 
 struct rule {
@@ -109,8 +109,8 @@ struct error *state_parse_list(const char *list, unsigned *ret_mask)
 		enum thread_state state = state_from_name(name);
 		if (state == STATE_COUNT)
 			return error_hint(error_usage("'%s' is not a state", name),
-					  "the states are running, runnable, monitor, park, wait, "
-					  "sleep, net, disk, safepoint and other");
+					  "the states are running, runnable, throttled, monitor, "
+					  "park, wait, sleep, net, disk, safepoint and other");
 		*ret_mask |= 1U << state;
 	}
 	return NULL;

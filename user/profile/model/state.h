@@ -7,6 +7,7 @@
 enum thread_state {
 	STATE_RUNNING,
 	STATE_RUNNABLE,
+	STATE_THROTTLED, // runnable, but held back by the cgroup's CPU quota
 	STATE_MONITOR,
 	STATE_PARK,
 	STATE_WAIT,
@@ -17,6 +18,12 @@ enum thread_state {
 	STATE_OTHER,
 	STATE_COUNT
 };
+
+// Whether the thread waits for something else than a CPU.
+static inline bool state_is_blocked(enum thread_state state)
+{
+	return state > STATE_THROTTLED;
+}
 
 const char *state_name(enum thread_state state);
 // STATE_COUNT for an unknown name.

@@ -2,6 +2,9 @@
 #include "base/map.h"
 #include "profile/model/classify.h"
 #include "profile/model/copy.h"
+#include "profile/model/distribution.h"
+#include "profile/model/pause.h"
+#include "profile/model/request.h"
 #include "profile/model/spelling.h"
 #include "profile/view/selection.h"
 #include "profile/view/view.h"
@@ -154,6 +157,23 @@ static uint32_t viewed_stack(struct applier *applier, const struct sample *sampl
 	return known->number;
 }
 
+// A distribution of waits gets the stack that its samples get, so that outputs can match them.
+static void apply_to_tables(struct applier *applier)
+{
+	const struct profile *from = applier->from;
+	VEC_FOREACH(request, &from->requests)
+		copier_request(&applier->copier, request);
+	VEC_FOREACH(source, &from->distributions) {
+		struct distribution row = *source;
+		struct sample like = {.stack = row.stack, .labels = row.labels};
+		row.stack = row.stack ? viewed_stack(applier, &like) : 0;
+		row.labels = copier_labels(&applier->copier, row.labels);
+		profile_add_distribution(applier->to, &row);
+	}
+	VEC_FOREACH(pause, &from->pauses)
+		copier_pause(&applier->copier, pause);
+}
+
 struct error *view_apply(const struct view *view, const struct profile *profile,
 			 struct profile **ret)
 {
@@ -185,6 +205,8 @@ struct error *view_apply(const struct view *view, const struct profile *profile,
 			continue;
 		sample.stack = viewed_stack(&applier, source);
 		sample.labels = copier_labels(&applier.copier, source->labels);
+		if (source->context)
+			sample.context = copier_labels(&applier.copier, source->context);
 		enum idleness idleness = selection_idleness(selection, source);
 		if (idleness != IDLE_AS_LABELLED)
 			sample.labels =
@@ -192,6 +214,7 @@ struct error *view_apply(const struct view *view, const struct profile *profile,
 						  idleness == IDLE_BY_FRAME ? "true" : NULL);
 		profile_add_sample(to, sample);
 	}
+	apply_to_tables(&applier);
 	err = selection_check(selection);
 	if (!err)
 		*ret = TAKE(applier.to);

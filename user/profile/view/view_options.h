@@ -22,8 +22,8 @@
 	    "only samples with this label (also != and =~REGEX):\n" \
 	    "thread, tid, pool, state, process, pid...") \
 	ROW("state", 0, "A,B", STATES, states, \
-	    "only these of running, runnable, monitor, park, wait,\n" \
-	    "sleep, net, disk, safepoint, other") \
+	    "only these of running, runnable, throttled, monitor,\n" \
+	    "park, wait, sleep, net, disk, safepoint, other") \
 	ROW("from", 0, "TIME", TIME, from, \
 	    "+30s from the start, -15m from the end, HH:MM[:SS],\nRFC 3339 or @UNIX_SECONDS") \
 	ROW("to", 0, "TIME", TIME, to, "likewise") \

@@ -1,0 +1,22 @@
+// The rows of `profile->pauses`: one for each time that a runtime stopped all of a process's
+// threads, which HotSpot calls a safepoint. Whoever owns the profile adds them.
+#pragma once
+
+#include "profile/model/profile.h"
+
+struct pause {
+	uint64_t start_ns;    // the Unix time at which the threads were asked to stop
+	uint64_t reach_ns;    // how long it took until the last one had stopped
+	uint64_t duration_ns; // the whole length, which includes `reach_ns`
+	uint32_t labels;      // of the process
+	uint32_t cause;	      // a string id: the VM operation, such as G1CollectFull; or 0
+	uint32_t gc_cause;    // a string id: why it collected, such as System.gc(); or 0
+	// The labels and the stack of the thread that was the last to stop, or 0 if unknown.
+	uint32_t late_labels, late_stack;
+};
+
+#define PAUSE_LIMIT 200000
+#define LOSS_PAUSES "pauses that are not listed"
+
+// Rows are in no particular order. At the limit, the pause counts as LOSS_PAUSES instead.
+void profile_add_pause(struct profile *profile, const struct pause *pause);
