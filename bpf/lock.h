@@ -48,7 +48,7 @@ INLINE void lock_describe_wait(struct sample_message *sample, const struct threa
 		sample->runtime_wait = JAVA_WAIT_MONITOR;
 		object = object_at_root(heap, monitor + heap->monitor_object);
 	} else if ((__u32)user_word(java_thread + heap->thread_state) == JAVA_THREAD_BLOCKED) {
-		__u64 self = object_at_root(heap, java_thread + heap->thread_object);
+		__u64 self = object_at_root(heap, java_thread + heap->current_thread);
 		object = object_load(heap, object_word(heap, self + heap->park_blocker),
 				     heap->oop_size);
 		sample->runtime_wait = object ? JAVA_WAIT_BLOCKER : JAVA_WAIT_IN_VM;

@@ -32,6 +32,13 @@ INLINE bool message_send(void *message, __u64 size, bool urgent)
 				   wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
 }
 
+// Copies must not crowd out ordinary samples.
+INLINE bool has_room_for_copy(void)
+{
+	return bpf_ringbuf_query(&messages, BPF_RB_AVAIL_DATA) <
+	       bpf_ringbuf_query(&messages, BPF_RB_RING_SIZE) / 4 * 3;
+}
+
 INLINE bool is_recording(__u64 now_ns)
 {
 	return now_ns >= control.start_ns && now_ns < control.stop_ns;

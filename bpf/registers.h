@@ -4,10 +4,20 @@
 
 #include "bpf/thread.h"
 
+INLINE __u64 thread_pointer_of(const struct task_struct *task)
+{
+#ifdef ARCH_ARM64
+	return task->thread.uw.tp_value;
+#else
+	return task->thread.fsbase;
+#endif
+}
+
 // False for a 32-bit task.
 INLINE bool registers_read(struct walk_start *start, struct task_struct *task)
 {
 	struct walk_registers *to = &start->registers;
+	start->thread_pointer = thread_pointer_of(task);
 #ifdef ARCH_ARM64
 	const struct user_pt_regs *from = (void *)bpf_task_pt_regs(task);
 	*to = (struct walk_registers){
@@ -21,7 +31,6 @@ INLINE bool registers_read(struct walk_start *start, struct task_struct *task)
 		.x20 = from->regs[20],
 		.x22 = from->regs[22],
 	};
-	start->thread_pointer = task->thread.uw.tp_value;
 	return !(from->pstate & PSR_MODE32_BIT);
 #else
 	const struct pt_regs *from = (void *)bpf_task_pt_regs(task);
@@ -35,7 +44,6 @@ INLINE bool registers_read(struct walk_start *start, struct task_struct *task)
 		.r13 = from->r13,
 		.r15 = from->r15,
 	};
-	start->thread_pointer = task->thread.fsbase;
 	// The member is 16 bits wide since Linux 6.9.
 	return *(const __u16 *)&from->cs == USER_CODE_SEGMENT_64;
 #endif

@@ -4,6 +4,7 @@
 #include "bpf/processes.h"
 #include "bpf/registers.h"
 #include "bpf/sample.h"
+#include "bpf/virtual_thread.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
@@ -186,13 +187,6 @@ INLINE bool send_copy(struct sample_message *sample, struct walk *walk)
 	       message_send(copy, sizeof(*copy) + size, true);
 }
 
-// Copies must not crowd out ordinary samples.
-INLINE bool has_room_for_copy(void)
-{
-	return bpf_ringbuf_query(&messages, BPF_RB_AVAIL_DATA) <
-	       bpf_ringbuf_query(&messages, BPF_RB_RING_SIZE) / 4 * 3;
-}
-
 __noinline int sample_user_stack(__u32 slot, __u32 whole)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
@@ -219,9 +213,12 @@ __noinline int sample_user_stack(__u32 slot, __u32 whole)
 		walk->hash = 0;
 	}
 	// The loader can learn what is missing.
-	if ((walk->stack.status == WALK_UNKNOWN_CODE ||
-	     walk->stack.status == WALK_RUNTIME_STARTING) &&
-	    has_room_for_copy())
-		return send_copy(sample, walk);
-	return send_frames(sample, walk, whole);
+	bool copies = (walk->stack.status == WALK_UNKNOWN_CODE ||
+		       walk->stack.status == WALK_RUNTIME_STARTING) &&
+		      has_room_for_copy();
+	if (!(copies ? send_copy(sample, walk) : send_frames(sample, walk, whole)))
+		return 0;
+	if (sample->runtime.hotspot.continuation)
+		virtual_thread_describe(slot);
+	return 1;
 }

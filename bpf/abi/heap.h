@@ -46,6 +46,9 @@ struct heap_layout {
 	__u16 park_blocker;				    // in a java.lang.Thread
 	__u16 layout_helper;				    // in a Klass
 	__u16 buffer_start, buffer_end; // of the TLAB, in a JavaThread; equal if they are unknown
+	// In a JavaThread: the mounted virtual thread if there is one, else as `thread_object`.
+	__u16 current_thread;
+	__u16 padding[3];
 };
 
 #define JAVA_THREAD_IN_JAVA 8

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bpf/abi/heap.h"
+#include "bpf/abi/virtual_thread.h"
 
 // The kinds of raw frames; see bpf/abi/stack.h.
 
@@ -48,6 +49,7 @@ struct blob_field {
 struct hotspot_config {
 	__u64 code_start, code_end;
 	struct heap_layout heap;
+	struct virtual_layout virtual_threads;
 	struct hotspot_heap heaps[MAX_CODE_HEAPS];
 	struct address_range interpreter, method_entries, call_stub, continuation_stubs;
 	__u64 call_stub_return;

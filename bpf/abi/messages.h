@@ -16,6 +16,7 @@ enum message_type {
 	MESSAGE_CGROUP_MOVE, // only a header
 	MESSAGE_OPEN_WAIT,
 	MESSAGE_THREAD_REPORT,
+	MESSAGE_VIRTUAL_THREAD,
 };
 
 // Pids and tids are those of the loader's pid namespace, and times are monotonic.
@@ -97,6 +98,7 @@ struct sample_message {
 	struct stack_ids stacks;
 	struct raw_frame leaf;
 	union runtime_thread runtime;
+	__u64 virtual_thread; // the id of the one that is mounted, or 0
 	// A wait has its blocked and its runnable part here, and a CPU sample its running time.
 	struct time_interval intervals[2];
 	__u64 runtime_ns; // with running time: the kernel's count for the whole running timeline
@@ -106,6 +108,14 @@ struct sample_message {
 	__u32 waker_tid;     // 0 if the waker is no target
 	__u32 switch_missed; // no hook saw the wait end, so it has no stack
 	__u64 runtime_wait;  // why the runtime says it waits; for HotSpot an enum java_wait
+};
+
+// It comes ahead of a sample that accounts for the time of a mounted virtual thread, and has the
+// same time.
+struct virtual_thread_message {
+	struct message_header header;
+	__u64 id;
+	__u64 data[]; // for the runtime: the thread's name, and the frames that no walk reaches
 };
 
 enum phase {

@@ -10,6 +10,7 @@
 	}
 
 #define NO_OWNERS "the owners of some monitors are unknown"
+#define NO_VIRTUAL "virtual threads that are not mounted are missing"
 #define NO_BUFFERS "allocations are weighed less exactly if libjvm has no symbols"
 
 static const struct vm_field_spec object_specs[] = {
@@ -44,8 +45,14 @@ static const struct vm_field_spec object_specs[] = {
 	// 21 turned the array into a stream.
 	FIELD(field_array, "InstanceKlass::_fields|InstanceKlass::_fieldinfo_stream", 8),
 	FIELD(field_stream, "InstanceKlass::_fieldinfo_stream", 8 | VM_OPTIONAL),
+	FIELD(mirror, "Klass::_java_mirror", 8, NO_VIRTUAL, 21),
+	FIELD(loader, "Klass::_class_loader_data", 8, NO_VIRTUAL, 21),
+	FIELD(next_class, "Klass::_next_link", 8, NO_VIRTUAL, 21),
+	FIELD(first_class, "ClassLoaderData::_klasses", 8, NO_VIRTUAL, 21),
+	FIELD(vm_symbols, "Symbol::_vm_symbols[0]", 8, NO_OWNERS, 24),
 
 	FIELD(thread.object, "JavaThread::_threadObj", 8),
+	FIELD(thread.current_object, "JavaThread::_vthread", 8, NO_VIRTUAL, 21),
 	FIELD(thread.state, "JavaThread::_thread_state", 4),
 	FIELD(thread.pending_monitor,
 	      "JavaThread::_current_pending_monitor|Thread::_current_pending_monitor", 8),

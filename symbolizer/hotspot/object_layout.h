@@ -9,8 +9,11 @@ struct object_fields {
 	struct vm_field oop_base, oop_shift, klass_base, klass_shift, thread_class; // static
 	struct vm_field reserved, region_start, region_words, in_pause; // of the CollectedHeap
 	struct vm_field super, layout_helper, pool, field_array, field_stream; // of a class
+	struct vm_field mirror, loader, next_class;			       // likewise
+	struct vm_field first_class;					       // of a loader
+	struct vm_field vm_symbols; // static: the names of the fields that the JVM adds to classes
 	struct {
-		struct vm_field object, state, pending_monitor, waiting_monitor;
+		struct vm_field object, current_object, state, pending_monitor, waiting_monitor;
 		struct vm_field stack_base, stack_size, owner_id;
 		struct vm_field lock_stack, lock_stack_base, lock_stack_top;
 		struct vm_field buffer, buffer_start, buffer_end;

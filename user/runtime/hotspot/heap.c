@@ -36,8 +36,10 @@ struct heap {
 
 // One entry of a class's field table.
 struct declared_field {
-	uint32_t name_index; // 0 for a field that the JVM added itself, and for a static one
+	uint32_t name_index;
 	uint32_t offset;
+	bool is_static;
+	bool is_injected; // the JVM has added it, and its name is among the JVM's own symbols
 };
 
 // Up to JDK 20: six 16-bit words. Generic signatures follow the last entry, and match no name.
@@ -50,7 +52,7 @@ static struct declared_field next_in_array(struct reader *table)
 	uint32_t access = reader_le(table, 2), name_index = reader_le(table, 2);
 	reader_bytes(table, 4);
 	uint32_t offset = reader_le(table, 4) >> TAG_BITS;
-	return (struct declared_field){access & (ACC_STATIC | INTERNAL) ? 0 : name_index, offset};
+	return (struct declared_field){name_index, offset, access & ACC_STATIC, access & INTERNAL};
 }
 
 static struct declared_field next_in_stream(struct reader *table, int bias)
@@ -67,20 +69,25 @@ static struct declared_field next_in_stream(struct reader *table, int bias)
 	uint32_t flags = unsigned5_read(table, bias);
 	for (int n = __builtin_popcount(flags & (INITIALIZED | GENERIC | CONTENDED)); n; n--)
 		unsigned5_read(table, bias);
-	return (struct declared_field){access & ACC_STATIC || flags & INJECTED ? 0 : name_index,
-				       offset};
+	return (struct declared_field){name_index, offset, access & ACC_STATIC, flags & INJECTED};
 }
 
-static bool pool_has_name(const struct heap *heap, uint64_t pool, uint32_t index, const char *name)
+static bool field_has_name(const struct heap *heap, uint64_t pool, struct declared_field field,
+			   const char *name)
 {
-	uint64_t slot = pool + hotspot_layout(heap->jvm)->pool.size + 8 * (uint64_t)index;
+	uint64_t symbols = field.is_injected ? heap->fields.vm_symbols.offset
+					     : pool + hotspot_layout(heap->jvm)->pool.size;
+	if (!symbols || !field.name_index)
+		return false;
+	uint64_t slot = symbols + 8 * (uint64_t)field.name_index;
 	// Up to JDK 10 the low bit marks a slot as a symbol.
 	CLEANUP(free)
 	char *text = hotspot_symbol(heap->jvm, memory_word(heap->memory, slot) & ~1ULL);
 	return text && text_equals(text, name);
 }
 
-static uint32_t find_declared(const struct heap *heap, uint64_t klass, const char *name)
+static uint32_t find_declared(const struct heap *heap, uint64_t klass, const char *name,
+			      bool is_static)
 {
 	bool is_stream = heap->fields.field_stream.exists;
 	int bias = hotspot_layout(heap->jvm)->unsigned5_bias;
@@ -98,15 +105,15 @@ static uint32_t find_declared(const struct heap *heap, uint64_t klass, const cha
 	while (reader_left(&table)) {
 		struct declared_field field =
 			is_stream ? next_in_stream(&table, bias) : next_in_array(&table);
-		if (!table.failed && field.name_index &&
-		    pool_has_name(heap, pool, field.name_index, name))
+		if (!table.failed && field.is_static == is_static &&
+		    field_has_name(heap, pool, field, name))
 			return field.offset;
 	}
 	return 0;
 }
 
 // A subclass may have a field of the same name, so only the declaring class is searched.
-static uint32_t find_offset(const struct heap *heap, uint64_t klass, const char *field)
+uint32_t heap_field_offset(const struct heap *heap, uint64_t klass, const char *field)
 {
 	size_t length = strcspn(field, ".");
 	for (int depth = 0; klass && depth < MAX_SUPERCLASSES; depth++) {
@@ -114,7 +121,7 @@ static uint32_t find_offset(const struct heap *heap, uint64_t klass, const char 
 		if (!name)
 			break;
 		if (strncmp(name, field, length) == 0 && !name[length])
-			return find_declared(heap, klass, field + length + 1);
+			return find_declared(heap, klass, field + length + 1, false);
 		klass = hotspot_read(heap->jvm, klass, heap->fields.super);
 	}
 	return 0;
@@ -156,8 +163,8 @@ static struct error *read_collector(const struct heap *heap, struct heap_layout 
 
 static uint32_t find_thread_field(const struct heap *heap, const char *name, const char *loss)
 {
-	uint32_t offset =
-		find_declared(heap, hotspot_read(heap->jvm, 0, heap->fields.thread_class), name);
+	uint32_t offset = find_declared(heap, hotspot_read(heap->jvm, 0, heap->fields.thread_class),
+					name, false);
 	if (!offset)
 		vmstructs_warn(hotspot_tables(heap->jvm),
 			       "the field java.lang.Thread.%s was not found, so %s", name, loss);
@@ -185,6 +192,8 @@ static struct error *read_layout(const struct heap *heap, struct heap_layout *re
 			__builtin_ctz(hotspot_number_flag(jvm, "ObjectAlignmentInBytes") ?: 8),
 		.handles = fields->handles,
 		.thread_object = thread->object.offset,
+		.current_thread = thread->current_object.exists ? thread->current_object.offset
+								: thread->object.offset,
 		.thread_state = thread->state.offset,
 		.pending_monitor = thread->pending_monitor.offset,
 		.monitor_object = fields->monitor.object.offset,
@@ -291,7 +300,7 @@ uint64_t heap_klass(const struct heap *heap, uint64_t object)
 				  memory_word(heap->memory, object + heap_klass_offset(layout)));
 }
 
-static uint32_t heap_offset(struct heap *heap, uint64_t object, const char *field)
+uint32_t heap_offset(struct heap *heap, uint64_t object, const char *field)
 {
 	uint64_t klass = heap_klass(heap, object);
 	if (!klass)
@@ -304,7 +313,7 @@ static uint32_t heap_offset(struct heap *heap, uint64_t object, const char *fiel
 		return known->number;
 	if (heap->offsets.count == MAX_KNOWN_OFFSETS)
 		map_clear(&heap->offsets);
-	uint32_t offset = find_offset(heap, klass, field);
+	uint32_t offset = heap_field_offset(heap, klass, field);
 	map_insert(&heap->offsets, key)->number = offset;
 	return offset;
 }
@@ -320,6 +329,55 @@ uint64_t heap_reference(struct heap *heap, uint64_t object, const char *field)
 	uint32_t size = heap->layout.oop_size;
 	return heap_load(heap->memory, &heap->layout, heap_integer(heap, object, field, size),
 			 size);
+}
+
+uint64_t heap_reference_at(const struct heap *heap, uint64_t address)
+{
+	uint32_t size = heap->layout.oop_size;
+	return heap_load(heap->memory, &heap->layout, memory_integer(heap->memory, address, size),
+			 size);
+}
+
+struct static_field heap_find_static(const struct heap *heap, uint64_t klass, const char *name)
+{
+	bool can_read = klass && heap->fields.mirror.exists;
+	return (struct static_field){klass, can_read ? find_declared(heap, klass, name, true) : 0};
+}
+
+// Static fields lie in the class's java.lang.Class, which is behind a handle from JDK 10 on.
+uint64_t heap_static_reference(const struct heap *heap, struct static_field field)
+{
+	uint64_t word =
+		field.offset ? hotspot_read(heap->jvm, field.klass, heap->fields.mirror) : 0;
+	if (word && hotspot_version(heap->jvm) >= 10)
+		word = memory_word(heap->memory, word);
+	uint64_t mirror = heap_load(heap->memory, &heap->layout, word, 8);
+	return mirror ? heap_reference_at(heap, mirror + field.offset) : 0;
+}
+
+uint32_t heap_array_length_offset(const struct heap *heap)
+{
+	enum header_kind header = heap->layout.header;
+	return header == HEADER_COMPACT ? 8 : header == HEADER_NARROW ? 12 : 16;
+}
+
+struct heap_array heap_array(const struct heap *heap, uint64_t array)
+{
+	const uint32_t tag_shift = 30, tag_of_references = 2;
+	uint64_t klass = heap_klass(heap, array);
+	uint32_t helper = klass ? hotspot_read(heap->jvm, klass, heap->fields.layout_helper) : 0;
+	if (helper >> tag_shift != tag_of_references)
+		return (struct heap_array){0};
+	return (struct heap_array){
+		array + heap_array_header_size(helper),
+		memory_integer(heap->memory, array + heap_array_length_offset(heap), 4),
+	};
+}
+
+uint64_t heap_element(const struct heap *heap, struct heap_array array, uint32_t index)
+{
+	uint64_t address = array.elements + (uint64_t)index * heap->layout.oop_size;
+	return index < array.length ? heap_reference_at(heap, address) : 0;
 }
 
 // All strings of a JVM have the same class of array, and that is never unloaded.
@@ -347,8 +405,7 @@ char *heap_string(struct heap *heap, uint64_t string)
 		of_chars || heap_integer(heap, string, "java/lang/String.coder", 1) ? 2 : 1;
 
 	// The length ends the header, whose size the array's class gives.
-	enum header_kind header = heap->layout.header;
-	uint64_t length_offset = header == HEADER_COMPACT ? 8 : header == HEADER_NARROW ? 12 : 16;
+	uint64_t length_offset = heap_array_length_offset(heap);
 	uint64_t helper = heap->string_array.layout_helper;
 	size_t size = memory_integer(heap->memory, array + length_offset, 4) << of_chars;
 	uint8_t bytes[2 * MAX_STRING_LENGTH];

@@ -41,6 +41,33 @@ uint64_t heap_klass(const struct heap *heap, uint64_t object);
 // for an object that is no instance of that class.
 uint64_t heap_reference(struct heap *heap, uint64_t object, const char *field);
 uint64_t heap_integer(struct heap *heap, uint64_t object, const char *field, size_t size);
+// The offset of a field in this object, or in the instances of this class; 0 if there is none. The
+// first remembers its answers.
+uint32_t heap_offset(struct heap *heap, uint64_t object, const char *field);
+uint32_t heap_field_offset(const struct heap *heap, uint64_t klass, const char *field);
+// The object that a field at this address refers to.
+uint64_t heap_reference_at(const struct heap *heap, uint64_t address);
+
+// A static field of a class from classes.h. Its offset is 0 if the class has no such field, and
+// stays the same as long as the class lives.
+struct static_field {
+	uint64_t klass;
+	uint32_t offset;
+};
+
+struct static_field heap_find_static(const struct heap *heap, uint64_t klass, const char *name);
+uint64_t heap_static_reference(const struct heap *heap, struct static_field field);
+
+// An array of references. Anything else has the length 0.
+struct heap_array {
+	uint64_t elements;
+	uint32_t length;
+};
+
+struct heap_array heap_array(const struct heap *heap, uint64_t array);
+uint64_t heap_element(const struct heap *heap, struct heap_array array, uint32_t index);
+// Where every array has its length.
+uint32_t heap_array_length_offset(const struct heap *heap);
 
 // A java.lang.String as UTF-8, cut at 1,024 characters. The caller frees it.
 char *heap_string(struct heap *heap, uint64_t string);

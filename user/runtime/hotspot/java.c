@@ -7,6 +7,7 @@
 #include "runtime/hotspot/frames.h"
 #include "runtime/hotspot/open.h"
 #include "runtime/hotspot/threads.h"
+#include "runtime/hotspot/virtual_layout.h"
 #include "runtime/hotspot/walk_config.h"
 
 #include <errno.h>
@@ -26,6 +27,7 @@ struct java {
 	struct map named; // by a hash of the raw frame: a stack of the frames that it stands for
 	struct heap *heap;
 	struct java_threads *threads;
+	struct virtual_layout virtual_layout;
 	struct memory_cache pages;
 	bool keeps_pages;
 };
@@ -109,6 +111,9 @@ struct error *java_configure(struct java *java, struct hotspot_config *config, b
 	*starting = !open_heap(java) || config->starting;
 	if (java->heap)
 		config->heap = *heap_layout(java->heap);
+	if (java->heap && !config->starting && !java->virtual_layout.klass)
+		java->virtual_layout = virtual_layout_read(java->heap);
+	config->virtual_threads = java->virtual_layout;
 	return NULL;
 }
 

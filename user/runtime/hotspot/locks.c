@@ -22,7 +22,7 @@ struct lock_wait lock_wait_read(struct heap *heap, uint64_t thread)
 					  lock_monitor_object(heap, monitor)};
 	if (memory_integer(memory, thread + layout->thread_state, 4) != JAVA_THREAD_BLOCKED)
 		return (struct lock_wait){JAVA_WAIT_UNKNOWN};
-	uint64_t blocker = heap_reference(heap, java_thread_object(heap, thread),
+	uint64_t blocker = heap_reference(heap, heap_root(heap, thread + layout->current_thread),
 					  "java/lang/Thread.parkBlocker");
 	return (struct lock_wait){blocker ? JAVA_WAIT_BLOCKER : JAVA_WAIT_IN_VM, 0, blocker};
 }
