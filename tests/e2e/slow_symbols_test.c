@@ -1,10 +1,11 @@
-// A debuginfod server that answers late must cost neither windows nor samples.
+// A debuginfod server or a JVM that gives names late must cost neither windows nor samples.
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "support/agent.h"
 #include "support/await.h"
 #include "support/folded.h"
+#include "support/jdk.h"
 #include "support/mock.h"
 #include "support/recorder.h"
 
@@ -106,4 +107,29 @@ Test(slow_symbols, a_recording_waits_for_them_at_its_end)
 	const char *folded = child_wait(&recorder).out;
 	cr_expect_gt(folded_sum(folded, "_start;*main;price;spin*"), 100, "%s", folded);
 	cr_expect_lt(folded_share(folded, "*[burn]*", "*"), 1, "%s", folded);
+}
+
+Test(slow_symbols, the_agent_goes_on_while_a_hung_jvm_is_asked_for_its_perf_map)
+{
+	require_root();
+	struct agent agent = agent_start("-e cpu --java perfmap");
+	// The agent must first see the JVM when that hangs already.
+	kill(agent.child.pid, SIGSTOP);
+	struct child jvm = sandbox_start(
+		"%s/bin/java -XX:+UseSerialGC -XX:-TieredCompilation -Xbatch -XX:+SafepointTimeout "
+		"-XX:SafepointTimeoutDelay=1000 -cp $EXAMPLES/java Unyielding",
+		jdk_default()->home);
+	child_await(&jvm, "ready");
+	child_await(&jvm, "Timeout detected");
+	kill(agent.child.pid, SIGCONT);
+	const char *is_asked =
+		format("test -e /proc/%d/root/tmp/.attach_pid$(awk '/NSpid/ { print $NF }' "
+		       "/proc/%d/status)",
+		       jvm.pid, jvm.pid);
+	AWAIT(run("%s", is_asked).status == 0, "the JVM was not asked");
+	agent_await_metric(&agent, "windows_written_total",
+			   agent_metric(&agent, "windows_written_total") + 5);
+	expect_lacks(read_text(agent.child.err_path), "cannot have pid");
+	child_stop(&jvm, SIGKILL);
+	agent_stop(&agent);
 }

@@ -67,7 +67,6 @@ static struct error *open_kernel_parts(struct capture *capture)
 		.context = capture,
 		.patience_ns = interactive_policy.file_patience_ns,
 		.deadline_ns = UINT64_MAX,
-
 	};
 	err = err ?: loader_start(&capture->loader, capture->epoll_fd);
 	err = err ?: programs_attach(capture->programs);
@@ -199,7 +198,7 @@ void capture_destroy(struct capture *capture)
 
 struct error *capture_start(struct capture *capture)
 {
-	processes_request_names(&capture->processes, false);
+	processes_request_names(&capture->processes, STAGE_START);
 	// A probe may need a function that only a downloaded file names.
 	capture->loader.waits_for_downloads = true;
 	struct error *err = follow_attach_events(&capture->follower);
@@ -246,7 +245,7 @@ static struct error *run_periodic_work(struct capture *capture)
 	    policy->scans_waits_early)
 		scan_open_waits_if_due(capture, now_ns);
 	if (capture->started)
-		processes_request_names(&capture->processes, false);
+		processes_request_names(&capture->processes, STAGE_RUNNING);
 	bool is_urgent = capture->dispatcher.unswept_ends >= MANY_ENDS;
 	if (now_ns > capture->swept_ns + (is_urgent ? NS_PER_S : policy->sweep_ns)) {
 		capture->dispatcher.unswept_ends = 0;

@@ -158,7 +158,7 @@ struct profile *window_close(struct windows *windows, bool last)
 	else
 		dispatch_all(windows->dispatcher);
 	if (last) {
-		processes_request_names(windows->processes, true);
+		processes_request_names(windows->processes, STAGE_END);
 		struct processes *processes = windows->processes;
 		processes->binaries.loader->waits_for_downloads =
 			processes->options->policy->waits_for_downloads;

@@ -59,6 +59,12 @@ struct thread_name_stamp {
 	uint64_t addresses[2], values[2];
 };
 
+enum recording_stage {
+	STAGE_START,
+	STAGE_RUNNING,
+	STAGE_END
+};
+
 // Only `create`, `destroy` and `name_frame` are required. Every `names` argument is the same
 // profile, until `forget_names` is called.
 struct runtime_type {
@@ -85,9 +91,11 @@ struct runtime_type {
 	// Returns a number that changes when an address that had a name gets another, as of the
 	// monotonic time `time_ns`. With UINT64_MAX it always reads the names again first.
 	uint64_t (*code_generation)(struct runtime *runtime, uint64_t time_ns);
-	// Asks the process to write names for the fallback, if the options say so, and returns
-	// whether it did. With `again` it asks even if it has asked before.
-	bool (*request_names)(struct runtime *runtime, bool again, struct profile *notes);
+	// Asks the process to write names for the fallback, if the options say so: once, and again
+	// at the end. It returns true when an answer has come. At the start and at the end it waits
+	// for that, and in between it never does.
+	bool (*request_names)(struct runtime *runtime, enum recording_stage stage,
+			      struct profile *notes);
 	// Of the fallback: warns about the cause when generated code stays without names. `advice`
 	// is what the process's other runtime gave as its `missing_names_advice`, or NULL.
 	void (*explain_missing_names)(struct runtime *runtime, const char *advice,

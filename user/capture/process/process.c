@@ -209,13 +209,13 @@ void processes_restart_notes(struct processes *all)
 	}
 }
 
-void processes_request_names(struct processes *all, bool again)
+void processes_request_names(struct processes *all, enum recording_stage stage)
 {
 	MAP_FOREACH(entry, &all->by_pid) {
 		struct process *process = entry->value.pointer;
 		struct runtime *runtime = process->runtime, *fallback = process->fallback;
 		if (!process->ended_ns && RUNTIME_HAS(runtime, request_names) &&
-		    runtime->type->request_names(runtime, again, all->notes) && fallback)
+		    runtime->type->request_names(runtime, stage, all->notes) && fallback)
 			fallback->type->code_generation(fallback, UINT64_MAX);
 	}
 }

@@ -68,7 +68,7 @@ void processes_update(struct processes *all, void (*on_change)(void *, struct pr
 // Frees what ended processes held, once their last samples must be in.
 void processes_sweep(struct processes *all, uint64_t now_ns);
 // Asks each runtime for the names of its code: see `request_names` in runtime/runtime.h.
-void processes_request_names(struct processes *all, bool again);
+void processes_request_names(struct processes *all, enum recording_stage stage);
 // Empties the notes for a new window, and gives them the properties of the processes that live.
 void processes_restart_notes(struct processes *all);
 // How many have not ended.

@@ -7,6 +7,7 @@
 #include "runtime/hotspot/attach.h"
 #include "runtime/hotspot/detect.h"
 #include "runtime/hotspot/locks.h"
+#include "runtime/hotspot/map_request.h"
 #include "runtime/hotspot/waits.h"
 
 #include <errno.h>
@@ -14,7 +15,6 @@
 
 // The address of a class that is unloaded can go to another.
 #define CLASS_NAME_LIFE_NS (100 * NS_PER_MS)
-#define ATTACH_TIMEOUT_NS (10 * NS_PER_S)
 
 struct hotspot_runtime {
 	struct runtime base;
@@ -22,7 +22,8 @@ struct hotspot_runtime {
 	enum java_mode mode;
 	struct java *java;
 	bool asked_for_map;
-	struct map classes; // by Klass address: a frame
+	struct map_request *map_request; // while the JVM has not answered
+	struct map classes;		 // by Klass address: a frame
 	uint64_t classes_since_ns;
 };
 
@@ -58,6 +59,9 @@ static struct runtime *create(const struct runtime_process *process)
 
 static void destroy(struct runtime *runtime)
 {
+	CLEANUP(error_destroy) struct error *err = NULL;
+	if (jvm_of(runtime)->map_request)
+		map_request_finish(&jvm_of(runtime)->map_request, true, &err);
 	java_destroy(jvm_of(runtime)->java);
 	map_clear(&jvm_of(runtime)->classes);
 	free(runtime);
@@ -98,30 +102,30 @@ static bool name_frame(struct runtime *runtime, const struct raw_frame *raw, str
 	return true;
 }
 
-static struct error *write_perf_map(pid_t pid)
+static void ask_for_map(struct hotspot_runtime *jvm, enum recording_stage stage,
+			struct profile *notes)
 {
-	CLEANUP(free) char *reply = NULL;
-	struct error *err = attach_jcmd(pid, "Compiler.perfmap", ATTACH_TIMEOUT_NS, &reply);
-	if (strstr(err ? err->message : reply, "Unknown diagnostic command")) {
-		error_destroy(err);
-		err = error_hint(error_create("that takes JDK 17 or later"),
-				 "leave out `--java perfmap`: Smolder reads older JVMs by itself");
-	}
-	return err ? error_wrap(err, "cannot have pid %d write its perf map", pid) : NULL;
-}
-
-static bool request_names(struct runtime *runtime, bool again, struct profile *notes)
-{
-	struct hotspot_runtime *jvm = jvm_of(runtime);
-	if (jvm->mode != JAVA_PERFMAP || (jvm->asked_for_map && !again))
-		return false;
 	struct error *err = attach_check(jvm->pid);
-	if (err && err->errnum == EAGAIN && !again) {
+	if (err && err->errnum == EAGAIN && stage != STAGE_END) {
 		error_destroy(err); // it is still starting
-		return false;
+		return;
 	}
 	jvm->asked_for_map = true;
-	profile_warn_of(notes, err ?: write_perf_map(jvm->pid));
+	profile_warn_of(notes, err ?: map_request_start(jvm->pid, &jvm->map_request));
+}
+
+static bool request_names(struct runtime *runtime, enum recording_stage stage,
+			  struct profile *notes)
+{
+	struct hotspot_runtime *jvm = jvm_of(runtime);
+	if (jvm->mode == JAVA_PERFMAP && !jvm->map_request &&
+	    (!jvm->asked_for_map || stage == STAGE_END))
+		ask_for_map(jvm, stage, notes);
+	struct error *err;
+	if (!jvm->map_request ||
+	    !map_request_finish(&jvm->map_request, stage != STAGE_RUNNING, &err))
+		return false;
+	profile_warn_of(notes, err);
 	return true;
 }
 
