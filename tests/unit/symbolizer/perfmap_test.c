@@ -118,3 +118,13 @@ Test(perfmap, refuses_another_users_file)
 	assert_ok(try_open(1, 1234, 0));
 	expect_error(try_open(1, 4321, 0), "another user");
 }
+
+Test(perfmap, counts_only_updates_that_rename_an_address)
+{
+	append("1000 10 Cart.total\n");
+	uint64_t before = perfmap_replacements(map);
+	append("1010 10 Cart.add\n1000 10 Cart.total\n");
+	cr_expect_eq(perfmap_replacements(map), before);
+	append("101f 10 Cart.clear\n");
+	cr_expect_gt(perfmap_replacements(map), before);
+}
