@@ -26,7 +26,14 @@ Test(crowded_start, eight_jvms_get_whole_stacks_with_names)
 	char *folded = run_ok("unshare -pfm --mount-proc --kill-child bash -eu %s", script);
 	cr_assert_gt(folded_sum(folded, "*Burn.serve*"), 0, "%.3000s", folded);
 	const char *log = read_text(temp_path("log"));
-	cr_expect_lt(folded_share(folded, "[broken*", "*"), 1, "%s", log);
-	cr_expect_lt(folded_share(folded, "*[unknown]*", "*"), 1, "%s", log);
+	// A JVM runs a few stubs before it has published what a walk needs. They take a fixed time,
+	// whose share depends on the machine's load, so they get a limit in milliseconds.
+	uint64_t early = folded_sum(folded, "*;[broken: starting]*");
+	cr_expect_lt(early, 8 * 10, "%s", log);
+	uint64_t unnamed = folded_sum(folded, "*[unknown]*") -
+			   folded_sum(folded, "*;[broken: starting]*[unknown]*");
+	uint64_t one_percent = folded_sum(folded, "*") / 100;
+	cr_expect_leq(folded_sum(folded, "*;[broken*") - early, one_percent, "%s", log);
+	cr_expect_leq(unnamed, one_percent, "%s", log);
 	cr_expect_eq(folded_sum(folded, "*[lost]*"), 0, "%s", log);
 }

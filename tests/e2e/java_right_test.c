@@ -251,9 +251,10 @@ Test(java_right, intrinsics_have_their_names)
 		     "byte[1 << 16]; System.out.println(\"ready\"); for (long end = "
 		     "System.nanoTime() + 60_000_000_000L; System.nanoTime() < end;) "
 		     "new java.util.zip.CRC32().update(bytes); } }");
-	struct child jvm = jdk_start(jdk_default(), "Copy.java");
+	struct child jvm = jdk_start(
+		jdk_default(), "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints Copy.java");
 	const char *folded = record_cpu(jvm.pid, "-t -i 1ms", 1);
-	// Whether CRC32.update lies between depends on how far the compilers have got.
-	cr_expect_gt(folded_sum(folded, "*;Copy.main;*updateBytesCRC32"), 100);
+	cr_expect_gt(folded_sum(folded, "*;Copy.main;*CRC32.update*;updateBytesCRC32"), 100, "%s",
+		     folded);
 	child_stop(&jvm, SIGKILL);
 }

@@ -15,15 +15,8 @@ until smolder query --store store -e wall -o collapsed 2>/dev/null | grep writeR
 done
 curl -sSf http://127.0.0.1:7117/metrics >metrics
 grep -q '^smolder_' metrics || fail "no metrics"
-
-# While a slow agent loads its first tables, copies of stacks can fill the ring, and the next
-# samples break. So judge the windows that start from now on.
-since=$((EPOCHSECONDS + 1)) deadline=$((SECONDS + 300))
-until smolder query --store http://127.0.0.1:7117 -e cpu --where process=burn --from "@$since" \
-	-f cpu.pb.gz 2>query.log && view cpu && awk '{ sum += $NF } END { exit sum < 200 }' stacks; do
-	((SECONDS < deadline)) || fail "too few samples of burn: $(cat query.log agent.log)"
-	sleep 4
-done
+smolder query --store http://127.0.0.1:7117 -e cpu --where process=burn -f cpu.pb.gz
+view cpu
 expect_share 99 '^_start;.*;main[; ]'
 
 kill $agent

@@ -4,13 +4,15 @@
 . tests/guest/check.sh
 
 start java -cp "$EXAMPLES/java" Handover 600
+start java -cp "$EXAMPLES/java" Burn 600
+burning_jvm=$pid
 start unshare --pid --fork --kill-child --mount-proc "$EXAMPLES/burn" 600
-# Until a process's tables are loaded, its samples wait in the ring as copies of the stack. On a
-# busy host, an emulated Smolder is slow enough that the usual ring overflows.
-SMOLDER_RING_SIZE=64m record host -e cpu,offcpu -F 49 -ag -- sh -c "sleep 3; $EXAMPLES/frames aligned 1"
+record host -e cpu,offcpu -F 99 -ag -- sh -c "sleep 3; $EXAMPLES/frames aligned 1"
 view host -e cpu
 expect_share 99 '^burn;_start;.*;main[; ]' '^burn;'
 expect_share 99 '^frames;_start;.*;main;run_aligned' run_aligned
+view host -e cpu --where "pid=$burning_jvm"
+expect_share 95 ';Burn\.main[; ]'
 view host -e offcpu --where thread=report-writer
 expect_share 99 ';java/lang/Thread\.run;.*;Handover\.writeReports[; ]'
 view host -e offcpu
