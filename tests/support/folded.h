@@ -1,4 +1,4 @@
-// Questions about `collapsed` output, answered without the product's own reader.
+// Sums the stacks of `collapsed` output, without the product's own reader.
 #pragma once
 
 #include <stdint.h>

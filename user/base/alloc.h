@@ -1,5 +1,5 @@
-// Allocation that ends the process when memory runs out, so it never returns NULL.
-// Check a size that comes from input against the input's length first.
+// Allocates memory, and ends the process when there is none, so no function here returns NULL.
+// Check a size that comes from input against the input's length first. Any thread may call these.
 #pragma once
 
 #include "base/attributes.h"

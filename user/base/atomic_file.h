@@ -1,6 +1,6 @@
-// Writing a file so that a reader sees the older one or the whole new one, never a part.
-// Under sudo it belongs to the user who called sudo. What cannot be replaced, such as a FIFO,
-// a device or /dev/stdout, is written in place.
+// Writes an output file so that a reader sees the older file or the whole new one, never a part.
+// Under sudo the file belongs to the user who called sudo, and what cannot be replaced, such as a
+// FIFO or /dev/stdout, is written in place. The commands use it, each file on one thread.
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,5 @@
-// Compiler attributes and the few expression macros that every module uses.
+// Defines the compiler attributes and the few expression macros that every module uses. It has no
+// state, so it is safe on any thread.
 #pragma once
 
 #define MUST_CHECK __attribute__((warn_unused_result))

@@ -1,5 +1,6 @@
-// Scope-bound ownership: `CLEANUP(thing_destroy) struct thing *thing = ...;` destroys the thing
-// when the variable goes out of scope, unless TAKE moved it out first.
+// Ties ownership to a scope, for all modules and threads. `CLEANUP(thing_destroy) struct thing
+// *thing = ...;` destroys the thing when the variable goes out of scope, unless TAKE moved it out
+// first.
 #pragma once
 
 #include <dirent.h>

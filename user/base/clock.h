@@ -1,4 +1,5 @@
-// Time, always in nanoseconds.
+// Reads the monotonic clock and the Unix clock, always in nanoseconds. Any module may call it, on
+// any thread.
 #pragma once
 
 #include <stdint.h>

@@ -1,5 +1,6 @@
-// Errors as values. What can fail returns `struct error *`: NULL, or an error that the caller owns.
-// A message starts in lower case and names the cause; the hint gives the remedy.
+// Represents errors as values: a function that can fail returns NULL, or a `struct error *` that
+// the caller owns and may hand to another thread. A message starts in lower case and names the
+// cause, and the hint gives the remedy.
 #pragma once
 
 #include "base/attributes.h"

@@ -1,4 +1,5 @@
-// Reading small files whole, those of /proc and /sys included.
+// Reads small files whole, including those of /proc and /sys. Any module may call it, on any
+// thread.
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,5 @@
-// The one hash function, XXH3. Its values are stable, so stores may keep them.
+// Provides the one hash function that all modules use, XXH3. Its values are stable, so stores may
+// keep them. Any thread may call it.
 #pragma once
 
 #include <stddef.h>

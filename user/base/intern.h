@@ -1,6 +1,7 @@
-// A set of byte strings, each with a dense id in order of arrival. Zero-initialised is empty.
-// Items never move, are aligned to 8 bytes and are followed by a NUL, so they can be C strings,
-// arrays or structs (without padding, which would be compared too).
+// Keeps a set of byte strings, each with a dense id in order of arrival; profiles and stores build
+// on it. Items never move, are aligned to 8 bytes and are followed by a NUL, so they can be C
+// strings, arrays or structs without padding. A zero-initialised set is empty, and one thread at a
+// time may use it.
 #pragma once
 
 #include "base/vec.h"

@@ -1,4 +1,5 @@
-// A hash map from any 64-bit key to a 64-bit value or a pointer. Zero-initialised is empty.
+// Provides a hash map from any 64-bit key to a 64-bit value or a pointer, for all modules. A
+// zero-initialised map is empty, and one thread at a time may use it.
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,5 @@
-// The signals that end an agent or a server.
+// Collects the signals that end an agent or a server. Their main thread calls it before it starts
+// any other.
 #pragma once
 
 #include <signal.h>

@@ -1,4 +1,4 @@
-// Questions about C strings.
+// Compares, matches and joins C strings. Any module may call it, on any thread.
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,5 @@
-// Quantities as people write and read them.
+// Parses and formats durations, sizes and counts as people write them. Options, reports and
+// messages use it, on any thread.
 #pragma once
 
 #include "base/error.h"

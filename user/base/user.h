@@ -1,4 +1,5 @@
-// The user on whose behalf Smolder acts when it runs as root.
+// Finds the user on whose behalf Smolder acts when it runs as root, and gives up root. Output
+// files, launched commands and the servers use it; user_become affects all threads.
 #pragma once
 
 #include "base/error.h"

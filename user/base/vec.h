@@ -1,4 +1,5 @@
-// A typed growable array. Zero-initialised is empty. Growing moves the items.
+// Provides a typed growable array, for all modules. A zero-initialised array is empty, growing it
+// moves the items, and one thread at a time may use it.
 #pragma once
 
 #include "base/cleanup.h"

@@ -1,5 +1,6 @@
-// The unwinder of bpf/unwind/, run in user space: on a thread that is asleep, on a stack that BPF
-// copied, or on a fixture.
+// Runs the unwinder of bpf/unwind/ in user space: on a thread that is asleep, on a stack that BPF
+// copied, or on a test's fixture. The capture and thread dumps call it, and each walker belongs to
+// one thread.
 #pragma once
 
 #include "base/cleanup.h"

@@ -1,8 +1,7 @@
-// For events that put uprobes into the targets' files. A uprobe is a breakpoint that the kernel
-// writes into one process's copy of the code, and takes out again when we let go or die.
-//
-// Only entries are probed. A return probe replaces a return address, which crashes a runtime as
-// soon as its collector walks that stack.
+// Puts uprobes into the targets' files, for the events that need them, on the capture thread. A
+// uprobe is a breakpoint that the kernel writes into one process's copy of the code, and takes out
+// again when Smolder detaches or dies. Only entries are probed, because a return probe replaces a
+// return address, which crashes a runtime as soon as its collector walks that stack.
 #pragma once
 
 #include "capture/events/trigger.h"

@@ -1,4 +1,5 @@
-// What recording needs from the kernel and from our privileges. Each failure comes with its remedy.
+// Checks that the kernel and Smolder's privileges allow recording, and gives the remedy for each
+// failure. The capture's set-up and `smolder doctor` call it. It keeps no state, so any thread may.
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,5 @@
-// Perf events that run on every CPU.
+// Opens a perf event on every CPU, and explains why the kernel refused one. The events and the side
+// band call it, on the capture thread.
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,5 @@
-// Which processes a TARGET means at the moment.
+// Finds the processes that a target selects at the moment, by pid, name or cgroup. follow.c calls
+// it, on the capture thread.
 #pragma once
 
 #include "base/map.h"
