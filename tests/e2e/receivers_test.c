@@ -35,7 +35,7 @@ static struct u64_vec numbers_of(struct reader message, uint32_t id)
 {
 	struct u64_vec numbers = {0};
 	PROTOBUF_FOREACH(field, &message)
-		if (field.id == id && !protobuf_append_numbers(&field, &numbers))
+		if (field.id == id && !protobuf_append_numbers(&field, SIZE_MAX, &numbers))
 			cr_assert_fail("malformed numbers");
 	return numbers;
 }

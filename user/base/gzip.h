@@ -1,4 +1,5 @@
-// gzip, in memory. format/import/input.h reads it as a stream.
+// Packs and unpacks gzip data in memory; format/import/input.h reads it as a stream instead. The
+// pprof writer, pushes and ingest call it, on any thread.
 #pragma once
 
 #include "base/error.h"

@@ -89,12 +89,13 @@ bool protobuf_next(struct reader *message, struct protobuf_field *field)
 	return !message->failed;
 }
 
-bool protobuf_append_numbers(const struct protobuf_field *field, struct u64_vec *numbers)
+bool protobuf_append_numbers(const struct protobuf_field *field, size_t max_count,
+			     struct u64_vec *numbers)
 {
-	if (!field->delimited)
+	if (!field->delimited && numbers->count < max_count)
 		VEC_PUSH(numbers, field->number);
 	struct reader packed = field->data;
-	while (reader_left(&packed))
+	while (reader_left(&packed) && numbers->count < max_count)
 		VEC_PUSH(numbers, reader_uleb(&packed));
 	return !packed.failed;
 }

@@ -1,4 +1,5 @@
-// The Protocol Buffers wire format. Callers know the schema.
+// Writes and reads the wire format of Protocol Buffers, and leaves the schema to its callers. The
+// pprof and OTLP formats and the push protocols use it. It keeps no state, so any thread may.
 #pragma once
 
 #include "base/reader.h"
@@ -39,8 +40,10 @@ bool protobuf_next(struct reader *message, struct protobuf_field *field);
 #define PROTOBUF_FOREACH(field, message) \
 	for (struct protobuf_field field; protobuf_next(message, &(field));)
 
-// Appends one occurrence of a repeated varint field, packed or not. False if it is malformed.
-bool protobuf_append_numbers(const struct protobuf_field *field, struct u64_vec *numbers);
+// Appends one occurrence of a repeated varint field, packed or not, until there are `max_count`
+// numbers. False if it is malformed.
+bool protobuf_append_numbers(const struct protobuf_field *field, size_t max_count,
+			     struct u64_vec *numbers);
 // For a message of numbers: sets numbers[ID] for each field whose ID is below `count`.
 // False if it is malformed.
 bool protobuf_read_numbers(struct reader message, uint64_t *numbers, size_t count);

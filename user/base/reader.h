@@ -1,5 +1,6 @@
-// The one bounds-checked reader for binary formats. A read past the end gives zeros and sets
-// `failed`, which sticks, so a parser may read a whole record and check once.
+// This is the one bounds-checked reader for binary formats, which every parser uses, on any thread.
+// A read past the end gives zeros and sets `failed`, which stays set, so a parser may read a whole
+// record and check once.
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,5 @@
-// The small text files that people write by hand: tokens, headers and the config file.
+// Reads the small text files that people write by hand, whatever editor saved them. The commands
+// call it for tokens, headers and the config file, and it works on any thread.
 #pragma once
 
 #include "base/error.h"

@@ -11,8 +11,9 @@
 
 // The first that takes the input wins. Any line that ends in a number could be a folded stack.
 static const struct importer *const importers[] = {
-	&jfr_importer,	       &perf_data_importer, &pprof_importer,  &thread_dump_importer,
-	&perf_script_importer, &bpftrace_importer,  &folded_importer,
+	&jfr_importer,	       &perf_data_importer,	   &pprof_importer,
+	&thread_dump_importer, &thread_dump_json_importer, &perf_script_importer,
+	&bpftrace_importer,    &folded_importer,
 };
 
 enum {
@@ -85,10 +86,14 @@ static struct error *read_input(struct import *import)
 		return error_create("%s, before the first whole sample", damage);
 	if (err)
 		return TAKE(err);
-	if (!import->sample_count)
-		return error_create("it looks like %s, but %s", importer->description,
-				    import->cut ? "is cut off before the first whole sample"
-						: "holds no samples");
+	if (!import->sample_count) {
+		struct error *empty =
+			error_create("it looks like %s, but %s", importer->description,
+				     import->cut ? "is cut off before the first whole sample"
+						 : "holds no samples");
+		// An error shows no warnings, and this one may say what the input holds instead.
+		return import->unread ? error_hint(empty, "%s", import->unread) : empty;
+	}
 	if (damage)
 		profile_warn(import->profile, "%s: %s; what was whole before that was read",
 			     import->name, damage);
@@ -112,6 +117,8 @@ static struct error *import_input(const char *name, const char *path, struct inp
 {
 	static const struct import_options defaults;
 	struct import import = {name, path, input, options ? options : &defaults, profile};
+	import.earlier_memory = profile_memory(profile);
+	import_watch_memory(&import);
 	struct error *err = read_input(&import);
 	input_destroy(input);
 	return err ? error_wrap(err, "cannot read %s", name) : NULL;

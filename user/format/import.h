@@ -1,4 +1,6 @@
-// Reading profiles in any format that Smolder knows, chosen by content, plain or gzipped.
+// Reads profiles in any format that Smolder knows, which it tells by their content, plain or
+// gzipped. The convert and diff commands and the recorder for Flight Recorder call it. Any thread
+// may, as long as no other uses the same profile.
 #pragma once
 
 #include "base/error.h"
@@ -15,6 +17,9 @@ struct import_options {
 	// What import_select_events will be given, or NULL. A reader may drop the samples of
 	// others.
 	const char *wanted_events;
+	// Smolder chose the settings of this JFR recording, so its depth was that of -j, and no
+	// warning is due about what else it holds.
+	bool is_own_recording;
 	// Refuse (EFBIG) more bytes than this, packed or unpacked.
 	uint64_t max_size;
 };
@@ -29,6 +34,9 @@ MUST_CHECK struct error *import_file(const char *path, const struct import_optio
 MUST_CHECK struct error *import_memory(const char *name, const void *data, size_t size,
 				       const struct import_options *options,
 				       struct profile *profile);
+
+// The memory that reading an input may take, by the size of the input as it is stored.
+uint64_t import_memory_limit(uint64_t stored_size);
 
 // Keeps only the events in this comma-separated list, in its order. A name that the profile lacks
 // is an error that lists those it has.

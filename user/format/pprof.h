@@ -1,5 +1,6 @@
-// pprof in memory. With Smolder's additions (docs/formats.md) it holds all of a profile, so it is
-// also the format between agents and servers.
+// Encodes and decodes pprof in memory. With Smolder's additions (docs/formats.md) it holds all of a
+// profile, so pushes, ingest and the stores use it too. Any thread may call it on a profile of its
+// own.
 #pragma once
 
 #include "base/error.h"
@@ -28,8 +29,11 @@ void pprof_encode_plain(const struct profile *profile, const struct pprof_types 
 			struct byte_vec *out);
 
 // Adds a pprof message, gzipped or not, to `profile` at its resolution. It is for untrusted data:
-// more than `max_size` bytes unpacked is an error (EFBIG), time and memory stay in proportion to
-// the size, and a message that is cut off is an error too. One without samples is not.
-// After an error the profile may hold a part of the message.
+// more than `max_size` bytes unpacked is an error (EFBIG), and so is more memory than
+// import_memory_limit allows. A message that is cut off is an error too. One without samples is
+// not. After an error the profile may hold a part of the message.
 MUST_CHECK struct error *pprof_decode(const void *data, size_t size, uint64_t max_size,
 				      struct profile *profile);
+// The same with the caller's limit on the memory that the profile grows by, and the index takes.
+MUST_CHECK struct error *pprof_decode_within(const void *data, size_t size, uint64_t max_size,
+					     uint64_t max_memory, struct profile *profile);

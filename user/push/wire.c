@@ -2,6 +2,7 @@
 
 #include "base/gzip.h"
 #include "base/protobuf.h"
+#include "format/import.h"
 #include "format/pprof.h"
 
 #include <errno.h>
@@ -34,7 +35,8 @@ void wire_encode(const struct window *windows, size_t count, struct byte_vec *ou
 	gzip_compress(body.items, body.count, out);
 }
 
-static struct error *decode_window(struct reader message, struct window *window)
+static struct error *decode_window(struct reader message, uint64_t max_memory,
+				   struct window *window)
 {
 	struct reader pprof = reader_over(NULL, 0);
 	PROTOBUF_FOREACH(field, &message) {
@@ -50,7 +52,7 @@ static struct error *decode_window(struct reader message, struct window *window)
 	if (!window->id.origin || !window->id.sequence || window->id.sequence > INT64_MAX)
 		return error_create("a window has no valid id");
 	size_t size = reader_left(&pprof);
-	struct error *err = pprof_decode(pprof.at, size, size, window->profile);
+	struct error *err = pprof_decode_within(pprof.at, size, size, max_memory, window->profile);
 	if (!err && !window->profile->start_ns)
 		return error_create("a window has no time");
 	return err;
@@ -69,7 +71,8 @@ static struct error *check_version(struct reader body)
 	return error_hint(err, "upgrade the servers before the agents");
 }
 
-static struct error *decode_body(struct reader body, struct window_vec *windows)
+static struct error *decode_body(struct reader body, uint64_t memory_left,
+				 struct window_vec *windows)
 {
 	PROTOBUF_FOREACH(field, &body) {
 		if (field.id != BODY_WINDOW)
@@ -78,9 +81,11 @@ static struct error *decode_body(struct reader body, struct window_vec *windows)
 			return error_errno(EFBIG, "it holds more than %d windows",
 					   WIRE_MAX_WINDOWS);
 		VEC_PUSH(windows, {.profile = profile_create(RESOLUTION_NONE)});
-		struct error *err = decode_window(field.data, &windows->items[windows->count - 1]);
+		struct window *window = &windows->items[windows->count - 1];
+		struct error *err = decode_window(field.data, memory_left, window);
 		if (err)
 			return err;
+		memory_left -= MIN(profile_memory(window->profile), memory_left);
 	}
 	return NULL;
 }
@@ -90,8 +95,9 @@ struct error *wire_decode(const void *body, size_t size, struct window_vec *wind
 	CLEANUP(vec_free) struct byte_vec plain = {0};
 	struct error *err = gzip_decompress(body, size, WIRE_MAX_UNPACKED_BYTES, &plain);
 	struct reader message = reader_over(plain.items, plain.count);
+	uint64_t max_memory = MIN(import_memory_limit(size), WIRE_MAX_DECODED_BYTES);
 	if (!err)
-		err = check_version(message) ?: decode_body(message, windows);
+		err = check_version(message) ?: decode_body(message, max_memory, windows);
 	if (!err)
 		return NULL;
 	err->usage = err->errnum != EFBIG && err->errnum != EPROTONOSUPPORT;

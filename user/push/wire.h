@@ -9,6 +9,8 @@
 #define WIRE_MAX_WINDOWS 32
 #define WIRE_MAX_BODY_BYTES (16 << 20)
 #define WIRE_MAX_UNPACKED_BYTES (64 << 20)
+// The memory that the windows of one body may take together.
+#define WIRE_MAX_DECODED_BYTES (256 << 20)
 
 // Appends to `out`.
 void wire_encode(const struct window *windows, size_t count, struct byte_vec *out);

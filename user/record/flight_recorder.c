@@ -172,7 +172,8 @@ static struct error *add_recording(struct profile *profile, const struct recorde
 	struct error *err = flight_finish(jvm->flight, &data, &size);
 	if (err)
 		return err;
-	err = import_memory("its recording", data, size, NULL, one);
+	err = import_memory("its recording", data, size,
+			    &(struct import_options){.is_own_recording = true}, one);
 	if (err && !one->samples.count && one->end_ns) {
 		error_destroy(err);
 		return error_hint(

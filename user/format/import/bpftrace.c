@@ -1,4 +1,4 @@
-// The maps that bpftrace prints, keyed by stacks, leaf first, and by other values:
+// Reads the maps that bpftrace prints, keyed by stacks, leaf first, and by other values:
 //
 //     @name[
 //         leaf+12
@@ -12,6 +12,7 @@ struct maps {
 	struct tally tally;
 	// The entry being read.
 	bool open;
+	uint64_t line;
 	uint32_t name;
 	struct u32_vec keys, frames;
 };
@@ -47,7 +48,8 @@ static bool take_closing(struct span *line, long double *count)
 	if (!bracket)
 		return false;
 	struct span value = span_between(bracket + 1, span_end(*line));
-	if (!span_take_prefix(&value, ":"))
+	// A C++ name may have "]::" in it, as in name[abi:cxx11]::method.
+	if (!span_take_prefix(&value, ":") || span_starts_with(value, ":"))
 		return false;
 	if (!span_to_count(span_trim(value), count))
 		*count = -1;
@@ -64,7 +66,7 @@ static bool has_line(struct span line, UNUSED struct span next)
 static void add_keys(struct maps *maps, struct span text)
 {
 	struct profile *profile = maps->import->profile;
-	while (text.length) {
+	while (text.length && maps->keys.count <= IMPORT_MAX_DEPTH) {
 		struct span key = span_trim(span_take_until(&text, ','));
 		struct frame frame = {.name = profile_add_bytes(profile, key.at, key.length),
 				      .kind = FRAME_MARKER};
@@ -110,7 +112,8 @@ static struct error *add_entry(struct maps *maps, long double count)
 	VEC_APPEND(&maps->keys, maps->frames.items, maps->frames.count);
 	if (!maps->keys.count)
 		VEC_PUSH(&maps->keys, profile_add_marker(import->profile, MARKER_UNKNOWN));
-	struct event event = {maps->name ? profile_string(import->profile, maps->name) : "samples"};
+	struct event event = {maps->name ? profile_string(import->profile, maps->name)
+					 : event_descriptor(EVENT_SAMPLES)->name};
 	uint32_t index, stack;
 	struct error *err = import_add_event(import, &event, &index);
 	if (!err)
@@ -126,6 +129,9 @@ static struct error *read_line(struct maps *maps, struct span line)
 	struct span name;
 	bool opens = take_opening(&line, &name);
 	if (opens) {
+		if (maps->open) // the entry before it lost its end
+			import_skip_line(import, maps->line);
+		maps->line = input_line_number(import->input);
 		maps->open = true;
 		maps->name = profile_add_bytes(import->profile, name.at, name.length);
 		maps->keys.count = maps->frames.count = 0;
@@ -146,6 +152,7 @@ static struct error *read_line(struct maps *maps, struct span line)
 static struct error *read_maps(struct import *import)
 {
 	CLEANUP(maps) struct maps maps = {.import = import};
+	import_count_table(import, &maps.tally.places);
 	for (struct span line; input_line(import->input, &line);) {
 		struct error *err = line.length ? read_line(&maps, span_trim(line)) : NULL;
 		if (err)

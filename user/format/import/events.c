@@ -18,7 +18,7 @@ struct event event_from_perf(struct profile *profile, struct span name)
 	}
 	bool clock = span_equals(base, "cpu-clock") || span_equals(base, "task-clock");
 	if (span_equals(base, "cpu-clock"))
-		base = span_of("cpu");
+		base = span_of(event_descriptor(EVENT_CPU)->name);
 	// The other modifiers do not change what is counted.
 	bool user = span_find(modifiers, "u"), kernel = span_find(modifiers, "k");
 	const char *mode = user == kernel ? "" : user ? ":u" : ":k";

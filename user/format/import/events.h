@@ -1,4 +1,5 @@
-// The names of imported events.
+// Gives perf's events the names that Smolder has for them. The readers of `perf script` text and of
+// JFR call it, on the thread that runs the import.
 #pragma once
 
 #include "format/import/span.h"

@@ -1,4 +1,5 @@
-// Folded stacks: "root;caller;leaf 12", as FlameGraph, bcc and async-profiler write them.
+// Reads folded stacks such as "root;caller;leaf 12", as FlameGraph, bcc and async-profiler write
+// them.
 #include "base/hash.h"
 #include "format/import/names.h"
 #include "format/import/tally.h"
@@ -6,7 +7,7 @@
 #include <inttypes.h>
 
 // A line at the top such as "Load test 3": a title, or a stack of one frame.
-struct doubt {
+struct ambiguous_line {
 	uint32_t frame;
 	uint64_t line;
 	long double count;
@@ -19,7 +20,7 @@ struct folded {
 	struct map roots;
 	struct u32_vec frames;
 	struct tally tally;
-	VEC(struct doubt) doubts;
+	VEC(struct ambiguous_line) ambiguous_lines;
 	uint64_t lines, lines_with_two_counts;
 };
 
@@ -28,7 +29,7 @@ static void cleanup_folded(struct folded *folded)
 	map_clear(&folded->known_frames);
 	map_clear(&folded->roots);
 	VEC_FREE(&folded->frames);
-	VEC_FREE(&folded->doubts);
+	VEC_FREE(&folded->ambiguous_lines);
 	tally_clear(&folded->tally);
 }
 
@@ -109,7 +110,8 @@ static struct error *read_line(struct folded *folded, struct span line)
 		return NULL;
 	}
 	if (!folded->lines && could_be_prose(line)) {
-		VEC_PUSH(&folded->doubts, {find_frame(folded, line), number, count});
+		VEC_PUSH(&folded->ambiguous_lines, {find_frame(folded, line), number, count});
+		import->other_memory += sizeof(struct ambiguous_line);
 		return NULL;
 	}
 	struct span rest = line;
@@ -118,30 +120,33 @@ static struct error *read_line(struct folded *folded, struct span line)
 	return add_stack(folded, line, count);
 }
 
-// A doubtful line is a stack if other stacks start with its frame.
-static void settle_doubts(struct folded *folded)
+// An ambiguous line is a stack if other stacks start with its frame.
+static void resolve_ambiguous_lines(struct folded *folded)
 {
 	struct import *import = folded->import;
-	VEC_FOREACH(doubt, &folded->doubts) {
-		if (map_find(&folded->roots, doubt->frame))
+	VEC_FOREACH(ambiguous, &folded->ambiguous_lines) {
+		if (map_find(&folded->roots, ambiguous->frame))
 			tally_add(&folded->tally, folded->event,
-				  profile_add_stack(import->profile, &doubt->frame, 1),
-				  doubt->count);
+				  profile_add_stack(import->profile, &ambiguous->frame, 1),
+				  ambiguous->count);
 		else
-			import_skip_line(import, doubt->line);
+			import_skip_line(import, ambiguous->line);
 	}
 }
 
 static struct error *read_folded(struct import *import)
 {
 	CLEANUP(folded) struct folded folded = {.import = import};
-	struct error *err =
-		import_add_event(import, &(struct event){.name = "samples"}, &folded.event);
+	import_count_table(import, &folded.known_frames);
+	import_count_table(import, &folded.roots);
+	import_count_table(import, &folded.tally.places);
+	struct event event = event_from_descriptor(event_descriptor(EVENT_SAMPLES));
+	struct error *err = import_add_event(import, &event, &folded.event);
 	for (struct span line; !err && input_line(import->input, &line);)
 		err = read_line(&folded, span_trim(line));
 	if (err)
 		return err;
-	settle_doubts(&folded);
+	resolve_ambiguous_lines(&folded);
 	if (folded.lines > 1 && folded.lines_with_two_counts == folded.lines)
 		profile_warn(
 			import->profile,

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 static void count_sample(struct import *import, uint64_t time_ns)
@@ -36,6 +37,49 @@ struct error *import_check_depth(const struct import *import, size_t depth)
 					 count_format(IMPORT_MAX_DEPTH).text);
 	uint64_t line = input_line_number(import->input);
 	return line ? error_wrap(err, "line %" PRIu64, line) : err;
+}
+
+uint64_t import_memory_limit(uint64_t stored_size)
+{
+	return MIN(IMPORT_FREE_MEMORY + IMPORT_MEMORY_PER_BYTE * stored_size, IMPORT_MAX_MEMORY);
+}
+
+void import_count_table(struct import *import, const struct map *table)
+{
+	size_t count = 0;
+	while (import->tables[count])
+		if (++count == ARRAY_SIZE(import->tables))
+			abort();
+	import->tables[count] = table;
+}
+
+struct error *import_check_memory(const struct import *import, uint64_t wanted)
+{
+	uint64_t held = profile_memory(import->profile) + import->other_memory + wanted;
+	for (size_t i = 0; i < ARRAY_SIZE(import->tables) && import->tables[i]; i++)
+		held += import->tables[i]->capacity * IMPORT_SLOT_MEMORY;
+	uint64_t limit =
+		import->max_memory ?: import_memory_limit(input_source_size(import->input));
+	if (held <= import->earlier_memory + limit)
+		return NULL;
+	struct error *err = error_errno(EFBIG, "it needs more than the limit of %s of memory",
+					size_format(limit).text);
+	if (import->max_memory)
+		return err;
+	return error_hint(err, limit < IMPORT_MAX_MEMORY
+				       ? "the limit grows with the size of the file; if it is a "
+					 "real profile, pipe it in through zcat"
+				       : "split it, or record for a shorter time");
+}
+
+static struct error *check_memory(void *import)
+{
+	return import_check_memory(import, 0);
+}
+
+void import_watch_memory(struct import *import)
+{
+	input_set_check(import->input, check_memory, import);
 }
 
 struct error *import_add_stack(struct import *import, const struct u32_vec *frames, uint32_t *ret)

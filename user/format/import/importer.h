@@ -1,6 +1,9 @@
-// What the readers of all formats share. Each defines a `struct importer`, and a row in import.c.
+// Holds what the readers of all formats share: the state of one import, its limits, and the ways to
+// add samples and warnings. Each reader defines a `struct importer` and has a row in import.c. All
+// of it runs on the thread that runs the import.
 #pragma once
 
+#include "base/map.h"
 #include "format/import.h"
 #include "format/import/input.h"
 #include "profile/model/state.h"
@@ -9,6 +12,14 @@
 #define IMPORT_MAX_EVENTS 1024
 // For what must be in memory at once: a pprof file, a JFR chunk.
 #define IMPORT_MAX_BLOCK_SIZE (2ULL << 30)
+// What one input adds to the profile may take, with its reader's tables, this much memory to start
+// with, so many more bytes for each of its own as it is stored, and never more than the maximum.
+#define IMPORT_FREE_MEMORY (64ULL << 20)
+#define IMPORT_MEMORY_PER_BYTE 1000
+#define IMPORT_MAX_MEMORY (4ULL << 30)
+
+// What a slot of a table counts as, with the old table during growth or an array beside it.
+#define IMPORT_SLOT_MEMORY 32
 
 // The reading of one input.
 struct import {
@@ -19,7 +30,14 @@ struct import {
 	struct profile *profile;
 	uint64_t sample_count;
 	uint64_t skipped_lines, first_skipped_line;
-	bool cut; // and a warning says so
+	bool cut;	    // and a warning says so
+	const char *unread; // a sentence on what was not read, which the profile owns; or NULL
+
+	// These serve import_check_memory.
+	uint64_t max_memory;	     // a limit in place of the usual one, or 0
+	uint64_t earlier_memory;     // what the profile held before this input
+	uint64_t other_memory;	     // what the reader holds beside its tables
+	const struct map *tables[8]; // the reader's, up to a NULL
 };
 
 struct importer {
@@ -32,7 +50,7 @@ struct importer {
 };
 
 extern const struct importer bpftrace_importer, folded_importer, jfr_importer, perf_data_importer,
-	perf_script_importer, pprof_importer, thread_dump_importer;
+	perf_script_importer, pprof_importer, thread_dump_importer, thread_dump_json_importer;
 
 // Adds the sample, and widens the profile's window to its time.
 void import_add_sample(struct import *import, struct sample sample);
@@ -45,6 +63,13 @@ MUST_CHECK struct error *import_add_event(struct import *import, const struct ev
 					  uint32_t *ret);
 // An error if a stack that is being read has grown beyond the limit.
 MUST_CHECK struct error *import_check_depth(const struct import *import, size_t depth);
+// Counts a table of the reader towards the limit on memory. It must last until the reader returns.
+void import_count_table(struct import *import, const struct map *table);
+// An error (EFBIG) if the import holds more than its limit, or would with `wanted` more bytes. The
+// input calls it as it reads, so only a reader that holds a whole block has to call it too.
+MUST_CHECK struct error *import_check_memory(const struct import *import, uint64_t wanted);
+// Makes the import's input do so.
+void import_watch_memory(struct import *import);
 void import_reverse_frames(struct u32_vec *frames);
 // The set `labels` with one more label.
 uint32_t import_set_label(struct import *import, uint32_t labels, const char *key,

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -37,6 +38,8 @@ struct input {
 	bool line_was_open;
 	struct error *err;
 	char *damage;
+	struct error *(*check)(void *context);
+	void *check_context;
 };
 
 static struct span buffered(const struct layer *layer)
@@ -75,6 +78,9 @@ static struct span fill(struct input *input, struct layer *layer, size_t size)
 		if (layer->pulled > input->max_size)
 			fail(input, error_errno(EFBIG, "it holds more than %s",
 						size_format(input->max_size).text));
+		struct error *err = input->check ? input->check(input->check_context) : NULL;
+		if (err)
+			fail(input, err);
 		layer->ended |= !got || input->err;
 	}
 	return buffered(layer);
@@ -189,6 +195,39 @@ struct span input_peek(struct input *input, size_t size)
 	struct span data = fill(input, input->top, size);
 	data.length = input->err ? 0 : MIN(data.length, size);
 	return data;
+}
+
+// Whether more than `size` bytes are left, as far as that is known without reading them.
+static bool is_known_to_exceed(const struct input *input, uint64_t size)
+{
+	const struct layer *source = input->layers;
+	if (input->top != source)
+		return false;
+	if (source->pull == pull_memory)
+		return input->memory.length - consumed(source) > size;
+	struct stat status;
+	off_t position = lseek(input->fd, 0, SEEK_CUR);
+	return position >= 0 && fstat(input->fd, &status) == 0 && status.st_size > position &&
+	       status.st_size - position + buffered(source).length > size;
+}
+
+bool input_peek_rest(struct input *input, size_t max_size, struct span *ret)
+{
+	if (is_known_to_exceed(input, max_size))
+		return false;
+	*ret = input_peek(input, max_size + 1);
+	return ret->length <= max_size;
+}
+
+void input_set_check(struct input *input, struct error *(*check)(void *context), void *context)
+{
+	input->check = check;
+	input->check_context = context;
+}
+
+uint64_t input_source_size(const struct input *input)
+{
+	return input->layers[0].pulled;
 }
 
 void input_skip(struct input *input, size_t size)

@@ -1,5 +1,6 @@
-// A stream of bytes or lines from a descriptor or from memory. It undoes gzip and turns UTF-16
-// into UTF-8 on the way, and holds no more than its reader asks to see at once.
+// Gives a stream of bytes or lines from a descriptor or from memory. It undoes gzip and turns
+// UTF-16 into UTF-8 on the way, and holds no more than its caller asks to see at once. The readers
+// call it, on the thread that runs the import.
 #pragma once
 
 #include "base/error.h"
@@ -23,11 +24,20 @@ DEFINE_CLEANUP(input_destroy, struct input *)
 // The next `size` bytes, or fewer at the end, without consuming them. This and input_line
 // invalidate the spans that earlier calls gave.
 struct span input_peek(struct input *input, size_t size);
+// The same for all that is left. False if that is more than `max_size`, which for a plain file is
+// found out without reading it.
+bool input_peek_rest(struct input *input, size_t max_size, struct span *ret);
 // Consumes bytes that input_peek has shown.
 void input_skip(struct input *input, size_t size);
 // The next line, without a byte-order mark, its end and trailing blanks. False at the end.
 bool input_line(struct input *input, struct span *ret);
 
+// Has `check` called whenever more of the input was read, which is every 128 KiB at least. Its
+// error becomes the input's failure.
+void input_set_check(struct input *input, struct error *(*check)(void *context), void *context);
+
+// How many bytes were read from the descriptor or the memory, before any decoding.
+uint64_t input_source_size(const struct input *input);
 // How many bytes and lines were consumed.
 uint64_t input_offset(const struct input *input);
 uint64_t input_line_number(const struct input *input);

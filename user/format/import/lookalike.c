@@ -35,7 +35,6 @@ static const struct lookalike by_magic[] = {
 static const struct lookalike by_content[] = {
 	{"speedscope.app", "a speedscope file", SAVE},
 	{"Hottest methods", "Smolder's text summary", SAVE},
-	{"\"threadDump\"", "a thread dump in JSON", "take it with `jcmd PID Thread.print`"},
 	{"jdk.ExecutionSample", "the output of `jfr print`", "give the .jfr file itself"},
 	{"# Overhead", "the output of `perf report`",
 	 "give perf.data, or what `perf script` prints"},
@@ -55,6 +54,43 @@ static struct error *looks_like(const char *what, const char *hint)
 			  "%s", hint);
 }
 
+static bool is_count_char(char c)
+{
+	return char_is_digit(c) || char_is_blank(c) || c == ':' || c == '[' || c == ']';
+}
+
+// Before protocol buffers, pprof read text with a title and lines such as "120 3 @ 0x4a 0x4b".
+static bool is_legacy_pprof_line(struct span line)
+{
+	static const char *const titles[] = {
+		"heap profile: ", "goroutine profile: ", "threadcreate profile: ",
+		"--- contention", "--- mutex:",		 "--- heapz",
+		"--- threadz",	  "--- growthz",	 "heap_v2/",
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
+		if (span_starts_with(line, titles[i]))
+			return true;
+	return span_take_while(&line, is_count_char).length && span_starts_with(line, "@ 0x");
+}
+
+// pprof's text has lines that end in numbers, which would pass for perf's headers or for stacks.
+static struct error *find_pprof_text(struct span head)
+{
+	span_take_prefix(&head, "\xef\xbb\xbf");
+	for (int i = 0; i < 20 && head.length; i++) {
+		struct span line = span_trim(span_take_until(&head, '\n'));
+		if (is_legacy_pprof_line(line))
+			return looks_like(
+				"pprof's legacy text format",
+				"convert it first: go tool pprof -proto PROGRAM FILE >out.pb.gz");
+		if (span_starts_with(line, "PeriodType: ") ||
+		    span_starts_with(line, "Showing nodes accounting for ") ||
+		    span_starts_with(line, "-----------+---"))
+			return looks_like("a report that pprof printed", "give the profile itself");
+	}
+	return NULL;
+}
+
 struct error *lookalike_by_magic(struct span head)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(by_magic); i++)
@@ -62,7 +98,7 @@ struct error *lookalike_by_magic(struct span head)
 			return looks_like(by_magic[i].what, by_magic[i].hint);
 	if (head.length > 262 && memcmp(head.at + 257, "ustar", 5) == 0)
 		return looks_like("a tar archive", "unpack it first");
-	return NULL;
+	return lookalike_is_binary(head) ? NULL : find_pprof_text(head);
 }
 
 bool lookalike_is_binary(struct span head)

@@ -129,6 +129,63 @@ struct frame frame_from_method(struct profile *profile, struct span class_name, 
 	return (struct frame){.name = profile_add_string(profile, name), .kind = kind};
 }
 
+// perf demangles a Java name to "pkg.Class.method(int, long)". It leaves out the return type, and
+// the dot before <init> and <clinit>.
+static bool parse_demangled(struct profile *profile, struct span text, struct frame *ret)
+{
+	struct span parameters = text, class_name = span_take_until(&parameters, '(');
+	struct span method = span_take_last_while(&class_name, is_identifier_char);
+	if (!method.length && span_find(class_name, "<")) {
+		method = span_between(span_find_last(class_name, '<'), span_end(class_name));
+		class_name.length -= method.length;
+	}
+	bool dotted = span_take_suffix(&class_name, ".");
+	struct span rest = class_name;
+	if (!span_ends_with(parameters, ")") || !span_take_while(&rest, is_class_char).length ||
+	    rest.length || !method.length || (!dotted && *method.at != '<'))
+		return false;
+
+	// As a declaration, it gets the same descriptor as from the JDK's own perf map.
+	CLEANUP(free)
+	char *declaration = xasprintf("void %.*s.%.*s(%.*s", SPAN_ARGUMENTS(class_name),
+				      SPAN_ARGUMENTS(method), SPAN_ARGUMENTS(parameters));
+	CLEANUP(vec_free) struct u32_vec frames = {0};
+	spelling_add_jit_frames(profile, declaration, &frames);
+	*ret = *profile_frame(profile, frames.items[0]);
+	struct span signature = span_of(profile_string(profile, ret->signature));
+	if (frames.count != 1 || !span_take_suffix(&signature, "V"))
+		return false;
+	if (*method.at != '<') // only a constructor is known to return nothing
+		ret->signature = profile_add_bytes(profile, signature.at, signature.length);
+	return true;
+}
+
+// With --no-demangle, the name is "Lpkg/Class;method(IJ)V".
+static bool parse_mangled(struct profile *profile, struct span text, struct frame *ret)
+{
+	if (!span_take_prefix(&text, "L"))
+		return false;
+	struct span class_name = span_take_while(&text, is_class_char);
+	if (!span_take_prefix(&text, ";"))
+		return false;
+	struct span method = span_take_while(&text, is_method_char);
+	if (!method.length || !span_starts_with(text, "("))
+		return false;
+	*ret = frame_from_method(profile, class_name, method, FRAME_JAVA);
+	ret->signature = profile_add_bytes(profile, text.at, text.length);
+	return true;
+}
+
+void frames_add_jit(struct profile *profile, const char *name, struct u32_vec *frames)
+{
+	struct frame frame;
+	if (parse_demangled(profile, span_of(name), &frame) ||
+	    parse_mangled(profile, span_of(name), &frame))
+		VEC_PUSH(frames, profile_add_frame(profile, &frame));
+	else
+		spelling_add_jit_frames(profile, name, frames);
+}
+
 struct frame frame_from_library(struct profile *profile, struct span library)
 {
 	const char *layout = span_starts_with(library, "[") ? "%.*s" : "[%.*s]";

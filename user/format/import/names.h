@@ -1,4 +1,5 @@
-// Frames from formats that give only a name: its kind is told from its look.
+// Makes frames for formats that give only a name, and tells the kind of a frame from how its name
+// looks. The readers call it, on the thread that runs the import.
 #pragma once
 
 #include "format/import/span.h"
@@ -14,6 +15,10 @@ void frame_split_parameters(struct profile *profile, struct frame *frame);
 // A Java method, whose class may have dots or slashes.
 struct frame frame_from_method(struct profile *profile, struct span class_name, struct span method,
 			       enum frame_kind kind);
+
+// Appends the frames, root first, for perf's name of JIT code. That is a name from a perf map, or
+// one that `perf inject --jit` recorded, demangled or not.
+void frames_add_jit(struct profile *profile, const char *name, struct u32_vec *frames);
 
 // For an address without a symbol: [libfoo.so], or [unknown] if the library is empty.
 struct frame frame_from_library(struct profile *profile, struct span library);

@@ -1,4 +1,4 @@
-// perf.data, which only perf can name: it is piped through `perf script`.
+// Reads perf.data by piping it through `perf script`, because only perf can name its addresses.
 #include "base/alloc.h"
 #include "format/import/importer.h"
 
@@ -39,9 +39,10 @@ static struct error *read_output(struct import *import, int fd)
 	CLEANUP(input_destroy) struct input *text = input_create_from_fd(fd, UINT64_MAX);
 	struct input *file = import->input;
 	import->input = text;
+	import_watch_memory(import);
 	struct error *err = perf_script_importer.read(import);
 	import->input = file;
-	return err ? err : input_take_error(text);
+	return err ?: input_take_error(text);
 }
 
 // What perf said, on one line. The caller frees it.

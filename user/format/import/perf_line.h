@@ -1,4 +1,5 @@
-// The two kinds of line in `perf script` text. The spans point into the line, which is trimmed.
+// Parses the two kinds of line in `perf script` text. A line must be trimmed, and the spans that
+// come back point into it. Only perf_script.c calls it, and it works on any thread.
 #pragma once
 
 #include "format/import/span.h"

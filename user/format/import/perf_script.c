@@ -1,11 +1,10 @@
-// The text that `perf script` prints: for each sample a header, then its frames, leaf first.
+// Reads the text that `perf script` prints: for each sample a header, then its frames, leaf first.
 #include "base/hash.h"
 #include "base/map.h"
 #include "format/import/events.h"
 #include "format/import/importer.h"
 #include "format/import/names.h"
 #include "format/import/perf_line.h"
-#include "profile/model/spelling.h"
 
 struct script {
 	struct import *import;
@@ -78,8 +77,8 @@ static void name_frame(struct script *script, const struct perf_frame *text)
 	if (!is_unknown(text->symbol)) {
 		frame.name = profile_add_bytes(profile, text->symbol.at, text->symbol.length);
 		if (jit || (*text->symbol.at == 'L' && span_find(text->symbol, ";"))) {
-			spelling_add_jit_frames(profile, profile_string(profile, frame.name),
-						&script->symbol_frames);
+			frames_add_jit(profile, profile_string(profile, frame.name),
+				       &script->symbol_frames);
 			return;
 		}
 		frame.kind = span_find(text->symbol, "::") ? FRAME_CPP : FRAME_NATIVE;
@@ -119,6 +118,7 @@ static void add_frame(struct script *script, const struct perf_frame *text, uint
 		uint64_t start = script->symbol_frames.count;
 		name_frame(script, text);
 		known->number = start << 32 | (script->symbol_frames.count - start);
+		script->import->other_memory = script->symbol_frames.count * sizeof(uint32_t);
 	}
 	script->frames_have_dso |= text->dso.length > 0;
 	push_frames(script, known->number);
@@ -188,8 +188,9 @@ static struct error *finish_sample(struct script *script)
 		VEC_PUSH(&script->frames, profile_add_frame(import->profile, &unknown));
 	}
 	import_reverse_frames(&script->frames);
-	struct error *err = weigh_sample(script, name.length ? name : span_of("samples"),
-					 map_insert(&script->events, key));
+	if (!name.length)
+		name = span_of(event_descriptor(EVENT_SAMPLES)->name);
+	struct error *err = weigh_sample(script, name, map_insert(&script->events, key));
 	if (!err)
 		err = import_add_stack(import, &script->frames, &script->sample.stack);
 	if (!err)
@@ -303,6 +304,10 @@ static bool starts_bare(struct span head)
 static struct error *read_script(struct import *import)
 {
 	CLEANUP(script) struct script script = {.import = import};
+	import_count_table(import, &script.symbols);
+	import_count_table(import, &script.tasks);
+	import_count_table(import, &script.events);
+	import_count_table(import, &script.processes);
 	VEC_RESERVE(&script.event_name, 1);
 	bool bare = starts_bare(input_peek(import->input, 256));
 	for (struct span line; input_line(import->input, &line);) {

@@ -1,4 +1,5 @@
-// A piece of text in somebody else's buffer, with no NUL after it.
+// A span is a piece of text in a buffer that someone else owns, with no NUL after it. The readers
+// take lines apart with these functions, which keep no state and work on any thread.
 #pragma once
 
 #include <stdbool.h>

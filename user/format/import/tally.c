@@ -6,6 +6,10 @@
 
 // The part of the total that rounding may move.
 #define MAX_DISTORTION 0.005
+// No profiler takes this many samples, or so many in all and for the average stack.
+#define ABSURD_TOTAL 1e9
+#define UNLIKELY_TOTAL 1e7
+#define UNLIKELY_AVERAGE 1e5
 
 void tally_add(struct tally *tally, uint32_t event, uint32_t stack, long double count)
 {
@@ -32,6 +36,13 @@ struct error *tally_finish(const struct tally *tally, struct import *import)
 		total += entry->count;
 	if (total > (long double)INT64_MAX)
 		return error_create("its counts add up to more than 63 bits can hold");
+	if (total >= ABSURD_TOTAL ||
+	    (total >= UNLIKELY_TOTAL && total >= UNLIKELY_AVERAGE * tally->entries.count))
+		profile_warn(
+			import->profile,
+			"%s has no unit, and its counts are shown as samples, but they look "
+			"like nanoseconds (%s in all) or bytes (%s); a .pb.gz file keeps the unit",
+			import->name, duration_format(total).text, size_format(total).text);
 	uint64_t scale = 1;
 	while (scale < 1000000000 && rounding_error(tally, scale) > MAX_DISTORTION * total * scale)
 		scale *= 1000;

@@ -1,4 +1,5 @@
-// Sums of stacks whose counts may have fractions, which a profile cannot hold.
+// Adds up stacks whose counts may have fractions, which a profile cannot hold. The readers of
+// folded stacks and of bpftrace's maps call it, on the thread that runs the import.
 #pragma once
 
 #include "base/map.h"

@@ -1,193 +1,146 @@
-// Thread dumps from jstack, `jcmd Thread.print`, `jcmd Thread.dump_to_file` or SIGQUIT, one or
-// many, with anything between them. Each thread with Java frames is one sample.
-#include "base/clock.h"
-#include "base/hash.h"
-#include "base/map.h"
-#include "format/import/importer.h"
-#include "format/import/names.h"
-#include "profile/model/state.h"
+// Reads thread dumps that are text, one or many, with anything between them. Each thread with Java
+// frames is one sample. dump_line.c knows how each tool writes a thread's header and frames.
+#include "format/import/dump_line.h"
+#include "format/import/dump_samples.h"
 
 struct dump {
 	struct import *import;
-	struct map known_frames; // by the hash of their text
-	uint32_t event;
-	uint64_t time_ns;
-	bool unfinished; // a dump has begun, and its last line has not come
+	struct dump_samples samples;
+	bool unfinished; // HotSpot has begun a dump, and its last line has not come
 	bool after_blank;
 	// The thread being read.
-	bool open, bare_frames;
-	uint32_t labels;
-	enum thread_state state;
-	struct u32_vec frames;
+	bool open, needs_state;
+	enum dump_frames frames;
+	size_t carrier_depth; // how many of its frames came before "Mounted virtual thread"
 };
 
 static void cleanup_dump(struct dump *dump)
 {
-	map_clear(&dump->known_frames);
-	VEC_FREE(&dump->frames);
+	dump_samples_clear(&dump->samples);
 }
 
-// "name" #1 prio=5 ... nid=0x2a ..., or #1 "name". Quotes in the name are not escaped.
-static bool parse_header(struct span line, struct span *name, struct span *rest)
+static bool take_state_prefix(struct span *line)
 {
-	bool numbered = span_take_prefix(&line, "#");
-	if (numbered && !span_take_while(&line, char_is_digit).length)
+	struct span rest = *line;
+	span_take_prefix(&rest, "java.lang.Thread.");
+	if (!span_take_prefix(&rest, "State:"))
 		return false;
-	span_take_while(&line, char_is_blank);
-	const char *quote = span_take_prefix(&line, "\"") ? span_find_last(line, '"') : NULL;
-	if (!quote)
-		return false;
-	*name = span_between(line.at, quote);
-	*rest = span_between(quote + 1, span_end(line));
-	// The report of a deadlock repeats stacks, under "name": alone.
-	return numbered || span_find(*rest, "prio=") || span_find(*rest, "id=") ||
-	       span_find(*rest, "Id=");
+	*line = rest;
+	return dump_is_state(span_take_word(&rest));
 }
 
 static bool has_line(struct span line, struct span next)
 {
-	struct span name, rest;
-	return parse_header(line, &name, &rest) &&
-	       (span_find(rest, "tid=") || span_find(next, "Thread.State:") ||
-		(span_ends_with(next, ")") && span_find(next, ".")));
+	struct dump_header header;
+	struct dump_frame frame;
+	if (!dump_header_parse(line, &header))
+		return false;
+	if (header.from_vm || take_state_prefix(&next))
+		return true;
+	return !header.needs_state && next.length && dump_frame_parse(next, header.frames, &frame);
 }
 
-// A dump gives no time zone, so it is taken to be ours.
-static void read_date(struct dump *dump, struct span line)
-{
-	char text[sizeof("2000-01-01 00:00:00")] = "";
-	if (line.length != sizeof(text) - 1)
-		return;
-	memcpy(text, line.at, line.length);
-	struct tm date = {.tm_isdst = -1};
-	const char *end = strptime(text, "%Y-%m-%d %H:%M:%S", &date);
-	if (end && !*end && date.tm_year >= 70)
-		dump->time_ns = mktime(&date) * NS_PER_S;
-}
-
-static enum thread_state parse_state(struct span text)
-{
-	static const struct {
-		const char *word;
-		enum thread_state state;
-	} states[] = {
-		{"RUNNABLE", STATE_RUNNING}, {"BLOCKED", STATE_MONITOR}, {"(parking)", STATE_PARK},
-		{"(sleeping)", STATE_SLEEP}, {"(on object", STATE_WAIT},
-	};
-	for (size_t i = 0; i < ARRAY_SIZE(states); i++)
-		if (span_find(text, states[i].word))
-			return states[i].state;
-	return STATE_OTHER;
-}
-
-static void start_thread(struct dump *dump, struct span name, struct span rest, bool bare_frames)
+static void start_thread(struct dump *dump, const struct dump_header *header)
 {
 	dump->open = true;
-	dump->bare_frames = bare_frames;
-	dump->frames.count = 0;
-	dump->state = parse_state(rest);
-	dump->labels = import_set_label(dump->import, 0, LABEL_THREAD, name);
-	const char *nid = span_find(rest, "nid=");
-	if (!nid)
-		return;
-	rest = span_between(nid + strlen("nid="), span_end(rest));
-	unsigned base = span_take_prefix(&rest, "0x") ? 16 : 10; // decimal since JDK 19
-	uint64_t tid;
-	if (span_to_number(span_take_word(&rest), base, &tid))
-		dump->labels = import_set_number_label(dump->import, dump->labels, LABEL_TID, tid);
-}
+	dump->needs_state = header->needs_state;
+	dump->frames = header->frames;
+	dump->carrier_depth = 0;
+	// VisualVM and Spring Boot copy HotSpot's first line, but not its last.
+	dump->unfinished &= header->from_vm || header->needs_state;
 
-// java.base@17/java.lang.Thread.run(java.base@17/Thread.java:840), with either module optional.
-static struct frame parse_frame(struct profile *profile, struct span text)
-{
-	const char *bracket = span_find_last(text, '(');
-	struct span place = span_between(bracket + 1, span_end(text) - 1);
-	struct span name = span_between(text.at, bracket), rest = name;
-	// After a slash comes a class, or the address of a hidden one.
-	while (span_take_until(&rest, '/'), rest.length && !char_is_digit(*rest.at))
-		name = rest;
-	const char *dot = span_find_last(name, '.');
-	struct frame frame =
-		dot ? frame_from_method(profile, span_between(name.at, dot),
-					span_between(dot + 1, span_end(name)), FRAME_JAVA)
-		    : frame_from_name(profile, name);
-	place = library_from_path(place);
-	struct span file = span_take_until(&place, ':');
-	uint64_t line;
-	if (span_to_number(place, 10, &line))
-		frame.line = line;
-	if (span_find(file, "."))
-		frame.file = profile_add_bytes(profile, file.at, file.length);
-	return frame;
-}
-
-static void add_frame(struct dump *dump, struct span text)
-{
-	union map_value *known = map_insert(&dump->known_frames, hash_bytes(text.at, text.length));
-	if (!known->number) {
-		struct frame frame = parse_frame(dump->import->profile, text);
-		known->number = profile_add_frame(dump->import->profile, &frame);
-	}
-	VEC_PUSH(&dump->frames, known->number);
+	dump_samples_start_thread(&dump->samples);
+	struct dump_thread *thread = &dump->samples.thread;
+	thread->state = header->state;
+	thread->is_virtual = header->is_virtual;
+	thread->labels = import_set_label(dump->import, 0, LABEL_THREAD, header->name);
+	if (header->tid)
+		thread->labels = import_set_number_label(dump->import, thread->labels, LABEL_TID,
+							 header->tid);
 }
 
 static struct error *finish_thread(struct dump *dump)
 {
-	struct import *import = dump->import;
-	bool has_sample = dump->open && dump->frames.count;
-	dump->open = false;
-	if (!has_sample)
+	if (!dump->open)
 		return NULL;
-	struct sample sample = {dump->time_ns, .count = 1, .weight = 1, .event = dump->event};
-	import_reverse_frames(&dump->frames);
-	struct error *err = import_add_stack(import, &dump->frames, &sample.stack);
-	if (err)
-		return err;
-	// A thread that is blocked in native code, such as a socket read, is called RUNNABLE.
-	enum thread_state state = dump->state;
-	if (state == STATE_RUNNING || state == STATE_OTHER) {
-		enum thread_state wait = state_of_wait(import->profile, sample.stack);
-		if (wait == STATE_NET || state == STATE_OTHER)
-			state = wait;
+	dump->open = false;
+	// HotSpot prints a carrier's frames before those of its virtual thread, which they call.
+	struct u32_vec *frames = &dump->samples.thread.frames;
+	if (dump->carrier_depth) {
+		CLEANUP(vec_free) struct u32_vec carrier = {0};
+		VEC_APPEND(&carrier, frames->items, dump->carrier_depth);
+		frames->count -= carrier.count;
+		memmove(frames->items, frames->items + carrier.count,
+			frames->count * sizeof(*frames->items));
+		VEC_APPEND(frames, carrier.items, carrier.count);
 	}
-	sample.labels = import_label_state(import, dump->labels, sample.stack, state);
-	import_add_sample(import, sample);
-	return NULL;
+	return dump_samples_finish_thread(&dump->samples);
+}
+
+// Takes a line that belongs to the open thread and is no frame, and says whether it was one.
+static bool read_detail(struct dump *dump, struct span line)
+{
+	static const char *const remarks[] = {"Carrying virtual thread", "JavaThread state:",
+					      "Total blocked:", "Stack trace:", "owned by "};
+	struct dump_thread *thread = &dump->samples.thread;
+	struct span state = line;
+	if (!thread->frames.count && take_state_prefix(&state)) {
+		thread->state = dump_parse_state(state);
+		dump->needs_state = false;
+		return true;
+	}
+	if (span_starts_with(line, "Mounted virtual thread")) {
+		thread->is_mounted = true;
+		dump->carrier_depth = thread->frames.count;
+		return true;
+	}
+	if (span_equals(line, "...")) {
+		thread->is_truncated = true;
+		return true;
+	}
+	if (thread->is_mounted && span_starts_with(line, "- waiting to lock"))
+		thread->state = STATE_MONITOR;
+	for (size_t i = 0; i < ARRAY_SIZE(remarks); i++)
+		if (span_starts_with(line, remarks[i]))
+			return true;
+	return *line.at == '-'; // a lock
 }
 
 static struct error *read_line(struct dump *dump, struct span line)
 {
-	struct span name, rest = line;
-	bool at = span_equals(span_take_word(&rest), "at");
-	if (dump->open && (at || dump->bare_frames) && span_ends_with(line, ")") &&
-	    span_find(line, "(") && *line.at != '-' && *line.at != '#') {
-		add_frame(dump, at ? span_trim(rest) : line);
-		return import_check_depth(dump->import, dump->frames.count);
+	struct import *import = dump->import;
+	struct dump_frame frame;
+	bool takes_frames = dump->open && !dump->needs_state;
+	if (dump_frame_parse(line, takes_frames ? dump->frames : DUMP_FRAMES_AT, &frame)) {
+		if (takes_frames && frame.element.length)
+			return dump_samples_add_element(&dump->samples, frame.element);
+		if (takes_frames)
+			return dump_samples_add_method(&dump->samples, frame.method, span_of(""),
+						       frame.line);
+		// Outside a dump this is a logged exception. Inside, a log has torn a stack apart.
+		if (dump->unfinished)
+			import_skip_line(import, input_line_number(import->input));
 	}
-	if (span_starts_with(line, "java.lang.Thread.State:")) {
-		dump->state = parse_state(line);
+	if (dump->open && read_detail(dump, line))
 		return NULL;
-	}
-	// Locks, and what a compiler or a carrier thread is at.
-	if (*line.at == '-' || span_find(line, "virtual thread #"))
-		return NULL;
-	if (input_line_was_open(dump->import->input) && dump->open && !dump->after_blank) {
-		import_warn_cut(dump->import, "line", input_line_number(dump->import->input));
+	if (input_line_was_open(import->input) && dump->open && !dump->after_blank) {
+		import_warn_cut(import, "line", input_line_number(import->input));
 		dump->open = false;
 	}
 	// Anything else ends the stack, lest the trace of a logged exception join it.
 	struct error *err = finish_thread(dump);
-	if (parse_header(line, &name, &rest))
-		start_thread(dump, name, rest, *line.at == '#');
+	struct dump_header header;
+	if (dump_header_parse(line, &header))
+		start_thread(dump, &header);
 	else
-		read_date(dump, line);
+		dump_samples_set_time(&dump->samples, line);
 	return err;
 }
 
 static struct error *read_dumps(struct import *import)
 {
 	CLEANUP(dump) struct dump dump = {.import = import};
-	struct error *err = import_add_event(import, &(struct event){"threads"}, &dump.event);
+	struct error *err = dump_samples_init(&dump.samples, import);
 	for (struct span line; !err && input_line(import->input, &line);) {
 		line = span_trim(line);
 		dump.unfinished |= span_starts_with(line, "Full thread dump");
@@ -199,7 +152,8 @@ static struct error *read_dumps(struct import *import)
 		return err;
 	if (dump.unfinished && !import->cut)
 		import_warn_cut(import, "line", input_line_number(import->input));
-	return dump.unfinished && !dump.after_blank ? NULL : finish_thread(&dump);
+	bool may_be_cut = dump.unfinished || input_damage(import->input);
+	return may_be_cut && !dump.after_blank ? NULL : finish_thread(&dump);
 }
 
 const struct importer thread_dump_importer = {

@@ -142,9 +142,17 @@ const struct jfr_type *jfr_chunk_type(const struct jfr_chunk *chunk, const char 
 	return NULL;
 }
 
-static void index_pool(struct jfr_type *type, struct reader *body)
+static struct error *check_memory(const struct jfr_chunk *chunk, struct import *import)
+{
+	import->other_memory = chunk->index_memory + chunk->settings.capacity * sizeof(uint64_t);
+	return import_check_memory(import, 0);
+}
+
+static struct error *index_pool(struct jfr_chunk *chunk, struct import *import,
+				struct jfr_type *type, struct reader *body)
 {
 	for (uint64_t count = jfr_number(body); count && !body->failed;) {
+		size_t capacity = type->constants.capacity;
 		struct map_entry batch[JFR_BATCH_SIZE];
 		size_t size = 0;
 		for (; count && size < ARRAY_SIZE(batch); count--, size++) {
@@ -155,10 +163,18 @@ static void index_pool(struct jfr_type *type, struct reader *body)
 		}
 		for (size_t i = 0; i < size && !body->failed; i++)
 			*map_insert(&type->constants, batch[i].key) = batch[i].value;
+		if (type->constants.capacity == capacity)
+			continue;
+		chunk->index_memory += (type->constants.capacity - capacity) * IMPORT_SLOT_MEMORY;
+		struct error *err = check_memory(chunk, import);
+		if (err)
+			return err;
 	}
+	return NULL;
 }
 
-static bool index_constants(struct jfr_chunk *chunk, struct reader body)
+static struct error *index_constants(struct jfr_chunk *chunk, struct import *import,
+				     struct reader body)
 {
 	for (int i = 0; i < 3; i++) // time, duration, the distance to the checkpoint before
 		jfr_number(&body);
@@ -166,10 +182,12 @@ static bool index_constants(struct jfr_chunk *chunk, struct reader body)
 	for (uint64_t pools = jfr_number(&body); pools-- && !body.failed;) {
 		struct jfr_type *type = map_get(&chunk->types_by_id, jfr_number(&body));
 		if (!type)
-			return false;
-		index_pool(type, &body);
+			reader_fail(&body);
+		struct error *err = type ? index_pool(chunk, import, type, &body) : NULL;
+		if (err)
+			return err;
 	}
-	return !body.failed;
+	return body.failed ? error_create("its constants are damaged") : NULL;
 }
 
 // The header names the last metadata event. In a chunk that lacks it, an earlier one serves.
@@ -200,6 +218,7 @@ static void forget_types(struct jfr_chunk *chunk)
 	map_clear(&chunk->types_by_id);
 	intern_clear(&chunk->names);
 	chunk->string_type = NULL;
+	chunk->index_memory = 0;
 }
 
 // The chunks of one recording nearly always have the same types.
@@ -220,7 +239,8 @@ static struct error *update_types(struct jfr_chunk *chunk, struct reader body)
 	return err;
 }
 
-struct error *jfr_chunk_open(struct jfr_chunk *chunk, const void *data, size_t size)
+struct error *jfr_chunk_open(struct jfr_chunk *chunk, struct import *import, const void *data,
+			     size_t size)
 {
 	chunk->data = reader_over(data, size);
 	chunk->whole_size = 0;
@@ -243,10 +263,16 @@ struct error *jfr_chunk_open(struct jfr_chunk *chunk, const void *data, size_t s
 
 	struct reader events = jfr_chunk_at(chunk, JFR_HEADER_SIZE);
 	for (uint64_t type_id; jfr_next_event(&events, &type_id, &body);) {
-		if (type_id == JFR_CHECKPOINT_EVENT && !index_constants(chunk, body))
-			return error_create("its constants are damaged");
-		if (setting && type_id == setting->id)
+		if (type_id == JFR_CHECKPOINT_EVENT) {
+			err = index_constants(chunk, import, body);
+		} else if (setting && type_id == setting->id) {
 			VEC_PUSH(&chunk->settings, reader_offset(&body));
+			err = check_memory(chunk, import);
+		} else {
+			continue;
+		}
+		if (err)
+			return err;
 	}
 	chunk->whole_size = reader_offset(&events);
 	return NULL;

@@ -1,10 +1,12 @@
-// One chunk of a JFR recording. It describes its own types, so records are read by field name,
-// and every JDK and async-profiler are the same to the reader.
+// Opens one chunk of a JFR recording. A chunk describes its own types, so records are read by field
+// name, and those of every JDK and of async-profiler look the same. The rest of the JFR reader
+// calls it, on the thread that runs the import.
 #pragma once
 
 #include "base/error.h"
 #include "base/intern.h"
 #include "base/map.h"
+#include "format/import/importer.h"
 #include "format/jfr/encoding.h"
 
 // Stacks are met in no order, so each look-up waits for memory. This many are made side by side.
@@ -66,7 +68,8 @@ struct jfr_type {
 	const char *name;
 	enum jfr_layout layout;
 	VEC(struct jfr_field) fields;
-	bool all_numbers;
+	bool all_numbers, has_stack;
+	uint64_t unread_count; // of its events with a stack that jfr_events_read stepped over
 	// From the id to the offset. The upper 32 bits are free for what was made of the constant.
 	struct map constants;
 };
@@ -83,13 +86,15 @@ struct jfr_chunk {
 	const struct jfr_type *string_type;
 	struct u64_vec settings; // the offsets of jdk.ActiveSetting records
 	size_t whole_size;	 // up to the first event that is cut off or damaged
+	uint64_t index_memory;	 // of the types' `constants`
 	struct byte_vec text;
 };
 
 // Reads the header, the types and the constants. `data` is borrowed. It may lack its end, and
 // then what was written before that can still be read. `chunk` may be the one before, whose types
-// and room then serve again.
-MUST_CHECK struct error *jfr_chunk_open(struct jfr_chunk *chunk, const void *data, size_t size);
+// and room then serve again. Its indexes count towards the import's limit on memory (EFBIG).
+MUST_CHECK struct error *jfr_chunk_open(struct jfr_chunk *chunk, struct import *import,
+					const void *data, size_t size);
 void jfr_chunk_clear(struct jfr_chunk *chunk);
 #define cleanup_jfr_chunk_clear jfr_chunk_clear
 

@@ -66,6 +66,15 @@ void jfr_constants_clear(struct jfr_constants *constants)
 	map_clear(&constants->leaves);
 	map_clear(&constants->names);
 	VEC_FREE(&constants->scratch);
+	error_destroy(constants->err);
+}
+
+uint64_t jfr_constants_memory(const struct jfr_constants *constants)
+{
+	return IMPORT_SLOT_MEMORY * (constants->frames.capacity + constants->methods.capacity +
+				     constants->kinds.capacity + constants->threads.capacity +
+				     constants->classes.capacity + constants->leaves.capacity +
+				     constants->names.capacity);
 }
 
 // The caller frees it.
@@ -149,6 +158,8 @@ static enum frame_kind find_kind(struct jfr_constants *constants, uint64_t id)
 // 0 if the method is missing.
 static uint32_t translate_frame(struct jfr_constants *constants, const struct jfr_record *source)
 {
+	if (constants->err)
+		return 0;
 	uint64_t id = source->of[SLOT_METHOD], hash = hash_method(constants, id);
 	if (!hash)
 		return 0;
@@ -162,6 +173,9 @@ static uint32_t translate_frame(struct jfr_constants *constants, const struct jf
 		struct frame frame = name_frame(constants, &method, kind);
 		frame.line = line;
 		known->number = profile_add_frame(constants->import->profile, &frame);
+		// Many methods can share one long class name, and each gets a copy of it.
+		constants->err =
+			import_check_memory(constants->import, jfr_constants_memory(constants));
 	}
 	return known->number;
 }
@@ -248,6 +262,7 @@ static struct error *translate_stack(struct jfr_constants *constants, uint32_t o
 
 	VEC_RESERVE(&constants->scratch, depth + truncated);
 	uint32_t *frames = constants->scratch.items + constants->scratch.count;
+	constants->saw_truncated |= truncated;
 	if (truncated)
 		*frames++ = profile_add_marker(profile, MARKER_TRUNCATED);
 	for (size_t i = depth; i--;) {
@@ -269,7 +284,8 @@ static struct error *translate_stacks(struct jfr_constants *constants, union map
 	frames->count = 0;
 	for (size_t i = 0; i < count; i++) {
 		size_t start = frames->count;
-		struct error *err = translate_stack(constants, fresh[i]->number);
+		struct error *err =
+			translate_stack(constants, fresh[i]->number) ?: TAKE(constants->err);
 		if (err)
 			return err;
 		batch[i].size = (frames->count - start) * sizeof(*frames->items);

@@ -1,4 +1,5 @@
-// The stacks, threads and classes of a chunk as a profile's. Each is translated at its first use.
+// Translates the stacks, threads and classes of a chunk into a profile's, each at its first use.
+// recording.c calls it, on the thread that runs the import.
 #pragma once
 
 #include "format/import/importer.h"
@@ -15,6 +16,8 @@ struct jfr_constants {
 	// The chunk is async-profiler's or Smolder's, with more kinds of frame and state than a
 	// JDK's.
 	bool from_profiler;
+	bool saw_truncated;
+	struct error *err;				     // why frames are no longer named
 	struct map frames, methods, kinds, threads, classes; // by their ids in this chunk
 	struct map leaves, names;			     // hold for all chunks
 	struct {
@@ -28,6 +31,8 @@ struct jfr_constants {
 void jfr_constants_init(struct jfr_constants *constants, struct import *import,
 			struct jfr_chunk *chunk);
 void jfr_constants_clear(struct jfr_constants *constants);
+// The bytes that its tables hold, as the limit on an import's memory counts them.
+uint64_t jfr_constants_memory(const struct jfr_constants *constants);
 
 // Takes up to JFR_BATCH_SIZE ids. A stack is 0 if the chunk lacks it or one of its methods, as one
 // that is cut off may.

@@ -1,4 +1,5 @@
-// The constants and numbers of the JFR file format, version 2.
+// Defines the constants of the JFR file format, version 2, and how it encodes numbers and strings.
+// The JFR reader and writer both use it, on any thread.
 #pragma once
 
 #include "base/reader.h"

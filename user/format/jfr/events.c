@@ -34,6 +34,18 @@ static size_t find_source(const struct walk *walk, uint64_t type_id)
 	return index;
 }
 
+// Events of a type with a field for a stack may leave it empty, as their settings say.
+static void count_unread(const struct jfr_chunk *chunk, uint64_t type_id, struct reader body)
+{
+	struct jfr_type *type = map_get(&chunk->types_by_id, type_id);
+	if (!type || !type->has_stack || type_id <= JFR_CHECKPOINT_EVENT)
+		return;
+	struct jfr_record record;
+	record.of[SLOT_STACK] = 0;
+	jfr_read_record(&body, type, &record);
+	type->unread_count += record.of[SLOT_STACK] != 0;
+}
+
 // The record is the next of the batch, and has been filled in.
 static struct error *hand_over(struct walk *walk, size_t source)
 {
@@ -76,7 +88,11 @@ struct error *jfr_events_read(const struct jfr_chunk *chunk, const struct jfr_so
 	struct reader events = jfr_chunk_at(chunk, JFR_HEADER_SIZE), body;
 	for (uint64_t type_id; !err && jfr_next_event(&events, &type_id, &body);) {
 		size_t index = find_source(&walk, type_id);
-		if (index == count || (sources[index].first_only && seen[index]))
+		if (index == count) {
+			count_unread(chunk, type_id, body);
+			continue;
+		}
+		if (sources[index].first_only && seen[index])
 			continue;
 		seen[index] = true;
 		struct jfr_record *record = &records[index];

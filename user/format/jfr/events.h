@@ -1,4 +1,5 @@
-// Walking the events of a chunk, with those that are alike counted together.
+// Walks the events of a chunk, and counts those that are alike together. recording.c calls it for
+// each chunk, on the thread that runs the import.
 #pragma once
 
 #include "format/jfr/chunk.h"
@@ -20,7 +21,8 @@ struct jfr_batch {
 };
 
 // Hands the events to `take`, in no set order. They merge only within one bucket of
-// `resolution_ns`, which is a profile's.
+// `resolution_ns`, which is a profile's. Events of other types add to their type's `unread_count`
+// if they have a stack.
 MUST_CHECK struct error *
 jfr_events_read(const struct jfr_chunk *chunk, const struct jfr_source *sources, size_t count,
 		uint64_t resolution_ns,

@@ -1,10 +1,13 @@
-// The metadata event: a table of strings, then a tree of elements with attributes, like XML.
+// Reads the metadata event: a table of strings, then a tree of elements with attributes, like XML.
 #include "base/text.h"
 #include "format/jfr/chunk.h"
 
 enum {
 	MAX_NESTING = 16,
-	MAX_FIELDS = 1024
+	MAX_FIELDS = 1024,
+	// Both are far beyond what a JDK writes, and keep the types below 100 MiB.
+	MAX_STRINGS = 1 << 19,
+	MAX_ELEMENTS = 1 << 19,
 };
 
 static const struct {
@@ -26,6 +29,7 @@ static const struct {
 	{"parkedClass", SLOT_CLASS},
 	{"allocationSize", SLOT_SIZE},
 	{"weight", SLOT_SIZE},
+	{"amount", SLOT_SIZE},
 	{"tlabSize", SLOT_TLAB_SIZE},
 	{"id", SLOT_ID},
 	{"osThreadId", SLOT_ID},
@@ -57,6 +61,7 @@ struct parser {
 	struct jfr_chunk *chunk;
 	struct reader reader;
 	struct string_vec strings;
+	size_t element_count;
 };
 
 struct attributes {
@@ -121,7 +126,7 @@ static void read_element(struct parser *parser, unsigned nesting)
 		add_type(chunk, &attributes);
 	else if (text_equals(element, "field") && chunk->types.count)
 		add_field(&chunk->types.items[chunk->types.count - 1], &attributes);
-	if (nesting > MAX_NESTING)
+	if (nesting > MAX_NESTING || ++parser->element_count > MAX_ELEMENTS)
 		reader_fail(&parser->reader);
 	for (uint64_t count = jfr_number(&parser->reader); count-- && !parser->reader.failed;)
 		read_element(parser, nesting + 1);
@@ -141,6 +146,7 @@ static bool link_types(struct jfr_chunk *chunk)
 				!field->is_array &&
 				(field->is_constant || field->type->layout == LAYOUT_NUMBER);
 			type->all_numbers &= field->is_number;
+			type->has_stack |= field->slot == SLOT_STACK && field->is_constant;
 		}
 	}
 	return true;
@@ -149,7 +155,10 @@ static bool link_types(struct jfr_chunk *chunk)
 struct error *jfr_metadata_read(struct jfr_chunk *chunk, struct reader body)
 {
 	struct parser parser = {chunk, body};
-	for (uint64_t count = jfr_number(&parser.reader); count-- && !parser.reader.failed;)
+	uint64_t count = jfr_number(&parser.reader);
+	if (count > MAX_STRINGS)
+		reader_fail(&parser.reader);
+	while (count-- && !parser.reader.failed)
 		VEC_PUSH(&parser.strings,
 			 intern_string(&chunk->names, jfr_read_string(chunk, &parser.reader)));
 	read_element(&parser, 0);

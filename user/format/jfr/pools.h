@@ -1,4 +1,5 @@
-// A profile's stacks, threads and classes as the constants of a chunk that is being written.
+// Turns a profile's stacks, threads and classes into the constants of a chunk that is being
+// written. The JFR writer calls it, on the thread that writes the output.
 #pragma once
 
 #include "base/map.h"

@@ -1,13 +1,16 @@
-// A JFR file: a series of chunks, of which the last may be cut off.
+// Reads a JFR file, which is a series of chunks. The last of them may be cut off.
 #include "base/units.h"
 #include "format/jfr/recording.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 static struct error *read_chunk(struct import *import, struct jfr_recording *recording,
 				struct jfr_chunk *chunk, struct span data, bool whole)
 {
-	struct error *err = jfr_chunk_open(chunk, data.at, data.length);
+	struct error *err = jfr_chunk_open(chunk, import, data.at, data.length);
+	if (err && err->errnum == EFBIG)
+		return err;
 	if (!whole || (err ? import->sample_count > 0 : chunk->whole_size < data.length)) {
 		import_warn_cut(import, "byte",
 				input_offset(import->input) +
@@ -41,11 +44,16 @@ static struct error *read_next_chunk(struct import *import, struct jfr_recording
 			error_create("it is JFR of version %u.%u, not 2", major, minor),
 			"OpenJDK 8u262 and later write version 2; Oracle's JDK 8 does not");
 	// A JVM that died left no size.
-	bool sized = size > JFR_HEADER_SIZE && size <= IMPORT_MAX_BLOCK_SIZE;
-	struct span data = input_peek(import->input, sized ? size : IMPORT_MAX_BLOCK_SIZE + 1);
-	if (data.length > IMPORT_MAX_BLOCK_SIZE)
-		return error_create("a chunk is larger than the limit of %s",
-				    size_format(IMPORT_MAX_BLOCK_SIZE).text);
+	struct span data;
+	if (size > IMPORT_MAX_BLOCK_SIZE ||
+	    (size <= JFR_HEADER_SIZE &&
+	     !input_peek_rest(import->input, IMPORT_MAX_BLOCK_SIZE, &data)))
+		return error_hint(error_errno(EFBIG, "a chunk is larger than the limit of %s",
+					      size_format(IMPORT_MAX_BLOCK_SIZE).text),
+				  "unless the file is damaged, record with smaller chunks: "
+				  "maxchunksize in a JDK, --chunksize in async-profiler");
+	if (size > JFR_HEADER_SIZE)
+		data = input_peek(import->input, size);
 	struct error *err = read_chunk(import, recording, chunk, data, data.length == size);
 	input_skip(import->input, data.length);
 	return err;

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "format/jfr/constants.h"
 #include "format/jfr/events.h"
+#include "format/jfr/omissions.h"
 #include "format/jfr/settings.h"
 #include "format/pprof.h"
 
@@ -31,6 +32,7 @@ struct jfr_recording {
 	struct map allocating_threads;
 	VEC(struct sample) first_allocations;
 	uint64_t largest_allocation;
+	struct jfr_omissions omissions;
 
 	// Of the current chunk.
 	struct jfr_chunk *chunk;
@@ -41,6 +43,8 @@ struct jfr_recording *jfr_recording_create(struct import *import)
 {
 	struct jfr_recording *recording = xcalloc(1, sizeof(*recording));
 	recording->import = import;
+	import_count_table(import, &recording->waits);
+	import_count_table(import, &recording->allocating_threads);
 	recording->earlier_event_count = import->profile->events.count;
 	return recording;
 }
@@ -50,6 +54,7 @@ void jfr_recording_destroy(struct jfr_recording *recording)
 	if (!recording)
 		return;
 	jfr_constants_clear(&recording->constants);
+	jfr_omissions_clear(&recording->omissions);
 	map_clear(&recording->waits);
 	map_clear(&recording->allocating_threads);
 	VEC_FREE(&recording->first_allocations);
@@ -60,21 +65,20 @@ void jfr_recording_destroy(struct jfr_recording *recording)
 static struct event describe_role(const struct jfr_recording *recording, enum role role)
 {
 	const struct jfr_settings *settings = &recording->settings;
-	switch (role) {
-	case ROLE_CPU:
+	static const enum event_id ids[ROLE_COUNT] = {
+		[ROLE_CPU_TIME] = EVENT_CPU_TIME,
+		[ROLE_ALLOC] = EVENT_ALLOC,
+		[ROLE_LOCK] = EVENT_LOCK,
+		[ROLE_NATIVE] = EVENT_NATIVE,
+	};
+	if (role == ROLE_CPU)
 		return settings->execution;
-	case ROLE_CPU_TIME:
-		return (struct event){"cpu:time", UNIT_NANOSECONDS};
-	case ROLE_WALL:
+	if (role == ROLE_WALL)
 		return (struct event){settings->wall_name, UNIT_NANOSECONDS, settings->wall_ns,
 				      true};
-	case ROLE_ALLOC:
-		return (struct event){"alloc", UNIT_BYTES, .weighted = true};
-	case ROLE_LOCK:
-		return (struct event){"lock", UNIT_NANOSECONDS, .weighted = true};
-	default:
-		return (struct event){"native", UNIT_NANOSECONDS, settings->native_ns};
-	}
+	struct event event = event_from_descriptor(event_descriptor(ids[role]));
+	event.period = role == ROLE_NATIVE ? settings->native_ns : 0;
+	return event;
 }
 
 static struct error *find_event(struct jfr_recording *recording, enum role role, uint32_t *ret)
@@ -171,8 +175,10 @@ static struct error *read_allocation(struct jfr_recording *recording,
 				     const struct jfr_record *record, struct sample sample)
 {
 	// Both kinds of event describe the same bytes.
-	if (recording->settings.has_tlab_events)
+	if (recording->settings.has_tlab_events) {
+		recording->omissions.allocation_samples++;
 		return NULL;
+	}
 	sample.weight = record->of[SLOT_SIZE];
 	if (recording->constants.from_profiler ||
 	    map_insert(&recording->allocating_threads, record->of[SLOT_THREAD])->number++) {
@@ -240,6 +246,13 @@ static struct error *read_lost(struct jfr_recording *recording, const struct jfr
 	return NULL;
 }
 
+static struct error *read_data_loss(struct jfr_recording *recording,
+				    const struct jfr_record *record, UNUSED struct sample sample)
+{
+	recording->omissions.lost_bytes += record->of[SLOT_SIZE];
+	return NULL;
+}
+
 static const struct handler {
 	const char *type;
 	// The sample has its time, count, stack and thread.
@@ -250,6 +263,7 @@ static const struct handler {
 	{"jdk.NativeMethodSample", read_native, ROLE_NATIVE},
 	{"jdk.CPUTimeSample", read_cpu_time},
 	{"jdk.CPUTimeSamplesLost", read_lost},
+	{"jdk.DataLoss", read_data_loss},
 	{"profiler.WallClockSample", read_wall},
 	{"jdk.ObjectAllocationInNewTLAB", read_tlab, ROLE_ALLOC},
 	{"jdk.ObjectAllocationOutsideTLAB", read_tlab, ROLE_ALLOC},
@@ -323,7 +337,9 @@ static struct error *take_batch(void *context, const struct jfr_batch *batch)
 		}
 	}
 	add_pending(recording);
-	return err;
+	return err
+		       ?: import_check_memory(recording->import,
+					      jfr_constants_memory(&recording->constants));
 }
 
 static struct error *read_events(struct jfr_recording *recording)
@@ -361,6 +377,15 @@ struct error *jfr_recording_add(struct jfr_recording *recording, struct jfr_chun
 		recording->settings.additions_version > JFR_ADDITIONS_VERSION
 			? error_hint(error_create("a newer Smolder wrote it"), "upgrade Smolder")
 			: read_events(recording);
+	jfr_omissions_add_chunk(&recording->omissions, chunk);
+	if (!from_profiler && !import->options->is_own_recording) {
+		if (recording->constants.saw_truncated)
+			profile_set_property(profile, PROPERTY_TRUNCATED_BY,
+					     TRUNCATED_BY_FLIGHT_RECORDER);
+		if (recording->events[ROLE_CPU] && !recording->settings.has_period)
+			recording->omissions.assumed_period_ns =
+				recording->settings.execution.period;
+	}
 	if (import->options->make_wall && !from_profiler)
 		profile_warn(profile,
 			     "a JDK samples only threads that run Java or native code, so wall "
@@ -387,6 +412,7 @@ struct error *jfr_recording_finish(struct jfr_recording *recording)
 {
 	struct error *err = add_first_allocations(recording);
 	add_pending(recording);
+	jfr_omissions_warn(&recording->omissions, recording->import);
 	if (!err)
 		order_events(recording);
 	return err;

@@ -1,4 +1,5 @@
-// The events of a JDK, of async-profiler and of Smolder as the samples of a profile.
+// Turns the events of a JDK, of async-profiler and of Smolder into the samples of a profile. read.c
+// hands it one chunk after another, on the thread that runs the import.
 #pragma once
 
 #include "format/import/importer.h"

@@ -1,5 +1,6 @@
-// The types of the recordings that Smolder writes. Those that are not its own have the fields and
-// the order that the JDK and async-profiler give them, since jfrconv reads them by position.
+// Describes the types of the recordings that Smolder writes. Those that are not its own have the
+// fields and the order that the JDK and async-profiler give them, since jfrconv reads them by
+// position. The JFR writer calls it, on any thread.
 #pragma once
 
 #include "format/jfr/encoding.h"

@@ -1,4 +1,5 @@
-// What a recording's samples measure, from its jdk.ActiveSetting events.
+// Finds out from a recording's jdk.ActiveSetting events what its samples measure. recording.c calls
+// it for each chunk, on the thread that runs the import.
 #pragma once
 
 #include "format/jfr/chunk.h"
@@ -10,6 +11,7 @@ struct jfr_settings {
 	const char *wall_name;
 	uint64_t wall_ns, native_ns;
 	uint64_t additions_version; // 0 unless Smolder wrote the chunk
+	bool has_period;	    // a JDK has given that of `execution`
 	bool has_tlab_events, interval_is_wall, from_profiler;
 };
 

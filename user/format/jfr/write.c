@@ -1,6 +1,5 @@
-// A profile as a JFR recording of one chunk, in which a tick is a nanosecond.
+// Writes a profile as a JFR recording of one chunk, in which a tick is a nanosecond.
 #include "base/clock.h"
-#include "base/text.h"
 #include "format/format.h"
 #include "format/jfr/pools.h"
 #include "format/jfr/schema.h"
@@ -67,26 +66,32 @@ static void put_number_setting(struct writer *writer, const char *name, uint64_t
 	put_setting(writer, name, digits);
 }
 
-static bool is_event(const struct event *event, const char *name, enum unit unit)
+static const struct event *find_event(const struct profile *profile, enum event_id id)
 {
-	return text_equals(event->name, name) && event->unit == unit;
+	return profile_find_event(profile, event_descriptor(id)->name);
 }
 
 // Readers know one kind of execution sample and one of wall-clock sample in a recording.
 static enum jfr_type_id choose_type(const struct profile *profile, const struct event *event)
 {
-	const struct event *counted = profile_find_event(profile, "cpu");
+	const struct event *counted = find_event(profile, EVENT_CPU);
 	VEC_FOREACH(other, &profile->events)
 		if (!counted && !other->weighted)
 			counted = other;
 	if (!event->weighted)
 		return event == counted ? TYPE_EXECUTION : TYPE_OWN;
-	if (is_event(event, profile_find_event(profile, "wall") ? "wall" : "offcpu",
-		     UNIT_NANOSECONDS))
+	switch (event_describe(event)->id) {
+	case EVENT_WALL:
 		return TYPE_WALL;
-	if (is_event(event, "alloc", UNIT_BYTES))
+	case EVENT_OFFCPU:
+		return find_event(profile, EVENT_WALL) ? TYPE_OWN : TYPE_WALL;
+	case EVENT_ALLOC:
 		return TYPE_ALLOCATION;
-	return is_event(event, "lock", UNIT_NANOSECONDS) ? TYPE_MONITOR : TYPE_OWN;
+	case EVENT_LOCK:
+		return TYPE_MONITOR;
+	default:
+		return TYPE_OWN;
+	}
 }
 
 static struct error *plan_event(struct writer *writer, const struct event *event)

@@ -1,8 +1,12 @@
-// The field numbers of pprof's messages, and of Smolder's additions to them.
+// Lists the field numbers of pprof's messages, and of Smolder's additions to them. The pprof reader
+// and writer share these constants.
 #pragma once
 
 // Far from pprof's own numbers, and the last that take two bytes. Other readers skip it.
 #define ADDITION_FIELD 2047
+
+// The name of the sample type that counts samples.
+#define TYPE_NAME_SAMPLES "samples"
 
 // The numeric label for a sample's time.
 #define TIME_LABEL "unix_time"
@@ -14,6 +18,7 @@ enum {
 	PROFILE_LOCATION = 4,
 	PROFILE_FUNCTION = 5,
 	PROFILE_STRING = 6,
+	PROFILE_DROP_FRAMES = 7,
 	PROFILE_TIME_NS = 9,
 	PROFILE_DURATION_NS = 10,
 	PROFILE_PERIOD_TYPE = 11,

@@ -1,4 +1,4 @@
-// What a pprof message says about itself: Smolder's header, or else the sample types.
+// Reads what a pprof message says about itself: Smolder's header, or else the sample types.
 #include "base/clock.h"
 #include "base/text.h"
 #include "format/pprof.h"
@@ -8,7 +8,9 @@
 #include <inttypes.h>
 
 enum {
-	MAX_HEADER_FIELDS = 4096
+	MAX_HEADER_FIELDS = 4096,
+	// Any number of entries can name the same long string.
+	MAX_HEADER_TEXT_SIZE = 16 << 20,
 };
 
 static const struct known_unit {
@@ -19,30 +21,53 @@ static const struct known_unit {
 	{"count", UNIT_EVENTS, 1},
 	{"nanoseconds", UNIT_NANOSECONDS, 1},
 	{"ns", UNIT_NANOSECONDS, 1},
+	{"us", UNIT_NANOSECONDS, NS_PER_US},
+	{"ms", UNIT_NANOSECONDS, NS_PER_MS},
+	{"s", UNIT_NANOSECONDS, NS_PER_S},
 	{"microseconds", UNIT_NANOSECONDS, NS_PER_US},
 	{"milliseconds", UNIT_NANOSECONDS, NS_PER_MS},
 	{"seconds", UNIT_NANOSECONDS, NS_PER_S},
 	{"bytes", UNIT_BYTES, 1},
 	{"kilobytes", UNIT_BYTES, 1024},
+	{"megabytes", UNIT_BYTES, 1024 * 1024},
+	// These count things.
+	{"", UNIT_EVENTS, 1},
+	{"samples", UNIT_EVENTS, 1},
+	{"objects", UNIT_EVENTS, 1},
+	{"events", UNIT_EVENTS, 1},
 };
 
 // Go's names for what Smolder has a name of its own for.
-static const char *const event_names[][2] = {
-	{"alloc_space", "alloc"}, {"delay", "lock"}, {"off_cpu", "offcpu"}};
+static const struct {
+	const char *type;
+	enum event_id id;
+} known_types[] = {{"alloc_space", EVENT_ALLOC},
+		   {"delay", EVENT_LOCK},
+		   {"off_cpu", EVENT_OFFCPU},
+		   {"", EVENT_SAMPLES}};
 
 struct type {
 	const char *name;
 	const struct known_unit *unit;
+	const char *unknown_unit; // or NULL; `unit` is then a count
 };
+
+static const char *read_text(struct pprof_message *message, uint64_t index)
+{
+	message->malformed |= message->header_text_size > MAX_HEADER_TEXT_SIZE;
+	const char *text = message->malformed ? "" : pprof_message_text(message, index);
+	message->header_text_size += strlen(text);
+	return text;
+}
 
 static struct type read_type(struct pprof_message *message, struct reader part)
 {
 	struct pprof_numbers numbers = pprof_message_numbers(message, part);
-	struct type type = {pprof_message_text(message, numbers.of[TYPE_NAME]), &units[0]};
-	const char *unit = pprof_message_text(message, numbers.of[TYPE_UNIT]);
+	struct type type = {read_text(message, numbers.of[TYPE_NAME]), &units[0]};
+	type.unknown_unit = read_text(message, numbers.of[TYPE_UNIT]);
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
-		if (text_equals(units[i].name, unit))
-			type.unit = &units[i];
+		if (text_equals(units[i].name, type.unknown_unit))
+			return (struct type){type.name, &units[i]};
 	return type;
 }
 
@@ -50,9 +75,14 @@ static struct error *add_column(struct pprof_message *message, const struct even
 				struct pprof_column column, struct pprof_columns *columns)
 {
 	struct error *err = import_add_event(message->import, event, &column.event);
-	if (!err)
-		VEC_PUSH(columns, column);
-	return err;
+	if (err)
+		return err;
+	VEC_FOREACH(other, columns)
+		if (other->event == column.event && !message->malformed)
+			return error_create("two of its sample types are both the event '%s'",
+					    event->name);
+	VEC_PUSH(columns, column);
+	return NULL;
 }
 
 // The event whose count and weight are the values at these indexes.
@@ -62,19 +92,24 @@ static struct error *add_foreign_event(struct pprof_message *message, size_t cou
 	struct type type = read_type(message, message->types.items[weight]);
 	struct type period = read_type(message, message->period_type);
 	uint64_t scale = type.unit->scale;
-	if (text_equals(type.name, "samples") && message->types.count == 1 && message->period &&
-	    *period.name) {
+	if (text_equals(type.name, TYPE_NAME_SAMPLES) && message->types.count == 1 &&
+	    message->period && *period.name) {
 		type = period;
 		scale = message->period * period.unit->scale;
 	}
-	struct event event = {.name = *type.name ? type.name : "samples", .unit = type.unit->unit};
-	for (size_t i = 0; i < ARRAY_SIZE(event_names); i++)
-		if (text_equals(event.name, event_names[i][0]))
-			event.name = event_names[i][1];
+	if (type.unknown_unit)
+		profile_warn(
+			message->import->profile,
+			"%s: the unit '%s' of '%s' is unknown, so its values are shown as counts",
+			message->import->name, type.unknown_unit, type.name);
+	struct event event = {.name = type.name, .unit = type.unit->unit};
+	for (size_t i = 0; i < ARRAY_SIZE(known_types); i++)
+		if (text_equals(type.name, known_types[i].type))
+			event.name = event_descriptor(known_types[i].id)->name;
 	if (period.unit->unit == event.unit)
 		event.period = message->period * period.unit->scale;
-	event.weighted =
-		event.unit != UNIT_EVENTS && (count == SIZE_MAX || !text_equals(event.name, "cpu"));
+	event.weighted = event.unit != UNIT_EVENTS &&
+			 (count == SIZE_MAX || event_describe(&event)->id != EVENT_CPU);
 	return add_column(message, &event, (struct pprof_column){0, count, weight, scale}, columns);
 }
 
@@ -100,7 +135,7 @@ static struct error *read_foreign_types(struct pprof_message *message,
 					struct pprof_columns *columns)
 {
 	// The type that pprof would show comes first.
-	const char *default_name = pprof_message_text(message, message->default_type);
+	const char *default_name = read_text(message, message->default_type);
 	size_t count = message->types.count, first = count - 1;
 	for (size_t i = 0; i < count && *default_name; i++)
 		if (text_equals(read_type(message, message->types.items[i]).name, default_name))
@@ -120,7 +155,7 @@ static struct error *read_own_event(struct pprof_message *message, struct pprof_
 		return NULL;
 	}
 	struct event event = {
-		.name = pprof_message_text(message, numbers.of[EVENT_NAME]),
+		.name = read_text(message, numbers.of[EVENT_NAME]),
 		.unit = read_type(message, message->types.items[weight]).unit->unit,
 		.period = numbers.of[EVENT_PERIOD],
 		.weighted = numbers.of[EVENT_WEIGHTED],
@@ -148,7 +183,7 @@ static struct error *read_own_header(struct pprof_message *message, struct pprof
 		if (field.id < HEADER_EVENT || field.id > HEADER_WARNING)
 			continue;
 		struct pprof_numbers numbers = pprof_message_numbers(message, field.data);
-		const char *key = pprof_message_text(message, numbers.of[PAIR_KEY]);
+		const char *key = read_text(message, numbers.of[PAIR_KEY]);
 		uint64_t value = numbers.of[PAIR_VALUE];
 		struct error *err = NULL;
 		if (field.id == HEADER_EVENT)
@@ -158,7 +193,7 @@ static struct error *read_own_header(struct pprof_message *message, struct pprof
 		else if (field.id == HEADER_WARNING)
 			profile_warn(profile, "%s", key);
 		else
-			profile_merge_property(profile, key, pprof_message_text(message, value));
+			profile_merge_property(profile, key, read_text(message, value));
 		if (err)
 			return err;
 	}
@@ -174,5 +209,10 @@ struct error *pprof_read_header(struct pprof_message *message, struct pprof_colu
 		return read_own_header(message, columns);
 	if (message->start_ns)
 		profile->end_ns = MAX(profile->end_ns, message->start_ns + message->duration_ns);
+	const char *dropped = read_text(message, message->drop_frames);
+	if (*dropped)
+		profile_warn(profile,
+			     "%s asks for frames to be dropped, which pprof does; here they stay",
+			     message->import->name);
 	return read_foreign_types(message, columns);
 }

@@ -32,8 +32,10 @@ static void index_field(struct pprof_message *message, const struct protobuf_fie
 		index_part(message, &message->functions, field->data, offset);
 		break;
 	case PROFILE_STRING:
-		VEC_PUSH(&message->strings,
-			 {(const char *)field->data.at, reader_left(&field->data)});
+		VEC_PUSH(&message->strings, offset);
+		break;
+	case PROFILE_DROP_FRAMES:
+		message->drop_frames = field->number;
 		break;
 	case PROFILE_TIME_NS:
 		message->start_ns = field->number;
@@ -56,9 +58,26 @@ static void index_field(struct pprof_message *message, const struct protobuf_fie
 	}
 }
 
-void pprof_message_index(struct pprof_message *message, struct span data)
+// An entry of two bytes can need many more in the index.
+static uint64_t measure_index(struct reader reader)
+{
+	uint64_t size = 0;
+	PROTOBUF_FOREACH(field, &reader) {
+		if (field.id == PROFILE_STRING)
+			size += 2 * sizeof(uint32_t);
+		else if (field.id >= PROFILE_MAPPING && field.id <= PROFILE_FUNCTION)
+			size += 2 * IMPORT_SLOT_MEMORY; // tables are about half full
+	}
+	return size;
+}
+
+struct error *pprof_message_index(struct pprof_message *message, struct span data)
 {
 	struct reader reader = reader_over(data.at, data.length);
+	message->import->other_memory = measure_index(reader);
+	struct error *err = import_check_memory(message->import, 0);
+	if (err)
+		return err;
 	size_t offset = 0;
 	message->period_type = reader_over(NULL, 0);
 	PROTOBUF_FOREACH(field, &reader) {
@@ -68,6 +87,7 @@ void pprof_message_index(struct pprof_message *message, struct span data)
 	message->whole = reader_over(data.at, offset);
 	message->cut = reader.failed;
 	VEC_EXTEND(&message->string_ids, message->strings.count);
+	return NULL;
 }
 
 void pprof_message_clear(struct pprof_message *message)
@@ -100,9 +120,14 @@ uint32_t pprof_message_string(struct pprof_message *message, uint64_t index)
 		return 0;
 	}
 	uint32_t *id = &message->string_ids.items[index];
-	struct span text = message->strings.items[index];
-	if (!*id && text.length)
-		*id = profile_add_bytes(message->import->profile, text.at, text.length);
+	if (*id)
+		return *id;
+	struct reader reader = message->whole;
+	struct protobuf_field field;
+	reader_seek(&reader, message->strings.items[index]);
+	if (protobuf_next(&reader, &field) && reader_left(&field.data))
+		*id = profile_add_bytes(message->import->profile, (const char *)field.data.at,
+					reader_left(&field.data));
 	return *id;
 }
 

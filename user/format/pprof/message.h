@@ -1,4 +1,5 @@
-// A pprof message, indexed so that its parts can be looked up. They may come in any order.
+// Indexes a pprof message so that its parts can be looked up, since they may come in any order. The
+// pprof reader calls it, on the thread that runs the import.
 #pragma once
 
 #include "base/map.h"
@@ -7,17 +8,18 @@
 
 struct pprof_message {
 	struct import *import;
-	struct reader whole; // up to the last complete field
-	bool cut;	     // there was more after that
-	bool malformed;	     // sticks, like a reader's `failed`
-	VEC(struct span) strings;
+	struct reader whole;			   // up to the last complete field
+	bool cut;				   // there was more after that
+	bool malformed;				   // sticks, like a reader's `failed`
+	struct u32_vec strings;			   // the offsets of their fields
 	struct u32_vec string_ids;		   // in the profile, by index; 0 until used
 	struct map mappings, locations, functions; // from the id to the field's offset
 	VEC(struct reader) types;
 	struct reader header; // Smolder's; `start` is NULL without one
-	uint64_t start_ns, duration_ns, period, default_type;
+	uint64_t start_ns, duration_ns, period, default_type, drop_frames;
 	struct reader period_type;
 	uint64_t sample_count;
+	uint64_t header_text_size; // of the strings that the header has used so far
 };
 
 // How one event is made from a sample's values.
@@ -29,8 +31,9 @@ struct pprof_column {
 
 DEFINE_VEC(pprof_columns, struct pprof_column)
 
-// Fills a zeroed message that has its `import` set.
-void pprof_message_index(struct pprof_message *message, struct span data);
+// Fills a zeroed message that has its `import` set. It fails, before it allocates anything, if the
+// index would not fit in the import's limit on memory.
+MUST_CHECK struct error *pprof_message_index(struct pprof_message *message, struct span data);
 void pprof_message_clear(struct pprof_message *message);
 
 // These mark the message as malformed, and give something empty, if there is no such thing.

@@ -1,3 +1,4 @@
+#include "base/gzip.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -16,6 +17,7 @@ enum {
 	// many bytes of it for each of its own, and some to start with.
 	WORK_PER_BYTE = 64,
 	FREE_WORK = 16 << 20,
+	WORK_BETWEEN_CHECKS = 256 << 10, // of the memory
 };
 
 struct decoder {
@@ -28,7 +30,9 @@ struct decoder {
 	struct u64_vec location_ids, values;
 	struct u32_vec frames;
 	uint64_t negative_count;
-	int64_t work_left;
+	const char *dropped_label; // the key of the first numeric label that was left out
+	int64_t work_left, next_check;
+	struct error *err; // why the work was stopped
 };
 
 static void cleanup_decoder(struct decoder *decoder)
@@ -41,6 +45,25 @@ static void cleanup_decoder(struct decoder *decoder)
 	VEC_FREE(&decoder->location_ids);
 	VEC_FREE(&decoder->values);
 	VEC_FREE(&decoder->frames);
+	error_destroy(decoder->err);
+}
+
+static void check_limits(struct decoder *decoder)
+{
+	if (decoder->work_left < 0)
+		decoder->err =
+			error_errno(EFBIG, "it expands to over %d times its size", WORK_PER_BYTE);
+	else
+		decoder->err = import_check_memory(
+			decoder->message.import, decoder->location_frames.count * sizeof(uint32_t));
+	decoder->next_check = MAX(decoder->work_left - WORK_BETWEEN_CHECKS, 0);
+}
+
+static bool must_stop(struct decoder *decoder)
+{
+	if (decoder->work_left < decoder->next_check && !decoder->err)
+		check_limits(decoder);
+	return decoder->err;
 }
 
 static struct pprof_numbers find_part(struct decoder *decoder, const struct map *table, uint64_t id)
@@ -90,7 +113,7 @@ static void read_location(struct decoder *decoder, uint64_t id)
 	const char *kind = NULL;
 	struct span library = span_of("");
 	PROTOBUF_FOREACH(field, &location) {
-		if (decoder->work_left < 0)
+		if (must_stop(decoder))
 			return;
 		if (field.id == LOCATION_KIND)
 			kind = pprof_message_text(message, field.number);
@@ -105,8 +128,10 @@ static void read_location(struct decoder *decoder, uint64_t id)
 	uint32_t library_id = profile_add_bytes(profile, library.at, library.length);
 	size_t start = decoder->location_frames.count;
 	PROTOBUF_FOREACH(field, &again) {
-		if (field.id != LOCATION_LINE || decoder->work_left < 0)
+		if (field.id != LOCATION_LINE)
 			continue;
+		if (must_stop(decoder) || decoder->location_frames.count - start > IMPORT_MAX_DEPTH)
+			return;
 		struct frame frame = read_line(decoder, field.data, kind);
 		frame.library = library_id;
 		if (!kind && span_starts_with(library, "[kernel"))
@@ -129,7 +154,7 @@ static struct error *read_stack(struct decoder *decoder, uint32_t *ret)
 			read_location(decoder, *id);
 			known->number = start << 32 | (decoder->location_frames.count - start);
 		}
-		if (decoder->work_left < 0 || decoder->frames.count > IMPORT_MAX_DEPTH)
+		if (decoder->err || decoder->frames.count > IMPORT_MAX_DEPTH)
 			break;
 		VEC_APPEND(&decoder->frames, decoder->location_frames.items + (known->number >> 32),
 			   (uint32_t)known->number);
@@ -145,15 +170,21 @@ static void read_label(struct decoder *decoder, struct reader part, struct sampl
 	struct pprof_numbers label = pprof_message_numbers(message, part);
 	const char *key = pprof_message_text(message, label.of[TAG_KEY]);
 	uint64_t text = label.of[TAG_TEXT], number = label.of[TAG_NUMBER];
-	if (!text && text_equals(key, TIME_LABEL))
+	if (!text && text_equals(key, TIME_LABEL)) {
 		sample->time_ns = number;
-	// Other numbers are measurements, such as an object's size, and would keep samples apart.
-	if (!text && !text_equals(key, LABEL_TID) && !text_equals(key, LABEL_PID))
 		return;
+	}
+	// Other numbers are measurements, such as an object's size, and would keep samples apart.
+	if (!text && !text_equals(key, LABEL_TID) && !text_equals(key, LABEL_PID)) {
+		// The label "bytes" of a heap profile only repeats what the values say.
+		if (!decoder->dropped_label && number && !text_equals(key, "bytes"))
+			decoder->dropped_label = key;
+		return;
+	}
 	uint64_t identity[] = {sample->labels, label.of[TAG_KEY], text, number};
 	union map_value *known =
 		map_insert(&decoder->known_labels, hash_bytes(identity, sizeof(identity)));
-	if (!known->number && decoder->work_left >= 0) {
+	if (!known->number && !must_stop(decoder)) {
 		known->number = text ? import_set_label(message->import, sample->labels, key,
 							find_text(decoder, text))
 				     : import_set_number_label(message->import, sample->labels, key,
@@ -172,11 +203,13 @@ static void add_values(struct decoder *decoder, struct sample sample)
 	VEC_FOREACH(column, &decoder->columns) {
 		uint64_t weight = decoder->values.items[column->weight];
 		sample.event = column->event;
-		sample.weight = weight * column->scale;
+		bool overflows = __builtin_mul_overflow(weight, column->scale, &sample.weight);
 		sample.count = column->count == SIZE_MAX ? weight != 0
 							 : decoder->values.items[column->count];
 		if (!own && (int64_t)(weight | sample.count) < 0) {
 			decoder->negative_count++;
+		} else if (overflows) {
+			decoder->message.malformed = true;
 		} else if (sample.count || sample.weight) {
 			// The window is the header's, even if a wait began before it.
 			import->sample_count++;
@@ -192,32 +225,30 @@ static struct error *read_sample(struct decoder *decoder, struct reader part)
 	size_t label_count = 0;
 	decoder->location_ids.count = decoder->values.count = 0;
 	PROTOBUF_FOREACH(field, &part) {
-		if (field.id == SAMPLE_LOCATION)
-			message->malformed |=
-				!protobuf_append_numbers(&field, &decoder->location_ids);
-		else if (field.id == SAMPLE_VALUE)
-			message->malformed |= !protobuf_append_numbers(&field, &decoder->values);
+		// One number more than any stack has frames is kept, which is an error later.
+		if (field.id == SAMPLE_LOCATION || field.id == SAMPLE_VALUE)
+			message->malformed |= !protobuf_append_numbers(
+				&field, IMPORT_MAX_DEPTH + 1,
+				field.id == SAMPLE_VALUE ? &decoder->values
+							 : &decoder->location_ids);
 		else if (field.id == SAMPLE_LABEL && ++label_count <= MAX_LABELS)
 			read_label(decoder, field.data, &sample);
 	}
 	if (label_count > MAX_LABELS)
 		return error_create("a sample has more than the limit of %d labels", MAX_LABELS);
 	message->malformed |= part.failed || decoder->values.count != message->types.count;
+	decoder->work_left -= decoder->values.count * sizeof(uint64_t);
 	struct error *err = read_stack(decoder, &sample.stack);
-	if (!err && decoder->work_left < 0)
-		err = error_errno(EFBIG, "it expands to over %d times its size", WORK_PER_BYTE);
+	if (!err && must_stop(decoder))
+		err = TAKE(decoder->err);
 	if (!err && !message->malformed)
 		add_values(decoder, sample);
 	return err;
 }
 
 // Reads what is whole, and sets `*cut_offset` if that is not all.
-static struct error *decode(struct import *import, uint64_t *cut_offset)
+static struct error *decode(struct import *import, struct span data, uint64_t *cut_offset)
 {
-	struct span data = input_peek(import->input, IMPORT_MAX_BLOCK_SIZE + 1);
-	if (data.length > IMPORT_MAX_BLOCK_SIZE)
-		return error_errno(EFBIG, "it holds more than the limit of %s",
-				   size_format(IMPORT_MAX_BLOCK_SIZE).text);
 	CLEANUP(decoder)
 	struct decoder decoder = {
 		.message.import = import,
@@ -225,8 +256,13 @@ static struct error *decode(struct import *import, uint64_t *cut_offset)
 		.work_left = FREE_WORK + WORK_PER_BYTE * data.length,
 	};
 	struct pprof_message *message = &decoder.message;
-	pprof_message_index(message, data);
-	struct error *err = pprof_read_header(message, &decoder.columns);
+	decoder.next_check = decoder.work_left;
+	import_count_table(import, &decoder.known_locations);
+	import_count_table(import, &decoder.known_labels);
+	struct error *err =
+		pprof_message_index(message, data) ?: pprof_read_header(message, &decoder.columns);
+	if (err)
+		return err;
 	struct reader reader = message->whole;
 	PROTOBUF_FOREACH(field, &reader)
 		if (field.id == PROFILE_SAMPLE && !err && !message->malformed)
@@ -242,17 +278,37 @@ static struct error *decode(struct import *import, uint64_t *cut_offset)
 		profile_warn(import->profile,
 			     "%s: left out %s negative values, as a difference has", import->name,
 			     count_format(decoder.negative_count).text);
+	if (decoder.dropped_label)
+		profile_warn(import->profile, "%s: numeric labels, such as '%s', are not read",
+			     import->name, decoder.dropped_label);
 	*cut_offset = message->cut ? data.length : 0;
 	return NULL;
 }
 
-struct error *pprof_decode(const void *data, size_t size, uint64_t max_size,
-			   struct profile *profile)
+static struct error *decode_input(struct import *import, uint64_t *cut_offset)
+{
+	struct span data;
+	if (!input_peek_rest(import->input, IMPORT_MAX_BLOCK_SIZE, &data))
+		return error_errno(EFBIG, "it holds more than the limit of %s",
+				   size_format(IMPORT_MAX_BLOCK_SIZE).text);
+	return decode(import, data, cut_offset);
+}
+
+struct error *pprof_decode_within(const void *data, size_t size, uint64_t max_size,
+				  uint64_t max_memory, struct profile *profile)
 {
 	CLEANUP(input_destroy) struct input *input = input_create_from_memory(data, size, max_size);
-	struct import import = {.name = "the profile", .input = input, .profile = profile};
+	struct import import = {.name = "the profile",
+				.input = input,
+				.profile = profile,
+				.max_memory = MAX(max_memory, 1),
+				.earlier_memory = profile_memory(profile)};
 	uint64_t cut_offset = 0;
-	CLEANUP(error_destroy) struct error *err = decode(&import, &cut_offset);
+	// Plain data is read where it is, without a copy.
+	bool in_place = !gzip_has_magic(data, size) && size <= MIN(max_size, IMPORT_MAX_BLOCK_SIZE);
+	CLEANUP(error_destroy)
+	struct error *err = in_place ? decode(&import, (struct span){data, size}, &cut_offset)
+				     : decode_input(&import, &cut_offset);
 	struct error *cause = input_take_error(input);
 	if (cause)
 		return error_wrap(cause, "cannot read the profile");
@@ -263,10 +319,16 @@ struct error *pprof_decode(const void *data, size_t size, uint64_t max_size,
 	return TAKE(err);
 }
 
+struct error *pprof_decode(const void *data, size_t size, uint64_t max_size,
+			   struct profile *profile)
+{
+	return pprof_decode_within(data, size, max_size, import_memory_limit(size), profile);
+}
+
 static struct error *read_pprof(struct import *import)
 {
 	uint64_t cut_offset = 0;
-	struct error *err = decode(import, &cut_offset);
+	struct error *err = decode_input(import, &cut_offset);
 	if (cut_offset && !input_damage(import->input))
 		import_warn_cut(import, "byte", cut_offset);
 	return err;

@@ -70,10 +70,11 @@ static void put_types(struct encoder *encoder, const struct pprof_types *types, 
 static void put_event_types(struct encoder *encoder, const struct event *event, bool first)
 {
 	// Tools expect samples/count beside cpu/nanoseconds. No two types may share a name.
-	bool bare = first && !profile_find_event(encoder->profile, "samples");
+	bool bare = first && !profile_find_event(encoder->profile, TYPE_NAME_SAMPLES);
 	CLEANUP(free) char *count_name = xasprintf("%s_samples", event->name);
 	struct pprof_type weight = {event->name, pprof_unit_name(event->unit)};
-	struct pprof_types types = {{bare ? "samples" : count_name, "count"}, weight, weight};
+	struct pprof_types types = {
+		{bare ? TYPE_NAME_SAMPLES : count_name, "count"}, weight, weight};
 	put_types(encoder, &types, first);
 }
 

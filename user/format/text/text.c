@@ -80,6 +80,18 @@ static void write_losses(const struct profile *profile, FILE *out)
 	fputs(lost ? ")" : "", out);
 }
 
+static const char *describe_truncation(const struct profile *profile)
+{
+	const char *cause = profile_property(profile, PROPERTY_TRUNCATED_BY) ?: "";
+	if (text_equals(cause, TRUNCATED_BY_FLIGHT_RECORDER))
+		return "truncated (raise the JVM's -XX:FlightRecorderOptions:stackdepth)";
+	if (text_equals(cause, TRUNCATED_BY_THREAD_DUMP))
+		return "truncated (raise the JVM's -XX:MaxJavaStackTraceDepth)";
+	if (text_equals(cause, TRUNCATED_BY_THREAD_INFO))
+		return "truncated (ThreadInfo.toString keeps 8 frames; jstack keeps more)";
+	return "truncated (raise -j)";
+}
+
 void text_write_summary(const struct measure *measure, FILE *out)
 {
 	const struct profile *profile = measure->profile;
@@ -94,7 +106,7 @@ void text_write_summary(const struct measure *measure, FILE *out)
 	if (measure->total && !measure->broken && !measure->truncated)
 		fputs(", no broken stacks", out);
 	write_part(measure, measure->broken, "broken stacks", out);
-	write_part(measure, measure->truncated, "truncated (raise -j)", out);
+	write_part(measure, measure->truncated, describe_truncation(profile), out);
 	write_part(measure, measure->stackless, "without a stack", out);
 	fputc('\n', out);
 	if (measure->hidden)

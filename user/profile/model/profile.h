@@ -97,6 +97,11 @@ struct property {
 #define PROPERTY_HOST "host"
 // "true" when a JVM ran without -XX:+DebugNonSafepoints.
 #define PROPERTY_APPROXIMATE_LEAVES "approximate_leaves"
+// Whose limit truncated the stacks of an imported profile. Without it, the limit was that of -j.
+#define PROPERTY_TRUNCATED_BY "truncated_by"
+#define TRUNCATED_BY_FLIGHT_RECORDER "Flight Recorder"
+#define TRUNCATED_BY_THREAD_DUMP "thread dump"
+#define TRUNCATED_BY_THREAD_INFO "ThreadInfo"
 
 // Any other resolution is the width of a bucket.
 #define RESOLUTION_NONE 0
