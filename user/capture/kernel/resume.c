@@ -30,7 +30,7 @@ static bool kernel_has_type(const char *name)
 }
 
 // Only x86 has the tracepoint. Xen delivers the interrupt past it, and a real-time kernel leaves
-// the answer to a thread, until which it raises no further interrupt.
+// its work to a thread, until which it raises no further interrupt.
 static bool can_self_interrupt(void)
 {
 	struct utsname system = {0};
@@ -43,9 +43,9 @@ static bool can_self_interrupt(void)
 
 void resume_choose(struct programs *programs, bool walks_are_few)
 {
-	bool rings = walks_are_few && can_self_interrupt();
-	programs->rodata->settings.uses_self_interrupt = rings;
-	if (rings)
+	bool interrupts = walks_are_few && can_self_interrupt();
+	programs->rodata->settings.uses_self_interrupt = interrupts;
+	if (interrupts)
 		bpf_program__set_autoload(programs->progs.on_self_interrupt, true);
 	else if (kernel_has_type("btf_trace_sched_exit_tp"))
 		bpf_program__set_autoload(programs->progs.on_resume, true);
