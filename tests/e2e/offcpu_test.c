@@ -5,6 +5,7 @@
 #include "support/recorder.h"
 #include "support/toolchain.h"
 
+#include <signal.h>
 #include <time.h>
 
 static double seconds_in(const char *folded, const char *pattern)
@@ -108,4 +109,19 @@ Test(offcpu, wakers_name_the_method_that_released_the_lock)
 				  "*;Handover.checkOut;*;[woken by];*;Handover.finishReport;*",
 				  "*;Handover.checkOut;*"),
 		     80, "%s", folded);
+}
+
+Test(offcpu, the_time_before_an_exec_is_not_counted_again_under_the_new_id)
+{
+	require_root();
+	write_source("takeover.c",
+		     "#include <pthread.h>\n#include <unistd.h>\n"
+		     "static void *take(void *unused) { usleep(300000);\n"
+		     "  execlp(\"true\", \"true\", NULL); return unused; }\n"
+		     "int main(void) { pthread_t thread; pthread_create(&thread, 0, take, 0);\n"
+		     "  pause(); }");
+	char *folded = run_ok("gcc takeover.c -pthread -o takeover\n"
+			      "smolder -e offcpu -o collapsed -- ./takeover");
+	cr_expect_gt(seconds_in(folded, "*;take;*nanosleep*"), 0.25, "%s", folded);
+	expect_lacks(folded, "[lost]");
 }

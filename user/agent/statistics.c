@@ -14,7 +14,8 @@ static void count_stacks(struct statistics *statistics, const struct profile *wi
 	VEC_FOREACH(sample, &window->samples) {
 		struct stack stack = profile_stack(window, sample->stack);
 		const char *root = stack.depth ? profile_frame_name(window, stack.frames[0]) : "";
-		if (text_equals(root, MARKER_LOST) || text_equals(root, MARKER_UNSAMPLED))
+		if (text_equals(root, MARKER_LOST) || text_equals(root, MARKER_UNSAMPLED) ||
+		    text_equals(root, MARKER_UNCOUNTED))
 			continue;
 		stacks += sample->count;
 		if (!text_equals(root, MARKER_TRUNCATED) &&

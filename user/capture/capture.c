@@ -96,7 +96,8 @@ static void connect_parts(struct capture *capture)
 		(struct stacks){&capture->names, host_walker_create(capture->options.max_depth)};
 	capture->threads = (struct threads){&capture->names};
 	capture->accounting =
-		(struct accounting){&capture->triggers, &capture->stacks, &capture->threads};
+		accounting_make(&capture->triggers, &capture->stacks, &capture->threads,
+				programs->rodata->settings.wait_interval_ns);
 	capture->follower = (struct follower){
 		.policy = capture->options.policy,
 		.targets = &capture->targets,

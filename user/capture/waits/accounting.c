@@ -1,8 +1,11 @@
 #include "capture/waits/accounting.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/hash.h"
 #include "runtime/class_stack.h"
+
+#include <ctype.h>
 
 static struct profile *profile_of(const struct accounting *accounting)
 {
@@ -37,84 +40,132 @@ static struct wait_site classify(struct accounting *accounting, const struct thr
 				  .idle = verdict->number & idle};
 }
 
-// What is paid, and when it ended.
-struct payment {
+// Time of one thread that goes into the profile as one sample.
+struct portion {
 	enum timeline timeline;
 	uint64_t length_ns;
 	uint64_t ended_ns;
 	uint64_t count;
 };
 
-static void emit(struct accounting *accounting, struct thread *thread, struct payment payment,
-		 struct wait_site site)
+// Returns whether any event took it. `covered_as` is the state that decides which events do.
+static bool add_to_events(struct accounting *accounting, struct sample sample,
+			  enum thread_state covered_as, struct wait_site site)
 {
-	enum thread_state state = site.state;
-	if (payment.timeline == TIMELINE_RUNNING)
-		state = STATE_RUNNING;
-	else if (payment.timeline == TIMELINE_SHORT_RUNNABLE ||
-		 payment.timeline == TIMELINE_LONG_RUNNABLE)
-		state = STATE_RUNNABLE;
-	bool idle = site.idle && state != STATE_RUNNING && state != STATE_RUNNABLE;
-	uint64_t began_ns = payment.ended_ns - MIN(payment.length_ns, payment.ended_ns);
-	struct sample sample = {
-		.time_ns = MAX(began_ns, accounting->window_start_ns) + accounting->to_unix_ns,
-		.count = payment.count,
-		.weight = payment.length_ns,
-		.labels = thread_labels_in(accounting->threads, thread, state, idle),
-	};
+	bool taken = false;
 	VEC_FOREACH(trigger, accounting->triggers) {
 		const struct event_descriptor *event = trigger->descriptor;
 		bool names_lock = event->traits & TRAIT_NAMES_LOCK;
-		if (!(event->states & 1u << state) || (names_lock && !site.lock))
+		if (!event_covers(event, covered_as) || (names_lock && !site.lock))
 			continue;
 		sample.event = trigger->index;
 		sample.stack = names_lock ? stack_end_in_class(profile_of(accounting), site.stack,
 							       site.lock, false)
 					  : site.stack;
 		profile_add_sample(profile_of(accounting), sample);
+		taken = true;
 	}
+	return taken;
 }
 
-// Pays what is unpaid of a timeline up to `end_ns`.
-static void pay_up_to(struct accounting *accounting, struct thread *thread, uint64_t end_ns,
-		      struct payment payment, struct wait_site site)
+static struct sample sample_of(const struct accounting *accounting, struct portion portion,
+			       uint32_t labels)
 {
-	uint64_t *attributed_ns = &thread->attributed_ns[payment.timeline];
-	if (end_ns <= *attributed_ns)
+	uint64_t began_ns = portion.ended_ns - MIN(portion.length_ns, portion.ended_ns);
+	return (struct sample){
+		.time_ns = MAX(began_ns, accounting->window_start_ns) + accounting->to_unix_ns,
+		.count = portion.count,
+		.weight = portion.length_ns,
+		.labels = labels,
+	};
+}
+
+static void add_portion(struct accounting *accounting, struct thread *thread,
+			struct portion portion, struct wait_site site)
+{
+	enum thread_state state = site.state;
+	if (portion.timeline == TIMELINE_RUNNING)
+		state = STATE_RUNNING;
+	else if (portion.timeline == TIMELINE_SHORT_RUNNABLE ||
+		 portion.timeline == TIMELINE_LONG_RUNNABLE)
+		state = STATE_RUNNABLE;
+	bool idle = site.idle && state != STATE_RUNNING && state != STATE_RUNNABLE;
+	uint32_t labels = thread_labels_in(accounting->threads, thread, state, idle);
+	add_to_events(accounting, sample_of(accounting, portion, labels), state, site);
+}
+
+// This time keeps the thread's total whole, but it is neither running nor off the CPU. It counts as
+// one lost sample for each interval.
+static void add_uncounted(struct accounting *accounting, struct thread *thread,
+			  struct portion portion)
+{
+	uint32_t labels = thread_labels_in(accounting->threads, thread, STATE_OTHER, false);
+	if (!add_to_events(accounting, sample_of(accounting, portion, labels), STATE_RUNNING,
+			   marker_site(accounting, MARKER_UNCOUNTED)))
 		return;
-	payment.length_ns = end_ns - *attributed_ns;
-	*attributed_ns = end_ns;
-	emit(accounting, thread, payment, site);
+	accounting->uncounted_ns += portion.length_ns;
+	profile_add_loss(profile_of(accounting), "not counted as CPU time",
+			 accounting->uncounted_ns / accounting->interval_ns);
+	accounting->uncounted_ns %= accounting->interval_ns;
 }
 
-// Whatever BPF sampled before `end_ns` and we have not heard of was lost on the way.
-static void write_off(struct accounting *accounting, struct thread *thread, enum timeline timeline,
-		      uint64_t end_ns, uint64_t now_ns)
+// Adds the parts of a share that have no stack.
+static void add_losses(struct accounting *accounting, struct thread *thread, enum timeline timeline,
+		       struct time_share share, uint64_t ended_ns)
 {
-	if (end_ns > thread->attributed_ns[timeline])
-		pay_up_to(accounting, thread, end_ns,
-			  (struct payment){timeline, .ended_ns = now_ns},
-			  marker_site(accounting, MARKER_LOST));
+	if (share.lost_ns)
+		add_portion(accounting, thread, (struct portion){timeline, share.lost_ns, ended_ns},
+			    marker_site(accounting, MARKER_LOST));
+	if (share.uncounted_ns)
+		add_uncounted(accounting, thread,
+			      (struct portion){timeline, share.uncounted_ns, ended_ns});
 }
 
-static void pay_stretch(struct accounting *accounting, struct thread *thread,
-			const struct time_interval *stretch, uint64_t ended_ns,
-			struct wait_site site)
+// Without a stack the interval is left alone, and the next message shows it to be lost.
+static void add_interval(struct accounting *accounting, struct thread *thread,
+			 const struct sample_message *sample, int part, uint64_t ended_ns,
+			 struct wait_site site)
 {
-	if (!stretch->length_ns || !site.stack || stretch->timeline >= TIMELINE_COUNT)
+	enum timeline timeline = sample->intervals[part].timeline;
+	if (!sample->intervals[part].length_ns || !site.stack || timeline >= TIMELINE_COUNT)
 		return;
-	enum timeline timeline = stretch->timeline;
-	write_off(accounting, thread, timeline, stretch->end_ns - stretch->length_ns, ended_ns);
-	pay_up_to(accounting, thread, stretch->end_ns,
-		  (struct payment){timeline, .ended_ns = ended_ns, .count = 1}, site);
-	thread->last[timeline] = site;
+	struct time_share share = attribution_add_sample(&thread->attribution, sample, part,
+							 accounting->runtime_lag_ns);
+	add_losses(accounting, thread, timeline, share, ended_ns);
+	if (share.own_ns)
+		add_portion(accounting, thread,
+			    (struct portion){timeline, share.own_ns, ended_ns, .count = 1}, site);
+	if (!sample->switch_missed)
+		thread->last[timeline] = site;
+}
+
+// The scheduler's tick brings a running thread's count up to date. On a CPU that goes without the
+// tick, another CPU does that once a second.
+static uint64_t find_runtime_lag_ns(void)
+{
+	CLEANUP(free) char *tickless_cpus = file_try_read("/sys/devices/system/cpu/nohz_full");
+	struct timespec tick;
+	if ((tickless_cpus && isdigit(*tickless_cpus)) ||
+	    clock_getres(CLOCK_MONOTONIC_COARSE, &tick) != 0)
+		return 2 * NS_PER_S;
+	return tick.tv_nsec;
+}
+
+struct accounting accounting_make(const struct trigger_vec *triggers, struct stacks *stacks,
+				  struct threads *threads, uint64_t interval_ns)
+{
+	return (struct accounting){.triggers = triggers,
+				   .stacks = stacks,
+				   .threads = threads,
+				   .interval_ns = interval_ns,
+				   .runtime_lag_ns = find_runtime_lag_ns()};
 }
 
 void accounting_add_running(struct accounting *accounting, struct thread *thread,
 			    const struct sample_message *sample, uint32_t stack)
 {
-	pay_stretch(accounting, thread, &sample->intervals[0], sample->header.time_ns,
-		    (struct wait_site){.stack = stack});
+	add_interval(accounting, thread, sample, 0, sample->header.time_ns,
+		     (struct wait_site){.stack = stack});
 }
 
 void accounting_add_wait(struct accounting *accounting, struct process *process,
@@ -122,10 +173,12 @@ void accounting_add_wait(struct accounting *accounting, struct process *process,
 {
 	uint64_t ended_ns = sample->header.time_ns;
 	struct wait_site site = {0};
-	// The earlier walk had a live process to name its frames by, which this one may not have
-	// had.
+	// A walk while the wait was open named its frames from a live process, so it is preferred.
 	if (sample->since_ns == thread->open_since_ns && thread->open_walked_ns < ended_ns) {
 		site = thread->open_site;
+	} else if (sample->switch_missed) {
+		site = marker_site(accounting, MARKER_UNSAMPLED);
+		profile_add_loss(profile_of(accounting), "context switch not reported", 1);
 	} else if (stack) {
 		site = classify(accounting, thread, stack);
 		struct runtime *runtime = process->runtime;
@@ -134,14 +187,13 @@ void accounting_add_wait(struct accounting *accounting, struct process *process,
 						     profile_of(accounting), &site);
 	}
 
-	const struct time_interval *blocked = &sample->intervals[0],
-				   *runnable = &sample->intervals[1];
-	pay_stretch(accounting, thread, runnable, ended_ns, site);
+	const int blocked = 0, runnable = 1;
+	add_interval(accounting, thread, sample, runnable, ended_ns, site);
 	if (sample->has_waker && site.stack)
 		site.stack = stacks_add_waker(accounting->stacks, site.stack, sample->waker);
-	if (runnable->timeline == TIMELINE_LONG_RUNNABLE)
-		ended_ns -= runnable->length_ns;
-	pay_stretch(accounting, thread, blocked, ended_ns, site);
+	if (sample->intervals[runnable].timeline == TIMELINE_LONG_RUNNABLE)
+		ended_ns -= sample->intervals[runnable].length_ns;
+	add_interval(accounting, thread, sample, blocked, ended_ns, site);
 }
 
 void accounting_walk_open_wait(struct accounting *accounting, struct process *process,
@@ -191,17 +243,18 @@ void accounting_flush(struct accounting *accounting, struct thread *thread,
 		[TIMELINE_LONG_BLOCKED] = report->open_blocked_ns,
 		[TIMELINE_LONG_RUNNABLE] = report->open_runnable_ns,
 	};
+	struct time_share shares[TIMELINE_COUNT];
+	attribution_add_report(&thread->attribution, report, accounting->runtime_lag_ns, shares);
 	for (enum timeline timeline = 0; timeline < TIMELINE_COUNT; timeline++) {
-		const struct timeline_position *position = &report->timelines[timeline];
-		write_off(accounting, thread, timeline, position->sampled_ns, now_ns);
-		uint64_t end_ns = position->total_ns + open_ns[timeline];
-		if (end_ns <= thread->attributed_ns[timeline])
+		struct time_share share = shares[timeline];
+		add_losses(accounting, thread, timeline, share, now_ns);
+		if (!share.own_ns)
 			continue;
 		// The same start as when it was walked means that the thread has not run since.
 		bool walked = open_ns[timeline] && report->since_ns == thread->open_since_ns;
-		pay_up_to(accounting, thread, end_ns,
-			  (struct payment){timeline, .ended_ns = now_ns, .count = walked},
-			  walked ? thread->open_site : last_site(accounting, thread, timeline));
+		add_portion(accounting, thread,
+			    (struct portion){timeline, share.own_ns, now_ns, .count = walked},
+			    walked ? thread->open_site : last_site(accounting, thread, timeline));
 	}
 }
 

@@ -1,22 +1,32 @@
-// Turns the threads' timelines (bpf/abi/messages.h) into samples of wall, offcpu and lock, such
-// that each nanosecond is counted once.
+// Turns the scheduler's reports into samples of wall, offcpu and lock. BPF keeps timelines for each
+// thread (bpf/abi/messages.h) and each sample covers one interval of them, so a thread's samples
+// add up to the window even when messages are lost. The dispatcher and the code that closes a
+// window call it, on the capture thread.
 #pragma once
 
 #include "capture/events/trigger.h"
 #include "capture/stacks/stacks.h"
 #include "capture/waits/threads.h"
 
-// Zero-initialise, and set the first group.
 struct accounting {
 	const struct trigger_vec *triggers;
 	struct stacks *stacks;
 	struct threads *threads;
+	uint64_t interval_ns;
+	uint64_t runtime_lag_ns; // how old the kernel's count of a running thread's time can be
+
+	// Whoever opens a window sets these two.
 	uint64_t window_start_ns;
 	uint64_t to_unix_ns; // added to a monotonic time
 
 	struct map sites;  // by stack and thread name: what the frames say about a wait
 	struct map states; // by stack alone: the state of such a wait, plus one
+	uint64_t uncounted_ns; // less than an interval, and not yet counted as a lost sample
 };
+
+// `interval_ns` is that of the events that record waits. Release it with accounting_forget.
+struct accounting accounting_make(const struct trigger_vec *triggers, struct stacks *stacks,
+				  struct threads *threads, uint64_t interval_ns);
 
 // Each takes the thread that the message is about. `stack` is 0 if the sample's is unknown.
 void accounting_add_running(struct accounting *accounting, struct thread *thread,
@@ -24,7 +34,7 @@ void accounting_add_running(struct accounting *accounting, struct thread *thread
 void accounting_add_wait(struct accounting *accounting, struct process *process,
 			 struct thread *thread, const struct sample_message *sample,
 			 uint32_t stack);
-// Pays all that the thread is owed up to the report's time, its open wait included.
+// Adds the thread's time that no sample covers yet, up to the time of the report.
 void accounting_flush(struct accounting *accounting, struct thread *thread,
 		      const struct thread_report *report);
 

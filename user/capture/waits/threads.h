@@ -1,8 +1,10 @@
-// The threads that samples came from: their labels, and how much of their time is accounted for.
+// Keeps a record for each thread that samples came from, with its labels and how much of its time
+// is in the profile. The dispatcher and the time accounting call it, on the capture thread.
 #pragma once
 
 #include "capture/process/thread_name.h"
 #include "capture/stacks/names.h"
+#include "capture/waits/attribution.h"
 #include "profile/model/state.h"
 
 struct thread {
@@ -14,8 +16,8 @@ struct thread {
 	uint32_t by_state[STATE_COUNT][2]; // and whether idle
 	bool seen;			   // in this window
 
-	uint64_t attributed_ns[TIMELINE_COUNT];
-	// For the time that is left over at an edge: the last sample on each timeline.
+	struct attribution attribution;
+	// The last sample on each timeline gets the time that is left over at the end of a window.
 	struct wait_site last[TIMELINE_COUNT];
 	// A wait that the loader walked while it was open.
 	struct wait_site open_site;

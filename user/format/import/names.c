@@ -76,6 +76,7 @@ static bool is_marker(struct span name)
 {
 	return span_equals(name, MARKER_TRUNCATED) || span_equals(name, MARKER_LOST) ||
 	       span_equals(name, MARKER_WOKEN_BY) || span_equals(name, MARKER_UNSAMPLED) ||
+	       span_equals(name, MARKER_UNCOUNTED) ||
 	       span_starts_with(name, MARKER_BROKEN_PREFIX) ||
 	       span_starts_with(name, MARKER_GAP_PREFIX) ||
 	       (span_starts_with(name, "[") && span_find(name, "tid="));

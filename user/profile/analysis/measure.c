@@ -60,7 +60,8 @@ static enum ending ending_of_marker(const char *name)
 		return ENDING_BROKEN;
 	if (text_equals(name, MARKER_TRUNCATED))
 		return ENDING_TRUNCATED;
-	if (text_equals(name, MARKER_LOST) || text_equals(name, MARKER_UNSAMPLED))
+	if (text_equals(name, MARKER_LOST) || text_equals(name, MARKER_UNSAMPLED) ||
+	    text_equals(name, MARKER_UNCOUNTED))
 		return ENDING_STACKLESS;
 	return ENDING_WHOLE;
 }

@@ -24,7 +24,7 @@ struct measure {
 	uint64_t total;		    // their amount
 	uint64_t weight;	    // their weight
 	uint64_t broken, truncated; // amounts whose stacks do not reach the root
-	uint64_t stackless;	    // the amount of [lost] and [unsampled]
+	uint64_t stackless;	    // the amount of [lost], [unsampled] and [uncounted]
 	uint64_t hidden;	    // the amount that is idle and not shown
 };
 

@@ -47,6 +47,7 @@ struct frame_text {
 #define MARKER_LOST "[lost]"
 #define MARKER_WOKEN_BY "[woken by]"
 #define MARKER_UNSAMPLED "[unsampled]"
+#define MARKER_UNCOUNTED "[uncounted]"
 #define MARKER_UNKNOWN "[unknown]"
 
 struct stack {
