@@ -1,5 +1,7 @@
 #include "symbolizer/root.h"
 
+#include "base/procfs.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -11,7 +13,7 @@
 struct error *root_open(pid_t pid, int *ret_fd)
 {
 	char path[32];
-	snprintf(path, sizeof(path), "/proc/%d/root", pid);
+	snprintf(path, sizeof(path), "/proc/%d/root", procfs_living_id(pid));
 	int fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (fd < 0)
 		return error_errno(errno, "cannot open %s", path);

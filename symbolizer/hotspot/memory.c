@@ -1,19 +1,17 @@
 #include "symbolizer/hotspot/memory.h"
 
 #include "base/alloc.h"
+#include "base/procfs.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/uio.h>
 
 #define PAGE_BYTES 4096
 #define MAX_CACHED_PAGES 1024
 
 static bool read_process(void *context, void *to, size_t size, uint64_t address)
 {
-	struct iovec local = {to, size}, remote = {(void *)address, size};
-	return process_vm_readv((pid_t)(intptr_t)context, &local, 1, &remote, 1, 0) ==
-	       (ssize_t)size;
+	return procfs_read_memory((pid_t)(intptr_t)context, to, size, address);
 }
 
 struct memory memory_of_process(pid_t pid)

@@ -1,7 +1,10 @@
 // Processes and their code come and go during a recording.
 
+#include "support/await.h"
 #include "support/folded.h"
+#include "support/jdk.h"
 #include "support/recorder.h"
+#include "support/toolchain.h"
 
 #include <signal.h>
 
@@ -105,4 +108,82 @@ Test(lifecycle, a_reused_pid_is_another_process)
 	cr_expect_gt(folded_sum(folded, "*[deep tid=500];_start;*;main;recurse*"), 0, "%s", folded);
 	cr_expect_eq(folded_sum(folded, "*[burn*recurse*") + folded_sum(folded, "*[deep*price*"),
 		     0);
+}
+
+// Its main thread exits once the file "go" exists, and leaves one worker that spins and one that
+// sleeps.
+static struct child start_headless(void)
+{
+	require_root();
+	write_source("headless.c",
+		     "#include <pthread.h>\n#include <stdio.h>\n#include <unistd.h>\n"
+		     "static void *spin(void *unused) { for (;;) ; }\n"
+		     "static void *rest(void *unused) { for (;;) pause(); }\n"
+		     "int main(void) { pthread_t thread; alarm(300);\n"
+		     "  pthread_create(&thread, 0, spin, 0); pthread_create(&thread, 0, rest, 0);\n"
+		     "  puts(\"ready\"); fflush(stdout);\n"
+		     "  while (access(\"go\", F_OK)) usleep(1000);\n"
+		     "  pthread_exit(0); }");
+	run_ok("gcc headless.c -pthread -o headless");
+	struct child headless = child_start("./headless");
+	child_await(&headless, "ready");
+	return headless;
+}
+
+static void end_main_thread(pid_t pid)
+{
+	run_ok("touch go");
+	AWAIT(!run("grep -q '^State:.Z' /proc/%d/status", pid).status, "the main thread lives on");
+}
+
+static void expect_whole_workers(const char *folded)
+{
+	cr_expect_gt(folded_sum(folded, "*clone*;start_thread;spin*"), 200000000, "%s", folded);
+	cr_expect_gt(folded_sum(folded, "*clone*;start_thread;rest;*pause*"), 200000000, "%s",
+		     folded);
+}
+
+Test(lifecycle, a_process_whose_main_thread_has_exited_is_recorded)
+{
+	struct child headless = start_headless();
+	end_main_thread(headless.pid);
+	expect_whole_workers(record_cpu(headless.pid, "-e wall", 0.3));
+	expect_contains(run_ok("smolder -e wall -d 0.2 -o collapsed --name '^headless$' "
+			       "--where pid=%d",
+			       headless.pid),
+			";rest;");
+}
+
+// The loader looks for processes that have gone once a second.
+Test(lifecycle, a_recording_outlasts_the_main_thread)
+{
+	struct child headless = start_headless();
+	struct child recorder = recorder_start("-e wall -d 2.5 %d", headless.pid);
+	end_main_thread(headless.pid);
+	char *folded = child_wait(&recorder).out;
+	expect_whole_workers(folded);
+	expect_near(folded_sum(folded, "*;rest;*") / 1e9, 2.5, 0.025);
+}
+
+// The launcher runs Java's `main` on a second thread and joins it. Here it exits instead.
+Test(lifecycle, a_jvm_whose_first_thread_has_exited_has_java_stacks)
+{
+	require_root();
+	write_source("leave.c",
+		     "#define _GNU_SOURCE\n#include <sys/syscall.h>\n#include <unistd.h>\n"
+		     "int pthread_join(unsigned long thread, void **result) {\n"
+		     "  return syscall(SYS_exit, 0); }");
+	run_ok("gcc leave.c -shared -fPIC -o leave.so");
+	struct child jvm = child_start(
+		"env LD_PRELOAD=$PWD/leave.so %s/bin/java -cp $EXAMPLES/java Crowd 1 1 300",
+		jdk_default()->home);
+	child_await(&jvm, "ready");
+	end_main_thread(jvm.pid);
+	char *folded = record_cpu(jvm.pid, "-e wall -t", 0.3);
+	cr_expect_gt(folded_sum(folded, "[busy-0 *;java/lang/Thread.run;*;Crowd.toil*"), 100000000,
+		     "%s", folded);
+	cr_expect_gt(folded_sum(folded, "[idle-0 *;java/lang/Thread.run;*;Crowd.rest;*"), 100000000,
+		     "%s", folded);
+	expect_contains(run_ok("smolder threads %d", jvm.pid), "Crowd.toil");
+	expect_contains(run_ok("smolder ps | grep -w %d", jvm.pid), "Crowd");
 }

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/procfs.h"
 #include "base/text.h"
 #include "symbolizer/root.h"
 
@@ -147,7 +148,7 @@ static bool parse_mapping(char *line, struct process_mapping *mapping)
 struct error *process_read_maps(pid_t pid, struct process_maps *ret)
 {
 	*ret = (struct process_maps){0};
-	CLEANUP(free) char *path = xasprintf("/proc/%d/maps", pid);
+	CLEANUP(free) char *path = xasprintf("/proc/%d/maps", procfs_living_id(pid));
 	struct error *err = file_read(path, MAX_MAPS_BYTES, &ret->text, NULL);
 	if (err && (err->errnum == EACCES || err->errnum == EPERM))
 		return error_hint(err, "run as the owner of process %d, or with sudo", pid);
@@ -180,7 +181,7 @@ void process_maps_clear(struct process_maps *maps)
 int process_open_tmp(pid_t pid)
 {
 	char path[32];
-	snprintf(path, sizeof(path), "/proc/%d/root", pid);
+	snprintf(path, sizeof(path), "/proc/%d/root", procfs_living_id(pid));
 	CLEANUP(close) int root_fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (root_fd < 0)
 		return -1;

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/hash.h"
+#include "base/procfs.h"
 #include "base/text.h"
 #include "capture/process/binary_load.h"
 #include "capture/process/mappings.h"
@@ -112,7 +113,8 @@ static struct error *attach_site(struct visit *visit, const struct binary *binar
 	LIBBPF_OPTS(bpf_uprobe_opts, options, .ref_ctr_offset = semaphore,
 		    .bpf_cookie = probe_cookie_bits(visit->trigger, site->cookie));
 	struct bpf_link *link = bpf_program__attach_uprobe_opts(
-		visit->plan->program, visit->process->facts.pid, path, offset, &options);
+		visit->plan->program, procfs_living_id(visit->process->facts.pid), path, offset,
+		&options);
 	if (!link && errno == EACCES)
 		return error_hint(error_errno(errno, "the kernel refused the uprobe"),
 				  "run it with sudo: breakpoints need CAP_SYS_ADMIN");

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/procfs.h"
 #include "base/text.h"
 #include "base/vec.h"
 #include "symbolizer/root.h"
@@ -74,8 +75,8 @@ void root_release(struct binaries *binaries, struct root *root)
 static int open_through_process(pid_t pid, const struct code_region *region)
 {
 	CLEANUP(free)
-	char *link = xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, region->start,
-			       region->end);
+	char *link = xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, procfs_living_id(pid),
+			       region->start, region->end);
 	CLEANUP(close) int handle = open(link, O_PATH | O_CLOEXEC);
 	struct stat status;
 	if (handle < 0 || fstat(handle, &status) != 0 || !S_ISREG(status.st_mode))

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/procfs.h"
 #include "base/text.h"
 #include "capture/process/mappings.h"
 #include "profile/model/copy.h"
@@ -274,12 +275,12 @@ static pid_t nearest_living(const struct processes *all, const struct process *p
 		const struct process *parent = processes_find(all, process->parent);
 		// A zombie has a pid, but no program.
 		char link[32];
-		snprintf(link, sizeof(link), "/proc/%d/exe", process->facts.pid);
+		snprintf(link, sizeof(link), "/proc/%d/exe", procfs_living_id(process->facts.pid));
 		if (!parent || readlink(link, &(char){0}, 1) > 0)
 			break;
 		process = parent;
 	}
-	return process->facts.pid;
+	return procfs_living_id(process->facts.pid);
 }
 
 uint32_t process_labels(struct processes *all, struct process *process, struct profile *profile)

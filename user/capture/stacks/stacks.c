@@ -2,11 +2,11 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/procfs.h"
 #include "base/text.h"
 #include "capture/process/mappings.h"
 
 #include <bpf/bpf.h>
-#include <sys/uio.h>
 
 // Each retry has one more table, so this bounds the libraries on one stack.
 #define MAX_RETRIES 32
@@ -102,8 +102,7 @@ struct walked_memory {
 static bool read_live(void *context, void *to, size_t size, uint64_t address)
 {
 	const struct walked_memory *memory = context;
-	struct iovec local = {to, size}, remote = {(void *)address, size};
-	return process_vm_readv(memory->pid, &local, 1, &remote, 1, 0) == (ssize_t)size;
+	return procfs_read_memory(memory->pid, to, size, address);
 }
 
 static bool read_copy(void *context, void *to, size_t size, uint64_t address)

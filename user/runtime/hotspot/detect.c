@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/procfs.h"
 #include "base/text.h"
 #include "runtime/hotspot/launcher.h"
 #include "symbolizer/root.h"
@@ -21,7 +22,7 @@ static char *read_argument_file(void *context, const char *path)
 {
 	pid_t pid = *(pid_t *)context;
 	char folder[4096] = "";
-	CLEANUP(free) char *link = xasprintf("/proc/%d/cwd", pid);
+	CLEANUP(free) char *link = xasprintf("/proc/%d/cwd", procfs_living_id(pid));
 	if (path[0] != '/' && readlink(link, folder, sizeof(folder) - 1) < 0)
 		return NULL;
 	CLEANUP(free) char *whole_path = xasprintf("%s/%s", folder, path);
@@ -34,7 +35,8 @@ static char *read_argument_file(void *context, const char *path)
 
 char *process_main_name(pid_t pid)
 {
-	CLEANUP(free) char *path = xasprintf("/proc/%d/cmdline", pid), *line = NULL;
+	CLEANUP(free) char *path = xasprintf("/proc/%d/cmdline", procfs_living_id(pid));
+	CLEANUP(free) char *line = NULL;
 	size_t size = 0;
 	if (error_discard(file_read(path, MAX_ARGUMENT_BYTES, &line, &size)))
 		return NULL;
