@@ -153,6 +153,22 @@ Test(text, a_wait_shows_its_heaviest_callee_and_its_lock_and_waker)
 	expect_contains(TEXT(""), "A.add  on a.Log  woken by B.flush\n");
 }
 
+Test(text, markers_and_the_wakers_frames_are_not_methods)
+{
+	PROFILE = SKETCH({"A.add;[woken by];try_to_wake_up_[k]", 5, "state=sleep", "wall"},
+			 {"A.take;[woken by];B.flush", 3, "state=park", "wall"},
+			 {"[unsampled]", 2, "state=other", "wall"});
+	char *methods = strstr(TEXT(""), "Hottest methods"),
+	     *markers = strstr(methods, "Groups and");
+	*strstr(markers, "Top stacks") = '\0';
+	expect_lacks(methods, "[woken by]");
+	expect_lacks(methods, "B.flush");
+	expect_contains(markers, "[unsampled]");
+	*markers = '\0';
+	expect_lacks(methods, "[unsampled]");
+	expect_contains(methods, "50.0%  50.0%");
+}
+
 Test(text, a_method_that_waits_in_two_ways_names_both_callees)
 {
 	PROFILE = SKETCH({"A.retry;java/Thread.sleep", 4, "state=sleep", "wall"},

@@ -49,7 +49,7 @@ static uint64_t rank(const struct totals *totals, uint32_t index, enum part part
 	const struct method_total *method = &totals->methods.items[index];
 	bool marker = profile_frame(totals->profile, method->frame)->kind == FRAME_MARKER;
 	if (part == PART_SELF)
-		return method->self;
+		return marker ? 0 : method->self;
 	if (part == PART_GROUPS)
 		return marker ? method->total : 0;
 	return totals_is_notable_caller(totals, index) ? method->total : 0;

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "profile/analysis/origin.h"
+#include "profile/model/state.h"
 
 #include <string.h>
 
@@ -62,12 +63,20 @@ static void add_up_methods(struct totals *totals)
 	CLEANUP(free) uint32_t *last_stack = xcalloc(totals->methods.count, sizeof(*last_stack));
 	VEC_FOREACH(total, &totals->stacks) {
 		struct stack stack = profile_stack(totals->profile, total->stack);
+		size_t own_depth = state_own_frames(totals->profile, total->stack).depth;
 		uint32_t callee = 0; // the empty frame's
+		bool is_leaf = true;
 		for (size_t i = stack.depth; i--;) {
+			// The thread that ended a wait spent none of this time. The class of the
+			// lock comes after its frames.
+			if (i >= own_depth &&
+			    profile_frame(totals->profile, stack.frames[i])->kind != FRAME_CLASS)
+				continue;
 			uint32_t index = totals->method_of[stack.frames[i]];
 			struct method_total *method = &totals->methods.items[index];
-			if (i + 1 == stack.depth)
+			if (is_leaf)
 				method->self += total->amount;
+			is_leaf = false;
 			if (last_stack[index] != total->stack) {
 				method->total += total->amount;
 				vote_for_callee(method, callee, total->amount);
