@@ -71,6 +71,7 @@ INLINE struct scratch *begin_wait_sample(struct thread *thread)
 	struct sample_message *sample = &scratch->sample;
 	__builtin_memcpy(sample->intervals, thread->intervals, sizeof(sample->intervals));
 	sample->since_ns = thread->wait_since_ns;
+	sample->woken_ns = thread->wait_woken_ns;
 	sample->has_waker = thread->has_waker;
 	sample->waker = thread->waker;
 	sample->waker_tid = thread->waker_tid;

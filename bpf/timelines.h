@@ -34,11 +34,11 @@ struct thread {
 	__u32 pid, tid, inner_tid;
 	__u32 waker_tid;
 	__u64 waits_scanned_ns; // the start of the last wait that the loader was told of
-	// These three describe the sample that is due.
+	// These describe the sample that is due.
 	struct time_interval intervals[2];
-	__u64 wait_since_ns;
+	__u64 wait_since_ns, wait_woken_ns;
 	struct stack_ids waker;
-	__u64 padding[4];
+	__u64 padding[3];
 };
 
 _Static_assert(sizeof(struct thread) % 64 == 0, "slots must start on a cache line");
@@ -219,6 +219,7 @@ INLINE void timelines_end_wait(struct thread *thread, __u64 until_ns)
 		thread->intervals[0] = blocked;
 		thread->intervals[1] = runnable;
 		thread->wait_since_ns = since_ns;
+		thread->wait_woken_ns = runnable_ns;
 	}
 	thread->newborn &= thread->due;
 	thread->split = false;

@@ -100,8 +100,8 @@ struct sample_message {
 	// A wait has its blocked and its runnable part here, and a CPU sample its running time.
 	struct time_interval intervals[2];
 	__u64 runtime_ns; // with running time: the kernel's count for the whole running timeline
-	// Only a wait has the rest.
-	__u64 since_ns;
+	// Only a wait has the rest. It was blocked until `woken_ns`, and runnable from then on.
+	__u64 since_ns, woken_ns;
 	struct stack_ids waker;
 	__u32 waker_tid;     // 0 if the waker is no target
 	__u32 switch_missed; // no hook saw the wait end, so it has no stack

@@ -111,6 +111,39 @@ Test(offcpu, wakers_name_the_method_that_released_the_lock)
 		     80, "%s", folded);
 }
 
+// Waits of 30 ms are all sampled. Of those of 2 ms, a reader's mostly is without its predecessor's.
+JDK_TEST(offcpu, wakers_blame_the_writer_and_not_the_readers_that_pass_its_wakeup_on)
+{
+	require_root();
+	const int holds_ms[] = {30, 2};
+	for (size_t i = 0; i < ARRAY_SIZE(holds_ms); i++) {
+		struct child readers = jdk_start(jdk, format("Readers 300 %d", holds_ms[i]));
+		char *folded =
+			run_ok("smolder -e lock --wakers -d 1.5 -o collapsed %d", readers.pid);
+		child_stop(&readers, SIGKILL);
+		const char *woken = "*;Readers.lookUp;*;[woken by];*";
+		cr_expect_gt(folded_share(folded, format("%s;Readers.publish;*", woken), woken), 95,
+			     "%s", folded);
+		cr_expect_gt(folded_share(folded, woken, "*;Readers.lookUp;*"), 50, "%s", folded);
+	}
+}
+
+Test(offcpu, wakers_blame_the_long_holder_and_not_the_threads_ahead_in_the_queue)
+{
+	require_root();
+	const char *kinds[] = {"monitor", "lock"};
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		struct child convoy =
+			jdk_start(jdk_default(), format("Convoy 300 200 %s", kinds[i]));
+		char *folded =
+			run_ok("smolder -e lock --wakers -d 1.5 -o collapsed %d", convoy.pid);
+		child_stop(&convoy, SIGKILL);
+		const char *woken = "*;Convoy.stamp;*;[woken by];*";
+		cr_expect_gt(folded_share(folded, format("%s;Convoy.rebuild;*", woken), woken), 90,
+			     "%s", folded);
+	}
+}
+
 Test(offcpu, the_time_before_an_exec_is_not_counted_again_under_the_new_id)
 {
 	require_root();

@@ -189,8 +189,12 @@ void accounting_add_wait(struct accounting *accounting, struct process *process,
 
 	const int blocked = 0, runnable = 1;
 	add_interval(accounting, thread, sample, runnable, ended_ns, site);
-	if (sample->has_waker && site.stack)
-		site.stack = stacks_add_waker(accounting->stacks, site.stack, sample->waker);
+	if (sample->has_waker && site.stack) {
+		struct holder holder =
+			wakers_find_holder(&accounting->wakers, accounting->stacks,
+					   accounting->threads, thread, sample, site);
+		site.stack = stacks_join(accounting->stacks, site.stack, holder.stack);
+	}
 	if (sample->intervals[runnable].timeline == TIMELINE_LONG_RUNNABLE)
 		ended_ns -= sample->intervals[runnable].length_ns;
 	add_interval(accounting, thread, sample, blocked, ended_ns, site);
@@ -262,4 +266,5 @@ void accounting_forget(struct accounting *accounting)
 {
 	map_clear(&accounting->sites);
 	map_clear(&accounting->states);
+	wakers_forget(&accounting->wakers);
 }

@@ -7,6 +7,7 @@
 #include "capture/events/trigger.h"
 #include "capture/stacks/stacks.h"
 #include "capture/waits/threads.h"
+#include "capture/waits/wakers.h"
 
 struct accounting {
 	const struct trigger_vec *triggers;
@@ -21,6 +22,7 @@ struct accounting {
 
 	struct map sites;  // by stack and thread name: what the frames say about a wait
 	struct map states; // by stack alone: the state of such a wait, plus one
+	struct wakers wakers;
 	uint64_t uncounted_ns; // less than an interval, and not yet counted as a lost sample
 };
 

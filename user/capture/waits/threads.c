@@ -90,6 +90,7 @@ void threads_move(struct threads *threads, struct copier *copier)
 	MAP_FOREACH(entry, &threads->by_tid) {
 		struct thread *thread = entry->value.pointer;
 		thread->labels = 0;
+		thread->ended_wait = (struct ended_wait){0};
 		move_site(&thread->open_site, copier);
 		for (int timeline = 0; timeline < TIMELINE_COUNT; timeline++)
 			move_site(&thread->last[timeline], copier);

@@ -7,6 +7,22 @@
 #include "capture/waits/attribution.h"
 #include "profile/model/state.h"
 
+// The thread that is to blame for a wait, and the time for which it held up the waiters.
+struct holder {
+	uint32_t stack; // begins with [woken by]; 0 if the holder is unknown
+	uint32_t tid;	// 0 if it is no target
+	uint64_t from_ns, until_ns;
+};
+
+// A thread's last wait whose waker was recorded. It explains the wake-ups that the thread causes.
+struct ended_wait {
+	struct holder holder;
+	uint64_t acquire_site;
+	uint64_t woken_ns;
+	uint32_t lock; // these two are as in `struct wait_site`
+	uint8_t state;
+};
+
 struct thread {
 	pid_t pid;
 	uint64_t image;
@@ -22,6 +38,7 @@ struct thread {
 	// A wait that the loader walked while it was open.
 	struct wait_site open_site;
 	uint64_t open_since_ns, open_walked_ns;
+	struct ended_wait ended_wait;
 };
 
 // Zero-initialise, and set the first.
