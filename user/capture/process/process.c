@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/procfs.h"
 #include "base/text.h"
 #include "capture/process/mappings.h"
 #include "profile/model/copy.h"
@@ -209,13 +210,13 @@ void processes_restart_notes(struct processes *all)
 	}
 }
 
-void processes_request_names(struct processes *all, bool again)
+void processes_request_names(struct processes *all, enum recording_stage stage)
 {
 	MAP_FOREACH(entry, &all->by_pid) {
 		struct process *process = entry->value.pointer;
 		struct runtime *runtime = process->runtime, *fallback = process->fallback;
 		if (!process->ended_ns && RUNTIME_HAS(runtime, request_names) &&
-		    runtime->type->request_names(runtime, again, all->notes) && fallback)
+		    runtime->type->request_names(runtime, stage, all->notes) && fallback)
 			fallback->type->code_generation(fallback, UINT64_MAX);
 	}
 }
@@ -274,12 +275,12 @@ static pid_t nearest_living(const struct processes *all, const struct process *p
 		const struct process *parent = processes_find(all, process->parent);
 		// A zombie has a pid, but no program.
 		char link[32];
-		snprintf(link, sizeof(link), "/proc/%d/exe", process->facts.pid);
+		snprintf(link, sizeof(link), "/proc/%d/exe", procfs_living_id(process->facts.pid));
 		if (!parent || readlink(link, &(char){0}, 1) > 0)
 			break;
 		process = parent;
 	}
-	return process->facts.pid;
+	return procfs_living_id(process->facts.pid);
 }
 
 uint32_t process_labels(struct processes *all, struct process *process, struct profile *profile)

@@ -1,9 +1,27 @@
-// The threads that samples came from: their labels, and how much of their time is accounted for.
+// Keeps a record for each thread that samples came from, with its labels and how much of its time
+// is in the profile. The dispatcher and the time accounting call it, on the capture thread.
 #pragma once
 
 #include "capture/process/thread_name.h"
 #include "capture/stacks/names.h"
+#include "capture/waits/attribution.h"
 #include "profile/model/state.h"
+
+// The thread that is to blame for a wait, and the time for which it held up the waiters.
+struct holder {
+	uint32_t stack; // begins with [woken by]; 0 if the holder is unknown
+	uint32_t tid;	// 0 if it is no target
+	uint64_t from_ns, until_ns;
+};
+
+// A thread's last wait whose waker was recorded. It explains the wake-ups that the thread causes.
+struct ended_wait {
+	struct holder holder;
+	uint64_t acquire_site;
+	uint64_t woken_ns;
+	uint32_t lock; // these two are as in `struct wait_site`
+	uint8_t state;
+};
 
 struct thread {
 	pid_t pid;
@@ -14,12 +32,13 @@ struct thread {
 	uint32_t by_state[STATE_COUNT][2]; // and whether idle
 	bool seen;			   // in this window
 
-	uint64_t attributed_ns[TIMELINE_COUNT];
-	// For the time that is left over at an edge: the last sample on each timeline.
+	struct attribution attribution;
+	// The last sample on each timeline gets the time that is left over at the end of a window.
 	struct wait_site last[TIMELINE_COUNT];
 	// A wait that the loader walked while it was open.
 	struct wait_site open_site;
 	uint64_t open_since_ns, open_walked_ns;
+	struct ended_wait ended_wait;
 };
 
 // Zero-initialise, and set the first.
