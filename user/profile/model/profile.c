@@ -29,6 +29,7 @@ void profile_destroy(struct profile *profile)
 	VEC_FREE(&profile->properties);
 	VEC_FREE(&profile->conflicting_properties);
 	VEC_FREE(&profile->warnings);
+	intern_clear(&profile->warning_texts);
 	intern_clear(&profile->strings);
 	intern_clear(&profile->frames);
 	intern_clear(&profile->stacks);
@@ -37,10 +38,10 @@ void profile_destroy(struct profile *profile)
 	free(profile);
 }
 
-uint32_t profile_add_bytes(struct profile *profile, const char *text, size_t length)
+static uint32_t add_valid_text(struct intern *texts, const char *text, size_t length)
 {
 	uint32_t id;
-	if (intern_find(&profile->strings, text, length, &id))
+	if (intern_find(texts, text, length, &id))
 		return id;
 	CLEANUP(vec_free) VEC(char) valid = {0};
 	VEC_RESERVE(&valid, length);
@@ -50,7 +51,12 @@ uint32_t profile_add_bytes(struct profile *profile, const char *text, size_t len
 			   size ? size : strlen(UTF8_REPLACEMENT));
 		at += size ? size : 1;
 	}
-	return intern_add(&profile->strings, valid.items, valid.count);
+	return intern_add(texts, valid.items, valid.count);
+}
+
+uint32_t profile_add_bytes(struct profile *profile, const char *text, size_t length)
+{
+	return add_valid_text(&profile->strings, text, length);
 }
 
 uint32_t profile_add_string(struct profile *profile, const char *text)
@@ -185,6 +191,7 @@ void profile_restart(struct profile *profile)
 	VEC_FREE(&profile->samples);
 	VEC_FREE(&profile->losses);
 	VEC_FREE(&profile->warnings);
+	intern_clear(&profile->warning_texts);
 	intern_clear(&profile->sample_keys);
 }
 
@@ -208,7 +215,8 @@ void profile_warn(struct profile *profile, const char *format, ...)
 	va_start(arguments, format);
 	CLEANUP(free) char *text = xvasprintf(format, arguments);
 	va_end(arguments);
-	const char *warning = profile_keep_string(profile, text);
+	struct intern *texts = &profile->warning_texts;
+	const char *warning = intern_data(texts, add_valid_text(texts, text, strlen(text)));
 	VEC_FOREACH(known, &profile->warnings)
 		if (*known == warning)
 			return;
@@ -295,7 +303,7 @@ size_t profile_memory(const struct profile *profile)
 {
 	return intern_memory(&profile->strings) + intern_memory(&profile->frames) +
 	       intern_memory(&profile->stacks) + intern_memory(&profile->label_sets) +
-	       intern_memory(&profile->sample_keys) +
+	       intern_memory(&profile->sample_keys) + intern_memory(&profile->warning_texts) +
 	       profile->samples.capacity * sizeof(struct sample);
 }
 

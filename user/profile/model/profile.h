@@ -121,7 +121,8 @@ struct profile {
 
 	struct string_vec conflicting_properties; // keys on which merged profiles disagreed
 	struct intern strings, frames, stacks, label_sets;
-	struct intern sample_keys; // ids are indexes into `samples`
+	struct intern warning_texts; // apart from `strings`, so that profile_restart can free them
+	struct intern sample_keys;   // ids are indexes into `samples`
 };
 
 struct profile *profile_create(uint64_t resolution_ns);
