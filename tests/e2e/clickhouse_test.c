@@ -1,5 +1,6 @@
 // The ClickHouse store on two real shards, beyond the suite that all stores share.
 #include "store/clickhouse/shard.h"
+#include "store/damage.h"
 #include "support/cluster.h"
 #include "support/server.h"
 #include "support/store_suite.h"
@@ -186,6 +187,71 @@ Test(clickhouse, retention_drops_whole_days_from_every_table)
 				"SELECT DISTINCT partition_id FROM system.parts WHERE active AND "
 				"table NOT IN ('layouts', 'versions')"),
 			"20241004\n");
+}
+
+static const char *time_of_round(uint64_t after_midnight)
+{
+	return format("%s", damage_format_time(MIDNIGHT_NS + after_midnight * WINDOW_NS).text);
+}
+
+// ClickHouse detaches a part that it finds broken. Here that is all of one table's second day.
+static void expect_damage_to_cost_only_its_day(const char *table)
+{
+	struct test_cluster cluster = test_cluster_start();
+	struct store *store = fill(open_writer(test_cluster_url(&cluster, 0), TEST_CLUSTER));
+	struct store *reference = reference_store();
+	for (size_t shard = 0; shard < 2; shard++)
+		test_cluster_sql(
+			&cluster, shard,
+			format("ALTER TABLE smolder.%s DROP PARTITION ID '20241004'", table));
+	struct store_query first_day = {.to_ns = MIDNIGHT_NS, .all_labels = true};
+	cr_expect_str_eq(ask(store, first_day), ask(reference, first_day));
+
+	// A query that also spanned the first day would find many of the lost rows there.
+	struct store_query second_day = {MIDNIGHT_NS, .all_labels = true};
+	CLEANUP(profile_destroy) struct profile *damaged = NULL, *truth = NULL;
+	assert_ok(store_query(store, &second_day, &damaged));
+	assert_ok(store_query(reference, &second_day, &truth));
+	cr_assert_gt(damaged->warnings.count, 0);
+	cr_expect_str_eq(damaged->warnings.items[0],
+			 format("%d windows are damaged and incomplete: %s, %s, %s, %s, %s",
+				HOSTS * ROUNDS / 2, time_of_round(0), time_of_round(1),
+				time_of_round(2), time_of_round(3), time_of_round(4)));
+	// Samples that have lost only their names still count.
+	struct store_query totals = {.without_stacks = true, .all_labels = true};
+	cr_expect_str_eq(windows_describe(damaged, &totals),
+			 strcmp(table, "series") == 0 ? "" : windows_describe(truth, &totals));
+}
+
+Test(clickhouse, lost_frames_cost_only_their_names)
+{
+	expect_damage_to_cost_only_its_day("frames");
+}
+
+Test(clickhouse, lost_stacks_cost_only_their_names)
+{
+	expect_damage_to_cost_only_its_day("stacks");
+}
+
+Test(clickhouse, lost_series_cost_only_their_samples)
+{
+	expect_damage_to_cost_only_its_day("series");
+}
+
+Test(clickhouse, a_damaged_header_is_reported_and_costs_no_sample)
+{
+	struct test_cluster cluster = test_cluster_start();
+	struct store *store = fill(open_writer(test_cluster_url(&cluster, 0), TEST_CLUSTER));
+	struct store_query query = {.all_labels = true};
+	CLEANUP(profile_destroy) struct profile *before = NULL, *after = NULL;
+	assert_ok(store_query(store, &query, &before));
+	test_cluster_sql(&cluster, 0,
+			 "INSERT INTO smolder.windows (day, start_ns, window_id, end_ns, header) "
+			 "SELECT day, start_ns, window_id, end_ns, substring(header, 1, 3) "
+			 "FROM smolder.windows LIMIT 1");
+	assert_ok(store_query(store, &query, &after));
+	expect_contains(after->warnings.items[0], "1 window is damaged");
+	cr_expect_str_eq(windows_describe(after, &query), windows_describe(before, &query));
 }
 
 Test(clickhouse, a_day_that_is_too_large_to_drop_names_the_setting)

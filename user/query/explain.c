@@ -100,6 +100,14 @@ char *explain_warn_of_labels(struct store *store, const struct query *query, con
 	return warning;
 }
 
+struct error *explain_damage(const struct profile *result, struct error *err)
+{
+	const char *first = result->warnings.count ? result->warnings.items[0] : "";
+	if (!damage_is_warning(first) || damage_is_warning(err->message))
+		return err;
+	return error_wrap(err, "%s; apart from that", first);
+}
+
 struct error *explain_empty(struct store *store, const struct query *query)
 {
 	CLEANUP(profile_destroy) struct profile *overview = NULL;
@@ -110,10 +118,8 @@ struct error *explain_empty(struct store *store, const struct query *query)
 		err = find_unknown_label(store, query, NULL) ?: explain_no_samples(query, overview);
 	else
 		err = explain_no_windows(store);
-	if (overview->warnings.count && damage_is_warning(overview->warnings.items[0]))
-		err = error_wrap(err, "%s; apart from that", overview->warnings.items[0]);
 	err->errnum = ENODATA;
-	return err;
+	return explain_damage(overview, err);
 }
 
 static struct error *explain_missing_label(struct store *store, const struct query *query,

@@ -20,3 +20,5 @@ MUST_CHECK struct error *explain_empty_top(struct store *store, const struct que
 					   const struct fleet_result *top);
 MUST_CHECK struct error *explain_empty_outliers(struct store *store, const struct query *query,
 						const struct fleet_result *outliers);
+// Adds to `err` which damaged windows the empty result has left out, unless it says so already.
+MUST_CHECK struct error *explain_damage(const struct profile *result, struct error *err);

@@ -201,7 +201,7 @@ struct error *query_profile(struct store *store, const struct query *query, stru
 	CLEANUP(profile_destroy) struct profile *profile = NULL;
 	err = query_samples(store, query, &sums, &profile);
 	if (err || !profile->samples.count)
-		return err ?: explain_empty(store, query);
+		return err ?: explain_damage(profile, explain_empty(store, query));
 	err = output_memory_check(query, profile);
 	if (err)
 		return err;

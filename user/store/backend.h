@@ -1,5 +1,6 @@
-// What a back end implements. Each is a `struct store_backend` and a row in store.c. Its own
-// struct starts with a `struct store`. The contracts are those of store/store.h.
+// Declares what a kind of store implements. Each is a `struct store_backend` and a row in store.c,
+// and its own struct starts with a `struct store`. Only store.c calls a back end, on its caller's
+// thread, with the contracts of store/store.h.
 #pragma once
 
 #include "store/damage.h"
@@ -11,6 +12,7 @@ struct store {
 	const struct store_backend *backend; // set by store_open
 	// The most damaged windows that a recent query has left out, and when that was.
 	_Atomic uint64_t left_out, left_out_ns;
+	_Atomic uint64_t replacements;
 };
 
 struct store_backend {

@@ -13,6 +13,7 @@ struct damaged_range {
 // Zero-initialised is no damage.
 struct damage {
 	VEC(struct damaged_range) windows;
+	bool is_partial; // the result holds what is left of them
 };
 
 // An end that cannot be right, because it is damaged too or unknown, is ignored.
@@ -22,6 +23,13 @@ void damage_add(struct damage *damage, uint64_t start_ns, uint64_t end_ns);
 char *damage_describe(struct damage *damage);
 void damage_clear(struct damage *damage);
 #define cleanup_damage_clear damage_clear
+
+struct damage_time {
+	char text[64];
+};
+
+// The local date and time, with its zone.
+struct damage_time damage_format_time(uint64_t ns);
 
 // Whether damage_describe made this warning.
 bool damage_is_warning(const char *warning);

@@ -9,7 +9,7 @@
 struct maintenance maintenance_start(const struct store_options *options)
 {
 	uint64_t pause_ns = MIN(options->retention_ns, options->roll_up_after_ns) / 10;
-	struct maintenance maintenance = {.clock.patience_ns = options->retention_ns,
+	struct maintenance maintenance = {.clock.trust_after_ns = options->retention_ns,
 					  .pause_ns =
 						  MIN(MAX(pause_ns, MIN_PAUSE_NS), MAX_PAUSE_NS)};
 	maintenance_watch_clock(&maintenance);
@@ -28,5 +28,10 @@ void maintenance_watch_clock(struct maintenance *maintenance)
 							step_ns < 0 ? "back" : "forward",
 							duration_format(llabs(step_ns)).text),
 					   "no window is replaced, and none expires early");
+	maintenance_warn(warning);
+}
+
+void maintenance_warn(const struct error *warning)
+{
 	error_print(warning, "warning", stderr);
 }

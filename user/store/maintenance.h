@@ -1,4 +1,5 @@
-// When an agent or a server expires and rolls up its store, and by which time.
+// Decides how often a store is expired and rolled up, and by which clock. The agent calls it on the
+// store's worker thread, and the server on its main thread.
 #pragma once
 
 #include "store/steady_clock.h"
@@ -13,3 +14,5 @@ struct maintenance {
 struct maintenance maintenance_start(const struct store_options *options);
 // Reads the clock, and warns on standard error if it has stepped.
 void maintenance_watch_clock(struct maintenance *maintenance);
+// Prints on standard error. It suits store_options.on_damage.
+void maintenance_warn(const struct error *warning);

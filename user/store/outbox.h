@@ -1,5 +1,5 @@
-// What each receiver of --push has acknowledged, kept in a writable store in a folder. Windows
-// that a receiver has not acknowledged are not rolled up. Any thread may call these.
+// Records in a writable SQLite store which windows each receiver of --push has acknowledged. The
+// others are not rolled up. The agent's senders call it, each from its own thread.
 #pragma once
 
 #include "store/store.h"

@@ -13,7 +13,7 @@ int64_t steady_clock_update(struct steady_clock *clock, uint64_t unix_ns, uint64
 	int64_t offset_ns = (int64_t)(unix_ns - boot_ns);
 	int64_t step_ns = clock->now_ns ? offset_ns - clock->last_offset_ns : 0;
 	if (!clock->now_ns || llabs(offset_ns - clock->trusted_offset_ns) < MIN_STEP_NS ||
-	    boot_ns - clock->agreed_ns > clock->patience_ns) {
+	    boot_ns - clock->agreed_ns > clock->trust_after_ns) {
 		clock->trusted_offset_ns = offset_ns;
 		clock->agreed_ns = boot_ns;
 	}

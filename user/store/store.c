@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "store/backend.h"
+#include "store/window_limits.h"
 
 #include <errno.h>
 
@@ -55,6 +56,8 @@ void store_close(struct store *store)
 
 struct error *store_write(struct store *store, const struct window *windows, size_t count)
 {
+	for (size_t i = 0; i < count; i++)
+		window_apply_limits(windows[i].profile);
 	return store->backend->write(store, windows, count);
 }
 
@@ -113,6 +116,11 @@ struct error *store_health(struct store *store, struct store_health *ret)
 	struct error *err = backend->count_damaged ? backend->count_damaged(store, &found) : NULL;
 	*ret = (struct store_health){MAX(found, recently_left_out(store))};
 	return err;
+}
+
+uint64_t store_replacements(const struct store *store)
+{
+	return store->replacements;
 }
 
 struct error *store_query_check(const struct store_query *query, const struct profile *result)

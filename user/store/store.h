@@ -1,5 +1,6 @@
-// Where windows of samples are kept and asked about: one interface, and a back end for each kind
-// of location (store/backend.h). Any thread may call any function but store_close at any time.
+// Keeps windows of samples and answers queries about them, through a back end for each kind of
+// location (store/backend.h). The agent, the server and the queries call it. Any thread may call
+// any function but store_close at any time.
 #pragma once
 
 #include "base/error.h"
@@ -12,10 +13,17 @@ struct store_options {
 	bool writable;	     // creates and migrates the store; a folder has one writer at a time
 	const char *cluster; // ClickHouse
 	const char *token_file, *header_file; // for a URL: see http/credentials.h
+	// For a reader of a folder that a writer holds open: it opens and maps no file for writing.
+	bool beside_writer;
 	// For a writer. Zero is no limit.
 	uint64_t retention_ns;
 	uint64_t max_bytes;
 	uint64_t roll_up_after_ns;
+	// After this long, roll-ups wait for the next store_maintain.
+	uint64_t maintenance_budget_ns;
+	// For the writer of a folder. If it is set, the writer checks the store bit by bit,
+	// replaces a file that is too damaged to write to, and reports what it finds here.
+	void (*on_damage)(const struct error *warning);
 };
 
 struct store;
@@ -26,14 +34,16 @@ void store_close(struct store *store);
 DEFINE_CLEANUP(store_close, struct store *)
 
 // Stores the windows durably. One with a zero id is this store's own, and gets the next id. One
-// whose id was stored before is skipped, so a caller may repeat a write that failed.
+// whose id was stored before is skipped, so a caller may repeat a write that failed. The
+// profiles are first changed to fit the limits of store/window_limits.h.
 MUST_CHECK struct error *store_write(struct store *store, const struct window *windows,
 				     size_t count);
 
-// Drops what is past the retention, and rolls up. Call it about once a minute.
+// Drops what is past the retention, rolls up, and deals with damage. Call it about once a minute,
+// from one thread.
 MUST_CHECK struct error *store_maintain(struct store *store, uint64_t now_ns);
 
-// The one question that a store answers: the sums of count and weight over the selected samples,
+// A store answers one kind of query: the sums of count and weight over the selected samples,
 // grouped by event, time bucket, stack and labels. A timeline is a query without stacks, a list
 // of labels one without stacks or times. Zero-initialised sums every stack over all time.
 struct store_query {
@@ -53,7 +63,7 @@ struct store_query {
 };
 
 // The result spans the selected windows, and has their losses and warnings. It may be empty.
-// Damaged windows are left out, and the first warning then gives their times (store/damage.h).
+// What is damaged is left out, and the first warning then gives their times (store/damage.h).
 MUST_CHECK struct error *store_query(struct store *store, const struct store_query *query,
 				     struct profile **ret);
 
@@ -71,3 +81,5 @@ struct store_health {
 };
 
 MUST_CHECK struct error *store_health(struct store *store, struct store_health *ret);
+// How many damaged files this writer has set aside. Readers must then open the store again.
+uint64_t store_replacements(const struct store *store);

@@ -174,8 +174,14 @@ Test(sqlite, a_damaged_window_is_named_and_the_others_are_read)
 	CLEANUP(profile_destroy) struct profile *all = profile_create(NS_PER_S);
 	windows_write_random(store, &(uint64_t){1}, START_NS, 20, all);
 	sql_number("UPDATE windows SET tallies = substr(tallies, 1, 20) WHERE id = 2");
-	struct profile *answer = NULL;
-	expect_error(store_query(store, EVERYTHING, &answer), "window 2 of");
+	CLEANUP(profile_destroy) struct profile *answer = NULL;
+	setenv("TZ", "UTC", 1);
+	tzset();
+	assert_ok(store_query(store, EVERYTHING, &answer));
+	cr_assert_eq(answer->warnings.count, 1);
+	cr_expect_str_eq(answer->warnings.items[0],
+			 "1 window is damaged and left out: "
+			 "2027-01-15 08:00:10 UTC to 2027-01-15 08:00:20 UTC");
 	expect_answer(store, all, &(struct store_query){START_NS + 2 * WINDOW_NS});
 }
 

@@ -6,7 +6,7 @@
 // In seconds: the time since boot, the clock's reading, and then the step and the age expected.
 static void expect_readings(const int64_t (*rows)[4], size_t count)
 {
-	struct steady_clock clock = {.patience_ns = 100 * NS_PER_S};
+	struct steady_clock clock = {.trust_after_ns = 100 * NS_PER_S};
 	for (size_t i = 0; i < count; i++) {
 		int64_t step_ns =
 			steady_clock_update(&clock, rows[i][1] * NS_PER_S, rows[i][0] * NS_PER_S);

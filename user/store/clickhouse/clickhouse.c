@@ -58,13 +58,15 @@ static struct error *open_store(const struct store_options *options, struct stor
 }
 
 static struct error *query_store(struct store *store, const struct store_query *query,
-				 struct profile *result, UNUSED struct damage *damage)
+				 struct profile *result, struct damage *damage)
 {
 	struct cluster *cluster = downcast(store)->cluster;
 	size_t shards;
-	return cluster_shards_at(cluster, clock_unix_ns(), &shards)
-		       ?: (query->spans ? clickhouse_spans : clickhouse_query)(cluster, query,
-									       result);
+	struct error *err = cluster_shards_at(cluster, clock_unix_ns(), &shards);
+	if (err)
+		return err;
+	return query->spans ? clickhouse_spans(cluster, query, result)
+			    : clickhouse_query(cluster, query, result, damage);
 }
 
 static struct error *pick_shard(struct clickhouse_store *self, const struct window *window,

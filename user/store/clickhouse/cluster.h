@@ -1,4 +1,5 @@
-// The shards behind a URL, and which of them takes a window.
+// Finds the shards behind a URL, and decides which of them takes a window. The ClickHouse back end
+// calls it, from any thread.
 //
 // A repeated window replaces its first copy only on the same shard, so the choice depends on
 // nothing but the window. The table `layouts` says how many shards share the windows that start

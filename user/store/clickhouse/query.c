@@ -5,6 +5,7 @@
 #include "format/pprof.h"
 #include "profile/model/copy.h"
 #include "store/backend.h"
+#include "store/clickhouse/missing.h"
 #include "store/clickhouse/row_binary.h"
 #include "store/clickhouse/rows.h"
 #include "store/clickhouse/scope.h"
@@ -14,6 +15,10 @@
 
 #define IDS_PER_LOOKUP (SQL_MAX_QUERY_BYTES / 32)
 #define MAX_WARNINGS 32
+#define MARKER_DAMAGED "[damaged]"
+// Two values of a sum's group have a meaning of their own. The first is what a join fills in.
+#define GROUP_WITHOUT_SERIES 0
+#define GROUP_UNSELECTED 1
 
 // A row of the sums, as it arrives.
 struct sum {
@@ -33,7 +38,7 @@ struct answer {
 	struct map stacks;    // an index into `paths`
 	struct map frames;    // the result's frame
 	struct u64_vec paths; // for each stack its depth and its frames
-	bool damaged;
+	struct missing missing;
 };
 
 static void cleanup_answer(struct answer *answer)
@@ -46,6 +51,7 @@ static void cleanup_answer(struct answer *answer)
 	map_clear(&answer->stacks);
 	map_clear(&answer->frames);
 	VEC_FREE(&answer->paths);
+	missing_clear(&answer->missing);
 }
 
 #define SELECT(answer, read_row, ...) \
@@ -63,6 +69,10 @@ static void read_sum(void *context, struct reader *row)
 		return;
 	struct sum sum;
 	memcpy(&sum, bytes, sizeof(sum));
+	if (sum.group == GROUP_WITHOUT_SERIES) {
+		answer->missing.has_series = true;
+		return;
+	}
 	union map_value *series = map_insert(&answer->groups, sum.group);
 	if (!series->number) {
 		series->number = sum.series;
@@ -85,14 +95,15 @@ static struct error *select_sums(struct answer *answer)
 	return SELECT(answer, read_sum,
 		      "SELECT toUInt64(%s) AS bucket, grouping_id, %s, any(series), sum(count), "
 		      "sum(weight) FROM %s.%s%s FINAL ANY LEFT JOIN "
-		      "(SELECT id AS series, %s AS grouping_id FROM %s.series "
-		      "WHERE %s AND %s AND %s AND %s) AS chosen USING series "
-		      "WHERE %s AND %s AND %s AND grouping_id != 0 GROUP BY grouping_id%s%s",
+		      "(SELECT id AS series, if(%s, %s, toUInt64(%d)) AS grouping_id "
+		      "FROM %s.series WHERE %s AND %s AND %s) AS chosen USING series "
+		      "WHERE %s AND %s AND %s AND grouping_id != %d GROUP BY grouping_id%s%s",
 		      step_ns ? time : "0", query->without_stacks ? "toUInt64(0)" : "stack",
 		      scope->database, query->without_stacks ? "totals" : "samples", scope->suffix,
-		      scope->group, scope->database, scope->days, scope->event, scope->service,
-		      scope->labels, scope->times, scope->event, scope->service,
-		      step_ns ? ", bucket" : "", query->without_stacks ? "" : ", stack");
+		      scope->labels, scope->group, GROUP_UNSELECTED, scope->database, scope->days,
+		      scope->event, scope->service, scope->times, scope->event, scope->service,
+		      GROUP_UNSELECTED, step_ns ? ", bucket" : "",
+		      query->without_stacks ? "" : ", stack");
 }
 
 static void read_header(void *context, struct reader *row)
@@ -100,9 +111,14 @@ static void read_header(void *context, struct reader *row)
 	struct answer *answer = context;
 	CLEANUP(profile_destroy) struct profile *header = profile_create(RESOLUTION_NONE);
 	struct row_text pprof = row_get_text(row);
-	answer->damaged |= error_discard(pprof_decode(pprof.data, pprof.size, pprof.size, header));
+	bool is_damaged = error_discard(pprof_decode(pprof.data, pprof.size, pprof.size, header));
 	header->start_ns = row_get_u64(row);
 	header->end_ns = row_get_u64(row);
+	uint64_t hash = row_get_u64(row);
+	if (is_damaged) {
+		VEC_PUSH(&answer->missing.headers, hash);
+		header->events.count = header->warnings.count = header->properties.count = 0;
+	}
 	const char *wanted = answer->query->event;
 	if (wanted) {
 		const struct event *event = profile_find_event(header, wanted);
@@ -127,8 +143,8 @@ static struct error *select_windows(struct answer *answer)
 {
 	const struct scope *scope = &answer->scope;
 	return SELECT(answer, read_header,
-		      "SELECT header, min(start_ns) AS first_ns, max(end_ns) FROM %s.windows%s "
-		      "WHERE %s "
+		      "SELECT header, min(start_ns) AS first_ns, max(end_ns), cityHash64(header) "
+		      "FROM %s.windows%s WHERE %s "
 		      "GROUP BY header ORDER BY first_ns, header",
 		      scope->database, scope->suffix, scope->times)
 		       ?: SELECT(answer, read_loss,
@@ -246,26 +262,29 @@ static struct error *select_names(struct answer *answer)
 		       ?: look_up(answer, &answer->stacks, stacks) ?: look_up(answer, &answer->frames, frames);
 }
 
-static uint64_t resolve(struct answer *answer, const struct map *map, uint64_t id)
-{
-	uint64_t value = map_find(map, id)->number;
-	answer->damaged |= !value;
-	return value ? value - 1 : 0;
-}
-
-// Afterwards `stacks` holds the result's stacks.
+// Afterwards `stacks` holds the result's stacks. A marker stands for each name that is lost, so
+// that the totals stay right.
 static void add_stacks(struct answer *answer)
 {
 	CLEANUP(vec_free) struct u32_vec frames = {0};
 	MAP_FOREACH(stack, &answer->stacks) {
-		if (!stack->value.number)
-			continue;
-		const uint64_t *path = &answer->paths.items[stack->value.number - 1];
+		static const uint64_t no_path[] = {0};
+		bool is_whole = stack->value.number;
+		const uint64_t *path =
+			is_whole ? &answer->paths.items[stack->value.number - 1] : no_path;
 		frames.count = 0;
-		for (size_t i = 1; i <= path[0]; i++)
-			VEC_PUSH(&frames, resolve(answer, &answer->frames, path[i]));
-		stack->value.number =
-			profile_add_stack(answer->result, frames.items, frames.count) + 1;
+		if (!is_whole)
+			VEC_PUSH(&frames, profile_add_marker(answer->result, MARKER_DAMAGED));
+		for (size_t i = 1; i <= path[0]; i++) {
+			uint64_t frame = map_find(&answer->frames, path[i])->number;
+			is_whole &= frame != 0;
+			VEC_PUSH(&frames,
+				 frame ? frame - 1
+				       : profile_add_marker(answer->result, MARKER_DAMAGED));
+		}
+		if (!is_whole)
+			VEC_PUSH(&answer->missing.stacks, stack->key);
+		stack->value.number = profile_add_stack(answer->result, frames.items, frames.count);
 	}
 }
 
@@ -273,27 +292,28 @@ static struct error *add_samples(struct answer *answer)
 {
 	add_stacks(answer);
 	VEC_FOREACH(sum, &answer->sums) {
-		uint64_t series = resolve(answer, &answer->series, sum->series);
+		uint64_t series = map_find(&answer->series, sum->series)->number;
+		answer->missing.has_series |= !series;
+		if (!series)
+			continue;
 		struct sample sample = {sum->time_ns, sum->count, sum->weight,
-					.event = series >> 32, .labels = (uint32_t)series};
+					.event = (series - 1) >> 32,
+					.labels = (uint32_t)(series - 1)};
 		if (!answer->query->without_stacks)
-			sample.stack = resolve(answer, &answer->stacks, sum->stack);
+			sample.stack = map_find(&answer->stacks, sum->stack)->number;
 		profile_add_sample(answer->result, sample);
 	}
-	if (answer->damaged)
-		return error_hint(error_create("database %s has samples whose names are missing",
-					       answer->scope.database),
-				  "ask again if the retention has just dropped that day");
 	return store_query_check(answer->query, answer->result);
 }
 
 struct error *clickhouse_query(const struct cluster *cluster, const struct store_query *query,
-			       struct profile *result)
+			       struct profile *result, struct damage *damage)
 {
 	CLEANUP(answer) struct answer answer = {query, result};
 	struct error *err = cluster_connect(cluster, NULL, &answer.node)
 				    ?: scope_init(&answer.scope, cluster, answer.node, query);
 	if (!err)
 		err = select_sums(&answer) ?: select_windows(&answer);
-	return err ?: select_names(&answer) ?: add_samples(&answer);
+	err = err ?: select_names(&answer) ?: add_samples(&answer);
+	return err ?: missing_find_windows(&answer.missing, &answer.scope, answer.node, damage);
 }

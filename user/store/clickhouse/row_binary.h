@@ -1,5 +1,6 @@
-// ClickHouse's RowBinary: little-endian integers, and strings and arrays after a LEB128 length.
-// Integers are read with base/reader.h.
+// Writes and reads ClickHouse's RowBinary format, which has little-endian integers, and strings and
+// arrays after a LEB128 length. Integers are read with base/reader.h. The other files of this
+// folder call it, from any thread.
 #pragma once
 
 #include "base/alloc.h"

@@ -1,4 +1,5 @@
-// A window as rows of the tables.
+// Turns a window into rows of the ClickHouse tables. The back end calls it on the thread that
+// writes the window, before the rows join a shard's batch.
 #pragma once
 
 #include "base/map.h"

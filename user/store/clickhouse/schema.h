@@ -1,6 +1,9 @@
-// The tables, which docs/fleet.md describes. Ids are hashes of content, so writers need not agree
-// on anything. Every table replaces rows with an equal key, so a window that is stored twice
-// counts once, and is partitioned by day, so that dropping a day leaves nothing behind.
+// Creates and migrates the ClickHouse tables, which docs/fleet.md describes. The back end calls it
+// on the thread that opens or maintains the store.
+//
+// Ids are hashes of content, so writers need not agree on anything. Every table replaces rows with
+// an equal key, so a window that is stored twice counts once. Every table is partitioned by day, so
+// dropping a day leaves nothing behind.
 #pragma once
 
 #include "base/clock.h"

@@ -1,4 +1,5 @@
-// What a query selects, as pieces of SQL.
+// Turns what a query selects into pieces of SQL. The queries of this folder call it, on their own
+// thread.
 #pragma once
 
 #include "store/clickhouse/cluster.h"

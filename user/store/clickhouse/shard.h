@@ -1,5 +1,6 @@
-// Writing to one shard. ClickHouse wants few, large inserts, so the windows that any number of
-// threads add within a second go as one batch. The first thread to wait for a batch sends it.
+// Writes windows to one shard. ClickHouse wants few, large inserts, so the windows that the back
+// end adds within a second, from any number of threads, go as one batch. The first thread to wait
+// for a batch sends it.
 #pragma once
 
 #include "store/clickhouse/rows.h"

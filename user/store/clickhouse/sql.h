@@ -1,4 +1,5 @@
-// Statements over ClickHouse's HTTP interface. They keep to what 18.16 and current releases share.
+// Runs statements over ClickHouse's HTTP interface, keeping to what 18.16 and current releases
+// share. The other files of this folder call it, and a connection serves one thread at a time.
 #pragma once
 
 #include "base/reader.h"

@@ -2,16 +2,16 @@
 
 #include "base/alloc.h"
 #include "base/map.h"
+#include "store/sqlite/read_only_vfs.h"
 
-#include <errno.h>
-#include <inttypes.h>
 #include <pthread.h>
 #include <sqlite3.h>
 
 enum {
 	// The only wait of the writer is for readers to leave the log, and that can be put off.
-	WRITER_PATIENCE_MS = 500,
-	READER_PATIENCE_MS = 10000,
+	WRITER_TIMEOUT_MS = 500,
+	READER_TIMEOUT_MS = 10000,
+	TORN_HEADER_RETRIES = 10,
 	LOG_FRAME_BYTES = PAGE_BYTES + 24
 };
 
@@ -21,12 +21,14 @@ struct database {
 	struct map statements; // by the address of their text
 	uint64_t max_log_bytes;
 	pthread_mutex_t mutex;
-	struct error *failure;
+	struct error *failure, *damage;
 };
 
 static struct error *with_damage_hint(struct error *err)
 {
-	return error_hint(err, "move the store's folder away, and Smolder starts a new one");
+	err->errnum = DATABASE_DAMAGED;
+	return error_hint(err, "an agent or a server sets a damaged store aside by itself; "
+			       "otherwise move the store's folder away");
 }
 
 static struct error *last_error(const struct database *database)
@@ -40,21 +42,30 @@ static struct error *last_error(const struct database *database)
 		return error_errno(errnum, "cannot use %s", database->path);
 	struct error *err =
 		error_create("cannot use %s: %s", database->path, sqlite3_errmsg(database->handle));
-	return code == SQLITE_CORRUPT || code == SQLITE_NOTADB ? with_damage_hint(err) : err;
+	err->errnum = code == SQLITE_ERROR ? DATABASE_MISMATCH : 0;
+	// No statement of ours breaks a constraint, unless the ids in the file are out of order. A
+	// trigger that refuses a statement was added on purpose, so that is no damage.
+	bool is_damage = code == SQLITE_CORRUPT || code == SQLITE_NOTADB ||
+			 (code == SQLITE_CONSTRAINT &&
+			  sqlite3_extended_errcode(database->handle) != SQLITE_CONSTRAINT_TRIGGER);
+	return is_damage ? with_damage_hint(err) : err;
 }
 
-struct error *database_open(const char *path, bool writable, struct database **ret)
+struct error *database_open(const char *path, enum database_access access, struct database **ret)
 {
 	struct database *database = xcalloc(1, sizeof(*database));
 	*database = (struct database){.path = path, .mutex = PTHREAD_MUTEX_INITIALIZER};
+	bool writable = access == DATABASE_WRITE;
+	CLEANUP(free)
+	char *uri = access == DATABASE_READ_BESIDE_WRITER ? read_only_uri(path) : NULL;
 	int flags = (writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY) |
-		    SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_NOFOLLOW;
-	if (sqlite3_open_v2(path, &database->handle, flags, NULL) != SQLITE_OK) {
+		    SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_NOFOLLOW | (uri ? SQLITE_OPEN_URI : 0);
+	if (sqlite3_open_v2(uri ?: path, &database->handle, flags, NULL) != SQLITE_OK) {
 		struct error *err = last_error(database);
 		database_close(database);
 		return err;
 	}
-	sqlite3_busy_timeout(database->handle, writable ? WRITER_PATIENCE_MS : READER_PATIENCE_MS);
+	sqlite3_busy_timeout(database->handle, writable ? WRITER_TIMEOUT_MS : READER_TIMEOUT_MS);
 	*ret = database;
 	return NULL;
 }
@@ -67,7 +78,21 @@ void database_close(struct database *database)
 		sqlite3_finalize(entry->value.pointer);
 	map_clear(&database->statements);
 	sqlite3_close(database->handle);
+	error_destroy(database->damage);
 	free(database);
+}
+
+void database_swap(struct database *database, struct database *other)
+{
+	sqlite3 *handle = database->handle;
+	struct map statements = database->statements;
+	sqlite3_db_config(handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+	database->handle = other->handle;
+	database->statements = other->statements;
+	other->handle = handle;
+	other->statements = statements;
+	error_destroy(TAKE(database->failure));
+	error_destroy(TAKE(database->damage));
 }
 
 struct error *database_configure(struct database *database, const char *format, ...)
@@ -102,7 +127,8 @@ void database_begin(struct database *database)
 
 bool database_commit(struct database *database)
 {
-	if (!sqlite3_get_autocommit(database->handle))
+	// SQLite refuses to commit once a statement has met damage, even if nothing was written.
+	if (sqlite3_txn_state(database->handle, NULL) == SQLITE_TXN_WRITE)
 		database_run(database, "COMMIT");
 	if (!sqlite3_get_autocommit(database->handle))
 		sqlite3_exec(database->handle, "ROLLBACK", NULL, NULL, NULL);
@@ -113,6 +139,10 @@ struct error *database_end(struct database *database)
 {
 	database_commit(database);
 	struct error *err = TAKE(database->failure);
+	if (err && err->errnum == DATABASE_DAMAGED) {
+		error_destroy(database->damage);
+		database->damage = error_create("%s", err->message);
+	}
 	pthread_mutex_unlock(&database->mutex);
 	return err;
 }
@@ -125,12 +155,23 @@ void database_fail(struct database *database, struct error *err)
 		database->failure = err;
 }
 
-void database_damaged(struct database *database, const char *what, int64_t id)
+void database_fail_as_damaged(struct database *database, const char *symptom)
 {
-	struct error *err =
-		error_create("%s %" PRId64 " of %s is damaged", what, id, database->path);
-	err->errnum = EBADMSG;
-	database_fail(database, with_damage_hint(err));
+	database_fail(database,
+		      with_damage_hint(error_create("cannot use %s: %s", database->path, symptom)));
+}
+
+struct error *database_take_failure(struct database *database)
+{
+	return TAKE(database->failure);
+}
+
+struct error *database_take_damage(struct database *database)
+{
+	pthread_mutex_lock(&database->mutex);
+	struct error *damage = TAKE(database->damage);
+	pthread_mutex_unlock(&database->mutex);
+	return damage;
 }
 
 bool database_failed(const struct database *database)
@@ -181,6 +222,13 @@ bool cursor_next(struct cursor *cursor)
 	if (cursor->database->failure)
 		return false;
 	int code = sqlite3_step(cursor->statement);
+	// A reader that cannot write the log's index gets this if it reads the index's header just
+	// as the writer changes it. That happens only as a transaction starts.
+	for (int tries = 0; code == SQLITE_READONLY && tries < TORN_HEADER_RETRIES; tries++) {
+		sqlite3_reset(cursor->statement);
+		sqlite3_sleep(tries);
+		code = sqlite3_step(cursor->statement);
+	}
 	if (code != SQLITE_ROW && code != SQLITE_DONE)
 		database_fail(cursor->database, last_error(cursor->database));
 	return code == SQLITE_ROW;

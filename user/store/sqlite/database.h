@@ -1,18 +1,38 @@
-// One SQLite connection, used a transaction at a time. The first failure sticks: later statements
-// do nothing and give no rows, and database_end reports it.
+// Wraps one SQLite connection, which the files of this folder use from any thread, one transaction
+// at a time. After the first failure, later statements do nothing and give no rows, and
+// database_end reports that failure.
 #pragma once
 
 #include "base/error.h"
 #include "base/reader.h"
 #include "base/vec.h"
 
+#include <errno.h>
+
 #define PAGE_BYTES 4096
 
 struct database;
 
+enum database_access {
+	DATABASE_WRITE,
+	DATABASE_READ, // SQLite still creates the log and its index, and opens both for writing
+	DATABASE_READ_BESIDE_WRITER, // it does neither, and relies on a writer to keep them
+};
+
+// The errnum of a failure that is due to damage in the structure of the file. Damage inside a blob
+// is no failure.
+#define DATABASE_DAMAGED EUCLEAN
+// The errnum of a statement that does not suit the file's schema.
+#define DATABASE_MISMATCH ENOEXEC
+
 // `path` is borrowed, and its file exists.
-MUST_CHECK struct error *database_open(const char *path, bool writable, struct database **ret);
+MUST_CHECK struct error *database_open(const char *path, enum database_access access,
+				       struct database **ret);
 void database_close(struct database *database);
+DEFINE_CLEANUP(database_close, struct database *)
+// Inside a transaction of `database`, which is abandoned, this gives it the connection of `other`.
+// Closing `other` then closes the old connection, and leaves its files as they are.
+void database_swap(struct database *database, struct database *other);
 
 // Runs statements outside a transaction, before other threads use the connection.
 PRINTF_LIKE(2, 3)
@@ -28,8 +48,13 @@ bool database_commit(struct database *database);
 MUST_CHECK struct error *database_end(struct database *database);
 // Fails the transaction and takes `err`, unless that is NULL.
 void database_fail(struct database *database, struct error *err);
-// Fails it with EBADMSG, because a blob does not decode.
-void database_damaged(struct database *database, const char *what, int64_t id);
+// Fails it with DATABASE_DAMAGED, for damage that SQLite itself has not noticed.
+void database_fail_as_damaged(struct database *database, const char *symptom);
+// Lets a transaction that only reads go on after a failure, which it returns, or NULL.
+MUST_CHECK struct error *database_take_failure(struct database *database);
+// The last failure with DATABASE_DAMAGED since the previous call, or NULL. Call it outside a
+// transaction.
+MUST_CHECK struct error *database_take_damage(struct database *database);
 bool database_failed(const struct database *database);
 
 // A statement's parameter: text or a blob if that is set, else the number.

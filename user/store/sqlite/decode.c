@@ -5,6 +5,8 @@
 
 // The decoder remembers an id of the result plus one, or this.
 #define UNSELECTED UINT32_MAX
+// Many warnings name a pid, so weeks of windows can have any number of them.
+#define MAX_RESULT_WARNINGS 1000
 
 static struct reader read_record(const struct intern *records, uint32_t id)
 {
@@ -97,7 +99,7 @@ static void decode_subject(struct record_decoder *decoder, const struct tally *t
 	const char *text = reader_string(&record);
 	if (kind == TAG_LOSS)
 		profile_add_loss(result, text, tally->count);
-	else if (kind == TAG_WARNING)
+	else if (kind == TAG_WARNING && result->warnings.count < MAX_RESULT_WARNINGS)
 		profile_warn(result, "%s", text);
 	else if (kind == TAG_PROPERTY)
 		profile_merge_property(result, text, reader_string(&record));
@@ -125,20 +127,27 @@ static void decode_tally(struct record_decoder *decoder, const struct tally *tal
 							    *event - 1, stack, *labels - 1});
 }
 
+bool records_fit(const struct tallies *tallies, struct dictionary_mark size, bool with_stacks)
+{
+	VEC_FOREACH(tally, tallies)
+		if (tally->subject >= size.tags || tally->labels >= size.tags ||
+		    (tally->node >= size.nodes && with_stacks))
+			return false;
+	return true;
+}
+
 bool records_decode(struct record_decoder *decoder, const struct tallies *tallies,
 		    uint64_t start_ns, uint64_t end_ns)
 {
 	struct dictionary_mark size = dictionary_mark(decoder->dictionary);
+	if (!records_fit(tallies, size, !decoder->query->without_stacks))
+		return false;
 	VEC_EXTEND(&decoder->events, size.tags);
 	VEC_EXTEND(&decoder->label_sets, size.tags);
 	VEC_EXTEND(&decoder->frames, size.frames);
 	VEC_EXTEND(&decoder->stacks, size.nodes);
-	VEC_FOREACH(tally, tallies) {
-		if (tally->subject >= size.tags || tally->labels >= size.tags ||
-		    (tally->node >= size.nodes && !decoder->query->without_stacks))
-			return false;
+	VEC_FOREACH(tally, tallies)
 		decode_tally(decoder, tally, start_ns, end_ns);
-	}
 	struct profile *result = decoder->result;
 	if (decoder->query->spans)
 		spans_add_window(&decoder->spans, result, decoder->query->resolution_ns, start_ns,

@@ -138,3 +138,15 @@ bool dictionary_read_stacks(struct dictionary *dictionary, struct reader part)
 	}
 	return !part.failed;
 }
+
+void dictionary_measure_tags(struct dictionary_mark *size, struct reader part)
+{
+	size->tags += reader_uleb(&part);
+}
+
+void dictionary_measure_stacks(struct dictionary_mark *size, struct reader part)
+{
+	for (uint64_t left = reader_uleb(&part); left && !part.failed; left--, size->frames++)
+		reader_slice(&part, reader_uleb(&part));
+	size->nodes += reader_uleb(&part);
+}

@@ -1,6 +1,7 @@
-// What many windows share, stored once: tags (label sets, events, causes of loss...), frames, and
-// stacks as a tree of calls. It only grows, so each window stores just the part that it added.
-// Tags and frames are byte strings here; store/sqlite/records.h gives them their meaning.
+// Holds once what many windows share: tags (such as label sets and events), frames, and stacks as a
+// tree of calls. It only grows, so each window stores just the part that it added. Tags and frames
+// are byte strings here, to which store/sqlite/records.h gives their meaning. A dictionary belongs
+// to the thread whose transaction uses it.
 #pragma once
 
 #include "base/intern.h"
@@ -44,3 +45,6 @@ void dictionary_write_stacks(const struct dictionary *dictionary, struct diction
 // Add what those wrote. False if it is damaged.
 bool dictionary_read_tags(struct dictionary *dictionary, struct reader part);
 bool dictionary_read_stacks(struct dictionary *dictionary, struct reader part);
+// Add to `size` what those two would add to a dictionary, without keeping any of it.
+void dictionary_measure_tags(struct dictionary_mark *size, struct reader part);
+void dictionary_measure_stacks(struct dictionary_mark *size, struct reader part);

@@ -5,6 +5,8 @@
 #include "store/sqlite/records.h"
 #include "store/sqlite/sqlite.h"
 
+#include <inttypes.h>
+
 static bool is_named(const struct string_vec *names, const char *name)
 {
 	VEC_FOREACH(candidate, names)
@@ -44,9 +46,19 @@ static const struct dictionary *find_dictionary(struct sqlite_store *store, int6
 		loaded_dictionary_clear(&store->backlog);
 		return store->current.contents;
 	}
-	if (!rows_load_dictionary(store->main, id, true, &store->backlog))
-		database_damaged(store->main, "dictionary", id);
+	if (!store->backlog.contents || store->backlog.id != id)
+		rows_load_dictionary(store->main, id, true, &store->backlog);
 	return store->backlog.contents;
+}
+
+static struct error *window_is_damaged(const struct sqlite_store *store,
+				       const struct stored_window *window)
+{
+	struct error *err =
+		error_create("window %" PRId64 " of %s, from %s, is damaged", window->id,
+			     store->path, damage_format_time(window->start_ns).text);
+	err->errnum = EBADMSG;
+	return err;
 }
 
 static void read_next(struct sqlite_store *store, const char *receiver, int64_t after,
@@ -61,15 +73,18 @@ static void read_next(struct sqlite_store *store, const char *receiver, int64_t 
 	if (!cursor_next(&row))
 		return;
 	CLEANUP(vec_free) struct tallies tallies = {0};
-	struct stored_window window = rows_read_window(&row, &tallies);
+	struct stored_window window;
+	bool is_whole = rows_read_window(&row, &window, &tallies);
 	*ret = (struct window){{store->origin, window.id}, profile_create(RESOLUTION_NONE)};
 	CLEANUP(record_decoder_clear)
-	struct record_decoder decoder = {.dictionary = find_dictionary(store, window.dictionary),
-					 .query = &(struct store_query){.all_labels = true},
-					 .result = ret->profile};
-	if (!decoder.dictionary ||
-	    !records_decode(&decoder, &tallies, window.start_ns, window.end_ns))
-		database_damaged(store->main, "window", window.id);
+	struct record_decoder decoder = {
+		.dictionary = is_whole ? find_dictionary(store, window.dictionary) : NULL,
+		.query = &(struct store_query){.all_labels = true},
+		.result = ret->profile};
+	if (database_failed(store->main))
+		loaded_dictionary_clear(&store->backlog); // it may be incomplete
+	else if (!is_whole || !records_decode(&decoder, &tallies, window.start_ns, window.end_ns))
+		database_fail(store->main, window_is_damaged(store, &window));
 }
 
 struct error *outbox_peek(struct store *store, const char *receiver, uint64_t after_sequence,

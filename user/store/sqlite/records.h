@@ -1,5 +1,8 @@
-// Between profiles and tallies: what a dictionary's tags and frames hold. Texts end in a NUL, and
-// numbers are varints. A frame is its kind, name, signature, file, library and line.
+// Converts between profiles and tallies, and so defines what a dictionary's tags and frames hold.
+// Writes, queries and the outbox call it inside their transactions.
+//
+// Texts end in a NUL, and numbers are varints. A frame is its kind, name, signature, file, library
+// and line.
 #pragma once
 
 #include "profile/model/profile.h"
@@ -37,7 +40,9 @@ struct record_decoder {
 	struct spans spans;
 };
 
-// False if a tally points outside the dictionary.
+// Whether every tally points into a dictionary of this size.
+bool records_fit(const struct tallies *tallies, struct dictionary_mark size, bool with_stacks);
+// If the tallies do not fit the dictionary, it adds nothing and returns false.
 bool records_decode(struct record_decoder *decoder, const struct tallies *tallies,
 		    uint64_t start_ns, uint64_t end_ns);
 // Forgets the dictionary's ids, so that the decoder can go on with another.

@@ -5,6 +5,8 @@
 #define APPLICATION_ID 0x536d6f6c // "Smol"
 #define FORMAT_VERSION 1
 
+#define DEFINITIONS 10 // of tables, indexes and triggers
+
 static const char tables[] =
 	"CREATE TABLE store (origin INTEGER NOT NULL);"
 	"INSERT INTO store VALUES (random() | 1);"
@@ -15,7 +17,7 @@ static const char tables[] =
 	"CREATE INDEX parts_by_dictionary ON dictionary_parts (dictionary);"
 
 	// The id is the sequence number, and is never used again. A roll-up takes the id and the
-	// start of the first window in it.
+	// start of the first window in it, and has its width as `span_ns`.
 	"CREATE TABLE windows (id INTEGER PRIMARY KEY AUTOINCREMENT, dictionary INTEGER NOT NULL,"
 	" start_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL, span_ns INTEGER NOT NULL,"
 	" tallies BLOB NOT NULL);"
@@ -32,6 +34,14 @@ static const char tables[] =
 	"CREATE TRIGGER count_unsent AFTER DELETE ON windows BEGIN"
 	" UPDATE receivers SET dropped = dropped + 1 WHERE acknowledged < old.id; END;";
 
+// How many of the statements above are in the file's schema, to the letter.
+static int64_t count_known_definitions(struct database *database)
+{
+	return database_number(database,
+			       "SELECT count(*) FROM sqlite_schema WHERE instr(?, sql || ';')",
+			       {.text = tables});
+}
+
 static struct error *check_version(const struct sqlite_store *store, bool *is_blank)
 {
 	struct database *database = store->main;
@@ -39,10 +49,15 @@ static struct error *check_version(const struct sqlite_store *store, bool *is_bl
 	int64_t application = database_number(database, "PRAGMA application_id");
 	int64_t version = database_number(database, "PRAGMA user_version");
 	*is_blank = !database_number(database, "SELECT count(*) FROM sqlite_schema");
+	int64_t known = count_known_definitions(database);
+	bool is_ours = application == APPLICATION_ID;
+	if (store->options.on_damage && !*is_blank && version <= FORMAT_VERSION &&
+	    (is_ours ? known < DEFINITIONS : known > DEFINITIONS / 2))
+		database_fail_as_damaged(database, "its schema is not as it was written");
 	struct error *err = database_end(database);
 	if (err || (*is_blank && store->options.writable))
 		return err;
-	if (application != APPLICATION_ID)
+	if (!is_ours)
 		return error_hint(
 			error_create("%s is not a Smolder store", store->path),
 			"give the folder in which an agent or a server keeps its windows");
@@ -54,7 +69,7 @@ static struct error *check_version(const struct sqlite_store *store, bool *is_bl
 	return NULL;
 }
 
-static struct error *create_tables(struct database *database)
+struct error *schema_create(struct database *database)
 {
 	return database_configure(database,
 				  "PRAGMA page_size = %d; PRAGMA auto_vacuum = INCREMENTAL;"
@@ -68,10 +83,12 @@ struct error *schema_prepare(struct sqlite_store *store)
 	bool is_blank;
 	struct error *err = check_version(store, &is_blank);
 	if (!err && is_blank)
-		err = create_tables(store->main);
+		err = schema_create(store->main);
 	if (err)
 		return err;
 	database_begin(store->main);
 	store->origin = database_number(store->main, "SELECT origin FROM store");
+	if (!store->origin && store->options.on_damage)
+		database_fail_as_damaged(store->main, "it has lost its id");
 	return database_end(store->main);
 }

@@ -8,8 +8,6 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#define FILE_NAME "smolder.db"
-
 static struct error *cannot_open(const struct sqlite_store *store)
 {
 	const struct store_options *options = &store->options;
@@ -61,12 +59,12 @@ static struct error *claim(struct sqlite_store *store)
 	return NULL;
 }
 
-static struct error *open_connection(const struct sqlite_store *store, bool writable,
-				     struct database **ret)
+struct error *sqlite_connect(const struct sqlite_store *store, enum database_access access,
+			     struct database **ret)
 {
 	// A reader may give up its privileges after this, so it must need no further file. A
 	// sequence number that a power cut took back would be used twice, hence FULL.
-	return database_open(store->path, writable, ret)
+	return database_open(store->path, access, ret)
 		       ?: database_configure(*ret, "PRAGMA cache_size = -256;"
 						   "PRAGMA temp_store = MEMORY;"
 						   "PRAGMA trusted_schema = OFF;"
@@ -87,10 +85,18 @@ static struct error *open_files(struct sqlite_store *store)
 	store->path = xasprintf("%s/" FILE_NAME, folder);
 	if (faccessat(AT_FDCWD, store->path, R_OK, AT_EACCESS) != 0)
 		return cannot_open(store);
-	err = open_connection(store, writable, &store->main) ?: schema_prepare(store);
+	enum database_access reading =
+		store->options.beside_writer ? DATABASE_READ_BESIDE_WRITER : DATABASE_READ;
+	err = sqlite_connect(store, writable ? DATABASE_WRITE : reading, &store->main)
+		      ?: schema_prepare(store);
+	if (err && store->options.on_damage &&
+	    (err->errnum == DATABASE_DAMAGED || err->errnum == DATABASE_MISMATCH)) {
+		CLEANUP(error_destroy) struct error *cause = err;
+		err = sqlite_replace(store, cause);
+	}
 	if (!err && writable)
 		database_limit_log(store->main, sqlite_log_bytes(store));
-	return err ?: open_connection(store, false, &store->queries);
+	return err ?: sqlite_connect(store, reading, &store->queries);
 }
 
 static void sqlite_close(struct store *base)
@@ -123,6 +129,7 @@ const struct store_backend sqlite_backend = {
 	.close = sqlite_close,
 	.query = sqlite_query,
 	.extent = sqlite_extent,
+	.count_damaged = sqlite_count_damaged,
 	.write = sqlite_write,
 	.maintain = sqlite_maintain,
 };

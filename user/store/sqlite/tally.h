@@ -1,5 +1,6 @@
-// A stored window is a list of tallies, whose ids point into a dictionary. Samples, losses,
-// warnings and properties all have this one shape, so windows merge without their dictionary.
+// Encodes a stored window, which is a list of tallies whose ids point into a dictionary. Samples,
+// losses, warnings and properties all have this one shape, so windows merge without their
+// dictionary. The other files of this folder call it, from any thread.
 #pragma once
 
 #include "base/reader.h"

@@ -23,7 +23,7 @@ static bool dictionary_is_full(const struct sqlite_store *store, uint64_t now_ns
 }
 
 // In one piece it compresses far better than window by window.
-static void seal_dictionary(struct sqlite_store *store)
+void sqlite_seal_dictionary(struct sqlite_store *store)
 {
 	database_run(store->main, "DELETE FROM dictionary_parts WHERE dictionary = ?",
 		     {store->current.id});
@@ -31,13 +31,32 @@ static void seal_dictionary(struct sqlite_store *store)
 	loaded_dictionary_clear(&store->current);
 }
 
+// If its last part is lost, new entries would take that part's ids and change those windows' names.
+static bool serves_its_windows(struct database *database, const struct loaded_dictionary *loaded)
+{
+	CLEANUP(vec_free) struct tallies tallies = {0};
+	CLEANUP(cursor_close)
+	struct cursor rows = database_select(
+		database, "SELECT " WINDOW_COLUMNS " FROM windows WHERE dictionary = ?",
+		{loaded->id});
+	struct dictionary_mark size = dictionary_mark(loaded->contents);
+	for (struct stored_window window; cursor_next(&rows);)
+		if (rows_read_window(&rows, &window, &tallies) &&
+		    !records_fit(&tallies, size, true))
+			return false;
+	return size.tags;
+}
+
 // After a restart or a failed write. A damaged dictionary is left alone.
 static void resume_dictionary(struct sqlite_store *store)
 {
 	struct database *database = store->main;
 	int64_t id = database_number(database, "SELECT max(dictionary) FROM windows");
-	if (!id || !rows_load_dictionary(database, id, true, &store->current))
+	if (!rows_load_dictionary(database, id, true, &store->current) ||
+	    !serves_its_windows(database, &store->current)) {
+		loaded_dictionary_clear(&store->current);
 		return;
+	}
 	store->current_start_ns = database_number(
 		database, "SELECT start_ns FROM windows WHERE dictionary = ? ORDER BY id LIMIT 1",
 		{id});
@@ -47,16 +66,15 @@ static void resume_dictionary(struct sqlite_store *store)
 					       {id});
 }
 
-static void prepare_dictionary(struct sqlite_store *store, uint64_t now_ns)
+static void prepare_dictionary(struct sqlite_store *store, int64_t id, uint64_t now_ns)
 {
 	if (!store->current.contents)
 		resume_dictionary(store);
 	if (store->current.contents && dictionary_is_full(store, now_ns))
-		seal_dictionary(store);
+		sqlite_seal_dictionary(store);
 	if (store->current.contents)
 		return;
 	// It takes the id that its first window is about to get, which no dictionary had before.
-	int64_t id = database_number(store->main, "SELECT seq FROM sqlite_sequence") + 1;
 	store->current = (struct loaded_dictionary){id, dictionary_create()};
 	store->current_start_ns = now_ns;
 	store->current_bytes = 0;
@@ -88,12 +106,21 @@ static bool receive(struct database *database, const struct window *window)
 
 static void add_window(struct sqlite_store *store, const struct profile *profile)
 {
-	prepare_dictionary(store, profile->start_ns);
+	int64_t last = database_number(store->main,
+				       "SELECT max(coalesce((SELECT seq FROM sqlite_sequence), 0), "
+				       "coalesce((SELECT max(id) FROM windows), 0))");
+	if (last == INT64_MAX) {
+		database_fail_as_damaged(store->main, "its sequence numbers are used up");
+		return;
+	}
+	int64_t id = store->last_sequence = last + 1;
+	prepare_dictionary(store, id, profile->start_ns);
 	struct dictionary_mark before = dictionary_mark(store->current.contents);
 	CLEANUP(vec_free) struct tallies tallies = {0};
 	records_encode(profile, store->current.contents, &tallies);
 	store->current_bytes += rows_add_dictionary_part(store->main, &store->current, before);
-	struct stored_window window = {.dictionary = store->current.id,
+	struct stored_window window = {.id = id,
+				       .dictionary = store->current.id,
 				       .start_ns = profile->start_ns,
 				       .end_ns = MAX(profile->start_ns, profile->end_ns)};
 	rows_add_window(store->main, &window, 0, &tallies);
