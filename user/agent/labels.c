@@ -94,10 +94,16 @@ struct error *labels_check(const char *assignment)
 	return NULL;
 }
 
-static char *service_from_environment(pid_t pid)
+// What the providers may look at. The cgroups are read once for all of them.
+struct label_sources {
+	const struct process_facts *facts;
+	struct cgroup_names cgroups;
+};
+
+static char *service_from_environment(const struct label_sources *sources)
 {
 	static const char prefix[] = "OTEL_SERVICE_NAME=";
-	CLEANUP(free) char *path = xasprintf("/proc/%d/environ", pid);
+	CLEANUP(free) char *path = xasprintf("/proc/%d/environ", sources->facts->living_pid);
 	CLEANUP(free) char *text = NULL;
 	size_t size = 0;
 	if (error_discard(file_read(path, MAX_ENVIRONMENT_BYTES, &text, &size)))
@@ -108,23 +114,65 @@ static char *service_from_environment(pid_t pid)
 	return NULL;
 }
 
+static char *service_from_unit(const struct label_sources *sources)
+{
+	return xstrdup(sources->cgroups.unit);
+}
+
+static char *service_from_runtime(const struct label_sources *sources)
+{
+	return runtime_main_name(sources->facts->pid);
+}
+
+static char *service_from_name(const struct label_sources *sources)
+{
+	return xstrdup(sources->facts->name);
+}
+
+static char *host_from_kernel(UNUSED const struct label_sources *sources)
+{
+	struct utsname system = {0};
+	uname(&system);
+	return xstrdup(system.nodename);
+}
+
+static char *container_from_cgroup(const struct label_sources *sources)
+{
+	return xstrdup(sources->cgroups.container);
+}
+
+static char *pod_from_cgroup(const struct label_sources *sources)
+{
+	return xstrdup(sources->cgroups.pod);
+}
+
+// Of the providers of one key, the first that knows a value gives it.
+static const struct label_provider {
+	const char *key;
+	// The caller frees the value, which is NULL or empty if the provider knows none.
+	char *(*find)(const struct label_sources *sources);
+} providers[] = {
+	{LABEL_SERVICE, service_from_environment},
+	{LABEL_SERVICE, service_from_unit},
+	{LABEL_SERVICE, service_from_runtime},
+	{LABEL_SERVICE, service_from_name},
+	{LABEL_HOST, host_from_kernel},
+	{LABEL_CONTAINER, container_from_cgroup},
+	{LABEL_POD, pod_from_cgroup},
+};
+
 uint32_t labels_of_process(void *context, const struct process_facts *facts,
 			   struct profile *profile)
 {
-	pid_t pid = facts->pid, living = facts->living_pid;
+	CLEANUP(free) char *cgroups = file_try_read("/proc/%d/cgroup", facts->living_pid);
+	struct label_sources sources = {facts, cgroup_names_parse(cgroups ?: "")};
 	uint32_t labels = facts->labels;
-	CLEANUP(free) char *cgroups = file_try_read("/proc/%d/cgroup", living);
-	struct cgroup_names names = cgroup_names_parse(cgroups ?: "");
-	CLEANUP(free) char *service = service_from_environment(living);
-	if (!service)
-		service = *names.unit ? xstrdup(names.unit) : runtime_main_name(pid);
-	struct utsname system = {0};
-	uname(&system);
-	labels = profile_set_label(profile, labels, LABEL_SERVICE,
-				   service ?: profile_label(profile, labels, LABEL_PROCESS));
-	labels = profile_set_label(profile, labels, LABEL_HOST, system.nodename);
-	labels = profile_set_label(profile, labels, LABEL_CONTAINER, names.container);
-	labels = profile_set_label(profile, labels, LABEL_POD, names.pod);
+	for (size_t i = 0; i < ARRAY_SIZE(providers); i++) {
+		if (profile_label(profile, labels, providers[i].key))
+			continue;
+		CLEANUP(free) char *value = providers[i].find(&sources);
+		labels = profile_set_label(profile, labels, providers[i].key, value);
+	}
 
 	const struct string_vec *assignments = context;
 	VEC_FOREACH(assignment, assignments) {

@@ -1,4 +1,5 @@
-// The labels that an agent gives its samples.
+// Gives an agent's samples their labels: those of each process from a table of providers, and a
+// pool in place of each thread. The capture and the agent's loop call it, on the capture thread.
 #pragma once
 
 #include "base/error.h"
