@@ -71,7 +71,12 @@ char *agent_get(const struct agent *agent, const char *path)
 
 double agent_metric(const struct agent *agent, const char *series)
 {
-	const char *metrics = agent_get(agent, "metrics"), *start = format("\nsmolder_%s ", series);
+	// Only while no window is on its way into the store do the metrics agree with it.
+	const char *metrics, *queued = "\nsmolder_windows_queued ";
+	AWAIT(!strstr(metrics = agent_get(agent, "metrics"), queued) ||
+		      strstr(metrics, format("%s0\n", queued)),
+	      "the store never caught up:\n%s", metrics);
+	const char *start = format("\nsmolder_%s ", series);
 	const char *line = strstr(metrics, start);
 	cr_assert_not_null(line, "no %s in:\n%s", series, metrics);
 	return strtod(line + strlen(start), NULL);

@@ -1,4 +1,6 @@
-// The agent's loop: it cuts a recording into windows and stores them, until a signal ends it.
+// Runs the agent's loop, which cuts a recording into windows and hands them to the store until a
+// signal ends it. `smolder agent` calls it on the main thread, which becomes the capture thread.
+// All work that can wait for a disk or a network happens on other threads.
 #pragma once
 
 #include "capture/capture.h"

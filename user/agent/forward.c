@@ -13,7 +13,7 @@
 #include <signal.h>
 #include <sys/eventfd.h>
 
-#define FAREWELL_S 3
+#define LAST_PUSH_TIMEOUT_S 3
 #define MAX_BATCH_MEMORY (4 << 20)
 #define WARNING_INTERVAL_NS (600 * NS_PER_S)
 
@@ -37,12 +37,13 @@ static const struct {
 	[FAILURES] = {"push_failures_total", "Requests that failed and were repeated."},
 };
 
-struct lane {
+struct sender {
 	struct forwarder *forwarder;
 	struct receiver *receiver;
 	pthread_t thread;
 	bool started;
-	int written_fd; // an eventfd
+	int written_fd;		  // an eventfd
+	pthread_mutex_t counting; // keeps an older count from replacing a newer one
 	_Atomic uint64_t figures[FIGURE_COUNT];
 	uint64_t next_warning_ns; // 0 while all is well
 };
@@ -52,27 +53,28 @@ struct forwarder {
 	uint64_t spread_ns;
 	int stopping_fd; // an eventfd that stays readable
 	atomic_bool cancelled;
-	struct lane *lanes;
-	size_t lane_count;
+	struct sender *senders;
+	size_t sender_count;
+	struct string_vec names; // of the receivers, which own them
 };
 
 // False, at once, when the agent is stopping.
-static bool lane_sleep(const struct lane *lane, uint64_t ns)
+static bool sender_sleep(const struct sender *sender, uint64_t ns)
 {
-	struct pollfd stopping = {lane->forwarder->stopping_fd, POLLIN};
+	struct pollfd stopping = {sender->forwarder->stopping_fd, POLLIN};
 	return poll(&stopping, 1, (int)(ns / NS_PER_MS) + 1) <= 0;
 }
 
-static void warn(struct lane *lane, const struct error *cause, const char *outcome)
+static void warn(struct sender *sender, const struct error *cause, const char *outcome)
 {
 	uint64_t now_ns = clock_monotonic_ns();
-	if (now_ns < lane->next_warning_ns)
+	if (now_ns < sender->next_warning_ns)
 		return;
-	lane->next_warning_ns = now_ns + WARNING_INTERVAL_NS;
+	sender->next_warning_ns = now_ns + WARNING_INTERVAL_NS;
 	CLEANUP(error_destroy)
 	struct error *warning =
-		error_create("cannot push to %s, so %s: %s", receiver_name(lane->receiver), outcome,
-			     cause->message);
+		error_create("cannot push to %s, so %s: %s", receiver_name(sender->receiver),
+			     outcome, cause->message);
 	if (cause->hint)
 		warning = error_hint(warning, "%s", cause->hint);
 	error_print(warning, "warning", stderr);
@@ -80,59 +82,76 @@ static void warn(struct lane *lane, const struct error *cause, const char *outco
 
 static bool wait_to_retry(void *context, const struct push_failure *failure)
 {
-	struct lane *lane = context;
-	lane->figures[FAILURES]++;
-	warn(lane, failure->cause, "windows wait in the store");
-	return lane_sleep(lane, failure->wait_ns);
+	struct sender *sender = context;
+	sender->figures[FAILURES]++;
+	warn(sender, failure->cause, "windows wait in the store");
+	return sender_sleep(sender, failure->wait_ns);
 }
 
-static void note_success(struct lane *lane, size_t count)
+static void note_success(struct sender *sender, size_t count)
 {
-	lane->figures[SENT] += count;
-	if (lane->next_warning_ns)
-		fprintf(stderr, "Pushing to %s works again.\n", receiver_name(lane->receiver));
-	lane->next_warning_ns = 0;
+	sender->figures[SENT] += count;
+	if (sender->next_warning_ns)
+		fprintf(stderr, "Pushing to %s works again.\n", receiver_name(sender->receiver));
+	sender->next_warning_ns = 0;
+}
+
+// The metrics are read on the capture thread, which must not wait for the store.
+static void count_outbox(struct sender *sender)
+{
+	struct outbox_status status;
+	pthread_mutex_lock(&sender->counting);
+	if (!error_discard(outbox_status(sender->forwarder->store, receiver_name(sender->receiver),
+					 &status))) {
+		sender->figures[DROPPED] = status.dropped;
+		sender->figures[WAITING] = status.waiting;
+	}
+	pthread_mutex_unlock(&sender->counting);
 }
 
 // Fails if the windows are still to be sent.
-static struct error *send_windows(struct lane *lane, const struct window *windows, size_t count)
+static struct error *send_windows(struct sender *sender, const struct window *windows, size_t count)
 {
-	struct patience patience = {wait_to_retry, lane, &lane->forwarder->cancelled};
+	struct retry_policy retry = {wait_to_retry, sender, &sender->forwarder->cancelled};
 	CLEANUP(error_destroy)
-	struct error *refusal = receiver_push(lane->receiver, windows, count, &patience);
+	struct error *refusal = receiver_push(sender->receiver, windows, count, &retry);
 	if (!refusal) {
-		note_success(lane, count);
+		note_success(sender, count);
 	} else if (refusal->errnum == ECANCELED) {
 		return TAKE(refusal);
 	} else if (count > 1) {
-		return send_windows(lane, windows, count / 2)
-			       ?: send_windows(lane, windows + count / 2, count - count / 2);
+		return send_windows(sender, windows, count / 2)
+			       ?: send_windows(sender, windows + count / 2, count - count / 2);
 	} else {
-		lane->figures[REFUSED]++;
-		warn(lane, refusal, "a window is lost to it");
+		sender->figures[REFUSED]++;
+		warn(sender, refusal, "a window is lost to it");
 	}
-	return outbox_acknowledge(lane->forwarder->store, receiver_name(lane->receiver),
-				  windows[count - 1].id.sequence);
+	struct error *err =
+		outbox_acknowledge(sender->forwarder->store, receiver_name(sender->receiver),
+				   windows[count - 1].id.sequence);
+	count_outbox(sender);
+	return err;
 }
 
 // A damaged window ends the batch, and is dropped once it is the oldest.
-static struct error *read_batch(struct lane *lane, struct window_vec *batch)
+static struct error *read_batch(struct sender *sender, struct window_vec *batch)
 {
-	struct store *store = lane->forwarder->store;
-	const char *name = receiver_name(lane->receiver);
+	struct store *store = sender->forwarder->store;
+	const char *name = receiver_name(sender->receiver);
 	struct window next = {0};
 	size_t memory = 0;
-	while (batch->count < receiver_max_windows(lane->receiver) && memory < MAX_BATCH_MEMORY &&
-	       !lane->forwarder->cancelled) {
+	while (batch->count < receiver_max_windows(sender->receiver) && memory < MAX_BATCH_MEMORY &&
+	       !sender->forwarder->cancelled) {
 		CLEANUP(error_destroy)
 		struct error *err = outbox_peek(store, name, next.id.sequence, &next);
 		if (err && err->errnum == EBADMSG) {
 			if (batch->count)
 				break;
-			warn(lane, err, "a window is lost to it");
+			warn(sender, err, "a window is lost to it");
 			struct error *failure = outbox_drop(store, name, next.id.sequence);
 			if (failure)
 				return failure;
+			count_outbox(sender);
 		} else if (err || !next.profile) {
 			return TAKE(err);
 		} else {
@@ -143,41 +162,41 @@ static struct error *read_batch(struct lane *lane, struct window_vec *batch)
 	return NULL;
 }
 
-static struct error *drain(struct lane *lane)
+static struct error *drain(struct sender *sender)
 {
 	for (;;) {
 		CLEANUP(windows_clear) struct window_vec batch = {0};
-		struct error *err = read_batch(lane, &batch);
+		struct error *err = read_batch(sender, &batch);
 		if (!err && batch.count)
-			err = send_windows(lane, batch.items, batch.count);
-		if (err || !batch.count || lane->forwarder->cancelled)
+			err = send_windows(sender, batch.items, batch.count);
+		if (err || !batch.count || sender->forwarder->cancelled)
 			return err;
 	}
 }
 
 // False when the agent is stopping.
-static bool await_window(struct lane *lane)
+static bool await_window(struct sender *sender)
 {
-	struct pollfd events[] = {{lane->written_fd, POLLIN},
-				  {lane->forwarder->stopping_fd, POLLIN}};
+	struct pollfd events[] = {{sender->written_fd, POLLIN},
+				  {sender->forwarder->stopping_fd, POLLIN}};
 	poll(events, ARRAY_SIZE(events), -1);
-	eventfd_read(lane->written_fd, &(eventfd_t){0});
-	return lane_sleep(lane, jitter_ns(lane->forwarder->spread_ns));
+	eventfd_read(sender->written_fd, &(eventfd_t){0});
+	return sender_sleep(sender, jitter_ns(sender->forwarder->spread_ns));
 }
 
-static void *run_lane(void *context)
+static void *run_sender(void *context)
 {
-	struct lane *lane = context;
-	for (bool last_round = false;; last_round = !await_window(lane)) {
-		CLEANUP(error_destroy) struct error *err = drain(lane);
+	struct sender *sender = context;
+	for (bool last_round = false;; last_round = !await_window(sender)) {
+		CLEANUP(error_destroy) struct error *err = drain(sender);
 		if (last_round || (err && err->errnum == ECANCELED))
 			return NULL;
 		if (err)
-			warn(lane, err, "windows wait in the store");
+			warn(sender, err, "windows wait in the store");
 	}
 }
 
-static struct error *start_lane(struct lane *lane)
+static struct error *start_sender(struct sender *sender)
 {
 	// Signals are for the agent's loop.
 	sigset_t all;
@@ -185,29 +204,37 @@ static struct error *start_lane(struct lane *lane)
 	pthread_attr_t attributes;
 	pthread_attr_init(&attributes);
 	pthread_attr_setsigmask_np(&attributes, &all);
-	int errnum = pthread_create(&lane->thread, &attributes, run_lane, lane);
+	int errnum = pthread_create(&sender->thread, &attributes, run_sender, sender);
 	pthread_attr_destroy(&attributes);
-	lane->started = !errnum;
+	sender->started = !errnum;
 	return errnum ? error_errno(errnum, "cannot start a thread for pushing") : NULL;
 }
 
-static struct error *add_lane(struct forwarder *forwarder, const struct push_target *target,
-			      struct string_vec *names)
+static struct error *add_sender(struct forwarder *forwarder, const struct push_target *target)
 {
-	struct lane *lane = &forwarder->lanes[forwarder->lane_count++];
-	lane->forwarder = forwarder;
-	lane->written_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (lane->written_fd < 0 || forwarder->stopping_fd < 0)
+	struct sender *sender = &forwarder->senders[forwarder->sender_count++];
+	sender->forwarder = forwarder;
+	pthread_mutex_init(&sender->counting, NULL);
+	sender->written_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (sender->written_fd < 0 || forwarder->stopping_fd < 0)
 		return error_errno(errno, "cannot create an eventfd");
-	struct error *err = receiver_create(target, &lane->receiver);
+	struct error *err = receiver_create(target, &sender->receiver);
 	if (err)
 		return err;
-	const char *name = receiver_name(lane->receiver);
-	VEC_FOREACH(other, names)
+	const char *name = receiver_name(sender->receiver);
+	VEC_FOREACH(other, &forwarder->names)
 		if (text_equals(*other, name))
 			return error_usage("--push names %s twice", name);
-	VEC_PUSH(names, name);
+	VEC_PUSH(&forwarder->names, name);
 	return NULL;
+}
+
+struct error *forwarder_register(struct forwarder *forwarder)
+{
+	struct error *err = outbox_set_receivers(forwarder->store, &forwarder->names);
+	for (size_t i = 0; i < forwarder->sender_count; i++)
+		count_outbox(&forwarder->senders[i]);
+	return err;
 }
 
 struct error *forwarder_create(struct store *store, const struct push_targets *targets,
@@ -216,16 +243,15 @@ struct error *forwarder_create(struct store *store, const struct push_targets *t
 	CLEANUP(forwarder_destroy) struct forwarder *forwarder = xcalloc(1, sizeof(*forwarder));
 	forwarder->store = store;
 	forwarder->spread_ns = spread_ns;
-	forwarder->lanes = xcalloc(targets->count, sizeof(struct lane));
+	forwarder->senders = xcalloc(targets->count, sizeof(struct sender));
 	forwarder->stopping_fd = eventfd(0, EFD_CLOEXEC);
-	CLEANUP(vec_free) struct string_vec names = {0};
 	struct error *err = NULL;
 	for (size_t i = 0; !err && i < targets->count; i++)
-		err = add_lane(forwarder, &targets->items[i], &names);
+		err = add_sender(forwarder, &targets->items[i]);
 	if (!err)
-		err = outbox_set_receivers(store, &names);
+		err = forwarder_register(forwarder);
 	for (size_t i = 0; !err && i < targets->count; i++)
-		err = start_lane(&forwarder->lanes[i]);
+		err = start_sender(&forwarder->senders[i]);
 	if (!err)
 		*ret = TAKE(forwarder);
 	return err;
@@ -239,42 +265,38 @@ void forwarder_destroy(struct forwarder *forwarder)
 	struct timespec deadline;
 	// ThreadSanitizer (GCC 12) does not know pthread_clockjoin_np, which takes a better clock.
 	clock_gettime(CLOCK_REALTIME, &deadline);
-	deadline.tv_sec += FAREWELL_S;
-	for (size_t i = 0; i < forwarder->lane_count; i++) {
-		struct lane *lane = &forwarder->lanes[i];
-		if (lane->started && pthread_timedjoin_np(lane->thread, NULL, &deadline) != 0) {
+	deadline.tv_sec += LAST_PUSH_TIMEOUT_S;
+	for (size_t i = 0; i < forwarder->sender_count; i++) {
+		struct sender *sender = &forwarder->senders[i];
+		if (sender->started && pthread_timedjoin_np(sender->thread, NULL, &deadline) != 0) {
 			forwarder->cancelled = true;
-			pthread_join(lane->thread, NULL);
+			pthread_join(sender->thread, NULL);
 		}
-		receiver_destroy(lane->receiver);
-		cleanup_close(&lane->written_fd);
+		receiver_destroy(sender->receiver);
+		cleanup_close(&sender->written_fd);
 	}
 	cleanup_close(&forwarder->stopping_fd);
-	free(forwarder->lanes);
+	VEC_FREE(&forwarder->names);
+	free(forwarder->senders);
 	free(forwarder);
 }
 
 void forwarder_notify(struct forwarder *forwarder)
 {
-	for (size_t i = 0; i < forwarder->lane_count; i++)
-		eventfd_write(forwarder->lanes[i].written_fd, 1);
+	for (size_t i = 0; i < forwarder->sender_count; i++) {
+		count_outbox(&forwarder->senders[i]);
+		eventfd_write(forwarder->senders[i].written_fd, 1);
+	}
 }
 
 void forwarder_write_metrics(struct forwarder *forwarder, FILE *out)
 {
-	struct lane *end = forwarder->lanes + forwarder->lane_count;
-	for (struct lane *lane = forwarder->lanes; lane < end; lane++) {
-		struct outbox_status status;
-		if (error_discard(outbox_status(forwarder->store, receiver_name(lane->receiver),
-						&status)))
-			continue;
-		lane->figures[WAITING] = status.waiting;
-		lane->figures[DROPPED] = status.dropped;
-	}
-	for (enum figure figure = 0; forwarder->lane_count && figure < FIGURE_COUNT; figure++) {
+	struct sender *end = forwarder->senders + forwarder->sender_count;
+	for (enum figure figure = 0; forwarder->sender_count && figure < FIGURE_COUNT; figure++) {
 		metrics_describe(out, metrics[figure].name, metrics[figure].help);
-		for (struct lane *lane = forwarder->lanes; lane < end; lane++)
+		for (struct sender *sender = forwarder->senders; sender < end; sender++)
 			metrics_add(out, metrics[figure].name, "receiver",
-				    receiver_name(lane->receiver), (double)lane->figures[figure]);
+				    receiver_name(sender->receiver),
+				    (double)sender->figures[figure]);
 	}
 }

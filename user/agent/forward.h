@@ -1,5 +1,6 @@
-// `agent --push`: a thread for each receiver sends what the store holds for it, oldest first.
-// The agent only writes to its store, so no receiver can delay sampling.
+// Sends the store's windows to the receivers of `agent --push`, oldest first. Each receiver has a
+// thread of its own that reads from the store, so none can delay sampling or another receiver. The
+// store writer calls this module, on its worker thread unless a function says otherwise.
 #pragma once
 
 #include "push/receiver.h"
@@ -15,7 +16,9 @@ MUST_CHECK struct error *forwarder_create(struct store *store, const struct push
 void forwarder_destroy(struct forwarder *forwarder);
 DEFINE_CLEANUP(forwarder_destroy, struct forwarder *)
 
-// A window was written. Never blocks.
+// Tells the store again who the receivers are, after a new file has replaced a damaged one.
+MUST_CHECK struct error *forwarder_register(struct forwarder *forwarder);
+// Says that windows were written or have expired. It reads the store.
 void forwarder_notify(struct forwarder *forwarder);
-// From any thread.
+// Any thread may call this. It never waits for the store.
 void forwarder_write_metrics(struct forwarder *forwarder, FILE *out);

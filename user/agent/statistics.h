@@ -1,4 +1,5 @@
-// What an agent has recorded so far, for its metrics.
+// Counts the samples, losses and whole stacks of the windows that the agent has closed, and writes
+// them as metrics. Only the agent's loop calls it, on the capture thread.
 #pragma once
 
 #include "capture/capture.h"

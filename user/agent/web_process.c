@@ -2,7 +2,9 @@
 // again, and the server. A packet socket joins the first to the other two.
 #include "agent/web_process.h"
 
+#include "agent/read_only.h"
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/user.h"
 #include "server/api.h"
 #include "server/metrics.h"
@@ -13,14 +15,25 @@
 #include <poll.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#define METRICS_PATIENCE_MS 5000
+#define METRICS_TIMEOUT_MS 5000
 #define MAX_METRICS_BYTES (128 << 10)
 #define RESTART_PAUSE_MS 1000
+#define MAX_SILENCE_NS (2 * WEB_HEARTBEAT_NS)
+// The exit status of a server that makes way for one that reads the store's new file.
+#define EXIT_REOPEN 3
+
+// The agent writes this in a shared page, so that /healthz never waits for the agent.
+struct heartbeat {
+	_Atomic uint64_t time_ns; // monotonic
+	atomic_bool store_is_failing;
+};
 
 // What the first server says about its start.
 struct greeting {
@@ -34,6 +47,8 @@ struct web_process {
 	const char *folder;
 	struct user user;
 	int channel;
+	int reopen_fd; // an eventfd
+	struct heartbeat *heartbeat;
 	pthread_mutex_t channel_mutex; // in the server
 	pid_t keeper;
 	struct greeting greeting;
@@ -52,13 +67,25 @@ static struct error *fetch_metrics(void *context, FILE *out)
 	while (recv(web->channel, text, 1, MSG_DONTWAIT) > 0)
 		continue; // answers that came too late
 	bool answered = send(web->channel, "m", 1, MSG_DONTWAIT | MSG_NOSIGNAL) == 1 &&
-			await(web->channel, POLLIN, METRICS_PATIENCE_MS);
+			await(web->channel, POLLIN, METRICS_TIMEOUT_MS);
 	ssize_t size = answered ? recv(web->channel, text, MAX_METRICS_BYTES, MSG_DONTWAIT) : 0;
 	pthread_mutex_unlock(&web->channel_mutex);
 	if (size <= 0)
 		return error_errno(ETIMEDOUT, "the recording process does not answer");
 	fwrite(text, 1, size, out);
 	metrics_write_own_cost(out, "web");
+	return NULL;
+}
+
+static struct error *check_health(void *context)
+{
+	const struct heartbeat *heartbeat = ((struct web_process *)context)->heartbeat;
+	uint64_t last_ns = heartbeat->time_ns;
+	if (clock_monotonic_ns() - last_ns > MAX_SILENCE_NS)
+		return error_create("the recording process does not answer");
+	if (heartbeat->store_is_failing)
+		return error_hint(error_create("windows cannot be stored"),
+				  "the agent's standard error says why");
 	return NULL;
 }
 
@@ -70,10 +97,9 @@ static struct error *give_up_privileges(const struct user *user)
 	struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3};
 	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
 	// Not dumpable: other processes of that user must not reach the store through this one.
-	if (syscall(SYS_capset, &header, none) != 0 ||
-	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || prctl(PR_SET_DUMPABLE, 0) != 0)
+	if (syscall(SYS_capset, &header, none) != 0 || prctl(PR_SET_DUMPABLE, 0) != 0)
 		return error_errno(errno, "cannot give up privileges");
-	return NULL;
+	return read_only_enforce();
 }
 
 static void greet(const struct web_process *web, const struct error *err, const char *url)
@@ -89,10 +115,13 @@ static _Noreturn void serve(struct web_process *web, bool is_first)
 {
 	prctl(PR_SET_NAME, "smolder-web");
 	mallopt(M_ARENA_MAX, 1);
-	struct api api = {.write_metrics = fetch_metrics, .context = web};
+	struct api api = {
+		.write_metrics = fetch_metrics, .check_health = check_health, .context = web};
 	struct http_server *server = NULL;
 	struct error *err = http_server_create(web->options, &server);
-	err = err ?: store_open(&(struct store_options){.location = web->folder}, &api.store);
+	eventfd_read(web->reopen_fd, &(eventfd_t){0});
+	struct store_options store = {.location = web->folder, .beside_writer = true};
+	err = err ?: store_open(&store, &api.store);
 	err = err ?: give_up_privileges(&web->user);
 	if (!err) {
 		http_server_add(server, api_routes, &api);
@@ -104,9 +133,12 @@ static _Noreturn void serve(struct web_process *web, bool is_first)
 		error_print(err, "warning", stderr);
 	else
 		fprintf(stderr, "Web UI at %s again\n", http_server_url(server));
-	while (!err && !await(web->channel, POLLRDHUP, -1))
+	if (err)
+		_exit(!is_first);
+	struct pollfd events[] = {{web->channel, POLLRDHUP}, {web->reopen_fd, POLLIN}};
+	while (poll(events, ARRAY_SIZE(events), -1) <= 0)
 		continue;
-	_exit(err && !is_first);
+	_exit(events[0].revents ? 0 : EXIT_REOPEN);
 }
 
 static _Noreturn void keep(struct web_process *web)
@@ -120,6 +152,8 @@ static _Noreturn void keep(struct web_process *web)
 			serve(web, is_first);
 		if (server > 0 && waitpid(server, &status, 0) == server && status == 0)
 			break;
+		if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_REOPEN)
+			continue;
 		fprintf(stderr, "warning: the web UI's process ended (%s); recording goes on\n",
 			WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it failed");
 		if (is_first) // in case it had not got that far
@@ -138,9 +172,14 @@ struct error *web_process_create(const struct http_options *options, const char 
 		err = error_usage("the web UI does not run as root");
 	if (err)
 		return error_wrap(err, "bad --web-user");
+	web.heartbeat = mmap(NULL, sizeof(*web.heartbeat), PROT_READ | PROT_WRITE,
+			     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	web.reopen_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	int ends[2];
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-		return error_errno(errno, "cannot create a socket");
+	if (web.heartbeat == MAP_FAILED || web.reopen_fd < 0 ||
+	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+		return error_errno(errno, "cannot prepare the web UI's process");
+	web_process_beat(&web, false);
 	web.keeper = fork();
 	err = web.keeper < 0 ? error_errno(errno, "cannot start a process") : NULL;
 	web.channel = ends[web.keeper == 0];
@@ -151,19 +190,34 @@ struct error *web_process_create(const struct http_options *options, const char 
 	return err;
 }
 
+void web_process_stop(struct web_process *web)
+{
+	if (!web)
+		return;
+	shutdown(web->channel, SHUT_RDWR);
+	if (web->keeper > 0)
+		waitpid(web->keeper, NULL, 0);
+	web->keeper = 0;
+}
+
 void web_process_destroy(struct web_process *web)
 {
 	if (!web)
 		return;
+	web_process_stop(web);
 	close(web->channel);
-	if (web->keeper > 0)
-		waitpid(web->keeper, NULL, 0);
+	close(web->reopen_fd);
+	munmap(web->heartbeat, sizeof(*web->heartbeat));
 	free(web);
 }
 
 struct error *web_process_start(struct web_process *web)
 {
 	struct greeting *greeting = &web->greeting;
+	if (*greeting->text) {
+		eventfd_write(web->reopen_fd, 1);
+		return NULL;
+	}
 	if (send(web->channel, "s", 1, MSG_NOSIGNAL) != 1 ||
 	    recv(web->channel, greeting, sizeof(*greeting), 0) != sizeof(*greeting))
 		return error_create("the web UI's process did not start");
@@ -172,6 +226,12 @@ struct error *web_process_start(struct web_process *web)
 	struct error *err = error_create("%s", greeting->text);
 	err->usage = greeting->usage;
 	return *greeting->hint ? error_hint(err, "%s", greeting->hint) : err;
+}
+
+void web_process_beat(struct web_process *web, bool store_is_failing)
+{
+	web->heartbeat->time_ns = clock_monotonic_ns();
+	web->heartbeat->store_is_failing = store_is_failing;
 }
 
 const char *web_process_url(const struct web_process *web)

@@ -1,7 +1,10 @@
-// The agent's web UI and API, in a process of their own that has given up root and can only read
-// the store. If it dies, another takes its place. It ends when the agent does, however that ends.
+// Serves the agent's web UI and API from a process that has given up root and can only read the
+// store. Another takes its place if it dies, and it ends when the agent does, however that ends.
+// The capture thread calls these functions, except for web_process_start, which the store's worker
+// calls.
 #pragma once
 
+#include "base/clock.h"
 #include "http/server.h"
 
 struct web_process;
@@ -10,11 +13,18 @@ struct web_process;
 // `user` is who to become, if we are root.
 MUST_CHECK struct error *web_process_create(const struct http_options *options, const char *folder,
 					    const char *user, struct web_process **ret);
+// Ends the process and waits for it. Both of these take NULL.
+void web_process_stop(struct web_process *web);
 void web_process_destroy(struct web_process *web);
 
-// Once the store exists. Returns when requests are answered.
+// Call it once the store is open for writing. It returns when requests are answered. A later call
+// only asks for a new process, which opens the store afresh.
 MUST_CHECK struct error *web_process_start(struct web_process *web);
 const char *web_process_url(const struct web_process *web);
+
+// Call it at least this often, or /healthz says that the recording is stuck.
+#define WEB_HEARTBEAT_NS (5 * NS_PER_S)
+void web_process_beat(struct web_process *web, bool store_is_failing);
 
 // Readable when it wants the agent's metrics. Nothing else comes from it after the start.
 int web_process_fd(const struct web_process *web);

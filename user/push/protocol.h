@@ -1,4 +1,5 @@
-// What a kind of receiver implements. Each is a file, and a row in receiver.c.
+// Declares what a kind of receiver implements. Each kind is a file and a row in receiver.c, which
+// calls it on the thread that pushes.
 #pragma once
 
 #include "http/client.h"

@@ -34,30 +34,30 @@ enum {
 };
 
 struct profile_type {
-	const char *event, *name;
+	const char *name;
 	struct pprof_types types;
 };
 
 // Grafana picks units and panels by these names.
-static const struct profile_type known_types[] = {
-	{"cpu",
-	 "process_cpu",
-	 {.weight = {"cpu", "nanoseconds"}, .period = {"cpu", "nanoseconds"}}},
-	{"wall", "wall", {.weight = {"wall", "nanoseconds"}, .period = {"cpu", "nanoseconds"}}},
-	{"offcpu", "off_cpu", {.weight = {"off_cpu", "nanoseconds"}}},
-	{"alloc", "memory", {.weight = {"alloc_space", "bytes"}, .period = {"space", "bytes"}}},
-	{"lock", "mutex", {.weight = {"delay", "nanoseconds"}, .period = {"contentions", "count"}}},
+static const struct profile_type known_types[EVENT_ID_COUNT] = {
+	[EVENT_CPU] = {"process_cpu",
+		       {.weight = {"cpu", "nanoseconds"}, .period = {"cpu", "nanoseconds"}}},
+	[EVENT_WALL] = {"wall",
+			{.weight = {"wall", "nanoseconds"}, .period = {"cpu", "nanoseconds"}}},
+	[EVENT_OFFCPU] = {"off_cpu", {.weight = {"off_cpu", "nanoseconds"}}},
+	[EVENT_ALLOC] = {"memory",
+			 {.weight = {"alloc_space", "bytes"}, .period = {"space", "bytes"}}},
+	[EVENT_LOCK] = {"mutex",
+			{.weight = {"delay", "nanoseconds"}, .period = {"contentions", "count"}}},
 };
 
 static struct profile_type find_type(const struct event *event, const char *plain_name)
 {
-	const char *unit = pprof_unit_name(event->unit);
-	for (size_t i = 0; i < ARRAY_SIZE(known_types); i++)
-		if (text_equals(known_types[i].event, event->name) &&
-		    text_equals(known_types[i].types.weight.unit, unit))
-			return known_types[i];
-	struct pprof_type type = {plain_name, unit};
-	return (struct profile_type){event->name, plain_name, {.weight = type, .period = type}};
+	const struct profile_type *known = &known_types[event_describe(event)->id];
+	if (known->name)
+		return *known;
+	struct pprof_type type = {plain_name, pprof_unit_name(event->unit)};
+	return (struct profile_type){plain_name, {.weight = type, .period = type}};
 }
 
 // As Prometheus spells names. Those that start with "__" are the server's.

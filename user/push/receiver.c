@@ -77,7 +77,7 @@ size_t receiver_max_windows(const struct receiver *receiver)
 }
 
 static struct error *deliver(struct receiver *receiver, const struct byte_vec *body,
-			     const struct patience *patience)
+			     const struct retry_policy *retry)
 {
 	const struct protocol *protocol = receiver->protocol;
 	struct client_request request = {
@@ -88,7 +88,7 @@ static struct error *deliver(struct receiver *receiver, const struct byte_vec *b
 		.body_size = body->count,
 		.timeout_ns = REQUEST_TIMEOUT_NS,
 		.max_reply_size = MAX_REPLY_BYTES,
-		.cancelled = patience->cancelled,
+		.cancelled = retry->cancelled,
 	};
 	for (unsigned failures = 1;; failures++) {
 		CLEANUP(client_reply_clear) struct client_reply reply = {0};
@@ -105,7 +105,7 @@ static struct error *deliver(struct receiver *receiver, const struct byte_vec *b
 			return TAKE(err);
 		struct push_failure failure = {err, reply.status, failures,
 					       backoff_ns(failures, reply.retry_after_ns)};
-		if (!patience->wait(patience->context, &failure)) {
+		if (!retry->wait(retry->context, &failure)) {
 			err->errnum = ECANCELED;
 			return TAKE(err);
 		}
@@ -120,14 +120,14 @@ static void cleanup_bodies_clear(struct bodies *bodies)
 }
 
 struct error *receiver_push(struct receiver *receiver, const struct window *windows, size_t count,
-			    const struct patience *patience)
+			    const struct retry_policy *retry)
 {
 	CLEANUP(bodies_clear) struct bodies bodies = {0};
 	receiver->protocol->encode(windows, count, &bodies);
 	// One part that is refused is no reason to keep back the others.
 	struct error *last = NULL;
 	VEC_FOREACH(body, &bodies) {
-		struct error *err = deliver(receiver, body, patience);
+		struct error *err = deliver(receiver, body, retry);
 		if (!err)
 			continue;
 		error_discard(last);

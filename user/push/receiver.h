@@ -1,5 +1,6 @@
-// Sending windows to a receiver: `smolder serve`, Pyroscope or an OTLP endpoint, each by its own
-// limits and rules for trying again.
+// Sends windows to `smolder serve`, Pyroscope or an OTLP endpoint, each by its own limits and rules
+// for trying again. The agent's senders and `smolder convert --push` call it, and a receiver serves
+// one thread at a time.
 #pragma once
 
 #include "http/credentials.h"
@@ -34,14 +35,14 @@ struct push_failure {
 	uint64_t wait_ns;
 };
 
-struct patience {
+struct retry_policy {
 	// Called when a request is worth repeating. Waits and returns true, or gives up.
 	bool (*wait)(void *context, const struct push_failure *failure);
 	void *context;
 	const atomic_bool *cancelled; // ends a request that is under way; or NULL
 };
 
-// Returns NULL once the receiver has taken everything. The error has ECANCELED if `patience` gave
+// Returns NULL once the receiver has taken everything. The error has ECANCELED if `retry` gave
 // up; any other means that the receiver refused something for good.
 MUST_CHECK struct error *receiver_push(struct receiver *receiver, const struct window *windows,
-				       size_t count, const struct patience *patience);
+				       size_t count, const struct retry_policy *retry);

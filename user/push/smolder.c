@@ -2,7 +2,7 @@
 #include "push/protocol.h"
 #include "push/wire.h"
 
-#include "base/text.h"
+#include "base/json.h"
 
 static void encode(const struct window *windows, size_t count, struct bodies *out)
 {
@@ -14,7 +14,9 @@ static void encode(const struct window *windows, size_t count, struct bodies *ou
 // A 200 from something else at that address must not count as an acknowledgement.
 static struct error *check_reply(const struct client_reply *reply)
 {
-	if (reply->status == 200 && strstr((const char *)reply->body.items, "\"stored\""))
+	CLEANUP(json_object_put)
+	struct json_object *json = json_tokener_parse((const char *)reply->body.items);
+	if (reply->status == 200 && json_object_object_get_ex(json, "stored", NULL))
 		return NULL;
 	return client_reply_error(reply);
 }

@@ -1,5 +1,5 @@
-// Cutting a window into the parts that other projects' receivers take: each of one event and one
-// service, and within their limits.
+// Cuts a window into the parts that Pyroscope and OTLP receivers take, each of one event and one
+// service and within their limits. Those two protocols call it, on the thread that pushes.
 #pragma once
 
 #include "push/protocol.h"

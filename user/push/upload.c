@@ -113,7 +113,7 @@ struct error *upload_send(const struct upload *upload, struct receiver *receiver
 	struct window window = {upload->id, upload->profile};
 	struct attempt attempt = {upload, receiver};
 	struct error *err =
-		receiver_push(receiver, &window, 1, &(struct patience){wait_briefly, &attempt});
+		receiver_push(receiver, &window, 1, &(struct retry_policy){wait_briefly, &attempt});
 	return err ? error_wrap(err, "cannot push to %s", receiver_name(receiver)) : NULL;
 }
 

@@ -1,4 +1,5 @@
-// The body of POST /api/v1/ingest: windows with their ids, as docs/api.md describes it.
+// Encodes and decodes the body of POST /api/v1/ingest, which holds windows with their ids, as
+// docs/api.md describes. Senders and the server's ingest route call it, from any thread.
 #pragma once
 
 #include "base/error.h"

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/service_manager.h"
 #include "base/stop_signals.h"
 #include "server/api.h"
 #include "server/ingest.h"
@@ -13,6 +14,7 @@
 
 #define MAX_CONNECTIONS 4000
 #define SPARE_DESCRIPTORS 200
+#define MAINTENANCE_BUDGET_NS (60 * NS_PER_S)
 
 struct fleet_server {
 	const struct store_options *store_options;
@@ -65,7 +67,10 @@ struct error *fleet_server_start(const struct store_options *store, const struct
 	struct http_options options = *http;
 	options.max_connections = allow_connections();
 	struct error *err = http_server_create(&options, &server->http);
-	err = err ?: store_open(store, &server->api.store);
+	struct store_options writer = *store;
+	writer.on_damage = maintenance_warn;
+	writer.maintenance_budget_ns = MAINTENANCE_BUDGET_NS;
+	err = err ?: store_open(&writer, &server->api.store);
 	if (err)
 		return err;
 	server->api.write_metrics = write_metrics;
@@ -100,8 +105,13 @@ const char *fleet_server_url(const struct fleet_server *server)
 void fleet_server_run(struct fleet_server *server)
 {
 	struct maintenance maintenance = maintenance_start(server->store_options);
-	struct timespec pause = {maintenance.pause_ns / NS_PER_S, maintenance.pause_ns % NS_PER_S};
+	// Maintenance needs the lock that ingest needs, so the pings stop if the store hangs.
+	struct service_watchdog watchdog = service_watchdog_start();
+	uint64_t pause_ns = MIN(maintenance.pause_ns, watchdog.interval_ns ?: UINT64_MAX);
+	struct timespec pause = {pause_ns / NS_PER_S, pause_ns % NS_PER_S};
+	service_manager_notify("READY=1");
 	do {
+		service_watchdog_ping(&watchdog);
 		maintenance_watch_clock(&maintenance);
 		CLEANUP(error_destroy)
 		struct error *err = store_maintain(server->api.store, maintenance.clock.now_ns);
@@ -111,4 +121,5 @@ void fleet_server_run(struct fleet_server *server)
 			error_print(err, "warning", stderr);
 		malloc_trim(0);
 	} while (sigtimedwait(&server->stop_signals, NULL, &pause) < 0);
+	service_manager_notify("STOPPING=1");
 }

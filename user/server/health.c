@@ -30,7 +30,7 @@ struct error *api_get_health(void *context, UNUSED const struct http_request *re
 	struct store_extent extent;
 	struct store_health health = {0};
 	struct error *err = NULL;
-	// Anyone may run_query, so the cause, which names the store, stays unsaid.
+	// This route needs no token, so it leaves out the cause, which names the store.
 	if (error_discard(store_extent(api->store, &extent) ?: store_health(api->store, &health)))
 		err = error_hint(error_create("the store cannot be read"),
 				 "/api/v1/status says why");
