@@ -37,10 +37,10 @@ void profile_destroy(struct profile *profile)
 	free(profile);
 }
 
-uint32_t profile_add_bytes(struct profile *profile, const char *text, size_t length)
+static uint32_t add_valid_text(struct intern *texts, const char *text, size_t length)
 {
 	uint32_t id;
-	if (intern_find(&profile->strings, text, length, &id))
+	if (intern_find(texts, text, length, &id))
 		return id;
 	CLEANUP(vec_free) VEC(char) valid = {0};
 	VEC_RESERVE(&valid, length);
@@ -50,7 +50,12 @@ uint32_t profile_add_bytes(struct profile *profile, const char *text, size_t len
 			   size ? size : strlen(UTF8_REPLACEMENT));
 		at += size ? size : 1;
 	}
-	return intern_add(&profile->strings, valid.items, valid.count);
+	return intern_add(texts, valid.items, valid.count);
+}
+
+uint32_t profile_add_bytes(struct profile *profile, const char *text, size_t length)
+{
+	return add_valid_text(&profile->strings, text, length);
 }
 
 uint32_t profile_add_string(struct profile *profile, const char *text)
@@ -192,6 +197,7 @@ void profile_restart(struct profile *profile)
 	VEC_FREE(&profile->samples);
 	VEC_FREE(&profile->losses);
 	VEC_FREE(&profile->warnings);
+	intern_clear(&profile->warning_texts);
 	intern_clear(&profile->sample_keys);
 	VEC_FREE(&profile->requests);
 	VEC_FREE(&profile->pauses);
@@ -222,7 +228,8 @@ void profile_warn(struct profile *profile, const char *format, ...)
 	va_start(arguments, format);
 	CLEANUP(free) char *text = xvasprintf(format, arguments);
 	va_end(arguments);
-	const char *warning = profile_keep_string(profile, text);
+	struct intern *texts = &profile->warning_texts;
+	const char *warning = intern_data(texts, add_valid_text(texts, text, strlen(text)));
 	VEC_FOREACH(known, &profile->warnings)
 		if (*known == warning)
 			return;
@@ -323,7 +330,7 @@ size_t profile_memory(const struct profile *profile)
 			distribution->histogram.buckets.capacity * sizeof(struct histogram_bucket);
 	return tables + intern_memory(&profile->strings) + intern_memory(&profile->frames) +
 	       intern_memory(&profile->stacks) + intern_memory(&profile->label_sets) +
-	       intern_memory(&profile->sample_keys) +
+	       intern_memory(&profile->sample_keys) + intern_memory(&profile->warning_texts) +
 	       profile->samples.capacity * sizeof(struct sample);
 }
 
