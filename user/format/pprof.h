@@ -7,7 +7,11 @@
 #include "profile/model/profile.h"
 
 // Of the additions. It changes only when an older reader would misread them.
-#define PPROF_VERSION 1
+#define PPROF_VERSION 2
+
+// Whether the profile has contexts, requests, distributions or pauses, which version 2 added. One
+// that has none is written as version 1, which older readers still take.
+bool pprof_needs_version_2(const struct profile *profile);
 
 // Appends the message to `out`, not gzipped (see base/gzip.h).
 void pprof_encode(const struct profile *profile, struct byte_vec *out);

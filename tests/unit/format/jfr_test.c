@@ -101,7 +101,7 @@ Test(jfr, version_1_still_opens)
 	static const char setting[] = "\3\7smolder\3\0011";
 	char *found = memmem(file.data, file.size, setting, strlen(setting));
 	cr_assert_not_null(found);
-	found[strlen(setting) - 1] = '2';
+	found[strlen(setting) - 1] = '3';
 	struct profile *profile;
 	expect_error(blob_try_import(file, &profile), "upgrade Smolder");
 }

@@ -16,8 +16,10 @@
 // Smolder's own jdk.ActiveSetting records: the version of what it adds (docs/formats.md), and the
 // event that the wall-clock samples stand for.
 #define JFR_VERSION_SETTING "smolder"
-#define JFR_ADDITIONS_VERSION 1
+#define JFR_ADDITIONS_VERSION 2
 #define JFR_WALL_EVENT_SETTING "wallEvent"
+// See format/jfr/whole_profile.h.
+#define JFR_WHOLE_PROFILE_TYPE "smolder.Profile"
 
 // The two type ids that are the same in every file.
 enum {

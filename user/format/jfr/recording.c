@@ -8,6 +8,7 @@
 #include "format/jfr/events.h"
 #include "format/jfr/omissions.h"
 #include "format/jfr/settings.h"
+#include "format/jfr/whole_profile.h"
 #include "format/pprof.h"
 
 // In the order of the profile's events.
@@ -366,17 +367,22 @@ struct error *jfr_recording_add(struct jfr_recording *recording, struct jfr_chun
 	struct import *import = recording->import;
 	struct profile *profile = import->profile;
 	recording->chunk = chunk;
-	if (!profile->start_ns || chunk->start_ns < profile->start_ns)
-		profile->start_ns = chunk->start_ns;
-	profile->end_ns = MAX(profile->end_ns, chunk->start_ns + chunk->duration_ns);
-
 	jfr_constants_init(&recording->constants, import, chunk);
 	bool from_profiler = recording->constants.from_profiler;
 	jfr_settings_read(&recording->settings, chunk, from_profiler, profile);
-	struct error *err =
-		recording->settings.additions_version > JFR_ADDITIONS_VERSION
-			? error_hint(error_create("a newer Smolder wrote it"), "upgrade Smolder")
-			: read_events(recording);
+	if (recording->settings.additions_version > JFR_ADDITIONS_VERSION)
+		return error_hint(error_create("a newer Smolder wrote it"), "upgrade Smolder");
+	bool whole = false;
+	struct error *err = recording->settings.additions_version >= 2
+				    ? jfr_whole_profile_read(import, chunk, &whole)
+				    : NULL;
+	if (whole)
+		return err;
+
+	if (!profile->start_ns || chunk->start_ns < profile->start_ns)
+		profile->start_ns = chunk->start_ns;
+	profile->end_ns = MAX(profile->end_ns, chunk->start_ns + chunk->duration_ns);
+	err = read_events(recording);
 	jfr_omissions_add_chunk(&recording->omissions, chunk);
 	if (!from_profiler && !import->options->is_own_recording) {
 		if (recording->constants.saw_truncated)

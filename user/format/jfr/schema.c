@@ -95,6 +95,13 @@ static const struct type types[] = {
 		{"weighted", TYPE_BOOLEAN}}},
 	{TYPE_SETTING, "jdk.ActiveSetting", FAMILY_EVENT, "Recording Setting", {
 		START_TIME, {"id", TYPE_LONG}, {"name", TYPE_STRING}, {"value", TYPE_STRING}}},
+	{TYPE_REQUEST, "smolder.Request", FAMILY_EVENT, "Request", {
+		START_TIME, DURATION, {"eventThread", TYPE_THREAD, CONSTANT},
+		{"endpoint", TYPE_STRING}, {"request", TYPE_STRING}, {"traceId", TYPE_STRING}}},
+	{TYPE_PAUSE, "smolder.Pause", FAMILY_EVENT, "Pause", {
+		START_TIME, DURATION, {"timeToReach", TYPE_LONG, TIMESPAN}, {"cause", TYPE_STRING},
+		{"gcCause", TYPE_STRING}}},
+	{TYPE_WHOLE_PROFILE, JFR_WHOLE_PROFILE_TYPE, FAMILY_EVENT, "Smolder Profile", {START_TIME}},
 };
 // clang-format on
 

@@ -33,6 +33,9 @@ enum jfr_type_id {
 	TYPE_PARK,
 	TYPE_OWN,
 	TYPE_SETTING,
+	TYPE_REQUEST,
+	TYPE_PAUSE,
+	TYPE_WHOLE_PROFILE,
 };
 
 // The constants of TYPE_THREAD_STATE.

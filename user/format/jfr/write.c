@@ -3,9 +3,12 @@
 #include "format/format.h"
 #include "format/jfr/pools.h"
 #include "format/jfr/schema.h"
+#include "format/jfr/whole_profile.h"
 #include "format/pprof.h"
 #include "format/rounding.h"
 #include "profile/analysis/measure.h"
+#include "profile/model/pause.h"
+#include "profile/model/request.h"
 #include "profile/model/state.h"
 
 #include <inttypes.h>
@@ -172,6 +175,29 @@ static void put_sample(struct writer *writer, const struct sample *sample)
 	}
 }
 
+// These are for other tools. A request that began before the first sample has negative ticks.
+static void put_requests_and_pauses(struct writer *writer)
+{
+	const struct profile *profile = writer->profile;
+	struct byte_vec *out = &writer->event;
+	VEC_FOREACH(request, &profile->requests) {
+		JFR_PUT_NUMBERS(out, TYPE_REQUEST, request->start_ns - writer->start_ns,
+				request->duration_ns,
+				jfr_pools_thread(&writer->pools, request->labels));
+		jfr_put_string(out, profile_label(profile, request->labels, LABEL_ENDPOINT) ?: "");
+		jfr_put_string(out, profile_label(profile, request->context, LABEL_REQUEST) ?: "");
+		jfr_put_string(out, profile_label(profile, request->context, LABEL_TRACE_ID) ?: "");
+		finish_event(writer);
+	}
+	VEC_FOREACH(pause, &profile->pauses) {
+		JFR_PUT_NUMBERS(out, TYPE_PAUSE, pause->start_ns - writer->start_ns,
+				pause->duration_ns, pause->reach_ns);
+		jfr_put_string(out, profile_string(profile, pause->cause));
+		jfr_put_string(out, profile_string(profile, pause->gc_cause));
+		finish_event(writer);
+	}
+}
+
 // Ticks count from the start, and a wait may have begun before the window.
 static void find_window(struct writer *writer)
 {
@@ -214,20 +240,34 @@ static void write_chunk(struct writer *writer, FILE *out)
 	fwrite(events.items, 1, events.count, out);
 }
 
-static struct error *write_jfr(const struct profile *profile, UNUSED const struct view *view,
+static struct error *write_jfr(const struct profile *labelled, UNUSED const struct view *view,
 			       FILE *out)
 {
+	// The JDK's events have no labels, so there a root frame tells the processes apart.
+	CLEANUP(profile_destroy) struct profile *rooted = NULL;
+	struct error *err = profile_has_several_processes(labelled)
+				    ? view_apply(&(struct view){0}, labelled, &rooted)
+				    : NULL;
+	if (err)
+		return err;
+	const struct profile *profile = rooted ?: labelled;
+	bool with_whole = pprof_needs_version_2(labelled);
 	CLEANUP(writer) struct writer writer = {profile};
 	jfr_pools_init(&writer.pools, profile);
 	find_window(&writer);
-	put_number_setting(&writer, JFR_VERSION_SETTING, JFR_ADDITIONS_VERSION);
+	put_number_setting(&writer, JFR_VERSION_SETTING, with_whole ? 2 : 1);
 	VEC_FOREACH(event, &profile->events) {
-		struct error *err = plan_event(&writer, event);
+		err = plan_event(&writer, event);
 		if (err)
 			return err;
 	}
 	VEC_FOREACH(sample, &profile->samples)
 		put_sample(&writer, sample);
+	put_requests_and_pauses(&writer);
+	if (with_whole) {
+		jfr_whole_profile_put(labelled, &writer.event);
+		finish_event(&writer);
+	}
 	write_chunk(&writer, out);
 	return NULL;
 }
@@ -238,5 +278,6 @@ const struct format jfr_format = {
 	.content_type = "application/octet-stream",
 	.binary = true,
 	.resolution_ns = RESOLUTION_EXACT,
+	.adjust_view = format_keep_labels,
 	.write = write_jfr,
 };

@@ -25,6 +25,7 @@ enum {
 	PROFILE_PERIOD = 12,
 	PROFILE_COMMENT = 13,
 	PROFILE_DEFAULT_TYPE = 14,
+	PROFILE_ROW = ADDITION_FIELD - 1, // see format/pprof/rows.h
 	PROFILE_HEADER = ADDITION_FIELD,
 
 	TYPE_NAME = 1,
@@ -33,6 +34,7 @@ enum {
 	SAMPLE_LOCATION = 1,
 	SAMPLE_VALUE = 2,
 	SAMPLE_LABEL = 3,
+	ROW_SECOND_LABEL = 4, // a row has the fields of a sample, and this one
 
 	TAG_KEY = 1,
 	TAG_TEXT = 2,
@@ -66,6 +68,7 @@ enum {
 	HEADER_PROPERTY = 5,
 	HEADER_WARNING = 6,
 	HEADER_END_NS = 7,
+	HEADER_CONTEXT_KEY = 8,
 
 	EVENT_NAME = 1,
 	EVENT_PERIOD = 2,

@@ -163,6 +163,11 @@ static struct error *read_own_event(struct pprof_message *message, struct pprof_
 	return add_column(message, &event, (struct pprof_column){0, count, weight, 1}, columns);
 }
 
+static void add_context_key(struct pprof_message *message, const char *key)
+{
+	map_insert(&message->context_keys, profile_add_string(message->import->profile, key));
+}
+
 static struct error *read_own_header(struct pprof_message *message, struct pprof_columns *columns)
 {
 	struct profile *profile = message->import->profile;
@@ -180,6 +185,8 @@ static struct error *read_own_header(struct pprof_message *message, struct pprof
 	PROTOBUF_FOREACH(field, &reader) {
 		if (++seen > MAX_HEADER_FIELDS)
 			return error_create("its header has over %d entries", MAX_HEADER_FIELDS);
+		if (field.id == HEADER_CONTEXT_KEY)
+			add_context_key(message, read_text(message, field.number));
 		if (field.id < HEADER_EVENT || field.id > HEADER_WARNING)
 			continue;
 		struct pprof_numbers numbers = pprof_message_numbers(message, field.data);
@@ -207,6 +214,8 @@ struct error *pprof_read_header(struct pprof_message *message, struct pprof_colu
 		profile->start_ns = message->start_ns;
 	if (message->header.start)
 		return read_own_header(message, columns);
+	add_context_key(message, LABEL_TRACE_ID);
+	add_context_key(message, LABEL_SPAN_ID);
 	if (message->start_ns)
 		profile->end_ns = MAX(profile->end_ns, message->start_ns + message->duration_ns);
 	const char *dropped = read_text(message, message->drop_frames);

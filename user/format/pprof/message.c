@@ -20,6 +20,7 @@ static void index_field(struct pprof_message *message, const struct protobuf_fie
 			message->malformed = true;
 		break;
 	case PROFILE_SAMPLE:
+	case PROFILE_ROW:
 		message->sample_count++;
 		break;
 	case PROFILE_MAPPING:
@@ -95,6 +96,7 @@ void pprof_message_clear(struct pprof_message *message)
 	VEC_FREE(&message->strings);
 	VEC_FREE(&message->string_ids);
 	VEC_FREE(&message->types);
+	map_clear(&message->context_keys);
 	map_clear(&message->mappings);
 	map_clear(&message->locations);
 	map_clear(&message->functions);

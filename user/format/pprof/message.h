@@ -18,7 +18,8 @@ struct pprof_message {
 	struct reader header; // Smolder's; `start` is NULL without one
 	uint64_t start_ns, duration_ns, period, default_type, drop_frames;
 	struct reader period_type;
-	uint64_t sample_count;
+	uint64_t sample_count;	   // with the rows
+	struct map context_keys;   // the string ids of the labels that belong in a context
 	uint64_t header_text_size; // of the strings that the header has used so far
 };
 

@@ -6,7 +6,7 @@
 #include "format/import/names.h"
 #include "format/pprof.h"
 #include "format/pprof/fields.h"
-#include "format/pprof/message.h"
+#include "format/pprof/rows.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -29,6 +29,8 @@ struct decoder {
 	struct map known_labels; // from the hash of a set and of one more label to the new set
 	struct u64_vec location_ids, values;
 	struct u32_vec frames;
+	VEC(struct label) context; // of the sample that is being read
+	bool in_row;		   // it is reading one of Smolder's rows, and not a sample
 	uint64_t negative_count;
 	const char *dropped_label; // the key of the first numeric label that was left out
 	int64_t work_left, next_check;
@@ -45,6 +47,7 @@ static void cleanup_decoder(struct decoder *decoder)
 	VEC_FREE(&decoder->location_ids);
 	VEC_FREE(&decoder->values);
 	VEC_FREE(&decoder->frames);
+	VEC_FREE(&decoder->context);
 	error_destroy(decoder->err);
 }
 
@@ -164,12 +167,30 @@ static struct error *read_stack(struct decoder *decoder, uint32_t *ret)
 	return import_add_stack(decoder->message.import, &decoder->frames, ret);
 }
 
-static void read_label(struct decoder *decoder, struct reader part, struct sample *sample)
+// A context is seldom met twice, so it is collected and then added as one set.
+static void add_to_context(struct decoder *decoder, struct label added)
+{
+	decoder->work_left -= sizeof(added) + decoder->context.count;
+	VEC_FOREACH(label, &decoder->context)
+		if (label->key == added.key)
+			return;
+	if (added.value)
+		VEC_PUSH(&decoder->context, added);
+}
+
+static void read_label(struct decoder *decoder, struct reader part, bool second,
+		       struct sample *sample)
 {
 	struct pprof_message *message = &decoder->message;
 	struct pprof_numbers label = pprof_message_numbers(message, part);
-	const char *key = pprof_message_text(message, label.of[TAG_KEY]);
+	uint32_t key_id = pprof_message_string(message, label.of[TAG_KEY]);
+	const char *key = profile_string(decoder->profile, key_id);
 	uint64_t text = label.of[TAG_TEXT], number = label.of[TAG_NUMBER];
+	if (second || (text && !decoder->in_row && map_find(&message->context_keys, key_id))) {
+		add_to_context(decoder,
+			       (struct label){key_id, pprof_message_string(message, text)});
+		return;
+	}
 	if (!text && text_equals(key, TIME_LABEL)) {
 		sample->time_ns = number;
 		return;
@@ -223,7 +244,7 @@ static struct error *read_sample(struct decoder *decoder, struct reader part)
 	struct pprof_message *message = &decoder->message;
 	struct sample sample = {0};
 	size_t label_count = 0;
-	decoder->location_ids.count = decoder->values.count = 0;
+	decoder->location_ids.count = decoder->values.count = decoder->context.count = 0;
 	PROTOBUF_FOREACH(field, &part) {
 		// One number more than any stack has frames is kept, which is an error later.
 		if (field.id == SAMPLE_LOCATION || field.id == SAMPLE_VALUE)
@@ -231,19 +252,31 @@ static struct error *read_sample(struct decoder *decoder, struct reader part)
 				&field, IMPORT_MAX_DEPTH + 1,
 				field.id == SAMPLE_VALUE ? &decoder->values
 							 : &decoder->location_ids);
-		else if (field.id == SAMPLE_LABEL && ++label_count <= MAX_LABELS)
-			read_label(decoder, field.data, &sample);
+		else if ((field.id == SAMPLE_LABEL ||
+			  (decoder->in_row && field.id == ROW_SECOND_LABEL)) &&
+			 ++label_count <= MAX_LABELS)
+			read_label(decoder, field.data, field.id == ROW_SECOND_LABEL, &sample);
 	}
 	if (label_count > MAX_LABELS)
 		return error_create("a sample has more than the limit of %d labels", MAX_LABELS);
-	message->malformed |= part.failed || decoder->values.count != message->types.count;
+	message->malformed |=
+		part.failed || (!decoder->in_row && decoder->values.count != message->types.count);
+	sample.context = profile_add_labels(decoder->profile, decoder->context.items,
+					    decoder->context.count);
 	decoder->work_left -= decoder->values.count * sizeof(uint64_t);
 	struct error *err = read_stack(decoder, &sample.stack);
 	if (!err && must_stop(decoder))
 		err = TAKE(decoder->err);
-	if (!err && !message->malformed)
+	if (err || message->malformed)
+		return err;
+	if (decoder->in_row) {
+		message->import->sample_count++;
+		pprof_row_add(message, &(struct pprof_row){sample.stack, sample.labels,
+							   sample.context, &decoder->values});
+	} else {
 		add_values(decoder, sample);
-	return err;
+	}
+	return NULL;
 }
 
 // Reads what is whole, and sets `*cut_offset` if that is not all.
@@ -264,9 +297,11 @@ static struct error *decode(struct import *import, struct span data, uint64_t *c
 	if (err)
 		return err;
 	struct reader reader = message->whole;
-	PROTOBUF_FOREACH(field, &reader)
-		if (field.id == PROFILE_SAMPLE && !err && !message->malformed)
+	PROTOBUF_FOREACH(field, &reader) {
+		decoder.in_row = field.id == PROFILE_ROW && message->header.start;
+		if ((field.id == PROFILE_SAMPLE || decoder.in_row) && !err && !message->malformed)
 			err = read_sample(&decoder, field.data);
+	}
 	if (err)
 		return err;
 	if (message->cut && !import->sample_count)

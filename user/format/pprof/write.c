@@ -6,6 +6,7 @@
 #include "format/numbering.h"
 #include "format/pprof.h"
 #include "format/pprof/fields.h"
+#include "format/pprof/rows.h"
 
 #include <inttypes.h>
 
@@ -78,13 +79,36 @@ static void put_event_types(struct encoder *encoder, const struct event *event, 
 	put_types(encoder, &types, first);
 }
 
+bool pprof_needs_version_2(const struct profile *profile)
+{
+	VEC_FOREACH(sample, &profile->samples)
+		if (sample->context)
+			return true;
+	return pprof_row_count(profile);
+}
+
+// Other tools see one list of labels, so the header says which of them are a sample's context.
+static void put_context_keys(struct encoder *encoder)
+{
+	const struct profile *profile = encoder->profile;
+	CLEANUP(map_clear) struct map seen = {0};
+	VEC_FOREACH(sample, &profile->samples) {
+		struct labels context = profile_labels(profile, sample->context);
+		for (size_t i = 0; i < context.count; i++)
+			if (!map_insert(&seen, context.items[i].key)->number++)
+				put_text(encoder, &encoder->head, HEADER_CONTEXT_KEY,
+					 profile_string(profile, context.items[i].key));
+	}
+}
+
 static void put_header(struct encoder *encoder)
 {
 	const struct profile *profile = encoder->profile;
 	struct byte_vec *out = &encoder->head;
 	size_t header = protobuf_begin(out, PROFILE_HEADER);
-	protobuf_number(out, HEADER_VERSION, PPROF_VERSION);
-	protobuf_number(out, HEADER_SAMPLE_COUNT, profile->samples.count);
+	protobuf_number(out, HEADER_VERSION, pprof_needs_version_2(profile) ? 2 : 1);
+	protobuf_number(out, HEADER_SAMPLE_COUNT,
+			profile->samples.count + pprof_row_count(profile));
 	protobuf_number(out, HEADER_END_NS, profile->end_ns);
 	VEC_FOREACH(event, &profile->events) {
 		size_t start = protobuf_begin(out, HEADER_EVENT);
@@ -99,6 +123,7 @@ static void put_header(struct encoder *encoder)
 		put_texts(encoder, out, HEADER_PROPERTY, property->key, property->value);
 	VEC_FOREACH(warning, &profile->warnings)
 		put_texts(encoder, out, HEADER_WARNING, *warning, NULL);
+	put_context_keys(encoder);
 	protobuf_end(out, header);
 
 	// For people who read the file with other tools.
@@ -126,24 +151,55 @@ static void put_values(struct encoder *encoder, const struct sample *sample)
 	protobuf_end(out, start);
 }
 
-static void put_sample(struct encoder *encoder, const struct sample *sample)
+static void put_stack(struct encoder *encoder, uint32_t id)
 {
-	const struct profile *profile = encoder->profile;
 	struct byte_vec *out = &encoder->samples;
-	size_t whole = protobuf_begin(out, PROFILE_SAMPLE);
-	struct stack stack = profile_stack(profile, sample->stack);
+	struct stack stack = profile_stack(encoder->profile, id);
 	size_t start = protobuf_begin(out, SAMPLE_LOCATION);
 	for (size_t i = stack.depth; i--;)
 		protobuf_varint(out, numbering_add(&encoder->locations, stack.frames[i]));
 	protobuf_end(out, start);
-	put_values(encoder, sample);
+}
 
-	struct labels labels = profile_labels(profile, sample->labels);
+static void put_labels(struct encoder *encoder, uint32_t field, uint32_t id)
+{
+	const struct profile *profile = encoder->profile;
+	struct labels labels = profile_labels(profile, id);
 	for (size_t i = 0; i < labels.count; i++)
-		put_texts(encoder, out, SAMPLE_LABEL, profile_string(profile, labels.items[i].key),
+		put_texts(encoder, &encoder->samples, field,
+			  profile_string(profile, labels.items[i].key),
 			  profile_string(profile, labels.items[i].value));
+}
+
+static void put_rows(struct encoder *encoder)
+{
+	struct byte_vec *out = &encoder->samples;
+	CLEANUP(vec_free) struct u64_vec values = {0};
+	struct pprof_row row = {.values = &values};
+	for (size_t i = 0; i < pprof_row_count(encoder->profile); i++) {
+		pprof_row_from(encoder->profile, i, &encoder->strings, &row);
+		size_t whole = protobuf_begin(out, PROFILE_ROW);
+		put_stack(encoder, row.stack);
+		size_t start = protobuf_begin(out, SAMPLE_VALUE);
+		VEC_FOREACH(value, &values)
+			protobuf_varint(out, *value);
+		protobuf_end(out, start);
+		put_labels(encoder, SAMPLE_LABEL, row.labels);
+		put_labels(encoder, ROW_SECOND_LABEL, row.second_labels);
+		protobuf_end(out, whole);
+	}
+}
+
+static void put_sample(struct encoder *encoder, const struct sample *sample)
+{
+	struct byte_vec *out = &encoder->samples;
+	size_t whole = protobuf_begin(out, PROFILE_SAMPLE);
+	put_stack(encoder, sample->stack);
+	put_values(encoder, sample);
+	put_labels(encoder, SAMPLE_LABEL, sample->labels);
+	put_labels(encoder, SAMPLE_LABEL, sample->context);
 	if (sample->time_ns && !encoder->plain) {
-		start = protobuf_begin(out, SAMPLE_LABEL);
+		size_t start = protobuf_begin(out, SAMPLE_LABEL);
 		put_text(encoder, out, TAG_KEY, TIME_LABEL);
 		protobuf_number(out, TAG_NUMBER, sample->time_ns);
 		put_text(encoder, out, TAG_UNIT, "nanoseconds");
@@ -218,9 +274,11 @@ static void encode(const struct profile *profile, const struct pprof_types *plai
 				profile->end_ns - profile->start_ns);
 	VEC_FOREACH(sample, &profile->samples)
 		put_sample(&encoder, sample);
+	if (!plain)
+		put_rows(&encoder);
 	put_tables(&encoder);
 
-	// Samples come last, so that those of a file that was cut off can still be named.
+	// Samples and rows come last, so that those of a file that was cut off can still be named.
 	VEC_APPEND(out, encoder.head.items, encoder.head.count);
 	for (size_t i = 0; i < intern_count(&encoder.strings); i++)
 		protobuf_string(out, PROFILE_STRING, intern_data(&encoder.strings, i));
