@@ -51,12 +51,17 @@ struct wait_site {
 struct runtime_thread_id {
 	pid_t inner_tid;		    // in the process's own pid namespace
 	const union runtime_thread *thread; // or NULL if no walk has found it
+	const char *comm;		    // its name as the kernel has it
 };
 
-// What a runtime remembers between two reads of a thread's name, so that the second read is cheap
-// if the name is the same. It starts as zeros.
+#define STAMP_PLACES 3
+
+// What a runtime remembers between two reads of a thread's name: the name is the same while these
+// places in the process hold these values. It starts as zeros.
 struct thread_name_stamp {
-	uint64_t addresses[2], values[2];
+	uint64_t addresses[STAMP_PLACES], values[STAMP_PLACES];
+	uint8_t sizes[STAMP_PLACES];
+	uint64_t expires_ns; // on the monotonic clock
 };
 
 enum recording_stage {

@@ -19,11 +19,11 @@ bool thread_name_update(struct thread_name *name, struct runtime *runtime,
 	if (!renamed && (!can_ask || time_ns < name->read_ns + (is_known ? NAME_LIFE_NS
 									 : UNKNOWN_THREAD_LIFE_NS)))
 		return false;
-	memcpy(name->comm, identity->comm, sizeof(name->comm));
+	memcpy(name->comm, identity->comm, sizeof(name->comm) - 1);
 	if (renamed)
 		name->stamp = (struct thread_name_stamp){0};
 	name->read_ns = can_ask ? clock_monotonic_ns() : 0;
-	struct runtime_thread_id id = {(pid_t)identity->inner_tid, thread};
+	struct runtime_thread_id id = {(pid_t)identity->inner_tid, thread, name->comm};
 	CLEANUP(free)
 	char *text = can_ask ? runtime->type->name_thread(runtime, id, &name->stamp) : NULL;
 	// A thread or a process that is exiting can no longer be read, but has kept its name.

@@ -291,7 +291,7 @@ uint64_t heap_klass(const struct heap *heap, uint64_t object)
 				  memory_word(heap->memory, object + heap_klass_offset(layout)));
 }
 
-static uint32_t heap_offset(struct heap *heap, uint64_t object, const char *field)
+uint32_t heap_offset(struct heap *heap, uint64_t object, const char *field)
 {
 	uint64_t klass = heap_klass(heap, object);
 	if (!klass)

@@ -30,6 +30,12 @@ struct heap_epoch {
 
 struct heap_epoch heap_epoch(const struct heap *heap);
 
+static inline bool heap_is_undisturbed(const struct heap *heap, struct heap_epoch since)
+{
+	struct heap_epoch now = heap_epoch(heap);
+	return !since.in_pause && !now.in_pause && now.number == since.number;
+}
+
 // The object that a struct of the JVM refers to at this address: JavaThread::_threadObj, say.
 uint64_t heap_root(const struct heap *heap, uint64_t address);
 // Whether a reference in a JavaThread's own structures, such as its lock stack, is to this object.
@@ -39,6 +45,7 @@ uint64_t heap_klass(const struct heap *heap, uint64_t object);
 
 // A field is named with the class that declares it: "java/lang/Thread.name". Each of these gives 0
 // for an object that is no instance of that class.
+uint32_t heap_offset(struct heap *heap, uint64_t object, const char *field);
 uint64_t heap_reference(struct heap *heap, uint64_t object, const char *field);
 uint64_t heap_integer(struct heap *heap, uint64_t object, const char *field, size_t size);
 

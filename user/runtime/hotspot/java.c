@@ -146,13 +146,13 @@ struct heap *java_heap(struct java *java)
 	return java->heap;
 }
 
-char *java_thread_name(struct java *java, uint64_t address, pid_t inner_tid)
+uint64_t java_find_thread(struct java *java, uint64_t address, pid_t inner_tid)
 {
 	if (!java->threads)
-		return NULL;
-	if (!address || java_thread_tid(java->heap, address) != inner_tid)
-		address = java_threads_find(java->threads, inner_tid);
-	return java_thread_object_name(java->heap, java_thread_object(java->heap, address));
+		return 0;
+	return address && java_thread_tid(java->heap, address) == inner_tid
+		       ? address
+		       : java_threads_find(java->threads, inner_tid);
 }
 
 struct error *java_dump_threads(struct java *java, uint32_t max_depth, struct thread_dump *ret)

@@ -31,11 +31,10 @@ void java_name_frame(struct java *java, const struct raw_frame *raw, struct prof
 		     struct u32_vec *frames);
 void java_forget_names(struct java *java);
 
-// The caller frees these two. NULL if it cannot be read.
-// The name of the class at this Klass address, as the JVM spells it.
+// The name of the class at this Klass address as the JVM spells it, or NULL. The caller frees it.
 char *java_class_name(struct java *java, uint64_t klass);
-// The whole name of a thread. `address` is its hotspot_thread.address, or 0.
-char *java_thread_name(struct java *java, uint64_t address, pid_t inner_tid);
+// The JavaThread of a thread, or 0. `address` is its hotspot_thread.address, or 0.
+uint64_t java_find_thread(struct java *java, uint64_t address, pid_t inner_tid);
 
 // NULL until its objects can be read.
 struct heap *java_heap(struct java *java);

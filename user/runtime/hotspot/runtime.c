@@ -8,6 +8,7 @@
 #include "runtime/hotspot/detect.h"
 #include "runtime/hotspot/locks.h"
 #include "runtime/hotspot/map_request.h"
+#include "runtime/hotspot/thread_names.h"
 #include "runtime/hotspot/waits.h"
 
 #include <errno.h>
@@ -175,10 +176,14 @@ static bool knows_thread(const union runtime_thread *thread)
 }
 
 static char *name_thread(struct runtime *runtime, struct runtime_thread_id id,
-			 UNUSED struct thread_name_stamp *stamp)
+			 struct thread_name_stamp *stamp)
 {
-	return java_thread_name(jvm_of(runtime)->java, id.thread ? id.thread->hotspot.address : 0,
-				id.inner_tid);
+	const struct hotspot_runtime *jvm = jvm_of(runtime);
+	if (thread_name_is_unchanged(jvm->pid, stamp))
+		return NULL;
+	uint64_t thread = java_find_thread(jvm->java, id.thread ? id.thread->hotspot.address : 0,
+					   id.inner_tid);
+	return thread ? thread_name_read(java_heap(jvm->java), thread, id.comm, stamp) : NULL;
 }
 
 static void classify_open_wait(struct runtime *runtime, const union runtime_thread *thread,
