@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/escape.h"
 #include "base/text.h"
+#include "base/unicode.h"
 
 enum {
 	BATCH_SIZE = 64
@@ -38,18 +39,31 @@ void profile_destroy(struct profile *profile)
 	free(profile);
 }
 
+// Appends the character for bytes that are no UTF-8, and returns how many it stands for. A JVM
+// writes surrogate pairs into its perf map, its thread dumps and the kernel's names of its threads.
+static size_t append_mended(struct byte_vec *valid, const char *text, size_t length)
+{
+	struct reader reader = reader_over(text, length);
+	char character[UNICODE_MAX_UTF8_SIZE];
+	size_t size = unicode_put(unicode_read(&reader, UNICODE_MODIFIED_UTF8), character);
+	bool is_pair = size == UNICODE_MAX_UTF8_SIZE;
+	VEC_APPEND(valid, is_pair ? character : UTF8_REPLACEMENT,
+		   is_pair ? size : strlen(UTF8_REPLACEMENT));
+	return is_pair ? reader_offset(&reader) : 1;
+}
+
 static uint32_t add_valid_text(struct intern *texts, const char *text, size_t length)
 {
 	uint32_t id;
 	if (intern_find(texts, text, length, &id))
 		return id;
-	CLEANUP(vec_free) VEC(char) valid = {0};
+	CLEANUP(vec_free) struct byte_vec valid = {0};
 	VEC_RESERVE(&valid, length);
 	for (size_t at = 0; at < length;) {
 		size_t size = text[at] ? utf8_char_length(text + at, length - at) : 0;
-		VEC_APPEND(&valid, size ? text + at : UTF8_REPLACEMENT,
-			   size ? size : strlen(UTF8_REPLACEMENT));
-		at += size ? size : 1;
+		if (size)
+			VEC_APPEND(&valid, text + at, size);
+		at += size ?: append_mended(&valid, text + at, length - at);
 	}
 	return intern_add(texts, valid.items, valid.count);
 }
