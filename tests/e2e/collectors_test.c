@@ -17,6 +17,7 @@ static const struct collector {
 	{"-XX:+UseSerialGC", 8, 25},
 	{"-XX:+UseParallelGC", 8, 25},
 	{"-XX:+UseG1GC", 8, 25},
+	{"-XX:+UseG1GC -XX:ObjectAlignmentInBytes=32", 8, 25},
 	{"-XX:+UseG1GC -XX:+UseCompactObjectHeaders", 25, 25},
 	{"-XX:+UseShenandoahGC", 17, 25},
 	{"-XX:+UseShenandoahGC -XX:+UseCompactObjectHeaders", 25, 25},

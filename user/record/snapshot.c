@@ -123,6 +123,11 @@ struct error *snapshot_take(pid_t pid, uint32_t max_depth, struct snapshot *snap
 	if (err)
 		return err;
 	java_describe(java, snapshot->names);
+	if (snapshot->dump.disturbed)
+		profile_warn(
+			snapshot->names,
+			"the JVM stayed in a garbage collection while it was read, so the names "
+			"of threads and locks may be missing or wrong; try again");
 	VEC_FOREACH(dumped, &snapshot->dump.threads)
 		VEC_PUSH(&snapshot->threads, {dumped, name_frames(java, dumped, snapshot->names)});
 

@@ -11,6 +11,9 @@
 #include <string.h>
 
 #define WALK_ATTEMPTS 4
+// How long a whole dump may wait for collections to end, and how often it looks.
+#define PATIENCE_US 3000000
+#define PAUSE_POLL_US 1000
 #define STATUS_BLOCKED_ON_MONITOR 0x400 // a bit of Thread.threadStatus
 // Threads that are seen one after the other can seem to wait for each other, but not for this long.
 #define DEADLOCK_CHECK_US 20000
@@ -23,6 +26,7 @@ struct dumper {
 	struct u64_vec addresses;
 	struct map tids;       // by inner tid
 	struct map by_address; // the dumped threads
+	uint64_t waited_us;    // for collections to end
 };
 
 static bool read_memory(void *context, void *to, size_t size, uint64_t address)
@@ -134,6 +138,35 @@ static void read_thread(struct dumper *dumper, struct dumped_thread *thread)
 	thread->cpu_ns = times ? strtoull(times, NULL, 10) : 0;
 }
 
+static void clear_thread(struct dumped_thread *thread)
+{
+	free(thread->name);
+	free(thread->kernel_function);
+	free(thread->class_name);
+	free(thread->absent_owner);
+	VEC_FREE(&thread->frames);
+	*thread = (struct dumped_thread){thread->address, thread->tid, .waiters = thread->waiters};
+}
+
+// Returns false if the thread had to be read while a collection was moving objects.
+static bool read_between_collections(struct dumper *dumper, struct dumped_thread *thread)
+{
+	for (; dumper->waited_us < PATIENCE_US; dumper->waited_us += PAUSE_POLL_US) {
+		struct heap_epoch epoch = heap_epoch(dumper->heap);
+		if (epoch.in_pause) {
+			usleep(PAUSE_POLL_US);
+			continue;
+		}
+		read_thread(dumper, thread);
+		if (heap_is_undisturbed(dumper->heap, epoch))
+			return true;
+		clear_thread(thread);
+	}
+	struct heap_epoch epoch = heap_epoch(dumper->heap);
+	read_thread(dumper, thread);
+	return heap_is_undisturbed(dumper->heap, epoch);
+}
+
 static bool cycle_lasts(struct dumper *dumper, const struct dumped_thread *first)
 {
 	usleep(DEADLOCK_CHECK_US);
@@ -186,7 +219,7 @@ void thread_dump_read(pid_t pid, struct heap *heap, const struct code_cache *cac
 	VEC_FOREACH(thread, &ret->threads)
 		map_insert(&dumper.by_address, thread->address)->pointer = thread;
 	VEC_FOREACH(thread, &ret->threads) {
-		read_thread(&dumper, thread);
+		ret->disturbed |= !read_between_collections(&dumper, thread);
 		if (thread->owner)
 			thread->owner->waiters++;
 	}
@@ -198,12 +231,7 @@ void thread_dump_read(pid_t pid, struct heap *heap, const struct code_cache *cac
 
 void thread_dump_clear(struct thread_dump *dump)
 {
-	VEC_FOREACH(thread, &dump->threads) {
-		free(thread->name);
-		free(thread->kernel_function);
-		free(thread->class_name);
-		free(thread->absent_owner);
-		VEC_FREE(&thread->frames);
-	}
+	VEC_FOREACH(thread, &dump->threads)
+		clear_thread(thread);
 	VEC_FREE(&dump->threads);
 }

@@ -1,5 +1,6 @@
-// A thread dump that is read from outside: no signal, no safepoint. The JVM runs on meanwhile, so
-// the threads are not all seen at the same moment.
+// Reads a thread dump from outside, with no signal and no safepoint. The JVM keeps running
+// meanwhile, so the threads are not all seen at the same moment. `smolder threads` calls it through
+// java.h, on the main thread.
 #pragma once
 
 #include "bpf/abi/stack.h"
@@ -41,6 +42,7 @@ struct dumped_thread {
 struct thread_dump {
 	VEC(struct dumped_thread) threads; // oldest first
 	unsigned deadlocks;
+	bool disturbed; // some were read during a collection, which did not end in time
 };
 
 void thread_dump_read(pid_t pid, struct heap *heap, const struct code_cache *cache,

@@ -3,13 +3,29 @@
 #include "base/text.h"
 #include "runtime/hotspot/threads.h"
 
+#define MARK_BITS 3
+#define MARK_MONITOR 2
 #define ANONYMOUS_OWNER 1
 #define FIRST_THREAD_ID 3 // below it are the JVM's markers
 #define MAX_LOCK_STACK_BYTES 512
 
+// The low bits of an object's first word say that it has a monitor, or where it has been copied to.
+static bool has_monitor(const struct heap *heap, uint64_t object)
+{
+	const struct memory *memory = hotspot_memory(heap_jvm(heap));
+	uint64_t mark = memory_word(memory, object);
+	if ((mark & MARK_BITS) == MARK_BITS)
+		mark = memory_word(memory, mark - MARK_BITS);
+	return (mark & MARK_BITS) == MARK_MONITOR;
+}
+
+// A compacting collection changes all references first, and moves the objects afterwards. Until
+// then the monitor leads to whichever object is at the new place.
 uint64_t lock_monitor_object(const struct heap *heap, uint64_t monitor)
 {
-	return monitor ? heap_root(heap, monitor + heap_layout(heap)->monitor_object) : 0;
+	uint64_t object =
+		monitor ? heap_root(heap, monitor + heap_layout(heap)->monitor_object) : 0;
+	return object && heap_epoch(heap).in_pause && !has_monitor(heap, object) ? 0 : object;
 }
 
 struct lock_wait lock_wait_read(struct heap *heap, uint64_t thread)

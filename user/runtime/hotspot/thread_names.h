@@ -1,6 +1,6 @@
 // Reads the name of a sampled Java thread, which can change at any time. A whole read takes about
-// twenty system calls, so it leaves a stamp by which one call shows that the name is still the same.
-// The HotSpot runtime calls this on the capture thread.
+// twenty system calls, so it leaves a stamp by which one call shows that the name is still the
+// same. The HotSpot runtime calls this on the capture thread.
 #pragma once
 
 #include "runtime/hotspot/heap.h"
