@@ -12,7 +12,9 @@
 #endif
 
 #define FREE_SEGMENT 0xff
-#define MAX_SEGMENT_HOPS 24
+// A hop covers at most 254 segments. From JDK 14 on, a block that was merged from free ones also
+// keeps a hop for each of them.
+#define MAX_SEGMENT_HOPS 256
 
 // A blob's kind shows in the first eight bytes of its name.
 #define NAME8(a, b, c, d, e, f, g, h) \

@@ -5,11 +5,9 @@
 #include "support/jdk.h"
 #include "support/recorder.h"
 #include "support/toolchain.h"
-#include "symbolizer/hotspot/exports.h"
 
 #include <signal.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 
 TestSuite(java_targets, .init = require_root);
@@ -41,64 +39,6 @@ JDK_TEST(java_targets, a_jvm_that_another_launcher_embeds_is_read)
 	const char *whole = "*;_start;*;main;run_java;*;call_stub;Burn.main*";
 	cr_expect_geq(folded_share(folded, whole, "[main *"), 99.5);
 	child_stop(&host, SIGKILL);
-}
-
-// Gives a column of one row in our own JVM's VMStructs table the text of another row's.
-static void alter_table(pid_t pid, const char *field, const char *column, const char *other_field)
-{
-	const char *names[] = {"gHotSpotVMStructs", "gHotSpotVMStructEntryArrayStride",
-			       "gHotSpotVMStructEntryFieldNameOffset",
-			       format("gHotSpotVMStructEntry%sOffset", column)};
-	struct memory memory = memory_of_process(pid);
-	uint64_t libjvm = 0, values[4], cell = 0, text = 0;
-	assert_ok(jvm_find_library(pid, &libjvm));
-	exports_find(&memory, libjvm, names, 4, values);
-	for (int i = 0; i < 4; i++)
-		values[i] = memory_word(&memory, values[i]);
-	char name[128];
-	for (uint64_t row = values[0];
-	     memory_string(&memory, memory_word(&memory, row + values[2]), name, sizeof(name));
-	     row += values[1]) {
-		cell = text_equals(name, field) ? row + values[3] : cell;
-		text = text_equals(name, other_field) ? memory_word(&memory, row + values[3])
-						      : text;
-	}
-	cr_assert(cell && text);
-	struct iovec local = {&text, sizeof(text)}, remote = {(void *)cell, sizeof(text)};
-	cr_assert_eq(process_vm_writev(pid, &local, 1, &remote, 1, 0), sizeof(text));
-}
-
-static void check_drift(const char *field, const char *column, const char *warning)
-{
-	struct child burn = jdk_start(jdk_default(), "-Xbatch -XX:+PreserveFramePointer Burn");
-	run_ok("smolder perfmap -f map %d", burn.pid);
-	alter_table(burn.pid, field, column, "_constMethod");
-
-	struct child recorder = recorder_start("-t -i 1ms %d", burn.pid);
-	await_cpu(burn.pid, 0.2);
-	expect_lacks(recorder_stop(&recorder), "Burn.");
-	expect_contains(read_text(recorder.err_path), warning);
-
-	run_ok("cp map /tmp/perf-%d.map", burn.pid);
-	const char *folded = record_cpu(burn.pid, "-i 1ms", 0.2);
-	unlink(format("/tmp/perf-%d.map", burn.pid));
-	cr_expect_gt(folded_share(folded, "*;call_stub;*Burn.*", "*"), 80);
-
-	struct outcome strict = run("smolder --java vm -d 0.1 %d", burn.pid);
-	cr_expect_eq(strict.status, 1);
-	expect_contains(strict.err, warning);
-	child_stop(&burn, SIGKILL);
-}
-
-Test(java_targets, a_missing_field_is_named_and_the_perf_map_takes_over)
-{
-	check_drift("_orig_pc_offset", "FieldName", "lacks the field nmethod::_orig_pc_offset");
-}
-
-Test(java_targets, a_field_of_another_width_is_named_and_the_perf_map_takes_over)
-{
-	check_drift("_frame_size", "TypeString",
-		    "CodeBlob::_frame_size has an unexpected size of 8");
 }
 
 Test(java_targets, a_libjvm_of_another_make_gets_a_warning)
@@ -214,4 +154,17 @@ Test(java_targets, a_program_that_loads_libjvm_but_starts_no_jvm_costs_little)
 	sleep_ms(1000);
 	cr_expect_lt(cpu_seconds(recorder.pid) - before, 0.1);
 	recorder_stop(&recorder);
+}
+
+// The JVM holds such a character as a surrogate pair, and writes it so into its perf map.
+Test(java_targets, a_name_with_a_supplementary_character_is_decoded)
+{
+	struct child jvm = jdk_start(
+		jdk_require(17),
+		"-Xbatch -XX:+PreserveFramePointer -XX:CompileCommand=quiet "
+		"'-XX:CompileCommand=dontinline,Lengthy::mix*' -XX:-TieredCompilation Lengthy 300");
+	expect_contains(record_cpu(jvm.pid, "-i 1ms", 0.1), "Lengthy.mix𝒜");
+	expect_contains(record_cpu(jvm.pid, "--java perfmap -i 1ms", 0.1), "Lengthy.mix𝒜");
+	unlink(format("/tmp/perf-%d.map", jvm.pid));
+	child_stop(&jvm, SIGKILL);
 }

@@ -85,6 +85,9 @@ void doctor_check_process(const struct doctor *doctor, pid_t pid)
 		java_describe(java, facts);
 		report(doctor, profile_property(facts, PROPERTY_JVM) ?: "HotSpot", SEVERITY_NOTE,
 		       NULL);
+		VEC_FOREACH(warning, &facts->warnings)
+			report(doctor, "all that Smolder reads in a JVM", SEVERITY_NOTE,
+			       error_create("%s", *warning));
 		report(doctor, "exact leaves", SEVERITY_NOTE, check_leaves(facts));
 	}
 	report(doctor, "attach, for --java perfmap and -e itimer only", SEVERITY_NOTE,

@@ -1,5 +1,5 @@
-// The places in a runtime's library where an event such as alloc sets its breakpoints. A runtime
-// only finds the places, and the capture attaches to them, on the capture thread.
+// Describes the places in a runtime's library where an event such as alloc sets its breakpoints. A
+// runtime only finds the places, and the capture attaches to them, on the capture thread.
 #pragma once
 
 #include "bpf/abi/probe.h"
@@ -20,7 +20,8 @@ struct probed_file {
 	bool forked;		 // the process has not called exec since its fork
 	struct elf_file *elf;
 	const char *path;
-	uint64_t bias; // the process's address minus the file's; 0 if it is not mapped yet
+	uint64_t bias;	       // the process's address minus the file's; 0 if it is not mapped yet
+	struct profile *notes; // takes warnings
 };
 
 struct runtime_probe {

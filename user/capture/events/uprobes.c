@@ -132,7 +132,8 @@ static struct error *probe_file(struct visit *visit, struct binary *binary, cons
 		return NULL;
 	const struct process *process = visit->process;
 	struct probed_file file = {
-		process->facts.pid, process->runtime, process->forked, binary->elf, path, bias};
+		process->facts.pid, process->runtime, process->forked, binary->elf, path, bias,
+		visit->all->notes};
 	CLEANUP(vec_free) struct probe_site_vec sites = {0};
 	bool incomplete = false;
 	struct error *err = visit->plan->find(visit->trigger, &file, &sites, &incomplete);

@@ -14,7 +14,7 @@
 #define C2_TIER 4
 
 struct entry {
-	const char *names[3]; // as the JDKs call it
+	const char *names[4]; // as the JDKs call it
 	union probe_cookie cookie;
 };
 
@@ -37,20 +37,30 @@ static const struct entry tracers[] = {
 	 ARGUMENTS(PROBE_TRACER, 0, 1)},
 };
 
-// The stubs through which compiled code calls the runtime: C1's, then C2's.
+// The stubs through which compiled code calls the runtime: C1's, then C2's. Each has its
+// names up to JDK 21, in JDK 25, and in JDK 27.
 static const struct entry stubs[] = {
-	{{"new_instance Runtime1 stub", "C1 Runtime new_instance_blob"},
+	{{"new_instance Runtime1 stub", "C1 Runtime new_instance_blob",
+	  "new_instance_blob (C1 runtime)"},
 	 ARGUMENTS(PROBE_INSTANCE, 1, 0)},
-	{{"new_type_array Runtime1 stub", "C1 Runtime new_type_array_blob"},
+	{{"new_type_array Runtime1 stub", "C1 Runtime new_type_array_blob",
+	  "new_type_array_blob (C1 runtime)"},
 	 ARGUMENTS(PROBE_ARRAY, 1, 2)},
-	{{"new_object_array Runtime1 stub", "C1 Runtime new_object_array_blob"},
+	{{"new_object_array Runtime1 stub", "C1 Runtime new_object_array_blob",
+	  "new_object_array_blob (C1 runtime)"},
 	 ARGUMENTS(PROBE_ARRAY, 1, 2)},
-	{{"_new_instance_Java", "C2 Runtime new_instance"}, ARGUMENTS(PROBE_INSTANCE, 0, 0)},
-	{{"_new_array_Java", "C2 Runtime new_array"}, ARGUMENTS(PROBE_ARRAY, 0, 1)},
-	{{"_new_array_nozero_Java", "C2 Runtime new_array_nozero"}, ARGUMENTS(PROBE_ARRAY, 0, 1)},
+	{{"_new_instance_Java", "C2 Runtime new_instance", "new_instance_blob (C2 runtime)"},
+	 ARGUMENTS(PROBE_INSTANCE, 0, 0)},
+	{{"_new_array_Java", "C2 Runtime new_array", "new_array_blob (C2 runtime)"},
+	 ARGUMENTS(PROBE_ARRAY, 0, 1)},
+	{{"_new_array_nozero_Java", "C2 Runtime new_array_nozero",
+	  "new_array_nozero_blob (C2 runtime)"},
+	 ARGUMENTS(PROBE_ARRAY, 0, 1)},
 };
 
-#define C1_STUBS 3
+// Sets of them have a bit for each row.
+#define C1_STUBS 0x07
+#define C2_STUBS 0x38
 
 static void find_tracers(struct elf_file *elf, struct probe_site_vec *sites)
 {
@@ -69,7 +79,9 @@ struct search {
 	const struct probed_file *file;
 	const struct hotspot *jvm;
 	struct probe_site_vec *sites;
-	size_t stubs_left;
+	const struct code_cache *cache;
+	unsigned missing; // the stubs that are expected, and not found yet
+	unsigned due;	  // those of the compilers that have compiled something
 };
 
 // A breakpoint that is not at the start of an instruction would crash the JVM.
@@ -83,7 +95,7 @@ static bool add_function(struct search *search, uint64_t address, union probe_co
 }
 
 // A stub has one call into libjvm: relative, or through a register that it loads first.
-static void add_callee(struct search *search, const struct blob *blob, union probe_cookie cookie)
+static bool add_callee(struct search *search, const struct blob *blob, union probe_cookie cookie)
 {
 	enum {
 		CALL = 0xe8,
@@ -93,7 +105,7 @@ static void add_callee(struct search *search, const struct blob *blob, union pro
 	uint8_t code[MAX_STUB_BYTES];
 	size_t size = MIN(blob->code_end - blob->code_start, sizeof(code));
 	if (!memory_read(hotspot_memory(search->jvm), code, size, blob->code_start))
-		return;
+		return false;
 	for (size_t at = 0; at < size; at++) {
 		struct reader call = reader_over(code + at, size - at), move = call;
 		uint64_t opcode = reader_le(&move, 2), target = 0;
@@ -102,32 +114,45 @@ static void add_callee(struct search *search, const struct blob *blob, union pro
 		else if (opcode == MOVE_TO_R10 || opcode == MOVE_TO_RAX)
 			target = reader_le(&move, 8);
 		if (target && add_function(search, target, cookie))
-			return;
+			return true;
 	}
+	return false;
 }
 
 static bool visit_blob(void *context, const struct blob *blob)
 {
 	struct search *search = context;
+	struct vm_field tier_field = hotspot_layout(search->jvm)->nmethod.tier;
+	uint64_t tier = blob->is_nmethod ? blob_field(search->cache, blob, tier_field) : 0;
+	search->due |= tier == C2_TIER ? C2_STUBS : tier ? C1_STUBS : 0;
 	for (size_t i = 0; i < ARRAY_SIZE(stubs) && !blob->is_nmethod; i++) {
-		if (text_matches_any(blob->name, stubs[i].names)) {
-			add_callee(search, blob, stubs[i].cookie);
-			search->stubs_left--;
-		}
+		if (search->missing & 1U << i && text_matches_any(blob->name, stubs[i].names) &&
+		    add_callee(search, blob, stubs[i].cookie))
+			search->missing &= ~(1U << i);
 	}
-	return search->stubs_left;
+	return search->missing;
 }
 
-static size_t count_expected_stubs(const struct hotspot *jvm)
+static unsigned expected_stubs(const struct hotspot *jvm)
 {
 	bool tiered = hotspot_flag(jvm, "TieredCompilation");
 	uint64_t last_tier = memory_integer(
 		hotspot_memory(jvm), vmstructs_flag(hotspot_tables(jvm), "TieredStopAtLevel"), 1);
 	if (!hotspot_flag(jvm, "UseCompiler"))
 		return 0;
-	return !tiered		     ? ARRAY_SIZE(stubs) - C1_STUBS
-	       : last_tier < C2_TIER ? C1_STUBS
-				     : ARRAY_SIZE(stubs);
+	return (tiered ? C1_STUBS : 0) | (!tiered || last_tier >= C2_TIER ? C2_STUBS : 0);
+}
+
+static void warn_of_missing(const struct probed_file *file, unsigned missing)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(stubs); i++)
+		if (missing & 1U << i)
+			profile_warn(
+				file->notes,
+				"%s has no symbols, and its stub \"%s\" was not found, so alloc "
+				"misses large objects and some classes; install the JDK's "
+				"debug symbols",
+				file->path, stubs[i].names[2]);
 }
 
 static bool is_young(pid_t pid)
@@ -151,22 +176,27 @@ static struct error *find_without_symbols(const struct probed_file *file,
 	}
 	const struct hotspot *jvm = heap_jvm(heap);
 	const struct memory *memory = hotspot_memory(jvm);
-	struct search search = {file, jvm, sites, count_expected_stubs(jvm)};
+	struct code_cache cache;
+	struct search search = {file, jvm, sites, &cache, expected_stubs(jvm)};
 
 	// allocate_new_tlab is every collector's first virtual function.
-	uint64_t collector = hotspot_read(
-		jvm, 0, vmstructs_field(hotspot_tables(jvm), "Universe::_collectedHeap"));
-	union probe_cookie cookie = ARGUMENTS(PROBE_TLAB, 0, hotspot_version(jvm) < 11 ? 1 : 2);
+	uint64_t collector = hotspot_read(jvm, 0, hotspot_layout(jvm)->java_heap);
+	union probe_cookie cookie =
+		ARGUMENTS(PROBE_TLAB, 0, hotspot_layout(jvm)->tlab_size_argument);
 	if (!add_function(&search, memory_word(memory, memory_word(memory, collector)), cookie))
 		return error_hint(
 			error_create(
 				"there are no symbols, and the heap's allocator cannot be found"),
 			"install the JDK's debug symbols");
-	struct code_cache cache;
 	struct error *err = code_cache_read(jvm, &cache);
-	if (!err && search.stubs_left)
+	if (!err && search.missing)
 		code_cache_each(&cache, visit_blob, &search);
-	*incomplete = search.stubs_left && is_young(file->pid);
+	// A compiler can have started behind the first search.
+	unsigned due = search.due;
+	if (search.missing & due)
+		code_cache_each(&cache, visit_blob, &search);
+	*incomplete = search.missing & ~due && is_young(file->pid);
+	warn_of_missing(file, search.missing & (*incomplete ? due : ~0U));
 	return err;
 }
 

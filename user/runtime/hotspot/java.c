@@ -179,4 +179,7 @@ void java_describe(struct java *java, struct profile *profile)
 	profile_set_property(profile, PROPERTY_JVM, name);
 	if (!hotspot_flag(java->jvm, "DebugNonSafepoints"))
 		profile_set_property(profile, PROPERTY_APPROXIMATE_LEAVES, "true");
+	VEC_FOREACH(warning, vmstructs_warnings(hotspot_tables(java->jvm)))
+		profile_warn(profile, "%s differs from the JDKs that Smolder knows: %s", name,
+			     *warning);
 }
