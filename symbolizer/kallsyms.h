@@ -1,4 +1,5 @@
-// Names for kernel addresses.
+// Names kernel addresses by the table in /proc/kallsyms. The capture uses it for kernel frames and
+// kprobes, and `smolder doctor` checks that it can be read. One thread at a time may use a table.
 #pragma once
 
 #include "base/error.h"

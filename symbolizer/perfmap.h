@@ -1,5 +1,5 @@
-// Names for generated code, from the perf-PID.map file that a runtime appends to or rewrites. The
-// perf map runtime and `smolder convert` use it. One thread at a time may use a map.
+// Names generated code by the perf-PID.map file that a runtime appends to or rewrites. The perf map
+// runtime and `smolder convert` use it. One thread at a time may use a map.
 #pragma once
 
 #include "base/error.h"

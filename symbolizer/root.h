@@ -1,4 +1,6 @@
-// Opening files that a target controls, as the target sees them.
+// Opens files that a target controls, as the target sees them and without trusting them. Everything
+// that reads a target's binaries, perf maps or counters calls it. It keeps no state, so any thread
+// may call it.
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,6 @@
-// Inlined functions and source lines, through libdw, which holds the debug sections in memory.
+// Reads inlined functions and source lines from DWARF, through libdw, which holds the debug
+// sections in memory. elf.c calls it when a recording asks for lines, on the thread that uses the
+// file.
 #pragma once
 
 #include "base/intern.h"

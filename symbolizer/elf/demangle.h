@@ -1,4 +1,5 @@
-// C++ and Rust symbols as their programmers wrote them.
+// Turns mangled C++ and Rust symbols into the names that their programmers wrote. The readers of
+// symbols and of DWARF call it. It keeps no state, so any thread may call it.
 #pragma once
 
 #include "base/intern.h"

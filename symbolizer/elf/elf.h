@@ -1,6 +1,6 @@
-// One ELF file: its layout, and names for its addresses, which are the file's own virtual
-// addresses. The file is read, never mapped, because its owner can truncate it at any time. One
-// thread at a time may use an elf_file, so the capture's workers each open their own.
+// Reads one ELF file's layout, and names its addresses, which are the file's own virtual addresses.
+// The file is read, never mapped, because its owner can truncate it at any time. One thread at a
+// time may use an elf_file, so the capture's workers each open their own.
 #pragma once
 
 #include "base/error.h"

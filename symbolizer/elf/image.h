@@ -1,5 +1,6 @@
-// Where things are in one ELF file, and bounded reads of them. libelf parses the headers and is
-// then let go, so an image costs a descriptor and a few hundred bytes.
+// Says where things are in one ELF file, and reads them within bounds. libelf parses the headers
+// and is then released, so an image costs a descriptor and a few hundred bytes. The readers of this
+// folder call it, on the thread that uses the file.
 #pragma once
 
 #include "base/error.h"

@@ -1,5 +1,6 @@
-// What a stub of the procedure linkage table leads to. Stubs have no symbols, so this follows one
-// to its slot in the global offset table, and the slot to its relocation.
+// Finds the function that a stub of the procedure linkage table leads to. Stubs have no symbols, so
+// this follows one to its slot in the global offset table, and the slot to its relocation. elf.c
+// and eh_frame.c call it, on the thread that uses the file.
 #pragma once
 
 #include "symbolizer/elf/symbols.h"

@@ -1,4 +1,6 @@
-// Symbol tables. Only addresses are kept, in 12 bytes a function; names stay in the file.
+// Looks functions up in an ELF file's symbol tables, by address or by name. It keeps 12 bytes for
+// each function, and leaves the names in the file. elf.c and plt.c call it, on the thread that uses
+// the file.
 #pragma once
 
 #include "symbolizer/elf/image.h"

@@ -1,4 +1,5 @@
-// The statically defined probes (USDT) of an ELF file.
+// Lists the statically defined probes (USDT) of an ELF file. The usdt events call it on the capture
+// thread, to find out where to set their breakpoints.
 #pragma once
 
 #include "base/reader.h"

@@ -1,4 +1,6 @@
-// HotSpot's code cache: its heaps, and the blobs of generated code in them.
+// Reads HotSpot's code cache: its heaps, and the blobs of generated code in them. The code that
+// names frames, configures the unwinder or looks for stubs calls it, on the thread that owns the
+// JVM's handle.
 #pragma once
 
 #include "symbolizer/hotspot/hotspot.h"

@@ -1,5 +1,6 @@
-// The dynamic symbols of a library, from the copy that a process has loaded. The file may be gone
-// or replaced: a JDK is often upgraded under a running JVM.
+// Finds the dynamic symbols of a library in the copy that a process has loaded, because a JDK's
+// files are often upgraded under a running JVM. vmstructs.c calls it to find the JVM's tables. It
+// keeps no state, so any thread may call it.
 #pragma once
 
 #include "symbolizer/hotspot/memory.h"

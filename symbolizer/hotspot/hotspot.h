@@ -1,4 +1,6 @@
-// One live HotSpot JVM, read from outside. Nothing here stops it, signals it or writes into it.
+// Opens one live HotSpot JVM for reading from outside, without stopping it, signalling it or
+// writing into it. Every other reader of a JVM starts from this handle. The thread that opens a
+// handle owns it, which in a recording is the capture thread.
 #pragma once
 
 #include "symbolizer/hotspot/layout.h"

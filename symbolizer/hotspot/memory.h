@@ -1,5 +1,6 @@
-// Reading another process's memory, or something that stands in for it: a fixture, a fuzzer's
-// input. Whatever comes back is hostile input, and may change between two reads.
+// Reads another process's memory, or a fixture or a fuzzer's input in its place. Every reader of a
+// JVM goes through it, and must expect bytes that are hostile or change between two reads. Any
+// thread may read a process, but a cache belongs to one thread.
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,5 @@
-// The names and the line table of a Java method.
+// Reads the names and the line table of a Java method. names.c and perf_map.c call it, on the
+// thread that owns the JVM's handle.
 #pragma once
 
 #include "symbolizer/hotspot/hotspot.h"

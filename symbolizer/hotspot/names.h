@@ -1,5 +1,6 @@
-// Names for the frames of one JVM. Code that was unloaded or replaced gets its own name or none,
-// never that of what took its place. What was read is cached, up to a few megabytes.
+// Names the frames of one JVM, and caches up to a few megabytes of what it has read. Code that was
+// unloaded or replaced gets its own name or none, never that of what took its place. The HotSpot
+// runtime calls it, on the thread that owns the JVM's handle.
 #pragma once
 
 #include "symbolizer/hotspot/method.h"

@@ -1,4 +1,5 @@
-// A copy of a compiled method's debug information, which says what is inlined at each pc.
+// Copies a compiled method's debug information, which says what is inlined at each pc. names.c and
+// perf_map.c call it, on the thread that owns the JVM's handle.
 #pragma once
 
 #include "base/vec.h"

@@ -1,4 +1,5 @@
-// A JVM's code cache as a perf map, with methods spelled as perf-map-agent does: Lpkg/Class;::name.
+// Writes a JVM's code cache as a perf map, with methods spelled as perf-map-agent spells them:
+// Lpkg/Class;::name. `smolder perfmap` calls it, on the main thread.
 #pragma once
 
 #include "symbolizer/hotspot/code.h"

@@ -1,5 +1,6 @@
-// The routines that HotSpot generates into a few large blobs: the call stub, array copies, and
-// intrinsics such as sha256_implCompress.
+// Lists the routines that HotSpot generates into a few large blobs: the call stub, array copies,
+// and intrinsics such as sha256_implCompress. names.c and the configuration of the unwinder call
+// it, on the thread that owns the JVM's handle.
 #pragma once
 
 #include "base/vec.h"

@@ -1,4 +1,5 @@
-// UNSIGNED5, the variable-length integer of HotSpot's debug information and field tables.
+// Decodes UNSIGNED5, the variable-length integer of HotSpot's debug information and field tables.
+// The readers of methods and of classes call it. It keeps no state, so any thread may call it.
 #pragma once
 
 #include "base/reader.h"

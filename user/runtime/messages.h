@@ -1,5 +1,6 @@
-// The parts of the capture's errors and markers that speak of a particular runtime. They stand
-// here so that adding a runtime changes nothing under capture/.
+// Holds the parts of the capture's errors and markers that speak of a particular runtime. The
+// capture includes them from here, so that adding a runtime changes nothing under capture/. They
+// are constants, so any thread may use them.
 #pragma once
 
 #include "profile/model/profile.h"

@@ -1,6 +1,7 @@
-// All that the capture knows about language runtimes: how to recognise one in a process, have BPF
-// walk its frames, and name its frames, threads and waits. Each runtime is a `struct runtime_type`
-// in a folder of its own, and a row in runtime.c. Only the capture thread calls these functions.
+// Declares all that the capture knows about language runtimes: how to recognise one in a process,
+// have BPF walk its frames, and name its frames, threads and waits. Each runtime is a `struct
+// runtime_type` in a folder of its own, and a row in runtime.c. Only the capture thread calls these
+// functions.
 #pragma once
 
 #include "base/error.h"

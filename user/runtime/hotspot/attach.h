@@ -1,4 +1,5 @@
-// Running a diagnostic command in a JVM, as jcmd does, but only when that cannot harm it.
+// Runs a diagnostic command in a JVM, as jcmd does, but only when that cannot harm it. `--java
+// perfmap` calls it on the capture thread, and `-e itimer` and `smolder doctor` on the main thread.
 //
 // A JVM opens its attach socket on SIGQUIT. That signal kills one that is starting or runs with
 // -Xrs, and makes others print a thread dump, so it is sent only once all that is ruled out.

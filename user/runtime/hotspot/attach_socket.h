@@ -1,4 +1,5 @@
-// The mechanics of reaching a JVM's attach socket. Whether that is safe is decided in attach.c.
+// Finds a JVM's attach socket and connects to it. Only attach.c calls it, after deciding that this
+// is safe. It keeps no state, and blocks the calling thread until the deadline at most.
 #pragma once
 
 #include "proc/process.h"

@@ -1,4 +1,6 @@
-// A Flight Recorder recording of a JVM's execution samples, run over the attach socket.
+// Starts and stops a Flight Recorder recording of a JVM's execution samples, over the attach
+// socket. The recorder of `-e itimer` calls it on the main thread, and each call blocks until the
+// JVM answers.
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,5 @@
-// From the raw frames of a walk through a JVM to the frames of a profile.
+// Turns the raw frames of a walk through a JVM into the frames of a profile. java.c calls it for
+// each raw frame that it has not seen before, on the thread that owns the JVM's handle.
 #pragma once
 
 #include "bpf/abi/stack.h"

@@ -1,4 +1,6 @@
-// What kind of JVM a process is: from its shared counters, else from its memory.
+// Finds out a JVM's version and whether it can be attached to, from its shared counters or else
+// from its memory. `smolder ps` and the checks before an attach call it. It keeps no state, so any
+// thread may call it.
 #pragma once
 
 #include "base/error.h"

@@ -1,5 +1,6 @@
-// What the loader needs from a JVM: how to walk its frames, and what they and its threads are
-// called.
+// Holds all that is known about one JVM: how to walk its frames, and what its frames, classes and
+// threads are called. The HotSpot runtime calls it on the capture thread, and `smolder threads` and
+// `smolder doctor` on the main thread.
 #pragma once
 
 #include "base/error.h"
@@ -18,8 +19,8 @@ void java_destroy(struct java *java);
 DEFINE_CLEANUP(java_destroy, struct java *)
 
 // Fills `config` once the JVM is far enough to be walked; until then, or if it has exited, sets
-// `*starting`, and the loader calls again every few milliseconds and before each walk in user
-// space. An error is final, and says why this JVM cannot be read. After success the loader goes on
+// `*starting`, and the caller tries again every few milliseconds and before each walk in user
+// space. An error is final, and says why this JVM cannot be read. After success the caller goes on
 // calling as long as `*starting` stays set, and publishes each changed config: `code_end` != 0
 // means "walk it".
 MUST_CHECK struct error *java_configure(struct java *java, struct hotspot_config *config,
@@ -43,9 +44,9 @@ struct heap *java_heap(struct java *java);
 MUST_CHECK struct error *java_dump_threads(struct java *java, uint32_t max_depth,
 					   struct thread_dump *ret);
 
-// Sets PROPERTY_JVM and PROPERTY_APPROXIMATE_LEAVES.
+// Sets PROPERTY_JVM and PROPERTY_APPROXIMATE_LEAVES, and warns of each part that the JVM lacks.
 void java_describe(struct java *java, struct profile *profile);
 
-// While this is on, each page of the JVM is read only once, which suits a moment's many small
-// questions about one thread. Takes NULL.
+// While this is on, each page of the JVM is read only once, which makes many small reads about
+// one sleeping thread cheap. Takes NULL.
 void java_keep_pages(struct java *java, bool keep);

@@ -1,4 +1,5 @@
-// The command line of the `java` launcher.
+// Parses the command line of the `java` launcher, to find the main class, jar or module. detect.c
+// calls it. It keeps no state, so any thread may call it.
 #pragma once
 
 #include "base/vec.h"

@@ -1,4 +1,5 @@
-// What a Java thread waits for, and who holds that.
+// Reads which monitor or lock a Java thread waits for, and which thread holds it. Thread dumps and
+// the classification of open waits call it, on the thread that owns the JVM's handle.
 #pragma once
 
 #include "base/vec.h"

@@ -1,4 +1,5 @@
-// From a pid to the HotSpot JVM in that process.
+// Finds libjvm.so in a process, and opens the HotSpot JVM there. java.c and the commands that read
+// a JVM once call it. It keeps no state, so any thread may call it.
 #pragma once
 
 #include "symbolizer/hotspot/hotspot.h"

@@ -1,5 +1,6 @@
-// The counters that a JVM shares in /tmp/hsperfdata_USER/PID. Its owner can read them even where
-// its memory is closed (Yama). -XX:-UsePerfData and -XX:+PerfDisableSharedMem turn them off.
+// Reads the counters that a JVM shares in /tmp/hsperfdata_USER/PID, unless -XX:-UsePerfData or
+// -XX:+PerfDisableSharedMem has turned them off. identity.c uses them, because the JVM's owner can
+// read them even where Yama closes its memory. It keeps no state, so any thread may call it.
 #pragma once
 
 #include "base/error.h"

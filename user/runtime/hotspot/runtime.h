@@ -1,5 +1,5 @@
-// HotSpot as a row of runtime/runtime.h. The files of this folder that serve the row share this
-// header, and run on the capture thread.
+// Declares HotSpot as a row of runtime/runtime.h. The files of this folder that serve the row share
+// this header, and run on the capture thread.
 #pragma once
 
 #include "runtime/hotspot/java.h"

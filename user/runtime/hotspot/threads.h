@@ -1,5 +1,6 @@
-// The Java threads of a JVM, each known by the address of its JavaThread. The JVM's list is read
-// without its lock, so a thread that starts or ends meanwhile may be missed.
+// Lists the Java threads of a JVM, each known by the address of its JavaThread. The JVM's list is
+// read without its lock, so a thread that starts or ends meanwhile may be missed. Thread dumps and
+// the HotSpot runtime call it, on the thread that owns the JVM's handle.
 #pragma once
 
 #include "base/vec.h"

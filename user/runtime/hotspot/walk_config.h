@@ -1,4 +1,6 @@
-// What the unwinder has to know about a JVM, from its tables and from its generated code.
+// Collects what the unwinder has to know about a JVM, from its tables and from its generated code.
+// java.c calls it for BPF and dump.c for a walk in user space, on the thread that owns the JVM's
+// handle.
 #pragma once
 
 #include "bpf/abi/hotspot.h"
