@@ -3,10 +3,9 @@
 #include "runtime/hotspot/thread_names.h"
 #include "runtime/hotspot/threads.h"
 #include "support/await.h"
-#include "support/jdk.h"
+#include "support/stepped.h"
 
 #include <signal.h>
-#include <sys/wait.h>
 
 static struct heap *open_heap(pid_t pid)
 {
@@ -68,57 +67,25 @@ Test(heap, a_stamp_shows_whether_a_thread_has_been_renamed)
 	child_stop(&child, SIGKILL);
 }
 
-// Returns how many of the threads that wait for a monitor were read within one pause.
-static int check_waits_in_pause(struct heap *heap, const struct u64_vec *threads)
+// A compaction changes each reference to where its object will be, and another object is still
+// there. The test does the same to a JVM that is idle.
+Test(heap, nothing_is_misread_in_the_middle_of_a_compaction)
 {
-	int count = 0;
-	VEC_FOREACH(thread, threads) {
-		struct heap_epoch before = heap_epoch(heap);
-		struct lock_wait wait = lock_wait_read(heap, *thread);
-		CLEANUP(free)
-		char *name = hotspot_class_name(heap_jvm(heap), heap_klass(heap, wait.object));
-		// The object can move between the two reads.
-		bool is_stable = lock_wait_read(heap, *thread).object == wait.object;
-		struct heap_epoch after = heap_epoch(heap);
-		if (!wait.monitor || !is_stable || !before.in_pause || !after.in_pause ||
-		    before.number != after.number)
-			continue;
-		cr_assert_str_eq(name ?: "Moved$Till", "Moved$Till");
-		count++;
-	}
-	return count;
-}
-
-Test(heap, a_monitor_never_has_another_class_during_a_compaction)
-{
-	struct child child = jdk_start(jdk_default(), "-Xmx256m -XX:+UseSerialGC Moved always");
+	struct child child = stepped_start(jdk_require(17), "-XX:+UseSerialGC Moved full");
 	struct heap *heap = open_heap(child.pid);
-	struct java_threads *threads = java_threads_create(heap);
-	uint64_t last = heap_epoch(heap).number + 40;
-	for (int reads = 0; reads < 100 || heap_epoch(heap).number < last;) {
-		cr_assert(child_is_alive(&child));
-		CLEANUP(vec_free) struct u64_vec all = {0}, waiting = {0};
-		java_threads_list(threads, &all);
-		for (size_t i = all.count - MIN(all.count, 2); i < all.count; i++)
-			VEC_PUSH(&waiting, all.items[i]);
-		reads += check_waits_in_pause(heap, &waiting);
-	}
-	child_stop(&child, SIGKILL);
-}
+	const struct memory *memory = hotspot_memory(heap_jvm(heap));
+	uint64_t payer = find_thread(heap, child.pid, "payer");
+	struct lock_wait wait = lock_wait_read(heap, payer);
+	child_write_memory(child.pid, heap_layout(heap)->in_pause, "\1", 1);
+	cr_expect(wait.object && lock_wait_read(heap, payer).object == wait.object);
 
-// Leaves the JVM stopped if that is in the middle of a collection.
-static bool stop_in_pause(pid_t pid, const struct heap *heap)
-{
-	kill(pid, SIGSTOP);
-	waitpid(pid, NULL, WUNTRACED);
-	return heap_epoch(heap).in_pause || kill(pid, SIGCONT) != 0;
-}
-
-Test(heap, a_thread_dump_says_when_a_collection_did_not_end)
-{
-	struct child child = jdk_start(jdk_default(), "-Xmx256m -XX:+UseSerialGC Moved always");
-	struct heap *heap = open_heap(child.pid);
-	AWAIT(stop_in_pause(child.pid, heap), "the JVM was never in a collection");
+	uint64_t other = java_thread_object(heap, find_thread(heap, child.pid, "visitor"));
+	const uint64_t roots[] = {wait.monitor + heap_layout(heap)->monitor_object,
+				  payer + heap_layout(heap)->thread_object};
+	for (size_t i = 0; i < ARRAY_SIZE(roots); i++)
+		child_write_memory(child.pid, memory_word(memory, roots[i]), &other, sizeof(other));
+	cr_expect_eq(lock_wait_read(heap, payer).object, 0);
+	cr_expect_null(thread_name_read(heap, payer, "payer whose nam", &(struct thread_name_stamp){0}));
 	expect_contains(run("smolder threads %d", child.pid).err, "stayed in a garbage collection");
 	child_stop(&child, SIGKILL);
 }

@@ -10,15 +10,8 @@
 #include "symbolizer/hotspot/exports.h"
 
 #include <signal.h>
-#include <sys/uio.h>
 
 TestSuite(jdk_drift, .init = require_root);
-
-static void write_memory(pid_t pid, uint64_t address, const void *bytes, size_t size)
-{
-	struct iovec local = {(void *)bytes, size}, remote = {(void *)address, size};
-	cr_assert_eq(process_vm_writev(pid, &local, 1, &remote, 1, 0), (ssize_t)size);
-}
 
 // Gives a column of one row in our own JVM's VMStructs table the text of another row's.
 static void alter_table(pid_t pid, const char *field, const char *column, const char *other_field)
@@ -41,7 +34,7 @@ static void alter_table(pid_t pid, const char *field, const char *column, const 
 						      : text;
 	}
 	cr_assert(cell && text);
-	write_memory(pid, cell, &text, sizeof(text));
+	child_write_memory(pid, cell, &text, sizeof(text));
 }
 
 static void check_drift(const char *field, const char *column, const char *warning)
@@ -110,7 +103,7 @@ static struct altered_jvm open_altered(pid_t pid)
 
 static uint64_t place_bytes(struct altered_jvm *altered, const void *bytes, size_t size)
 {
-	write_memory(altered->pid, altered->scratch, bytes, size);
+	child_write_memory(altered->pid, altered->scratch, bytes, size);
 	return (altered->scratch += size) - size;
 }
 
@@ -120,7 +113,7 @@ static bool rename_blob(void *context, const struct blob *blob)
 	if (!text_matches(blob->name, altered->old_name))
 		return true;
 	uint64_t name = place_bytes(altered, altered->new_name, strlen(altered->new_name) + 1);
-	write_memory(altered->pid,
+	child_write_memory(altered->pid,
 		     blob->address + hotspot_layout(altered->cache.jvm)->blob.name.offset, &name,
 		     sizeof(name));
 	altered->renamed++;
@@ -182,8 +175,8 @@ static void set_heap_count(struct altered_jvm *altered, uint32_t count)
 		size_t index = MIN(left, altered->cache.heap_count - 1);
 		place_bytes(altered, &altered->cache.heaps[index].address, 8);
 	}
-	write_memory(altered->pid, array + layout->array_data.offset, &items, sizeof(items));
-	write_memory(altered->pid, array + layout->array_length.offset, &count, sizeof(count));
+	child_write_memory(altered->pid, array + layout->array_data.offset, &items, sizeof(items));
+	child_write_memory(altered->pid, array + layout->array_length.offset, &count, sizeof(count));
 }
 
 Test(jdk_drift, eight_code_heaps_are_read_and_more_are_named)
@@ -208,7 +201,7 @@ static bool shorten_hops(void *context, const struct blob *blob)
 	uint64_t first = (blob->address - heap->start) >> shift;
 	uint64_t last = (blob->code_end - 1 - heap->start) >> shift;
 	for (uint64_t segment = first + 1; blob->is_nmethod && segment <= last; segment++)
-		write_memory(altered->pid, heap->segment_map + segment, "\1", 1);
+		child_write_memory(altered->pid, heap->segment_map + segment, "\1", 1);
 	return true;
 }
 

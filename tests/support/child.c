@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 
 static void become_shell(const struct child *child, const char *line)
@@ -112,4 +113,10 @@ char *run_ok(const char *line_format, ...)
 void sleep_ms(unsigned milliseconds)
 {
 	usleep(milliseconds * 1000);
+}
+
+void child_write_memory(pid_t pid, uint64_t address, const void *bytes, size_t size)
+{
+	struct iovec local = {(void *)bytes, size}, remote = {(void *)address, size};
+	cr_assert_eq(process_vm_writev(pid, &local, 1, &remote, 1, 0), (ssize_t)size);
 }

@@ -37,6 +37,8 @@ void child_await(const struct child *child, const char *text);
 bool child_is_alive(const struct child *child);
 struct outcome child_wait(const struct child *child);
 struct outcome child_stop(const struct child *child, int signal);
+// Changes the memory of a process that the test has started.
+void child_write_memory(pid_t pid, uint64_t address, const void *bytes, size_t size);
 
 // Any shell line, pipes and lists included.
 PRINTF_LIKE(1, 2) struct outcome run(const char *format, ...);
