@@ -85,7 +85,8 @@ Test(heap, nothing_is_misread_in_the_middle_of_a_compaction)
 	for (size_t i = 0; i < ARRAY_SIZE(roots); i++)
 		child_write_memory(child.pid, memory_word(memory, roots[i]), &other, sizeof(other));
 	cr_expect_eq(lock_wait_read(heap, payer).object, 0);
-	cr_expect_null(thread_name_read(heap, payer, "payer whose nam", &(struct thread_name_stamp){0}));
+	cr_expect_null(
+		thread_name_read(heap, payer, "payer whose nam", &(struct thread_name_stamp){0}));
 	expect_contains(run("smolder threads %d", child.pid).err, "stayed in a garbage collection");
 	child_stop(&child, SIGKILL);
 }

@@ -114,8 +114,8 @@ static bool rename_blob(void *context, const struct blob *blob)
 		return true;
 	uint64_t name = place_bytes(altered, altered->new_name, strlen(altered->new_name) + 1);
 	child_write_memory(altered->pid,
-		     blob->address + hotspot_layout(altered->cache.jvm)->blob.name.offset, &name,
-		     sizeof(name));
+			   blob->address + hotspot_layout(altered->cache.jvm)->blob.name.offset,
+			   &name, sizeof(name));
 	altered->renamed++;
 	return false;
 }
@@ -176,7 +176,8 @@ static void set_heap_count(struct altered_jvm *altered, uint32_t count)
 		place_bytes(altered, &altered->cache.heaps[index].address, 8);
 	}
 	child_write_memory(altered->pid, array + layout->array_data.offset, &items, sizeof(items));
-	child_write_memory(altered->pid, array + layout->array_length.offset, &count, sizeof(count));
+	child_write_memory(altered->pid, array + layout->array_length.offset, &count,
+			   sizeof(count));
 }
 
 Test(jdk_drift, eight_code_heaps_are_read_and_more_are_named)
