@@ -151,13 +151,13 @@ struct heap *java_heap(struct java *java)
 	return java->heap;
 }
 
-char *java_thread_name(struct java *java, uint64_t address, pid_t inner_tid)
+uint64_t java_find_thread(struct java *java, uint64_t address, pid_t inner_tid)
 {
 	if (!java->threads)
-		return NULL;
-	if (!address || java_thread_tid(java->heap, address) != inner_tid)
-		address = java_threads_find(java->threads, inner_tid);
-	return java_thread_object_name(java->heap, java_thread_object(java->heap, address));
+		return 0;
+	return address && java_thread_tid(java->heap, address) == inner_tid
+		       ? address
+		       : java_threads_find(java->threads, inner_tid);
 }
 
 struct error *java_dump_threads(struct java *java, uint32_t max_depth, struct thread_dump *ret)
@@ -184,4 +184,7 @@ void java_describe(struct java *java, struct profile *profile)
 	profile_set_property(profile, PROPERTY_JVM, name);
 	if (!hotspot_flag(java->jvm, "DebugNonSafepoints"))
 		profile_set_property(profile, PROPERTY_APPROXIMATE_LEAVES, "true");
+	VEC_FOREACH(warning, vmstructs_warnings(hotspot_tables(java->jvm)))
+		profile_warn(profile, "%s differs from the JDKs that Smolder knows: %s", name,
+			     *warning);
 }
