@@ -45,6 +45,14 @@ static const char *text_of(struct protobuf_field field)
 	return format("%.*s", (int)reader_left(&field.data), field.data.at);
 }
 
+static const char *hex_of(struct protobuf_field field)
+{
+	const char *hex = "";
+	while (reader_left(&field.data))
+		hex = format("%s%02lx", hex, reader_le(&field.data, 1));
+	return hex;
+}
+
 static struct reader unpack(struct reader packed, size_t max_size)
 {
 	struct byte_vec plain = {0};
@@ -57,6 +65,7 @@ struct intake {
 	uint64_t total;
 	size_t requests;
 	const char *series; // a line for each request
+	const char *spans;  // a line for each sample that has one
 };
 
 #define REFUSE_IF(condition) \
@@ -113,6 +122,13 @@ static const char *take_pprof(struct reader pprof, size_t series_labels, struct 
 			REFUSE_IF(
 				check_label(name, strings.items[field_of(label->data, 2).number]));
 			REFUSE_IF(text_equals(name, "service_name") || text_equals(name, "tid"));
+			// Every label but these two starts a series for each of its values.
+			REFUSE_IF(text_equals(name, "request") || text_equals(name, "tenant"));
+			if (text_equals(name, "trace_id") || text_equals(name, "span_id"))
+				intake->spans =
+					format("%s%s=%s %lu\n", intake->spans, name,
+					       strings.items[field_of(label->data, 2).number],
+					       values.items[0] / PERIOD_NS);
 		}
 		intake->total += values.items[0];
 	}
@@ -183,11 +199,32 @@ static const char *take_otlp(const struct mock_request *request, struct intake *
 		struct u64_vec locations = numbers_of(tables[STACKS].items[stack].data, 1);
 		VEC_FOREACH(location, &locations)
 			REFUSE_IF(*location >= tables[LOCATIONS].count);
-		VEC_FOREACH(tag, &tags)
+		VEC_FOREACH(tag, &tags) {
 			REFUSE_IF(*tag >= tables[ATTRIBUTES].count);
+			uint64_t key = field_of(tables[ATTRIBUTES].items[*tag].data, 1).number;
+			const char *name = text_of(tables[STRINGS].items[key]);
+			REFUSE_IF(text_equals(name, "request") || text_equals(name, "tenant"));
+		}
+		uint64_t link = field_of(sample->data, 3).number;
+		REFUSE_IF(link >= tables[LINKS].count);
+		if (link)
+			intake->spans = format("%strace_id=%s %lu\nspan_id=%s %lu\n", intake->spans,
+					       hex_of(field_of(tables[LINKS].items[link].data, 1)),
+					       values.items[0],
+					       hex_of(field_of(tables[LINKS].items[link].data, 2)),
+					       values.items[0]);
 		intake->total += values.items[0];
 	}
 	return NULL;
+}
+
+static const char *save_profile(const struct profile *profile)
+{
+	CLEANUP(vec_free) struct byte_vec pprof = {0};
+	pprof_encode(profile, &pprof);
+	CLEANUP(fclose) FILE *file = fopen(temp_path("in.pprof"), "we");
+	fwrite(pprof.items, 1, pprof.count, file);
+	return "in.pprof";
 }
 
 // With several stacks, it is past every limit: samples, bytes, depth, and labels' number and
@@ -213,11 +250,7 @@ static const char *write_profile(size_t stacks, uint64_t age_ns)
 		profile_add_sample(profile, (struct sample){0, 1, PERIOD_NS, 0, stack,
 							    i == 2 ? crowded : plain});
 	}
-	CLEANUP(vec_free) struct byte_vec pprof = {0};
-	pprof_encode(profile, &pprof);
-	CLEANUP(fclose) FILE *file = fopen(temp_path("in.pprof"), "we");
-	fwrite(pprof.items, 1, pprof.count, file);
-	return "in.pprof";
+	return save_profile(profile);
 }
 
 static struct child push(const char *file, const char *scheme, const struct mock *mock)
@@ -231,7 +264,7 @@ static struct outcome receive(const char *file, bool otlp, struct intake *intake
 {
 	struct mock mock = mock_start();
 	struct child child = push(file, otlp ? "otlp+http" : "pyroscope+http", &mock);
-	*intake = (struct intake){.series = ""};
+	*intake = (struct intake){.series = "", .spans = ""};
 	for (struct mock_request request; mock_next(&mock, &child, &request); intake->requests++) {
 		const char *refusal = (otlp ? take_otlp : take_pyroscope)(&request, intake);
 		mock_reply(&request, refusal ? 400 : 200, "",
@@ -269,6 +302,42 @@ Test(receivers, otlp_takes_all_of_a_large_profile)
 	cr_assert_eq(outcome.status, 0, "%s", outcome.err);
 	cr_expect_eq(intake.total, SAMPLES);
 	expect_contains(intake.series, "service.name=shop host.name=web-1 ");
+}
+
+Test(receivers, both_get_the_ids_of_spans_and_no_other_label_with_many_values)
+{
+	static const char *const ids[][2] = {
+		{"0af7651916cd43dd8448eb211c80319c", "00f067aa0ba902b7"},
+		{"0af7651916cd43dd8448eb211c80319c", "b7ad6b7169203331"},
+		{"from-another-tracer", "b7ad6b7169203331"},
+		{NULL, NULL},
+	};
+	CLEANUP(profile_destroy) struct profile *profile = profile_create(RESOLUTION_NONE);
+	profile->start_ns = clock_unix_ns() - NS_PER_S;
+	profile->end_ns = profile->start_ns + NS_PER_S;
+	profile_add_event(profile, &(struct event){"cpu", UNIT_NANOSECONDS, PERIOD_NS});
+	uint32_t stack =
+		profile_add_stack(profile, (uint32_t[]){profile_add_marker(profile, "m")}, 1);
+	for (uint64_t i = 0; i < 2 * ARRAY_SIZE(ids); i++) {
+		uint32_t context =
+			profile_set_label(profile, 0, LABEL_REQUEST, format("%016lx", i));
+		context = profile_set_label(profile, context, "tenant", "acme");
+		context = profile_set_label(profile, context, LABEL_TRACE_ID, ids[i / 2][0]);
+		context = profile_set_label(profile, context, LABEL_SPAN_ID, ids[i / 2][1]);
+		profile_add_sample(
+			profile, (struct sample){0, 1 << i, PERIOD_NS << i, 0, stack, 0, context});
+	}
+	for (int otlp = 0; otlp < 2; otlp++) {
+		struct intake intake;
+		struct outcome outcome = receive(save_profile(profile), otlp, &intake);
+		cr_assert_eq(outcome.status, 0, "%s", outcome.err);
+		cr_expect_eq(intake.total, otlp ? 255 : 255 * PERIOD_NS);
+		cr_expect_str_eq(run_ok("LC_ALL=C sort %s", temp_file(intake.spans)),
+				 "span_id=00f067aa0ba902b7 3\n"
+				 "span_id=b7ad6b7169203331 12\n"
+				 "trace_id=0af7651916cd43dd8448eb211c80319c 12\n"
+				 "trace_id=0af7651916cd43dd8448eb211c80319c 3\n");
+	}
 }
 
 // Gives the first request this reply, or none for status 0, and expects a second only if `repeats`.

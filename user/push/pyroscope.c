@@ -16,7 +16,8 @@ enum {
 	// A profile may have 4 MiB, but one past the rate limit's burst of 2 MiB never gets in.
 	MAX_PROFILE_BYTES = 3 << 19,
 	MAX_DEPTH = 1000,
-	// Of a series' 30. Labels of samples join the series, and the server adds a few.
+	// Of a series' 30. Labels of samples join the series, and the server adds a few. The ids of
+	// a span do not count.
 	MAX_SAMPLE_LABELS = 24,
 	MAX_LABEL_NAME_BYTES = 1024,
 	MAX_LABEL_VALUE_BYTES = 2048,
@@ -125,6 +126,7 @@ static struct profile *fit_profile(const struct profile *profile)
 		struct sample copy = *sample;
 		copy.stack = fit_stack(&copier, sample->stack);
 		copy.labels = fit_labels(&copier, sample->labels);
+		copy.context = copier_labels(&copier, sample->context);
 		profile_add_sample(fitted, copy);
 	}
 	return fitted;

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "profile/model/copy.h"
+#include "profile/model/span_ids.h"
 
 #include <string.h>
 
@@ -28,6 +29,18 @@ static int compare_entries(const void *first, const void *second)
 	return compare_parts(a, b) ?: COMPARE(a->sample, b->sample);
 }
 
+// Pyroscope stores the ids of a span with the sample. Any other label with many values would start
+// a new series for each, and a tenant has 5,000.
+static uint32_t copy_span(const struct copier *copier, uint32_t context)
+{
+	if (!span_ids_of(copier->from, context, &(struct span_ids){0}))
+		return 0;
+	uint32_t copy = profile_set_label(copier->to, 0, LABEL_TRACE_ID,
+					  profile_label(copier->from, context, LABEL_TRACE_ID));
+	return profile_set_label(copier->to, copy, LABEL_SPAN_ID,
+				 profile_label(copier->from, context, LABEL_SPAN_ID));
+}
+
 static bool try_part(const struct splitter *splitter, const struct entry *entries, size_t count)
 {
 	const struct window *window = splitter->window;
@@ -35,8 +48,15 @@ static bool try_part(const struct splitter *splitter, const struct entry *entrie
 	profile->start_ns = window->profile->start_ns;
 	profile->end_ns = window->profile->end_ns;
 	CLEANUP(copier_clear) struct copier copier = {.to = profile, .from = window->profile};
-	for (size_t i = 0; i < count; i++)
-		copier_sample(&copier, entries[i].sample);
+	for (size_t i = 0; i < count; i++) {
+		struct sample sample = *entries[i].sample;
+		sample.event =
+			profile_add_event(profile, &window->profile->events.items[sample.event]);
+		sample.stack = copier_stack(&copier, sample.stack);
+		sample.labels = copier_labels(&copier, sample.labels);
+		sample.context = copy_span(&copier, sample.context);
+		profile_add_sample(profile, sample);
+	}
 
 	uint64_t place[] = {window->id.sequence, splitter->out->count};
 	struct part part = {profile, entries->service, entries->host};

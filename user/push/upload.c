@@ -63,6 +63,7 @@ static struct profile *with_labels(const struct profile *profile, const struct s
 		struct sample sample = *source;
 		sample.stack = copier_stack(&copier, source->stack);
 		sample.labels = label_sets.items[source->labels];
+		sample.context = copier_labels(&copier, source->context);
 		profile_add_sample(result, sample);
 	}
 	return result;

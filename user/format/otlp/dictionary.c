@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/protobuf.h"
 #include "format/otlp/fields.h"
+#include "profile/model/span_ids.h"
 
 void otlp_dictionary_init(struct otlp_dictionary *dictionary, const struct profile *profile)
 {
@@ -12,6 +13,8 @@ void otlp_dictionary_init(struct otlp_dictionary *dictionary, const struct profi
 				   &dictionary->attributes, &dictionary->stacks};
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		intern_add(tables[i], "", 0);
+	// Some decoders insist on ids of full length, even in the link that means "none".
+	intern_add(&dictionary->links, &(struct span_ids){0}, sizeof(struct span_ids));
 	VEC_RESERVE(&dictionary->entry, 1);
 	VEC_EXTEND(&dictionary->location_of, intern_count(&profile->frames));
 	VEC_EXTEND(&dictionary->stack_of, intern_count(&profile->stacks));
@@ -22,6 +25,7 @@ void otlp_dictionary_clear(struct otlp_dictionary *dictionary)
 	intern_clear(&dictionary->mappings);
 	intern_clear(&dictionary->locations);
 	intern_clear(&dictionary->functions);
+	intern_clear(&dictionary->links);
 	intern_clear(&dictionary->strings);
 	intern_clear(&dictionary->attributes);
 	intern_clear(&dictionary->stacks);
@@ -130,6 +134,14 @@ uint32_t otlp_stack(struct otlp_dictionary *dictionary, uint32_t stack_id)
 	return *index;
 }
 
+uint32_t otlp_link(struct otlp_dictionary *dictionary, uint32_t context)
+{
+	struct span_ids ids;
+	return span_ids_of(dictionary->profile, context, &ids)
+		       ? intern_add(&dictionary->links, &ids, sizeof(ids))
+		       : 0;
+}
+
 static void put_table(struct byte_vec *out, uint32_t field, const struct intern *table)
 {
 	for (size_t i = 0; i < intern_count(table); i++)
@@ -141,12 +153,13 @@ void otlp_dictionary_put(const struct otlp_dictionary *dictionary, struct byte_v
 	put_table(out, TABLE_MAPPING, &dictionary->mappings);
 	put_table(out, TABLE_LOCATION, &dictionary->locations);
 	put_table(out, TABLE_FUNCTION, &dictionary->functions);
-	// Some decoders insist on ids of full length, even in the link that means "none".
-	static const uint8_t zeros[16];
-	size_t link = protobuf_begin(out, TABLE_LINK);
-	protobuf_bytes(out, LINK_TRACE_ID, zeros, 16);
-	protobuf_bytes(out, LINK_SPAN_ID, zeros, 8);
-	protobuf_end(out, link);
+	for (size_t i = 0; i < intern_count(&dictionary->links); i++) {
+		const struct span_ids *link = intern_data(&dictionary->links, i);
+		size_t start = protobuf_begin(out, TABLE_LINK);
+		protobuf_bytes(out, LINK_TRACE_ID, link->trace_id, sizeof(link->trace_id));
+		protobuf_bytes(out, LINK_SPAN_ID, link->span_id, sizeof(link->span_id));
+		protobuf_end(out, start);
+	}
 	put_table(out, TABLE_STRING, &dictionary->strings);
 	put_table(out, TABLE_ATTRIBUTE, &dictionary->attributes);
 	put_table(out, TABLE_STACK, &dictionary->stacks);

@@ -6,7 +6,7 @@
 
 struct otlp_dictionary {
 	const struct profile *profile;
-	struct intern mappings, locations, functions, strings, attributes, stacks;
+	struct intern mappings, locations, functions, links, strings, attributes, stacks;
 	struct u32_vec location_of, stack_of; // by id in the profile; 0 until used
 	struct byte_vec entry;
 };
@@ -21,6 +21,8 @@ uint32_t otlp_stack(struct otlp_dictionary *dictionary, uint32_t stack);
 uint32_t otlp_text_attribute(struct otlp_dictionary *dictionary, const char *key, const char *text);
 uint32_t otlp_number_attribute(struct otlp_dictionary *dictionary, const char *key,
 			       uint64_t number);
+// The link to the span that a context names, or 0 if it lacks either id or has a malformed one.
+uint32_t otlp_link(struct otlp_dictionary *dictionary, uint32_t context);
 
 // Appends the fields of a ProfilesDictionary.
 void otlp_dictionary_put(const struct otlp_dictionary *dictionary, struct byte_vec *out);

@@ -21,9 +21,9 @@ static const struct {
 	{LABEL_PID, "process.pid", true},
 };
 
-// The points of one stack and one set of labels make one Sample.
+// The points of one stack, one set of labels and one context make one Sample.
 struct point {
-	uint32_t stack, labels;
+	uint32_t stack, labels, context;
 	uint64_t time_ns, value;
 };
 
@@ -33,10 +33,15 @@ struct series {
 	uint64_t start_ns, end_ns;
 };
 
+static int compare_samples(const struct point *a, const struct point *b)
+{
+	return COMPARE(a->stack, b->stack) ?: COMPARE(a->labels, b->labels) ?: COMPARE(a->context, b->context);
+}
+
 static int compare_points(const void *left, const void *right)
 {
 	const struct point *a = left, *b = right;
-	return COMPARE(a->stack, b->stack) ?: COMPARE(a->labels, b->labels) ?: COMPARE(a->time_ns, b->time_ns);
+	return compare_samples(a, b) ?: COMPARE(a->time_ns, b->time_ns);
 }
 
 static struct series collect(struct otlp_dictionary *dictionary, const struct measure *measure,
@@ -52,7 +57,7 @@ static struct series collect(struct otlp_dictionary *dictionary, const struct me
 			continue;
 		series.timed &= sample->time_ns != 0;
 		VEC_PUSH(&series.points, {otlp_stack(dictionary, sample->stack), sample->labels,
-					  sample->time_ns, value});
+					  sample->context, sample->time_ns, value});
 	}
 	VEC_SORT(&series.points, compare_points);
 	// The window has to hold every timestamp, and a wait may have begun before it.
@@ -81,6 +86,12 @@ static uint32_t add_label(struct otlp_dictionary *dictionary, uint32_t labels, s
 	return otlp_text_attribute(dictionary, key, text);
 }
 
+static bool is_part_of_link(const struct profile *profile, struct label label)
+{
+	const char *key = profile_string(profile, label.key);
+	return text_equals(key, LABEL_TRACE_ID) || text_equals(key, LABEL_SPAN_ID);
+}
+
 static void put_sample(struct otlp_dictionary *dictionary, const struct point *points, size_t count,
 		       bool timed, struct byte_vec *out)
 {
@@ -90,7 +101,14 @@ static void put_sample(struct otlp_dictionary *dictionary, const struct point *p
 	size_t packed = protobuf_begin(out, SAMPLE_ATTRIBUTE);
 	for (size_t i = 0; i < labels.count; i++)
 		protobuf_varint(out, add_label(dictionary, points->labels, labels.items[i]));
+	uint32_t link = otlp_link(dictionary, points->context);
+	struct labels context = profile_labels(dictionary->profile, points->context);
+	for (size_t i = 0; i < context.count; i++)
+		if (!link || !is_part_of_link(dictionary->profile, context.items[i]))
+			protobuf_varint(out,
+					add_label(dictionary, points->labels, context.items[i]));
 	protobuf_end(out, packed);
+	protobuf_number(out, SAMPLE_LINK, link);
 
 	packed = protobuf_begin(out, SAMPLE_VALUE);
 	uint64_t sum = 0;
@@ -146,8 +164,7 @@ static void put_profile(struct otlp_dictionary *dictionary, const struct otlp_op
 	put_types(dictionary, &measure, out);
 	const struct point *points = series.points.items;
 	for (size_t first = 0, end = 0; first < series.points.count; first = end) {
-		while (end < series.points.count && points[end].stack == points[first].stack &&
-		       points[end].labels == points[first].labels)
+		while (end < series.points.count && !compare_samples(&points[end], &points[first]))
 			end++;
 		put_sample(dictionary, points + first, end - first, series.timed, out);
 	}
