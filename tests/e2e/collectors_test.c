@@ -1,30 +1,10 @@
 // Java objects are read after each collector has moved them, by BPF and from user space.
+#include "support/collectors.h"
 #include "support/folded.h"
 #include "support/recorder.h"
 #include "support/stepped.h"
 
 #include <signal.h>
-
-#define JAVA_OPTIONS \
-	"-XX:+UnlockExperimentalVMOptions -XX:+UnlockDiagnosticVMOptions " \
-	"-XX:+IgnoreUnrecognizedVMOptions"
-
-static const struct collector {
-	const char *flags;
-	int since, until;
-	bool is_concurrent;
-} collectors[] = {
-	{"-XX:+UseSerialGC", 8, 25},
-	{"-XX:+UseParallelGC", 8, 25},
-	{"-XX:+UseG1GC", 8, 25},
-	{"-XX:+UseG1GC -XX:ObjectAlignmentInBytes=32", 8, 25},
-	{"-XX:+UseG1GC -XX:+UseCompactObjectHeaders", 25, 25},
-	{"-XX:+UseShenandoahGC", 17, 25},
-	{"-XX:+UseShenandoahGC -XX:+UseCompactObjectHeaders", 25, 25},
-	{"-XX:+UseShenandoahGC -XX:ShenandoahGCMode=generational", 25, 25},
-	{"-XX:+UseZGC -XX:-ZProactive -XX:LockingMode=2", 11, 25, true},
-	{"-XX:+UseZGC -XX:-ZProactive -XX:+ZGenerational", 21, 21, true},
-};
 
 static void expect_both_classes(const char *folded, const char *arguments)
 {
@@ -42,7 +22,7 @@ static void check_moved(const struct jdk *jdk, const char *flags, const char *mo
 {
 	// The garbage must start a young collection in the one mode, and none in the other.
 	const char *heap = strcmp(mode, "young") ? "-Xmx1g" : "-Xmx64m";
-	const char *arguments = format(JAVA_OPTIONS " %s %s Moved %s", heap, flags, mode);
+	const char *arguments = format(COLLECTOR_OPTIONS " %s %s Moved %s", heap, flags, mode);
 	struct child jvm = stepped_start(jdk, arguments);
 	const char *dump = run_ok(
 		"smolder threads %d | grep -A1 'whose name' | sed 's/@[0-9a-fx]*//'", jvm.pid);
@@ -67,10 +47,8 @@ static void check_moved(const struct jdk *jdk, const char *flags, const char *mo
 // for all there.
 JDK_TEST(collectors, names_locks_and_owners_are_read_after_a_move)
 {
-	for (const struct collector *gc = collectors; gc < collectors + ARRAY_SIZE(collectors);
-	     gc++) {
-		if (jdk->version < gc->since || jdk->version > gc->until ||
-		    !(gc->is_concurrent || jdk->version == 25 || accepting()))
+	for (const struct collector *gc = NULL; (gc = collector_next(jdk, gc));) {
+		if (!(gc->is_concurrent || jdk->version == 25 || accepting()))
 			continue;
 		check_moved(jdk, gc->flags, "full");
 		if (gc->is_concurrent || accepting())
