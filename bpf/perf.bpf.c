@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // Samples on a perf event: the CPU clock, a software event or a hardware counter.
 
-#include "bpf/sample.h"
+#include "bpf/context.h"
 #include "bpf/scheduler.h"
 
 // The cookie is the event's index.
@@ -22,7 +22,7 @@ int on_perf_event(struct bpf_perf_event_data *ctx)
 	if (event == settings.running_event && thread->timed)
 		scheduler_sample_running(thread, &scratch->sample);
 	bool in_user_code = (__s64)ctx->regs.pc >= 0;
-	sample_finish(scratch, (in_user_code || sample_kernel_stack(ctx, scratch)) &&
-				       sample_user_stack(scratch->slot, false));
+	sample_finish_in_context(scratch, (in_user_code || sample_kernel_stack(ctx, scratch)) &&
+						  sample_user_stack(scratch->slot, false));
 	return 0;
 }

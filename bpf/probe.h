@@ -3,7 +3,7 @@
 #pragma once
 
 #include "bpf/abi/probe.h"
-#include "bpf/sample.h"
+#include "bpf/context.h"
 
 INLINE union probe_cookie probe_cookie_of(void *ctx)
 {
@@ -44,7 +44,7 @@ INLINE void probe_sample(void *ctx, union probe_cookie cookie, __u64 weight, __u
 	if (!scratch)
 		return;
 	scratch->sample.klass = klass;
-	sample_finish(scratch,
-		      (!ctx || cookie.kind != PROBE_KERNEL || sample_kernel_stack(ctx, scratch)) &&
-			      sample_user_stack(scratch->slot, true));
+	sample_finish_in_context(scratch, (!ctx || cookie.kind != PROBE_KERNEL ||
+					   sample_kernel_stack(ctx, scratch)) &&
+						  sample_user_stack(scratch->slot, true));
 }

@@ -81,7 +81,10 @@ INLINE struct scratch *sample_begin(const struct thread *thread, __u32 event, __
 INLINE void sample_finish(struct scratch *scratch, bool has_stacks)
 {
 	struct sample_message *sample = &scratch->sample;
-	if (!has_stacks || !message_send(sample, sizeof(*sample), false))
+	__u64 size = sizeof(*sample) + sample->context_size;
+	barrier_var(size);
+	if (!has_stacks || size > sizeof(*sample) + sizeof(union runtime_context) ||
+	    !message_send(sample, size, false))
 		sample_count_lost(sample->event, sample->weight);
 	scratch_release(scratch);
 }

@@ -6,8 +6,8 @@
 
 #include "bpf/scheduler.h"
 
+#include "bpf/context.h"
 #include "bpf/lock.h"
-#include "bpf/sample.h"
 
 #define MIN_BUDGET_WALKS 48 // in a period, or chance alone would change the interval
 #define MAX_SLOWDOWN 8
@@ -167,7 +167,7 @@ INLINE int sample_wait(void *ctx, struct thread *thread)
 		bool has_stacks =
 			sample_kernel_stack(ctx, scratch) && sample_user_stack(scratch->slot, true);
 		lock_describe_wait(&scratch->sample, thread);
-		sample_finish(scratch, has_stacks);
+		sample_finish_in_context(scratch, has_stacks);
 	}
 	thread->newborn = false;
 	return 0;

@@ -98,6 +98,8 @@ struct sample_message {
 	struct stack_ids stacks;
 	struct raw_frame leaf;
 	union runtime_thread runtime;
+	// The message ends with this many bytes of a `union runtime_context`, if that was read.
+	__u64 context_size;
 	__u64 virtual_thread; // the id of the one that is mounted, or 0
 	// A wait has its blocked and its runnable part here, and a CPU sample its running time.
 	struct time_interval intervals[2];

@@ -4,6 +4,7 @@
 // user/runtime/, and never looks inside them.
 #pragma once
 
+#include "bpf/abi/context.h"
 #include "bpf/abi/hotspot.h"
 
 // How to walk the frames of one process. It is all zeros where no runtime's frames are walked.
@@ -14,4 +15,14 @@ union runtime_config {
 // What the runtime said about a thread at the moment of a sample.
 union runtime_thread {
 	struct hotspot_thread hotspot;
+};
+
+// Where the threads of one process keep their contexts, such as the current trace.
+union runtime_context_config {
+	struct hotspot_context_config hotspot;
+};
+
+// A thread's context, as it was read.
+union runtime_context {
+	struct hotspot_context hotspot;
 };

@@ -9,6 +9,7 @@ struct scratch {
 	__u32 slot; // its own key in the map
 	__u32 unused;
 	struct sample_message sample;
+	struct context_reader context; // its result is sent as the end of the sample
 	struct kernel_stack kernel;
 	__u64 walk[]; // a `struct walk`, whose stack may give way to a `struct stack_copy`
 };

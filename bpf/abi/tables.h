@@ -76,6 +76,12 @@ struct process_tables {
 	struct mapping_entry mappings[MAX_MAPPINGS]; // by start
 };
 
+// Only a process whose threads can have contexts has one of these.
+struct process_contexts {
+	__u64 image;
+	union runtime_context_config config;
+};
+
 // One direct-mapped cache serves every CPU and context without a lock: `check` is the key xor the
 // three words, so an entry that a racing writer tore matches no key.
 #define RULE_CACHE_BITS 14

@@ -14,19 +14,20 @@ import java.util.logging.Logger;
  * {@link Fault} at a time makes about 1% of the requests slow.
  *
  * <p>It prints "backends PORT PORT PORT" and then "ready URL". Each line of the access log has the
- * method, the path, the status and the duration in microseconds.
+ * method, the path, the status and the duration in microseconds. With --traces, Tomcat gives each
+ * request a new trace id, which then ends its line.
  */
 public class CheckoutServer {
     static final String USAGE =
             "Usage: java -jar checkout.jar tomcat|jetty [--fault=NAME] [--log=FILE] [--port=N]\n"
-                    + "           [--seconds=N] [--tls] [--http2] [--async] [--virtual]";
+                    + "           [--seconds=N] [--tls] [--http2] [--async] [--virtual] [--traces]";
     static final String KEY_PASSWORD = "example";
 
     Fault fault = Fault.NONE;
     String accessLog;
     int port;
     double seconds = 120;
-    boolean tls, http2, virtual;
+    boolean tls, http2, virtual, traces;
     // With --async, these threads answer the requests that the server's threads have read.
     ExecutorService background;
     Checkout checkout;
@@ -58,6 +59,9 @@ public class CheckoutServer {
             case "--virtual":
                 virtual = true;
                 break;
+            case "--traces":
+                traces = true;
+                break;
             default:
                 throw new IllegalArgumentException("unknown option " + argument + "\n" + USAGE);
         }
@@ -85,6 +89,9 @@ public class CheckoutServer {
         virtual |= fault == Fault.POOL;
         if (virtual && Runtime.version().feature() < 21) {
             throw new IllegalArgumentException("virtual threads need JDK 21 or later");
+        }
+        if (traces && !onTomcat) {
+            throw new IllegalArgumentException("--traces is only for tomcat");
         }
         ShopServer.exitAfter(seconds);
         Logger.getLogger("").setLevel(Level.SEVERE);

@@ -34,11 +34,27 @@ class OnTomcat extends HttpServlet {
         }
     }
 
+    // As with OpenTelemetry's Java agent, the span is still current while the reply is written.
+    void replyInTrace(String path, HttpServletResponse response) throws IOException {
+        Spans span = new Spans(true, path.startsWith("/orders/") ? "/orders/{order}" : "/catalog");
+        try {
+            response.setHeader("Trace-Id", span.traceId);
+            reply(path, response);
+            response.flushBuffer();
+        } finally {
+            span.close();
+        }
+    }
+
     @Override
     protected void service(HttpServletRequest request, HttpServletResponse response)
             throws IOException {
         String path = request.getRequestURI();
         request.getInputStream().readAllBytes();
+        if (server.traces && server.background == null) {
+            replyInTrace(path, response);
+            return;
+        }
         if (server.background == null) {
             reply(path, response);
             return;
@@ -62,13 +78,13 @@ class OnTomcat extends HttpServlet {
         connector.setProperty("SSLEnabled", "true");
     }
 
-    static AccessLogValve accessLog(Path file) {
+    static AccessLogValve accessLog(Path file, boolean traces) {
         AccessLogValve log = new AccessLogValve();
         log.setDirectory(file.getParent().toString());
         log.setPrefix(file.getFileName().toString());
         log.setRotatable(false);
         log.setBuffered(false);
-        log.setPattern("%m %U %s %D");
+        log.setPattern(traces ? "%m %U %s %D %{Trace-Id}o" : "%m %U %s %D");
         return log;
     }
 
@@ -91,9 +107,8 @@ class OnTomcat extends HttpServlet {
         tomcat.setBaseDir(base.toString());
         tomcat.setConnector(connector);
         if (server.accessLog != null) {
-            tomcat.getHost()
-                    .getPipeline()
-                    .addValve(accessLog(Path.of(server.accessLog).toAbsolutePath()));
+            Path file = Path.of(server.accessLog).toAbsolutePath();
+            tomcat.getHost().getPipeline().addValve(accessLog(file, server.traces));
         }
         Context context = tomcat.addContext("", null);
         Tomcat.addServlet(context, "checkout", new OnTomcat(server)).setAsyncSupported(true);

@@ -11,6 +11,7 @@
 
 #define NO_OWNERS "the owners of some monitors are unknown"
 #define NO_VIRTUAL "virtual threads that are not mounted are missing"
+#define NO_CONTEXTS "trace ids and logging contexts are not read"
 #define NO_BUFFERS "allocations are weighed less exactly if libjvm has no symbols"
 
 static const struct vm_field_spec object_specs[] = {
@@ -49,6 +50,8 @@ static const struct vm_field_spec object_specs[] = {
 	FIELD(loader, "Klass::_class_loader_data", 8, NO_VIRTUAL, 21),
 	FIELD(next_class, "Klass::_next_link", 8, NO_VIRTUAL, 21),
 	FIELD(first_class, "ClassLoaderData::_klasses", 8, NO_VIRTUAL, 21),
+	FIELD(subclass, "Klass::_subklass", 8, NO_CONTEXTS),
+	FIELD(sibling, "Klass::_next_sibling", 8, NO_CONTEXTS),
 	FIELD(vm_symbols, "Symbol::_vm_symbols[0]", 8, NO_OWNERS, 24),
 
 	FIELD(thread.object, "JavaThread::_threadObj", 8),

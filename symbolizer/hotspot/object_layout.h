@@ -10,6 +10,7 @@ struct object_fields {
 	struct vm_field reserved, region_start, region_words, in_pause; // of the CollectedHeap
 	struct vm_field super, layout_helper, pool, field_array, field_stream; // of a class
 	struct vm_field mirror, loader, next_class;			       // likewise
+	struct vm_field subclass, sibling;				       // likewise
 	struct vm_field first_class;					       // of a loader
 	struct vm_field vm_symbols; // static: the names of the fields that the JVM adds to classes
 	struct {

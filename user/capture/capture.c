@@ -34,6 +34,7 @@ struct capture {
 	struct names names;
 	struct stacks stacks;
 	struct threads threads;
+	struct contexts contexts;
 	struct accounting accounting;
 	struct follower follower;
 	struct dispatcher dispatcher;
@@ -83,6 +84,7 @@ static void connect_parts(struct capture *capture)
 		.options = &capture->options,
 		.notes = profile_create(RESOLUTION_NONE),
 		.map_fd = bpf_map__fd(programs->maps.processes),
+		.contexts_fd = bpf_map__fd(programs->maps.contexts),
 	};
 	binaries_init(&capture->processes.binaries, &capture->loader,
 		      bpf_map__fd(programs->maps.table_nodes), capture->options.lines);
@@ -98,6 +100,8 @@ static void connect_parts(struct capture *capture)
 	capture->accounting =
 		accounting_make(&capture->triggers, &capture->stacks, &capture->threads,
 				programs->rodata->settings.wait_interval_ns);
+	capture->contexts = (struct contexts){&capture->names};
+	capture->accounting.contexts = &capture->contexts;
 	capture->follower = (struct follower){
 		.policy = capture->options.policy,
 		.targets = &capture->targets,
@@ -113,6 +117,7 @@ static void connect_parts(struct capture *capture)
 		.stacks = &capture->stacks,
 		.threads = &capture->threads,
 		.accounting = &capture->accounting,
+		.contexts = &capture->contexts,
 	};
 	capture->windows = (struct windows){
 		.programs = programs,

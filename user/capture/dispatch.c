@@ -34,15 +34,17 @@ static void add_counted_sample(struct dispatcher *dispatcher, struct process *pr
 			profile, stack,
 			runtime_name_class(process->runtime, message->klass, profile),
 			trigger_of(dispatcher, message)->descriptor->traits & TRAIT_IN_CONSTRUCTOR);
-	profile_add_sample(profile, (struct sample){
-					    .time_ns = message->header.time_ns +
-						       dispatcher->accounting->to_unix_ns,
-					    .count = 1,
-					    .weight = message->weight,
-					    .event = message->event,
-					    .stack = stack,
-					    .labels = thread->labels,
-				    });
+	profile_add_sample(
+		profile,
+		(struct sample){
+			.time_ns = message->header.time_ns + dispatcher->accounting->to_unix_ns,
+			.count = 1,
+			.weight = message->weight,
+			.event = message->event,
+			.stack = stack,
+			.labels = thread->labels,
+			.context = contexts_use(dispatcher->contexts, thread->context),
+		});
 }
 
 static void handle_sample(struct dispatcher *dispatcher, struct process *process,
@@ -51,6 +53,8 @@ static void handle_sample(struct dispatcher *dispatcher, struct process *process
 	dispatcher->samples++;
 	struct thread *thread = threads_get(dispatcher->threads, process, &message->thread,
 					    &message->runtime, message->header.time_ns);
+	thread->context =
+		contexts_of_sample(dispatcher->contexts, process, message, thread->labels);
 	uint32_t stack = 0;
 	if (!stacks_of_sample(dispatcher->stacks, process, message, &stack))
 		profile_add_loss(dispatcher->stacks->names->profile, "stack forgotten", 1);

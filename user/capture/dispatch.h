@@ -16,6 +16,7 @@ struct dispatcher {
 	struct stacks *stacks;
 	struct threads *threads;
 	struct accounting *accounting;
+	struct contexts *contexts;
 
 	uint64_t samples;	// since the start
 	uint64_t new_code_ns;	// when a sample last had code that may soon lose its name

@@ -59,6 +59,7 @@ static struct error *choose_programs(const struct capture_options *options,
 		.follow_all = options->target.all,
 		.running_event = MAX_EVENTS,
 		.wakers = options->wakers,
+		.context_parts = options->runtime.context_keys.count ? CONTEXT_WANTS_KEYS : 0,
 		.awaited_pid = options->target.awaits_exec ? options->target.pids.items[0] : 0,
 	};
 	struct error *err = find_pid_namespace(&settings->pid_namespace);

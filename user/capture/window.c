@@ -165,6 +165,7 @@ struct profile *window_close(struct windows *windows, bool last)
 			processes->options->policy->waits_for_downloads;
 	}
 
+	contexts_end_window(windows->dispatcher->contexts, last);
 	struct profile *profile = take_samples(windows, end_ns);
 	if (last)
 		return profile;

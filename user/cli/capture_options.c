@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/output.h"
+#include "record/context_keys.h"
 #include "record/event_case.h"
 #include "record/recorder.h"
 
@@ -129,6 +130,11 @@ static struct error *check_rate(const void *state)
 	return NULL;
 }
 
+static struct error *parse_context(void *state, const char *value)
+{
+	return context_keys_add(&((struct capture_options *)state)->runtime.context_keys, value);
+}
+
 static const char *const java_modes[] = {
 	[JAVA_AUTO] = "auto", [JAVA_VM] = "vm", [JAVA_PERFMAP] = "perfmap", NULL};
 
@@ -157,6 +163,10 @@ const struct option_group capture_option_group = {
 		 FILLS_CHOICE(struct capture_options, runtime.java, java_modes)},
 		{"wakers", 0, NULL, "above each wait, show the stack that ended it",
 		 FILLS_FLAG(struct capture_options, wakers)},
+		{"context", 0, "NAME",
+		 "read this key of the logging context (MDC) into a label\n"
+		 "of that name; repeatable",
+		 .parse = parse_context},
 		{"call-graph", 'g', NULL, "no effect: stacks are always recorded",
 		 .type = OPTION_IGNORED},
 		{"allow-unsafe-kernel", 0, NULL, "run on a kernel version that is known to freeze",

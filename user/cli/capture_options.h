@@ -19,4 +19,5 @@ MUST_CHECK struct error *optional_pid_operand(const struct arguments *arguments,
 static inline void cleanup_capture_options_clear(struct capture_options *options)
 {
 	VEC_FREE(&options->target.pids);
+	VEC_FREE(&options->runtime.context_keys);
 }

@@ -69,6 +69,11 @@ static struct error *create(const struct capture_options *options, struct record
 		return error_hint(
 			error_usage("itimer sees no waits, so --wakers has nothing to show"),
 			"use `sudo smolder -e wall --wakers`");
+	if (options->runtime.context_keys.count)
+		return error_hint(
+			error_usage("itimer cannot read the logging context for --context"),
+			"use `sudo smolder -e cpu --context %s`",
+			options->runtime.context_keys.items[0]);
 	struct itimer *itimer = xcalloc(1, sizeof(*itimer));
 	itimer->recorder.kind = &flight_recorder;
 	CLEANUP(recorder_destroy) struct recorder *recorder = &itimer->recorder;

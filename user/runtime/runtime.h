@@ -20,6 +20,7 @@ enum java_mode {
 // The options that belong to one runtime. Zero is the default for each.
 struct runtime_options {
 	enum java_mode java;
+	struct string_vec context_keys; // of the logging context; at most MAX_CONTEXT_KEYS
 };
 
 // The process that a runtime lives in.
@@ -38,6 +39,8 @@ struct runtime {
 	union runtime_config config;   // for BPF
 	uint64_t code_start, code_end; // the generated code that `config` walks, or zeros
 	bool starting;		       // `config` may still change
+	// For BPF. It is NULL as long as nothing in the process gives its threads a context.
+	const union runtime_context_config *context_config;
 };
 
 // Where a thread waits, and why.
@@ -69,6 +72,16 @@ enum recording_stage {
 	STAGE_START,
 	STAGE_RUNNING,
 	STAGE_END
+};
+
+// A longer route or value is cut, and ends in "...".
+#define CONTEXT_TEXT_LENGTH 128
+
+// What a thread is working on. Whatever it does not have is "".
+struct thread_context {
+	char trace_id[33], span_id[17];
+	char route[4 * CONTEXT_TEXT_LENGTH + 4];
+	char values[MAX_CONTEXT_KEYS][4 * CONTEXT_TEXT_LENGTH + 4]; // of `context_keys`
 };
 
 // Only `create`, `destroy` and `name_frame` are required. Every `names` argument is the same
@@ -124,6 +137,16 @@ struct runtime_type {
 	// Refines a wait that is still open, by reading the thread now.
 	void (*classify_open_wait)(struct runtime *runtime, const union runtime_thread *thread,
 				   struct profile *names, struct wait_site *site);
+	// Looks for newly loaded libraries that give threads a context, and returns whether
+	// `context_config` has changed. It is cheap if the process has loaded nothing.
+	bool (*find_contexts)(struct runtime *runtime, struct profile *notes);
+	// Reads the context of a thread that is not running, as BPF does for a sample. It needs a
+	// `context_config`, and `cache_reads` must be off.
+	void (*read_context)(struct runtime *runtime, const union runtime_thread *thread,
+			     union runtime_context *ret);
+	// Returns false if the context could not be read. `raw` may end after the part in use.
+	bool (*decode_context)(struct runtime *runtime, const union runtime_context *raw,
+			       struct thread_context *ret);
 	// While this is on, the runtime may assume that the process's memory does not change, which
 	// makes many small reads about one sleeping thread cheap.
 	void (*cache_reads)(struct runtime *runtime, bool on);

@@ -9,11 +9,13 @@
 #include "capture/process/mappings.h"
 #include "profile/model/copy.h"
 
+#include <bpf/bpf.h>
 #include <errno.h>
 #include <signal.h>
 
 // A process that has ended still runs in the kernel for a moment, and is sampled there.
 #define LINGER_NS NS_PER_S
+#define CONTEXT_SEARCH_NS (20 * NS_PER_MS)
 #define MAX_GENERATIONS 16
 
 void process_schedule_update(struct processes *all, struct process *process)
@@ -26,6 +28,8 @@ void process_schedule_update(struct processes *all, struct process *process)
 static void forget_image(struct processes *all, struct process *process)
 {
 	mappings_clear(all, process);
+	if (process->runtime && process->runtime->context_config)
+		bpf_map_delete_elem(all->contexts_fd, &process->facts.pid);
 	runtime_release(TAKE(process->runtime));
 	runtime_release(TAKE(process->fallback));
 	profile_destroy(TAKE(process->facts.properties));
@@ -78,11 +82,21 @@ static struct process *read_process(struct processes *all, pid_t pid)
 	return process;
 }
 
+static void publish_contexts(const struct processes *all, const struct process *process)
+{
+	if (!process->runtime || !process->runtime->context_config)
+		return;
+	// If the map is full, this process's samples count as having unreadable contexts.
+	struct process_contexts value = {process->image, *process->runtime->context_config};
+	bpf_map_update_elem(all->contexts_fd, &process->facts.pid, &value, BPF_ANY);
+}
+
 struct process *processes_get(struct processes *all, pid_t pid, uint64_t image)
 {
 	struct process *process = processes_find(all, pid) ?: read_process(all, pid);
 	if (process->image != image) {
 		process->image = image;
+		publish_contexts(all, process);
 		process->outdated = true;
 		process_schedule_update(all, process);
 	}
@@ -181,6 +195,17 @@ static void describe_runtime(struct processes *all, struct process *process)
 	profile_restart(process->facts.properties);
 }
 
+void process_find_contexts(struct processes *all, struct process *process, uint64_t time_ns)
+{
+	struct runtime *runtime = process->runtime;
+	if (!RUNTIME_HAS(runtime, find_contexts) || !runtime_is_walked(runtime) ||
+	    process->ended_ns || time_ns < process->contexts_sought_ns + CONTEXT_SEARCH_NS)
+		return;
+	if (runtime->type->find_contexts(runtime, all->notes))
+		publish_contexts(all, process);
+	process->contexts_sought_ns = clock_monotonic_ns();
+}
+
 void process_poll_runtime(struct processes *all, struct process *process)
 {
 	// A forked child has its parent's mappings until it calls exec, but not its runtime.
@@ -240,6 +265,7 @@ void processes_update(struct processes *all, void (*on_change)(void *, struct pr
 		    (process->tables || process->runtime || !all->options->target.all))
 			mappings_publish(all, process);
 		if (process->changed) {
+			process_find_contexts(all, process, clock_monotonic_ns());
 			process->changed = false; // an event that wants another visit sets it again
 			on_change(context, process);
 		}

@@ -30,6 +30,8 @@ struct process {
 	uint64_t runtime_changed_ns; // when the runtime's configuration last changed
 	struct runtime *fallback;    // once generated code has needed a name from there
 
+	uint64_t contexts_sought_ns; // when the runtime last looked for its threads' contexts
+
 	struct process_tables *tables; // as last published, or NULL
 	bool outdated;		       // those are
 	bool changed;		       // the events have not seen its latest mappings or runtime
@@ -43,6 +45,7 @@ struct processes {
 	const struct capture_options *options;
 	struct profile *notes; // takes warnings and properties
 	int map_fd;	       // BPF's `processes`
+	int contexts_fd;       // and its `contexts`
 	struct binaries binaries;
 
 	struct map by_pid;
@@ -80,6 +83,9 @@ void process_schedule_update(struct processes *all, struct process *process);
 void process_mark_ended(struct process *process);
 // Looks for a runtime among new mappings, and asks one that is starting whether it is ready.
 void process_poll_runtime(struct processes *all, struct process *process);
+// Has the runtime look for its threads' contexts, unless it has done so shortly before `time_ns` or
+// after it, and tells BPF what has changed.
+void process_find_contexts(struct processes *all, struct process *process, uint64_t time_ns);
 // Creates the fallback runtime if the process has none yet.
 struct runtime *process_fallback(struct processes *all, struct process *process);
 // The labels of the process's samples, as a label set of `profile`. Setting `facts.labels` to 0

@@ -46,11 +46,13 @@ struct portion {
 	uint64_t length_ns;
 	uint64_t ended_ns;
 	uint64_t count;
+	struct found_context context;
 };
 
 // Returns whether any event took it. `covered_as` is the state that decides which events do.
 static bool add_to_events(struct accounting *accounting, struct sample sample,
-			  enum thread_state covered_as, struct wait_site site)
+			  enum thread_state covered_as, struct wait_site site,
+			  struct found_context context)
 {
 	bool taken = false;
 	VEC_FOREACH(trigger, accounting->triggers) {
@@ -59,6 +61,7 @@ static bool add_to_events(struct accounting *accounting, struct sample sample,
 		if (!event_covers(event, covered_as) || (names_lock && !site.lock))
 			continue;
 		sample.event = trigger->index;
+		sample.context = contexts_use(accounting->contexts, context);
 		sample.stack = names_lock ? stack_end_in_class(profile_of(accounting), site.stack,
 							       site.lock, false)
 					  : site.stack;
@@ -91,7 +94,8 @@ static void add_portion(struct accounting *accounting, struct thread *thread,
 		state = STATE_RUNNABLE;
 	bool idle = site.idle && state != STATE_RUNNING && state != STATE_RUNNABLE;
 	uint32_t labels = thread_labels_in(accounting->threads, thread, state, idle);
-	add_to_events(accounting, sample_of(accounting, portion, labels), state, site);
+	add_to_events(accounting, sample_of(accounting, portion, labels), state, site,
+		      portion.context);
 }
 
 // This time keeps the thread's total whole, but it is neither running nor off the CPU. It counts as
@@ -101,7 +105,7 @@ static void add_uncounted(struct accounting *accounting, struct thread *thread,
 {
 	uint32_t labels = thread_labels_in(accounting->threads, thread, STATE_OTHER, false);
 	if (!add_to_events(accounting, sample_of(accounting, portion, labels), STATE_RUNNING,
-			   marker_site(accounting, MARKER_UNCOUNTED)))
+			   marker_site(accounting, MARKER_UNCOUNTED), portion.context))
 		return;
 	accounting->uncounted_ns += portion.length_ns;
 	profile_add_loss(profile_of(accounting), "not counted as CPU time",
@@ -134,7 +138,9 @@ static void add_interval(struct accounting *accounting, struct thread *thread,
 	add_losses(accounting, thread, timeline, share, ended_ns);
 	if (share.own_ns)
 		add_portion(accounting, thread,
-			    (struct portion){timeline, share.own_ns, ended_ns, .count = 1}, site);
+			    (struct portion){timeline, share.own_ns, ended_ns, .count = 1,
+					     thread->context},
+			    site);
 	if (!sample->switch_missed)
 		thread->last[timeline] = site;
 }
@@ -176,6 +182,8 @@ void accounting_add_wait(struct accounting *accounting, struct process *process,
 	// A walk while the wait was open named its frames from a live process, so it is preferred.
 	if (sample->since_ns == thread->open_since_ns && thread->open_walked_ns < ended_ns) {
 		site = thread->open_site;
+		if (thread->context.loss)
+			thread->context = thread->open_context;
 	} else if (sample->switch_missed) {
 		site = marker_site(accounting, MARKER_UNSAMPLED);
 		profile_add_loss(profile_of(accounting), "context switch not reported", 1);
@@ -220,10 +228,15 @@ void accounting_walk_open_wait(struct accounting *accounting, struct process *pr
 							  profile_of(accounting),
 							  &thread->open_site);
 		thread->open_since_ns = wait->since_ns;
-		thread->open_walked_ns = now_ns;
 	}
 	if (RUNTIME_HAS(runtime, cache_reads))
 		runtime->type->cache_reads(runtime, false);
+	if (user || kernel) {
+		thread->open_context = contexts_of_waiting_thread(accounting->contexts, process,
+								  &start.runtime, thread->labels);
+		// What was read counts only if the wait has lasted until now.
+		thread->open_walked_ns = clock_monotonic_ns();
+	}
 }
 
 // Time that no sample covers goes to the last sample of its kind, or of the nearest kind.
@@ -256,8 +269,10 @@ void accounting_flush(struct accounting *accounting, struct thread *thread,
 			continue;
 		// The same start as when it was walked means that the thread has not run since.
 		bool walked = open_ns[timeline] && report->since_ns == thread->open_since_ns;
-		add_portion(accounting, thread,
-			    (struct portion){timeline, share.own_ns, now_ns, .count = walked},
+		struct portion portion = {timeline, share.own_ns, now_ns, .count = walked};
+		if (walked)
+			portion.context = thread->open_context;
+		add_portion(accounting, thread, portion,
 			    walked ? thread->open_site : last_site(accounting, thread, timeline));
 	}
 }

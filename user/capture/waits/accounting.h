@@ -16,6 +16,8 @@ struct accounting {
 	uint64_t interval_ns;
 	uint64_t runtime_lag_ns; // how old the kernel's count of a running thread's time can be
 
+	struct contexts *contexts; // the capture sets this
+
 	// Whoever opens a window sets these two.
 	uint64_t window_start_ns;
 	uint64_t to_unix_ns; // added to a monotonic time

@@ -92,6 +92,7 @@ void threads_move(struct threads *threads, struct copier *copier)
 		thread->labels = 0;
 		thread->ended_wait = (struct ended_wait){0};
 		move_site(&thread->open_site, copier);
+		thread->open_context.labels = copier_labels(copier, thread->open_context.labels);
 		for (int timeline = 0; timeline < TIMELINE_COUNT; timeline++)
 			move_site(&thread->last[timeline], copier);
 	}

@@ -2,6 +2,7 @@
 // is in the profile. The dispatcher and the time accounting call it, on the capture thread.
 #pragma once
 
+#include "capture/contexts.h"
 #include "capture/process/thread_name.h"
 #include "capture/stacks/names.h"
 #include "capture/waits/attribution.h"
@@ -31,6 +32,9 @@ struct thread {
 	uint32_t labels;		   // 0 until needed; likewise the next
 	uint32_t by_state[STATE_COUNT][2]; // and whether idle
 	bool seen;			   // in this window
+
+	// Of the sample that is being handled, and of the wait at `open_site`.
+	struct found_context context, open_context;
 
 	struct attribution attribution;
 	// The last sample on each timeline gets the time that is left over at the end of a window.

@@ -112,19 +112,37 @@ static uint32_t find_declared(const struct heap *heap, uint64_t klass, const cha
 	return 0;
 }
 
-// A subclass may have a field of the same name, so only the declaring class is searched.
-uint32_t heap_field_offset(const struct heap *heap, uint64_t klass, const char *field)
+uint32_t heap_declared_offset(const struct heap *heap, uint64_t klass, const char *name)
 {
-	size_t length = strcspn(field, ".");
+	return find_declared(heap, klass, name, false);
+}
+
+// The class itself or one of its superclasses, whose name is the first `length` bytes; or 0.
+static uint64_t find_superclass(const struct heap *heap, uint64_t klass, const char *wanted,
+				size_t length)
+{
 	for (int depth = 0; klass && depth < MAX_SUPERCLASSES; depth++) {
 		CLEANUP(free) char *name = hotspot_class_name(heap->jvm, klass);
 		if (!name)
 			break;
-		if (strncmp(name, field, length) == 0 && !name[length])
-			return find_declared(heap, klass, field + length + 1, false);
+		if (strncmp(name, wanted, length) == 0 && !name[length])
+			return klass;
 		klass = hotspot_read(heap->jvm, klass, heap->fields.super);
 	}
 	return 0;
+}
+
+bool heap_is_instance(const struct heap *heap, uint64_t object, const char *class_name)
+{
+	return find_superclass(heap, heap_klass(heap, object), class_name, strlen(class_name));
+}
+
+// A subclass may have a field of the same name, so only the declaring class is searched.
+uint32_t heap_field_offset(const struct heap *heap, uint64_t klass, const char *field)
+{
+	size_t length = strcspn(field, ".");
+	uint64_t owner = find_superclass(heap, klass, field, length);
+	return owner ? heap_declared_offset(heap, owner, field + length + 1) : 0;
 }
 
 static struct error *read_header_kind(const struct hotspot *jvm, struct heap_layout *layout)
@@ -259,6 +277,11 @@ uint64_t heap_root(const struct heap *heap, uint64_t address)
 	if (heap->layout.handles && word)
 		word = memory_word(heap->memory, word);
 	return heap_load(heap->memory, &heap->layout, word, 8);
+}
+
+uint64_t heap_follow(const struct heap *heap, uint64_t reference, size_t size)
+{
+	return heap_load(heap->memory, &heap->layout, reference, size);
 }
 
 bool heap_thread_refers_to(const struct heap *heap, uint64_t reference, uint64_t object)

@@ -38,10 +38,13 @@ static inline bool heap_is_undisturbed(const struct heap *heap, struct heap_epoc
 
 // The object that a struct of the JVM refers to at this address: JavaThread::_threadObj, say.
 uint64_t heap_root(const struct heap *heap, uint64_t address);
+// The object behind a reference of `size` bytes that the caller has read.
+uint64_t heap_follow(const struct heap *heap, uint64_t reference, size_t size);
 // Whether a reference in a JavaThread's own structures, such as its lock stack, is to this object.
 // The concurrent collectors leave those stale while the thread sleeps.
 bool heap_thread_refers_to(const struct heap *heap, uint64_t reference, uint64_t object);
 uint64_t heap_klass(const struct heap *heap, uint64_t object);
+bool heap_is_instance(const struct heap *heap, uint64_t object, const char *class_name);
 
 // A field is named with the class that declares it: "java/lang/Thread.name". Each of these gives 0
 // for an object that is no instance of that class.
@@ -52,6 +55,8 @@ uint64_t heap_integer(struct heap *heap, uint64_t object, const char *field, siz
 // first remembers its answers.
 uint32_t heap_offset(struct heap *heap, uint64_t object, const char *field);
 uint32_t heap_field_offset(const struct heap *heap, uint64_t klass, const char *field);
+// The same by the bare name of a field that this very class declares.
+uint32_t heap_declared_offset(const struct heap *heap, uint64_t klass, const char *name);
 // The object that a field at this address refers to.
 uint64_t heap_reference_at(const struct heap *heap, uint64_t address);
 

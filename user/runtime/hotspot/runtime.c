@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "profile/model/spelling.h"
 #include "runtime/hotspot/attach.h"
+#include "runtime/hotspot/context.h"
+#include "runtime/hotspot/context_config.h"
 #include "runtime/hotspot/detect.h"
 #include "runtime/hotspot/locks.h"
 #include "runtime/hotspot/map_request.h"
@@ -26,6 +28,7 @@ struct hotspot_runtime {
 	struct map_request *map_request; // while the JVM has not answered
 	struct map classes;		 // by Klass address: a frame
 	uint64_t classes_since_ns;
+	struct context_finder *contexts;
 };
 
 extern const struct runtime_type hotspot_runtime;
@@ -54,6 +57,7 @@ static struct runtime *create(const struct runtime_process *process)
 		.pid = process->pid,
 		.mode = process->options.java,
 		.java = java_create(process->pid, process->lines),
+		.contexts = context_finder_create(process->pid, &process->options.context_keys),
 	};
 	return &jvm->base;
 }
@@ -63,6 +67,7 @@ static void destroy(struct runtime *runtime)
 	CLEANUP(error_destroy) struct error *err = NULL;
 	if (jvm_of(runtime)->map_request)
 		map_request_finish(&jvm_of(runtime)->map_request, true, &err);
+	context_finder_destroy(jvm_of(runtime)->contexts);
 	java_destroy(jvm_of(runtime)->java);
 	map_clear(&jvm_of(runtime)->classes);
 	free(runtime);
@@ -196,6 +201,30 @@ static void classify_open_wait(struct runtime *runtime, const union runtime_thre
 	java_classify_wait(runtime, lock.kind, heap_klass(heap, lock.object), names, site);
 }
 
+static bool find_contexts(struct runtime *runtime, struct profile *notes)
+{
+	struct context_finder *finder = jvm_of(runtime)->contexts;
+	struct heap *heap = hotspot_runtime_heap(runtime);
+	if (!heap || !context_finder_update(finder, heap, notes))
+		return false;
+	runtime->context_config = context_finder_config(finder);
+	return true;
+}
+
+static void read_context(struct runtime *runtime, const union runtime_thread *thread,
+			 union runtime_context *ret)
+{
+	context_read_thread(hotspot_runtime_heap(runtime), &runtime->context_config->hotspot,
+			    thread->hotspot.address, context_parts_of(&thread->hotspot),
+			    &ret->hotspot);
+}
+
+static bool decode_context(UNUSED struct runtime *runtime, const union runtime_context *raw,
+			   struct thread_context *ret)
+{
+	return context_decode(&raw->hotspot, ret);
+}
+
 static void cache_reads(struct runtime *runtime, bool on)
 {
 	java_keep_pages(jvm_of(runtime)->java, on);
@@ -217,5 +246,8 @@ const struct runtime_type hotspot_runtime = {
 	.name_thread = name_thread,
 	.classify_wait = java_classify_wait,
 	.classify_open_wait = classify_open_wait,
+	.find_contexts = find_contexts,
+	.read_context = read_context,
+	.decode_context = decode_context,
 	.cache_reads = cache_reads,
 };

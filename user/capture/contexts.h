@@ -1,0 +1,38 @@
+// Gives samples their context: the trace's ids, and the keys of the logging context that the user
+// has named. It tells BPF where a process's threads keep them, and turns what was read there into
+// label sets. The dispatcher and the time accounting call it, on the capture thread.
+#pragma once
+
+#include "capture/stacks/names.h"
+
+// A window keeps this many different contexts, which take about 200 bytes each.
+#define CONTEXT_LIMIT 500000
+#define LOSS_CONTEXT_UNREADABLE "trace ids that could not be read"
+#define LOSS_CONTEXT_LIMIT "trace ids over the limit"
+
+// What is known about a thread's context at one moment.
+struct found_context {
+	uint32_t labels;  // a label set of `names->profile`, or 0
+	const char *loss; // why it is missing, or NULL if the thread had none or `labels` has it
+};
+
+// Zero-initialise it, and set the first.
+struct contexts {
+	struct names *names;
+
+	size_t count;	     // of new label sets in this window
+	uint32_t found_keys; // since the start: a bit for each key that some thread had
+};
+
+// `labels` are the thread's ordinary ones, which a key of the same name does not replace.
+struct found_context contexts_of_sample(struct contexts *contexts, struct process *process,
+					const struct sample_message *sample, uint32_t labels);
+// The same for a thread that is waiting, which is read now.
+struct found_context contexts_of_waiting_thread(struct contexts *contexts, struct process *process,
+						const union runtime_thread *thread,
+						uint32_t labels);
+// Returns the label set for a sample that is being added, and counts the loss if it is missing.
+uint32_t contexts_use(struct contexts *contexts, struct found_context context);
+
+// The last window of a recording gets a warning for each key that no thread had.
+void contexts_end_window(struct contexts *contexts, bool last);
