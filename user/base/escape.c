@@ -66,16 +66,6 @@ static void put_xml(FILE *out, uint8_t c)
 		put_terminal(out, c);
 }
 
-static void put_json(FILE *out, uint8_t c)
-{
-	if (c == '"' || c == '\\')
-		fprintf(out, "\\%c", c);
-	else if (is_control(c) || c == '<' || c == '>' || c == '&')
-		fprintf(out, "\\u%04x", c);
-	else
-		putc_unlocked(c, out);
-}
-
 void escape_terminal(FILE *out, const char *text)
 {
 	escape(out, text, put_terminal);
@@ -84,11 +74,4 @@ void escape_terminal(FILE *out, const char *text)
 void escape_xml(FILE *out, const char *text)
 {
 	escape(out, text, put_xml);
-}
-
-void escape_json(FILE *out, const char *text)
-{
-	fputc('"', out);
-	escape(out, text, put_json);
-	fputc('"', out);
 }

@@ -9,8 +9,6 @@
 void escape_terminal(FILE *out, const char *text);
 // For element content and quoted attributes, in XML and HTML.
 void escape_xml(FILE *out, const char *text);
-// Writes a JSON string, quotes included, that is also safe inside <script> and CDATA.
-void escape_json(FILE *out, const char *text);
 
 // Length of the valid UTF-8 character that starts `text`, which has `size` > 0 bytes; 0 if none.
 size_t utf8_char_length(const char *text, size_t size);

@@ -42,10 +42,15 @@ void json_add_u64(struct json_object *parent, const char *key, uint64_t value)
 	json_add(parent, key, json_object_new_uint64(value));
 }
 
-void json_add_double(struct json_object *parent, const char *key, const char *format, double value)
+struct json_object *json_new_double(const char *format, double value)
 {
 	CLEANUP(free) char *text = xasprintf(format, value);
-	json_add(parent, key, isfinite(value) ? json_object_new_double_s(value, text) : NULL);
+	return isfinite(value) ? json_object_new_double_s(value, text) : NULL;
+}
+
+void json_add_double(struct json_object *parent, const char *key, const char *format, double value)
+{
+	json_add(parent, key, json_new_double(format, value));
 }
 
 void json_add_u64_array(struct json_object *parent, const char *key, const uint64_t *values,
@@ -99,4 +104,88 @@ void json_write(FILE *out, struct json_object *value, enum json_style style)
 	}
 	if (style == JSON_LINE)
 		fputc('\n', out);
+}
+
+void json_writer_clear(struct json_writer *writer)
+{
+	json_object_put(TAKE(writer->string));
+}
+
+static void write_string(struct json_writer *writer, const char *text)
+{
+	if (!writer->string)
+		writer->string = json_object_new_string("");
+	// Older versions of json-c leak the buffer of a string that is set to "".
+	if (!*text)
+		fputs("\"\"", writer->out);
+	else if (json_object_set_string(writer->string, text))
+		json_write(writer->out, writer->string, JSON_COMPACT);
+	else
+		abort();
+}
+
+static void start_value(struct json_writer *writer, const char *key)
+{
+	if (writer->follows_value)
+		putc_unlocked(',', writer->out);
+	if (writer->breaks_line)
+		putc_unlocked('\n', writer->out);
+	writer->follows_value = true;
+	writer->breaks_line = false;
+	if (key) {
+		write_string(writer, key);
+		putc_unlocked(':', writer->out);
+	}
+}
+
+static void write_bracket(struct json_writer *writer, char bracket, bool closes)
+{
+	putc_unlocked(bracket, writer->out);
+	writer->follows_value = closes;
+}
+
+void json_begin_object(struct json_writer *writer, const char *key)
+{
+	start_value(writer, key);
+	write_bracket(writer, '{', false);
+}
+
+void json_end_object(struct json_writer *writer)
+{
+	write_bracket(writer, '}', true);
+}
+
+void json_begin_array(struct json_writer *writer, const char *key)
+{
+	start_value(writer, key);
+	write_bracket(writer, '[', false);
+}
+
+void json_end_array(struct json_writer *writer)
+{
+	write_bracket(writer, ']', true);
+}
+
+void json_put(struct json_writer *writer, const char *key, struct json_object *value)
+{
+	start_value(writer, key);
+	json_write(writer->out, value, JSON_COMPACT);
+	json_object_put(value);
+}
+
+void json_put_string(struct json_writer *writer, const char *key, const char *text)
+{
+	start_value(writer, key);
+	write_string(writer, text);
+}
+
+void json_put_u64(struct json_writer *writer, const char *key, uint64_t value)
+{
+	start_value(writer, key);
+	fprintf(writer->out, "%" PRIu64, value);
+}
+
+void json_break_line(struct json_writer *writer)
+{
+	writer->breaks_line = true;
 }

@@ -1,14 +1,13 @@
-// speedscope's own JSON: a sampled profile for each event. With -t there is one for each thread,
-// in order of time.
+// Writes speedscope's own JSON, with a sampled profile for each event. With -t there is one for
+// each thread, in order of time.
 #include "base/alloc.h"
-#include "base/escape.h"
+#include "base/json.h"
 #include "base/version.h"
 #include "format/format.h"
 #include "format/numbering.h"
 #include "format/rounding.h"
 #include "profile/analysis/totals.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 struct entry {
@@ -21,14 +20,14 @@ DEFINE_VEC(entries, struct entry)
 
 struct writer {
 	const struct profile *profile;
-	FILE *out;
+	struct json_writer json;
 	struct numbering names; // frames merge by name
 	struct intern thread_names;
-	size_t profile_count;
 };
 
 static void cleanup_writer(struct writer *writer)
 {
+	json_writer_clear(&writer->json);
 	numbering_clear(&writer->names);
 	intern_clear(&writer->thread_names);
 }
@@ -94,40 +93,45 @@ static void collect_by_stack(struct writer *writer, const struct measure *measur
 static void write_stack(struct writer *writer, uint32_t stack_id)
 {
 	struct stack stack = profile_stack(writer->profile, stack_id);
+	json_begin_array(&writer->json, NULL);
 	for (size_t i = 0; i < MAX(stack.depth, 1); i++) {
 		uint32_t name =
 			stack.depth ? profile_frame(writer->profile, stack.frames[i])->name : 0;
-		fprintf(writer->out, "%c%" PRIu32, i ? ',' : '[',
-			numbering_add(&writer->names, name) - 1);
+		json_put_u64(&writer->json, NULL, numbering_add(&writer->names, name) - 1);
 	}
-	fputc(']', writer->out);
+	json_end_array(&writer->json);
 }
 
 static void write_profile(struct writer *writer, const struct measure *measure,
 			  const struct entry *entries, size_t count)
 {
-	FILE *out = writer->out;
+	struct json_writer *json = &writer->json;
 	const struct event *event = &writer->profile->events.items[measure->event];
 	CLEANUP(free)
 	char *name = xasprintf("%s%s", event->name,
 			       (const char *)intern_data(&writer->thread_names, entries->thread));
-	fprintf(out, "%s\n{\"type\":\"sampled\",\"name\":", writer->profile_count++ ? "," : "");
-	escape_json(out, name);
 	const char *unit = measure->in_samples || event->unit == UNIT_EVENTS ? "none"
 			   : event->unit == UNIT_BYTES			     ? "bytes"
 									     : "nanoseconds";
-	fprintf(out, ",\"unit\":\"%s\",\"samples\":[", unit);
-	for (size_t i = 0; i < count; i++) {
-		fputs(i ? "," : "", out);
+	json_break_line(json);
+	json_begin_object(json, NULL);
+	json_put_string(json, "type", "sampled");
+	json_put_string(json, "name", name);
+	json_put_string(json, "unit", unit);
+	json_begin_array(json, "samples");
+	for (size_t i = 0; i < count; i++)
 		write_stack(writer, entries[i].stack);
-	}
-	fputs("],\"weights\":[", out);
+	json_end_array(json);
+	json_begin_array(json, "weights");
 	uint64_t sum = 0;
 	for (size_t i = 0; i < count; i++) {
-		fprintf(out, "%s%" PRIu64, i ? "," : "", entries[i].value);
+		json_put_u64(json, NULL, entries[i].value);
 		sum += entries[i].value;
 	}
-	fprintf(out, "],\"startValue\":0,\"endValue\":%" PRIu64 "}", sum);
+	json_end_array(json);
+	json_put_u64(json, "startValue", 0);
+	json_put_u64(json, "endValue", sum);
+	json_end_object(json);
 }
 
 static void write_event(struct writer *writer, const struct view *view, uint32_t event)
@@ -143,29 +147,41 @@ static void write_event(struct writer *writer, const struct view *view, uint32_t
 	}
 }
 
+static void write_frames(struct writer *writer)
+{
+	struct json_writer *json = &writer->json;
+	json_begin_array(json, "frames");
+	VEC_FOREACH(name, &writer->names.ids) {
+		json_break_line(json);
+		json_begin_object(json, NULL);
+		json_put_string(json, "name",
+				*name ? profile_string(writer->profile, *name) : MARKER_UNKNOWN);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
 static struct error *write_speedscope(const struct profile *profile, const struct view *view,
 				      FILE *out)
 {
-	CLEANUP(writer) struct writer writer = {profile, out};
-	fputs("{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\","
-	      "\"exporter\":\"smolder@" SMOLDER_VERSION "\",",
-	      out);
+	CLEANUP(writer) struct writer writer = {profile, {out}};
+	struct json_writer *json = &writer.json;
+	json_begin_object(json, NULL);
+	json_put_string(json, "$schema", "https://www.speedscope.app/file-format-schema.json");
+	json_put_string(json, "exporter", "smolder@" SMOLDER_VERSION);
 	const char *title = view->title ? view->title : profile_property(profile, PROPERTY_PROCESS);
-	if (title) {
-		fputs("\"name\":", out);
-		escape_json(out, title);
-		fputc(',', out);
-	}
-	fputs("\"profiles\":[", out);
+	if (title)
+		json_put_string(json, "name", title);
+	json_begin_array(json, "profiles");
 	for (uint32_t event = 0; event < profile->events.count; event++)
 		write_event(&writer, view, event);
-	fputs("],\n\"shared\":{\"frames\":[", out);
-	VEC_FOREACH(name, &writer.names.ids) {
-		fprintf(out, "%s\n{\"name\":", name == writer.names.ids.items ? "" : ",");
-		escape_json(out, *name ? profile_string(profile, *name) : MARKER_UNKNOWN);
-		fputc('}', out);
-	}
-	fputs("]}}\n", out);
+	json_end_array(json);
+	json_break_line(json);
+	json_begin_object(json, "shared");
+	write_frames(&writer);
+	json_end_object(json);
+	json_end_object(json);
+	fputc('\n', out);
 	return NULL;
 }
 

@@ -1,16 +1,14 @@
 #include "format/viewer_data.h"
 
 #include "base/clock.h"
-#include "base/escape.h"
 #include "base/gzip.h"
+#include "base/json.h"
 #include "base/map.h"
 #include "base/protobuf.h"
 #include "format/format.h"
 #include "format/numbering.h"
 #include "profile/analysis/measure.h"
 #include "profile/model/spelling.h"
-
-#include <inttypes.h>
 
 #define FINEST_STEP_NS (10 * NS_PER_MS)
 #define YEAR_2000_NS (946684800 * NS_PER_S)
@@ -123,91 +121,84 @@ static void add_sample(struct encoder *encoder, const struct sample *sample, uin
 	encoder->sample_count++;
 }
 
-// JSON allows no comma at the end of a list, so each item but the first brings its own.
-static void write_string(FILE *out, size_t index, const char *text)
+static void write_group(const struct profile *profile, const struct group *group,
+			struct json_writer *json)
 {
-	if (index)
-		fputc(',', out);
-	escape_json(out, text);
-}
-
-static void write_member(FILE *out, size_t index, const char *key, const char *value)
-{
-	write_string(out, index, key);
-	fputc(':', out);
-	escape_json(out, value);
-}
-
-static void write_group(const struct profile *profile, const struct group *group, FILE *out)
-{
-	fputc('{', out);
-	write_member(out, 0, "event", profile->events.items[group->event].name);
-	fputs(",\"labels\":{", out);
+	json_begin_object(json, NULL);
+	json_put_string(json, "event", profile->events.items[group->event].name);
+	json_begin_object(json, "labels");
 	struct labels labels = profile_labels(profile, group->labels);
 	for (size_t i = 0; i < labels.count; i++)
-		write_member(out, i, profile_string(profile, labels.items[i].key),
-			     profile_string(profile, labels.items[i].value));
+		json_put_string(json, profile_string(profile, labels.items[i].key),
+				profile_string(profile, labels.items[i].value));
 	const char *thread = profile_label(profile, group->labels, LABEL_THREAD);
 	if (thread && !profile_label(profile, group->labels, LABEL_POOL)) {
 		CLEANUP(free) char *pool = spelling_pool(thread);
-		write_member(out, labels.count, LABEL_POOL, pool);
+		json_put_string(json, LABEL_POOL, pool);
 	}
-	fputs("}}", out);
+	json_end_object(json);
+	json_end_object(json);
 }
 
-static void write_recording(const struct profile *profile, FILE *out)
+static void write_recording(const struct profile *profile, struct json_writer *json)
 {
 	static const char *const units[] = {[UNIT_EVENTS] = "events",
 					    [UNIT_NANOSECONDS] = "nanoseconds",
 					    [UNIT_BYTES] = "bytes"};
-	fputs("\"properties\":{", out);
-	for (size_t i = 0; i < profile->properties.count; i++)
-		write_member(out, i, profile->properties.items[i].key,
-			     profile->properties.items[i].value);
-	fputs("},\"events\":[", out);
-	for (size_t i = 0; i < profile->events.count; i++) {
-		const struct event *event = &profile->events.items[i];
-		fputs(i ? ",{" : "{", out);
-		write_member(out, 0, "name", event->name);
-		write_member(out, 1, "unit", units[event->unit]);
-		fprintf(out, ",\"weighted\":%s}", event->weighted ? "true" : "false");
+	struct json_object *properties = json_object_new_object();
+	VEC_FOREACH(property, &profile->properties)
+		json_add_string(properties, property->key, property->value);
+	json_put(json, "properties", properties);
+
+	struct json_object *events = json_object_new_array();
+	VEC_FOREACH(event, &profile->events) {
+		struct json_object *item = json_add_object(events, NULL);
+		json_add_string(item, "name", event->name);
+		json_add_string(item, "unit", units[event->unit]);
+		json_add_bool(item, "weighted", event->weighted);
 	}
-	fputs("],\"losses\":{", out);
-	for (size_t i = 0; i < profile->losses.count; i++) {
-		write_string(out, i, profile->losses.items[i].cause);
-		fprintf(out, ":%" PRIu64, profile->losses.items[i].count);
-	}
-	fputs("},\"warnings\":[", out);
-	for (size_t i = 0; i < profile->warnings.count; i++)
-		write_string(out, i, profile->warnings.items[i]);
-	fputs("]", out);
+	json_put(json, "events", events);
+
+	struct json_object *losses = json_object_new_object();
+	VEC_FOREACH(loss, &profile->losses)
+		json_add_u64(losses, loss->cause, loss->count);
+	json_put(json, "losses", losses);
+
+	json_begin_array(json, "warnings");
+	VEC_FOREACH(warning, &profile->warnings)
+		json_put_string(json, NULL, *warning);
+	json_end_array(json);
 }
 
 static void write_header(const struct encoder *encoder, const struct graph *graph, FILE *out)
 {
 	const struct profile *profile = encoder->profile;
 	uint64_t start_ns = encoder->start_ns, end_ns = MAX(encoder->end_ns, start_ns);
-	fprintf(out,
-		"{\"version\":%d,\"startMs\":%llu,\"durationMs\":%.3f,\"stepMs\":%llu,"
-		"\"minWidthPercent\":%g,",
-		VIEWER_DATA_VERSION, time_is_date(start_ns) ? start_ns / NS_PER_MS : 0,
-		(double)(end_ns - start_ns) / NS_PER_MS, encoder->step_ns / NS_PER_MS,
-		graph->view->min_width_percent);
-	write_recording(profile, out);
+	CLEANUP(json_writer_clear) struct json_writer writer = {out};
+	struct json_writer *json = &writer;
+	json_begin_object(json, NULL);
+	json_put_u64(json, "version", VIEWER_DATA_VERSION);
+	json_put_u64(json, "startMs", time_is_date(start_ns) ? start_ns / NS_PER_MS : 0);
+	json_put(json, "durationMs",
+		 json_new_double("%.3f", (double)(end_ns - start_ns) / NS_PER_MS));
+	json_put_u64(json, "stepMs", encoder->step_ns / NS_PER_MS);
+	json_put(json, "minWidthPercent", json_new_double("%g", graph->view->min_width_percent));
+	write_recording(profile, json);
 	CLEANUP(free) char *title = graph_title(graph, NULL);
-	write_member(out, 1, "title", title);
-	fputs(",\"kinds\":[", out);
+	json_put_string(json, "title", title);
+	json_begin_array(json, "kinds");
 	for (enum frame_kind kind = 0; kind < FRAME_KIND_COUNT; kind++)
-		write_string(out, kind, frame_kind_name(kind));
-	fputs("],\"names\":[", out);
-	for (size_t i = 0; i < encoder->names.ids.count; i++)
-		write_string(out, i, profile_string(profile, encoder->names.ids.items[i]));
-	fputs("],\"groups\":[", out);
-	for (size_t i = 0; i < intern_count(&encoder->groups); i++) {
-		fputs(i ? "," : "", out);
-		write_group(profile, intern_data(&encoder->groups, i), out);
-	}
-	fputs("]}", out);
+		json_put_string(json, NULL, frame_kind_name(kind));
+	json_end_array(json);
+	json_begin_array(json, "names");
+	VEC_FOREACH(name, &encoder->names.ids)
+		json_put_string(json, NULL, profile_string(profile, *name));
+	json_end_array(json);
+	json_begin_array(json, "groups");
+	for (size_t i = 0; i < intern_count(&encoder->groups); i++)
+		write_group(profile, intern_data(&encoder->groups, i), json);
+	json_end_array(json);
+	json_end_object(json);
 }
 
 static void pack(const struct encoder *encoder, const struct graph *graph, struct byte_vec *out)

@@ -41,3 +41,26 @@ Test(json, keys_and_values_cannot_end_a_script_or_cdata)
 		    "{\"\\u003c/script\\u003e\uFFFD\":"
 		    "\"]]\\u003e\\u0026\\u001b\\u007f\\u0085\u00e9\uFFFD\uFFFD\uFFFD\uFFFD\"}");
 }
+
+Test(json, a_document_written_piece_by_piece_is_as_safe_as_a_whole_one)
+{
+	CLEANUP(free) char *text = NULL;
+	CLEANUP(json_writer_clear)
+	struct json_writer json = {open_memstream(&text, &(size_t){0})};
+	json_begin_object(&json, NULL);
+	json_put_string(&json, "</script>", "a longer text, with \" and \x1b and \xff");
+	json_begin_array(&json, "");
+	json_begin_array(&json, NULL);
+	json_end_array(&json);
+	json_break_line(&json);
+	json_put_u64(&json, NULL, UINT64_MAX);
+	json_put_string(&json, NULL, "");
+	json_put(&json, NULL, json_new_double("%.1f", 2));
+	json_end_array(&json);
+	json_put(&json, "none", NULL);
+	json_end_object(&json);
+	fclose(json.out);
+	cr_expect_str_eq(text, "{\"\\u003c/script\\u003e\":"
+			       "\"a longer text, with \\\" and \\u001b and \uFFFD\","
+			       "\"\":[[],\n18446744073709551615,\"\",2.0],\"none\":null}");
+}
