@@ -24,6 +24,7 @@ static struct json_object *start_document(const struct breakdown *breakdown)
 	struct json_object *root = json_object_new_object();
 	json_add_string(root, "event", chosen ? chosen->name : "");
 	json_add_string(root, "unit", units[chosen ? chosen->unit : UNIT_NANOSECONDS]);
+	json_add_bool(root, "timed", chosen && event_describe(chosen)->kind == EVENT_KIND_TIMED);
 	struct json_object *events = json_add_array(root, "events");
 	VEC_FOREACH(event, &breakdown->profile->events)
 		json_add_string(events, NULL, event->name);

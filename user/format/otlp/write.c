@@ -118,17 +118,24 @@ static void put_type(struct otlp_dictionary *dictionary, uint32_t field, struct 
 	protobuf_end(out, start);
 }
 
+// OpenTelemetry has names of its own for these events.
+static const struct known_type {
+	const char *name;
+	bool lacks_period;
+} known_types[EVENT_ID_COUNT] = {
+	[EVENT_OFFCPU] = {"off_cpu", .lacks_period = true},
+	[EVENT_ALLOC] = {"allocated_space"},
+};
+
 static void put_types(struct otlp_dictionary *dictionary, const struct measure *measure,
 		      struct byte_vec *out)
 {
 	const struct event *event = &measure->profile->events.items[measure->event];
-	bool off_cpu = text_equals(event->name, "offcpu");
-	struct pprof_type own = {off_cpu ? "off_cpu" : event->name, pprof_unit_name(event->unit)};
-	if (text_equals(event->name, "alloc"))
-		own.name = "allocated_space";
+	const struct known_type *known = &known_types[event_describe(event)->id];
+	struct pprof_type own = {known->name ?: event->name, pprof_unit_name(event->unit)};
 	put_type(dictionary, PROFILE_SAMPLE_TYPE,
 		 measure->in_samples ? (struct pprof_type){"samples", "count"} : own, out);
-	if (off_cpu)
+	if (known->lacks_period)
 		return;
 	// Receivers multiply a count by the period, so where periods differ it is their mean.
 	put_type(dictionary, PROFILE_PERIOD_TYPE, own, out);

@@ -3,7 +3,6 @@
 #include "format/text/sections.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
 	ROWS = 15
@@ -21,7 +20,7 @@ static void write_side(const char *title, const struct diff_side *side, FILE *ou
 	fprintf(out, "%-8s", title);
 	escape_terminal(out, side->name);
 	fprintf(out, ": %s", measure_format(&side->measure, side->measure.total).text);
-	if (strcmp(side->event_name, "samples") != 0) {
+	if (!(side->descriptor->traits & TRAIT_UNNAMED)) {
 		fputs(" of ", out);
 		escape_terminal(out, side->event_name);
 	}

@@ -28,8 +28,7 @@ static double *share_of(struct jvm_shares *shares, enum category category)
 static bool is_of_cpu(const struct event *event)
 {
 	return !event->weighted &&
-	       (event->unit == UNIT_NANOSECONDS || text_starts_with(event->name, "cycles") ||
-		text_equals(event->name, "samples"));
+	       (event->unit == UNIT_NANOSECONDS || event_has(event, TRAIT_ON_CPU));
 }
 
 struct jvm_shares jvm_shares_of(const struct measure *measure)

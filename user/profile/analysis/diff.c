@@ -79,6 +79,7 @@ static struct error *add_side(struct diff *diff, struct diff_side *side,
 	copy_event(diff->profile, viewed, event - profile->events.items,
 		   side == &diff->before ? "before" : "after");
 	side->event_name = profile_keep_string(diff->profile, event->name);
+	side->descriptor = event_describe(event);
 	side->start_ns = viewed->start_ns;
 	side->end_ns = viewed->end_ns;
 	VEC_FOREACH(warning, &viewed->warnings)
@@ -118,13 +119,17 @@ static struct frame_mix frame_mix(const struct diff *diff, const struct diff_sid
 	return mix;
 }
 
+// Folded stacks do not say what they counted.
+static bool could_be(const struct diff_side *side, const struct diff_side *other)
+{
+	return side->descriptor->traits & TRAIT_UNNAMED && other->measure.in_samples;
+}
+
 static void warn_of_mismatches(struct diff *diff)
 {
 	const struct diff_side *before = &diff->before, *after = &diff->after;
-	// Folded stacks do not say what they counted.
-	if (!text_equals(before->event_name, after->event_name) &&
-	    ((!text_equals(before->event_name, "samples") || !after->measure.in_samples) &&
-	     (!text_equals(after->event_name, "samples") || !before->measure.in_samples)))
+	if (!text_equals(before->event_name, after->event_name) && !could_be(before, after) &&
+	    !could_be(after, before))
 		profile_warn(diff->profile,
 			     "these are different events: %s holds '%s', and %s '%s'", before->name,
 			     before->event_name, after->name, after->event_name);

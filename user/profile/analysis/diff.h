@@ -13,6 +13,7 @@ struct diff_options {
 struct diff_side {
 	const char *name;
 	const char *event_name;
+	const struct event_descriptor *descriptor;
 	uint64_t start_ns, end_ns; // or 0
 	struct measure measure;
 	struct totals *totals;

@@ -35,9 +35,9 @@ export function isIdle(group) {
 	return group.labels.idle === 'true';
 }
 
-/** Whether the event's weight is time that threads spent, on the CPU or not. @param {{name: string}} event */
-export function isWaiting({name}) {
-	return ['wall', 'offcpu', 'lock'].includes(name);
+/** Whether the event's weight is time that threads spent, on the CPU or not. @param {ProfileEvent} event */
+export function isWaiting({weighted, unit}) {
+	return weighted && unit === 'nanoseconds';
 }
 
 /** By group, whether it has the chosen event and labels. @param {Profile} profile @param {State} state */
@@ -52,7 +52,7 @@ export function matchingGroups(profile, state) {
  * @param {Profile} profile @param {ProfileEvent} event @param {number} sample
  */
 export function sampleLength({samples, stepMs}, event, sample) {
-	if (!event.weighted || event.unit !== 'nanoseconds')
+	if (!isWaiting(event))
 		return stepMs;
 	return Math.max(stepMs, samples.weight[sample] / (samples.count[sample] || 1) / 1e6);
 }
