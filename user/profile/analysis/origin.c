@@ -9,8 +9,25 @@ static const char *const system_libraries[] = {
 };
 
 static const char *const jdk_packages[] = {
-	"java/",   "javax/",   "jakarta/", "jdk/",     "sun/",	  "com/sun/",
-	"kotlin/", "kotlinx/", "scala/",   "clojure/", "groovy/", NULL,
+	"java/", "javax/", "jakarta/", "jdk/", "sun/", "com/sun/", NULL,
+};
+
+// The runtimes of other JVM languages. user/viewer/model/methods.js has the same list.
+static const char *const language_packages[] = {
+	"groovy/",
+	"org/codehaus/groovy/",
+	"org/apache/groovy/",
+	"groovyjarjar", // the libraries that Groovy bundles
+	"java_",	// Groovy's call sites on the JDK's classes, such as java_util_List$add
+	"clojure/",
+	"kotlin/",
+	"kotlinx/",
+	"_COROUTINE/",
+	"scala/",
+	"dotty/runtime/",
+	"org/jruby/",
+	"org/python/",
+	NULL,
 };
 
 static const char *const library_packages[] = {
@@ -102,7 +119,9 @@ enum origin origin_of_frame(const struct profile *profile, uint32_t frame)
 		return ORIGIN_NONE;
 	if (text.kind == FRAME_KERNEL)
 		return ORIGIN_KERNEL;
-	if (is_in_any(text.name, jdk_packages))
+	// Only a method has a dot: java_start is a function of HotSpot.
+	if (is_in_any(text.name, jdk_packages) ||
+	    (is_in_any(text.name, language_packages) && strchr(text.name, '.')))
 		return ORIGIN_JDK;
 	if (is_in_any(text.name, library_packages))
 		return ORIGIN_LIBRARY;

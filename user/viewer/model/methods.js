@@ -39,7 +39,9 @@ export function listMethods(stacks) {
 	return methods.filter(method => method !== null).sort((a, b) => b.self - a.self);
 }
 
-const JDK_PACKAGE = /^(java|javax|jdk|sun)[./]/;
+// The JDK and the runtimes of other JVM languages, as in user/profile/analysis/origin.c.
+const JDK_PACKAGE = new RegExp('^(groovyjarjar|java_|(java|javax|jakarta|jdk|sun|com.sun|groovy|' +
+	'org.(codehaus|apache).groovy|clojure|kotlinx?|_COROUTINE|scala|dotty.runtime|org.jruby|org.python)[./])');
 
 /**
  * Every wait ends in the scheduler, which says nothing. This gives each stack's time to its deepest
