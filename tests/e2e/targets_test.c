@@ -40,6 +40,19 @@ Test(targets, a_name_finds_those_that_start_later_too)
 	expect_lacks(folded, "recurse");
 }
 
+Test(targets, a_name_is_matched_within_limits)
+{
+	expect_contains(run_in_own_namespace("ulimit -v 1000000\n"
+					     "! smolder -d 1 --name '((a{200}){200}){200}' 2>&1\n"),
+			"is too complex");
+	expect_contains(
+		run_in_own_namespace(
+			"ln -s $EXAMPLES/burn aaaaaaaaaaaaaaa; ./aaaaaaaaaaaaaaa 300 >out &\n"
+			"until [ -s out ]; do sleep 0.01; done\n"
+			"! smolder -d 1 --name '(a*)*(a*)*(a*)*\\1\\2\\3[bc]' 2>&1\n"),
+		"--name could not be tried on every process");
+}
+
 Test(targets, a_name_can_be_a_main_class)
 {
 	expect_contains(run_in_own_namespace(format(

@@ -10,7 +10,7 @@ static void apply_changes(struct dispatcher *dispatcher, uint64_t until_ns)
 		processes_apply(dispatcher->processes, change);
 		struct follower *follower = dispatcher->follower;
 		follower->must_search |= change->type == CHANGE_EXEC &&
-					 follower->targets->has_name &&
+					 follower->targets->name &&
 					 follower->policy->searches_on_exec;
 	}
 }

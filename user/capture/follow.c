@@ -34,7 +34,7 @@ static struct error *queue_target_change(struct follower *follower, uint32_t pid
 // Where a cgroup is the whole TARGET, a process that leaves it is let go.
 static struct error *release_leavers(struct follower *follower, const struct pid_vec *members)
 {
-	if (follower->targets->leaders.count || follower->targets->has_name)
+	if (follower->targets->leaders.count || follower->targets->name)
 		return NULL;
 	CLEANUP(map_clear) struct map is_member = {0};
 	VEC_FOREACH(pid, members)
@@ -75,6 +75,7 @@ struct error *follow_targets(struct follower *follower)
 	targets_search(follower->targets, &follower->processes->by_pid, &pids);
 	if (first && !pids.count && !follower->policy->allows_empty_target)
 		return targets_explain_none(follower->targets);
+	profile_warn_of(follower->processes->notes, targets_check_name(follower->targets));
 
 	struct error *err = follower->targets->cgroup ? release_leavers(follower, &pids) : NULL;
 	VEC_FOREACH(pid, &pids)

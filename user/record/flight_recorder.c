@@ -123,6 +123,9 @@ static struct error *start(struct recorder *recorder)
 {
 	struct itimer *itimer = (struct itimer *)recorder;
 	CLEANUP(vec_free) struct pid_vec pids = select_pids(itimer);
+	struct error *undecided = targets_check_name(&itimer->targets);
+	if (undecided)
+		return undecided;
 	if (!pids.count)
 		return error_hint(error_create("itimer needs a JVM, and the target has none"),
 				  "`smolder ps` lists the JVMs that are running");

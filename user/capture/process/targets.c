@@ -65,24 +65,16 @@ struct error *targets_prepare(struct targets *targets, const struct target *targ
 		if (err)
 			return err;
 	}
-	if (target->name) {
-		int status = regcomp(&targets->name, target->name, REG_EXTENDED | REG_NOSUB);
-		if (status) {
-			char reason[128];
-			regerror(status, &targets->name, reason, sizeof(reason));
-			return error_hint(error_usage("bad --name '%s': %s", target->name, reason),
-					  "it is an extended regular expression, as for grep -E");
-		}
-		targets->has_name = true;
-	}
+	struct error *err = target->name ? regex_create(target->name, &targets->name) : NULL;
+	if (err)
+		return error_wrap(err, "bad --name");
 	return target->cgroup ? find_cgroup(target->cgroup, &targets->cgroup) : NULL;
 }
 
 void targets_clear(struct targets *targets)
 {
 	VEC_FREE(&targets->leaders);
-	if (targets->has_name)
-		regfree(&targets->name);
+	regex_destroy(targets->name);
 	free(targets->cgroup);
 }
 
@@ -104,7 +96,7 @@ static void add_cgroup_members(const char *folder, struct pid_vec *pids)
 
 static bool matches(const struct targets *targets, const char *name)
 {
-	return name && regexec(&targets->name, name, 0, NULL, 0) == 0;
+	return name && regex_matches(targets->name, name);
 }
 
 static bool has_matching_name(const struct targets *targets, pid_t pid)
@@ -123,7 +115,7 @@ void targets_search(const struct targets *targets, const struct map *known, stru
 {
 	if (targets->cgroup)
 		add_cgroup_members(targets->cgroup, pids);
-	if (!targets->has_name && !targets->target->all)
+	if (!targets->name && !targets->target->all)
 		return;
 	CLEANUP(vec_free) struct pid_vec visible = {0};
 	process_list(&visible);
@@ -133,9 +125,18 @@ void targets_search(const struct targets *targets, const struct map *known, stru
 			VEC_PUSH(pids, *pid);
 }
 
+struct error *targets_check_name(const struct targets *targets)
+{
+	struct error *err = targets->name ? regex_check(targets->name) : NULL;
+	return err ? error_wrap(err, "--name could not be tried on every process") : NULL;
+}
+
 struct error *targets_explain_none(const struct targets *targets)
 {
-	if (targets->has_name)
+	struct error *err = targets_check_name(targets);
+	if (err)
+		return err;
+	if (targets->name)
 		return error_hint(error_create("no process's name, main class or jar matches '%s'",
 					       targets->target->name),
 				  HINT_LIST_PROCESSES);

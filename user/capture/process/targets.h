@@ -3,17 +3,15 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/regex.h"
 #include "capture/capture.h"
 #include "proc/process.h"
-
-#include <regex.h>
 
 // Zero-initialise, then call targets_prepare.
 struct targets {
 	const struct target *target;
 	struct pid_vec leaders; // of `target->pids`, which may name threads
-	regex_t name;
-	bool has_name;
+	struct regex *name; // or NULL
 	char *cgroup; // its folder
 };
 
@@ -24,10 +22,12 @@ void targets_clear(struct targets *targets);
 // Appends what --name, --cgroup and -a select now; a pid may come twice. Pids that are keys of
 // `known` are not looked at for their names.
 void targets_search(const struct targets *targets, const struct map *known, struct pid_vec *pids);
+// Fails if --name was too complex to be decided for some process, which was therefore left out.
+MUST_CHECK struct error *targets_check_name(const struct targets *targets);
 // Why a search found nothing.
 MUST_CHECK struct error *targets_explain_none(const struct targets *targets);
 
 static inline bool targets_can_grow(const struct targets *targets)
 {
-	return targets->has_name || targets->cgroup || targets->target->all;
+	return targets->name || targets->cgroup || targets->target->all;
 }
