@@ -113,6 +113,15 @@ else
 fi
 report_growth "perf script" perf-10.txt perf-100.txt
 
+seq -f 'main;shop/Old%.0f.run 1' 500000 >old.folded
+seq -f 'main;shop/New%.0f.run 1' 500000 >new.folded
+comparing=(smolder diff old.folded new.folded -f out.txt)
+converting=(smolder convert old.folded new.folded -f out.txt)
+report "A million distinct names, diff / convert: time" \
+	"$(ratio "$(seconds 1 "${comparing[@]}")" "$(seconds 1 "${converting[@]}")")" x '<=' 2
+report "A million distinct names, diff / convert: memory" \
+	"$(ratio "$(peak_kb "${comparing[@]}")" "$(peak_kb "${converting[@]}")")" x '<=' 1.5
+
 # The JDK's recording has much besides samples. async-profiler's has nothing else.
 java -XX:StartFlightRecording=filename=jdk.jfr,settings=profile,jdk.ExecutionSample#period=1ms,jdk.NativeMethodSample#enabled=false \
 	-cp "$EXAMPLES/java" Shop 8 >log

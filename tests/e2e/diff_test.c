@@ -2,6 +2,7 @@
 #include "support/recorder.h"
 
 #include <signal.h>
+#include <sys/resource.h>
 
 static void write_pair(void)
 {
@@ -66,6 +67,23 @@ Test(diff, mistakes_neither_pass_nor_look_like_a_regression)
 		cr_expect_eq(diff.status, cases[i].status, "%s", cases[i].arguments);
 		expect_contains(diff.err, cases[i].part);
 	}
+}
+
+// The highest peak of this command and all those that the test has run before.
+static uint64_t peak_kib(const char *command)
+{
+	run_ok("smolder %s", command);
+	struct rusage usage;
+	getrusage(RUSAGE_CHILDREN, &usage);
+	return usage.ru_maxrss;
+}
+
+Test(diff, many_distinct_names_take_little_more_memory_than_converting_them)
+{
+	run_ok("seq -f 'main;Old%%.0f.run 1' 100000 >a; seq -f 'main;New%%.0f.run 1' 100000 >b");
+	uint64_t converting = peak_kib("convert a b -o text");
+	uint64_t comparing = peak_kib("diff a b");
+	cr_expect_leq(comparing, converting * 3 / 2, "%lu against %lu KiB", comparing, converting);
 }
 
 // Each recording is of a JVM of its own, and ends at 4,000 samples however little CPU it gets.

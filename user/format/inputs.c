@@ -36,5 +36,5 @@ struct error *inputs_compare(const struct diff_options *how, const struct view *
 	struct error *err = import_file(how->before_name, &reading, before);
 	if (!err)
 		err = import_file(how->after_name, &reading, after);
-	return err ? err : diff_create(before, after, view, how, ret);
+	return err ? err : diff_create(TAKE(before), TAKE(after), view, how, ret);
 }

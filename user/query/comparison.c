@@ -28,7 +28,7 @@ struct error *comparison_with_base(struct store *store, const struct query *quer
 	struct diff_options options = {
 		.absolute = absolute, .before_name = "base", .after_name = "selection"};
 	err = query_profile(store, &later, &after, &ret->view);
-	return err ?: diff_create(before, after, &ret->view, &options, &ret->diff);
+	return err ?: diff_create(TAKE(before), TAKE(after), &ret->view, &options, &ret->diff);
 }
 
 static struct error *select_value(struct store *store, struct query query, const char *key,
@@ -58,5 +58,5 @@ struct error *comparison_of_values(struct store *store, const struct query *quer
 	struct error *err = select_value(store, *query, key, before, &first, &ret->view);
 	err = err ?: select_value(store, *query, key, after, &second, &ret->view);
 	err = err ?: fleet_compare(store, &by_key, before, after, &ret->costs);
-	return err ?: diff_create(first, second, &ret->view, &options, &ret->diff);
+	return err ?: diff_create(TAKE(first), TAKE(second), &ret->view, &options, &ret->diff);
 }

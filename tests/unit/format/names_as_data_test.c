@@ -58,8 +58,7 @@ Test(names_as_data, stay_text_on_a_terminal)
 
 Test(names_as_data, stay_text_in_a_diff)
 {
-	CLEANUP(profile_destroy) struct profile *before = SKETCH({"main", 1});
-	CLEANUP(profile_destroy) struct profile *after = hostile_profile("cpu");
+	struct profile *before = SKETCH({"main", 1}), *after = hostile_profile("cpu");
 	struct view view = {.title = hostile, .threads = true};
 	CLEANUP(diff_destroy) struct diff *diff = NULL;
 	assert_ok(diff_create(before, after, &view, &(struct diff_options){.after_name = hostile},

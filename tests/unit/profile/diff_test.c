@@ -7,8 +7,6 @@ static struct diff *compare(struct profile *before, struct profile *after)
 {
 	struct diff *diff = NULL;
 	assert_ok(diff_create(before, after, &(struct view){0}, &(struct diff_options){0}, &diff));
-	profile_destroy(before);
-	profile_destroy(after);
 	return diff;
 }
 

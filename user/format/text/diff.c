@@ -135,14 +135,17 @@ struct error *text_write_diff(const struct diff *diff, const struct view *view, 
 	double min_percent = view->min_width_percent > 0 ? view->min_width_percent : 0.1;
 	double whole = MAX(diff_value(diff, &diff->before, diff->before.measure.total),
 			   diff_value(diff, &diff->after, diff->after.measure.total));
+	double least = whole * min_percent / 100;
 	CLEANUP(vec_free) struct changes grown = {0};
 	CLEANUP(vec_free) struct changes shrunk = {0};
 	for (uint32_t method = 0; method < diff->after.totals->methods.count; method++) {
 		struct change change = change_of(diff, method);
+		if (MAX(fabs(change.self), fabs(change.total)) < least)
+			continue;
 		struct changes *list = larger_part(&change) > 0 ? &grown : &shrunk;
 		bool silent =
 			says_nothing(&diff->before, method) && says_nothing(&diff->after, method);
-		if (fabs(silent ? change.self : larger_part(&change)) >= whole * min_percent / 100)
+		if (fabs(silent ? change.self : larger_part(&change)) >= least)
 			VEC_PUSH(list, change);
 	}
 

@@ -63,27 +63,58 @@ static void copy_event(struct profile *to, const struct profile *from, uint32_t 
 	profile_merge_properties(to, from);
 }
 
-static struct error *add_side(struct diff *diff, struct diff_side *side,
-			      const struct profile *profile, const struct event *event,
-			      const struct view *view)
+// Does to a profile in place what copy_event does to an empty one.
+static void keep_event(struct profile *profile, uint32_t event, const char *name)
+{
+	struct event renamed = profile->events.items[event];
+	renamed.name = name;
+	CLEANUP(vec_free) typeof(profile->samples) samples = profile->samples;
+	CLEANUP(vec_free) struct string_vec warnings = profile->warnings;
+	profile->samples = (typeof(samples)){0};
+	profile->warnings = (struct string_vec){0};
+	profile_restart(profile);
+	VEC_APPEND(&profile->warnings, warnings.items, warnings.count);
+	profile->resolution_ns = RESOLUTION_NONE;
+	profile->start_ns = profile->end_ns = 0;
+	profile->events.count = 0;
+	profile_add_event(profile, &renamed);
+	VEC_FOREACH(sample, &samples)
+		if (sample->event == event)
+			profile_add_sample(profile, (struct sample){.count = sample->count,
+								    .weight = sample->weight,
+								    .stack = sample->stack,
+								    .labels = sample->labels});
+}
+
+// Takes the profile. That of the first side becomes the comparison's.
+static struct error *add_side(struct diff *diff, struct diff_side *side, const char *name,
+			      struct profile *profile, uint32_t event, const struct view *view)
 {
 	// Process names would keep apart what differs only in how many processes ran.
 	struct view adjusted = *view;
 	adjusted.merge_processes = true;
 	adjusted.reverse = false;
-	CLEANUP(profile_destroy) struct profile *viewed = NULL;
-	struct error *err = view_apply(&adjusted, profile, &viewed);
-	if (err)
-		return error_wrap(err, "%s", side->name);
-
-	copy_event(diff->profile, viewed, event - profile->events.items,
-		   side == &diff->before ? "before" : "after");
-	side->event_name = profile_keep_string(diff->profile, event->name);
-	side->descriptor = event_describe(event);
+	CLEANUP(profile_destroy) struct profile *viewed = profile;
+	if (view_changes(&adjusted, profile)) {
+		struct error *err = view_apply(&adjusted, profile, &viewed);
+		if (err)
+			return error_wrap(err, "%s", name);
+		profile_destroy(profile);
+	}
+	struct profile *to = diff->profile ?: viewed;
+	side->name = profile_keep_string(to, name);
+	side->event_name = profile_keep_string(to, viewed->events.items[event].name);
+	side->descriptor = event_describe(&viewed->events.items[event]);
 	side->start_ns = viewed->start_ns;
 	side->end_ns = viewed->end_ns;
+	if (to == viewed) {
+		keep_event(viewed, event, "before");
+		diff->profile = TAKE(viewed);
+		return NULL;
+	}
+	copy_event(to, viewed, event, "after");
 	VEC_FOREACH(warning, &viewed->warnings)
-		profile_warn(diff->profile, "%s", *warning);
+		profile_warn(to, "%s", *warning);
 	return NULL;
 }
 
@@ -97,7 +128,9 @@ static struct error *measure_side(struct diff *diff, struct diff_side *side, uin
 	if (!side->measure.total)
 		return error_create("%s has no '%s' samples%s", side->name, side->event_name,
 				    view_selects(view) ? " that the view options select" : "");
-	side->totals = totals_create(&side->measure);
+	side->totals = side == &diff->before
+			       ? totals_create(&side->measure)
+			       : totals_create_beside(&side->measure, diff->before.totals);
 	side->sample_size = sample_size(&side->measure);
 	return NULL;
 }
@@ -142,32 +175,28 @@ static void warn_of_mismatches(struct diff *diff)
 			     old.native ? before->name : after->name);
 }
 
-struct error *diff_create(const struct profile *before, const struct profile *after,
-			  const struct view *view, const struct diff_options *options,
-			  struct diff **ret)
+struct error *diff_create(struct profile *before, struct profile *after, const struct view *view,
+			  const struct diff_options *options, struct diff **ret)
 {
+	CLEANUP(profile_destroy) struct profile *first = before;
+	CLEANUP(profile_destroy) struct profile *second = after;
 	const struct event *events[2];
 	struct error *err = pick_events(before, after, options->event, events);
 	if (err)
 		return err;
 
 	CLEANUP(diff_destroy) struct diff *diff = xcalloc(1, sizeof(*diff));
-	diff->profile = profile_create(RESOLUTION_NONE);
 	diff->absolute = options->absolute;
-	diff->before.name = options->before_name
-				    ? profile_keep_string(diff->profile, options->before_name)
-				    : "before";
-	diff->after.name = options->after_name
-				   ? profile_keep_string(diff->profile, options->after_name)
-				   : "after";
 	// Counts of samples that were taken at different rates do not compare; their weights do.
 	struct view valued = *view;
 	valued.total |= options->absolute && events[0]->period && events[1]->period &&
 			events[0]->period != events[1]->period;
 
-	err = add_side(diff, &diff->before, before, events[0], view);
+	err = add_side(diff, &diff->before, options->before_name ?: "before", TAKE(first),
+		       events[0] - before->events.items, view);
 	if (!err)
-		err = add_side(diff, &diff->after, after, events[1], view);
+		err = add_side(diff, &diff->after, options->after_name ?: "after", TAKE(second),
+			       events[1] - after->events.items, view);
 	if (!err)
 		err = measure_side(diff, &diff->before, 0, &valued);
 	if (!err)

@@ -28,8 +28,9 @@ struct diff {
 	bool absolute;
 };
 
-// A side without samples is an error. The result does not refer to the arguments.
-MUST_CHECK struct error *diff_create(const struct profile *before, const struct profile *after,
+// Takes both profiles, even if it fails, so that large ones are not held twice. A side without
+// samples is an error. The result does not refer to the other arguments.
+MUST_CHECK struct error *diff_create(struct profile *before, struct profile *after,
 				     const struct view *view, const struct diff_options *options,
 				     struct diff **ret);
 void diff_destroy(struct diff *diff);

@@ -97,6 +97,20 @@ struct totals *totals_create(const struct measure *measure)
 	return totals;
 }
 
+struct totals *totals_create_beside(const struct measure *measure, const struct totals *other)
+{
+	struct totals *totals = xcalloc(1, sizeof(*totals));
+	totals->profile = measure->profile;
+	totals->has_java = other->has_java;
+	totals->method_of = xmemdup(other->method_of, intern_count(&totals->profile->frames) *
+							      sizeof(*totals->method_of));
+	VEC_FOREACH(method, &other->methods)
+		VEC_PUSH(&totals->methods, {.frame = method->frame});
+	list_stacks(totals, measure);
+	add_up_methods(totals);
+	return totals;
+}
+
 void totals_destroy(struct totals *totals)
 {
 	if (!totals)

@@ -30,6 +30,8 @@ struct totals {
 
 // The profile must outlive the totals, and not change.
 struct totals *totals_create(const struct measure *measure);
+// The same for another measure of the same profile, whose methods need not be sorted again.
+struct totals *totals_create_beside(const struct measure *measure, const struct totals *other);
 void totals_destroy(struct totals *totals);
 DEFINE_CLEANUP(totals_destroy, struct totals *)
 
