@@ -37,6 +37,30 @@ Test(diff, a_tripped_gate_still_writes_the_graph)
 	expect_contains(read_text(temp_path("d.svg")), "gone");
 }
 
+Test(diff, with_absolute_the_gate_judges_values)
+{
+	run_ok("printf 'main;a 5000\\nmain;b 5000\\n' >old; printf 'main;a 4600\\nmain;b 1000\\n' >fast;"
+	       "printf 'main;a 6000\\nmain;b 1000\\n' >mixed;"
+	       "seq -f 'm%%.0f 100' 100 >flat; seq -f 'm%%.0f 120' 100 >slow");
+	cr_expect_eq(run("smolder diff --fail-above 5 old fast").status, 3);
+	cr_expect_eq(run("smolder diff --absolute --fail-above 5 old fast").status, 0);
+	cr_expect_eq(run("smolder diff --fail-above 5 flat slow").status, 0);
+
+	struct outcome even = run("smolder diff --absolute --fail-above 5 flat slow");
+	cr_expect_eq(even.status, 3);
+	cr_expect_str_eq(even.err, "regression: the total grew from 10,000 samples to 12,000 "
+				   "samples, by 20.0% of the total before (--fail-above 5)\n");
+	struct outcome mixed = run("smolder diff --absolute --fail-above 5 old mixed");
+	cr_expect_eq(mixed.status, 3);
+	cr_expect_str_eq(mixed.err, "regression: a grew from 5,000 samples to 6,000 samples, by "
+				    "10.0% of the total before (--fail-above 5)\n");
+
+	run_ok("echo 'web 7 1.0: 10 cpu-clock: 401136 z (/bin/web)' >timed");
+	struct outcome unlike = run("smolder diff --total --absolute --fail-above 5 old timed");
+	cr_expect_eq(unlike.status, 1);
+	expect_contains(unlike.err, "different units");
+}
+
 Test(diff, a_gate_that_could_not_trip_says_so)
 {
 	struct outcome diff =

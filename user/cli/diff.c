@@ -31,7 +31,8 @@ static const struct option_spec options[] = {
 	 FILLS_FLAG(struct settings, options.absolute)},
 	{"fail-above", 0, "POINTS",
 	 "exit with 3 if a method's total share grew by more than\nthis, and by more than sampling "
-	 "noise explains",
+	 "noise explains. With\n--absolute: if its value, or the total, grew by more than\nthis "
+	 "percentage of the total before",
 	 .parse = parse_gate},
 	{0},
 };
@@ -50,21 +51,37 @@ static struct error *write_job(const void *context, FILE *out)
 	return job->format->write_diff(job->diff, job->view, out);
 }
 
+static void print_regression(const struct diff *diff, const char *name, uint64_t before,
+			     uint64_t after, double points)
+{
+	double from = diff_percent(diff, &diff->before, before);
+	double to = diff_percent(diff, &diff->after, after);
+	fputs("regression: ", stderr);
+	escape_terminal(stderr, name);
+	if (diff->absolute)
+		fprintf(stderr, " grew from %s to %s, by %.1f%% of the total before",
+			measure_format(&diff->before.measure, before).text,
+			measure_format(&diff->after.measure, after).text, to - from);
+	else
+		fprintf(stderr, " grew by %.1f points, from %.1f%% to %.1f%%", to - from, from, to);
+	fprintf(stderr, " (--fail-above %g)\n", points);
+}
+
 static bool trips_gate(const struct diff *diff, double points)
 {
+	bool in_total = diff_total_regressed(diff, points);
+	if (in_total)
+		print_regression(diff, "the total", diff->before.measure.total,
+				 diff->after.measure.total, points);
 	CLEANUP(vec_free) struct u32_vec methods = {0};
 	diff_find_regressions(diff, points, &methods);
 	VEC_FOREACH(method, &methods) {
 		const struct method_total *after = &diff->after.totals->methods.items[*method];
-		double from = measure_share(&diff->before.measure,
-					    diff->before.totals->methods.items[*method].total);
-		double to = measure_share(&diff->after.measure, after->total);
-		fputs("regression: ", stderr);
-		escape_terminal(stderr, profile_frame_name(diff->profile, after->frame));
-		fprintf(stderr, " grew by %.1f points, from %.1f%% to %.1f%% (--fail-above %g)\n",
-			to - from, from, to, points);
+		print_regression(diff, profile_frame_name(diff->profile, after->frame),
+				 diff->before.totals->methods.items[*method].total, after->total,
+				 points);
 	}
-	return methods.count;
+	return in_total || methods.count;
 }
 
 // A gate that could not have tripped must not pass in silence.
@@ -112,6 +129,12 @@ static struct error *run(int argc, char **argv, int *status)
 	err = inputs_compare(&settings.options, &view, &diff);
 	if (err)
 		return err;
+	if (settings.gated && diff->absolute && !diff_has_one_unit(diff))
+		return error_hint(
+			error_create("the gate cannot compare values in different units: %s and %s",
+				     measure_format(&diff->before.measure, diff->before.measure.total).text,
+				     measure_format(&diff->after.measure, diff->after.measure.total).text),
+			"save both profiles as pprof, which keeps the unit, or leave out --absolute");
 	if (settings.gated)
 		warn_if_blunt(diff, settings.gate_points);
 	output_warnings(diff->profile);

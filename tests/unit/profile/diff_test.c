@@ -88,6 +88,40 @@ Test(diff_gate, chance_trips_it_less_than_once_in_a_hundred_and_ten_points_alway
 	}
 }
 
+// In each of `ticks` moments, one of ten methods is sampled with a chance of 1 in 10.
+static struct profile *draw_values(uint64_t *seed, unsigned ticks)
+{
+	unsigned count = 0;
+	while (ticks--)
+		count += !random_below(seed, 10);
+	return draw_samples(seed, count, 0);
+}
+
+static bool values_trip(struct profile *before, struct profile *after)
+{
+	CLEANUP(diff_destroy) struct diff *diff = NULL;
+	assert_ok(diff_create(before, after, &(struct view){0},
+			      &(struct diff_options){.absolute = true}, &diff));
+	CLEANUP(vec_free) struct u32_vec methods = {0};
+	diff_find_regressions(diff, 5, &methods);
+	return methods.count || diff_total_regressed(diff, 5);
+}
+
+Test(diff_gate, chance_seldom_trips_it_by_values_and_an_even_slowdown_always)
+{
+	uint64_t seed = 1;
+	unsigned false_alarms = 0;
+	for (int pair = 0; pair < 1000; pair++) {
+		struct profile *before = draw_values(&seed, 2000);
+		false_alarms += values_trip(before, draw_values(&seed, 2000));
+	}
+	cr_expect_leq(false_alarms, 10);
+	for (int pair = 0; pair < 20; pair++) {
+		struct profile *before = draw_values(&seed, 40000);
+		cr_expect(values_trip(before, draw_values(&seed, 48000)));
+	}
+}
+
 Test(diff, warns_of_unlike_profiles)
 {
 	CLEANUP(diff_destroy)

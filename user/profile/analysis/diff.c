@@ -232,3 +232,11 @@ double diff_value(const struct diff *diff, const struct diff_side *side, uint64_
 	return diff->absolute ? (double)amount * side->measure.scale
 			      : measure_share(&side->measure, amount);
 }
+
+bool diff_has_one_unit(const struct diff *diff)
+{
+	const struct event *events = diff->profile->events.items;
+	bool in_samples = diff->before.measure.in_samples;
+	return in_samples == diff->after.measure.in_samples &&
+	       (in_samples || events[0].unit == events[1].unit);
+}

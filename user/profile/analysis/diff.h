@@ -42,16 +42,26 @@ struct profile *diff_extract(const struct diff *diff, const struct diff_side *si
 // An amount of one side as it is compared: in percent, or if `absolute` as a value.
 double diff_value(const struct diff *diff, const struct diff_side *side, uint64_t amount);
 
-// The chance that sampling alone moves the method's total share at least this far this way.
+// Whether the values of the two sides are in the same unit.
+bool diff_has_one_unit(const struct diff *diff);
+
+// An amount of one side as the gate judges it: in percent of that side's total or, if `absolute`,
+// of the total before. A change of this figure is in points.
+double diff_percent(const struct diff *diff, const struct diff_side *side, uint64_t amount);
+
+// The chance that sampling alone moves the method's total at least this far this way.
 double diff_chance(const struct diff *diff, uint32_t method);
 
 // Below this chance a change counts as real. It allows for the number of methods whose share is
 // above `points` and so could be picked: for all of them together, a false alarm has odds of 1%.
 double diff_chance_limit(const struct diff *diff, double points);
 
-// The largest change that chance can explain at that limit, which is at a share of 50%.
+// The largest change that chance can explain at that limit, which is at a share of 50% or, if
+// `absolute`, in the total.
 double diff_noise_points(const struct diff *diff, double points);
 
-// Appends the deepest methods whose total share grew by more than `points`, and by more than chance
+// Appends the deepest methods whose total grew by more than `points`, and by more than chance
 // explains, the worst first. Callers that grew only through them are left out.
 void diff_find_regressions(const struct diff *diff, double points, struct u32_vec *methods);
+// Whether the same holds for all samples together, which it can only if `absolute`.
+bool diff_total_regressed(const struct diff *diff, double points);

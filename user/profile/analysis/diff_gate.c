@@ -1,4 +1,5 @@
-// Which changes are real: a two-proportion z-test for each method, with Bonferroni's correction.
+// Decides which changes are real, by a z-test for each method with Bonferroni's correction. Shares
+// are tested as two proportions, and values as two Poisson counts.
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/map.h"
@@ -6,24 +7,47 @@
 
 #include <math.h>
 
-static double total_share(const struct diff_side *side, uint32_t method)
+// Keeps a change of exactly the given points from counting as more.
+#define ROUNDING 1e-9
+
+double diff_percent(const struct diff *diff, const struct diff_side *side, uint64_t amount)
 {
-	return measure_share(&side->measure, side->totals->methods.items[method].total);
+	if (!diff->absolute)
+		return measure_share(&side->measure, amount);
+	return 100 * diff_value(diff, side, amount) /
+	       diff_value(diff, &diff->before, diff->before.measure.total);
 }
 
-double diff_chance(const struct diff *diff, uint32_t method)
+static double method_percent(const struct diff *diff, const struct diff_side *side, uint32_t method)
 {
-	double before = total_share(&diff->before, method) / 100;
-	double after = total_share(&diff->after, method) / 100;
-	double before_size = diff->before.sample_size, after_size = diff->after.sample_size;
+	return diff_percent(diff, side, side->totals->methods.items[method].total);
+}
+
+// How many of the side's samples make 100%.
+static double samples_in_whole(const struct diff *diff, const struct diff_side *side)
+{
+	return side->sample_size * 100 / diff_percent(diff, side, side->measure.total);
+}
+
+static double chance_of(const struct diff *diff, double before_percent, double after_percent)
+{
+	double before = before_percent / 100, after = after_percent / 100;
+	double before_size = samples_in_whole(diff, &diff->before);
+	double after_size = samples_in_whole(diff, &diff->after);
 	double pooled = (before * before_size + after * after_size) / (before_size + after_size);
 	double inverse_size = 1 / before_size + 1 / after_size;
 	// Half a sample on each side is Yates's correction, which keeps small counts honest.
 	double change = fabs(after - before) - inverse_size / 2;
 	if (change <= 0)
 		return 1;
-	double z = change / sqrt(pooled * (1 - pooled) * inverse_size);
+	double z = change / sqrt(pooled * (diff->absolute ? 1 : 1 - pooled) * inverse_size);
 	return erfc(z / M_SQRT2) / 2;
+}
+
+double diff_chance(const struct diff *diff, uint32_t method)
+{
+	return chance_of(diff, method_percent(diff, &diff->before, method),
+			 method_percent(diff, &diff->after, method));
 }
 
 double diff_chance_limit(const struct diff *diff, double points)
@@ -31,12 +55,13 @@ double diff_chance_limit(const struct diff *diff, double points)
 	// The methods of a call chain have the same samples, and so make one test.
 	CLEANUP(map_clear) struct map tests = {0};
 	for (uint32_t method = 0; method < diff->after.totals->methods.count; method++) {
-		double shares[] = {total_share(&diff->before, method),
-				   total_share(&diff->after, method)};
+		double shares[] = {method_percent(diff, &diff->before, method),
+				   method_percent(diff, &diff->after, method)};
 		if (MAX(shares[0], shares[1]) > points)
 			map_insert(&tests, hash_bytes(shares, sizeof(shares)));
 	}
-	return 0.01 / (double)MAX(tests.count, 1);
+	// With values, the total is one more.
+	return 0.01 / (double)MAX(tests.count + diff->absolute, 1);
 }
 
 double diff_noise_points(const struct diff *diff, double points)
@@ -44,7 +69,9 @@ double diff_noise_points(const struct diff *diff, double points)
 	double limit = diff_chance_limit(diff, points), z = 0;
 	while (erfc(z / M_SQRT2) / 2 > limit)
 		z += 1.0 / 64;
-	return 50 * z * sqrt(1 / diff->before.sample_size + 1 / diff->after.sample_size);
+	return (diff->absolute ? 100 : 50) * z *
+	       sqrt(1 / samples_in_whole(diff, &diff->before) +
+		    1 / samples_in_whole(diff, &diff->after));
 }
 
 struct suspect {
@@ -53,7 +80,8 @@ struct suspect {
 	double own_points; // the growth of the stacks in which no deeper method tripped
 };
 
-static void charge_deepest(const struct diff_side *side, double sign, struct suspect *suspects)
+static void charge_deepest(const struct diff *diff, const struct diff_side *side, double sign,
+ struct suspect *suspects)
 {
 	VEC_FOREACH(total, &side->totals->stacks) {
 		struct stack stack = profile_stack(side->totals->profile, total->stack);
@@ -62,7 +90,7 @@ static void charge_deepest(const struct diff_side *side, double sign, struct sus
 				&suspects[side->totals->method_of[stack.frames[i]]];
 			if (suspect->tripped) {
 				suspect->own_points +=
-					sign * measure_share(&side->measure, total->amount);
+					sign * diff_percent(diff, side, total->amount);
 				break;
 			}
 		}
@@ -81,22 +109,28 @@ void diff_find_regressions(const struct diff *diff, double points, struct u32_ve
 {
 	size_t count = diff->after.totals->methods.count;
 	double limit = diff_chance_limit(diff, points);
-	const double rounding = 1e-9;
 	CLEANUP(free) struct suspect *suspects = xcalloc(count, sizeof(*suspects));
 	for (uint32_t method = 0; method < count; method++) {
 		uint32_t frame = diff->after.totals->methods.items[method].frame;
 		double growth =
-			total_share(&diff->after, method) - total_share(&diff->before, method);
+			method_percent(diff, &diff->after, method) - method_percent(diff, &diff->before, method);
 		suspects[method].method = method;
 		suspects[method].tripped =
-			growth > points + rounding &&
+			growth > points + ROUNDING &&
 			profile_frame(diff->profile, frame)->kind != FRAME_MARKER &&
 			diff_chance(diff, method) < limit;
 	}
-	charge_deepest(&diff->before, -1, suspects);
-	charge_deepest(&diff->after, 1, suspects);
+	charge_deepest(diff, &diff->before, -1, suspects);
+	charge_deepest(diff, &diff->after, 1, suspects);
 	qsort(suspects, count, sizeof(*suspects), compare_suspects);
 	for (size_t i = 0; i < count && suspects[i].tripped; i++)
-		if (i == 0 || suspects[i].own_points > points + rounding)
+		if (i == 0 || suspects[i].own_points > points + ROUNDING)
 			VEC_PUSH(methods, suspects[i].method);
+}
+
+bool diff_total_regressed(const struct diff *diff, double points)
+{
+	double after = diff_percent(diff, &diff->after, diff->after.measure.total);
+	return after - 100 > points + ROUNDING &&
+	       chance_of(diff, 100, after) < diff_chance_limit(diff, points);
 }
