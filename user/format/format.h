@@ -1,5 +1,5 @@
-// The output formats. Each is a file that defines `const struct format NAME_format`, and a
-// row in format.c.
+// Describes the output formats. Each is a file that defines `const struct format NAME_format`, and
+// a row in format.c. Commands and the HTTP API write profiles through it, from any thread.
 #pragma once
 
 #include "profile/analysis/diff.h"

@@ -1,4 +1,5 @@
-// Flame graphs, of one profile or of the difference between two.
+// Describes a flame graph, of one profile or of the difference between two. The SVG and HTML
+// writers share it, on the thread that writes the output.
 #pragma once
 
 #include "profile/analysis/diff.h"

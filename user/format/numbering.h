@@ -1,4 +1,5 @@
-// Numbers in order of first use, for the tables of a file.
+// Numbers things in order of first use, for the tables of a file. The writers call it, on the
+// thread that writes the output.
 #pragma once
 
 #include "profile/model/profile.h"

@@ -1,5 +1,6 @@
-// OpenTelemetry profiles, v1development, as in releases 1.9 to 1.11 of the protocol. The same bytes
-// are a ProfilesData, for a file, and an ExportProfilesServiceRequest, for a receiver.
+// Encodes OpenTelemetry profiles, v1development, as in releases 1.9 to 1.11 of the protocol. The
+// same bytes are a ProfilesData, for a file, and an ExportProfilesServiceRequest, for a receiver.
+// The otlp format and the push to a collector call it, from any thread.
 #pragma once
 
 #include "profile/model/profile.h"

@@ -1,5 +1,6 @@
-// From a measure's amounts to whole values. It rounds the running sum, so that the total of any
-// run of samples stays within one.
+// Turns a measure's amounts into whole values. It rounds the running sum, so that the total of any
+// run of samples is off by less than one. The writers call it, on the thread that writes the
+// output.
 #pragma once
 
 #include <math.h>

@@ -1,5 +1,6 @@
-// Fitting a frame's name into a box of the still picture, where no font can be measured. The
-// package goes first, then the class; the method stays. Like user/viewer/draw/labels.js.
+// Fits a frame's name into a box of an SVG picture, where no font can be measured. It drops the
+// package first and then the class, as user/viewer/draw/labels.js does. The SVG writer calls it,
+// from any thread.
 #pragma once
 
 #include "profile/model/profile.h"

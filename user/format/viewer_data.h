@@ -1,5 +1,6 @@
-// A profile as the browser reads it (user/viewer/model/profile.js). The format `viewer` is this
-// data alone, for the web UI. It is gzipped, and all numbers are varints:
+// Encodes a profile as the browser reads it (user/viewer/model/profile.js). The SVG and HTML
+// writers embed it, and the format `viewer` is this data alone, for the web UI. Any thread may call
+// it. The data is gzipped, and all numbers are varints:
 //
 //   the size of a JSON header, and the header: what was recorded, and the names and groups
 //   the number of nodes in the prefix tree of the stacks, then a column each of

@@ -1,4 +1,5 @@
-// The browser's side of Smolder, bundled from this folder when Smolder is built.
+// Gives the browser's side of Smolder, which is bundled from this folder when Smolder is built. The
+// SVG and HTML writers and the server read it. It is constant, so any thread may.
 #pragma once
 
 // A flame graph in SVG: the style sheet, and the script that makes it zoom and search.

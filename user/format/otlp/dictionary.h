@@ -1,5 +1,6 @@
-// The tables that the profiles of an OTLP message share. Each entry is kept encoded, so equal ones
-// have one index, and index 0 is the empty one that the protocol asks for.
+// Builds the tables that the profiles of an OTLP message share. Each entry is kept encoded, so
+// equal ones have one index, and index 0 is the empty one that the protocol asks for. Only the OTLP
+// writer calls it, on the thread that writes the message.
 #pragma once
 
 #include "profile/model/profile.h"

@@ -1,4 +1,5 @@
-// The field numbers of the OTLP messages that Smolder writes.
+// Lists the field numbers of the OTLP messages that Smolder writes. The OTLP writer and its
+// dictionary share these constants.
 #pragma once
 
 enum {

@@ -1,5 +1,6 @@
-// The sections of the `text` format. Each starts with an empty line, and writes nothing if it has
-// nothing to say.
+// Declares the sections of the `text` format. Each starts with an empty line, and writes nothing if
+// it has nothing to say. text.c and the table of `smolder top` call them, on the thread that writes
+// the output.
 #pragma once
 
 #include "profile/analysis/diff.h"

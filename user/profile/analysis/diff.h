@@ -1,4 +1,6 @@
-// Two profiles compared: what grew, what shrank, and whether chance explains it.
+// Compares two profiles: what grew, what shrank, and whether chance explains it. `smolder diff` and
+// the queries that compare call it, from any thread; one comparison belongs to one thread at a
+// time.
 #pragma once
 
 #include "profile/analysis/totals.h"

@@ -1,4 +1,5 @@
-// What the samples of one event are worth under a view, and how far to trust them.
+// Tells what the samples of one event are worth under a view, and how far to trust them. Every
+// output and analysis starts from a measure, on any thread.
 //
 // Outputs add up *amounts*, which are counts or weights, and take shares of `total`. Where samples
 // are counted but their periods differ, amounts are weights, and `scale` turns them into counts.

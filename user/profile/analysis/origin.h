@@ -1,4 +1,5 @@
-// Whose code a frame is, so that a report can name the line that the reader could change.
+// Tells whose code a frame is, so that a report can name a line that the reader could change. The
+// analyses and the text format call it. It keeps no state, so any thread may.
 #pragma once
 
 #include "profile/model/profile.h"

@@ -1,6 +1,7 @@
-// The samples of one measure added up by stack and by method. Frames count as the same *method*
-// when they have the same name, whatever their line or tier, unless just one is the kernel's.
-// The frames above [woken by] are another thread's, and count for no method.
+// Adds up the samples of one measure by stack and by method. Frames count as the same *method* when
+// they have the same name, whatever their line or tier, unless just one is the kernel's. The frames
+// above [woken by] are another thread's, and count for no method. Formats and comparisons call this
+// module, from any thread.
 #pragma once
 
 #include "profile/analysis/measure.h"

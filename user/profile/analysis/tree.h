@@ -1,4 +1,5 @@
-// The call tree of one measure, merged by method (see profile/analysis/totals.h).
+// Builds the call tree of one measure, merged by method (see profile/analysis/totals.h). The SVG
+// writer calls it, on the thread that writes the output.
 #pragma once
 
 #include "profile/analysis/measure.h"

@@ -1,4 +1,5 @@
-// Why threads were slow: a measure of waits by pool, by state and by the code that waited.
+// Explains why threads were slow, by adding up a measure of waits by pool, by state and by the code
+// that waited. The text format calls it, on the thread that writes the output.
 #pragma once
 
 #include "profile/analysis/measure.h"

@@ -1,4 +1,6 @@
-// What kind of work a sample was: the categories of --classify, under async-profiler's names.
+// Tells what kind of work a sample was, in the categories of --classify, which have
+// async-profiler's names. Views and reports call it, from any thread; one classifier belongs to one
+// thread at a time.
 #pragma once
 
 #include "profile/model/profile.h"

@@ -1,4 +1,5 @@
-// Carrying things from one profile into another, where their ids differ.
+// Copies samples from one profile into another, where their ids differ. Views, stores and pushes
+// call it, from any thread that owns both profiles.
 #pragma once
 
 #include "profile/model/profile.h"

@@ -1,6 +1,7 @@
-// The one in-memory model. Capture, importers and queries give a profile; outputs, stores and the
-// viewer take one. Strings, frames, stacks and label sets are interned and named by dense ids,
-// which mean nothing in another profile (see profile/model/copy.h). Id 0 is always the empty one.
+// Defines the one in-memory model. The capture, readers and queries give a profile; outputs, stores
+// and the viewer take one. One thread at a time may change it. Strings, frames, stacks and label
+// sets are interned and named by dense ids, which mean nothing in another profile (see
+// profile/model/copy.h). Id 0 is always the empty one.
 #pragma once
 
 #include "base/attributes.h"

@@ -1,5 +1,5 @@
-// One spelling for Java names, whatever their source, so that profiles merge across tools and runs.
-// The caller frees what these return.
+// Gives Java names one spelling, whatever their source, so that profiles merge across tools and
+// runs. Runtimes, readers and views call it, from any thread. The caller frees what it returns.
 #pragma once
 
 #include "profile/model/profile.h"

@@ -1,4 +1,6 @@
-// What a thread was doing in a sample, and whether a wait was idle: LABEL_STATE and LABEL_IDLE.
+// Tells what a thread was doing in a sample, and whether a wait was idle, which are the values of
+// LABEL_STATE and LABEL_IDLE. The capture, readers and reports call it. It keeps no state, so any
+// thread may.
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,5 @@
-// A window: what an agent records in a few seconds, and the unit of storing and of pushing.
+// A window is what an agent records in a few seconds, and the unit of storing and of pushing. The
+// agent, the stores and ingest pass windows between threads; one thread owns each at a time.
 #pragma once
 
 #include "profile/model/profile.h"

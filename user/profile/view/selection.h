@@ -1,4 +1,5 @@
-// The selecting half of a view: which samples it keeps, and which of them are idle.
+// Decides which samples a view keeps, and which of them are idle. view_apply calls it, from any
+// thread; one selection belongs to one thread at a time.
 #pragma once
 
 #include "profile/view/time_range.h"

@@ -1,4 +1,5 @@
-// --from and --to: RFC 3339, HH:MM[:SS], @UNIX_SECONDS, +30s from the start or -15m from the end.
+// Parses the times of --from and --to: RFC 3339, HH:MM[:SS], @UNIX_SECONDS, +30s from the start or
+// -15m from the end. Views and queries call it. It keeps no state, so any thread may.
 #pragma once
 
 #include "base/error.h"

@@ -1,5 +1,6 @@
-// The view options, which mean the same on every command and in the HTTP API: which samples to
-// show, and how to spell and group their stacks.
+// Holds the view options, which say which samples to show and how to spell and group their stacks.
+// They mean the same on every command and in the HTTP API. Any thread may apply a view to a profile
+// that no other thread is changing.
 #pragma once
 
 #include "base/error.h"
