@@ -39,7 +39,8 @@ Test(diff, a_tripped_gate_still_writes_the_graph)
 
 Test(diff, with_absolute_the_gate_judges_values)
 {
-	run_ok("printf 'main;a 5000\\nmain;b 5000\\n' >old; printf 'main;a 4600\\nmain;b 1000\\n' >fast;"
+	run_ok("printf 'main;a 5000\\nmain;b 5000\\n' >old; printf 'main;a 4600\\nmain;b 1000\\n' "
+	       ">fast;"
 	       "printf 'main;a 6000\\nmain;b 1000\\n' >mixed;"
 	       "seq -f 'm%%.0f 100' 100 >flat; seq -f 'm%%.0f 120' 100 >slow");
 	cr_expect_eq(run("smolder diff --fail-above 5 old fast").status, 3);

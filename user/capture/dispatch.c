@@ -9,8 +9,7 @@ static void apply_changes(struct dispatcher *dispatcher, uint64_t until_ns)
 	     (change = sideband_next(dispatcher->sideband, until_ns));) {
 		processes_apply(dispatcher->processes, change);
 		struct follower *follower = dispatcher->follower;
-		follower->must_search |= change->type == CHANGE_EXEC &&
-					 follower->targets->name &&
+		follower->must_search |= change->type == CHANGE_EXEC && follower->targets->name &&
 					 follower->policy->searches_on_exec;
 	}
 }

@@ -131,10 +131,14 @@ static struct error *run(int argc, char **argv, int *status)
 		return err;
 	if (settings.gated && diff->absolute && !diff_has_one_unit(diff))
 		return error_hint(
-			error_create("the gate cannot compare values in different units: %s and %s",
-				     measure_format(&diff->before.measure, diff->before.measure.total).text,
-				     measure_format(&diff->after.measure, diff->after.measure.total).text),
-			"save both profiles as pprof, which keeps the unit, or leave out --absolute");
+			error_create(
+				"the gate cannot compare values in different units: %s and %s",
+				measure_format(&diff->before.measure, diff->before.measure.total)
+					.text,
+				measure_format(&diff->after.measure, diff->after.measure.total)
+					.text),
+			"save both profiles as pprof, which keeps the unit, or leave out "
+			"--absolute");
 	if (settings.gated)
 		warn_if_blunt(diff, settings.gate_points);
 	output_warnings(diff->profile);

@@ -11,8 +11,8 @@
 struct targets {
 	const struct target *target;
 	struct pid_vec leaders; // of `target->pids`, which may name threads
-	struct regex *name; // or NULL
-	char *cgroup; // its folder
+	struct regex *name;	// or NULL
+	char *cgroup;		// its folder
 };
 
 // Fails for a pid that does not exist, a bad expression or a missing cgroup.

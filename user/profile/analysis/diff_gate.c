@@ -81,7 +81,7 @@ struct suspect {
 };
 
 static void charge_deepest(const struct diff *diff, const struct diff_side *side, double sign,
- struct suspect *suspects)
+			   struct suspect *suspects)
 {
 	VEC_FOREACH(total, &side->totals->stacks) {
 		struct stack stack = profile_stack(side->totals->profile, total->stack);
@@ -112,8 +112,8 @@ void diff_find_regressions(const struct diff *diff, double points, struct u32_ve
 	CLEANUP(free) struct suspect *suspects = xcalloc(count, sizeof(*suspects));
 	for (uint32_t method = 0; method < count; method++) {
 		uint32_t frame = diff->after.totals->methods.items[method].frame;
-		double growth =
-			method_percent(diff, &diff->after, method) - method_percent(diff, &diff->before, method);
+		double growth = method_percent(diff, &diff->after, method) -
+				method_percent(diff, &diff->before, method);
 		suspects[method].method = method;
 		suspects[method].tripped =
 			growth > points + ROUNDING &&
