@@ -128,3 +128,11 @@ Test(thread_dump, json_that_is_cut_off_gives_the_whole_threads)
 			expect_contains(whole, format("%s\n", line));
 	}
 }
+
+Test(thread_dump, no_break_spaces_and_colours_hide_no_thread_or_frame)
+{
+	struct blob dump = blob_load("fuzz/thread_dump/dump_to_file.txt");
+	dump = blob_replace(dump, "say \"hi\" 2\" ", "say\u00a0\"hi\"\u00a02\"\u00a0");
+	dump = blob_replace(dump, "(Thread.java:840)", "\x1b[1;32m(Thread.java:840)\x1b[0m");
+	expect_the_three(dump, 1, "pasted");
+}

@@ -8,6 +8,7 @@ struct dump {
 	struct dump_samples samples;
 	bool unfinished; // HotSpot has begun a dump, and its last line has not come
 	bool after_blank;
+	VEC(char) plain_line;
 	// The thread being read.
 	bool open, needs_state;
 	enum dump_frames frames;
@@ -17,6 +18,7 @@ struct dump {
 static void cleanup_dump(struct dump *dump)
 {
 	dump_samples_clear(&dump->samples);
+	VEC_FREE(&dump->plain_line);
 }
 
 static bool take_state_prefix(struct span *line)
@@ -137,12 +139,34 @@ static struct error *read_line(struct dump *dump, struct span line)
 	return err;
 }
 
+// A dump that was copied from a web page has no-break spaces, and one from a terminal has colours.
+static struct span make_plain(struct dump *dump, struct span line)
+{
+	if (!memchr(line.at, '\xc2', line.length) && !memchr(line.at, '\x1b', line.length))
+		return line;
+	dump->plain_line.count = 0;
+	while (line.length) {
+		if (span_take_prefix(&line, "\xc2\xa0")) {
+			VEC_PUSH(&dump->plain_line, ' ');
+		} else if (span_take_prefix(&line, "\x1b[")) {
+			do
+				span_take_while(&line, char_is_digit);
+			while (span_take_prefix(&line, ";"));
+			span_take_prefix(&line, "m");
+		} else {
+			VEC_PUSH(&dump->plain_line, *line.at++);
+			line.length--;
+		}
+	}
+	return (struct span){dump->plain_line.items ?: "", dump->plain_line.count};
+}
+
 static struct error *read_dumps(struct import *import)
 {
 	CLEANUP(dump) struct dump dump = {.import = import};
 	struct error *err = dump_samples_init(&dump.samples, import);
 	for (struct span line; !err && input_line(import->input, &line);) {
-		line = span_trim(line);
+		line = span_trim(make_plain(&dump, line));
 		dump.unfinished |= span_starts_with(line, "Full thread dump");
 		dump.unfinished &= !span_starts_with(line, "JNI global ref");
 		err = line.length ? read_line(&dump, line) : NULL;
