@@ -126,8 +126,8 @@ export class Scene {
 
 	/** A box or a method in one line. @param {{value: number, base: number}} weights */
 	describe({value, base}) {
-		const {event: {unit, name}} = this.selection;
-		const amount = unit === 'events' ? counted(value, name === 'samples' ? 'sample' : 'event') : this.amount(value);
+		const {event: {unit}, count, weight} = this.selection;
+		const amount = unit === 'events' ? counted(value, weight === count ? 'sample' : 'event') : this.amount(value);
 		if (!this.stacks.compared)
 			return `${amount}, ${this.share(value)}`;
 		return `${this.side(base)} → ${this.side(value)}, ${this.change(value, base)}`;
