@@ -182,7 +182,14 @@ void json_put_string(struct json_writer *writer, const char *key, const char *te
 void json_put_u64(struct json_writer *writer, const char *key, uint64_t value)
 {
 	start_value(writer, key);
-	fprintf(writer->out, "%" PRIu64, value);
+	// Large documents are mostly numbers, and fprintf takes several times as long.
+	char digits[MAX_U64_DIGITS];
+	size_t count = 0;
+	do
+		digits[count++] = (char)('0' + value % 10);
+	while (value /= 10);
+	while (count)
+		putc_unlocked(digits[--count], writer->out);
 }
 
 void json_break_line(struct json_writer *writer)
