@@ -2,6 +2,7 @@
 #include "support/recorder.h"
 
 #include <signal.h>
+#include <sys/resource.h>
 
 static void write_pair(void)
 {
@@ -36,6 +37,31 @@ Test(diff, a_tripped_gate_still_writes_the_graph)
 	expect_contains(read_text(temp_path("d.svg")), "gone");
 }
 
+Test(diff, with_absolute_the_gate_judges_values)
+{
+	run_ok("printf 'main;a 5000\\nmain;b 5000\\n' >old; printf 'main;a 4600\\nmain;b 1000\\n' "
+	       ">fast;"
+	       "printf 'main;a 6000\\nmain;b 1000\\n' >mixed;"
+	       "seq -f 'm%%.0f 100' 100 >flat; seq -f 'm%%.0f 120' 100 >slow");
+	cr_expect_eq(run("smolder diff --fail-above 5 old fast").status, 3);
+	cr_expect_eq(run("smolder diff --absolute --fail-above 5 old fast").status, 0);
+	cr_expect_eq(run("smolder diff --fail-above 5 flat slow").status, 0);
+
+	struct outcome even = run("smolder diff --absolute --fail-above 5 flat slow");
+	cr_expect_eq(even.status, 3);
+	cr_expect_str_eq(even.err, "regression: the total grew from 10,000 samples to 12,000 "
+				   "samples, by 20.0% of the total before (--fail-above 5)\n");
+	struct outcome mixed = run("smolder diff --absolute --fail-above 5 old mixed");
+	cr_expect_eq(mixed.status, 3);
+	cr_expect_str_eq(mixed.err, "regression: a grew from 5,000 samples to 6,000 samples, by "
+				    "10.0% of the total before (--fail-above 5)\n");
+
+	run_ok("echo 'web 7 1.0: 10 cpu-clock: 401136 z (/bin/web)' >timed");
+	struct outcome unlike = run("smolder diff --total --absolute --fail-above 5 old timed");
+	cr_expect_eq(unlike.status, 1);
+	expect_contains(unlike.err, "different units");
+}
+
 Test(diff, a_gate_that_could_not_trip_says_so)
 {
 	struct outcome diff =
@@ -66,6 +92,23 @@ Test(diff, mistakes_neither_pass_nor_look_like_a_regression)
 		cr_expect_eq(diff.status, cases[i].status, "%s", cases[i].arguments);
 		expect_contains(diff.err, cases[i].part);
 	}
+}
+
+// The highest peak of this command and all those that the test has run before.
+static uint64_t peak_kib(const char *command)
+{
+	run_ok("smolder %s", command);
+	struct rusage usage;
+	getrusage(RUSAGE_CHILDREN, &usage);
+	return usage.ru_maxrss;
+}
+
+Test(diff, many_distinct_names_take_little_more_memory_than_converting_them)
+{
+	run_ok("seq -f 'main;Old%%.0f.run 1' 100000 >a; seq -f 'main;New%%.0f.run 1' 100000 >b");
+	uint64_t converting = peak_kib("convert a b -o text");
+	uint64_t comparing = peak_kib("diff a b");
+	cr_expect_leq(comparing, converting * 3 / 2, "%lu against %lu KiB", comparing, converting);
 }
 
 // Each recording is of a JVM of its own, and ends at 4,000 samples however little CPU it gets.

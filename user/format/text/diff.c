@@ -3,7 +3,6 @@
 #include "format/text/sections.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
 	ROWS = 15
@@ -21,7 +20,7 @@ static void write_side(const char *title, const struct diff_side *side, FILE *ou
 	fprintf(out, "%-8s", title);
 	escape_terminal(out, side->name);
 	fprintf(out, ": %s", measure_format(&side->measure, side->measure.total).text);
-	if (strcmp(side->event_name, "samples") != 0) {
+	if (!(side->descriptor->traits & TRAIT_UNNAMED)) {
 		fputs(" of ", out);
 		escape_terminal(out, side->event_name);
 	}
@@ -136,14 +135,17 @@ struct error *text_write_diff(const struct diff *diff, const struct view *view, 
 	double min_percent = view->min_width_percent > 0 ? view->min_width_percent : 0.1;
 	double whole = MAX(diff_value(diff, &diff->before, diff->before.measure.total),
 			   diff_value(diff, &diff->after, diff->after.measure.total));
+	double least = whole * min_percent / 100;
 	CLEANUP(vec_free) struct changes grown = {0};
 	CLEANUP(vec_free) struct changes shrunk = {0};
 	for (uint32_t method = 0; method < diff->after.totals->methods.count; method++) {
 		struct change change = change_of(diff, method);
+		if (MAX(fabs(change.self), fabs(change.total)) < least)
+			continue;
 		struct changes *list = larger_part(&change) > 0 ? &grown : &shrunk;
 		bool silent =
 			says_nothing(&diff->before, method) && says_nothing(&diff->after, method);
-		if (fabs(silent ? change.self : larger_part(&change)) >= whole * min_percent / 100)
+		if (fabs(silent ? change.self : larger_part(&change)) >= least)
 			VEC_PUSH(list, change);
 	}
 

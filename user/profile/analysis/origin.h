@@ -1,4 +1,5 @@
-// Whose code a frame is, so that a report can name the line that the reader could change.
+// Tells whose code a frame is, so that a report can name a line that the reader could change. The
+// analyses and the text format call it. It keeps no state, so any thread may.
 #pragma once
 
 #include "profile/model/profile.h"
@@ -8,7 +9,7 @@ enum origin {
 	ORIGIN_NONE, // a marker or a class
 	ORIGIN_KERNEL,
 	ORIGIN_SYSTEM,	// the C library and the JVM
-	ORIGIN_JDK,	// and the standard libraries of other JVM languages
+	ORIGIN_JDK,	// and the runtimes and standard libraries of other JVM languages
 	ORIGIN_LIBRARY, // a well-known server, driver, pool or framework
 	ORIGIN_APPLICATION
 };

@@ -1,6 +1,7 @@
-// The samples of one measure added up by stack and by method. Frames count as the same *method*
-// when they have the same name, whatever their line or tier, unless just one is the kernel's.
-// The frames above [woken by] are another thread's, and count for no method.
+// Adds up the samples of one measure by stack and by method. Frames count as the same *method* when
+// they have the same name, whatever their line or tier, unless just one is the kernel's. The frames
+// above [woken by] are another thread's, and count for no method. Formats and comparisons call this
+// module, from any thread.
 #pragma once
 
 #include "profile/analysis/measure.h"
@@ -30,6 +31,8 @@ struct totals {
 
 // The profile must outlive the totals, and not change.
 struct totals *totals_create(const struct measure *measure);
+// The same for another measure of the same profile, whose methods need not be sorted again.
+struct totals *totals_create_beside(const struct measure *measure, const struct totals *other);
 void totals_destroy(struct totals *totals);
 DEFINE_CLEANUP(totals_destroy, struct totals *)
 
