@@ -23,13 +23,17 @@ struct {
 
 // Waking the loader costs the target more than a whole walk, so it comes by itself on a timer,
 // unless the ring is filling up or the message is `urgent`.
-INLINE bool message_send(void *message, __u64 size, bool urgent)
+INLINE __u64 message_wake_flag(__u64 size, bool urgent)
 {
 	__u64 used = bpf_ringbuf_query(&messages, BPF_RB_AVAIL_DATA);
 	__u64 mark = bpf_ringbuf_query(&messages, BPF_RB_RING_SIZE) / 8;
 	bool wake = urgent || used / mark != (used + size + BPF_RINGBUF_HDR_SZ + 7) / mark;
-	return !bpf_ringbuf_output(&messages, message, size,
-				   wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+	return wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+}
+
+INLINE bool message_send(void *message, __u64 size, bool urgent)
+{
+	return !bpf_ringbuf_output(&messages, message, size, message_wake_flag(size, urgent));
 }
 
 // Copies must not crowd out ordinary samples.

@@ -101,6 +101,7 @@ INLINE void identity_fill(struct thread_identity *identity, const struct thread 
 	identity->tid = thread->tid;
 	identity->inner_tid = thread->inner_tid;
 	identity->timed_since_ns = thread->timed_since_ns;
+	identity->request = thread->request;
 	bpf_probe_read_kernel(identity->comm, sizeof(identity->comm), task->comm);
 }
 

@@ -38,7 +38,9 @@ struct thread {
 	struct time_interval intervals[2];
 	__u64 wait_since_ns, wait_woken_ns;
 	struct stack_ids waker;
-	__u64 padding[3];
+	// The request that it serves, and the time from which that counts as slow; else 0.
+	__u64 request, request_slow_ns;
+	__u64 padding[1];
 };
 
 _Static_assert(sizeof(struct thread) % 64 == 0, "slots must start on a cache line");
@@ -83,10 +85,23 @@ INLINE __u64 pass_point(const struct thread *thread, __u64 *point_ns)
 	return passed_ns;
 }
 
+#define MIN_REQUEST_WAIT_NS 250000
+
+// Whether the open wait is a fair part of what makes its request slow. Such a wait is sampled
+// whatever the budget, and the rising bar keeps their number in one request small.
+INLINE bool explains_slow_request(const struct thread *thread, __u64 length_ns)
+{
+	if (!settings.finds_requests || length_ns < MIN_REQUEST_WAIT_NS)
+		return false;
+	__u64 slow_ns = thread->request_slow_ns, until_ns = thread->since_ns + length_ns;
+	return slow_ns && until_ns >= slow_ns && length_ns >= (until_ns - slow_ns) / 8;
+}
+
 // A thread's wait for its first turn has no user stack, so it must not stand for others.
 INLINE bool gets_own_sample(const struct thread *thread, __u64 length_ns)
 {
-	return length_ns >= interval_ns(thread) || thread->split || thread->newborn;
+	return length_ns >= interval_ns(thread) || thread->split || thread->newborn ||
+	       explains_slow_request(thread, length_ns);
 }
 
 // Whether a wait that was blocked for this long will be sampled.

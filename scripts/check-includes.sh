@@ -15,7 +15,7 @@ declare -A allowed=(
 	[store]="http format $profile"
 	[push]="http format $profile"
 	[record]="capture runtime runtime/hotspot format proc symbolizer bpf/abi $profile"
-	[capture]="runtime unwind proc symbolizer profile/model bpf/abi skeleton"
+	[capture]="runtime unwind proc symbolizer profile/model profile/analysis bpf/abi skeleton"
 	[runtime]="proc symbolizer profile/model bpf/abi"
 	["runtime/hotspot"]="runtime runtime/perfmap unwind proc symbolizer profile/model bpf/abi
 		bpf/unwind"

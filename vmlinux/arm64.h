@@ -10,6 +10,13 @@ struct user_pt_regs {
 	__u64 sp, pc, pstate;
 };
 
+// The start of the kernel's `struct pt_regs`.
+struct syscall_registers {
+	struct user_pt_regs user;
+	__u64 orig_x0;
+	__s32 syscallno;
+};
+
 struct interrupt_registers {
 	__u64 general[32];
 	__u64 pc;

@@ -75,6 +75,7 @@ struct task_struct {
 	__u64 self_exec_id;
 	char comm[16];
 	struct signal_struct *signal;
+	struct files_struct *files;
 	struct thread_struct thread;
 };
 

@@ -19,6 +19,7 @@ struct settings {
 	__u64 wait_interval_ns;
 	__u32 awaited_pid;	   // is followed from its exec on
 	__u32 uses_self_interrupt; // see user/capture/kernel/resume.h
+	__u32 finds_requests;
 };
 
 // Each CPU has two, because one program can interrupt another. The neighbour's are the reserve.
@@ -35,6 +36,7 @@ enum target_change {
 #define TIMED_SLOTS 4096
 #define THREAD_SLOTS 4096
 #define KNOWN_STACK_BITS 16
+#define SLOW_REQUEST_SLOTS 1024
 
 struct event_losses {
 	__u64 count;
@@ -65,4 +67,8 @@ struct control {
 	// The kernel's id of the task in each of the `thread_slots`, or 0. Apart from the slots,
 	// these stay in every CPU's cache.
 	__u32 slot_owners[THREAD_SLOTS];
+
+	__u64 requests_lost, requests_overlapping;
+	// By a hash of the endpoint: the loader's estimate of how long a slow request takes.
+	__u32 slow_request_us[SLOW_REQUEST_SLOTS];
 };

@@ -17,6 +17,9 @@ enum message_type {
 	MESSAGE_OPEN_WAIT,
 	MESSAGE_THREAD_REPORT,
 	MESSAGE_VIRTUAL_THREAD,
+	MESSAGE_REQUEST_START, // bpf/abi/requests.h has this and the next two
+	MESSAGE_REPLY,
+	MESSAGE_REQUEST_END,
 };
 
 // Pids and tids are those of the loader's pid namespace, and times are monotonic.
@@ -82,6 +85,7 @@ struct thread_identity {
 	__u32 inner_tid;
 	char comm[16];
 	__u64 timed_since_ns; // when its timelines began, or 0 if it has none
+	__u64 request;	      // the id of the one that it serves, or 0
 };
 
 #define MAX_EVENTS 16

@@ -36,6 +36,7 @@ struct capture {
 	struct threads threads;
 	struct contexts contexts;
 	struct accounting accounting;
+	struct requests requests;
 	struct follower follower;
 	struct dispatcher dispatcher;
 	struct windows windows;
@@ -102,6 +103,12 @@ static void connect_parts(struct capture *capture)
 				programs->rodata->settings.wait_interval_ns);
 	capture->contexts = (struct contexts){&capture->names};
 	capture->accounting.contexts = &capture->contexts;
+	capture->accounting.requests = &capture->requests;
+	if (capture->options.requests)
+		capture->requests =
+			requests_make(programs_control(programs), &capture->names.profile,
+				      triggers_find_with(&capture->triggers, TRAIT_ALL_TIME)->index,
+				      capture->options.policy->listed_requests);
 	capture->follower = (struct follower){
 		.policy = capture->options.policy,
 		.targets = &capture->targets,
@@ -118,6 +125,7 @@ static void connect_parts(struct capture *capture)
 		.threads = &capture->threads,
 		.accounting = &capture->accounting,
 		.contexts = &capture->contexts,
+		.requests = &capture->requests,
 	};
 	capture->windows = (struct windows){
 		.programs = programs,
@@ -134,6 +142,7 @@ static void connect_parts(struct capture *capture)
 static void clear_parts(struct capture *capture)
 {
 	accounting_forget(&capture->accounting);
+	requests_clear(&capture->requests);
 	threads_clear(&capture->threads);
 	stacks_clear(&capture->stacks);
 	names_clear(&capture->names);

@@ -29,7 +29,8 @@ struct capture_options {
 	uint32_t max_depth;
 	struct runtime_options runtime;
 	bool wakers;
-	bool lines; // look up the lines and inlined functions of native frames
+	bool requests; // find requests by socket; it adds the event wall if that is missing
+	bool lines;    // look up the lines and inlined functions of native frames
 	bool allow_unsafe_kernel;
 	uint64_t resolution_ns; // of the profiles
 	// Sampling stops this long after the start, however late the caller is.

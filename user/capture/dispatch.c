@@ -33,17 +33,17 @@ static void add_counted_sample(struct dispatcher *dispatcher, struct process *pr
 			profile, stack,
 			runtime_name_class(process->runtime, message->klass, profile),
 			trigger_of(dispatcher, message)->descriptor->traits & TRAIT_IN_CONSTRUCTOR);
-	profile_add_sample(
-		profile,
-		(struct sample){
-			.time_ns = message->header.time_ns + dispatcher->accounting->to_unix_ns,
-			.count = 1,
-			.weight = message->weight,
-			.event = message->event,
-			.stack = stack,
-			.labels = thread->labels,
-			.context = contexts_use(dispatcher->contexts, thread->context),
-		});
+	struct sample sample = {
+		.time_ns = message->header.time_ns + dispatcher->accounting->to_unix_ns,
+		.count = 1,
+		.weight = message->weight,
+		.event = message->event,
+		.stack = stack,
+		.labels = thread->labels,
+		.context = contexts_use(dispatcher->contexts, thread->context),
+	};
+	if (!requests_take_sample(dispatcher->requests, thread->request, &sample))
+		profile_add_sample(profile, sample);
 }
 
 static void handle_sample(struct dispatcher *dispatcher, struct process *process,
@@ -54,6 +54,9 @@ static void handle_sample(struct dispatcher *dispatcher, struct process *process
 					    &message->runtime, message->header.time_ns);
 	thread->context =
 		contexts_of_sample(dispatcher->contexts, process, message, thread->labels);
+	if (message->virtual_thread)
+		thread->request = requests_of_virtual_thread(
+			dispatcher->requests, message->header.pid, message->virtual_thread);
 	uint32_t stack = 0;
 	if (!stacks_of_sample(dispatcher->stacks, process, message, &stack))
 		profile_add_loss(dispatcher->stacks->names->profile, "stack forgotten", 1);
@@ -76,6 +79,14 @@ static void handle_thread_end(struct dispatcher *dispatcher, struct process *pro
 	threads_remove(dispatcher->threads, (pid_t)report->thread.tid);
 }
 
+static void handle_request_start(struct dispatcher *dispatcher, struct process *process,
+				 const struct request_start *start)
+{
+	const struct thread *thread =
+		threads_get(dispatcher->threads, process, &start->thread, NULL, 0);
+	requests_start(dispatcher->requests, start, thread->process_labels, thread->labels);
+}
+
 static void handle_message(void *context, const void *data, size_t size)
 {
 	struct dispatcher *dispatcher = context;
@@ -86,6 +97,14 @@ static void handle_message(void *context, const void *data, size_t size)
 	}
 	if (header->type == MESSAGE_KERNEL_STACK) {
 		stacks_learn_kernel(dispatcher->stacks, data, size);
+		return;
+	}
+	if (header->type == MESSAGE_REPLY) {
+		requests_add_write(dispatcher->requests, data);
+		return;
+	}
+	if (header->type == MESSAGE_REQUEST_END) {
+		requests_end(dispatcher->requests, data);
 		return;
 	}
 
@@ -102,6 +121,8 @@ static void handle_message(void *context, const void *data, size_t size)
 		stacks_learn_user(dispatcher->stacks, process, data);
 	else if (header->type == MESSAGE_STACK_COPY)
 		stacks_learn_copy(dispatcher->stacks, process, data, size);
+	else if (header->type == MESSAGE_REQUEST_START)
+		handle_request_start(dispatcher, process, data);
 	else if (header->type == MESSAGE_THREAD_END)
 		handle_thread_end(dispatcher, process, data);
 	else if (header->type == MESSAGE_PROCESS_END)

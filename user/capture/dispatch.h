@@ -17,6 +17,7 @@ struct dispatcher {
 	struct threads *threads;
 	struct accounting *accounting;
 	struct contexts *contexts;
+	struct requests *requests;
 
 	uint64_t samples;	// since the start
 	uint64_t new_code_ns;	// when a sample last had code that may soon lose its name

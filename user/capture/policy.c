@@ -15,4 +15,5 @@ const struct capture_policy interactive_policy = {
 	.walk_budget_threads = 20,
 	.min_walks_per_second = 50,
 	.scans_waits_early = true,
+	.listed_requests = 100000,
 };

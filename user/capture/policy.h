@@ -45,6 +45,9 @@ struct capture_policy {
 	// Open waits are also walked during a window, and not only at its end, so that a process
 	// that ends before the window does has stacks for them.
 	bool scans_waits_early;
+
+	// With --requests, a window lists at most this many. All are counted.
+	uint32_t listed_requests;
 };
 
 // The policy of a recording that a user waits for.

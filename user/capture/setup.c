@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "capture/kernel/checks.h"
 #include "capture/kernel/resume.h"
+#include "capture/requests/hooks.h"
 
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -77,6 +78,8 @@ static struct error *choose_programs(const struct capture_options *options,
 		settings->time_all = !policy->times_only_runtimes;
 		resume_choose(programs, policy->prefers_self_interrupt);
 	}
+	if (options->requests)
+		request_hooks_choose(programs);
 	bpf_program__set_autoload(programs->progs.adopt, true);
 	bpf_program__set_autoload(programs->progs.on_fork, true);
 	bpf_program__set_autoload(programs->progs.on_exec, true);
@@ -93,6 +96,9 @@ static struct error *choose_ring_size(const struct capture_options *options,
 	uint64_t wanted = MAX(sysconf(_SC_NPROCESSORS_ONLN) * per_cpu, 1 << 20);
 	// A program that starts sends copies of its stacks until its tables are loaded.
 	wanted = options->target.awaits_exec ? 8 << 20 : MIN(wanted, 4 << 20);
+	// Each request takes about 400 bytes.
+	if (options->requests)
+		wanted = MAX(wanted, 4 << 20);
 	// A probe can send a hundred thousand samples a second.
 	VEC_FOREACH(trigger, triggers)
 		if (trigger->event.unit == UNIT_EVENTS && trigger->event.period == 1)

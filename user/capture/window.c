@@ -12,6 +12,7 @@ void window_open(struct windows *windows, uint64_t start_ns)
 {
 	windows->accounting->window_start_ns = start_ns;
 	windows->accounting->to_unix_ns = clock_unix_ns() - clock_monotonic_ns();
+	windows->dispatcher->requests->to_unix_ns = windows->accounting->to_unix_ns;
 	VEC_FOREACH(trigger, windows->triggers)
 		profile_add_event(windows->names->profile, &trigger->event);
 }
@@ -114,6 +115,7 @@ static void open_with_fresh_names(struct windows *windows, uint64_t start_ns)
 	late_names_resolve(&windows->names->late, &copier);
 	profile_restart(fresh);
 	threads_move(windows->threads, &copier);
+	requests_move(windows->dispatcher->requests, &copier);
 	accounting_forget(windows->accounting);
 	names_forget(windows->names);
 	windows->names->profile = fresh;
@@ -144,9 +146,16 @@ static struct profile *take_samples(struct windows *windows, uint64_t end_ns)
 	VEC_FOREACH(sample, &collected->samples)
 		copier_sample(&copier, sample);
 	copier_tables(&copier);
+	requests_close_window(windows->dispatcher->requests, &copier, end_ns);
 	profile_restart(collected);
 	processes_restart_notes(windows->processes);
 	return profile;
+}
+
+static uint64_t request_of_thread(void *threads, uint32_t tid)
+{
+	const struct thread *thread = map_get(&((struct threads *)threads)->by_tid, tid);
+	return thread ? thread->request : 0;
 }
 
 struct profile *window_close(struct windows *windows, bool last)
@@ -158,6 +167,8 @@ struct profile *window_close(struct windows *windows, bool last)
 		flush_threads(windows, end_ns);
 	else
 		dispatch_all(windows->dispatcher);
+	requests_reach_edge(windows->dispatcher->requests, end_ns, last, request_of_thread,
+			    windows->threads);
 	if (last) {
 		processes_request_names(windows->processes, STAGE_END);
 		struct processes *processes = windows->processes;

@@ -167,6 +167,10 @@ const struct option_group capture_option_group = {
 		 "read this key of the logging context (MDC) into a label\n"
 		 "of that name; repeatable",
 		 .parse = parse_context},
+		{"requests", 0, NULL,
+		 "find the requests that the target serves over TCP, and\n"
+		 "label their samples; it adds the event wall",
+		 FILLS_FLAG(struct capture_options, requests)},
 		{"call-graph", 'g', NULL, "no effect: stacks are always recorded",
 		 .type = OPTION_IGNORED},
 		{"allow-unsafe-kernel", 0, NULL, "run on a kernel version that is known to freeze",

@@ -42,8 +42,9 @@ static struct error *record(struct recording *recording, struct outputs *outputs
 	if (err)
 		return err;
 	// Scripts can wait for this line.
+	unsigned by_default = options->requests ? TRAIT_ALL_TIME : TRAIT_DEFAULT;
 	fprintf(stderr, "Recording %s of ",
-		options->events ?: event_descriptor_with(TRAIT_DEFAULT)->name);
+		options->events ?: event_descriptor_with(by_default)->name);
 	escape_terminal(stderr, recording->title);
 	fputc('\n', stderr);
 	return recording_run_to_end(recording) ?: write_profile(recording, outputs, view);

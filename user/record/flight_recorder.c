@@ -74,6 +74,10 @@ static struct error *create(const struct capture_options *options, struct record
 			error_usage("itimer cannot read the logging context for --context"),
 			"use `sudo smolder -e cpu --context %s`",
 			options->runtime.context_keys.items[0]);
+	if (options->requests)
+		return error_hint(
+			error_usage("itimer sees no sockets, so it cannot find --requests"),
+			"use `sudo smolder --requests`");
 	struct itimer *itimer = xcalloc(1, sizeof(*itimer));
 	itimer->recorder.kind = &flight_recorder;
 	CLEANUP(recorder_destroy) struct recorder *recorder = &itimer->recorder;

@@ -84,6 +84,8 @@ static struct error *set_interval(struct event *event, const char *text)
 static struct error *parse_one(const struct capture_options *options, char *text,
 			       struct trigger_vec *triggers)
 {
+	if (triggers->count == MAX_EVENTS)
+		return error_usage("-e takes at most %d events", MAX_EVENTS);
 	const char *name = strsep(&text, "@");
 	struct trigger trigger = {.index = triggers->count};
 	struct error *err = recognise(name, &trigger);
@@ -115,15 +117,26 @@ static struct error *parse_one(const struct capture_options *options, char *text
 
 struct error *triggers_parse(const struct capture_options *options, struct trigger_vec *triggers)
 {
-	CLEANUP(free)
-	char *list = xstrdup(options->events ?: event_descriptor_with(TRAIT_DEFAULT)->name);
+	const char *all_time = event_descriptor_with(TRAIT_ALL_TIME)->name;
+	const char *by_default =
+		options->requests ? all_time : event_descriptor_with(TRAIT_DEFAULT)->name;
+	CLEANUP(free) char *list = xstrdup(options->events ?: by_default);
 	for (char *rest = list, *text; (text = strsep(&rest, ","));) {
-		if (triggers->count == MAX_EVENTS)
-			return error_usage("-e takes at most %d events", MAX_EVENTS);
 		struct error *err = parse_one(options, text, triggers);
 		if (err)
 			return err;
 	}
+	if (!options->requests || triggers_find_with(triggers, TRAIT_ALL_TIME))
+		return NULL;
+	CLEANUP(free) char *added = xstrdup(all_time);
+	return parse_one(options, added, triggers);
+}
+
+const struct trigger *triggers_find_with(const struct trigger_vec *triggers, unsigned trait)
+{
+	VEC_FOREACH(trigger, triggers)
+		if (trigger->descriptor->traits & trait)
+			return trigger;
 	return NULL;
 }
 

@@ -56,6 +56,8 @@ static inline bool trigger_is_timed(const struct trigger *trigger)
 // From -e, -i and -F.
 MUST_CHECK struct error *triggers_parse(const struct capture_options *options,
 					struct trigger_vec *triggers);
+// The first whose event has this trait (enum event_trait), or NULL.
+const struct trigger *triggers_find_with(const struct trigger_vec *triggers, unsigned trait);
 // Detaches them.
 void triggers_clear(struct trigger_vec *triggers);
 #define cleanup_triggers_clear triggers_clear

@@ -1,6 +1,7 @@
 #include "capture/kernel/checks.h"
 
 #include <bpf/libbpf.h>
+#include <fcntl.h>
 #include <linux/capability.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -28,6 +29,18 @@ struct error *kernel_check_privileges(void)
 		return NULL;
 	return error_hint(error_create("recording needs root privileges, to load BPF programs"),
 			  "run it with sudo. Without privileges, " WITHOUT_BPF);
+}
+
+// Looking for a type's name is much faster than parsing the kernel's types.
+bool kernel_has_type(const char *name)
+{
+	CLEANUP(close) int fd = open("/sys/kernel/btf/vmlinux", O_RDONLY | O_CLOEXEC);
+	char part[16384];
+	ssize_t size, length = (ssize_t)strlen(name) + 1;
+	for (off_t at = 0; (size = pread(fd, part, sizeof(part), at)) > length; at += size - length)
+		if (memmem(part, size, name, length))
+			return true;
+	return false;
 }
 
 struct error *kernel_check_btf(void)

@@ -6,6 +6,8 @@
 
 MUST_CHECK struct error *kernel_check_privileges(void);
 MUST_CHECK struct error *kernel_check_btf(void);
+// Whether the kernel's BTF has this name, such as that of a tracepoint's type.
+bool kernel_has_type(const char *name);
 // Needs the privileges.
 MUST_CHECK struct error *kernel_check_bpf_loop(void);
 MUST_CHECK struct error *kernel_check_safety(void);

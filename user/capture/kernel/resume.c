@@ -3,10 +3,10 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "capture/kernel/checks.h"
 #include "capture/kernel/perf_event.h"
 #include "symbolizer/kallsyms.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
 
@@ -16,18 +16,6 @@
 struct resume {
 	VEC(void *) interrupt_buffers;
 };
-
-// Looking for a type's name is much faster than parsing the kernel's types.
-static bool kernel_has_type(const char *name)
-{
-	CLEANUP(close) int fd = open("/sys/kernel/btf/vmlinux", O_RDONLY | O_CLOEXEC);
-	char part[16384];
-	ssize_t size, length = (ssize_t)strlen(name) + 1;
-	for (off_t at = 0; (size = pread(fd, part, sizeof(part), at)) > length; at += size - length)
-		if (memmem(part, size, name, length))
-			return true;
-	return false;
-}
 
 // Only x86 has the tracepoint. Xen delivers the interrupt past it, and a real-time kernel leaves
 // its work to a thread, until which it raises no further interrupt.

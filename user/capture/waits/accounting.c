@@ -52,7 +52,7 @@ struct portion {
 // Returns whether any event took it. `covered_as` is the state that decides which events do.
 static bool add_to_events(struct accounting *accounting, struct sample sample,
 			  enum thread_state covered_as, struct wait_site site,
-			  struct found_context context)
+			  struct found_context context, uint64_t request)
 {
 	bool taken = false;
 	VEC_FOREACH(trigger, accounting->triggers) {
@@ -65,7 +65,8 @@ static bool add_to_events(struct accounting *accounting, struct sample sample,
 		sample.stack = names_lock ? stack_end_in_class(profile_of(accounting), site.stack,
 							       site.lock, false)
 					  : site.stack;
-		profile_add_sample(profile_of(accounting), sample);
+		if (!requests_take_sample(accounting->requests, request, &sample))
+			profile_add_sample(profile_of(accounting), sample);
 		taken = true;
 	}
 	return taken;
@@ -95,7 +96,7 @@ static void add_portion(struct accounting *accounting, struct thread *thread,
 	bool idle = site.idle && state != STATE_RUNNING && state != STATE_RUNNABLE;
 	uint32_t labels = thread_labels_in(accounting->threads, thread, state, idle);
 	add_to_events(accounting, sample_of(accounting, portion, labels), state, site,
-		      portion.context);
+		      portion.context, thread->request);
 }
 
 // This time keeps the thread's total whole, but it is neither running nor off the CPU. It counts as
@@ -105,7 +106,7 @@ static void add_uncounted(struct accounting *accounting, struct thread *thread,
 {
 	uint32_t labels = thread_labels_in(accounting->threads, thread, STATE_OTHER, false);
 	if (!add_to_events(accounting, sample_of(accounting, portion, labels), STATE_RUNNING,
-			   marker_site(accounting, MARKER_UNCOUNTED), portion.context))
+			   marker_site(accounting, MARKER_UNCOUNTED), portion.context, 0))
 		return;
 	accounting->uncounted_ns += portion.length_ns;
 	profile_add_loss(profile_of(accounting), "not counted as CPU time",

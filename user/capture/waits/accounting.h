@@ -5,6 +5,7 @@
 #pragma once
 
 #include "capture/events/trigger.h"
+#include "capture/requests/requests.h"
 #include "capture/stacks/stacks.h"
 #include "capture/waits/threads.h"
 #include "capture/waits/wakers.h"
@@ -13,6 +14,7 @@ struct accounting {
 	const struct trigger_vec *triggers;
 	struct stacks *stacks;
 	struct threads *threads;
+	struct requests *requests; // whoever makes it sets this
 	uint64_t interval_ns;
 	uint64_t runtime_lag_ns; // how old the kernel's count of a running thread's time can be
 

@@ -27,6 +27,7 @@ struct thread *threads_get(struct threads *threads, struct process *process,
 		memset(thread->last, 0, sizeof(thread->last));
 	}
 	thread->seen = true;
+	thread->request = identity->request;
 	if (thread_name_update(&thread->name, process->runtime, identity, runtime_thread, now_ns))
 		thread->labels = 0;
 

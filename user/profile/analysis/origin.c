@@ -1,6 +1,8 @@
 #include "profile/analysis/origin.h"
 
 #include "base/text.h"
+#include "profile/model/spelling.h"
+#include "profile/model/state.h"
 
 static const char *const system_libraries[] = {
 	"libc.so*",   "libc-*",	   "libc.musl*", "libpthread*", "libm.so*",  "ld-*",
@@ -131,4 +133,14 @@ enum origin origin_of_frame(const struct profile *profile, uint32_t frame)
 	bool system = text.kind == FRAME_STUB || strchr("_[", *text.name) ||
 		      text_matches_any(text_basename(text.library), system_libraries);
 	return system ? ORIGIN_SYSTEM : ORIGIN_APPLICATION;
+}
+
+const char *origin_first_application_frame(const struct profile *profile, uint32_t stack)
+{
+	struct stack own = state_own_frames(profile, stack);
+	for (size_t i = 0; i < own.depth; i++)
+		if (frame_kind_is_java(profile_frame(profile, own.frames[i])->kind) &&
+		    origin_of_frame(profile, own.frames[i]) == ORIGIN_APPLICATION)
+			return spelling_without_package(profile_frame_name(profile, own.frames[i]));
+	return NULL;
 }

@@ -16,3 +16,6 @@ enum origin {
 
 // Java names may have slashes or dots.
 enum origin origin_of_frame(const struct profile *profile, uint32_t frame);
+
+// The name, without its package, of the application's outermost Java frame in the stack, or NULL.
+const char *origin_first_application_frame(const struct profile *profile, uint32_t stack);

@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// Decides from the first bytes of a connection's reads and writes where its requests begin.
+// requests.bpf.c calls it in the thread that has read or written. It calls no kernel function, so
+// the tests compile it too; whoever includes it defines INLINE, OPAQUE, `struct payload` with a
+// member `size`, and payload_read.
+#pragma once
+
+#include "bpf/abi/requests.h"
+
+// Copies bytes of what was read or written. Returns false if that does not have them all.
+INLINE bool payload_read(const struct payload *payload, __u64 offset, void *to, __u32 size);
+
+// A new connection is all zeros.
+struct conversation {
+	// How much of the current TLS record or HTTP/2 frame has not been read yet.
+	__u32 unread_bytes;
+	__u8 protocol; // enum protocol
+	bool awaits_reply;
+	bool in_handshake;
+	bool changed_cipher; // the client's last record was ChangeCipherSpec
+};
+
+#define MAX_METHOD_BYTES 16
+#define MAX_FRAMES_PER_READ 8
+#define MAX_CONTROL_BYTES 80
+
+#define TLS_HEADER_BYTES 5
+#define TLS_CHANGE_CIPHER 20
+#define TLS_HANDSHAKE 22
+#define TLS_DATA 23
+#define TLS_MAX_RECORD_BYTES (16384 + 2048)
+// An encrypted record is longer than its contents by at least a tag and a type. The JDK adds 16
+// bytes of padding under TLS 1.3.
+#define TLS_OVERHEAD_BYTES 17
+#define TLS_PADDING_BYTES 16
+#define TLS_ALERT_BYTES 2
+#define SHORTEST_HTTP1_REQUEST (sizeof("GET / HTTP/1.1\r\nHost: a\r\n\r\n") - 1)
+
+#define HTTP2_HEADER_BYTES 9
+#define HTTP2_PREFACE_BYTES 24
+#define HTTP2_HEADERS 1
+#define HTTP2_RST_STREAM 3
+#define HTTP2_LAST_TYPE 16
+#define HTTP2_END_HEADERS 4
+
+INLINE bool starts_with4(const char *text, const char *start)
+{
+	return text[0] == start[0] && text[1] == start[1] && text[2] == start[2] &&
+	       text[3] == start[3];
+}
+
+// The length of the method with which the text starts, or 0.
+INLINE __u32 method_length(const struct request_line *line)
+{
+	for (__u32 i = 0; i < MAX_METHOD_BYTES; i++) {
+		char byte = line->text[i];
+		if (byte == ' ')
+			return i >= 3 ? i : 0;
+		if (byte < 'A' || byte > 'Z')
+			break;
+	}
+	return 0;
+}
+
+// Where the path ends. Parameters after a ';' often hold a session's id, so they are no part of it.
+INLINE __u64 path_end(struct request_line *line, __u64 method)
+{
+	__u32 hash = 0, with_segment = 0;
+	bool has_digit = false;
+	__u64 end = 0;
+	for (; end < MAX_REQUEST_LINE; end++) {
+		__u8 byte = line->text[end];
+		if (byte <= ' ' ? end != method : byte == '?' || byte == '#' || byte == ';')
+			break;
+		if (byte == '/') {
+			with_segment = hash = has_digit ? hash : with_segment;
+			has_digit = false;
+		}
+		has_digit |= byte >= '0' && byte <= '9';
+		with_segment = with_segment * 31 + byte;
+	}
+	line->hash = has_digit ? hash : with_segment;
+	return end;
+}
+
+// `line->text` holds the first `size` bytes of a read, and zeros after them. If those are the start
+// of an HTTP/1 request, this sets the other members. Otherwise it leaves the length at 0.
+INLINE bool request_line_parse(struct request_line *line, __u64 size)
+{
+	__u64 method = method_length(line);
+	OPAQUE(method);
+	if (!method || method >= MAX_METHOD_BYTES)
+		return false;
+	const char *target = &line->text[method + 1];
+	// The URL in a request to a proxy can hold a password.
+	if (*target == '*' || starts_with4(target, "http")) {
+		line->length = method;
+		return true;
+	}
+	if (*target != '/')
+		return false;
+	__u64 end = path_end(line, method);
+	OPAQUE(end);
+	if (end < size && end < MAX_REQUEST_LINE) {
+		__u8 after = line->text[end];
+		if (after < ' ' || (after == ' ' && end + 4 < size && end + 4 < MAX_REQUEST_LINE &&
+				    !starts_with4(&line->text[end + 1], "HTTP")))
+			return false;
+	}
+	line->length = end;
+	line->was_cut = end >= size;
+	return true;
+}
+
+INLINE __u32 tls_record_bytes(const __u8 *header)
+{
+	return header[3] << 8 | header[4];
+}
+
+INLINE bool is_tls_header(const __u8 *header)
+{
+	return header[0] >= TLS_CHANGE_CIPHER && header[0] <= TLS_DATA && header[1] == 3 &&
+	       header[2] <= 4 && tls_record_bytes(header) <= TLS_MAX_RECORD_BYTES;
+}
+
+INLINE bool tls_record_holds(__u32 record_bytes, __u32 bytes)
+{
+	return record_bytes == bytes + TLS_OVERHEAD_BYTES ||
+	       record_bytes == bytes + TLS_OVERHEAD_BYTES + TLS_PADDING_BYTES;
+}
+
+// Returns whether the client's record can be a request. TLS 1.3 gives the end of its handshake and
+// its alerts the type of data, so only their lengths tell them apart.
+INLINE bool tls_follow_record(struct conversation *conversation, __u8 type, __u32 bytes)
+{
+	bool changed_cipher = conversation->changed_cipher;
+	conversation->changed_cipher = type == TLS_CHANGE_CIPHER;
+	if (conversation->in_handshake) {
+		// The message Finished is 4 bytes and a digest. Under TLS 1.2 it keeps its type,
+		// and is shorter than the second ClientHello that can come at that place in 1.3.
+		conversation->in_handshake =
+			type == TLS_DATA
+				? !tls_record_holds(bytes, 4 + 32) &&
+					  !tls_record_holds(bytes, 4 + 48)
+				: !(type == TLS_HANDSHAKE && changed_cipher && bytes <= 96);
+		return false;
+	}
+	if (type != TLS_DATA || tls_record_holds(bytes, TLS_ALERT_BYTES))
+		return false;
+	if (bytes >= SHORTEST_HTTP1_REQUEST + TLS_OVERHEAD_BYTES)
+		return true;
+	// A short part of a body is no sign of HTTP/2.
+	if (!conversation->awaits_reply)
+		conversation->protocol = PROTOCOL_TLS_HTTP2;
+	return false;
+}
+
+INLINE __u32 http2_frame_bytes(const __u8 *header)
+{
+	return header[0] << 16 | header[1] << 8 | header[2];
+}
+
+// Whether a connection that was open before the recording has sent a whole request in HTTP/2.
+INLINE bool is_http2_request(const __u8 *header, __u64 size)
+{
+	return header[3] == HTTP2_HEADERS && header[4] & HTTP2_END_HEADERS && header[8] & 1 &&
+	       http2_frame_bytes(header) && http2_frame_bytes(header) + HTTP2_HEADER_BYTES <= size;
+}
+
+// Follows the records of TLS or the frames of HTTP/2 through a read, and returns how many can be
+// requests. If it loses its place, it tries again at the start of the next read.
+INLINE __u32 count_request_frames(struct conversation *conversation, const struct payload *payload)
+{
+	bool is_tls = conversation->protocol != PROTOCOL_HTTP2;
+	__u64 at = conversation->unread_bytes;
+	__u32 count = 0;
+	for (int frames = 0; frames < MAX_FRAMES_PER_READ && at < payload->size; frames++) {
+		__u8 header[HTTP2_HEADER_BYTES] = {0};
+		if (!payload_read(payload, at, header,
+				  is_tls ? TLS_HEADER_BYTES : HTTP2_HEADER_BYTES) ||
+		    (is_tls ? !is_tls_header(header) : header[3] > HTTP2_LAST_TYPE))
+			break;
+		if (is_tls) {
+			count += tls_follow_record(conversation, header[0],
+						   tls_record_bytes(header));
+			at += TLS_HEADER_BYTES + tls_record_bytes(header);
+		} else {
+			count += header[3] == HTTP2_HEADERS;
+			at += HTTP2_HEADER_BYTES + http2_frame_bytes(header);
+		}
+		OPAQUE(count);
+	}
+	conversation->unread_bytes = at > payload->size ? at - payload->size : 0;
+	return is_tls ? count && !conversation->awaits_reply : count;
+}
+
+INLINE bool has_frames(const struct conversation *conversation)
+{
+	return conversation->protocol == PROTOCOL_HTTP2 || conversation->protocol == PROTOCOL_TLS ||
+	       conversation->protocol == PROTOCOL_TLS_HTTP2;
+}
+
+// Looks at a read that follows a reply, on a connection without frames. It returns whether the read
+// is a request. If it finds that the connection has frames after all, it returns false.
+INLINE bool recognise_protocol(struct conversation *conversation, const struct payload *payload,
+			       struct request_line *line)
+{
+	__u64 size = payload->size < MAX_REQUEST_LINE ? payload->size : MAX_REQUEST_LINE;
+	const __u8 *bytes = (const __u8 *)line->text;
+	if (!payload_read(payload, 0, line->text, size))
+		return conversation->protocol == PROTOCOL_OTHER;
+	if (starts_with4(line->text, "PRI ") && starts_with4(line->text + 4, "* HT")) {
+		conversation->protocol = PROTOCOL_HTTP2;
+		conversation->unread_bytes = HTTP2_PREFACE_BYTES;
+	} else if (conversation->protocol != PROTOCOL_UPGRADED && request_line_parse(line, size)) {
+		conversation->protocol = PROTOCOL_HTTP1;
+		return true;
+	} else if (conversation->protocol != PROTOCOL_OTHER) {
+		return false;
+	} else if (is_tls_header(bytes)) {
+		conversation->protocol = PROTOCOL_TLS;
+		conversation->in_handshake =
+			bytes[0] == TLS_HANDSHAKE || bytes[0] == TLS_CHANGE_CIPHER;
+	} else if (is_http2_request(bytes, payload->size)) {
+		conversation->protocol = PROTOCOL_HTTP2;
+	}
+	return conversation->protocol == PROTOCOL_OTHER;
+}
+
+// Whether a write is only about the connection: a handshake, an alert, or a frame such as PING.
+INLINE bool is_control_write(const struct conversation *conversation, const struct payload *payload)
+{
+	__u8 header[TLS_HEADER_BYTES];
+	if (payload->size > MAX_CONTROL_BYTES || !payload_read(payload, 0, header, sizeof(header)))
+		return false;
+	if (conversation->protocol == PROTOCOL_HTTP2)
+		return header[3] > HTTP2_RST_STREAM;
+	__u32 bytes = tls_record_bytes(header);
+	if (!is_tls_header(header))
+		return false;
+	// These are the lengths of SETTINGS with ACK, of WINDOW_UPDATE, and of PING and GOAWAY.
+	bool is_control_frame = tls_record_holds(bytes, HTTP2_HEADER_BYTES) ||
+				tls_record_holds(bytes, HTTP2_HEADER_BYTES + 4) ||
+				tls_record_holds(bytes, HTTP2_HEADER_BYTES + 8);
+	return header[0] != TLS_DATA || tls_record_holds(bytes, TLS_ALERT_BYTES) ||
+	       (is_control_frame && conversation->protocol == PROTOCOL_TLS_HTTP2);
+}
+
+enum reply_part {
+	REPLY_NONE,
+	REPLY_PART,
+	REPLY_TO_NEXT, // the start of a second reply since the last request that was seen
+};
+
+INLINE enum reply_part conversation_write(struct conversation *conversation,
+					  const struct payload *payload)
+{
+	if (conversation->protocol == PROTOCOL_UPGRADED ||
+	    (has_frames(conversation) && is_control_write(conversation, payload)))
+		return REPLY_NONE;
+	char text[sizeof("HTTP/1.1 200") - 1];
+	bool awaited_reply = conversation->awaits_reply;
+	bool has_status = conversation->protocol == PROTOCOL_HTTP1 &&
+			  payload_read(payload, 0, text, sizeof(text)) &&
+			  starts_with4(text, "HTTP") && starts_with4(text + 3, "P/1.");
+	// Other replies with a 1 are interim ones, and 408 can close an idle connection.
+	if (has_status && starts_with4(text + 8, " 101"))
+		conversation->protocol = PROTOCOL_UPGRADED;
+	else if (has_status &&
+		 (text[9] == '1' || (!awaited_reply && starts_with4(text + 8, " 408"))))
+		return REPLY_NONE;
+	conversation->awaits_reply = false;
+	return has_status && !awaited_reply ? REPLY_TO_NEXT : REPLY_PART;
+}

@@ -1,0 +1,343 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// Finds the requests that timed threads read from accepted TCP sockets, and reports the start of
+// each and every write of its reply. Which write was the last shows only later, so the loader puts
+// the requests together (user/capture/requests/).
+
+#include "bpf/abi/requests.h"
+#include "bpf/payload.h"
+#include "bpf/scheduler.h"
+#include "bpf/virtual_thread.h"
+#include "vmlinux/socket.h"
+
+#define OPAQUE barrier_var
+#include "bpf/protocols.h"
+
+#define EAGAIN 11
+
+struct connection {
+	struct conversation conversation;
+	__u64 request; // the latest, or 0
+	// When it was last written to, or the first read after that. A request that shows only by
+	// its reply began then.
+	__u64 turn_ns;
+	__u64 virtual_thread; // that has read the request, or 0
+	__u32 watched_pid;    // of that thread, until the reply begins; else 0
+	__u32 ports;	      // they tell it from an earlier socket at the same address
+	bool was_read;
+	bool lacks_reply; // a message about the reply was lost
+};
+
+// Past the limit, the connection that was idle for longest is forgotten.
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, 1); // set by the loader
+	__type(key, __u64);	// the address of the struct sock
+	__type(value, struct connection);
+} connections SEC(".maps");
+
+INLINE void stop_watching(struct connection *connection)
+{
+	if (connection->watched_pid)
+		virtual_thread_unwatch(connection->watched_pid, connection->virtual_thread);
+	connection->watched_pid = 0;
+}
+
+// The lengths of the timelines of a thread that is on a CPU.
+INLINE struct thread_times times_of(const struct thread *thread, __u64 now_ns)
+{
+	return (struct thread_times){
+		.running_ns = thread->running_ns + recorded_ns(thread->since_ns, now_ns),
+		.blocked_ns = thread->points_ns[0] - thread->to_point_ns[0] +
+			      thread->sampled_ns[TIMELINE_LONG_BLOCKED],
+		.runnable_ns = thread->points_ns[1] - thread->to_point_ns[1] +
+			       thread->sampled_ns[TIMELINE_LONG_RUNNABLE],
+	};
+}
+
+// Reads the clock and the timelines of the current thread, with no switch in between.
+INLINE void step_fill(struct request_step *step, const struct connection *connection,
+		      const struct thread *thread)
+{
+	for (int tries = 0; tries < 2; tries++) {
+		__u64 since_ns = thread->since_ns;
+		COMPILER_BARRIER();
+		step->header.time_ns = bpf_ktime_get_ns();
+		step->times = times_of(thread, step->header.time_ns);
+		COMPILER_BARRIER();
+		if (since_ns == thread->since_ns)
+			break;
+	}
+	step->tid = thread->tid;
+	step->protocol = connection->conversation.protocol;
+	step->threads_request = thread->request;
+}
+
+// The functions below are global so that the verifier checks each only once.
+
+__noinline int requests_parse(struct conversation *conversation, const struct payload *payload,
+			      struct request_line *line)
+{
+	return conversation && payload && line && recognise_protocol(conversation, payload, line);
+}
+
+__noinline int requests_count_frames(struct conversation *conversation,
+				     const struct payload *payload)
+{
+	return conversation && payload ? count_request_frames(conversation, payload) : 0;
+}
+
+// Gives the connection and the thread their next request.
+INLINE void begin_request(struct connection *connection, struct request_start *start,
+			  struct thread *thread, __u32 hash)
+{
+	step_fill(&start->step, connection, thread);
+	__u64 now_ns = start->step.header.time_ns;
+	start->previous = (struct request_end){.request = connection->request,
+					       .lacks_reply = connection->lacks_reply};
+	connection->lacks_reply = false;
+	// The id is as good as random, and never 0.
+	connection->request = start->step.request =
+		((__u64)bpf_get_prandom_u32() << 32 ^ now_ns) | 1;
+	start->step.virtual_thread = connection->virtual_thread;
+	__u64 slot = (hash + start->port + thread->pid) * 0x9e3779b1U >> 16;
+	barrier_var(slot);
+	start->slot = slot %= SLOW_REQUEST_SLOTS;
+	// A carrier thread serves no request: it goes on with others when this one parks.
+	if (connection->virtual_thread)
+		return;
+	thread->request = connection->request;
+	thread->request_slow_ns = now_ns + control.slow_request_us[slot] * 1000ULL;
+}
+
+// Without a line, the request is a pipelined one whose reply has just begun. The message is built
+// in the ring buffer, because the stack of Linux 6.1 has no room for it.
+__noinline int requests_start(struct connection *connection, const struct request_line *line,
+			      __u64 key)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct thread *thread = timed_thread_of(task);
+	if (!connection || !thread)
+		return 0;
+	__u64 wake = message_wake_flag(sizeof(struct request_start), false);
+	bool counts = is_recording(bpf_ktime_get_ns());
+	struct request_start *start =
+		counts ? bpf_ringbuf_reserve(&messages, sizeof(*start), 0) : 0;
+	if (!start) {
+		__sync_fetch_and_add(&control.requests_lost, counts);
+		connection->request = thread->request = thread->request_slow_ns = 0;
+		return 0;
+	}
+	start->port = BPF_CORE_READ((struct sock *)key, __sk_common.skc_num);
+	start->queued_ticks = (__u32)bpf_jiffies64() -
+			      BPF_CORE_READ((struct inet_connection_sock *)key, icsk_ack.lrcvtime);
+	start->is_pipelined = !line;
+	start->line.length = 0;
+	__u64 size = line ? __builtin_offsetof(struct request_line, text) + line->length : 0;
+	barrier_var(size);
+	if (size <= sizeof(*line))
+		bpf_probe_read_kernel(&start->line, size, line);
+	begin_request(connection, start, thread, line ? line->hash : 0);
+	header_fill(&start->step.header, MESSAGE_REQUEST_START, thread, task,
+		    line ? start->step.header.time_ns : connection->turn_ns);
+	identity_fill(&start->thread, thread, task);
+	bpf_ringbuf_submit(start, wake);
+	return 0;
+}
+
+INLINE struct connection *connection_of(__u64 key, __u32 ports)
+{
+	struct connection *connection = bpf_map_lookup_elem(&connections, &key);
+	return connection && connection->ports == ports ? connection : 0;
+}
+
+INLINE struct connection *connection_add(__u64 key, __u32 ports)
+{
+	// After a shutdown, a server only reads in order to discard.
+	__u8 state = BPF_CORE_READ((struct sock *)key, __sk_common.skc_state);
+	if (state != TCP_ESTABLISHED && state != TCP_CLOSE_WAIT)
+		return 0;
+	if (bpf_map_update_elem(&connections, &key, &(struct connection){.ports = ports}, BPF_ANY))
+		__sync_fetch_and_add(&control.requests_lost, 1);
+	return connection_of(key, ports);
+}
+
+static __noinline void look_for_request(struct connection *connection, __u64 key, __u64 size,
+					__u32 pid)
+{
+	struct conversation *conversation = &connection->conversation;
+	struct payload payload;
+	payload_find(&payload, size);
+	struct request_line line = {0};
+	__u32 found = 0;
+	if (!has_frames(conversation))
+		found = requests_parse(conversation, &payload, &line);
+	if (has_frames(conversation))
+		found = requests_count_frames(conversation, &payload);
+	// Only in HTTP/2 can requests begin while an earlier one has no reply.
+	bool starts = found && !conversation->awaits_reply;
+	if (found > starts && is_recording(bpf_ktime_get_ns()))
+		__sync_fetch_and_add(&control.requests_overlapping, found - starts);
+	if (starts) {
+		connection->virtual_thread = virtual_thread_watch();
+		connection->watched_pid = connection->virtual_thread ? pid : 0;
+		requests_start(connection, &line, key);
+	} else if (!connection->was_read) {
+		connection->turn_ns = bpf_ktime_get_ns();
+	}
+	conversation->awaits_reply |= starts;
+	connection->was_read = true;
+}
+
+INLINE void after_read(struct thread *thread, __u64 key, __u32 ports, long result)
+{
+	struct connection *connection = connection_of(key, ports);
+	if (result <= 0) {
+		// A thread that looks for the next request is done with the last.
+		if (connection && !connection->conversation.awaits_reply &&
+		    thread->request == connection->request)
+			thread->request = thread->request_slow_ns = 0;
+		return;
+	}
+	connection = connection ?: connection_add(key, ports);
+	if (connection &&
+	    (!connection->conversation.awaits_reply || has_frames(&connection->conversation)))
+		look_for_request(connection, key, result, thread->pid);
+}
+
+static __noinline enum reply_part classify_write(struct connection *connection, __u64 size)
+{
+	struct payload payload;
+	payload_find(&payload, size);
+	return conversation_write(&connection->conversation, &payload);
+}
+
+static __noinline void send_reply(struct connection *connection, struct thread *thread)
+{
+	struct request_step step = {.header.type = MESSAGE_REPLY, .request = connection->request};
+	step_fill(&step, connection, thread);
+	connection->turn_ns = step.header.time_ns;
+	connection->was_read = false;
+	stop_watching(connection);
+	if (!step.request || !is_recording(step.header.time_ns))
+		return;
+	if (connection->virtual_thread)
+		step.virtual_thread = virtual_thread_id();
+	connection->lacks_reply = !message_send(&step, sizeof(step), false);
+	// The next wait may be the one for another request, which is not worth a walk of its own.
+	if (thread->request == step.request)
+		thread->request_slow_ns = 0;
+}
+
+INLINE void after_write(struct thread *thread, __u64 key, __u32 ports, long result)
+{
+	struct connection *connection = connection_of(key, ports);
+	if (!connection)
+		return;
+	// The client is slow to read, so the next wait is for it.
+	if (result == -EAGAIN && thread->request == connection->request)
+		thread->request_slow_ns = bpf_ktime_get_ns();
+	enum reply_part part = result > 0 ? classify_write(connection, result) : REPLY_NONE;
+	if (part == REPLY_TO_NEXT && connection->request)
+		requests_start(connection, 0, key);
+	if (part != REPLY_NONE)
+		send_reply(connection, thread);
+}
+
+// NULL unless the current thread is timed. Its timelines are then up to date.
+INLINE struct thread *serving_thread(void)
+{
+	struct thread *thread = timed_thread_of(bpf_get_current_task_btf());
+	if (thread && thread->phase != PHASE_RUNNING)
+		scheduler_end_missed_wait(bpf_ktime_get_ns());
+	return thread;
+}
+
+// An accepted socket inherits the length of its listener's queue. An outgoing one has none.
+#define IS_ACCEPTED_TCP(read, sock) \
+	(read(sock, sk_max_ack_backlog) && read(sock, sk_protocol) == IPPROTO_TCP && \
+	 read(sock, sk_type) == SOCK_STREAM)
+#define READ_DIRECTLY(pointer, member) ((pointer)->member)
+
+// To the verifier, a copy that a helper has made is a plain number.
+INLINE __u64 key_of(const struct sock *sock)
+{
+	__u64 key = 0;
+	bpf_probe_read_kernel(&key, sizeof(key), &sock);
+	return key;
+}
+
+// Linux 6.3 and later have these two tracepoints.
+SEC("tp_btf/sock_recv_length")
+int BPF_PROG(on_socket_read, struct sock *sock, int result, int flags)
+{
+	struct thread *thread =
+		IS_ACCEPTED_TCP(READ_DIRECTLY, sock) && !(flags & MSG_PEEK) ? serving_thread() : 0;
+	if (thread)
+		after_read(thread, key_of(sock), sock->__sk_common.skc_portpair, result);
+	return 0;
+}
+
+SEC("tp_btf/sock_send_length")
+int BPF_PROG(on_socket_write, struct sock *sock, int result)
+{
+	struct thread *thread = IS_ACCEPTED_TCP(READ_DIRECTLY, sock) ? serving_thread() : 0;
+	if (thread)
+		after_write(thread, key_of(sock), sock->__sk_common.skc_portpair, result);
+	return 0;
+}
+
+INLINE struct sock *socket_behind(struct task_struct *task, __u32 fd)
+{
+	struct fdtable *table = BPF_CORE_READ(task, files, fdt);
+	struct file *file = 0;
+	if (fd < BPF_CORE_READ(table, max_fds))
+		bpf_probe_read_kernel(&file, sizeof(void *), BPF_CORE_READ(table, fd) + fd);
+	if ((BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT) != S_IFSOCK)
+		return 0;
+	struct socket *socket = BPF_CORE_READ(file, private_data);
+	return BPF_CORE_READ(socket, sk);
+}
+
+// Older kernels get this instead, which runs after every system call of the machine.
+SEC("tp_btf/sys_exit")
+int BPF_PROG(on_system_call_exit, void *registers, long result)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	if (!*may_be_timed(task))
+		return 0;
+	struct socket_call call = socket_call_read(task);
+	struct thread *thread =
+		call.form != CALL_OTHER && !(call.flags & MSG_PEEK) ? serving_thread() : 0;
+	struct sock *sock = thread ? socket_behind(task, call.fd) : 0;
+	if (!sock || !IS_ACCEPTED_TCP(BPF_CORE_READ, sock))
+		return 0;
+	__u32 ports = BPF_CORE_READ(sock, __sk_common.skc_portpair);
+	if (call.writes)
+		after_write(thread, (__u64)sock, ports, result);
+	else
+		after_read(thread, (__u64)sock, ports, result);
+	return 0;
+}
+
+// The server has closed the socket, or the client has reset it. That can come in an interrupt.
+SEC("tp_btf/inet_sock_set_state")
+int BPF_PROG(on_socket_state, const struct sock *sock, int old_state, int state)
+{
+	if ((old_state != TCP_ESTABLISHED && old_state != TCP_CLOSE_WAIT) ||
+	    state == TCP_CLOSE_WAIT || !sock->sk_max_ack_backlog)
+		return 0;
+	__u64 key = key_of(sock);
+	struct connection *connection = bpf_map_lookup_elem(&connections, &key);
+	if (!connection)
+		return 0;
+	struct request_end end = {
+		.header = {.type = MESSAGE_REQUEST_END, .time_ns = bpf_ktime_get_ns()},
+		.request = connection->request,
+		.lacks_reply = connection->lacks_reply,
+	};
+	stop_watching(connection);
+	bpf_map_delete_elem(&connections, &key);
+	if (end.request && is_recording(end.header.time_ns))
+		message_send(&end, sizeof(end), false);
+	return 0;
+}
