@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // Task iterators that tell the loader about threads which cause no event: those that go on waiting.
 
+#include "bpf/peer.h"
 #include "bpf/registers.h"
 
 // The loader's read ends early or with EAGAIN, and its next read starts with the same task.
@@ -12,6 +13,14 @@ struct {
 	__type(key, __u32);
 	__type(value, struct open_wait);
 } open_wait_scratch SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, MAX_POLLED_DESCRIPTORS);
+	__type(key, __u32);
+	__type(value, struct polled_descriptor);
+} polled_descriptors SEC(".maps");
 
 // Lists each wait that began before the edge, once. A write that does not fit is repeated with
 // the same task, so only one that succeeds counts.
@@ -32,6 +41,7 @@ int scan_open_waits(struct bpf_iter__task *ctx)
 	header_fill(&wait->header, MESSAGE_OPEN_WAIT, thread, task, now_ns);
 	identity_fill(&wait->thread, thread, task);
 	wait->since_ns = since_ns;
+	wait->pollfd_address = blocking_call_read(task).pollfd_address;
 	if (walk_start_fill(&wait->start, thread, task) != WALK_RUNNING)
 		wait->start.registers.pc = 0;
 	__u64 size = bpf_get_task_stack(task, wait->addresses, sizeof(wait->addresses), 0);
@@ -42,6 +52,25 @@ int scan_open_waits(struct bpf_iter__task *ctx)
 			   __builtin_offsetof(struct open_wait, addresses) + size))
 		thread->waits_scanned_ns = since_ns;
 	return 0;
+}
+
+// The loader remembers the peer from the first edge that cuts the wait.
+INLINE void send_peer(const struct thread *thread, struct task_struct *task,
+		      const struct thread_report *report)
+{
+	const struct polled_descriptor *polled =
+		bpf_map_lookup_elem(&polled_descriptors, &report->thread.tid);
+	__u32 fd = thread->split ? NO_DESCRIPTOR : blocking_call_read(task).fd;
+	if (polled && polled->since_ns == report->since_ns)
+		fd = polled->fd;
+	struct scratch *scratch = fd != NO_DESCRIPTOR ? scratch_claim() : 0;
+	if (!scratch)
+		return;
+	scratch->peer.header = report->header;
+	scratch->peer.since_ns = report->since_ns;
+	scratch->peer.tid = report->thread.tid;
+	peer_send_of_task(scratch, task, fd);
+	scratch_release(scratch);
 }
 
 // Reports on every timed thread at the edge of a window.
@@ -55,6 +84,8 @@ int report(struct bpf_iter__task *ctx)
 	struct thread_report message = {0};
 	if (!report_fill(&message, MESSAGE_THREAD_REPORT, thread, task, control.edge_ns))
 		return ITERATOR_RETRY;
+	if (message.open_blocked_ns)
+		send_peer(thread, task, &message);
 	// The loader puts the open wait on the long timelines, so its end has to go there too.
 	if (message.since_ns)
 		thread->split = true;

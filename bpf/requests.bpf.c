@@ -4,6 +4,7 @@
 // the requests together (user/capture/requests/).
 
 #include "bpf/abi/requests.h"
+#include "bpf/descriptor.h"
 #include "bpf/payload.h"
 #include "bpf/scheduler.h"
 #include "bpf/virtual_thread.h"
@@ -288,14 +289,8 @@ int BPF_PROG(on_socket_write, struct sock *sock, int result)
 
 INLINE struct sock *socket_behind(struct task_struct *task, __u32 fd)
 {
-	struct fdtable *table = BPF_CORE_READ(task, files, fdt);
-	struct file *file = 0;
-	if (fd < BPF_CORE_READ(table, max_fds))
-		bpf_probe_read_kernel(&file, sizeof(void *), BPF_CORE_READ(table, fd) + fd);
-	if ((BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT) != S_IFSOCK)
-		return 0;
-	struct socket *socket = BPF_CORE_READ(file, private_data);
-	return BPF_CORE_READ(socket, sk);
+	struct file *file = descriptor_file(BPF_CORE_READ(task, files), fd);
+	return file_type(file) == S_IFSOCK ? file_socket(file) : 0;
 }
 
 // Older kernels get this instead, which runs after every system call of the machine.

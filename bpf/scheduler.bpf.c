@@ -8,6 +8,7 @@
 
 #include "bpf/context.h"
 #include "bpf/lock.h"
+#include "bpf/peer.h"
 
 #define MIN_BUDGET_WALKS 48 // in a period, or chance alone would change the interval
 #define MAX_SLOWDOWN 8
@@ -167,6 +168,7 @@ INLINE int sample_wait(void *ctx, struct thread *thread)
 		bool has_stacks =
 			sample_kernel_stack(ctx, scratch) && sample_user_stack(scratch->slot, true);
 		lock_describe_wait(&scratch->sample, thread);
+		peer_describe_sample(scratch->slot);
 		sample_finish_in_context(scratch, has_stacks);
 	}
 	thread->newborn = false;

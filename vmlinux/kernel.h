@@ -76,6 +76,7 @@ struct task_struct {
 	char comm[16];
 	struct signal_struct *signal;
 	struct files_struct *files;
+	struct fs_struct *fs;
 	struct thread_struct thread;
 };
 

@@ -1,13 +1,20 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// The kernel's types on the way from a file descriptor to a TCP socket. See vmlinux/kernel.h.
+// The kernel's types on the way from a file descriptor to a socket or a path. See
+// vmlinux/kernel.h.
 #pragma once
 
 #include "vmlinux/kernel.h"
 
+#define AF_UNIX 1
+#define AF_INET 2
+#define AF_INET6 10
 #define IPPROTO_TCP 6
 #define SOCK_STREAM 1
 #define MSG_PEEK 2
 #define S_IFMT 0170000
+#define S_IFDIR 0040000
+#define S_IFBLK 0060000
+#define S_IFREG 0100000
 #define S_IFSOCK 0140000
 
 #define TCP_ESTABLISHED 1
@@ -18,8 +25,15 @@
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
+struct in6_addr {
+	__u8 bytes[16];
+};
+
 struct sock_common {
-	__u16 skc_num;
+	unsigned short skc_family;
+	__u32 skc_daddr;
+	struct in6_addr skc_v6_daddr;
+	__u16 skc_num, skc_dport;
 	__u32 skc_portpair;
 	unsigned char skc_state;
 };
@@ -36,6 +50,20 @@ struct inet_connection_sock {
 	} icsk_ack;
 };
 
+struct sockaddr_un {
+	unsigned short sun_family;
+};
+
+struct unix_address {
+	int len;
+	struct sockaddr_un name[1];
+};
+
+struct unix_sock {
+	struct unix_address *addr;
+	struct sock *peer;
+};
+
 struct socket {
 	struct sock *sk;
 };
@@ -44,7 +72,36 @@ struct inode {
 	unsigned short i_mode;
 };
 
+struct qstr {
+	const unsigned char *name;
+};
+
+struct dentry {
+	struct dentry *d_parent;
+	struct qstr d_name;
+};
+
+struct vfsmount {
+	struct dentry *mnt_root;
+};
+
+struct mount {
+	struct mount *mnt_parent;
+	struct dentry *mnt_mountpoint;
+	struct vfsmount mnt;
+};
+
+struct path {
+	struct vfsmount *mnt;
+	struct dentry *dentry;
+};
+
+struct fs_struct {
+	struct path root;
+};
+
 struct file {
+	struct path f_path;
 	struct inode *f_inode;
 	void *private_data;
 };

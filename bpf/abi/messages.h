@@ -16,6 +16,7 @@ enum message_type {
 	MESSAGE_CGROUP_MOVE, // only a header
 	MESSAGE_OPEN_WAIT,
 	MESSAGE_THREAD_REPORT,
+	MESSAGE_PEER, // in bpf/abi/peer.h
 	MESSAGE_VIRTUAL_THREAD,
 	MESSAGE_REQUEST_START, // bpf/abi/requests.h has this and the next two
 	MESSAGE_REPLY,
@@ -112,7 +113,8 @@ struct sample_message {
 	__u64 since_ns, woken_ns;
 	struct stack_ids waker;
 	__u32 waker_tid;     // 0 if the waker is no target
-	__u32 switch_missed; // no hook saw the wait end, so it has no stack
+	__u16 switch_missed; // no hook saw the wait end, so it has no stack
+	__u16 timed_out;     // it was a futex wait, and its deadline ended it
 	__u64 runtime_wait;  // why the runtime says it waits; for HotSpot an enum java_wait
 };
 
@@ -152,6 +154,7 @@ struct open_wait {
 	struct thread_identity thread;
 	__u64 since_ns;
 	struct walk_start start; // its pc is 0 if there is no user stack
+	__u64 pollfd_address;	 // of the only descriptor that it polls, or 0
 	__u64 kernel_depth;
 	__u64 addresses[MAX_KERNEL_DEPTH]; // the message ends after the last
 };

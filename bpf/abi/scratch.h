@@ -2,7 +2,13 @@
 // Room for one sample in the making, which is far more than a BPF stack holds.
 #pragma once
 
-#include "bpf/abi/messages.h"
+#include "bpf/abi/peer.h"
+
+// The way from a file up to its process's root.
+struct path_walk {
+	__u64 dentry, mount, root_dentry, root_mount;
+	__u64 used; // of the message's bytes
+};
 
 struct scratch {
 	__u64 busy;
@@ -10,7 +16,13 @@ struct scratch {
 	__u32 unused;
 	struct sample_message sample;
 	struct context_reader context; // its result is sent as the end of the sample
-	struct kernel_stack kernel;
+	union {
+		struct kernel_stack kernel;
+		struct {
+			struct peer_message peer;
+			struct path_walk path_walk;
+		};
+	};
 	__u64 walk[]; // a `struct walk`, whose stack may give way to a `struct stack_copy`
 };
 

@@ -109,6 +109,7 @@ static void connect_parts(struct capture *capture)
 			requests_make(programs_control(programs), &capture->names.profile,
 				      triggers_find_with(&capture->triggers, TRAIT_ALL_TIME)->index,
 				      capture->options.policy->listed_requests);
+	capture->accounting.peers.polled_fd = bpf_map__fd(programs->maps.polled_descriptors);
 	capture->follower = (struct follower){
 		.policy = capture->options.policy,
 		.targets = &capture->targets,

@@ -95,6 +95,11 @@ static void handle_message(void *context, const void *data, size_t size)
 		dispatcher->follower->must_search = true;
 		return;
 	}
+	if (header->type == MESSAGE_PEER) {
+		peers_add(&dispatcher->accounting->peers, dispatcher->stacks->names->profile, data,
+			  size);
+		return;
+	}
 	if (header->type == MESSAGE_KERNEL_STACK) {
 		stacks_learn_kernel(dispatcher->stacks, data, size);
 		return;

@@ -10,6 +10,7 @@
 
 void window_open(struct windows *windows, uint64_t start_ns)
 {
+	peers_open_window(&windows->accounting->peers);
 	windows->accounting->window_start_ns = start_ns;
 	windows->accounting->to_unix_ns = clock_unix_ns() - clock_monotonic_ns();
 	windows->dispatcher->requests->to_unix_ns = windows->accounting->to_unix_ns;

@@ -47,6 +47,7 @@ struct runtime {
 struct wait_site {
 	uint32_t stack; // 0 if there is none
 	uint32_t lock;	// the frame of the lock's class, or 0
+	uint32_t peer;	// the string id of its socket's other end or its file, or 0
 	uint8_t state;	// enum thread_state, while it is blocked there
 	bool idle;
 };

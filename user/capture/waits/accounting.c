@@ -84,6 +84,16 @@ static struct sample sample_of(const struct accounting *accounting, struct porti
 	};
 }
 
+static uint32_t with_peer(struct accounting *accounting, uint32_t labels, uint32_t peer)
+{
+	struct profile *profile = profile_of(accounting);
+	union map_value *known = map_insert(&accounting->labels, (uint64_t)labels << 32 | peer);
+	if (!known->number)
+		known->number = profile_set_label(profile, labels, LABEL_PEER,
+						  profile_string(profile, peer));
+	return known->number;
+}
+
 static void add_portion(struct accounting *accounting, struct thread *thread,
 			struct portion portion, struct wait_site site)
 {
@@ -95,6 +105,8 @@ static void add_portion(struct accounting *accounting, struct thread *thread,
 		state = STATE_RUNNABLE;
 	bool idle = site.idle && state != STATE_RUNNING && state != STATE_RUNNABLE;
 	uint32_t labels = thread_labels_in(accounting->threads, thread, state, idle);
+	if (site.peer && state_is_blocked(state))
+		labels = with_peer(accounting, labels, site.peer);
 	add_to_events(accounting, sample_of(accounting, portion, labels), state, site,
 		      portion.context, thread->request);
 }
@@ -196,6 +208,9 @@ void accounting_add_wait(struct accounting *accounting, struct process *process,
 						     profile_of(accounting), &site);
 	}
 
+	site.peer =
+		peers_take(&accounting->peers, sample->thread.tid, sample->since_ns, site.state);
+
 	const int blocked = 0, runnable = 1;
 	add_interval(accounting, thread, sample, runnable, ended_ns, site);
 	if (sample->has_waker && site.stack) {
@@ -228,6 +243,8 @@ void accounting_walk_open_wait(struct accounting *accounting, struct process *pr
 			runtime->type->classify_open_wait(runtime, &start.runtime,
 							  profile_of(accounting),
 							  &thread->open_site);
+		if (thread->open_site.state == STATE_NET)
+			peers_request(&accounting->peers, wait);
 		thread->open_since_ns = wait->since_ns;
 	}
 	if (RUNTIME_HAS(runtime, cache_reads))
@@ -253,6 +270,15 @@ static struct wait_site last_site(struct accounting *accounting, const struct th
 	return marker_site(accounting, MARKER_UNSAMPLED);
 }
 
+// BPF sends it with the first report on the wait, which can be a window before the wait is walked.
+static void find_open_peer(struct accounting *accounting, struct thread *thread,
+			   const struct thread_report *report)
+{
+	if (report->since_ns == thread->open_since_ns && !thread->open_site.peer)
+		thread->open_site.peer = peers_take(&accounting->peers, report->thread.tid,
+						    report->since_ns, thread->open_site.state);
+}
+
 void accounting_flush(struct accounting *accounting, struct thread *thread,
 		      const struct thread_report *report)
 {
@@ -261,6 +287,7 @@ void accounting_flush(struct accounting *accounting, struct thread *thread,
 		[TIMELINE_LONG_BLOCKED] = report->open_blocked_ns,
 		[TIMELINE_LONG_RUNNABLE] = report->open_runnable_ns,
 	};
+	find_open_peer(accounting, thread, report);
 	struct time_share shares[TIMELINE_COUNT];
 	attribution_add_report(&thread->attribution, report, accounting->runtime_lag_ns, shares);
 	for (enum timeline timeline = 0; timeline < TIMELINE_COUNT; timeline++) {
@@ -282,5 +309,7 @@ void accounting_forget(struct accounting *accounting)
 {
 	map_clear(&accounting->sites);
 	map_clear(&accounting->states);
+	map_clear(&accounting->labels);
+	peers_forget(&accounting->peers);
 	wakers_forget(&accounting->wakers);
 }

@@ -7,6 +7,7 @@
 #include "capture/events/trigger.h"
 #include "capture/requests/requests.h"
 #include "capture/stacks/stacks.h"
+#include "capture/waits/peers.h"
 #include "capture/waits/threads.h"
 #include "capture/waits/wakers.h"
 
@@ -26,6 +27,8 @@ struct accounting {
 
 	struct map sites;  // by stack and thread name: what the frames say about a wait
 	struct map states; // by stack alone: the state of such a wait, plus one
+	struct map labels; // by label set and peer: the set with that peer
+	struct peers peers;
 	struct wakers wakers;
 	uint64_t uncounted_ns; // less than an interval, and not yet counted as a lost sample
 };

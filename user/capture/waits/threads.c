@@ -84,6 +84,7 @@ static void move_site(struct wait_site *site, struct copier *copier)
 {
 	site->stack = copier_stack(copier, site->stack);
 	site->lock = copier_frame(copier, site->lock);
+	site->peer = copier_string(copier, site->peer);
 }
 
 void threads_move(struct threads *threads, struct copier *copier)

@@ -79,6 +79,7 @@ static bool is_marker(struct span name)
 	       span_equals(name, MARKER_UNCOUNTED) ||
 	       span_starts_with(name, MARKER_BROKEN_PREFIX) ||
 	       span_starts_with(name, MARKER_GAP_PREFIX) ||
+	       span_starts_with(name, MARKER_PEER_PREFIX) ||
 	       (span_starts_with(name, "[") && span_find(name, "tid="));
 }
 

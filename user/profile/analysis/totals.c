@@ -1,6 +1,7 @@
 #include "profile/analysis/totals.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "profile/analysis/origin.h"
 #include "profile/model/state.h"
 
@@ -58,6 +59,12 @@ static void vote_for_callee(struct method_total *method, uint32_t callee, uint64
 	}
 }
 
+static bool is_peer(const struct profile *profile, uint32_t frame)
+{
+	return profile_frame(profile, frame)->kind == FRAME_MARKER &&
+	       text_starts_with(profile_frame_name(profile, frame), MARKER_PEER_PREFIX);
+}
+
 static void add_up_methods(struct totals *totals)
 {
 	CLEANUP(free) uint32_t *last_stack = xcalloc(totals->methods.count, sizeof(*last_stack));
@@ -74,9 +81,10 @@ static void add_up_methods(struct totals *totals)
 				continue;
 			uint32_t index = totals->method_of[stack.frames[i]];
 			struct method_total *method = &totals->methods.items[index];
-			if (is_leaf)
+			if (is_leaf && !is_peer(totals->profile, stack.frames[i])) {
 				method->self += total->amount;
-			is_leaf = false;
+				is_leaf = false;
+			}
 			if (last_stack[index] != total->stack) {
 				method->total += total->amount;
 				vote_for_callee(method, callee, total->amount);

@@ -33,7 +33,7 @@ uint32_t copier_stack(struct copier *copier, uint32_t stack)
 	return *copy;
 }
 
-static uint32_t copy_string(struct copier *copier, uint32_t string)
+uint32_t copier_string(struct copier *copier, uint32_t string)
 {
 	return profile_add_string(copier->to, profile_string(copier->from, string));
 }
@@ -45,8 +45,8 @@ uint32_t copier_labels(struct copier *copier, uint32_t labels)
 		struct labels source = profile_labels(copier->from, labels);
 		CLEANUP(vec_free) VEC(struct label) set = {0};
 		for (size_t i = 0; i < source.count; i++) {
-			struct label label = {.key = copy_string(copier, source.items[i].key)};
-			label.value = copy_string(copier, source.items[i].value);
+			struct label label = {.key = copier_string(copier, source.items[i].key)};
+			label.value = copier_string(copier, source.items[i].value);
 			VEC_PUSH(&set, label);
 		}
 		*copy = profile_add_labels(copier->to, set.items, set.count);
@@ -84,8 +84,8 @@ void copier_pause(struct copier *copier, const struct pause *pause)
 {
 	struct pause copy = *pause;
 	copy.labels = copier_labels(copier, pause->labels);
-	copy.cause = copy_string(copier, pause->cause);
-	copy.gc_cause = copy_string(copier, pause->gc_cause);
+	copy.cause = copier_string(copier, pause->cause);
+	copy.gc_cause = copier_string(copier, pause->gc_cause);
 	copy.late_labels = copier_labels(copier, pause->late_labels);
 	copy.late_stack = copier_stack(copier, pause->late_stack);
 	profile_add_pause(copier->to, &copy);

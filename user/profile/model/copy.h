@@ -14,6 +14,7 @@ struct copier {
 };
 
 // Each takes an id in `from` and gives the id in `to`.
+uint32_t copier_string(struct copier *copier, uint32_t string);
 uint32_t copier_frame(struct copier *copier, uint32_t frame);
 uint32_t copier_stack(struct copier *copier, uint32_t stack);
 uint32_t copier_labels(struct copier *copier, uint32_t labels);

@@ -45,6 +45,7 @@ struct frame_text {
 #define MARKER_TRUNCATED "[truncated]"
 #define MARKER_BROKEN_PREFIX "[broken: "
 #define MARKER_GAP_PREFIX "[gap: "
+#define MARKER_PEER_PREFIX "[peer "
 #define MARKER_LOST "[lost]"
 #define MARKER_WOKEN_BY "[woken by]"
 #define MARKER_UNSAMPLED "[unsampled]"

@@ -33,7 +33,8 @@ struct view view_without_selection(const struct view *view)
 struct view view_only_selection(const struct view *view)
 {
 	struct view rest = *view;
-	rest.threads = rest.pools = rest.classify = rest.java_only = rest.reverse = false;
+	rest.threads = rest.pools = rest.peers = false;
+	rest.classify = rest.java_only = rest.reverse = false;
 	rest.simple = rest.dot = rest.signatures = rest.annotate = rest.lines = false;
 	rest.merge_processes = true;
 	return rest;

@@ -16,7 +16,7 @@ struct view {
 	struct string_vec idle_frames, busy_frames;
 	bool idle;
 	// Grouping
-	bool threads, pools, classify, java_only, reverse;
+	bool threads, pools, peers, classify, java_only, reverse;
 	bool merge_processes; // no root frame for each; not an option, but some outputs ask for it
 	// Spelling
 	bool simple, dot, signatures, annotate, lines;

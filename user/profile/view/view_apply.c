@@ -1,4 +1,5 @@
 #include "base/alloc.h"
+#include "base/hash.h"
 #include "base/map.h"
 #include "profile/model/classify.h"
 #include "profile/model/copy.h"
@@ -107,7 +108,8 @@ static uint32_t label_group(struct applier *applier, uint32_t labels)
 	return applier->label_groups[labels] - 1;
 }
 
-static void push_frames(struct applier *applier, struct stack stack, enum category category)
+static void push_frames(struct applier *applier, struct stack stack, enum category category,
+			const char *peer)
 {
 	const struct view *view = applier->view;
 	struct u32_vec *out = &applier->scratch;
@@ -129,6 +131,8 @@ static void push_frames(struct applier *applier, struct stack stack, enum catego
 	// With no Java caller to fold it into, the time keeps the name of its category.
 	if (dropped_code && !kept_code && !view->classify)
 		push_marker(applier, "%s", category_name(category));
+	if (peer)
+		push_marker(applier, MARKER_PEER_PREFIX "%s]", peer);
 
 	for (size_t low = first, high = out->count; view->reverse && low + 1 < high; low++) {
 		uint32_t frame = out->items[low];
@@ -145,13 +149,18 @@ static uint32_t viewed_stack(struct applier *applier, const struct sample *sampl
 					 : 0;
 	uint32_t group = label_group(applier, sample->labels);
 	uint64_t key = ((uint64_t)group * CATEGORY_COUNT + category) << 32 | sample->stack;
+	const char *peer =
+		view->peers ? profile_label(applier->from, sample->labels, LABEL_PEER) : NULL;
+	// A profile holds each string once, so its address stands for it.
+	if (peer)
+		key = hash_seeded(&peer, sizeof(peer), key);
 	union map_value *known = map_insert(&applier->stacks, key);
 	if (!known->number) {
 		if (view->classify)
 			push_marker(applier, "%s", category_name(category));
 		struct stack roots = profile_stack(applier->to, group);
 		VEC_APPEND(&applier->scratch, roots.frames, roots.depth);
-		push_frames(applier, profile_stack(applier->from, sample->stack), category);
+		push_frames(applier, profile_stack(applier->from, sample->stack), category, peer);
 		known->number = take_stack(applier);
 	}
 	return known->number;
@@ -224,7 +233,7 @@ struct error *view_apply(const struct view *view, const struct profile *profile,
 bool view_changes(const struct view *view, const struct profile *profile)
 {
 	return view_selects(view) || view->idle_frames.count || view->busy_frames.count ||
-	       view->threads || view->pools || view->classify || view->java_only || view->reverse ||
-	       view->simple || view->dot || view->signatures || view->annotate || view->lines ||
-	       (!view->merge_processes && profile_has_several_processes(profile));
+	       view->threads || view->pools || view->peers || view->classify || view->java_only ||
+	       view->reverse || view->simple || view->dot || view->signatures || view->annotate ||
+	       view->lines || (!view->merge_processes && profile_has_several_processes(profile));
 }

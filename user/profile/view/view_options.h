@@ -10,6 +10,8 @@
 #define VIEW_OPTIONS(ROW) \
 	ROW("threads", 't', NULL, FLAG, threads, "a root frame for each thread") \
 	ROW("pools", 0, NULL, FLAG, pools, "a root frame for each thread pool") \
+	ROW("peers", 0, NULL, FLAG, peers, \
+	    "a leaf frame for the address or the file that a wait is on") \
 	ROW("classify", 0, NULL, FLAG, classify, \
 	    "a root frame for each kind of work: [gc], [jit], [c2_comp]...") \
 	ROW("java-only", 0, NULL, FLAG, java_only, \
@@ -20,7 +22,7 @@
 	ROW("exclude", 'X', "PATTERN", PATTERNS, exclude, "no stacks with such a frame") \
 	ROW("where", 0, "KEY=VALUE", CONDITIONS, where, \
 	    "only samples with this label (also != and =~REGEX):\n" \
-	    "thread, tid, pool, state, process, pid...") \
+	    "thread, tid, pool, state, peer, process, pid...") \
 	ROW("state", 0, "A,B", STATES, states, \
 	    "only these of running, runnable, throttled, monitor,\n" \
 	    "park, wait, sleep, net, disk, safepoint, other") \
