@@ -131,7 +131,8 @@ INLINE bool tls_record_holds(__u32 record_bytes, __u32 bytes)
 
 // Returns whether the client's record can be a request. TLS 1.3 gives the end of its handshake and
 // its alerts the type of data, so only their lengths tell them apart.
-INLINE bool tls_follow_record(struct conversation *conversation, __u8 type, __u32 bytes)
+INLINE bool tls_follow_record(struct conversation *conversation, __u8 type, __u32 bytes,
+			      bool follows_request)
 {
 	bool changed_cipher = conversation->changed_cipher;
 	conversation->changed_cipher = type == TLS_CHANGE_CIPHER;
@@ -149,8 +150,9 @@ INLINE bool tls_follow_record(struct conversation *conversation, __u8 type, __u3
 		return false;
 	if (bytes >= SHORTEST_HTTP1_REQUEST + TLS_OVERHEAD_BYTES)
 		return true;
-	// A short part of a body is no sign of HTTP/2.
-	if (!conversation->awaits_reply)
+	// Within a request it can be a short body, unless it is just as long as SETTINGS with ACK.
+	if (!conversation->awaits_reply &&
+	    (!follows_request || tls_record_holds(bytes, HTTP2_HEADER_BYTES)))
 		conversation->protocol = PROTOCOL_TLS_HTTP2;
 	return false;
 }
@@ -182,7 +184,7 @@ INLINE __u32 count_request_frames(struct conversation *conversation, const struc
 			break;
 		if (is_tls) {
 			count += tls_follow_record(conversation, header[0],
-						   tls_record_bytes(header));
+						   tls_record_bytes(header), count);
 			at += TLS_HEADER_BYTES + tls_record_bytes(header);
 		} else {
 			count += header[3] == HTTP2_HEADERS;
