@@ -11,15 +11,16 @@ import org.slf4j.MDC;
  * <p>Above `compute` and `pause` are 16 frames named `zero` or `one`: the bits of the first three
  * digits of the trace id, and of the first digit of the span id. `untraced` runs outside any trace.
  * With a logger, the key "tenant" holds "tenant-" and the first three digits of the trace id.
+ * With `plain`, the stacks are the same, but there are no spans.
  *
- * <p>Usage: Traced SECONDS [logback] [log4j] [virtual]. Prints "ready" once all threads have begun,
- * and then a line for each collection that it has asked for.
+ * <p>Usage: Traced SECONDS [logback|log4j|plain] [virtual]. Prints "ready" once all threads have
+ * begun, and then a line for each collection that it has asked for.
  */
 public class Traced {
     static final String LONG_VALUE = new String(new char[200]).replace('\0', '\u20ac');
     static final CountDownLatch STUCK = new CountDownLatch(1);
     static volatile Object sink;
-    static boolean logback, log4j;
+    static boolean logback, log4j, plain;
 
     static void compute(long nanos) {
         Object[] recent = new Object[64];
@@ -64,6 +65,10 @@ public class Traced {
     }
 
     static void trace(Runnable work) {
+        if (plain) {
+            spell(ThreadLocalRandom.current().nextInt(), 16, work);
+            return;
+        }
         Spans span = new Spans(ThreadLocalRandom.current().nextBoolean(), null);
         String digits = span.traceId.substring(0, 3);
         // "Aa" and "BB" have the same hash code, so these two share a bucket.
@@ -132,6 +137,7 @@ public class Traced {
         ThreadFactory factory = Thread::new;
         for (String argument : args) {
             logback |= argument.equals("logback");
+            plain |= argument.equals("plain");
             log4j |= argument.equals("log4j");
             if (argument.equals("virtual")) {
                 Object builder = Thread.class.getMethod("ofVirtual").invoke(null);

@@ -1,4 +1,9 @@
+#include "base/clock.h"
+#include "base/text.h"
+#include "support/recorder.h"
 #include "runtime/hotspot/locks.h"
+#include "runtime/hotspot/subclasses.h"
+#include "support/traced.h"
 #include "runtime/hotspot/open.h"
 #include "runtime/hotspot/thread_names.h"
 #include "runtime/hotspot/threads.h"
@@ -88,5 +93,51 @@ Test(heap, nothing_is_misread_in_the_middle_of_a_compaction)
 	cr_expect_null(
 		thread_name_read(heap, payer, "payer whose nam", &(struct thread_name_stamp){0}));
 	expect_contains(run("smolder threads %d", child.pid).err, "stayed in a garbage collection");
+	child_stop(&child, SIGKILL);
+}
+
+// The flag is set by the test, in a JVM that has no need to collect.
+Test(heap, no_trace_id_is_trusted_in_the_middle_of_a_collection)
+{
+	struct child child = traced_start(
+		jdk_default(), "", "-XX:+UseSerialGC -XX:+DisableExplicitGC -Xmx1g -Xmn900m Traced 300");
+	struct heap *heap = open_heap(child.pid);
+	// Smolder learns where the contexts are before the pause begins.
+	struct child recorder = child_start("smolder -e cpu -i 1ms -f traced.pprof %d", child.pid);
+	child_await(&recorder, "Recording ");
+	child_write_memory(child.pid, heap_layout(heap)->in_pause, "\1", 1);
+	uint64_t paused_ns = clock_unix_ns();
+	await_cpu(child.pid, 0.2);
+	recorder_stop(&recorder);
+	child_stop(&child, SIGKILL);
+
+	const struct profile *profile = traced_read("traced.pprof");
+	cr_expect_gt(traced_check(profile, "staged").missing, 0);
+	VEC_FOREACH(sample, &profile->samples)
+		cr_assert(!sample->context || sample->time_ns < paused_ns + NS_PER_MS);
+}
+
+struct class_counts {
+	int strings, apples, berries;
+};
+
+static void count_class(void *context, UNUSED uint64_t klass, const char *name)
+{
+	struct class_counts *counts = context;
+	counts->strings += text_equals(name, "java/lang/String");
+	counts->apples += text_equals(name, "Unload$Apple");
+	counts->berries += text_equals(name, "Unload$Berry");
+}
+
+Test(heap, new_classes_are_found_without_a_second_walk_while_others_are_unloaded)
+{
+	struct child child = jdk_start(jdk_default(), "-XX:+UseSerialGC Unload 300");
+	struct heap *heap = open_heap(child.pid);
+	struct subclass_cursor cursor = {subclasses_root(heap)};
+	struct class_counts counts = {0};
+	AWAIT((subclasses_visit_new(heap, &cursor, count_class, &counts),
+	       counts.apples >= 3 && counts.berries >= 3),
+	      "only %d and %d copies were found", counts.apples, counts.berries);
+	cr_expect_eq(counts.strings, 1);
 	child_stop(&child, SIGKILL);
 }

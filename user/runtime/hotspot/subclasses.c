@@ -79,14 +79,14 @@ void subclasses_visit_new(const struct heap *heap, struct subclass_cursor *curso
 	const struct hotspot *jvm = heap_jvm(heap);
 	const struct object_fields *fields = heap_fields(heap);
 	uint64_t klass = hotspot_read(jvm, cursor->parent, fields->subclass);
-	if (!klass || !fields->sibling.exists || klass == cursor->bookmarks[0].klass)
+	if (!klass || !fields->sibling.exists)
 		return;
 
 	struct subclass_cursor next = {cursor->parent};
 	size_t reached = cursor->count;
 	struct subclass_bookmark at;
 	for (uint32_t visited = 0; klass && visited < MAX_SUBCLASSES; visited++) {
-		// The next call starts over.
+		// The next call tries again.
 		if (!read_klass(heap, klass, &at))
 			return;
 		reached = find_bookmark(cursor, &at);

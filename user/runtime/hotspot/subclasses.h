@@ -1,5 +1,5 @@
 // Finds loaded classes through the JVM's class hierarchy, which every JDK from 8 on exports. The
-// JVM puts a new class at the head of its superclass's list, so one read tells whether there is
+// JVM puts a new class at the head of its superclass's list, so two reads tell whether there is
 // any. Only the thread that owns the JVM's handle may call this module.
 #pragma once
 
