@@ -13,6 +13,7 @@
 // See object_word for why ZGC with one generation needs up to three more tries.
 INLINE bool context_copy(CONTEXT_PARAMETERS, void *to, __u32 size, __u64 address)
 {
+	(void)reader;
 	const struct zgc_layout *zgc = &config->heap.zgc;
 	if (!bpf_probe_read_user(to, size, (const void *)address))
 		return true;
@@ -28,6 +29,7 @@ INLINE bool context_copy(CONTEXT_PARAMETERS, void *to, __u32 size, __u64 address
 
 INLINE __u64 context_load(CONTEXT_PARAMETERS, __u64 reference, __u32 size)
 {
+	(void)reader;
 	return object_load(&config->heap, reference, size);
 }
 

@@ -18,6 +18,10 @@ struct {
 // See bpf/abi/context_read.h.
 __u64 context_read(CONTEXT_PARAMETERS, __u64 thread, __u32 parts);
 
+// Sends a MESSAGE_REQUEST_CONTEXT with the current thread's context, if it has one. Returns whether
+// it has found a span.
+int context_send_for_request(__u64 request, __u32 parts);
+
 _Static_assert(__builtin_offsetof(struct scratch, context.result) ==
 		       __builtin_offsetof(struct scratch, sample) + sizeof(struct sample_message),
 	       "the context is sent as the end of the sample");

@@ -4,6 +4,7 @@
 // the requests together (user/capture/requests/).
 
 #include "bpf/abi/requests.h"
+#include "bpf/context.h"
 #include "bpf/descriptor.h"
 #include "bpf/payload.h"
 #include "bpf/scheduler.h"
@@ -24,6 +25,7 @@ struct connection {
 	__u64 virtual_thread; // that has read the request, or 0
 	__u32 watched_pid;    // of that thread, until the reply begins; else 0
 	__u32 ports;	      // they tell it from an earlier socket at the same address
+	__u8 context_tries;   // how many more writes may look for the request's trace
 	bool was_read;
 	bool lacks_reply; // a message about the reply was lost
 };
@@ -96,6 +98,8 @@ INLINE void begin_request(struct connection *connection, struct request_start *s
 	start->previous = (struct request_end){.request = connection->request,
 					       .lacks_reply = connection->lacks_reply};
 	connection->lacks_reply = false;
+	// Under TLS, a session ticket can go out between the first request and its reply.
+	connection->context_tries = connection->conversation.protocol == PROTOCOL_TLS ? 3 : 1;
 	// The id is as good as random, and never 0.
 	connection->request = start->step.request =
 		((__u64)bpf_get_prandom_u32() << 32 ^ now_ns) | 1;
@@ -229,6 +233,17 @@ static __noinline void send_reply(struct connection *connection, struct thread *
 		thread->request_slow_ns = 0;
 }
 
+// Only a request whose line cannot be read needs the route.
+INLINE void send_context(struct connection *connection)
+{
+	__u32 parts = connection->conversation.protocol == PROTOCOL_HTTP1 ? 0 : CONTEXT_WANTS_ROUTE;
+	if (connection->virtual_thread)
+		parts |= CONTEXT_OF_MOUNTED;
+	connection->context_tries--;
+	if (context_send_for_request(connection->request, parts))
+		connection->context_tries = 0;
+}
+
 INLINE void after_write(struct thread *thread, __u64 key, __u32 ports, long result)
 {
 	struct connection *connection = connection_of(key, ports);
@@ -240,8 +255,12 @@ INLINE void after_write(struct thread *thread, __u64 key, __u32 ports, long resu
 	enum reply_part part = result > 0 ? classify_write(connection, result) : REPLY_NONE;
 	if (part == REPLY_TO_NEXT && connection->request)
 		requests_start(connection, 0, key);
-	if (part != REPLY_NONE)
-		send_reply(connection, thread);
+	if (part == REPLY_NONE)
+		return;
+	send_reply(connection, thread);
+	if (connection->context_tries &&
+	    (connection->virtual_thread || thread->request == connection->request))
+		send_context(connection);
 }
 
 // NULL unless the current thread is timed. Its timelines are then up to date.

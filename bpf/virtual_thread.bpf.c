@@ -4,8 +4,7 @@
 
 #include "bpf/virtual_thread.h"
 
-#include "bpf/object.h"
-#include "bpf/registers.h"
+#include "bpf/java_thread.h"
 #include "bpf/sample.h"
 
 #define MAX_NAME_BYTES 2048
@@ -33,10 +32,7 @@ INLINE const struct hotspot_config *config_of(__u32 pid)
 // The current JavaThread if it is inside a continuation, or else 0.
 INLINE __u64 find_carrier(const struct hotspot_config *config, struct task_struct *task)
 {
-	__u64 base = thread_pointer_of(task);
-	if (config->thread.table)
-		base = user_word(base + config->thread.table);
-	__u64 thread = user_word(base + config->thread.slot);
+	__u64 thread = thread_in_slot(config, task);
 	if (!thread || !config->thread.continuation ||
 	    !user_word(thread + config->thread.continuation))
 		return 0;

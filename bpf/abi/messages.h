@@ -20,6 +20,7 @@ enum message_type {
 	MESSAGE_VIRTUAL_THREAD,
 	MESSAGE_REQUEST_START, // bpf/abi/requests.h has this and the next two
 	MESSAGE_REPLY,
+	MESSAGE_REQUEST_CONTEXT,
 	MESSAGE_REQUEST_END,
 };
 

@@ -42,6 +42,13 @@ struct request_step {
 	struct thread_times times;
 };
 
+// MESSAGE_REQUEST_CONTEXT: what the request's own thread was working on at its first write.
+struct request_context {
+	struct message_header header; // without a time
+	__u64 request;
+	union runtime_context context; // the message ends after the part in use
+};
+
 // MESSAGE_REQUEST_END: the connection has closed, or carries its next request.
 struct request_end {
 	struct message_header header; // only its type and time

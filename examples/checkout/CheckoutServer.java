@@ -15,7 +15,7 @@ import java.util.logging.Logger;
  *
  * <p>It prints "backends PORT PORT PORT" and then "ready URL". Each line of the access log has the
  * method, the path, the status and the duration in microseconds. With --traces, Tomcat gives each
- * request a new trace id, which then ends its line.
+ * request a new trace id, which is logged before the duration.
  */
 public class CheckoutServer {
     static final String USAGE =

@@ -84,7 +84,7 @@ class OnTomcat extends HttpServlet {
         log.setPrefix(file.getFileName().toString());
         log.setRotatable(false);
         log.setBuffered(false);
-        log.setPattern(traces ? "%m %U %s %D %{Trace-Id}o" : "%m %U %s %D");
+        log.setPattern(traces ? "%m %U %s %{Trace-Id}o %D" : "%m %U %s %D");
         return log;
     }
 

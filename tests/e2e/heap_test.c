@@ -1,14 +1,14 @@
 #include "base/clock.h"
 #include "base/text.h"
-#include "support/recorder.h"
 #include "runtime/hotspot/locks.h"
-#include "runtime/hotspot/subclasses.h"
-#include "support/traced.h"
 #include "runtime/hotspot/open.h"
+#include "runtime/hotspot/subclasses.h"
 #include "runtime/hotspot/thread_names.h"
 #include "runtime/hotspot/threads.h"
 #include "support/await.h"
+#include "support/recorder.h"
 #include "support/stepped.h"
+#include "support/traced.h"
 
 #include <signal.h>
 
@@ -99,8 +99,9 @@ Test(heap, nothing_is_misread_in_the_middle_of_a_compaction)
 // The flag is set by the test, in a JVM that has no need to collect.
 Test(heap, no_trace_id_is_trusted_in_the_middle_of_a_collection)
 {
-	struct child child = traced_start(
-		jdk_default(), "", "-XX:+UseSerialGC -XX:+DisableExplicitGC -Xmx1g -Xmn900m Traced 300");
+	struct child child =
+		traced_start(jdk_default(), "",
+			     "-XX:+UseSerialGC -XX:+DisableExplicitGC -Xmx1g -Xmn900m Traced 300");
 	struct heap *heap = open_heap(child.pid);
 	// Smolder learns where the contexts are before the pause begins.
 	struct child recorder = child_start("smolder -e cpu -i 1ms -f traced.pprof %d", child.pid);

@@ -87,6 +87,16 @@ static void handle_request_start(struct dispatcher *dispatcher, struct process *
 	requests_start(dispatcher->requests, start, thread->process_labels, thread->labels);
 }
 
+static void handle_request_context(struct dispatcher *dispatcher, struct process *process,
+				   const struct request_context *message)
+{
+	struct runtime *runtime = process->runtime;
+	struct thread_context context;
+	bool was_read = RUNTIME_HAS(runtime, decode_context) &&
+			runtime->type->decode_context(runtime, &message->context, &context);
+	requests_add_context(dispatcher->requests, message->request, was_read ? &context : NULL);
+}
+
 static void handle_message(void *context, const void *data, size_t size)
 {
 	struct dispatcher *dispatcher = context;
@@ -128,6 +138,8 @@ static void handle_message(void *context, const void *data, size_t size)
 		stacks_learn_copy(dispatcher->stacks, process, data, size);
 	else if (header->type == MESSAGE_REQUEST_START)
 		handle_request_start(dispatcher, process, data);
+	else if (header->type == MESSAGE_REQUEST_CONTEXT)
+		handle_request_context(dispatcher, process, data);
 	else if (header->type == MESSAGE_THREAD_END)
 		handle_thread_end(dispatcher, process, data);
 	else if (header->type == MESSAGE_PROCESS_END)

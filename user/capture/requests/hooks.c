@@ -11,6 +11,7 @@ void request_hooks_choose(struct programs *programs)
 	bool by_socket =
 		strcmp(asked, "sys_exit") != 0 && kernel_has_type("btf_trace_sock_recv_length");
 	programs->rodata->settings.finds_requests = true;
+	programs->rodata->settings.context_parts |= CONTEXT_WANTS_ROUTE;
 	bpf_program__set_autoload(programs->progs.on_socket_read, by_socket);
 	bpf_program__set_autoload(programs->progs.on_socket_write, by_socket);
 	bpf_program__set_autoload(programs->progs.on_system_call_exit, !by_socket);

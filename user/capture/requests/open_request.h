@@ -12,6 +12,7 @@ struct open_request {
 	size_t confirmed;	   // how many of the row's samples came before that
 	uint16_t slot;		   // in `slow_request_us` of struct control
 	uint16_t port;
+	bool context_failed;	     // it could not be read at the first write
 	bool went_idle;		     // its thread has, so the later samples may be another's
 	struct thread_times sampled; // the sums of its own samples so far
 };

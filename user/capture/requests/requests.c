@@ -4,6 +4,8 @@
 #include "base/clock.h"
 #include "base/hash.h"
 
+#include <string.h>
+
 // A request that has so many samples gives them to the profile without waiting for its end.
 #define MAX_SAMPLES_PER_REQUEST 4096
 // Where nothing else shows that a reply is complete, this much silence does.
@@ -61,6 +63,8 @@ static void finish(struct requests *requests, struct open_request *open, uint64_
 	struct request_scope scope = scope_of(requests);
 	if (is_known && is_request(open))
 		open_request_finish(open, &scope, now_ns);
+	if (open->context_failed && !open->row.request.context)
+		profile_add_loss(scope.names, LOSS_REQUESTS_UNTRACED, 1);
 	open->row.endpoint->open_requests--;
 	if (is_known && open->written_ns) {
 		endpoint_count(open->row.endpoint, open->row.request.start_ns,
@@ -163,6 +167,23 @@ void requests_add_write(struct requests *requests, const struct request_step *wr
 	if (write->protocol == PROTOCOL_TLS_HTTP2 && open->first.protocol == PROTOCOL_TLS)
 		turn_to_http2(requests, open);
 	open_request_add_write(open, write);
+}
+
+void requests_add_context(struct requests *requests, uint64_t id,
+			  const struct thread_context *context)
+{
+	// A thread that serves several requests at once may be in the trace of any of them.
+	struct open_request *open = map_get(&requests->open, id);
+	if (!open || !open_request_has_thread(open))
+		return;
+	open->context_failed = !context;
+	if (!context)
+		return;
+	memcpy(open->row.trace_id, context->trace_id, sizeof(open->row.trace_id));
+	if (*context->route && open->row.endpoint->is_port)
+		open_request_set_endpoint(open, endpoints_of_port(&requests->endpoints,
+								  open->row.endpoint,
+								  context->route, NULL));
 }
 
 uint64_t requests_of_virtual_thread(const struct requests *requests, uint32_t pid, uint64_t thread)

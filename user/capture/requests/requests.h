@@ -6,10 +6,12 @@
 
 #include "bpf/abi/control.h"
 #include "capture/requests/open_request.h"
+#include "runtime/runtime.h"
 
 #define MAX_OPEN_REQUESTS (2 * MAX_CONNECTIONS)
 
 #define LOSS_REQUESTS_MISSED "requests that were not counted"
+#define LOSS_REQUESTS_UNTRACED "trace ids of requests that could not be read"
 #define LOSS_REQUESTS_OVERLAPPING "HTTP/2 requests that overlapped another"
 
 // Without --requests it is all zeros, and takes no sample.
@@ -37,6 +39,9 @@ struct requests requests_make(struct control *control, struct profile *const *na
 void requests_start(struct requests *requests, const struct request_start *start,
 		    uint32_t process_labels, uint32_t thread_labels);
 void requests_add_write(struct requests *requests, const struct request_step *write);
+// `context` is what its thread had at that write, or NULL if that could not be read.
+void requests_add_context(struct requests *requests, uint64_t id,
+			  const struct thread_context *context);
 void requests_end(struct requests *requests, const struct request_end *end);
 
 // The id of the request that this virtual thread serves, or 0. That of any other thread is in its

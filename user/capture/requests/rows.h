@@ -16,6 +16,8 @@ struct request_row {
 	struct request request;
 	struct endpoint *endpoint;
 	VEC(struct sample) samples;
+	// From its first write, or "". As text it goes with the row, and does not fill the profile.
+	char trace_id[33];
 	float slowness; // its duration over its endpoint's median, as of the last thinning
 };
 
