@@ -48,7 +48,6 @@ bool heap_is_instance(const struct heap *heap, uint64_t object, const char *clas
 
 // A field is named with the class that declares it: "java/lang/Thread.name". Each of these gives 0
 // for an object that is no instance of that class.
-uint32_t heap_offset(struct heap *heap, uint64_t object, const char *field);
 uint64_t heap_reference(struct heap *heap, uint64_t object, const char *field);
 uint64_t heap_integer(struct heap *heap, uint64_t object, const char *field, size_t size);
 // The offset of a field in this object, or in the instances of this class; 0 if there is none. The
