@@ -148,8 +148,11 @@ JDK_TEST(traces, ids_are_read_from_the_stand_in_and_the_real_sdk)
 	char *rest = format("%s", getenv("OTEL_CLASSPATH"));
 	for (const char *path; (path = strtok_r(rest, " ", &rest));) {
 		const char *first = compile_for_sdk(path);
-		cr_expect_gt(check_run(jdk, first, "Traced 300", WALL).pausing, 0);
+		cr_expect_gt(check_run(jdk, first, "Traced 300 logback", WALL " --context tenant")
+				     .pausing,
+			     0);
 		if (jdk->version >= 21)
-			check_run(jdk, first, "-XX:+UseZGC Traced 300 virtual", WALL);
+			check_run(jdk, first, "-XX:+UseZGC Traced 300 log4j virtual",
+				  WALL " --context tenant");
 	}
 }

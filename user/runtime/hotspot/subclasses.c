@@ -56,7 +56,8 @@ static size_t find_bookmark(const struct subclass_cursor *cursor,
 			    const struct subclass_bookmark *klass)
 {
 	size_t index = 0;
-	while (index < cursor->count && memcmp(&cursor->bookmarks[index], klass, sizeof(*klass)) != 0)
+	while (index < cursor->count &&
+	       memcmp(&cursor->bookmarks[index], klass, sizeof(*klass)) != 0)
 		index++;
 	return index;
 }
