@@ -11,8 +11,9 @@ record host -e cpu,offcpu -F 99 -ag -- sh -c "sleep 3; $EXAMPLES/frames aligned 
 view host -e cpu
 expect_share 99 '^burn;_start;.*;main[; ]' '^burn;'
 expect_share 99 '^frames;_start;.*;main;run_aligned' run_aligned
-view host -e cpu --where "pid=$burning_jvm"
-expect_share 95 ';Burn\.main[; ]'
+# Under emulation the JVM's own threads take a large and changing share of its time.
+view host -e cpu --where "pid=$burning_jvm" --where thread=main
+expect_share 99 ';Burn\.main[; ]'
 view host -e offcpu --where thread=report-writer
 expect_share 99 ';java/lang/Thread\.run;.*;Handover\.writeReports[; ]'
 view host -e offcpu
