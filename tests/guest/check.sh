@@ -7,7 +7,8 @@ export CHECKOUT=$PWD
 cd "$(mktemp -d)"
 started=()
 as=() # a command through which `record` runs Smolder
-trap 'kill "${started[@]}" 2>/dev/null || :' EXIT
+# unshare ignores SIGTERM while its child runs.
+trap 'kill -KILL "${started[@]}" 2>/dev/null || :' EXIT
 
 fail() {
 	echo "FAIL: $*"

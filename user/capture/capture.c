@@ -170,7 +170,8 @@ struct error *capture_create(const struct capture_options *options, struct captu
 	capture->swept_ns = clock_monotonic_ns();
 	// The first round asks for the targets' unwind tables, and the second gives them to BPF.
 	dispatch_all(&capture->dispatcher);
-	loader_wait(&capture->loader, LOAD_FILES, NULL);
+	loader_wait(&capture->loader, LOAD_TABLES, NULL);
+	loader_wait(&capture->loader, LOAD_SYMBOLS, NULL);
 	dispatch_all(&capture->dispatcher);
 	if (capture->processes.failure)
 		return TAKE(capture->processes.failure);

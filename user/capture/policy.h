@@ -26,7 +26,8 @@ struct capture_policy {
 	// How long the capture waits for a worker that finishes no unwind table or symbol file,
 	// before it goes on with broken stacks or with the file's name.
 	uint64_t file_patience_ns;
-	// No such wait lasts long past the deadline of capture_run, so windows keep their length.
+	// No wait for symbols lasts long past the deadline of capture_run, so windows keep their
+	// length. Waits for unwind tables can lengthen a window by `file_patience_ns`.
 	bool keeps_deadlines;
 	// The last window waits for the debuginfod server's answers.
 	bool waits_for_downloads;

@@ -29,7 +29,7 @@ struct binary {
 struct binaries {
 	struct loader *loader;
 	int nodes_fd;		 // BPF's `table_nodes`
-	struct node_store nodes; // only the worker for files adds to it
+	struct node_store nodes; // only the worker for tables adds to it
 	bool lines;		 // symbols include DWARF
 	struct map roots, files; // by key
 	size_t unused;

@@ -78,14 +78,14 @@ static bool request(struct binaries *binaries, struct binary *binary, enum load_
 bool binary_load_table(struct binaries *binaries, struct binary *binary, bool wait)
 {
 	struct load table = {.run = read_table, finish_table, &binary->table_state};
-	return request(binaries, binary, LOAD_FILES, table, wait);
+	return request(binaries, binary, LOAD_TABLES, table, wait);
 }
 
 bool binary_load_symbols(struct binaries *binaries, struct binary *binary)
 {
 	struct load local = {.run = read_symbols, finish_symbols, &binary->symbols_state};
 	struct load remote = {.run = download_symbols, finish_symbols, &binary->download_state};
-	return request(binaries, binary, LOAD_FILES, local, true) &&
+	return request(binaries, binary, LOAD_SYMBOLS, local, true) &&
 	       (binary_has_final_symbols(binary) ||
 		request(binaries, binary, LOAD_DOWNLOADS, remote, true));
 }

@@ -10,7 +10,8 @@
 
 struct error *loader_start(struct loader *loader, int epoll_fd)
 {
-	static const char *const names[LOAD_QUEUE_COUNT] = {"symbol files", "debuginfod"};
+	static const char *const names[LOAD_QUEUE_COUNT] = {"unwind tables", "symbol files",
+							    "debuginfod"};
 	for (enum load_queue queue = 0; queue < LOAD_QUEUE_COUNT; queue++) {
 		struct error *err =
 			worker_create(names[queue], MAX_QUEUED_LOADS, &loader->workers[queue]);
@@ -80,6 +81,8 @@ static uint64_t wait_limit_ns(const struct loader *loader, enum load_queue queue
 	// libdebuginfod gives up on a silent server by itself.
 	if (queue == LOAD_DOWNLOADS)
 		return loader->waits_for_downloads ? UINT64_MAX : 0;
+	if (queue == LOAD_TABLES)
+		return MIN(loader->progress_ns[queue], loader->deadline_ns) + loader->patience_ns;
 	return MIN(loader->progress_ns[queue] + loader->patience_ns, loader->deadline_ns);
 }
 

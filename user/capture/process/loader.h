@@ -1,13 +1,14 @@
-// Reads slow files on two worker threads: one for unwind tables and symbols on this machine, and
-// one for debuginfod, so that a slow server delays nothing else. Only the capture thread calls
-// these functions. It may wait for a local file for a limited time, and keeps emptying the kernel's
-// buffers while it does.
+// Reads slow files on three worker threads: unwind tables, symbols on this machine, and
+// debuginfod's answers. So a table, without which stacks break, never waits behind symbols, and a
+// slow server delays nothing else. Only the capture thread calls these functions. It may wait for a
+// local file for a limited time, and keeps emptying the kernel's buffers while it does.
 #pragma once
 
 #include "base/worker.h"
 
 enum load_queue {
-	LOAD_FILES,
+	LOAD_TABLES,
+	LOAD_SYMBOLS,
 	LOAD_DOWNLOADS,
 	LOAD_QUEUE_COUNT
 };
@@ -35,7 +36,8 @@ struct loader {
 	void *context;
 
 	// A wait ends when its queue has finished nothing for `patience_ns`, or when the monotonic
-	// clock reaches `deadline_ns`. The capture changes these three as it goes.
+	// clock reaches `deadline_ns`. A wait for a table may go on for `patience_ns` past that.
+	// The capture changes these three as it goes.
 	uint64_t patience_ns, deadline_ns;
 	bool waits_for_downloads;
 

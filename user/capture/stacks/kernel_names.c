@@ -27,11 +27,11 @@ static void finish_symbols(struct load *load)
 
 void kernel_names_prepare(struct kernel_names *names)
 {
-	if (names->state != LOAD_NOT_STARTED || !loader_has_room(names->loader, LOAD_FILES))
+	if (names->state != LOAD_NOT_STARTED || !loader_has_room(names->loader, LOAD_SYMBOLS))
 		return;
 	struct kallsyms_load *own = xmalloc(sizeof(*own));
 	*own = (struct kallsyms_load){{.run = read_symbols, finish_symbols, &names->state}, names};
-	loader_submit(names->loader, LOAD_FILES, &own->load);
+	loader_submit(names->loader, LOAD_SYMBOLS, &own->load);
 }
 
 static bool is_tracing_machinery(const char *name)
@@ -49,7 +49,7 @@ uint32_t kernel_names_stack(struct kernel_names *names, struct profile *profile,
 			    const __u64 *addresses, size_t depth)
 {
 	kernel_names_prepare(names);
-	names->came_late |= !loader_wait(names->loader, LOAD_FILES, &names->state);
+	names->came_late |= !loader_wait(names->loader, LOAD_SYMBOLS, &names->state);
 	uint32_t frames[MAX_KERNEL_DEPTH];
 	size_t count = 0, up_to_switch = 0;
 	bool in_irq_work = false;
