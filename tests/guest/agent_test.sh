@@ -15,8 +15,25 @@ until smolder query --store store -e wall -o collapsed 2>/dev/null | grep writeR
 done
 curl -sSf http://127.0.0.1:7117/metrics >metrics
 grep -q '^smolder_' metrics || fail "no metrics"
-smolder query --store http://127.0.0.1:7117 -e cpu --where process=burn -f cpu.pb.gz
-view cpu
+
+# Stacks are whole from the first window on. An emulated agent may close that window before it has
+# read the symbols, and then a frame has its file's name.
+smolder query --store http://127.0.0.1:7117 -e cpu --where process=burn -f first.pb.gz
+view first
+expect_share 99 '^(_start|\[burn\]);[^;]*libc'
+
+# The windows that start after the symbols are there have all names.
+until smolder query --store store -e cpu --where process=burn -o collapsed 2>/dev/null |
+	grep '^_start;.*;main;' >/dev/null; do
+	((SECONDS < 900)) || fail "burn never got its names: $(<agent.log)"
+	sleep 2
+done
+since=$((EPOCHSECONDS + 1)) deadline=$((SECONDS + 300))
+until smolder query --store http://127.0.0.1:7117 -e cpu --where process=burn --from "@$since" \
+	-f cpu.pb.gz 2>query.log && view cpu && awk '{ sum += $NF } END { exit sum < 200 }' stacks; do
+	((SECONDS < deadline)) || fail "too few samples of burn: $(cat query.log agent.log)"
+	sleep 4
+done
 expect_share 99 '^_start;.*;main[; ]'
 
 kill $agent
