@@ -45,6 +45,18 @@ Test(top, prints_the_hot_method)
 	expect_contains(outcome.out, "Methods by self");
 }
 
+Test(requests, counts_those_of_a_server_and_saves_the_report)
+{
+	require_root();
+	struct server server = server_start("--store store");
+	const char *report = run_ok("smolder requests -f saved.pb.gz -f - %d -- " CURL
+				    "-o /dev/null '%s/orders/[1-30]'",
+				    server.child.pid, server.url);
+	expect_contains(report, "\n30 requests, ");
+	expect_contains(report, "GET /orders/{id}\n");
+	cr_expect_str_eq(run_ok("smolder convert saved.pb.gz"), report);
+}
+
 Test(convert, keeps_every_stack_through_pprof_and_draws_them)
 {
 	const char *folded = "main;parse 30\nmain;render 70\n";

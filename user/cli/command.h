@@ -11,6 +11,7 @@
 	/* profile a live target */ \
 	ROW(record) \
 	ROW(top) \
+	ROW(requests) \
 	/* work on files */ \
 	ROW(convert) \
 	ROW(diff) \

@@ -227,7 +227,7 @@ struct error *outputs_write(const struct outputs *outputs, const struct profile 
 		warn(error_create("the profile holds no samples"));
 	else if (profile->samples.count && selected_nothing)
 		warn(error_hint(error_create("no sample is left after -I, -X, --where, --state, "
-					     "--from and --to"),
+					     "--from, --to and --slower-than"),
 				"a pattern matches a whole frame name, as in -I '*Cart.total'; "
 				"-t shows the threads"));
 	else if (profile->samples.count && (view->threads || view->pools) && !has_threads(profile))

@@ -1,16 +1,29 @@
+#include "cli/record.h"
+
 #include "base/escape.h"
-#include "cli/command.h"
-#include "cli/output.h"
-#include "cli/recording_options.h"
+#include "profile/model/endpoint_table.h"
+
+static void note_requests(struct profile *profile, bool about_requests)
+{
+	if (!profile_has_requests(profile))
+		profile_warn(
+			profile,
+			"no requests were found: the target answered nothing on a TCP connection "
+			"that it had accepted; record while it is under load");
+	else if (about_requests)
+		profile_set_property(profile, PROPERTY_ABOUT_REQUESTS, "true");
+}
 
 static struct error *write_profile(struct recording *recording, const struct outputs *outputs,
-				   const struct view *view)
+				   const struct view *view, bool about_requests)
 {
 	CLEANUP(profile_destroy) struct profile *profile = NULL;
 	struct error *err = recording_stop(recording, &profile);
 	if (err)
 		return err;
 	profile_set_property(profile, PROPERTY_PROCESS, recording->title);
+	if (recording->options.requests)
+		note_requests(profile, about_requests);
 	if (profile->samples.count) {
 		CLEANUP(error_destroy)
 		struct error *children = busy_children_check(&recording->children);
@@ -29,7 +42,7 @@ static struct error *write_profile(struct recording *recording, const struct out
 }
 
 static struct error *record(struct recording *recording, struct outputs *outputs,
-			    const struct view *view)
+			    const struct view *view, bool about_requests)
 {
 	struct capture_options *options = &recording->options;
 	struct error *err = outputs_prepare(
@@ -43,14 +56,16 @@ static struct error *record(struct recording *recording, struct outputs *outputs
 		return err;
 	// Scripts can wait for this line.
 	unsigned by_default = options->requests ? TRAIT_ALL_TIME : TRAIT_DEFAULT;
-	fprintf(stderr, "Recording %s of ",
-		options->events ?: event_descriptor_with(by_default)->name);
+	const char *events = options->events ?: event_descriptor_with(by_default)->name;
+	fprintf(stderr, "Recording %s of ", about_requests ? "requests" : events);
 	escape_terminal(stderr, recording->title);
 	fputc('\n', stderr);
-	return recording_run_to_end(recording) ?: write_profile(recording, outputs, view);
+	return recording_run_to_end(recording)
+		       ?: write_profile(recording, outputs, view, about_requests);
 }
 
-static struct error *run(int argc, char **argv, int *status)
+struct error *record_run(const struct command *command, bool about_requests, int argc, char **argv,
+			 int *status)
 {
 	CLEANUP(recording_clear) struct recording recording = RECORDING_INIT;
 	CLEANUP(outputs_clear) struct outputs outputs = {0};
@@ -58,11 +73,17 @@ static struct error *run(int argc, char **argv, int *status)
 	CLEANUP(arguments_clear) struct arguments arguments = {0};
 	void *states[] = {&recording.options, &recording.options, &recording.timing, &outputs,
 			  &view};
-	struct error *err = command_parse(&record_command, states, argc, argv, &arguments);
+	struct error *err = command_parse(command, states, argc, argv, &arguments);
+	recording.options.requests |= about_requests;
 	err = err ?: recording_take_arguments(&recording, &arguments, &view);
-	err = err ?: record(&recording, &outputs, &view);
+	err = err ?: record(&recording, &outputs, &view, about_requests);
 	recording_end(&recording, err, status);
 	return err;
+}
+
+static struct error *run(int argc, char **argv, int *status)
+{
+	return record_run(&record_command, false, argc, argv, status);
 }
 
 const struct command record_command = {
@@ -80,7 +101,6 @@ const struct command record_command = {
 		    "  sudo smolder -e cpu,wall,lock,alloc -d 30 4711\n"
 		    "  smolder -e itimer -d 10 4711                   without root or BPF\n"
 		    "  sudo smolder -F 99 -a -f host.pb.gz -- sleep 30\n",
-	.groups = {&target_option_group, &capture_option_group, &timing_option_group,
-		   &output_options, &view_options},
+	.groups = {RECORD_OPTION_GROUPS},
 	.run = run,
 };

@@ -133,7 +133,7 @@ static struct profile *with_root_frames(const struct profile *profile, const cha
 	CLEANUP(vec_free) struct u32_vec frames = {0};
 	CLEANUP(free) char *missing = xasprintf("[no %s]", key);
 	VEC_FOREACH(source, &profile->samples) {
-		const char *value = profile_label(profile, source->labels, key);
+		const char *value = profile_sample_label(profile, source, key);
 		struct stack stack = profile_stack(profile, source->stack);
 		frames.count = 0;
 		VEC_PUSH(&frames, profile_add_marker(rooted, value ?: missing));
@@ -142,8 +142,10 @@ static struct profile *with_root_frames(const struct profile *profile, const cha
 		struct sample sample = *source;
 		sample.stack = profile_add_stack(rooted, frames.items, frames.count);
 		sample.labels = copier_labels(&copier, source->labels);
+		sample.context = copier_labels(&copier, source->context);
 		profile_add_sample(rooted, sample);
 	}
+	copier_tables(&copier);
 	return rooted;
 }
 

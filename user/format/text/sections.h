@@ -34,6 +34,9 @@ void text_write_methods(const struct columns *columns, const struct view *view, 
 void text_write_stacks(const struct column *column, bool titled, FILE *out);
 
 // These take one that is spelled as it was recorded.
+// This one needs a profile with requests, from which --slower-than has not been applied yet.
+MUST_CHECK struct error *text_write_requests(const struct profile *profile, const struct view *view,
+					     FILE *out);
 void text_write_waits(const struct measure *measure, const struct view *view, FILE *out);
 // The line on tiers, compiler and collector; and the notes that follow from it.
 struct jvm_shares {

@@ -4,6 +4,7 @@
 #include "format/format.h"
 #include "format/text/sections.h"
 #include "profile/analysis/waits.h"
+#include "profile/model/endpoint_table.h"
 
 #include <math.h>
 
@@ -175,9 +176,9 @@ static void write_precision(const struct profile *profile, const struct view *vi
 			100 / sqrt((double)measure.samples));
 }
 
-static struct error *write_text(const struct profile *profile, const struct view *view, FILE *out)
+static struct error *write_samples(const struct profile *profile, const struct view *view,
+				   FILE *out)
 {
-	text_write_title(profile, view, out);
 	if (!profile->events.count)
 		fputs("no samples\n", out);
 	struct jvm_shares shares = {0};
@@ -200,10 +201,34 @@ static struct error *write_text(const struct profile *profile, const struct view
 	return err;
 }
 
+// The report on requests compares the slow ones with the others, so --slower-than is applied after
+// it.
+static struct error *write_text(const struct profile *profile, const struct view *view, FILE *out)
+{
+	CLEANUP(profile_destroy) struct profile *slow = NULL;
+	struct view only_slow = {.slower_than = view->slower_than, .merge_processes = true};
+	struct error *err = view->slower_than ? view_apply(&only_slow, profile, &slow) : NULL;
+	if (err)
+		return err;
+	text_write_title(profile, view, out);
+	const struct event *wall = profile_find_event_with(profile, TRAIT_ALL_TIME);
+	if (!wall || !profile_has_requests(profile))
+		return write_samples(slow ?: profile, view, out);
+	err = text_write_requests(profile, view, out);
+	fputc('\n', out);
+	if (err || view_selects(view) || profile->events.count > 1 ||
+	    !profile_property(profile, PROPERTY_ABOUT_REQUESTS))
+		return err ?: write_samples(slow ?: profile, view, out);
+	struct measure measure = measure_event(profile, view, 0, IDLE_KEPT);
+	text_write_summary(&measure, out);
+	return NULL;
+}
+
 // Telling the application's frames and the JVM's threads from the rest needs them as recorded.
 static void select_only(struct view *view)
 {
 	*view = view_only_selection(view);
+	view->slower_than = NULL;
 }
 
 const struct format text_format = {

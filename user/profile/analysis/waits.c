@@ -72,6 +72,14 @@ static struct call_site find_site(struct builder *builder, uint32_t stack_id)
 	return site;
 }
 
+struct call_site waits_find_site(const struct profile *profile, uint32_t stack)
+{
+	struct builder builder = {.profile = profile};
+	struct call_site site = find_site(&builder, stack);
+	map_clear(&builder.origins);
+	return site;
+}
+
 static char *thread_title(const struct profile *profile, uint32_t labels)
 {
 	const char *name = profile_label(profile, labels, LABEL_THREAD);

@@ -48,6 +48,9 @@ struct waits *waits_create(const struct measure *measure, const struct view *vie
 void waits_destroy(struct waits *waits);
 DEFINE_CLEANUP(waits_destroy, struct waits *)
 
+// The site of one stack. It remembers nothing, so keep the result.
+struct call_site waits_find_site(const struct profile *profile, uint32_t stack);
+
 // A copy in which the stacks of waits leave out how the thread blocked, which is the same for all:
 // their kernel frames and, where there are Java frames, the native ones.
 struct profile *waits_trim(const struct profile *profile);

@@ -34,6 +34,11 @@ struct request {
 	uint32_t flags;	  // enum request_flag
 };
 
+// "true" when a view had to count the requests again from their rows, and not all had one.
+#define PROPERTY_ONLY_LISTED_REQUESTS "only_listed_requests"
+// "true" in what `smolder requests` has recorded: its text is then the report on requests alone.
+#define PROPERTY_ABOUT_REQUESTS "about_requests"
+
 #define REQUEST_LIMIT 500000
 #define LOSS_REQUESTS "requests that are counted but not listed"
 

@@ -2,8 +2,11 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "profile/model/distribution.h"
+#include "profile/model/pause.h"
 #include "profile/model/spelling.h"
 #include "profile/model/state.h"
+#include "profile/view/slower_than.h"
 #include "profile/view/where.h"
 
 // What is known of a frame, a stack or a label set. A stack has the marks of all its frames.
@@ -23,6 +26,9 @@ struct selection {
 	struct time_range range;
 	bool has_patterns;
 	uint8_t *frames, *stacks, *label_sets; // marks
+	struct map with_context;	       // the marks of a label set together with a context
+	struct request_index requests;
+	uint8_t *request_marks; // by row: included by a sample, or excluded for being too fast
 };
 
 // The profile's window, widened to hold every sample.
@@ -60,6 +66,30 @@ static struct error *resolve_range(struct selection *selection)
 	return err;
 }
 
+static struct error *mark_fast_requests(struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+	struct slower_than rule;
+	struct error *err = slower_than_parse(selection->view->slower_than, &rule);
+	if (err)
+		return err;
+	if (profile->samples.count && !profile_has_requests(profile))
+		return error_hint(
+			error_create("--slower-than needs requests, and this profile has none"),
+			"record it with `smolder requests`, or with --requests on `record` or "
+			"`agent`");
+	CLEANUP(endpoint_table_destroy)
+	struct endpoint_table *table = endpoint_table_create(profile);
+	VEC_FOREACH(group, &table->groups) {
+		uint64_t limit_ns = slower_than_limit_ns(&rule, group);
+		VEC_FOREACH(request, &group->listed)
+			if ((*request)->duration_ns <= limit_ns)
+				selection->request_marks[*request - profile->requests.items] =
+					MARK_EXCLUDED;
+	}
+	return NULL;
+}
+
 struct error *selection_create(const struct view *view, const struct profile *profile,
 			       struct selection **ret)
 {
@@ -71,8 +101,12 @@ struct error *selection_create(const struct view *view, const struct profile *pr
 	selection->frames = xcalloc(intern_count(&profile->frames), 1);
 	selection->stacks = xcalloc(intern_count(&profile->stacks), 1);
 	selection->label_sets = xcalloc(intern_count(&profile->label_sets), 1);
+	selection->requests.profile = profile;
+	selection->request_marks = xcalloc(profile->requests.count + 1, 1);
 
 	struct error *err = resolve_range(selection);
+	if (!err && view->slower_than)
+		err = mark_fast_requests(selection);
 	if (!err && view->states)
 		err = state_parse_list(view->states, &selection->states);
 	for (size_t i = 0; !err && i < view->where.count; i++) {
@@ -94,6 +128,9 @@ void selection_destroy(struct selection *selection)
 	free(selection->frames);
 	free(selection->stacks);
 	free(selection->label_sets);
+	map_clear(&selection->with_context);
+	request_index_clear(&selection->requests);
+	free(selection->request_marks);
 	free(selection);
 }
 
@@ -139,24 +176,55 @@ static unsigned stack_marks(struct selection *selection, uint32_t id)
 	return selection->stacks[id];
 }
 
-static bool labels_match(const struct profile *profile, uint32_t labels, const struct where *where)
+static bool labels_match(const struct profile *profile, uint32_t labels, uint32_t context,
+			 const struct where *where)
 {
-	const char *value = profile_label(profile, labels, where->key);
+	const char *value = profile_label(profile, labels, where->key)
+				    ?: profile_label(profile, context, where->key);
 	if (value || !text_equals(where->key, LABEL_POOL))
 		return where_matches(where, value);
 	CLEANUP(free) char *pool = spelling_pool_of(profile, labels);
 	return where_matches(where, pool);
 }
 
-static bool keeps_labels(struct selection *selection, uint32_t labels)
+static unsigned label_marks(const struct selection *selection, uint32_t labels, uint32_t context)
 {
-	uint8_t *marks = &selection->label_sets[labels];
-	if (!*marks) {
-		*marks = MARK_KNOWN;
-		VEC_FOREACH(condition, &selection->conditions)
-			if (!labels_match(selection->profile, labels, *condition))
-				*marks |= MARK_EXCLUDED;
+	VEC_FOREACH(condition, &selection->conditions)
+		if (!labels_match(selection->profile, labels, context, *condition))
+			return MARK_KNOWN | MARK_EXCLUDED;
+	return MARK_KNOWN;
+}
+
+static bool keeps_labels(struct selection *selection, uint32_t labels, uint32_t context)
+{
+	if (context && selection->conditions.count) {
+		union map_value *marks =
+			map_insert(&selection->with_context, (uint64_t)labels << 32 | context);
+		if (!marks->number)
+			marks->number = label_marks(selection, labels, context);
+		return !(marks->number & MARK_EXCLUDED);
 	}
+	uint8_t *marks = &selection->label_sets[labels];
+	if (!*marks)
+		*marks = label_marks(selection, labels, 0);
+	return !(*marks & MARK_EXCLUDED);
+}
+
+static bool keeps_stack(struct selection *selection, uint32_t stack)
+{
+	unsigned marks = stack_marks(selection, stack);
+	return !(marks & MARK_EXCLUDED) &&
+	       (!selection->view->include.count || marks & MARK_INCLUDED);
+}
+
+// Also notes that the sample's request has a sample that meets the conditions.
+static bool keeps_request_of(struct selection *selection, const struct sample *sample)
+{
+	const struct request *request = request_index_find(&selection->requests, sample->context);
+	if (!request)
+		return !selection->view->slower_than;
+	uint8_t *marks = &selection->request_marks[request - selection->profile->requests.items];
+	*marks |= MARK_INCLUDED;
 	return !(*marks & MARK_EXCLUDED);
 }
 
@@ -181,14 +249,78 @@ static bool keeps_time(const struct selection *selection, struct sample *sample)
 
 bool selection_keeps(struct selection *selection, struct sample *sample)
 {
-	if (!keeps_time(selection, sample) || !keeps_labels(selection, sample->labels))
+	if (!keeps_time(selection, sample) ||
+	    !keeps_labels(selection, sample->labels, sample->context) ||
+	    !keeps_request_of(selection, sample))
 		return false;
 	if (selection->states &&
 	    !(selection->states & 1U << state_of_sample(selection->profile, sample)))
 		return false;
-	unsigned marks = stack_marks(selection, sample->stack);
-	return !(marks & MARK_EXCLUDED) &&
-	       (!selection->view->include.count || marks & MARK_INCLUDED);
+	return keeps_stack(selection, sample->stack);
+}
+
+bool selection_counts_request(struct selection *selection, const struct request *request)
+{
+	if (request->start_ns < selection->range.from_ns ||
+	    request->start_ns >= selection->range.to_ns)
+		return false;
+	return selection->request_marks[request - selection->profile->requests.items] &
+		       MARK_INCLUDED ||
+	       keeps_labels(selection, request->labels, request->context);
+}
+
+bool selection_is_slow_enough(const struct selection *selection, const struct request *request)
+{
+	return !(selection->request_marks[request - selection->profile->requests.items] &
+		 MARK_EXCLUDED);
+}
+
+static bool cuts_window(const struct selection *selection)
+{
+	const struct profile *profile = selection->profile;
+	return selection->range.from_ns > profile->start_ns ||
+	       selection->range.to_ns < (profile->end_ns ?: UINT64_MAX);
+}
+
+static bool endpoints_have_label(const struct profile *profile, const char *key)
+{
+	VEC_FOREACH(row, &profile->distributions)
+		if (row->kind == DISTRIBUTION_REQUESTS && profile_label(profile, row->labels, key))
+			return true;
+	return false;
+}
+
+bool selection_splits_endpoints(const struct selection *selection)
+{
+	VEC_FOREACH(condition, &selection->conditions)
+		if (!endpoints_have_label(selection->profile, (*condition)->key))
+			return true;
+	return cuts_window(selection);
+}
+
+bool selection_keeps_distribution(struct selection *selection, const struct distribution *row)
+{
+	if (!keeps_labels(selection, row->labels, 0))
+		return false;
+	if (row->kind == DISTRIBUTION_REQUESTS)
+		return true;
+	const char *state = profile_label(selection->profile, row->labels, LABEL_STATE) ?: "";
+	return !cuts_window(selection) && !selection->view->slower_than &&
+	       (!selection->states ||
+		selection->states & 1U << MIN(state_from_name(state), STATE_OTHER)) &&
+	       keeps_stack(selection, row->stack);
+}
+
+bool selection_keeps_pause(const struct selection *selection, const struct pause *pause)
+{
+	VEC_FOREACH(condition, &selection->conditions) {
+		const char *value =
+			profile_label(selection->profile, pause->labels, (*condition)->key);
+		if (value && !where_matches(*condition, value))
+			return false;
+	}
+	return pause->start_ns + pause->duration_ns >= selection->range.from_ns &&
+	       pause->start_ns < selection->range.to_ns;
 }
 
 struct error *selection_check(const struct selection *selection)

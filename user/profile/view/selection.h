@@ -15,7 +15,18 @@ DEFINE_CLEANUP(selection_destroy, struct selection *)
 
 // Whether the sample is selected. A wait that crosses an edge of the time range is cut there.
 bool selection_keeps(struct selection *selection, struct sample *sample);
-// Call it after the last sample: it fails if a condition could not be decided.
+// Call the next ones after the last sample. A request is counted if it starts in the time range,
+// and if its own labels or those of one of its samples meet the conditions.
+bool selection_counts_request(struct selection *selection, const struct request *request);
+bool selection_is_slow_enough(const struct selection *selection, const struct request *request);
+// Whether it may take only some of the requests of an endpoint, apart from --slower-than.
+bool selection_splits_endpoints(const struct selection *selection);
+// A distribution of waits is dropped when the view takes only some of its waits.
+bool selection_keeps_distribution(struct selection *selection, const struct distribution *row);
+// A pause stops the whole process, so only the conditions on the labels that it has apply.
+bool selection_keeps_pause(const struct selection *selection, const struct pause *pause);
+
+// Call it last: it fails if a condition could not be decided.
 MUST_CHECK struct error *selection_check(const struct selection *selection);
 
 enum idleness {

@@ -8,12 +8,13 @@
 
 static void collect_keys(const struct profile *profile, struct intern *keys)
 {
-	CLEANUP(free) bool *seen = xcalloc(intern_count(&profile->label_sets), sizeof(*seen));
-	VEC_FOREACH(sample, &profile->samples) {
-		if (seen[sample->labels])
+	CLEANUP(free) bool *used = xcalloc(intern_count(&profile->label_sets), sizeof(*used));
+	VEC_FOREACH(sample, &profile->samples)
+		used[sample->labels] = used[sample->context] = true;
+	for (uint32_t id = 0; id < intern_count(&profile->label_sets); id++) {
+		if (!used[id])
 			continue;
-		seen[sample->labels] = true;
-		struct labels labels = profile_labels(profile, sample->labels);
+		struct labels labels = profile_labels(profile, id);
 		for (size_t i = 0; i < labels.count; i++) {
 			const char *key = profile_string(profile, labels.items[i].key);
 			intern_string(keys, key);

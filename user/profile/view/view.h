@@ -13,6 +13,7 @@ struct view {
 	struct string_vec where;	    // KEY=VALUE, KEY!=VALUE, KEY=~REGEX
 	const char *states;		    // A,B
 	const char *from, *to;
+	const char *slower_than; // DURATION or pNN
 	struct string_vec idle_frames, busy_frames;
 	bool idle;
 	// Grouping

@@ -4,11 +4,9 @@
 #include "profile/model/classify.h"
 #include "profile/model/copy.h"
 #include "profile/model/distribution.h"
-#include "profile/model/pause.h"
-#include "profile/model/request.h"
 #include "profile/model/spelling.h"
 #include "profile/view/selection.h"
-#include "profile/view/view.h"
+#include "profile/view/view_tables.h"
 
 struct applier {
 	const struct view *view;
@@ -167,20 +165,18 @@ static uint32_t viewed_stack(struct applier *applier, const struct sample *sampl
 }
 
 // A distribution of waits gets the stack that its samples get, so that outputs can match them.
-static void apply_to_tables(struct applier *applier)
+static void apply_to_waits(struct applier *applier, struct selection *selection)
 {
-	const struct profile *from = applier->from;
-	VEC_FOREACH(request, &from->requests)
-		copier_request(&applier->copier, request);
-	VEC_FOREACH(source, &from->distributions) {
+	VEC_FOREACH(source, &applier->from->distributions) {
+		if (source->kind != DISTRIBUTION_WAITS ||
+		    !selection_keeps_distribution(selection, source))
+			continue;
 		struct distribution row = *source;
 		struct sample like = {.stack = row.stack, .labels = row.labels};
-		row.stack = row.stack ? viewed_stack(applier, &like) : 0;
+		row.stack = viewed_stack(applier, &like);
 		row.labels = copier_labels(&applier->copier, row.labels);
 		profile_add_distribution(applier->to, &row);
 	}
-	VEC_FOREACH(pause, &from->pauses)
-		copier_pause(&applier->copier, pause);
 }
 
 struct error *view_apply(const struct view *view, const struct profile *profile,
@@ -223,7 +219,8 @@ struct error *view_apply(const struct view *view, const struct profile *profile,
 						  idleness == IDLE_BY_FRAME ? "true" : NULL);
 		profile_add_sample(to, sample);
 	}
-	apply_to_tables(&applier);
+	view_tables_copy(selection, &applier.copier);
+	apply_to_waits(&applier, selection);
 	err = selection_check(selection);
 	if (!err)
 		*ret = TAKE(applier.to);

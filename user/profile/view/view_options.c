@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "profile/model/state.h"
+#include "profile/view/slower_than.h"
 #include "profile/view/time_range.h"
 #include "profile/view/where.h"
 
@@ -11,6 +12,7 @@ enum view_option_type {
 	TYPE_TEXT,
 	TYPE_TIME,
 	TYPE_STATES,
+	TYPE_SLOWNESS,
 	TYPE_PATTERNS,
 	TYPE_CONDITIONS,
 };
@@ -21,6 +23,7 @@ enum view_option_type {
 #define FIELD_TEXT const char *
 #define FIELD_TIME const char *
 #define FIELD_STATES const char *
+#define FIELD_SLOWNESS const char *
 #define FIELD_PATTERNS struct string_vec
 #define FIELD_CONDITIONS struct string_vec
 
@@ -56,6 +59,8 @@ static struct error *check_text(enum view_option_type type, const char *value)
 		return time_range_check(value);
 	case TYPE_STATES:
 		return state_parse_list(value, &(unsigned){0});
+	case TYPE_SLOWNESS:
+		return slower_than_parse(value, &(struct slower_than){0});
 	case TYPE_CONDITIONS:
 		return where_parse(value, &where);
 	default:
@@ -66,7 +71,8 @@ static struct error *check_text(enum view_option_type type, const char *value)
 static struct error *set_option(const struct view_option *option, const char *value, void *field)
 {
 	if (option->type == TYPE_FLAG) {
-		*(bool *)field = !value || !(text_equals(value, "false") || text_equals(value, "0"));
+		*(bool *)field =
+			!value || !(text_equals(value, "false") || text_equals(value, "0"));
 		return NULL;
 	}
 	if (!value)

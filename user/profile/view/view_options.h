@@ -22,13 +22,17 @@
 	ROW("exclude", 'X', "PATTERN", PATTERNS, exclude, "no stacks with such a frame") \
 	ROW("where", 0, "KEY=VALUE", CONDITIONS, where, \
 	    "only samples with this label (also != and =~REGEX):\n" \
-	    "thread, tid, pool, state, peer, process, pid...") \
+	    "thread, tid, pool, state, process, pid, endpoint,\n" \
+	    "request, peer, trace_id...") \
 	ROW("state", 0, "A,B", STATES, states, \
 	    "only these of running, runnable, throttled, monitor,\n" \
 	    "park, wait, sleep, net, disk, safepoint, other") \
 	ROW("from", 0, "TIME", TIME, from, \
 	    "+30s from the start, -15m from the end, HH:MM[:SS],\nRFC 3339 or @UNIX_SECONDS") \
 	ROW("to", 0, "TIME", TIME, to, "likewise") \
+	ROW("slower-than", 0, "DURATION|pNN", SLOWNESS, slower_than, \
+	    "only the samples of requests that took longer, as in\n" \
+	    "200ms; p99 is each endpoint's own") \
 	ROW("idle", 0, NULL, FLAG, idle, "show the waits of threads that have nothing to do") \
 	ROW("idle-frame", 0, "PATTERN", PATTERNS, idle_frames, \
 	    "waits under such a frame are idle") \

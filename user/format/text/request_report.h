@@ -1,0 +1,26 @@
+// Declares the pieces of the text report on requests, which requests.c puts together on the thread
+// that writes the output.
+#pragma once
+
+#include "profile/analysis/slow_requests.h"
+
+struct request_writer {
+	const struct slow_requests *report;
+	const struct view *view;
+	FILE *out;
+};
+
+// What a request was doing in this part, as in "waiting for 10.0.0.7:5432 in Stock.ask".
+// `held` is the part that names the holder of the lock, and may be the same one.
+void request_write_part(const struct request_writer *writer, const struct request_part *part,
+			const struct request_part *held);
+// The same for a cause, with its service if the profile has several.
+void request_write_cause(const struct request_writer *writer, const struct cause *cause);
+// The state, or "pause"; "" for time that nothing explains.
+const char *request_part_state(const struct request_part *part);
+
+// The first paragraph: the causes and the evidence for them, or why there is none.
+void request_write_verdict(const struct request_writer *writer);
+
+// The time of day, in milliseconds and in the local zone.
+struct quantity_text request_format_time(uint64_t unix_ns);

@@ -1,0 +1,8 @@
+// Carries the requests, their distributions and the pauses that a view selects into its result.
+// view_apply calls it after the last sample, on its own thread.
+#pragma once
+
+#include "profile/model/copy.h"
+#include "profile/view/selection.h"
+
+void view_tables_copy(struct selection *selection, struct copier *copier);
