@@ -2,6 +2,7 @@
 // Samples on a perf event: the CPU clock, a software event or a hardware counter.
 
 #include "bpf/context.h"
+#include "bpf/pause.h"
 #include "bpf/scheduler.h"
 
 // The cookie is the event's index.
@@ -15,6 +16,7 @@ int on_perf_event(struct bpf_perf_event_data *ctx)
 	__u64 now_ns = bpf_ktime_get_ns();
 	if (!is_recording(now_ns))
 		return 0;
+	pause_observe(thread);
 	__u32 event = bpf_get_attach_cookie(ctx);
 	struct scratch *scratch = sample_begin(thread, event, ctx->sample_period, now_ns);
 	if (!scratch)
@@ -22,7 +24,10 @@ int on_perf_event(struct bpf_perf_event_data *ctx)
 	if (event == settings.running_event && thread->timed)
 		scheduler_sample_running(thread, &scratch->sample);
 	bool in_user_code = (__s64)ctx->regs.pc >= 0;
-	sample_finish_in_context(scratch, (in_user_code || sample_kernel_stack(ctx, scratch)) &&
-						  sample_user_stack(scratch->slot, false));
+	bool has_stacks = (in_user_code || sample_kernel_stack(ctx, scratch)) &&
+			  sample_user_stack(scratch->slot, false);
+	if (settings.finds_pauses)
+		pause_mark_sample(&scratch->sample);
+	sample_finish_in_context(scratch, has_stacks);
 	return 0;
 }

@@ -8,6 +8,7 @@
 
 #include "bpf/context.h"
 #include "bpf/lock.h"
+#include "bpf/pause.h"
 #include "bpf/peer.h"
 
 #define MIN_BUDGET_WALKS 48 // in a period, or chance alone would change the interval
@@ -110,11 +111,12 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct tas
 			scheduler_end_missed_wait(now_ns);
 		timelines_leave_cpu(leaving, !preempted && previous->__state,
 				    task_runtime_ns(previous), now_ns);
+		pause_observe(leaving);
 	}
 	if (!entering)
 		return 0;
 	timelines_enter_cpu(entering, task_runtime_ns(next), now_ns);
-	if (entering->due && settings.uses_self_interrupt)
+	if ((entering->due || entering->is_read_on_resume) && settings.uses_self_interrupt)
 		bpf_perf_event_output(ctx, &interrupt_buffers, BPF_F_CURRENT_CPU, &(__u32){0},
 				      sizeof(__u32));
 	return 0;
@@ -160,6 +162,7 @@ int BPF_PROG(on_wakeup, struct task_struct *task)
 
 INLINE int sample_wait(void *ctx, struct thread *thread)
 {
+	pause_observe_on_resume(thread);
 	if (!thread->due)
 		return 0;
 	count_walk(thread, thread->since_ns);
@@ -169,6 +172,7 @@ INLINE int sample_wait(void *ctx, struct thread *thread)
 			sample_kernel_stack(ctx, scratch) && sample_user_stack(scratch->slot, true);
 		lock_describe_wait(&scratch->sample, thread);
 		peer_describe_sample(scratch->slot);
+		pause_mark_sample(&scratch->sample);
 		sample_finish_in_context(scratch, has_stacks);
 	}
 	thread->newborn = false;

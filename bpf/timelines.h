@@ -13,9 +13,10 @@
 
 // Most context switches touch only the first cache line.
 struct thread {
-	bool timed;   // the timelines are being kept
-	bool newborn; // it has not run yet, so it has no user stack
-	bool due;     // the wait that just ended is to be sampled
+	bool timed : 1;				      // the timelines are being kept
+	bool stops_others : 1, is_read_on_resume : 1; // see bpf/pause.bpf.c
+	bool newborn;				      // it has not run yet, so it has no user stack
+	bool due;				      // the wait that just ended is to be sampled
 	bool has_waker;
 	bool split;    // a window's edge has cut the open wait
 	bool updating; // a hook is changing the timelines

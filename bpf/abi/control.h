@@ -14,6 +14,7 @@ struct settings {
 	__u32 time_all;	     // keep timelines for every followed thread
 	__u32 running_event; // whose samples account for running time; MAX_EVENTS for none
 	__u32 wakers;
+	__u32 finds_pauses;
 	__u32 context_parts;	// enum context_part
 	__u32 walks_per_second; // of waits, in each process
 	__u64 wait_interval_ns;

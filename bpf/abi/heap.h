@@ -51,6 +51,7 @@ struct heap_layout {
 	__u16 padding[3];
 };
 
+#define JAVA_THREAD_IN_NATIVE 4
 #define JAVA_THREAD_IN_JAVA 8
 #define JAVA_THREAD_BLOCKED 10
 

@@ -3,6 +3,7 @@
 // iterators. Both sides include this file, and the loader reads the messages on the capture thread.
 #pragma once
 
+#include "bpf/abi/pause.h"
 #include "bpf/abi/stack.h"
 
 enum message_type {
@@ -14,6 +15,7 @@ enum message_type {
 	MESSAGE_IMAGE,	     // only a header: a process was adopted, or called exec
 	MESSAGE_PROCESS_END, // only a header
 	MESSAGE_CGROUP_MOVE, // only a header
+	MESSAGE_PAUSE,
 	MESSAGE_OPEN_WAIT,
 	MESSAGE_THREAD_REPORT,
 	MESSAGE_PEER, // in bpf/abi/peer.h
@@ -98,7 +100,8 @@ struct sample_message {
 	struct message_header header;
 	struct thread_identity thread;
 	__u32 event;
-	__u32 has_waker;
+	__u16 has_waker;
+	__u16 delays_pauses; // the runtime would have to wait for the thread in order to pause
 	__u64 weight;
 	__u64 klass; // of the object that the stack ends in, or 0
 	struct stack_ids stacks;
@@ -158,4 +161,9 @@ struct open_wait {
 	__u64 pollfd_address;	 // of the only descriptor that it polls, or 0
 	__u64 kernel_depth;
 	__u64 addresses[MAX_KERNEL_DEPTH]; // the message ends after the last
+};
+
+struct pause_message {
+	struct message_header header;
+	struct pause_reading reading;
 };

@@ -259,7 +259,7 @@ bool elf_find_symbol(struct elf_file *file, const char *name, uint64_t *address)
 	return all.image && symbol_source_find(&all, name, address);
 }
 
-static bool add_entry(void *context, const Elf64_Sym *symbol)
+static bool add_entry(void *context, UNUSED const char *name, const Elf64_Sym *symbol)
 {
 	struct elf_entries *entries = context;
 	entries->indirect |= ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
@@ -275,4 +275,25 @@ void elf_find_entries(struct elf_file *file, const char *name, struct elf_entrie
 	struct symbol_source all = {image_with(file, SECTION_SYMTAB), SECTION_SYMTAB};
 	if (all.image)
 		symbol_source_each(&all, name, add_entry, entries);
+}
+
+struct variable_visit {
+	elf_variable_visitor *visit;
+	void *context;
+};
+
+static bool visit_variable(void *context, const char *name, const Elf64_Sym *symbol)
+{
+	const struct variable_visit *outer = context;
+	if (ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT)
+		outer->visit(outer->context, name, symbol->st_value, symbol->st_size);
+	return true;
+}
+
+void elf_each_variable(struct elf_file *file, elf_variable_visitor *visit, void *context)
+{
+	struct symbol_source all = {image_with(file, SECTION_SYMTAB), SECTION_SYMTAB};
+	if (all.image)
+		symbol_source_each(&all, "*", visit_variable,
+				   &(struct variable_visit){visit, context});
 }

@@ -74,3 +74,8 @@ struct elf_entries {
 
 // Appends every function that elf_find_symbol could mean: each version, overload and static one.
 void elf_find_entries(struct elf_file *file, const char *name, struct elf_entries *entries);
+
+typedef void elf_variable_visitor(void *context, const char *name, uint64_t address, uint64_t size);
+
+// Visits each variable and vtable in .symtab by its mangled name, in one pass through the symbols.
+void elf_each_variable(struct elf_file *file, elf_variable_visitor *visit, void *context);

@@ -48,7 +48,8 @@ bool symbol_source_name(const struct symbol_source *source, uint32_t offset,
 }
 
 void symbol_source_each(const struct symbol_source *source, const char *name,
-			bool (*visit)(void *context, const Elf64_Sym *symbol), void *context)
+			bool (*visit)(void *context, const char *name, const Elf64_Sym *symbol),
+			void *context)
 {
 	CLEANUP(free) char *strings = image_load(source->image, strings_of(source));
 	if (!strings)
@@ -67,12 +68,12 @@ void symbol_source_each(const struct symbol_source *source, const char *name,
 		const char *rest = candidate + length;
 		bool matches = is_prefix ? !strstr(rest, ".cold") && !strstr(rest, ".part.")
 					 : !*rest || text_starts_with(rest, "@@");
-		if (matches && !visit(context, symbol))
+		if (matches && !visit(context, candidate, symbol))
 			return;
 	}
 }
 
-static bool take_first(void *context, const Elf64_Sym *symbol)
+static bool take_first(void *context, UNUSED const char *name, const Elf64_Sym *symbol)
 {
 	*(Elf64_Sym *)context = *symbol;
 	return false;

@@ -23,7 +23,8 @@ bool symbol_source_name(const struct symbol_source *source, uint32_t offset,
 bool symbol_source_find(const struct symbol_source *source, const char *name, uint64_t *address);
 // Visits all that it would find, until `visit` returns false.
 void symbol_source_each(const struct symbol_source *source, const char *name,
-			bool (*visit)(void *context, const Elf64_Sym *symbol), void *context);
+			bool (*visit)(void *context, const char *name, const Elf64_Sym *symbol),
+			void *context);
 
 struct function_table;
 

@@ -37,6 +37,7 @@ struct capture {
 	struct contexts contexts;
 	struct accounting accounting;
 	struct requests requests;
+	struct pauses pauses;
 	struct follower follower;
 	struct dispatcher dispatcher;
 	struct windows windows;
@@ -110,7 +111,9 @@ static void connect_parts(struct capture *capture)
 				      triggers_find_with(&capture->triggers, TRAIT_ALL_TIME)->index,
 				      capture->options.policy->listed_requests);
 	capture->accounting.peers.polled_fd = bpf_map__fd(programs->maps.polled_descriptors);
+	capture->pauses = (struct pauses){programs, &capture->accounting};
 	capture->follower = (struct follower){
+		.pauses = &capture->pauses,
 		.policy = capture->options.policy,
 		.targets = &capture->targets,
 		.programs = programs,
@@ -144,6 +147,7 @@ static void clear_parts(struct capture *capture)
 {
 	accounting_forget(&capture->accounting);
 	requests_clear(&capture->requests);
+	pauses_clear(&capture->pauses);
 	threads_clear(&capture->threads);
 	stacks_clear(&capture->stacks);
 	names_clear(&capture->names);

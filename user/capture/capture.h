@@ -29,6 +29,7 @@ struct capture_options {
 	uint32_t max_depth;
 	struct runtime_options runtime;
 	bool wakers;
+	bool pauses;   // record them even if no event records waits
 	bool requests; // find requests by socket; it adds the event wall if that is missing
 	bool lines;    // look up the lines and inlined functions of native frames
 	bool allow_unsafe_kernel;

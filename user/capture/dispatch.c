@@ -60,6 +60,8 @@ static void handle_sample(struct dispatcher *dispatcher, struct process *process
 	uint32_t stack = 0;
 	if (!stacks_of_sample(dispatcher->stacks, process, message, &stack))
 		profile_add_loss(dispatcher->stacks->names->profile, "stack forgotten", 1);
+	if (message->delays_pauses)
+		pauses_add_sample(dispatcher->follower->pauses, thread, message, stack);
 	if (message->event == EVENT_WAIT) {
 		accounting_add_wait(dispatcher->accounting, process, thread, message, stack);
 		return;
@@ -140,6 +142,8 @@ static void handle_message(void *context, const void *data, size_t size)
 		handle_request_start(dispatcher, process, data);
 	else if (header->type == MESSAGE_REQUEST_CONTEXT)
 		handle_request_context(dispatcher, process, data);
+	else if (header->type == MESSAGE_PAUSE)
+		pauses_add_reading(dispatcher->follower->pauses, process, data);
 	else if (header->type == MESSAGE_THREAD_END)
 		handle_thread_end(dispatcher, process, data);
 	else if (header->type == MESSAGE_PROCESS_END)

@@ -92,6 +92,7 @@ static void on_change(void *context, struct process *process)
 		process->timed = true;
 		VEC_PUSH(&follower->to_time, process->facts.pid);
 	}
+	pauses_visit(follower->pauses, process);
 	if (follower->attached)
 		VEC_FOREACH(trigger, follower->triggers)
 			if (trigger->source->visit)
@@ -101,9 +102,8 @@ static void on_change(void *context, struct process *process)
 								       process));
 }
 
-void follow_changes(struct follower *follower)
+static void start_timing(struct follower *follower)
 {
-	processes_update(follower->processes, on_change, follower);
 	if (!follower->to_time.count)
 		return;
 	VEC_FOREACH(pid, &follower->to_time)
@@ -111,6 +111,13 @@ void follow_changes(struct follower *follower)
 				queue_target_change(follower, *pid, TARGET_FOLLOW | TARGET_TIME));
 	follower->to_time.count = 0;
 	profile_warn_of(follower->processes->notes, apply_target_changes(follower));
+}
+
+void follow_changes(struct follower *follower)
+{
+	processes_update(follower->processes, on_change, follower);
+	start_timing(follower);
+	pauses_begin_watches(follower->pauses);
 }
 
 // Whether the TARGET can grow, or one of its processes has only just started.

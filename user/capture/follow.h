@@ -3,6 +3,7 @@
 #pragma once
 
 #include "capture/events/trigger.h"
+#include "capture/pauses/pauses.h"
 #include "capture/process/targets.h"
 
 // Zero-initialise it, and set the first group.
@@ -12,6 +13,7 @@ struct follower {
 	struct programs *programs;
 	struct processes *processes;
 	struct trigger_vec *triggers;
+	struct pauses *pauses;
 
 	bool has_searched;
 	bool must_search;		// for new targets; anyone may set it

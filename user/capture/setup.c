@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "capture/kernel/checks.h"
 #include "capture/kernel/resume.h"
+#include "capture/pauses/pauses.h"
 #include "capture/requests/hooks.h"
 
 #include <sys/resource.h>
@@ -80,6 +81,7 @@ static struct error *choose_programs(const struct capture_options *options,
 	}
 	if (options->requests)
 		request_hooks_choose(programs);
+	pauses_choose(programs, options->pauses);
 	bpf_program__set_autoload(programs->progs.adopt, true);
 	bpf_program__set_autoload(programs->progs.on_fork, true);
 	bpf_program__set_autoload(programs->progs.on_exec, true);

@@ -116,6 +116,7 @@ static void open_with_fresh_names(struct windows *windows, uint64_t start_ns)
 	late_names_resolve(&windows->names->late, &copier);
 	profile_restart(fresh);
 	threads_move(windows->threads, &copier);
+	pauses_move(windows->dispatcher->follower->pauses, &copier);
 	requests_move(windows->dispatcher->requests, &copier);
 	accounting_forget(windows->accounting);
 	names_forget(windows->names);
@@ -178,6 +179,7 @@ struct profile *window_close(struct windows *windows, bool last)
 	}
 
 	contexts_end_window(windows->dispatcher->contexts, last);
+	pauses_close_window(windows->dispatcher->follower->pauses, end_ns, last);
 	struct profile *profile = take_samples(windows, end_ns);
 	if (last)
 		return profile;

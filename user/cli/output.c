@@ -120,7 +120,8 @@ struct error *outputs_spare_inputs(const struct outputs *outputs, const struct s
 
 uint64_t outputs_resolution_ns(const struct outputs *outputs, const struct view *view)
 {
-	uint64_t finest_ns = view->from || view->to ? RESOLUTION_EXACT : RESOLUTION_NONE;
+	uint64_t finest_ns =
+		view->from || view->to || view->ttsp ? RESOLUTION_EXACT : RESOLUTION_NONE;
 	VEC_FOREACH(output, &outputs->prepared) {
 		uint64_t needed_ns = output->format->resolution_ns;
 		if (needed_ns && (!finest_ns || needed_ns < finest_ns))

@@ -49,6 +49,7 @@ struct error *recording_take_arguments(struct recording *recording,
 				       const struct arguments *arguments, const struct view *view)
 {
 	recording->options.requests |= view->slower_than != NULL;
+	recording->options.pauses = view->ttsp;
 	struct error *err =
 		target_complete(&recording->options.target, &arguments->operands, &view->where);
 	err = err ?: recording_prepare(recording, arguments->after_dashes);

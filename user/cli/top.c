@@ -217,6 +217,9 @@ static struct error *start(struct top *top, const struct arguments *arguments)
 	if (top->view.from || top->view.to)
 		return error_hint(error_usage("top shows the present, so it has no --from or --to"),
 				  "--window sets how far back it looks");
+	if (top->view.ttsp)
+		return error_hint(error_usage("top keeps no times, so it has no --ttsp"),
+				  "use `smolder record --ttsp`");
 	// A thread is a row of its own list here, not a root frame.
 	top->choice.threads = top->view.threads;
 	top->view.threads = false;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "bpf/abi/pause.h"
 #include "bpf/abi/stack.h"
 #include "profile/model/profile.h"
 #include "profile/model/state.h"
@@ -85,6 +86,20 @@ struct thread_context {
 	char values[MAX_CONTEXT_KEYS][4 * CONTEXT_TEXT_LENGTH + 4]; // of `context_keys`
 };
 
+#define PAUSE_NAME_SIZE 64
+
+// A time in which the runtime stopped all threads. profile/model/pause.h describes the members.
+struct runtime_pause {
+	uint64_t start_ns; // monotonic
+	uint64_t reach_ns, duration_ns;
+	// How many pauses began since the last one ended. It is 1 unless they came too close
+	// together to be told apart.
+	uint64_t count;
+	char cause[PAUSE_NAME_SIZE], gc_cause[PAUSE_NAME_SIZE];
+};
+
+struct probed_file;
+
 // Only `create`, `destroy` and `name_frame` are required. Every `names` argument is the same
 // profile, until `forget_names` is called.
 struct runtime_type {
@@ -148,6 +163,19 @@ struct runtime_type {
 	// Returns false if the context could not be read. `raw` may end after the part in use.
 	bool (*decode_context)(struct runtime *runtime, const union runtime_context *raw,
 			       struct thread_context *ret);
+	// Says what BPF has to read in order to see the runtime's pauses, or why it cannot. It is
+	// called once, after the start. The library's `elf` may be NULL.
+	struct error *(*find_pause_places)(struct runtime *runtime,
+					   const struct probed_file *library,
+					   struct pause_config *ret);
+	// Takes the first reading of those places, and returns whether it could.
+	bool (*start_pauses)(struct runtime *runtime);
+	// Takes each of BPF's readings in turn, and returns true if a pause has ended.
+	bool (*decode_pause)(struct runtime *runtime, const struct pause_reading *reading,
+			     uint64_t time_ns, struct runtime_pause *ret);
+	// Returns true if a pause is in progress, and describes it as if it ended at `time_ns`.
+	bool (*find_open_pause)(struct runtime *runtime, uint64_t time_ns,
+				struct runtime_pause *ret);
 	// While this is on, the runtime may assume that the process's memory does not change, which
 	// makes many small reads about one sleeping thread cheap.
 	void (*cache_reads)(struct runtime *runtime, bool on);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "profile/analysis/diff.h"
+#include "profile/model/pause.h"
 #include "profile/model/state.h"
 
 // One event of a report.
@@ -38,6 +39,12 @@ void text_write_stacks(const struct column *column, bool titled, FILE *out);
 MUST_CHECK struct error *text_write_requests(const struct profile *profile, const struct view *view,
 					     FILE *out);
 void text_write_waits(const struct measure *measure, const struct view *view, FILE *out);
+// The safepoints: how many there were, their causes, and the longest with their late threads.
+void text_write_pauses(const struct profile *profile, const struct view *view, FILE *out);
+// What a pause was, in a few words and without a newline: "a full GC (System.gc())", or "a slow
+// safepoint: waited 430 ms for "worker" in Shop.sum, then 11 ms for a GC (Allocation Failure)".
+void text_describe_pause(const struct profile *profile, const struct view *view,
+			 const struct pause *pause, FILE *out);
 // The line on tiers, compiler and collector; and the notes that follow from it.
 struct jvm_shares {
 	bool known; // the event is CPU time, and there are Java frames

@@ -195,6 +195,7 @@ static struct error *write_samples(const struct profile *profile, const struct v
 	}
 	VEC_FOREACH(measure, &waits)
 		text_write_waits(measure, view, out);
+	text_write_pauses(profile, view, out);
 	struct error *err = write_code(profile, view, out);
 	write_precision(profile, view, out);
 	text_write_jvm_notes(&shares, profile, out);

@@ -15,8 +15,23 @@ struct pause {
 	uint32_t late_labels, late_stack;
 };
 
+// The `gc_cause` of a full collection is spelled as in the GC log: "Full (Allocation Failure)".
+#define PAUSE_FULL_GC_PREFIX "Full ("
+
+#define LOSS_MERGED_PAUSES "pauses that are listed as part of another"
 #define PAUSE_LIMIT 200000
 #define LOSS_PAUSES "pauses that are not listed"
 
 // Rows are in no particular order. At the limit, the pause counts as LOSS_PAUSES instead.
 void profile_add_pause(struct profile *profile, const struct pause *pause);
+
+// Whether most of the pause went to waiting for a thread to stop. Such a pause is not the fault of
+// its operation, even if that is a collection.
+static inline bool pause_is_slow_to_reach(const struct pause *pause)
+{
+	return pause->reach_ns > pause->duration_ns / 2;
+}
+
+// Whether its operation belongs to a garbage collection, and whether that was a full one.
+bool pause_is_gc(const struct profile *profile, const struct pause *pause);
+bool pause_is_full_gc(const struct profile *profile, const struct pause *pause);

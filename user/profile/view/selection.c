@@ -7,6 +7,7 @@
 #include "profile/model/spelling.h"
 #include "profile/model/state.h"
 #include "profile/view/slower_than.h"
+#include "profile/view/ttsp.h"
 #include "profile/view/where.h"
 
 // What is known of a frame, a stack or a label set. A stack has the marks of all its frames.
@@ -24,6 +25,7 @@ struct selection {
 	VEC(struct where *) conditions;
 	unsigned states;
 	struct time_range range;
+	struct ttsp *ttsp; // or NULL
 	bool has_patterns;
 	uint8_t *frames, *stacks, *label_sets; // marks
 	struct map with_context;	       // the marks of a label set together with a context
@@ -107,6 +109,8 @@ struct error *selection_create(const struct view *view, const struct profile *pr
 	struct error *err = resolve_range(selection);
 	if (!err && view->slower_than)
 		err = mark_fast_requests(selection);
+	if (!err && view->ttsp)
+		err = ttsp_create(profile, &selection->ttsp);
 	if (!err && view->states)
 		err = state_parse_list(view->states, &selection->states);
 	for (size_t i = 0; !err && i < view->where.count; i++) {
@@ -125,6 +129,7 @@ void selection_destroy(struct selection *selection)
 	VEC_FOREACH(condition, &selection->conditions)
 		where_destroy(*condition);
 	VEC_FREE(&selection->conditions);
+	ttsp_destroy(selection->ttsp);
 	free(selection->frames);
 	free(selection->stacks);
 	free(selection->label_sets);
@@ -252,6 +257,8 @@ bool selection_keeps(struct selection *selection, struct sample *sample)
 	if (!keeps_time(selection, sample) ||
 	    !keeps_labels(selection, sample->labels, sample->context) ||
 	    !keeps_request_of(selection, sample))
+		return false;
+	if (selection->ttsp && !ttsp_keeps(selection->ttsp, sample))
 		return false;
 	if (selection->states &&
 	    !(selection->states & 1U << state_of_sample(selection->profile, sample)))

@@ -18,7 +18,7 @@ void view_clear(struct view *view)
 bool view_selects(const struct view *view)
 {
 	return view->include.count || view->exclude.count || view->where.count || view->states ||
-	       view->from || view->to || view->slower_than;
+	       view->from || view->to || view->slower_than || view->ttsp;
 }
 
 struct view view_without_selection(const struct view *view)
@@ -27,6 +27,7 @@ struct view view_without_selection(const struct view *view)
 	rest.include = rest.exclude = rest.where = (struct string_vec){0};
 	rest.idle_frames = rest.busy_frames = (struct string_vec){0};
 	rest.states = rest.from = rest.to = rest.slower_than = NULL;
+	rest.ttsp = false;
 	return rest;
 }
 

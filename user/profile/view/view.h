@@ -14,6 +14,7 @@ struct view {
 	const char *states;		    // A,B
 	const char *from, *to;
 	const char *slower_than; // DURATION or pNN
+	bool ttsp;
 	struct string_vec idle_frames, busy_frames;
 	bool idle;
 	// Grouping

@@ -33,6 +33,8 @@
 	ROW("slower-than", 0, "DURATION|pNN", SLOWNESS, slower_than, \
 	    "only the samples of requests that took longer, as in\n" \
 	    "200ms; p99 is each endpoint's own") \
+	ROW("ttsp", 0, NULL, FLAG, ttsp, \
+	    "only what ran while a safepoint waited for threads to stop") \
 	ROW("idle", 0, NULL, FLAG, idle, "show the waits of threads that have nothing to do") \
 	ROW("idle-frame", 0, "PATTERN", PATTERNS, idle_frames, \
 	    "waits under such a frame are idle") \

@@ -146,6 +146,11 @@ char *java_class_name(struct java *java, uint64_t klass)
 	return java->jvm ? hotspot_class_name(java->jvm, klass) : NULL;
 }
 
+const struct hotspot *java_jvm(struct java *java)
+{
+	return java->jvm;
+}
+
 struct heap *java_heap(struct java *java)
 {
 	return java->heap;

@@ -37,6 +37,8 @@ char *java_class_name(struct java *java, uint64_t klass);
 // The JavaThread of a thread, or 0. `address` is its hotspot_thread.address, or 0.
 uint64_t java_find_thread(struct java *java, uint64_t address, pid_t inner_tid);
 
+// NULL until it can be read.
+const struct hotspot *java_jvm(struct java *java);
 // NULL until its objects can be read.
 struct heap *java_heap(struct java *java);
 

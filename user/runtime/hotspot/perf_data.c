@@ -1,5 +1,6 @@
 #include "runtime/hotspot/perf_data.h"
 
+#include "base/alloc.h"
 #include "base/file.h"
 #include "base/reader.h"
 #include "base/text.h"
@@ -31,6 +32,18 @@ struct error *perf_data_read(pid_t pid, struct perf_data *ret)
 	return err ?: file_read_fd(fd, MAX_FILE_BYTES, &ret->bytes, &ret->size);
 }
 
+bool perf_data_read_memory(const struct hotspot *jvm, struct perf_data *ret)
+{
+	const struct vmstructs *tables = hotspot_tables(jvm);
+	uint64_t start = hotspot_read(jvm, 0, vmstructs_field(tables, "PerfMemory::_start"));
+	uint64_t top = hotspot_read(jvm, 0, vmstructs_field(tables, "PerfMemory::_top"));
+	*ret = (struct perf_data){0};
+	if (!start || top <= start || top - start > MAX_FILE_BYTES)
+		return false;
+	*ret = (struct perf_data){xmalloc(top - start), top - start, start};
+	return memory_read(hotspot_memory(jvm), ret->bytes, ret->size, start);
+}
+
 // A reader over the counter's value, which is empty if there is no such counter.
 static struct reader find_value(const struct perf_data *data, const char *name, char type)
 {
@@ -59,12 +72,18 @@ static struct reader find_value(const struct perf_data *data, const char *name, 
 
 const char *perf_data_text(const struct perf_data *data, const char *name)
 {
-	struct reader value = find_value(data, name, 'B');
+	struct reader value = find_value(data, name, PERF_DATA_TEXT);
 	return reader_string(&value);
 }
 
 uint64_t perf_data_number(const struct perf_data *data, const char *name)
 {
-	struct reader value = find_value(data, name, 'J');
+	struct reader value = find_value(data, name, PERF_DATA_NUMBER);
 	return reader_le(&value, 8);
+}
+
+uint64_t perf_data_address(const struct perf_data *data, const char *name, char type)
+{
+	struct reader value = find_value(data, name, type);
+	return reader_left(&value) ? data->address + ((const char *)value.at - data->bytes) : 0;
 }

@@ -10,6 +10,7 @@
 #include "runtime/hotspot/detect.h"
 #include "runtime/hotspot/locks.h"
 #include "runtime/hotspot/map_request.h"
+#include "runtime/hotspot/safepoint_places.h"
 #include "runtime/hotspot/thread_names.h"
 #include "runtime/hotspot/waits.h"
 
@@ -28,6 +29,8 @@ struct hotspot_runtime {
 	struct map_request *map_request; // while the JVM has not answered
 	struct map classes;		 // by Klass address: a frame
 	uint64_t classes_since_ns;
+	struct pause_config pause_places;
+	struct safepoints safepoints;
 	struct context_finder *contexts;
 };
 
@@ -68,6 +71,7 @@ static void destroy(struct runtime *runtime)
 	if (jvm_of(runtime)->map_request)
 		map_request_finish(&jvm_of(runtime)->map_request, true, &err);
 	context_finder_destroy(jvm_of(runtime)->contexts);
+	safepoints_clear(&jvm_of(runtime)->safepoints);
 	java_destroy(jvm_of(runtime)->java);
 	map_clear(&jvm_of(runtime)->classes);
 	free(runtime);
@@ -225,6 +229,40 @@ static bool decode_context(UNUSED struct runtime *runtime, const union runtime_c
 	return context_decode(&raw->hotspot, ret);
 }
 
+static struct error *find_pause_places(struct runtime *runtime, const struct probed_file *library,
+				       struct pause_config *ret)
+{
+	struct hotspot_runtime *jvm = jvm_of(runtime);
+	const struct hotspot *handle = java_jvm(jvm->java);
+	struct error *err = safepoint_places_find(handle, library, ret, &jvm->safepoints);
+	jvm->pause_places = *ret;
+	// A JVM that is exiting has lost its VM thread, or even its memory.
+	if (err && hotspot_read(handle, 0, hotspot_layout(handle)->thread_count) == 0)
+		err->errnum = ESRCH;
+	return err;
+}
+
+static bool start_pauses(struct runtime *runtime)
+{
+	struct hotspot_runtime *jvm = jvm_of(runtime);
+	struct pause_reading reading;
+	if (!safepoint_places_read(java_jvm(jvm->java), &jvm->pause_places, &reading))
+		return false;
+	safepoints_start(&jvm->safepoints, &reading, clock_monotonic_ns());
+	return true;
+}
+
+static bool decode_pause(struct runtime *runtime, const struct pause_reading *reading,
+			 uint64_t time_ns, struct runtime_pause *ret)
+{
+	return safepoints_add_reading(&jvm_of(runtime)->safepoints, reading, time_ns, ret);
+}
+
+static bool find_open_pause(struct runtime *runtime, uint64_t time_ns, struct runtime_pause *ret)
+{
+	return safepoints_find_open(&jvm_of(runtime)->safepoints, time_ns, ret);
+}
+
 static void cache_reads(struct runtime *runtime, bool on)
 {
 	java_keep_pages(jvm_of(runtime)->java, on);
@@ -249,5 +287,9 @@ const struct runtime_type hotspot_runtime = {
 	.find_contexts = find_contexts,
 	.read_context = read_context,
 	.decode_context = decode_context,
+	.find_pause_places = find_pause_places,
+	.start_pauses = start_pauses,
+	.decode_pause = decode_pause,
+	.find_open_pause = find_open_pause,
 	.cache_reads = cache_reads,
 };
