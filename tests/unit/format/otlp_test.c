@@ -102,3 +102,36 @@ Test(otlp, random_profiles_keep_the_rules_and_their_totals)
 		}
 	}
 }
+
+Test(otlp, the_ids_of_a_span_are_a_link_and_the_rest_of_a_context_is_attributes)
+{
+	CLEANUP(profile_destroy) struct profile *profile = profile_create(RESOLUTION_NONE);
+	profile_add_event(profile, &(struct event){"cpu", UNIT_NANOSECONDS, 1});
+	uint32_t context = profile_set_label(profile, 0, "tenant", "acme");
+	context = profile_set_label(profile, context, LABEL_TRACE_ID,
+				    "30313233343536373839616263646566");
+	profile_add_sample(profile, (struct sample){.count = 1, .weight = 1, .context = context});
+	context = profile_set_label(profile, context, LABEL_SPAN_ID, "4a4b4c4d4e4f5a7a");
+	profile_add_sample(profile, (struct sample){.count = 1, .weight = 1, .context = context});
+	CLEANUP(vec_free) struct byte_vec bytes = {0};
+	otlp_encode(profile, &(struct otlp_options){0}, &bytes);
+	struct reader data = reader_over(bytes.items, bytes.count), dictionary = part(data, 2, 0);
+	check_dictionary(dictionary);
+
+	// Without a span id there is no link, so the trace id is an attribute.
+	static const char *const keys[] = {"tenant trace_id ", "tenant "};
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		struct reader sample = part(part(part(part(data, 1, 0), 2, 0), 2, 0), 2, i);
+		cr_expect_eq(number(sample, 3), i);
+		const char *found = "";
+		for (struct reader indexes = part(sample, 2, 0); reader_left(&indexes);) {
+			struct reader attribute = part(dictionary, 6, reader_uleb(&indexes));
+			found = format("%s%s ", found, text(dictionary, number(attribute, 1)));
+		}
+		cr_expect_str_eq(found, keys[i]);
+	}
+	struct reader link = part(dictionary, 4, 1);
+	cr_expect_str_eq(format("%.*s", (int)reader_left(&link), link.at),
+			 "\x0a\x10"
+			 "0123456789abcdef\x12\x08JKLMNOZz");
+}
