@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "profile/model/pause.h"
+#include "support/agent.h"
 #include "support/await.h"
 #include "support/folded.h"
 #include "support/formats.h"
@@ -189,4 +190,24 @@ Test(pauses, a_safepoint_that_is_never_reached_is_listed)
 	expect_contains(outcome.out, "at Unyielding.churn");
 	expect_contains(outcome.out, "in order to start a full GC");
 	child_stop(&jvm, SIGKILL);
+}
+
+// The agent has other hooks than `record`: it walks waits from a self-interrupt.
+Test(pauses, the_agent_keeps_them)
+{
+	struct agent agent = agent_start("-e cpu,wall -a");
+	run_ok("mkfifo steps");
+	struct child jvm = sandbox_start("%s/bin/java -cp $EXAMPLES/java " JAVA_OPTIONS
+					 " -XX:+UseSerialGC Pauses <>steps",
+					 jdk_require(11)->home);
+	child_await(&jvm, "ready");
+	agent_await_window(&agent);
+	run_ok("echo >steps");
+	child_await(&jvm, "done");
+	agent_await_window(&agent);
+	const char *text = run_ok("smolder query --store store -e wall");
+	expect_contains(text, "GenCollectFull: Full (System.gc())");
+	expect_contains(text, "a slow safepoint: waited ");
+	expect_contains(text, "ThreadDump");
+	agent_stop(&agent);
 }
