@@ -63,8 +63,12 @@ struct served checkout_load(const struct checkout *checkout, size_t requests)
 	      "the server logged only %zu of %zu requests", count_lines(log), requests);
 
 	struct served served = {requests, xcalloc(requests, sizeof(double))};
-	for (size_t i = 0; i < requests; i++)
-		served.durations_ms[i] = strtod(strrchr(strsep(&log, "\n"), ' '), NULL) / 1000;
+	for (size_t i = 0; i < requests; i++) {
+		char *line = strsep(&log, "\n");
+		for (int field = 0; field < 3; field++)
+			strsep(&line, " ");
+		served.durations_ms[i] = strtod(line, NULL) / 1000;
+	}
 	qsort(served.durations_ms, requests, sizeof(double), compare_durations);
 	return served;
 }

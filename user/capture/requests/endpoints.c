@@ -60,10 +60,9 @@ struct endpoint *endpoints_of_port(struct endpoints *endpoints, struct endpoint 
 	child->process_labels = port->process_labels;
 	child->used_ns = port->used_ns;
 	bool is_first_again = port->first_child && strcmp(port->first_child, name) == 0;
-	if (endpoints->by_name.count > known && !is_first_again && !port->children++) {
+	if (endpoints->by_name.count > known && !is_first_again && !port->children++)
 		port->first_child = TAKE(name);
-		port->first_is_a_route = route;
-	}
+	port->has_routes |= route != NULL;
 	return child;
 }
 
@@ -77,8 +76,8 @@ void endpoint_count(struct endpoint *endpoint, uint64_t start_ns, uint64_t durat
 
 const char *endpoint_label(const struct endpoint *endpoint)
 {
-	return endpoint->children == 1 && !endpoint->first_is_a_route ? endpoint->first_child
-								      : endpoint->name;
+	return endpoint->children == 1 && !endpoint->has_routes ? endpoint->first_child
+								: endpoint->name;
 }
 
 static void endpoint_destroy(struct endpoint *endpoint)
@@ -99,7 +98,13 @@ static void add_durations(struct endpoint *endpoint, struct copier *copier)
 	profile_add_distribution(copier->to, durations);
 	histogram_clear(&durations->histogram);
 	*durations = (struct distribution){0};
-	if (endpoint->children > 1 && !endpoint->first_is_a_route)
+	if (strcmp(endpoint->name, ENDPOINT_OTHER) == 0)
+		profile_warn(
+			copier->to,
+			"pid %u serves too many different paths, so the requests for the newest "
+			"have the endpoint " ENDPOINT_OTHER,
+			endpoint->pid);
+	if (endpoint->children > 1 && !endpoint->has_routes)
 		profile_warn(
 			copier->to,
 			"the requests of '%s' are named by their samples; short ones often have "

@@ -20,9 +20,9 @@ struct endpoint {
 
 	// A port stands in for the endpoints whose request lines cannot be read.
 	bool is_port;
-	uint32_t children;     // how many endpoints its requests have turned out to have
-	char *first_child;     // the name of the first of them
-	bool first_is_a_route; // so there may be others that no sample has shown yet
+	uint32_t children; // how many endpoints its requests have turned out to have
+	char *first_child; // the name of the first of them
+	bool has_routes;   // so frames do not name its requests
 };
 
 // Zero-initialise it.

@@ -47,20 +47,21 @@ static void name_endpoint(struct open_request *open, const struct request_scope 
 					  endpoints_of_port(scope->endpoints, port, NULL, frame));
 }
 
-// The request gets the ids of the first trace that one of its samples was in.
-static void take_trace(struct request *request, struct profile *names, const struct sample *sample)
+// The request gets the id of the first trace that one of its samples was in.
+static void take_trace(struct request_row *row, const struct profile *names,
+		       const struct sample *sample)
 {
 	const char *trace = profile_label(names, sample->context, LABEL_TRACE_ID);
-	if (trace && !request->context)
-		request->context = profile_set_label(names, 0, LABEL_TRACE_ID, trace);
+	if (trace && !*row->trace_id)
+		snprintf(row->trace_id, sizeof(row->trace_id), "%s", trace);
 }
 
 static void learn_from(struct open_request *open, const struct request_scope *scope,
 		       const struct sample *sample)
 {
-	if (open->row.endpoint->is_port)
+	if (open->row.endpoint->is_port && !open->row.endpoint->has_routes)
 		name_endpoint(open, scope, sample);
-	take_trace(&open->row.request, scope->names, sample);
+	take_trace(&open->row, scope->names, sample);
 	if (sample->event != scope->wall_event)
 		return;
 	enum thread_state state = state_of_sample(scope->names, sample);
@@ -68,6 +69,18 @@ static void learn_from(struct open_request *open, const struct request_scope *sc
 	*(state == STATE_RUNNING    ? &sums->running_ns
 	  : state == STATE_RUNNABLE ? &sums->runnable_ns
 				    : &sums->blocked_ns) += sample->weight;
+}
+
+// The end of an idle wait, when the thread is runnable, comes first and has no such label.
+static bool is_idle(const struct request_row *row, const struct profile *names, size_t index)
+{
+	const struct sample *samples = row->samples.items;
+	for (size_t i = index; i < row->samples.count && i <= index + MAX_EVENTS &&
+			       samples[i].stack == samples[index].stack;
+	     i++)
+		if (profile_label(names, samples[i].labels, LABEL_IDLE))
+			return true;
+	return false;
 }
 
 void open_request_sort_samples(struct open_request *open, const struct request_scope *scope,
@@ -78,8 +91,7 @@ void open_request_sort_samples(struct open_request *open, const struct request_s
 	for (size_t i = 0; i < row->samples.count; i++) {
 		struct sample sample = row->samples.items[i];
 		bool is_inside = i < open->confirmed || goes_on;
-		open->went_idle |=
-			is_inside && profile_label(scope->names, sample.labels, LABEL_IDLE);
+		open->went_idle |= is_inside && is_idle(row, scope->names, i);
 		if (is_inside && !open->went_idle && !(row->request.flags & REQUEST_MULTIPLEXED)) {
 			learn_from(open, scope, &sample);
 			row->samples.items[own++] = sample;

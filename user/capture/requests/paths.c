@@ -54,7 +54,6 @@ static bool follow_segment(struct paths *paths, uint32_t pid, uint64_t *start,
 	const union map_value *branches = map_find(&paths->starts, *start);
 	if (branches && (uint32_t)branches->number >= MAX_PATH_BRANCHES &&
 	    !map_find(&paths->starts, next)) {
-		paths->overflowed = true;
 		*segment = (struct segment){PATH_ID, strlen(PATH_ID)};
 		next = hash_seeded(segment->text, segment->length, *start);
 	}

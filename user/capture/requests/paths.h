@@ -23,7 +23,7 @@ struct paths {
 	// whether a path has ended there.
 	struct map starts;
 	struct map counts; // by pid: how many names it has
-	bool overflowed;   // a limit has been reached
+	bool overflowed;   // a path has got the name ENDPOINT_OTHER
 };
 
 struct path_name {

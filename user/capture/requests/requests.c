@@ -63,7 +63,7 @@ static void finish(struct requests *requests, struct open_request *open, uint64_
 	struct request_scope scope = scope_of(requests);
 	if (is_known && is_request(open))
 		open_request_finish(open, &scope, now_ns);
-	if (open->context_failed && !open->row.request.context)
+	if (open->context_failed && !*open->row.trace_id)
 		profile_add_loss(scope.names, LOSS_REQUESTS_UNTRACED, 1);
 	open->row.endpoint->open_requests--;
 	if (is_known && open->written_ns) {
@@ -145,17 +145,15 @@ void requests_start(struct requests *requests, const struct request_start *start
 			->number = step->request;
 }
 
-// HTTP/2 under TLS can look like HTTP/1 until the client has acknowledged the server's settings.
-static void turn_to_http2(struct requests *requests, struct open_request *open)
+// The endpoint that stands for the request's port and protocol, or at a limit the one that it has.
+static struct endpoint *port_of(struct requests *requests, const struct open_request *open)
 {
-	open->first.protocol = PROTOCOL_TLS_HTTP2;
-	open->row.request.flags |= REQUEST_MULTIPLEXED;
 	struct request_start start = {.step = open->first, .port = open->port};
-	struct endpoint *endpoint = endpoints_of_request(&requests->endpoints, &start);
-	if (!endpoint)
-		return;
-	endpoint->process_labels = open->row.endpoint->process_labels;
-	open_request_set_endpoint(open, endpoint);
+	struct endpoint *port = endpoints_of_request(&requests->endpoints, &start);
+	if (!port)
+		return open->row.endpoint;
+	port->process_labels = open->row.endpoint->process_labels;
+	return port;
 }
 
 void requests_add_write(struct requests *requests, const struct request_step *write)
@@ -164,8 +162,12 @@ void requests_add_write(struct requests *requests, const struct request_step *wr
 	struct open_request *open = map_get(&requests->open, write->request);
 	if (!open)
 		return;
-	if (write->protocol == PROTOCOL_TLS_HTTP2 && open->first.protocol == PROTOCOL_TLS)
-		turn_to_http2(requests, open);
+	// HTTP/2 under TLS can look like HTTP/1 until the client has acknowledged the settings.
+	if (write->protocol == PROTOCOL_TLS_HTTP2 && open->first.protocol == PROTOCOL_TLS) {
+		open->first.protocol = PROTOCOL_TLS_HTTP2;
+		open->row.request.flags |= REQUEST_MULTIPLEXED;
+		open_request_set_endpoint(open, port_of(requests, open));
+	}
 	open_request_add_write(open, write);
 }
 
@@ -179,10 +181,12 @@ void requests_add_context(struct requests *requests, uint64_t id,
 	open->context_failed = !context;
 	if (!context)
 		return;
-	memcpy(open->row.trace_id, context->trace_id, sizeof(open->row.trace_id));
-	if (*context->route && open->row.endpoint->is_port)
+	if (*context->trace_id)
+		memcpy(open->row.trace_id, context->trace_id, sizeof(open->row.trace_id));
+	// The end of an earlier window may have named it by a frame.
+	if (*context->route && open->first.protocol != PROTOCOL_HTTP1)
 		open_request_set_endpoint(open, endpoints_of_port(&requests->endpoints,
-								  open->row.endpoint,
+								  port_of(requests, open),
 								  context->route, NULL));
 }
 
@@ -272,7 +276,6 @@ void requests_move(struct requests *requests, struct copier *copier)
 		struct request *request =
 			&((struct open_request *)entry->value.pointer)->row.request;
 		request->labels = copier_labels(copier, request->labels);
-		request->context = copier_labels(copier, request->context);
 	}
 }
 

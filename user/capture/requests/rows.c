@@ -85,7 +85,6 @@ static void copy_row(const struct request_row *row, struct copier *copier)
 	struct profile *to = copier->to;
 	// A request has the same two labels as a sample.
 	struct sample labelled = {.labels = copier_labels(copier, row->request.labels)};
-	labelled.context = copier_labels(copier, row->request.context);
 	if (*row->trace_id)
 		labelled.context = profile_set_label(to, 0, LABEL_TRACE_ID, row->trace_id);
 	labelled = label_sample(row, to, labelled, true);

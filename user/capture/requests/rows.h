@@ -9,16 +9,15 @@
 // Past this number, the samples go into the profile before it is known which rows stay.
 #define MAX_HELD_SAMPLES 500000
 
-// A request whose ids are those of the capture's profile. Its labels lack LABEL_ENDPOINT and its
-// context LABEL_REQUEST: they are added only in the window's profile, which is not kept.
+// A request whose ids are those of the capture's profile. It gets LABEL_ENDPOINT and its context
+// only in the window's profile, so that they do not pile up in the other.
 struct request_row {
 	uint64_t id; // as good as random
 	struct request request;
 	struct endpoint *endpoint;
 	VEC(struct sample) samples;
-	// From its first write, or "". As text it goes with the row, and does not fill the profile.
-	char trace_id[33];
-	float slowness; // its duration over its endpoint's median, as of the last thinning
+	char trace_id[33]; // from its first write or else a sample, or ""
+	float slowness;	   // its duration over its endpoint's median, as of the last thinning
 };
 
 // Zero-initialise it, and set the limit, which must be at least 4.
