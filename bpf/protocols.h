@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // Decides from the first bytes of a connection's reads and writes where its requests begin.
 // requests.bpf.c calls it in the thread that has read or written. It calls no kernel function, so
-// the tests compile it too; whoever includes it defines INLINE, OPAQUE, `struct payload` with a
-// member `size`, and payload_read.
+// the tests compile it too; whoever includes it defines INLINE, OPAQUE, ROUTINE, `struct payload`
+// with a member `size`, and payload_read.
+//
+// In BPF each ROUTINE is a global function, which must allow for null pointers. The verifier of Linux
+// 6.1 would otherwise follow every way through the loops that call them, and give up.
 #pragma once
 
 #include "bpf/abi/requests.h"
@@ -50,9 +53,9 @@ INLINE bool starts_with4(const char *text, const char *start)
 }
 
 // The length of the method with which the text starts, or 0.
-INLINE __u32 method_length(const struct request_line *line)
+ROUTINE __u32 method_length(const struct request_line *line)
 {
-	for (__u32 i = 0; i < MAX_METHOD_BYTES; i++) {
+	for (__u32 i = 0; line && i < MAX_METHOD_BYTES; i++) {
 		char byte = line->text[i];
 		if (byte == ' ')
 			return i >= 3 ? i : 0;
@@ -62,24 +65,41 @@ INLINE __u32 method_length(const struct request_line *line)
 	return 0;
 }
 
-// Where the path ends. Parameters after a ';' often hold a session's id, so they are no part of it.
-INLINE __u64 path_end(struct request_line *line, __u64 method)
+struct path_scan {
+	__u32 hash, hash_with_segment;
+	bool has_digit; // the current segment has one
+	bool is_past_method;
+};
+
+// Returns false at the end of the path. Parameters after a ';' often hold a session's id, so they
+// are no part of it.
+ROUTINE int path_scan_byte(struct path_scan *scan, __u32 byte)
 {
-	__u32 hash = 0, with_segment = 0;
-	bool has_digit = false;
-	__u64 end = 0;
-	for (; end < MAX_REQUEST_LINE; end++) {
-		__u8 byte = line->text[end];
-		if (byte <= ' ' ? end != method : byte == '?' || byte == '#' || byte == ';')
-			break;
-		if (byte == '/') {
-			with_segment = hash = has_digit ? hash : with_segment;
-			has_digit = false;
-		}
-		has_digit |= byte >= '0' && byte <= '9';
-		with_segment = with_segment * 31 + byte;
+	if (!scan || byte < ' ' || byte == '?' || byte == '#' || byte == ';' ||
+	    (byte == ' ' && scan->is_past_method))
+		return false;
+	scan->is_past_method |= byte == ' ';
+	if (byte == '/') {
+		if (!scan->has_digit)
+			scan->hash = scan->hash_with_segment;
+		scan->hash_with_segment = scan->hash;
+		scan->has_digit = false;
 	}
-	line->hash = has_digit ? hash : with_segment;
+	scan->has_digit |= byte >= '0' && byte <= '9';
+	scan->hash_with_segment = scan->hash_with_segment * 31 + byte;
+	return true;
+}
+
+// Returns where the path ends, and sets the line's hash.
+ROUTINE __u32 path_end(struct request_line *line)
+{
+	struct path_scan scan = {0};
+	__u64 end = 0;
+	if (!line)
+		return 0;
+	while (end < MAX_REQUEST_LINE && path_scan_byte(&scan, (__u8)line->text[end]))
+		end++;
+	line->hash = scan.has_digit ? scan.hash : scan.hash_with_segment;
 	return end;
 }
 
@@ -99,7 +119,7 @@ INLINE bool request_line_parse(struct request_line *line, __u64 size)
 	}
 	if (*target != '/')
 		return false;
-	__u64 end = path_end(line, method);
+	__u64 end = path_end(line);
 	OPAQUE(end);
 	if (end < size && end < MAX_REQUEST_LINE) {
 		__u8 after = line->text[end];
@@ -169,31 +189,47 @@ INLINE bool is_http2_request(const __u8 *header, __u64 size)
 	       http2_frame_bytes(header) && http2_frame_bytes(header) + HTTP2_HEADER_BYTES <= size;
 }
 
-// Follows the records of TLS or the frames of HTTP/2 through a read, and returns how many can be
-// requests. If it loses its place, it tries again at the start of the next read.
-INLINE __u32 count_request_frames(struct conversation *conversation, const struct payload *payload)
+struct frame_scan {
+	__u64 offset; // in the read
+	__u32 requests;
+};
+
+// Moves past one record of TLS or frame of HTTP/2. Returns false if none starts at the offset.
+ROUTINE int frame_scan_next(struct frame_scan *scan, struct conversation *conversation,
+			    const struct payload *payload)
 {
-	bool is_tls = conversation->protocol != PROTOCOL_HTTP2;
-	__u64 at = conversation->unread_bytes;
-	__u32 count = 0;
-	for (int frames = 0; frames < MAX_FRAMES_PER_READ && at < payload->size; frames++) {
-		__u8 header[HTTP2_HEADER_BYTES] = {0};
-		if (!payload_read(payload, at, header,
-				  is_tls ? TLS_HEADER_BYTES : HTTP2_HEADER_BYTES) ||
-		    (is_tls ? !is_tls_header(header) : header[3] > HTTP2_LAST_TYPE))
-			break;
-		if (is_tls) {
-			count += tls_follow_record(conversation, header[0],
-						   tls_record_bytes(header), count);
-			at += TLS_HEADER_BYTES + tls_record_bytes(header);
-		} else {
-			count += header[3] == HTTP2_HEADERS;
-			at += HTTP2_HEADER_BYTES + http2_frame_bytes(header);
-		}
-		OPAQUE(count);
+	__u8 header[HTTP2_HEADER_BYTES] = {0};
+	if (!scan || !conversation || !payload)
+		return false;
+	if (conversation->protocol == PROTOCOL_HTTP2) {
+		if (!payload_read(payload, scan->offset, header, HTTP2_HEADER_BYTES) ||
+		    header[3] > HTTP2_LAST_TYPE)
+			return false;
+		scan->requests += header[3] == HTTP2_HEADERS;
+		scan->offset += HTTP2_HEADER_BYTES + http2_frame_bytes(header);
+		return true;
 	}
-	conversation->unread_bytes = at > payload->size ? at - payload->size : 0;
-	return is_tls ? count && !conversation->awaits_reply : count;
+	if (!payload_read(payload, scan->offset, header, TLS_HEADER_BYTES) || !is_tls_header(header))
+		return false;
+	scan->requests |=
+		tls_follow_record(conversation, header[0], tls_record_bytes(header), scan->requests) &&
+		!conversation->awaits_reply;
+	scan->offset += TLS_HEADER_BYTES + tls_record_bytes(header);
+	return true;
+}
+
+// Follows the records or frames through a read, and returns how many requests begin in it. If it
+// loses its place, it tries again at the start of the next read.
+ROUTINE __u32 count_request_frames(struct conversation *conversation, const struct payload *payload)
+{
+	if (!conversation || !payload)
+		return 0;
+	struct frame_scan scan = {.offset = conversation->unread_bytes};
+	for (int frames = 0; frames < MAX_FRAMES_PER_READ && scan.offset < payload->size; frames++)
+		if (!frame_scan_next(&scan, conversation, payload))
+			break;
+	conversation->unread_bytes = scan.offset > payload->size ? scan.offset - payload->size : 0;
+	return scan.requests;
 }
 
 INLINE bool has_frames(const struct conversation *conversation)
@@ -204,9 +240,11 @@ INLINE bool has_frames(const struct conversation *conversation)
 
 // Looks at a read that follows a reply, on a connection without frames. It returns whether the read
 // is a request. If it finds that the connection has frames after all, it returns false.
-INLINE bool recognise_protocol(struct conversation *conversation, const struct payload *payload,
+ROUTINE int recognise_protocol(struct conversation *conversation, const struct payload *payload,
 			       struct request_line *line)
 {
+	if (!conversation || !payload || !line)
+		return false;
 	__u64 size = payload->size < MAX_REQUEST_LINE ? payload->size : MAX_REQUEST_LINE;
 	const __u8 *bytes = (const __u8 *)line->text;
 	if (!payload_read(payload, 0, line->text, size))

@@ -12,6 +12,7 @@
 #include "vmlinux/socket.h"
 
 #define OPAQUE barrier_var
+#define ROUTINE __noinline
 #include "bpf/protocols.h"
 
 #define EAGAIN 11
@@ -73,20 +74,6 @@ INLINE void step_fill(struct request_step *step, const struct connection *connec
 	step->tid = thread->tid;
 	step->protocol = connection->conversation.protocol;
 	step->threads_request = thread->request;
-}
-
-// The functions below are global so that the verifier checks each only once.
-
-__noinline int requests_parse(struct conversation *conversation, const struct payload *payload,
-			      struct request_line *line)
-{
-	return conversation && payload && line && recognise_protocol(conversation, payload, line);
-}
-
-__noinline int requests_count_frames(struct conversation *conversation,
-				     const struct payload *payload)
-{
-	return conversation && payload ? count_request_frames(conversation, payload) : 0;
 }
 
 // Gives the connection and the thread their next request.
@@ -175,9 +162,9 @@ static __noinline void look_for_request(struct connection *connection, __u64 key
 	struct request_line line = {0};
 	__u32 found = 0;
 	if (!has_frames(conversation))
-		found = requests_parse(conversation, &payload, &line);
+		found = recognise_protocol(conversation, &payload, &line);
 	if (has_frames(conversation))
-		found = requests_count_frames(conversation, &payload);
+		found = count_request_frames(conversation, &payload);
 	// Only in HTTP/2 can requests begin while an earlier one has no reply.
 	bool starts = found && !conversation->awaits_reply;
 	if (found > starts && is_recording(bpf_ktime_get_ns()))

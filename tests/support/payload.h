@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define INLINE static inline
+#define ROUTINE static inline
 #define OPAQUE(variable) ((void)(variable))
 
 struct payload {
