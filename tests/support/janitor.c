@@ -2,6 +2,7 @@
 
 #include "support/check.h"
 
+#include <errno.h>
 #include <ftw.h>
 #include <poll.h>
 #include <signal.h>
@@ -15,6 +16,8 @@ static struct chores {
 	bool done;
 	const char *folder;
 	pid_t groups[4096];
+	char cgroups[8][256];
+	size_t cgroup_count;
 } * chores;
 
 static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int type,
@@ -29,6 +32,9 @@ static void do_chores(void)
 	for (size_t i = 0; i < ARRAY_SIZE(chores->groups); i++)
 		if (chores->groups[i] && kill(-chores->groups[i], SIGKILL) == 0)
 			waitpid(chores->groups[i], NULL, 0);
+	for (size_t i = 0; i < chores->cgroup_count; i++)
+		for (int tries = 1000; rmdir(chores->cgroups[i]) != 0 && errno == EBUSY && tries; tries--)
+			poll(NULL, 0, 10);
 	nftw(chores->folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 	chores->done = true;
 }
@@ -86,6 +92,12 @@ static void replace_group(pid_t old, pid_t new)
 void janitor_add_group(pid_t group)
 {
 	replace_group(0, group);
+}
+
+void janitor_add_cgroup(const char *folder)
+{
+	cr_assert_lt(chores->cgroup_count, ARRAY_SIZE(chores->cgroups));
+	snprintf(chores->cgroups[chores->cgroup_count++], sizeof(*chores->cgroups), "%s", folder);
 }
 
 void janitor_forget_group(pid_t group)
