@@ -1,9 +1,9 @@
 // `smolder requests` on the checkout example, with one planted fault at a time. Each fault runs on
 // one of the two servers, and on both in the long form.
 #include "base/text.h"
+#include "support/checkout.h"
 #include "support/cpu_group.h"
 #include "support/formats.h"
-#include "support/checkout.h"
 #include "support/recorder.h"
 #include "support/request_rows.h"
 
@@ -15,8 +15,9 @@ TestSuite(request_causes, .init = require_root);
 struct scenario {
 	const char *fault;
 	size_t requests; // enough for it to strike at least three times
-	const char *cause; // a pattern for the report's first finding; PORT is the slow backend's port
-	int jdk;	   // or 0 for the default one
+	const char
+		*cause; // a pattern for the report's first finding; PORT is the slow backend's port
+	int jdk;	// or 0 for the default one
 	unsigned quota_percent;
 };
 
@@ -39,11 +40,13 @@ static void expect_parts_to_add_up(void)
 
 static const char *report_on(const struct checkout *checkout, size_t requests)
 {
-	struct child recorder = child_start("smolder requests -f saved.pb.gz -f - %d", checkout->child.pid);
+	struct child recorder =
+		child_start("smolder requests -f saved.pb.gz -f - %d", checkout->child.pid);
 	child_await(&recorder, "Recording requests");
 	checkout_load(checkout, requests);
 	const char *report = recorder_stop(&recorder);
-	if (getenv("SHOW")) fprintf(stderr, "%s\n", report);
+	if (getenv("SHOW"))
+		fprintf(stderr, "%s\n", report);
 	cr_expect_str_eq(run_ok("smolder convert saved.pb.gz"), report);
 	expect_parts_to_add_up();
 	return report;
@@ -69,11 +72,15 @@ static void prefer(const struct checkout *checkout, unsigned quota_percent)
 static void expect_cause_on(const char *server, struct scenario scenario)
 {
 	const struct jdk *jdk = scenario.jdk ? jdk_require(scenario.jdk) : jdk_default();
-	struct checkout checkout = checkout_start(jdk, format("%s --fault=%s", server, scenario.fault));
+	struct checkout checkout =
+		checkout_start(jdk, format("%s --fault=%s", server, scenario.fault));
 	prefer(&checkout, scenario.quota_percent);
 	const char *report = report_on(&checkout, scenario.requests * (accepting() ? 3 : 1));
-	const char *pattern = blob_replace(blob_of(scenario.cause), "PORT", format("%d", checkout.backend_ports[2])).data;
-	cr_expect(text_matches(verdict_of(report), pattern), "%s has no '%s':\n%s", server, pattern, report);
+	const char *pattern = blob_replace(blob_of(scenario.cause), "PORT",
+					   format("%d", checkout.backend_ports[2]))
+				      .data;
+	cr_expect(text_matches(verdict_of(report), pattern), "%s has no '%s':\n%s", server, pattern,
+		  report);
 	child_stop(&checkout.child, SIGKILL);
 }
 
@@ -86,12 +93,17 @@ static void expect_cause(const char *server, struct scenario scenario)
 
 Test(request_causes, one_slow_backend_of_three_is_named_with_its_port)
 {
-	expect_cause("tomcat", (struct scenario){"backend", 500, "Cause: waiting for 127.0.0.1:PORT in Checkout.queryShard"});
+	expect_cause("tomcat",
+		     (struct scenario){"backend", 500,
+				       "Cause: waiting for 127.0.0.1:PORT in Checkout.queryShard"});
 }
 
 Test(request_causes, a_lock_is_named_with_its_holder)
 {
-	expect_cause("jetty", (struct scenario){"lock", 1000, "Cause: waiting for a lock in Checkout.reserveStock, held by thread \"maintenance\"*"});
+	expect_cause("jetty",
+		     (struct scenario){"lock", 1000,
+				       "Cause: waiting for a lock in Checkout.reserveStock, held "
+				       "by thread \"maintenance\"*"});
 }
 
 Test(request_causes, a_full_collection_is_named)
@@ -101,24 +113,35 @@ Test(request_causes, a_full_collection_is_named)
 
 Test(request_causes, a_slow_safepoint_is_named_with_its_loop)
 {
-	expect_cause("jetty", (struct scenario){"safepoint", 600, "Cause: a safepoint that had to wait for thread \"maintenance\" in Maintenance.checksum"});
+	expect_cause("jetty", (struct scenario){"safepoint", 600,
+						"Cause: a slow safepoint, which waited for "
+						"\"maintenance\"* in Maintenance.checksum"});
 }
 
 Test(request_causes, a_cpu_quota_is_named)
 {
-	expect_cause("tomcat", (struct scenario){"burst", 600, "Cause: held back by the CPU quota of its cgroup (0.4 CPUs)", .quota_percent = 40});
+	expect_cause("tomcat",
+		     (struct scenario){"burst", 600,
+				       "Cause: held back by the CPU quota of its cgroup (0.4 CPUs)",
+				       .quota_percent = 40});
 }
 
 Test(request_causes, an_exhausted_pool_under_virtual_threads_is_named)
 {
-	expect_cause("jetty", (struct scenario){"pool", 1000, "Cause: waiting in Checkout.borrowConnection (ArrayBlockingQueue.take)", .jdk = 21});
+	expect_cause(
+		"jetty",
+		(struct scenario){
+			"pool", 1000,
+			"Cause: waiting in Checkout.borrowConnection (ArrayBlockingQueue.take)",
+			.jdk = 21});
 }
 
 // The server is not preferred here, so on a busy machine this meets all of its noise.
 Test(request_causes, without_a_fault_none_is_named)
 {
 	for (int run = 0; run < (accepting() ? 4 : 1); run++) {
-		struct checkout checkout = checkout_start(jdk_default(), run % 2 ? "jetty" : "tomcat");
+		struct checkout checkout =
+			checkout_start(jdk_default(), run % 2 ? "jetty" : "tomcat");
 		const char *report = report_on(&checkout, accepting() ? 3000 : 600);
 		cr_expect(text_starts_with(verdict_of(report), "No cause found"), "%s", report);
 		child_stop(&checkout.child, SIGKILL);

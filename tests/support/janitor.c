@@ -33,7 +33,8 @@ static void do_chores(void)
 		if (chores->groups[i] && kill(-chores->groups[i], SIGKILL) == 0)
 			waitpid(chores->groups[i], NULL, 0);
 	for (size_t i = 0; i < chores->cgroup_count; i++)
-		for (int tries = 1000; rmdir(chores->cgroups[i]) != 0 && errno == EBUSY && tries; tries--)
+		for (int tries = 1000; rmdir(chores->cgroups[i]) != 0 && errno == EBUSY && tries;
+		     tries--)
 			poll(NULL, 0, 10);
 	nftw(chores->folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 	chores->done = true;

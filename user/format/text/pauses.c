@@ -7,8 +7,6 @@
 #include "format/text/sections.h"
 #include "profile/analysis/origin.h"
 
-#include <time.h>
-
 enum {
 	MAX_CAUSES = 6,
 	MAX_LISTED = 5,
@@ -27,7 +25,7 @@ struct cause_row {
 
 DEFINE_VEC(cause_rows, struct cause_row)
 
-static void write_operation(const struct profile *profile, const struct pause *pause, FILE *out)
+void text_write_operation(const struct profile *profile, const struct pause *pause, FILE *out)
 {
 	const char *cause = profile_string(profile, pause->cause);
 	const char *why = profile_string(profile, pause->gc_cause);
@@ -58,8 +56,8 @@ static size_t depth_of_code(const struct profile *profile, struct stack stack)
 	return depth ?: stack.depth;
 }
 
-static void write_late_thread(const struct profile *profile, const struct view *view,
-			      const struct pause *pause, FILE *out)
+void text_write_late_thread(const struct profile *profile, const struct view *view,
+			    const struct pause *pause, FILE *out)
 {
 	struct stack stack = profile_stack(profile, pause->late_stack);
 	if (!stack.depth) {
@@ -77,23 +75,23 @@ static void write_late_thread(const struct profile *profile, const struct view *
 	write_frame(profile, view, stack.frames[depth_of_code(profile, stack) - 1], out);
 }
 
-void text_describe_pause(const struct profile *profile, const struct view *view,
-			 const struct pause *pause, FILE *out)
+static void describe_pause(const struct profile *profile, const struct view *view,
+			   const struct pause *pause, FILE *out)
 {
 	bool is_slow = pause_is_slow_to_reach(pause);
 	if (!is_slow && pause->reach_ns < NOTABLE_REACH_NS) {
-		write_operation(profile, pause, out);
+		text_write_operation(profile, pause, out);
 		return;
 	}
 	fprintf(out, "%swaited %s for ", is_slow ? "a slow safepoint: " : "a safepoint that ",
 		duration_format(pause->reach_ns).text);
-	write_late_thread(profile, view, pause, out);
+	text_write_late_thread(profile, view, pause, out);
 	uint64_t rest_ns = pause->duration_ns - MIN(pause->reach_ns, pause->duration_ns);
 	if (rest_ns)
 		fprintf(out, ", then took %s for ", duration_format(rest_ns).text);
 	else
 		fputs(", in order to start ", out);
-	write_operation(profile, pause, out);
+	text_write_operation(profile, pause, out);
 }
 
 static int compare_causes(const void *a, const void *b)
@@ -157,17 +155,6 @@ static void write_late_stack(const struct profile *profile, const struct view *v
 	}
 }
 
-// The time of day is local, as in the JVM's logs and in --from.
-static void write_time(const struct profile *profile, uint64_t time_ns, FILE *out)
-{
-	struct tm parts;
-	char text[32] = "";
-	bool spans_days = profile->end_ns - profile->start_ns >= 86400 * NS_PER_S;
-	if (localtime_r(&(time_t){(time_t)(time_ns / NS_PER_S)}, &parts))
-		strftime(text, sizeof(text), spans_days ? "%F %T" : "%T", &parts);
-	fprintf(out, "  %s.%03u", text, (unsigned)(time_ns % NS_PER_S / NS_PER_MS));
-}
-
 static int compare_lengths(const void *a, const void *b)
 {
 	return COMPARE((*(const struct pause *const *)b)->duration_ns,
@@ -186,7 +173,7 @@ static void write_longest(const struct profile *profile, const struct view *view
 	for (size_t i = 0; i < MIN(longest.count, MAX_LISTED); i++) {
 		const struct pause *pause = longest.items[i];
 		fputs(i ? "" : "  The longest:\n", out);
-		write_time(profile, pause->start_ns, out);
+		fprintf(out, "  %s", text_format_time(profile, pause->start_ns).text);
 		fprintf(out, " %9s  ", duration_format(pause->duration_ns).text);
 		if (names_process) {
 			fputs("pid ", out);
@@ -194,7 +181,7 @@ static void write_longest(const struct profile *profile, const struct view *view
 					profile_label(profile, pause->labels, LABEL_PID) ?: "?");
 			fputs(": ", out);
 		}
-		text_describe_pause(profile, view, pause, out);
+		describe_pause(profile, view, pause, out);
 		fputc('\n', out);
 		if (pause->reach_ns >= NOTABLE_REACH_NS &&
 		    !map_insert(&shown_stacks, pause->late_stack)->number++)

@@ -3,18 +3,6 @@
 #include "format/text/request_report.h"
 #include "profile/analysis/origin.h"
 
-#include <time.h>
-
-struct quantity_text request_format_time(uint64_t unix_ns)
-{
-	struct quantity_text result = {""};
-	struct tm local;
-	if (localtime_r(&(time_t){(time_t)(unix_ns / NS_PER_S)}, &local))
-		snprintf(result.text, sizeof(result.text), "%02d:%02d:%02d.%03u", local.tm_hour,
-			 local.tm_min, local.tm_sec, (unsigned)(unix_ns % NS_PER_S / NS_PER_MS));
-	return result;
-}
-
 const char *request_part_state(const struct request_part *part)
 {
 	switch (part->kind) {
@@ -77,21 +65,16 @@ static void write_wait(const struct request_writer *writer, const struct request
 		write_frame(writer, " in ", held->site.waker, "");
 }
 
-static void write_pause(const struct request_writer *writer, const struct request_part *part)
+static void write_pause(const struct request_writer *writer, const struct pause *pause)
 {
 	const struct profile *profile = writer->report->profile;
-	const struct pause *pause = part->pause;
-	if (pause_was_slow_to_reach(pause)) {
-		fputs("a safepoint that had to wait for ", writer->out);
-		const char *thread = profile_label(profile, pause->late_labels, LABEL_THREAD);
-		fputs(thread ? "thread" : "a thread", writer->out);
-		write_between(writer, " \"", thread, "\"");
-		write_frame(writer, " in ", part->site.caller, "");
+	if (pause_is_slow_to_reach(pause)) {
+		fputs("a slow safepoint, which waited for ", writer->out);
+		text_write_late_thread(profile, writer->view, pause, writer->out);
 		return;
 	}
-	fputs(pause->gc_cause ? "a garbage collection" : "a pause of the JVM", writer->out);
-	write_between(writer, ": ", profile_string(profile, pause->cause), "");
-	write_between(writer, ", because of ", profile_string(profile, pause->gc_cause), "");
+	fputs(pause_is_gc(profile, pause) ? "" : "a safepoint for ", writer->out);
+	text_write_operation(profile, pause, writer->out);
 }
 
 void request_write_part(const struct request_writer *writer, const struct request_part *part,
@@ -116,7 +99,7 @@ void request_write_part(const struct request_writer *writer, const struct reques
 		write_wait(writer, part, held);
 		break;
 	case PART_PAUSE:
-		write_pause(writer, part);
+		write_pause(writer, part->pause);
 		break;
 	case PART_UNSAMPLED:
 		fputs("in waits that have no sample", out);

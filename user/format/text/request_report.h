@@ -2,6 +2,7 @@
 // that writes the output.
 #pragma once
 
+#include "format/text/sections.h"
 #include "profile/analysis/slow_requests.h"
 
 struct request_writer {
@@ -21,6 +22,3 @@ const char *request_part_state(const struct request_part *part);
 
 // The first paragraph: the causes and the evidence for them, or why there is none.
 void request_write_verdict(const struct request_writer *writer);
-
-// The time of day, in milliseconds and in the local zone.
-struct quantity_text request_format_time(uint64_t unix_ns);

@@ -24,15 +24,21 @@ static void write_evidence(const struct request_writer *writer, const struct cau
 		cause->evidence == EVIDENCE_REPEATED ? "Strong evidence" : "Some evidence");
 	if (cause->occasions == 1)
 		fprintf(writer->out, "once, at %s",
-			request_format_time(cause->longest_start_ns).text);
+			text_format_time(writer->report->profile, cause->longest_start_ns).text);
 	else
 		fprintf(writer->out, "on %s separate occasions, worst at %s",
 			count_format(cause->occasions).text,
-			request_format_time(cause->longest_start_ns).text);
+			text_format_time(writer->report->profile, cause->longest_start_ns).text);
 	fputs(cause->evidence == EVIDENCE_REPEATED
 		      ? ".\n"
 		      : ". Record for longer to see whether it recurs.\n",
 	      writer->out);
+}
+
+static bool late_thread_ran(const struct profile *profile, const struct pause *pause)
+{
+	const char *state = profile_label(profile, pause->late_labels, LABEL_STATE);
+	return pause->late_stack && (!state || state_from_name(state) == STATE_RUNNING);
 }
 
 static void write_advice(const struct request_writer *writer, const struct cause *cause)
@@ -46,7 +52,8 @@ static void write_advice(const struct request_writer *writer, const struct cause
 	if (has_peer && cause->calls > 1)
 		fprintf(out, "  %s calls waited for it; that one waited longest.\n",
 			count_format(cause->calls).text);
-	if (part->kind == PART_PAUSE && pause_was_slow_to_reach(part->pause))
+	if (part->kind == PART_PAUSE && pause_is_slow_to_reach(part->pause) &&
+	    late_thread_ran(writer->report->profile, part->pause))
 		fputs("  All other threads stood still until it reached a safepoint poll. Look for "
 		      "a long loop there.\n",
 		      out);

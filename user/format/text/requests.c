@@ -2,7 +2,6 @@
 // that typical ones did not, the slowest one by one, and what is missing.
 #include "base/escape.h"
 #include "format/text/request_report.h"
-#include "format/text/sections.h"
 
 enum {
 	MAX_ENDPOINTS = 12,
@@ -129,7 +128,8 @@ static void write_slowest(const struct request_writer *writer)
 		const struct request *request = listed->request;
 		fprintf(out, "%9s  ", duration_format(request->duration_ns).text);
 		write_endpoint_name(writer, listed->group);
-		fprintf(out, "  at %s", request_format_time(request->start_ns).text);
+		fprintf(out, "  at %s",
+			text_format_time(writer->report->profile, request->start_ns).text);
 		write_label(writer, "  ", request->context, LABEL_REQUEST);
 		write_label(writer, "  ", request->context, LABEL_TRACE_ID);
 		fputs(request->flags & REQUEST_UNFINISHED ? "  (no reply yet)\n" : "\n", out);
@@ -199,9 +199,9 @@ static void write_gaps(const struct request_writer *writer)
 		fputs("\nThis selection counts only the requests that were kept whole. The slowest "
 		      "are kept first, so\nthe percentiles are too high.\n",
 		      out);
-	if (view->include.count || view->exclude.count || view->states)
-		fputs("\n-I, -X and --state leave out samples but no requests, so more of their "
-		      "time is unexplained.\n",
+	if (view->include.count || view->exclude.count || view->states || view->ttsp)
+		fputs("\nThis view leaves out samples but no requests, so more of their time is "
+		      "unexplained.\n",
 		      out);
 }
 

@@ -41,10 +41,11 @@ MUST_CHECK struct error *text_write_requests(const struct profile *profile, cons
 void text_write_waits(const struct measure *measure, const struct view *view, FILE *out);
 // The safepoints: how many there were, their causes, and the longest with their late threads.
 void text_write_pauses(const struct profile *profile, const struct view *view, FILE *out);
-// What a pause was, in a few words and without a newline: "a full GC (System.gc())", or "a slow
-// safepoint: waited 430 ms for "worker" in Shop.sum, then 11 ms for a GC (Allocation Failure)".
-void text_describe_pause(const struct profile *profile, const struct view *view,
-			 const struct pause *pause, FILE *out);
+// The operation of a pause, as in "a full GC (System.gc())", and its late thread, as in
+// ""worker" in Shop.sum". Neither writes a newline.
+void text_write_operation(const struct profile *profile, const struct pause *pause, FILE *out);
+void text_write_late_thread(const struct profile *profile, const struct view *view,
+			    const struct pause *pause, FILE *out);
 // The line on tiers, compiler and collector; and the notes that follow from it.
 struct jvm_shares {
 	bool known; // the event is CPU time, and there are Java frames
@@ -59,5 +60,7 @@ void text_write_jvm_notes(const struct jvm_shares *shares, const struct profile 
 
 struct error *text_write_diff(const struct diff *diff, const struct view *view, FILE *out);
 
+// The local time of day, as in the JVM's logs and in --from. A profile of days gets the date too.
+struct quantity_text text_format_time(const struct profile *profile, uint64_t unix_ns);
 // A frame's name, safe for a terminal, with _[k] after a kernel's.
 void text_write_frame(const struct profile *profile, uint32_t frame, FILE *out);

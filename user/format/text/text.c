@@ -1,5 +1,6 @@
 // The default output: what is hot or what is waiting, and how far to trust it, on one screen.
 #include "base/text.h"
+#include "base/clock.h"
 #include "base/escape.h"
 #include "format/format.h"
 #include "format/text/sections.h"
@@ -7,6 +8,7 @@
 #include "profile/model/endpoint_table.h"
 
 #include <math.h>
+#include <time.h>
 
 #define FEW_SAMPLES 400
 
@@ -22,6 +24,19 @@ static uint64_t window_ns(const struct profile *profile)
 	return profile->start_ns && profile->end_ns > profile->start_ns
 		       ? profile->end_ns - profile->start_ns
 		       : 0;
+}
+
+struct quantity_text text_format_time(const struct profile *profile, uint64_t unix_ns)
+{
+	struct quantity_text result = {""};
+	struct tm local;
+	const char *layout = window_ns(profile) >= 86400 * NS_PER_S ? "%F %T" : "%T";
+	size_t length = localtime_r(&(time_t){(time_t)(unix_ns / NS_PER_S)}, &local)
+				? strftime(result.text, sizeof(result.text), layout, &local)
+				: 0;
+	snprintf(result.text + length, sizeof(result.text) - length, ".%03u",
+		 (unsigned)(unix_ns % NS_PER_S / NS_PER_MS));
+	return result;
 }
 
 void text_write_title(const struct profile *profile, const struct view *view, FILE *out)
@@ -216,9 +231,12 @@ static struct error *write_text(const struct profile *profile, const struct view
 	if (!wall || !profile_has_requests(profile))
 		return write_samples(slow ?: profile, view, out);
 	err = text_write_requests(profile, view, out);
+	bool alone = profile_property(profile, PROPERTY_ABOUT_REQUESTS) && !view_selects(view) &&
+		     profile->events.count == 1;
+	if (alone)
+		text_write_pauses(profile, view, out);
 	fputc('\n', out);
-	if (err || view_selects(view) || profile->events.count > 1 ||
-	    !profile_property(profile, PROPERTY_ABOUT_REQUESTS))
+	if (err || !alone)
 		return err ?: write_samples(slow ?: profile, view, out);
 	struct measure measure = measure_event(profile, view, 0, IDLE_KEPT);
 	text_write_summary(&measure, out);

@@ -49,7 +49,7 @@ static uint64_t key_of(const struct profile *profile, const struct request_part 
 		key[2] = (uintptr_t)profile_label(profile, part->labels, LABEL_PEER);
 		if (!key[2] && part->state != STATE_SAFEPOINT)
 			key[3] = profile_frame(profile, part->site.caller)->name;
-	} else if (part->kind == PART_PAUSE && !pause_was_slow_to_reach(part->pause)) {
+	} else if (part->kind == PART_PAUSE && !pause_is_slow_to_reach(part->pause)) {
 		key[1] = true;
 		key[2] = part->pause->cause;
 		key[3] = part->pause->gc_cause;

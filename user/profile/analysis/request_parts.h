@@ -44,9 +44,3 @@ void request_list_samples(struct request_splitter *splitter, const struct reques
 			  struct request_parts *parts);
 // What the scheduler's figures leave of the duration.
 uint64_t request_unfollowed_ns(const struct request *request);
-
-// Whether most of the pause went by before the last thread had stopped.
-static inline bool pause_was_slow_to_reach(const struct pause *pause)
-{
-	return pause->reach_ns > pause->duration_ns / 2;
-}
