@@ -1,20 +1,23 @@
 // Turns a table on standard input into pprof, so that the browser tests can say exactly what a
-// profile holds. It covers 10 s. The columns are separated by tabs:
+// profile holds. It covers at least 10 s. The columns are separated by tabs:
 //   EVENT  START_MS  COUNT  WEIGHT_MS  KEY=VALUE,...  NAME|KIND;...
+// The EVENT `request` adds a request instead, with its flags as COUNT and no stack. `pause` adds a
+// pause, with the milliseconds to reach it as COUNT and its cause in place of the stack.
 #include "base/clock.h"
 #include "base/text.h"
 #include "format/pprof.h"
+#include "profile/model/pause.h"
+#include "profile/model/request.h"
 
 #define START_NS (1700000000 * NS_PER_S)
 
-static uint32_t parse_labels(struct profile *profile, char *text)
+static void parse_labels(struct profile *profile, char *text, struct sample *sample)
 {
-	uint32_t labels = 0;
 	for (char *value; (value = strsep(&text, ","));) {
 		const char *key = strsep(&value, "=");
-		labels = profile_set_label(profile, labels, key, value);
+		uint32_t *set = text_equals(key, LABEL_REQUEST) ? &sample->context : &sample->labels;
+		*set = profile_set_label(profile, *set, key, value);
 	}
-	return labels;
 }
 
 static uint32_t parse_stack(struct profile *profile, char *text)
@@ -35,16 +38,32 @@ static uint64_t next_number(char **line)
 
 static void add_line(struct profile *profile, char *line)
 {
-	struct event event = {.name = strsep(&line, "\t"), .unit = UNIT_NANOSECONDS};
-	event.period = 10 * NS_PER_MS;
-	event.weighted = !text_equals(event.name, "cpu");
-	struct sample sample = {.event = profile_add_event(profile, &event)};
-	sample.time_ns = START_NS + next_number(&line) * NS_PER_MS;
+	const char *kind = strsep(&line, "\t");
+	struct sample sample = {.time_ns = START_NS + next_number(&line) * NS_PER_MS};
 	sample.count = next_number(&line);
 	sample.weight = next_number(&line) * NS_PER_MS;
-	sample.labels = parse_labels(profile, strsep(&line, "\t"));
-	sample.stack = parse_stack(profile, strsep(&line, "\n"));
-	profile_add_sample(profile, sample);
+	parse_labels(profile, strsep(&line, "\t"), &sample);
+	char *last = strsep(&line, "\n");
+	if (text_equals(kind, "request")) {
+		profile_add_request(profile, &(struct request){.start_ns = sample.time_ns,
+							       .duration_ns = sample.weight,
+							       .labels = sample.labels,
+							       .context = sample.context,
+							       .flags = sample.count});
+	} else if (text_equals(kind, "pause")) {
+		profile_add_pause(profile,
+				  &(struct pause){.start_ns = sample.time_ns,
+						  .reach_ns = sample.count * NS_PER_MS,
+						  .duration_ns = sample.weight,
+						  .labels = sample.labels,
+						  .cause = profile_add_string(profile, last)});
+	} else {
+		struct event event = event_from_descriptor(event_descriptor_named(kind));
+		sample.event = profile_add_event(profile, &event);
+		sample.stack = parse_stack(profile, last);
+		profile_add_sample(profile, sample);
+	}
+	profile->end_ns = MAX(profile->end_ns, sample.time_ns);
 }
 
 int main(void)

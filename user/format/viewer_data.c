@@ -7,8 +7,8 @@
 #include "base/protobuf.h"
 #include "format/format.h"
 #include "format/numbering.h"
+#include "format/viewer_spans.h"
 #include "profile/analysis/measure.h"
-#include "profile/model/spelling.h"
 
 #define FINEST_STEP_NS (10 * NS_PER_MS)
 #define YEAR_2000_NS (946684800 * NS_PER_S)
@@ -26,6 +26,7 @@ enum column {
 	SAMPLE_STEP,
 	SAMPLE_COUNT,
 	SAMPLE_WEIGHT,
+	SAMPLE_REQUEST,
 	COLUMN_COUNT
 };
 
@@ -39,8 +40,10 @@ struct encoder {
 	struct map children;	      // by parent, name and kind: the node
 	struct u32_vec node_of_stack; // 0 until known
 	uint32_t node_count, sample_count;
-	uint64_t last_node, last_step;
+	uint64_t last_node, last_step, last_request;
 	struct byte_vec columns[COLUMN_COUNT];
+	struct viewer_spans spans;
+	struct request_index requests; // without a profile unless samples name their requests
 };
 
 static void cleanup_encoder_clear(struct encoder *encoder)
@@ -49,6 +52,8 @@ static void cleanup_encoder_clear(struct encoder *encoder)
 	intern_clear(&encoder->groups);
 	map_clear(&encoder->children);
 	VEC_FREE(&encoder->node_of_stack);
+	viewer_spans_clear(&encoder->spans);
+	request_index_clear(&encoder->requests);
 	for (size_t i = 0; i < COLUMN_COUNT; i++)
 		VEC_FREE(&encoder->columns[i]);
 }
@@ -99,25 +104,25 @@ static uint32_t node_of_stack(struct encoder *encoder, uint32_t id)
 	return encoder->node_of_stack.items[id] = node;
 }
 
-static void add_delta(struct byte_vec *column, uint64_t *last, uint64_t value)
-{
-	protobuf_varint(column, value >= *last ? 2 * (value - *last) : 2 * (*last - value) - 1);
-	*last = value;
-}
-
 static void add_sample(struct encoder *encoder, const struct sample *sample, uint32_t labels)
 {
 	struct byte_vec *columns = encoder->columns;
 	struct group group = {sample->event, labels};
 	bool timed = encoder->step_ns && sample->time_ns;
-	add_delta(&columns[SAMPLE_NODE], &encoder->last_node,
+	viewer_add_delta(&columns[SAMPLE_NODE], &encoder->last_node,
 		  node_of_stack(encoder, sample->stack));
 	protobuf_varint(&columns[SAMPLE_GROUP],
 			intern_add(&encoder->groups, &group, sizeof(group)));
-	add_delta(&columns[SAMPLE_STEP], &encoder->last_step,
+	viewer_add_delta(&columns[SAMPLE_STEP], &encoder->last_step,
 		  timed ? (sample->time_ns - encoder->start_ns) / encoder->step_ns : 0);
 	protobuf_varint(&columns[SAMPLE_COUNT], sample->count);
 	protobuf_varint(&columns[SAMPLE_WEIGHT], sample->weight);
+	if (encoder->requests.profile) {
+		const struct request *request =
+			request_index_find(&encoder->requests, sample->context);
+		viewer_add_delta(&columns[SAMPLE_REQUEST], &encoder->last_request,
+				 request ? request - encoder->profile->requests.items + 1 : 0);
+	}
 	encoder->sample_count++;
 }
 
@@ -126,17 +131,7 @@ static void write_group(const struct profile *profile, const struct group *group
 {
 	json_begin_object(json, NULL);
 	json_put_string(json, "event", profile->events.items[group->event].name);
-	json_begin_object(json, "labels");
-	struct labels labels = profile_labels(profile, group->labels);
-	for (size_t i = 0; i < labels.count; i++)
-		json_put_string(json, profile_string(profile, labels.items[i].key),
-				profile_string(profile, labels.items[i].value));
-	const char *thread = profile_label(profile, group->labels, LABEL_THREAD);
-	if (thread && !profile_label(profile, group->labels, LABEL_POOL)) {
-		CLEANUP(free) char *pool = spelling_pool(thread);
-		json_put_string(json, LABEL_POOL, pool);
-	}
-	json_end_object(json);
+	viewer_write_labels(profile, group->labels, json);
 	json_end_object(json);
 }
 
@@ -198,6 +193,7 @@ static void write_header(const struct encoder *encoder, const struct graph *grap
 	for (size_t i = 0; i < intern_count(&encoder->groups); i++)
 		write_group(profile, intern_data(&encoder->groups, i), json);
 	json_end_array(json);
+	viewer_spans_write_details(&encoder->spans, profile, json);
 	json_end_object(json);
 }
 
@@ -212,6 +208,7 @@ static void pack(const struct encoder *encoder, const struct graph *graph, struc
 	CLEANUP(vec_free) struct byte_vec plain = {0};
 	protobuf_varint(&plain, header_size);
 	VEC_APPEND(&plain, header, header_size);
+	VEC_APPEND(&plain, encoder->spans.tables.items, encoder->spans.tables.count);
 	for (enum column i = 0; i < COLUMN_COUNT; i++) {
 		if (i == NODE_PARENT || i == SAMPLE_NODE)
 			protobuf_varint(&plain, i ? encoder->sample_count : encoder->node_count);
@@ -227,8 +224,14 @@ static void encode(const struct profile *profile, const struct graph *graph,
 	struct encoder encoder = {
 		.profile = profile, .start_ns = profile->start_ns, .end_ns = profile->end_ns};
 	add_node(&encoder, 0, numbering_add(&encoder.names, 0) - 1, FRAME_MARKER);
-	if (detail == VIEWER_EVERYTHING) {
+	if (detail == VIEWER_EVERYTHING)
 		find_steps(&encoder);
+	// Without the samples' times there is no timeline to lay requests and pauses over.
+	viewer_spans_encode(&encoder.spans, encoder.step_ns ? profile : &(struct profile){0},
+			    encoder.start_ns);
+	if (encoder.step_ns && profile->requests.count)
+		encoder.requests.profile = profile;
+	if (detail == VIEWER_EVERYTHING) {
 		VEC_FOREACH(sample, &profile->samples)
 			add_sample(&encoder, sample, sample->labels);
 	} else {

@@ -2,18 +2,22 @@
 // writers embed it, and the format `viewer` is this data alone, for the web UI. Any thread may call
 // it. The data is gzipped, and all numbers are varints:
 //
-//   the size of a JSON header, and the header: what was recorded, and the names and groups
+//   the size of a JSON header, and the header: what was recorded, and the names, groups and details
+//   the number of requests, then a column each of
+//     the detail (its labels), the start* and the length in microseconds, and the flags
+//   the same for pauses, with the microseconds until all threads had stopped in place of the flags
 //   the number of nodes in the prefix tree of the stacks, then a column each of
 //     the distance back to the parent, the name, and the kind
 //   the number of samples, then a column each of
-//     the node*, the group (event and labels), the time*, the count, and the weight
+//     the node*, the group (event and labels), the time*, the count, the weight,
+//     and, if there are requests, the request's row* counted from 1, or 0 for none
 //
 // * as the zigzag difference from the one before. Columns of small, similar numbers pack well.
 #pragma once
 
 #include "format/graph.h"
 
-#define VIEWER_DATA_VERSION 1
+#define VIEWER_DATA_VERSION 2
 
 enum viewer_detail {
 	VIEWER_EVERYTHING,

@@ -2,6 +2,7 @@
 
 import {JAVA_KINDS} from './stacks.js';
 
+/** @import {Profile} from './profile.js' */
 /** @import {Stacks} from './stacks.js' */
 
 /**
@@ -43,13 +44,31 @@ export function listMethods(stacks) {
 const JDK_PACKAGE = new RegExp('^(groovyjarjar|java_|(java|javax|jakarta|jdk|sun|com.sun|groovy|' +
 	'org.(codehaus|apache).groovy|clojure|kotlinx?|_COROUTINE|scala|dotty.runtime|org.jruby|org.python)[./])');
 
+/** How much a frame of this kind says about a wait. @param {string} kind */
+function rankKind(kind) {
+	return JAVA_KINDS.includes(kind) ? 2 : ['kernel', 'class'].includes(kind) ? 0 : 1;
+}
+
+/** The name of the frame that listWaiters gives one stack's time to. @param {Profile} profile @param {number} leaf */
+export function findWaiter({names, kinds, nodes}, leaf) {
+	let [waiter, best] = ['', -1];
+	for (let node = leaf; node; node = nodes.parent[node]) {
+		const name = names[nodes.name[node]];
+		const kindRank = rankKind(kinds[nodes.kind[node]]);
+		const rank = kindRank === 2 && !JDK_PACKAGE.test(name) ? 3 : kindRank;
+		if (rank > best)
+			[waiter, best] = [name, rank];
+	}
+	return waiter;
+}
+
 /**
  * Every wait ends in the scheduler, which says nothing. This gives each stack's time to its deepest
  * frame of the most telling kind: the application's, else the JDK's, else any outside the kernel.
  * @param {Stacks} stacks
  */
 export function listWaiters({profile: {names, kinds, nodes}, parent, name, self, baseSelf}) {
-	const kindRanks = kinds.map(kind => JAVA_KINDS.includes(kind) ? 2 : ['kernel', 'class'].includes(kind) ? 0 : 1);
+	const kindRanks = kinds.map(rankKind);
 	const own = names.map(text => !JDK_PACKAGE.test(text));
 	const rank = (/** @type {number} */ node) =>
 		kindRanks[nodes.kind[node]] === 2 && own[name[node]] ? 3 : kindRanks[nodes.kind[node]];

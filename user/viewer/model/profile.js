@@ -1,6 +1,6 @@
 // A profile as the browser holds it, decoded from what user/format/viewer_data.c writes.
 
-const VERSION = 1;
+const VERSION = 2;
 
 /** @typedef {'events' | 'nanoseconds' | 'bytes'} Unit */
 /** @typedef {{name: string, unit: Unit, weighted: boolean}} ProfileEvent */
@@ -8,6 +8,17 @@ const VERSION = 1;
 /**
  * What many samples share. `baseline` marks the earlier side of a comparison.
  * @typedef {{event: string, labels: Record<string, string>, baseline?: boolean}} Group
+ */
+
+/**
+ * What many requests or pauses share.
+ * @typedef {{labels: Record<string, string>, cause?: string, gcCause?: string, lateThread?: string}} Detail
+ */
+
+/**
+ * Requests or pauses, with times in milliseconds. `extra` holds a request's flags, or the
+ * microseconds until a pause had stopped all threads.
+ * @typedef {{detail: Int32Array, start: Float64Array, length: Float64Array, extra: Float64Array}} Spans
  */
 
 /**
@@ -25,6 +36,7 @@ const VERSION = 1;
  * @property {string[]} kinds
  * @property {string[]} names
  * @property {Group[]} groups
+ * @property {Detail[]} details
  */
 
 /**
@@ -40,9 +52,10 @@ const VERSION = 1;
  * @property {Float64Array} step
  * @property {Float64Array} count
  * @property {Float64Array} weight
+ * @property {Int32Array} request its row plus 1, or 0; empty in a profile without requests
  */
 
-/** @typedef {Header & {nodes: Nodes, samples: Samples, compared: boolean}} Profile */
+/** @typedef {Header & {requests: Spans, pauses: Spans, nodes: Nodes, samples: Samples, compared: boolean}} Profile */
 
 class Reader {
 	/** @param {Uint8Array} bytes */
@@ -96,8 +109,19 @@ function readNodes(reader) {
 	return {parent, name, kind: reader.column(new Uint8Array(count))};
 }
 
-/** @param {Reader} reader @returns {Samples} */
-function readSamples(reader) {
+/** @param {Reader} reader @returns {Spans} */
+function readSpans(reader) {
+	const count = reader.number();
+	return {
+		detail: reader.column(new Int32Array(count)),
+		start: reader.deltas(new Float64Array(count)).map(us => us / 1000),
+		length: reader.column(new Float64Array(count)).map(us => us / 1000),
+		extra: reader.column(new Float64Array(count)),
+	};
+}
+
+/** @param {Reader} reader @param {boolean} hasRequests @returns {Samples} */
+function readSamples(reader, hasRequests) {
 	const count = reader.number();
 	return {
 		node: reader.deltas(new Int32Array(count)),
@@ -105,6 +129,7 @@ function readSamples(reader) {
 		step: reader.deltas(new Float64Array(count)),
 		count: reader.column(new Float64Array(count)),
 		weight: reader.column(new Float64Array(count)),
+		request: reader.deltas(new Int32Array(hasRequests ? count : 0)),
 	};
 }
 
@@ -116,7 +141,9 @@ export async function decodeProfile(data) {
 	const header = reader.json();
 	if (header.version !== VERSION)
 		throw new Error(`this page cannot read version ${header.version} of the data: reload it`);
-	return {...header, nodes: readNodes(reader), samples: readSamples(reader), compared: false};
+	const [requests, pauses, nodes] = [readSpans(reader), readSpans(reader), readNodes(reader)];
+	const samples = readSamples(reader, requests.start.length > 0);
+	return {...header, requests, pauses, nodes, samples, compared: false};
 }
 
 /** @template {Int32Array | Uint8Array | Float64Array} T @param {T} a @param {T} b @returns {T} */
@@ -160,6 +187,7 @@ export function compareProfiles(before, after) {
 			step: join(after.samples.step, before.samples.step),
 			count: join(after.samples.count, before.samples.count),
 			weight: join(after.samples.weight, before.samples.weight),
+			request: new Int32Array(),
 		},
 	};
 }

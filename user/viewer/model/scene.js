@@ -1,6 +1,7 @@
 // What a state makes of a profile. Each part is computed when asked for, and kept while the
 // choices that it depends on stay the same.
 
+import {Activity} from './activity.js';
 import {listMethods} from './methods.js';
 import {Search} from './search.js';
 import {PICKED_LABELS, select} from './selection.js';
@@ -34,9 +35,13 @@ export class Scene {
 	}
 
 	get selection() {
-		const {range, baseline, absolute} = this.state;
-		return this.keep('selection', [...this.filters, range, baseline, absolute],
+		const {range, baseline, absolute, lanes, request} = this.state;
+		return this.keep('selection', [...this.filters, range, baseline, absolute, lanes, request],
 			() => select(this.profile, this.state));
+	}
+
+	get activity() {
+		return this.keep('activity', this.filters, () => new Activity(this.profile, this.state));
 	}
 
 	get stacks() {

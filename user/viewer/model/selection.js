@@ -1,9 +1,11 @@
-// Which samples count: by event, label, idleness and time.
+// Which samples count: by event, label, idleness, time, thread and request.
+
+import {hasLanes, lanesOf} from './lanes.js';
 
 /** @import {Group, Profile, ProfileEvent} from './profile.js' */
 /** @import {State} from './state.js' */
 
-export const PICKED_LABELS = /** @type {const} */ (['process', 'pool', 'thread', 'state']);
+export const PICKED_LABELS = /** @type {const} */ (['process', 'pool', 'thread', 'state', 'endpoint']);
 
 /** @typedef {[number, number]} Range in milliseconds from the start */
 
@@ -28,6 +30,18 @@ export function parseRange(text) {
 export function chosenEvent({events}, state) {
 	return events.find(({name}) => name === state.event) ?? events[0] ??
 		{name: '', unit: 'events', weighted: false};
+}
+
+/** The first and the last lane that are picked. @param {Profile} profile @param {State} state @returns {Range | null} */
+export function chosenLanes(profile, state) {
+	const [first, last] = state.lanes.split('-').map(Number);
+	return first <= last && hasLanes(profile) && last < lanesOf(profile).list.length ? [first, last] : null;
+}
+
+/** The row of the request that is picked, or -1. @param {Profile} profile @param {State} state */
+export function chosenRequest({requests, compared}, state) {
+	const row = Number(state.request) - 1;
+	return !compared && row in requests.start ? row : -1;
 }
 
 /** @param {Group} group */
@@ -64,18 +78,20 @@ function fractionWithin(profile, event, sample, [from, to]) {
 	return Math.max(0, Math.min(to, start + length) - Math.max(from, start)) / length;
 }
 
-/** @param {Profile} profile @param {State} state @param {boolean} baseline @param {Range | null} range */
-function addUp(profile, state, baseline, range) {
+/** @param {Profile} profile @param {State} state @param {boolean} baseline @param {Range | null} range @param {number} request or -1 */
+function addUp(profile, state, baseline, range, request) {
 	const {samples, groups} = profile;
 	const event = chosenEvent(profile, state);
+	const lanes = chosenLanes(profile, state);
+	const inLanes = lanes && lanesOf(profile).ofGroup.map(lane => Number(lane >= lanes[0] && lane <= lanes[1]));
 	const wanted = matchingGroups(profile, state)
-		.map((matches, id) => matches && Boolean(groups[id].baseline) === baseline);
+		.map((matches, id) => matches && Boolean(groups[id].baseline) === baseline && (!inLanes || inLanes[id]));
 	const idle = groups.map(isIdle);
 	const self = new Float64Array(profile.nodes.parent.length);
 	const sum = {self, count: 0, weight: 0, idleWeight: 0};
 	for (let i = 0; i < samples.node.length; i++) {
 		const group = samples.group[i];
-		if (!wanted[group])
+		if (!wanted[group] || (request >= 0 && samples.request[i] !== request + 1))
 			continue;
 		const fraction = range ? fractionWithin(profile, event, i, range) : 1;
 		const weight = samples.weight[i] * fraction;
@@ -95,11 +111,11 @@ export function select(profile, state) {
 	const event = chosenEvent(profile, state);
 	const range = profile.stepMs ? parseRange(state.range) : null;
 	const baseRange = profile.stepMs ? parseRange(state.baseline) : null;
-	const current = addUp(profile, state, false, range);
+	const current = addUp(profile, state, false, range, chosenRequest(profile, state));
 	if (!profile.compared && !baseRange)
 		return {...current, event, baseSelf: null, baseWeight: 0};
 
-	const base = addUp(profile, state, profile.compared, baseRange);
+	const base = addUp(profile, state, profile.compared, baseRange, -1);
 	const scale = state.absolute || !base.weight || !current.weight ? 1 : current.weight / base.weight;
 	const baseSelf = base.self.map(weight => weight * scale);
 	return {...current, event, baseSelf, baseWeight: base.weight};

@@ -9,12 +9,17 @@
  * @property {string} pool
  * @property {string} thread
  * @property {string} state
+ * @property {string} endpoint
  * @property {string} idle set to show idle waits
  * @property {string} java set to fold other frames into their Java callers
  * @property {string} absolute set to compare values instead of shares
  * @property {string} range FROM-TO in milliseconds from the start
  * @property {string} baseline a second range to compare with
  * @property {string} heat set to show the heat map
+ * @property {string} timeline set to show the thread timeline
+ * @property {string} span FROM-TO, the times that the timeline is zoomed to
+ * @property {string} lanes FIRST-LAST, the threads that are picked (see lanes.js)
+ * @property {string} request the row of the request that is picked, from 1
  * @property {string} hide frames and stacks (see stacks.js)
  * @property {string} zoom a path of boxes (see boxes.js)
  * @property {string} search
@@ -27,7 +32,7 @@
 const BLANK = {
 	view: 'flame', event: '', process: '', pool: '', thread: '', state: '', idle: '', absolute: '',
 	range: '', baseline: '', heat: '', hide: '', zoom: '', search: '', regex: '', method: '',
-	sort: '', java: '',
+	sort: '', java: '', endpoint: '', timeline: '', span: '', lanes: '', request: '',
 };
 
 const KEYS = /** @type {(keyof State)[]} */ (Object.keys(BLANK));

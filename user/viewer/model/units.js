@@ -58,3 +58,16 @@ export function formatTime(unixMs) {
 	const local = new Date(unixMs - new Date(unixMs).getTimezoneOffset() * 60e3);
 	return local.toISOString().slice(0, 19).replace('T', ' ');
 }
+
+/** @param {number} ms from the start */
+export function formatOffset(ms) {
+	if (ms < 60e3)
+		return `${Number((ms / 1000).toFixed(3))} s`;
+	const seconds = Number((ms % 60e3 / 1000).toFixed(3));
+	return `${Math.floor(ms / 60e3)} min${seconds ? ` ${seconds} s` : ''}`;
+}
+
+/** @param {[number, number]} range */
+export function formatRange([from, to]) {
+	return `${formatOffset(from)} to ${formatOffset(to)}`;
+}

@@ -2,6 +2,7 @@
 
 import {Box} from '../model/boxes.js';
 import {button, element} from './dom.js';
+import {TIMELINE_COMMANDS} from './lanes.js';
 import {saveAsSvg} from './save.js';
 import {toggleTheme} from './theme.js';
 
@@ -43,6 +44,7 @@ const COMMANDS = [
 	{keys: ['t'], text: 'Call tree, and back', run: viewer => viewer.toggleView('tree')},
 	{keys: ['m'], text: 'Table of methods, and back', run: viewer => viewer.toggleView('methods')},
 	{keys: ['h'], text: 'Heat map', run: viewer => viewer.toggle('heat')},
+	{keys: ['l'], text: 'Thread timeline', run: viewer => viewer.toggleTimeline()},
 	{keys: ['j'], text: 'Java frames only', run: viewer => viewer.toggle('java')},
 	{keys: ['s'], text: 'Save as SVG', run: ({scene}) => saveAsSvg(scene)},
 	{keys: ['d'], text: 'Dark or light', run: () => toggleTheme()},
@@ -63,7 +65,8 @@ export function runKey(viewer, key, subject) {
 
 /** @param {string} key */
 function keyCap(key) {
-	return element('kbd', {}, key.replace(/^[A-Z]$/, 'Shift+$&').replace(/\b[a-z]$/, c => c.toUpperCase()));
+	const arrow = {ArrowLeft: '←', ArrowRight: '→', ArrowUp: '↑', ArrowDown: '↓'}[key];
+	return element('kbd', {}, arrow ?? key.replace(/^[A-Z]$/, 'Shift+$&').replace(/\b[a-z]$/, c => c.toUpperCase()));
 }
 
 /** @param {Viewer} viewer @param {Subject} subject */
@@ -90,10 +93,12 @@ export function helpDialog() {
 					{keys: ['Click'], text: 'Zoom in'},
 					{keys: ['Ctrl+Click'], text: 'Hide the stack'},
 					{keys: ['Right click'], text: 'Menu of the frame'},
-					{keys: ['Drag'], text: 'Heat map: pick a range'},
-					{keys: ['Shift+Drag'], text: 'Heat map: pick a baseline'},
+					{keys: ['Drag'], text: 'Heat map, timeline: pick a range'},
+					{keys: ['Shift+Drag'], text: 'The same for a baseline'},
+					{keys: ['Ctrl+Wheel'], text: 'Zoom the timeline'},
 				]),
-				list('The frame under the cursor', [{keys: ['Arrows'], text: 'Move'}, ...FRAME_COMMANDS])),
+				list('The frame under the cursor', [{keys: ['Arrows'], text: 'Move'}, ...FRAME_COMMANDS]),
+				list('In the timeline', TIMELINE_COMMANDS)),
 			list('Anywhere', COMMANDS))));
 	return dialog;
 }

@@ -3,11 +3,11 @@
 import {keyEntries} from '../draw/colors.js';
 import {shortName} from '../draw/labels.js';
 import {listWaiters} from '../model/methods.js';
-import {isWaiting, parseRange} from '../model/selection.js';
+import {chosenLanes, chosenRequest, isWaiting, parseRange} from '../model/selection.js';
 import {CUT_STACK, parseHidden} from '../model/stacks.js';
-import {counted, formatCount, formatDuration, formatShare, formatTime} from '../model/units.js';
+import {counted, formatCount, formatDuration, formatRange, formatShare, formatTime} from '../model/units.js';
 import {button, chip, element, nameElement, swatch} from './dom.js';
-import {formatRange} from './heatmap.js';
+import {nameRequest} from './lane_text.js';
 
 /** @import {Box} from '../model/boxes.js' */
 /** @import {Scene} from '../model/scene.js' */
@@ -48,14 +48,28 @@ export function listFacts(scene) {
 	].filter(Boolean).map(String);
 }
 
+/** @param {Viewer} viewer */
+function listTimelineChips({scene, store}) {
+	const {profile, state} = scene;
+	const [lanes, request, span] = [chosenLanes(profile, state), chosenRequest(profile, state), parseRange(state.span)];
+	const threads = lanes && scene.activity.shown.filter(lane => lane >= lanes[0] && lane <= lanes[1]);
+	return [
+		threads && chip(threads.length === 1 ? `thread ${scene.activity.lanes.list[threads[0]].name}` :
+			counted(threads.length, 'thread'), () => store.change({lanes: ''})),
+		request >= 0 && chip(`request ${nameRequest(profile, request)}`, () => store.change({request: ''})),
+		state.timeline && span && chip(`zoom ${formatRange(span)}`, () => store.change({span: ''})),
+	];
+}
+
 /** Choices that narrow the view, each of which a click undoes. @param {Viewer} viewer */
-export function listChips({scene: {state}, store}) {
+export function listChips(viewer) {
+	const {scene: {state}, store} = viewer;
 	const hidden = parseHidden(state.hide);
 	const ranges = /** @type {const} */ (['range', 'baseline']).map(key => {
 		const range = parseRange(state[key]);
 		return range && chip(`${key} ${formatRange(range)}`, () => store.change({[key]: ''}));
 	});
-	return [...ranges, ...hidden.map(({kind, name}, index) => {
+	return [...ranges, ...listTimelineChips(viewer), ...hidden.map(({kind, name}, index) => {
 		const hide = hidden.filter((_, i) => i !== index).map(({entry}) => entry).join(' ');
 		return chip(`hidden ${kind === 'frame' ? 'frame' : 'stack'} ${shortName(name)}`,
 			() => store.change({hide}));
@@ -109,8 +123,10 @@ export function listKey(scene) {
 }
 
 /** @param {Scene} scene */
-export function describeEmpty({selection, state}) {
+export function describeEmpty({profile, selection, state}) {
 	if (selection.idleWeight && !state.idle)
 		return 'Every sample here is an idle wait. Turn on “Idle” to see them.';
+	if (chosenRequest(profile, state) >= 0)
+		return 'This request has no such samples. One that is shorter than the sampling interval often has none.';
 	return location.hash ? 'No samples match these choices.' : 'This profile has no samples.';
 }

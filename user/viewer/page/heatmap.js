@@ -4,7 +4,7 @@ import {Palette} from '../draw/colors.js';
 import {LABEL_FONT} from '../draw/labels.js';
 import {buildHeat} from '../model/heat.js';
 import {parseRange} from '../model/selection.js';
-import {formatDuration} from '../model/units.js';
+import {formatDuration, formatOffset, formatRange} from '../model/units.js';
 import {element, snap, startDrawing} from './dom.js';
 
 /** @import {Range} from '../model/selection.js' */
@@ -12,19 +12,6 @@ import {element, snap, startDrawing} from './dom.js';
 
 const GRID_HEIGHT = 80;
 const AXIS_HEIGHT = 18;
-
-/** @param {number} ms from the start */
-function formatOffset(ms) {
-	if (ms < 60e3)
-		return `${Number((ms / 1000).toFixed(3))} s`;
-	const seconds = Number((ms % 60e3 / 1000).toFixed(3));
-	return `${Math.floor(ms / 60e3)} min${seconds ? ` ${seconds} s` : ''}`;
-}
-
-/** @param {Range} range */
-export function formatRange([from, to]) {
-	return `${formatOffset(from)} to ${formatOffset(to)}`;
-}
 
 export class HeatMap {
 	/** @param {Viewer} viewer */

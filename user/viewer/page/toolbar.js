@@ -10,7 +10,8 @@ const VIEWS = {
 	flame: 'Flame', icicle: 'Icicle', reversed: 'Reversed', tree: 'Tree', methods: 'Methods',
 	callers: 'Callers',
 };
-const EVERY = {process: 'All processes', pool: 'All pools', thread: 'All threads', state: 'All states'};
+const EVERY = {process: 'All processes', pool: 'All pools', thread: 'All threads', state: 'All states',
+	endpoint: 'All endpoints'};
 const MAX_OPTIONS = 1000;
 
 export class Toolbar {
@@ -33,7 +34,7 @@ export class Toolbar {
 			element('div', {class: 'search'}, this.found, this.input, this.buttons));
 	}
 
-	/** @param {'idle' | 'heat' | 'absolute' | 'regex' | 'java'} key @param {string} text @param {string} title */
+	/** @param {'idle' | 'heat' | 'timeline' | 'absolute' | 'regex' | 'java'} key @param {string} text @param {string} title */
 	toggle(key, text, title) {
 		const on = Boolean(this.viewer.store.current[key]);
 		return button(text, () => this.viewer.toggle(key), {'aria-pressed': String(on), title});
@@ -67,6 +68,7 @@ export class Toolbar {
 			selection.idleWeight > 0 && this.toggle('idle', idleText, 'Waits of threads that had no work'),
 			scene.mixesJava && this.toggle('java', 'Java only', 'Fold other frames into their Java callers (J)'),
 			viewer.hasTimes && this.toggle('heat', 'Heat map', 'Pick a time range (H)'),
+			viewer.hasLanes && this.toggle('timeline', 'Timeline', 'What each thread did, and when (L)'),
 			selection.baseSelf && this.toggle('absolute', 'Absolute', 'Compare values instead of shares'));
 
 		if (this.input.value !== state.search)

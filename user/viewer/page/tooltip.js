@@ -40,7 +40,7 @@ export class Tooltip {
 }
 
 /** @param {string} term @param {Child[]} details */
-function line(term, ...details) {
+export function line(term, ...details) {
 	return element('div', {}, element('span', {class: 'term'}, term), ' ', ...details);
 }
 

@@ -1,6 +1,7 @@
 // The viewer: its parts, and what the user can do. A page has one, which owns the URL's fragment.
 
 import {Box, pathKey, pathKeys} from '../model/boxes.js';
+import {hasLanes} from '../model/lanes.js';
 import {Scene} from '../model/scene.js';
 import {hiddenFrame, hiddenStack} from '../model/stacks.js';
 import {StateStore} from '../model/state.js';
@@ -10,6 +11,7 @@ import {button, element, fill, refill} from './dom.js';
 import {FlameView} from './flame.js';
 import {describeEmpty, listChips, listFacts, listKey, listTrail} from './header.js';
 import {HeatMap} from './heatmap.js';
+import {Timeline} from './lanes.js';
 import {saveAsSvg} from './save.js';
 import {TableView} from './table.js';
 import {toggleTheme} from './theme.js';
@@ -30,6 +32,7 @@ export class Viewer {
 		this.tooltip = new Tooltip();
 		this.toolbar = new Toolbar(this);
 		this.heatMap = new HeatMap(this);
+		this.timeline = new Timeline(this);
 		this.views = {flame: new FlameView(this), tree: new TreeView(this), methods: new TableView(this)};
 		this.help = helpDialog();
 		this.menu = element('div', {class: 'menu card', role: 'menu', hidden: true});
@@ -44,7 +47,8 @@ export class Viewer {
 		this.key = element('div', {class: 'key'});
 		this.element = element('div', {class: 'viewer'},
 			element('header', {}, this.title, this.facts),
-			this.warnings, this.toolbar.element, this.heatMap.element, this.chips, this.trail, this.stage,
+			this.warnings, this.toolbar.element, this.heatMap.element, this.timeline.element,
+			this.chips, this.trail, this.stage,
 			element('footer', {}, this.key,
 				button('Save SVG', () => saveAsSvg(this.scene), {class: 'link'}),
 				button('Theme', toggleTheme, {class: 'link'}),
@@ -65,6 +69,10 @@ export class Viewer {
 	get hasTimes() {
 		const {stepMs, durationMs} = this.scene.profile;
 		return stepMs > 0 && durationMs > stepMs;
+	}
+
+	get hasLanes() {
+		return this.scene.keep('hasLanes', [], () => hasLanes(this.scene.profile));
 	}
 
 	get view() {
@@ -88,6 +96,9 @@ export class Viewer {
 		this.heatMap.element.hidden = !this.hasTimes || !scene.state.heat;
 		if (!this.heatMap.element.hidden)
 			this.heatMap.render();
+		this.timeline.element.hidden = !this.hasLanes || !scene.state.timeline;
+		if (!this.timeline.element.hidden)
+			this.timeline.render();
 
 		if (!scene.root.size) {
 			fill(this.stage, element('p', {class: 'empty'}, describeEmpty(scene)));
@@ -146,10 +157,16 @@ export class Viewer {
 		this.store.change({view, method, zoom: turns ? '' : state.zoom});
 	}
 
-	/** @param {'idle' | 'heat' | 'absolute' | 'regex' | 'java'} key */
+	/** @param {'idle' | 'heat' | 'timeline' | 'absolute' | 'regex' | 'java'} key */
 	toggle(key) {
 		const {state} = this.scene;
 		this.store.change({[key]: state[key] ? '' : '1', zoom: key === 'java' ? '' : state.zoom});
+	}
+
+	// The timeline's keys work while it has the focus.
+	toggleTimeline() {
+		this.toggle('timeline');
+		this.timeline.scroller.focus();
 	}
 
 	/** @param {string} view */
