@@ -222,7 +222,7 @@ export class LanePicture {
 			context.beginPath();
 			context.rect(this.left, 0, this.width, height);
 			context.clip();
-			context.globalAlpha = 0.45;
+			context.globalAlpha = 0.35;
 			context.fillStyle = this.palette.color('page');
 			context.fill(rest, 'evenodd');
 			context.restore();

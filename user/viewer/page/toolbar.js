@@ -1,5 +1,6 @@
 // The controls above the graph.
 
+import {IDLE} from '../model/activity.js';
 import {labelValues, PICKED_LABELS} from '../model/selection.js';
 import {formatShare} from '../model/units.js';
 import {button, element, picker, refill} from './dom.js';
@@ -61,11 +62,13 @@ export class Toolbar {
 		refill(this.tabs, ...Object.entries(VIEWS).map(([view, text]) =>
 			button(text, () => viewer.switchView(view), {'aria-pressed': String(view === state.view)})));
 		const idleText = state.idle ? 'Idle shown' : `Idle hidden: ${scene.amount(selection.idleWeight)}`;
+		// The timeline shows idle waits that lie outside of what is picked, too.
+		const hasIdle = selection.idleWeight > 0 || (state.timeline && viewer.hasLanes && scene.activity.states.has(IDLE));
 		refill(this.choices,
 			profile.events.length > 1 && picker('event', profile.events.map(({name}) => [name, name]),
 				selection.event.name, event => store.change({event})),
 			...PICKED_LABELS.map(key => this.labelPicker(key)),
-			selection.idleWeight > 0 && this.toggle('idle', idleText, 'Waits of threads that had no work'),
+			hasIdle && this.toggle('idle', idleText, 'Waits of threads that had no work'),
 			scene.mixesJava && this.toggle('java', 'Java only', 'Fold other frames into their Java callers (J)'),
 			viewer.hasTimes && this.toggle('heat', 'Heat map', 'Pick a time range (H)'),
 			viewer.hasLanes && this.toggle('timeline', 'Timeline', 'What each thread did, and when (L)'),
