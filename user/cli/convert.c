@@ -153,6 +153,8 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 		err = outputs_spare_inputs(&outputs, &inputs.paths);
 	if (!err)
 		err = upload_prepare(&inputs.upload) ?: outputs_prepare(&outputs, getpid());
+	if (!err)
+		err = outputs_check_view(&outputs, &view);
 	if (err)
 		return err;
 	CLEANUP(profile_destroy)
@@ -175,6 +177,7 @@ const struct command convert_command = {
 		"Without -f or -o, the last name is the output if it ends in .svg or .html or does "
 		"not exist.\n",
 	.examples = "  smolder convert recording.jfr                  what is hot\n"
+		    "  smolder convert recording.jfr --by time        which second was bad\n"
 		    "  smolder convert --alloc recording.jfr out.html\n"
 		    "  perf script | smolder convert - out.svg\n"
 		    "  smolder convert *.jfr -f merged.pb.gz\n"

@@ -120,6 +120,9 @@ static struct error *run(int argc, char **argv, int *status)
 					  argc, argv, &arguments);
 	if (!err)
 		err = check_usage(&arguments, &outputs);
+	if (!err && view.by.time)
+		err = error_hint(error_usage("diff has no --by time"),
+				 "`smolder convert FILE --by time` shows it for one profile");
 	if (err)
 		return err;
 

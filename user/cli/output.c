@@ -118,10 +118,20 @@ struct error *outputs_spare_inputs(const struct outputs *outputs, const struct s
 	return NULL;
 }
 
+struct error *outputs_check_view(const struct outputs *outputs, const struct view *view)
+{
+	bool shown = !view->by.time;
+	VEC_FOREACH(output, &outputs->prepared)
+		shown |= output->format->has_time_rows;
+	return shown ? NULL
+		     : error_hint(error_usage("--by time is a table of text, and no output is text"),
+				  "add `-f -`; html has a timeline of its own");
+}
+
 uint64_t outputs_resolution_ns(const struct outputs *outputs, const struct view *view)
 {
-	uint64_t finest_ns =
-		view->from || view->to || view->ttsp ? RESOLUTION_EXACT : RESOLUTION_NONE;
+	bool needs_times = view->from || view->to || view->ttsp || view->by.time;
+	uint64_t finest_ns = needs_times ? RESOLUTION_EXACT : RESOLUTION_NONE;
 	VEC_FOREACH(output, &outputs->prepared) {
 		uint64_t needed_ns = output->format->resolution_ns;
 		if (needed_ns && (!finest_ns || needed_ns < finest_ns))
@@ -221,7 +231,7 @@ struct error *outputs_write(const struct outputs *outputs, const struct profile 
 		last_failure = err;
 	}
 
-	struct error *unknown_label = unknown_label_explain(profile, &view->where, NULL);
+	struct error *unknown_label = unknown_label_explain(profile, &view->where, view->by.label);
 	if (unknown_label)
 		warn(unknown_label);
 	if (!profile->samples.count && !profile->warnings.count)

@@ -28,6 +28,8 @@ MUST_CHECK struct error *outputs_prepare(struct outputs *outputs, pid_t pid);
 // A usage error if an output would replace one of these files, of which "-" is standard input.
 MUST_CHECK struct error *outputs_spare_inputs(const struct outputs *outputs,
 					      const struct string_vec *inputs);
+// A usage error if no prepared output can show what the view asks for.
+MUST_CHECK struct error *outputs_check_view(const struct outputs *outputs, const struct view *view);
 // The coarsest resolution with which the profile serves every output and the view.
 uint64_t outputs_resolution_ns(const struct outputs *outputs, const struct view *view);
 // Prints the profile's warnings, then writes every output, going on past one that fails.

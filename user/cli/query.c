@@ -4,6 +4,8 @@
 #include "cli/fleet_query.h"
 #include "cli/output.h"
 #include "cli/service_options.h"
+#include "format/text/by_time.h"
+#include "query/by_time.h"
 #include "query/explain.h"
 
 #define LISTED_VALUES 20
@@ -30,8 +32,6 @@ static const struct option_group query_options = {
 		{"event", 'e', "EVENT,EVENT",
 		 "default: cpu, or else the first that the range holds",
 		 FILLS_STRING(struct settings, query.events)},
-		{"by", 0, "LABEL", "a root frame for each value of this label",
-		 FILLS_STRING(struct settings, query.by)},
 		{"labels", 0, NULL,
 		 "list the labels and their heaviest values; with --by,\nall values of that one",
 		 FILLS_FLAG(struct settings, lists_labels)},
@@ -80,6 +80,24 @@ static struct error *list_labels(struct store *store, const struct query *query,
 	return output_write(output, write_labels, &(struct listing){&breakdown, query->by});
 }
 
+static struct error *write_time_report(const void *context, FILE *out)
+{
+	const struct time_report *report = context;
+	text_write_by_time(report->profile, &report->view, &report->rows, out);
+	return NULL;
+}
+
+static struct error *list_times(struct store *store, const struct query *query,
+				const struct output *output)
+{
+	CLEANUP(time_report_clear) struct time_report report = {0};
+	struct error *err = query_by_time(store, query, query->view.by.step_ns, &report);
+	if (err)
+		return err;
+	output_warnings(report.profile);
+	return output_write(output, write_time_report, &report);
+}
+
 static struct error *check_usage(const struct settings *settings, const struct arguments *arguments,
 				 struct outputs *outputs)
 {
@@ -93,7 +111,13 @@ static struct error *check_usage(const struct settings *settings, const struct a
 	if (settings->lists_labels && (view->include.count || view->exclude.count))
 		return error_hint(error_usage("--labels does not go with -I or -X"),
 				  "`--top LABEL` does, for one label");
+	if (view->by.time && (settings->lists_labels || fleet_query_is_asked(&settings->fleet)))
+		return error_usage(
+			"--by time does not go with --labels, --top, --outliers or --compare");
 	struct error *err = outputs_prepare(outputs, getpid());
+	if (!err && view->by.time &&
+	    (outputs->prepared.count > 1 || !outputs->prepared.items[0].format->has_time_rows))
+		return error_usage("on a store, --by time writes one table, as text");
 	if (!err && settings->lists_labels &&
 	    (outputs->prepared.count > 1 ||
 	     !text_equals(outputs->prepared.items[0].format->name, "text")))
@@ -113,6 +137,8 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 					  (void *[]){&settings, &settings.fleet, &outputs, &view},
 					  argc, argv, &arguments);
 	query->view = view;
+	// The store must know the label, so the query groups by it instead of the view.
+	query->by = TAKE(query->view.by.label);
 	CLEANUP(intern_clear) struct intern warnings = {0};
 	query->warnings = &warnings;
 	err = err ?: check_usage(&settings, &arguments, &outputs);
@@ -121,6 +147,8 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 		return err;
 	if (fleet_query_is_asked(&settings.fleet))
 		return fleet_query_run(&settings.fleet, store, query, &outputs);
+	if (view.by.time)
+		return list_times(store, query, outputs.prepared.items);
 	if (settings.lists_labels)
 		return list_labels(store, query, outputs.prepared.items);
 
@@ -142,6 +170,7 @@ const struct command query_command = {
 		"labels: host, service, process, pid, pool, state, container, pod, and your own.\n",
 	.examples =
 		"  sudo smolder query --from -15m                  what burnt the CPU\n"
+		"  sudo smolder query --from -1h --by time         when it was bad\n"
 		"  sudo smolder query --labels                     which services there are\n"
 		"  sudo smolder query --from 03:00 --to 03:10 --where service=shop -f night.html\n"
 		"  smolder query --store http://localhost:7117 -e wall --from -1h\n"

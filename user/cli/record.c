@@ -47,6 +47,7 @@ static struct error *record(struct recording *recording, struct outputs *outputs
 	struct capture_options *options = &recording->options;
 	struct error *err = outputs_prepare(
 		outputs, options->target.pids.count ? options->target.pids.items[0] : getpid());
+	err = err ?: outputs_check_view(outputs, view);
 	if (err)
 		return err;
 	options->lines = view->lines;

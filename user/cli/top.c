@@ -214,6 +214,8 @@ static struct error *watch(struct top *top)
 
 static struct error *start(struct top *top, const struct arguments *arguments)
 {
+	if (top->view.by.time)
+		return error_usage("top shows the present, so it has no --by time");
 	if (top->view.from || top->view.to)
 		return error_hint(error_usage("top shows the present, so it has no --from or --to"),
 				  "--window sets how far back it looks");

@@ -135,17 +135,23 @@ static struct error *measure_windows(struct store *store, struct time_range span
 	return NULL;
 }
 
+struct error *breakdown_choose_step(struct store *store, struct time_range span, size_t buckets,
+				    uint64_t *ret_ns)
+{
+	uint64_t window_ns = 0;
+	struct error *err = measure_windows(store, span, &window_ns);
+	// Windows are a little longer or shorter than they are meant to be.
+	*ret_ns = round_step_ns(MAX((span.to_ns - span.from_ns) / buckets, window_ns / 10 * 9));
+	return err;
+}
+
 static struct error *lay_out_buckets(struct store *store, struct time_range span, uint64_t step_ns,
 				     struct breakdown *breakdown)
 {
-	uint64_t window_ns = 0;
-	struct error *err = step_ns ? NULL : measure_windows(store, span, &window_ns);
+	struct error *err =
+		step_ns ? NULL : breakdown_choose_step(store, span, USUAL_BUCKETS, &step_ns);
 	if (err)
 		return err;
-	// Windows are a little longer or shorter than they are meant to be.
-	step_ns = step_ns
-			  ?: round_step_ns(MAX((span.to_ns - span.from_ns) / USUAL_BUCKETS,
-					       window_ns / 10 * 9));
 	breakdown->step_ns = step_ns;
 	breakdown->start_ns = span.from_ns / step_ns * step_ns;
 	breakdown->buckets = (span.to_ns - breakdown->start_ns + step_ns - 1) / step_ns;

@@ -32,6 +32,9 @@ MUST_CHECK struct error *breakdown_by_labels(struct store *store, const struct q
 // their times. A step of 0 picks one.
 MUST_CHECK struct error *breakdown_by_time(struct store *store, const struct query *query,
 					   uint64_t step_ns, struct breakdown *ret);
+// A round step that cuts the span into about so many buckets, none shorter than the windows.
+MUST_CHECK struct error *breakdown_choose_step(struct store *store, struct time_range span,
+					       size_t buckets, uint64_t *ret_ns);
 // Only the profile, the event and the total, from sums that keep the labels `idle` and `state`.
 MUST_CHECK struct error *breakdown_select(struct store *store, const struct query *query,
 					  const struct store_query *sums,

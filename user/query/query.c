@@ -196,7 +196,8 @@ struct error *query_profile(struct store *store, const struct query *query, stru
 				LABEL_STATE,   LABEL_IDLE,    query->by};
 	sums.labels = (struct string_vec){labels, ARRAY_SIZE(labels) - !query->by};
 	sums.all_labels = query->wants_all_labels;
-	if (query->wants_times)
+	sums.resolution_ns = query->step_ns;
+	if (query->wants_times && !query->step_ns)
 		sums.resolution_ns =
 			((span.to_ns - span.from_ns) / MAX_TIMES / NS_PER_S + 1) * NS_PER_S;
 

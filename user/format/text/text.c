@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/escape.h"
 #include "format/format.h"
+#include "format/text/by_time.h"
 #include "format/text/sections.h"
 #include "profile/analysis/waits.h"
 #include "profile/model/endpoint_table.h"
@@ -191,6 +192,16 @@ static void write_precision(const struct profile *profile, const struct view *vi
 			100 / sqrt((double)measure.samples));
 }
 
+static struct error *write_by_time(const struct profile *profile, const struct view *view,
+				   FILE *out)
+{
+	CLEANUP(time_rows_clear) struct time_rows rows = {0};
+	struct error *err = time_rows_of_profile(profile, view->by.step_ns, &rows);
+	if (!err)
+		text_write_by_time(profile, view, &rows, out);
+	return err;
+}
+
 static struct error *write_samples(const struct profile *profile, const struct view *view,
 				   FILE *out)
 {
@@ -221,6 +232,8 @@ static struct error *write_samples(const struct profile *profile, const struct v
 // it.
 static struct error *write_text(const struct profile *profile, const struct view *view, FILE *out)
 {
+	if (view->by.time)
+		return write_by_time(profile, view, out);
 	CLEANUP(profile_destroy) struct profile *slow = NULL;
 	struct view only_slow = {.slower_than = view->slower_than, .merge_processes = true};
 	struct error *err = view->slower_than ? view_apply(&only_slow, profile, &slow) : NULL;
@@ -254,6 +267,7 @@ const struct format text_format = {
 	.name = "text",
 	.extensions = {".txt"},
 	.content_type = "text/plain; charset=utf-8",
+	.has_time_rows = true,
 	.adjust_view = select_only,
 	.write = write_text,
 	.write_diff = text_write_diff,

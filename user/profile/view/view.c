@@ -37,6 +37,7 @@ struct view view_only_selection(const struct view *view)
 	rest.threads = rest.pools = rest.peers = false;
 	rest.classify = rest.java_only = rest.reverse = false;
 	rest.simple = rest.dot = rest.signatures = rest.annotate = rest.lines = false;
+	rest.by.label = NULL;
 	rest.merge_processes = true;
 	return rest;
 }

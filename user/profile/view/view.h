@@ -19,6 +19,11 @@ struct view {
 	bool idle;
 	// Grouping
 	bool threads, pools, peers, classify, java_only, reverse;
+	struct grouping {
+		const char *label; // a root frame for each of its values
+		bool time;	   // instead, `text` has a row for each step of time
+		uint64_t step_ns;  // or 0 to choose one
+	} by;
 	bool merge_processes; // no root frame for each; not an option, but some outputs ask for it
 	// Spelling
 	bool simple, dot, signatures, annotate, lines;
@@ -45,7 +50,7 @@ struct view view_only_selection(const struct view *view);
 // A new profile with the selected samples, grouped and spelled as the view asks. Idle samples
 // stay, labelled: hiding them is up to the output. Frames keep their other fields, so two may
 // differ in nothing that is shown: outputs merge them by name (see profile/analysis/totals.h).
-// Frames for the category, process, pool and thread come first, in this order, also in reverse.
+// Frames for --by, the category, process, pool and thread come first, in this order, also in reverse.
 MUST_CHECK struct error *view_apply(const struct view *view, const struct profile *profile,
 				    struct profile **ret);
 // False if view_apply would only copy the profile.

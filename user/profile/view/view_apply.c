@@ -1,6 +1,7 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/map.h"
+#include "base/text.h"
 #include "profile/model/classify.h"
 #include "profile/model/copy.h"
 #include "profile/model/distribution.h"
@@ -139,6 +140,15 @@ static void push_frames(struct applier *applier, struct stack stack, enum catego
 	}
 }
 
+static const char *value_to_group_by(struct applier *applier, const struct sample *sample)
+{
+	const char *key = applier->view->by.label;
+	if (!text_equals(key, LABEL_POOL))
+		return profile_sample_label(applier->from, sample, key);
+	CLEANUP(free) char *pool = spelling_pool_of(applier->from, sample->labels);
+	return pool ? profile_keep_string(applier->to, pool) : NULL;
+}
+
 static uint32_t viewed_stack(struct applier *applier, const struct sample *sample)
 {
 	const struct view *view = applier->view;
@@ -152,8 +162,15 @@ static uint32_t viewed_stack(struct applier *applier, const struct sample *sampl
 	// A profile holds each string once, so its address stands for it.
 	if (peer)
 		key = hash_seeded(&peer, sizeof(peer), key);
+	const char *value = view->by.label ? value_to_group_by(applier, sample) : NULL;
+	if (value)
+		key = hash_seeded(value, strlen(value), key);
 	union map_value *known = map_insert(&applier->stacks, key);
 	if (!known->number) {
+		if (value)
+			push_marker(applier, "%s", value);
+		else if (view->by.label)
+			push_marker(applier, "[no %s]", view->by.label);
 		if (view->classify)
 			push_marker(applier, "%s", category_name(category));
 		struct stack roots = profile_stack(applier->to, group);
@@ -232,5 +249,5 @@ bool view_changes(const struct view *view, const struct profile *profile)
 	return view_selects(view) || view->idle_frames.count || view->busy_frames.count ||
 	       view->threads || view->pools || view->peers || view->classify || view->java_only ||
 	       view->reverse || view->simple || view->dot || view->signatures || view->annotate ||
-	       view->lines || (!view->merge_processes && profile_has_several_processes(profile));
+	       view->lines || view->by.label || (!view->merge_processes && profile_has_several_processes(profile));
 }

@@ -1,6 +1,8 @@
 #include "profile/view/view_options.h"
 
+#include "base/clock.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "profile/model/state.h"
 #include "profile/view/slower_than.h"
 #include "profile/view/time_range.h"
@@ -9,6 +11,7 @@
 enum view_option_type {
 	TYPE_FLAG,
 	TYPE_PERCENT,
+	TYPE_GROUPING,
 	TYPE_TEXT,
 	TYPE_TIME,
 	TYPE_STATES,
@@ -20,6 +23,7 @@ enum view_option_type {
 // The C type of each type's field. A row with a field of another type does not compile.
 #define FIELD_FLAG bool
 #define FIELD_PERCENT double
+#define FIELD_GROUPING struct grouping
 #define FIELD_TEXT const char *
 #define FIELD_TIME const char *
 #define FIELD_STATES const char *
@@ -51,6 +55,19 @@ static struct error *set_percent(const char *name, const char *value, double *fi
 	return NULL;
 }
 
+static struct error *set_grouping(const char *value, struct grouping *field)
+{
+	bool has_step = text_starts_with(value, "time:");
+	*field = (struct grouping){.time = has_step || text_equals(value, "time")};
+	field->label = field->time || !*value ? NULL : value;
+	if (!has_step)
+		return NULL;
+	struct error *err = duration_parse(value + strlen("time:"), NS_PER_S, &field->step_ns);
+	if (!err && (!field->step_ns || field->step_ns % NS_PER_MS))
+		err = error_usage("a step is a whole number of milliseconds, from 1 up");
+	return err ? error_wrap(err, "--by %s", value) : NULL;
+}
+
 static struct error *check_text(enum view_option_type type, const char *value)
 {
 	CLEANUP(where_destroy) struct where *where = NULL;
@@ -79,6 +96,8 @@ static struct error *set_option(const struct view_option *option, const char *va
 		return error_usage("--%s needs a value", option->name);
 	if (option->type == TYPE_PERCENT)
 		return set_percent(option->name, value, field);
+	if (option->type == TYPE_GROUPING)
+		return set_grouping(value, field);
 	struct error *err = check_text(option->type, value);
 	if (err)
 		return error_wrap(err, "--%s", option->name);

@@ -12,6 +12,9 @@
 	ROW("pools", 0, NULL, FLAG, pools, "a root frame for each thread pool") \
 	ROW("peers", 0, NULL, FLAG, peers, \
 	    "a leaf frame for the address or the file that a wait is on") \
+	ROW("by", 0, "LABEL|time", GROUPING, by, \
+	    "a root frame for each value of this label. With time, or\n" \
+	    "time:STEP, a table that shows which second was bad") \
 	ROW("classify", 0, NULL, FLAG, classify, \
 	    "a root frame for each kind of work: [gc], [jit], [c2_comp]...") \
 	ROW("java-only", 0, NULL, FLAG, java_only, \

@@ -1,0 +1,10 @@
+// Writes the report of --by time: a row for each step of time, and which one was the worst. The text
+// format calls it for a profile and `smolder query` for a store, on the thread that writes the output.
+#pragma once
+
+#include "profile/analysis/time_rows.h"
+#include "profile/view/view.h"
+
+// The profile holds the selected samples, spelled as they were recorded.
+void text_write_by_time(const struct profile *profile, const struct view *view,
+			const struct time_rows *rows, FILE *out);
