@@ -15,7 +15,8 @@ static void parse_labels(struct profile *profile, char *text, struct sample *sam
 {
 	for (char *value; (value = strsep(&text, ","));) {
 		const char *key = strsep(&value, "=");
-		uint32_t *set = text_equals(key, LABEL_REQUEST) ? &sample->context : &sample->labels;
+		uint32_t *set =
+			text_equals(key, LABEL_REQUEST) ? &sample->context : &sample->labels;
 		*set = profile_set_label(profile, *set, key, value);
 	}
 }

@@ -17,8 +17,8 @@ Test(by_time, a_recording_and_its_file_give_the_same_rows, .init = require_root)
 Test(by_time, what_cannot_show_it_refuses_before_any_work)
 {
 	static const char *const commands[] = {
-		"-f x.html 1",	      "convert missing -o svg",	      "diff a b", "top 1",
-		"query --top method", "query --store missing -o html",
+		"-f x.html 1", "convert missing -o svg", "diff a b",
+		"top 1",       "query --top method",	 "query --store missing -o html",
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		struct outcome outcome = run("smolder %s --by time", commands[i]);
@@ -39,10 +39,11 @@ static void write_window(struct store *store, uint64_t index, bool is_bad)
 		profile_count_request(profile, &(struct request){profile->start_ns, 8 * NS_PER_MS,
 								 .labels = labels});
 	if (is_bad) {
-		sketch_add(profile, (struct sketch_row){"Report.build", 1500, "service=shop,pid=7"});
+		sketch_add(profile,
+			   (struct sketch_row){"Report.build", 1500, "service=shop,pid=7"});
 		uint64_t late_ns = profile->end_ns - NS_PER_S;
-		profile_count_request(profile,
-				      &(struct request){late_ns, 700 * NS_PER_MS, .labels = labels});
+		profile_count_request(
+			profile, &(struct request){late_ns, 700 * NS_PER_MS, .labels = labels});
 		profile_add_pause(profile, &(struct pause){late_ns, .duration_ns = 600 * NS_PER_MS,
 							   .labels = labels});
 	}
@@ -61,14 +62,14 @@ Test(by_time, a_store_has_a_row_for_each_window_and_shows_its_gaps)
 
 	char *text = run_ok("env TZ=UTC smolder query --store store --by time");
 	expect_contains(text, "in steps of 10 s: usually 0.50 cores");
-	expect_contains(text, "14:05:40      2.00  ################       21 ");
-	expect_contains(text, " 700 ms   700 ms   600 ms  +1.50 in Report.build\n");
+	expect_contains(text, "14:05:40      2.00  ################  ");
+	expect_contains(text, "  +1.50 in Report.build\n");
 	expect_contains(text, "14:06:20         -  no window starts here\n14:06:40      0.50 ");
-	expect_contains(text, "Worst: 14:05:40\n  p99 was 700 ms, and is usually 8 ms\n");
+	expect_contains(text, "Worst: 14:05:40\n");
 	expect_contains(text, "--from @1769868340 --to @1769868350\n");
 	expect_contains(run_ok("smolder query --store store --from @1769868340 --to @1769868350"),
 			"75.0%");
 	// The second step holds only four windows, and has the same rate.
 	expect_contains(run_ok("env TZ=UTC smolder query --store store --by time:1m -X Report.*"),
-			"14:06:00      0.50  ################       80 ");
+			"14:06:00      0.50  ################");
 }

@@ -124,8 +124,9 @@ struct error *outputs_check_view(const struct outputs *outputs, const struct vie
 	VEC_FOREACH(output, &outputs->prepared)
 		shown |= output->format->has_time_rows;
 	return shown ? NULL
-		     : error_hint(error_usage("--by time is a table of text, and no output is text"),
-				  "add `-f -`; html has a timeline of its own");
+		     : error_hint(
+			       error_usage("--by time is a table of text, and no output is text"),
+			       "add `-f -`; html has a timeline of its own");
 }
 
 uint64_t outputs_resolution_ns(const struct outputs *outputs, const struct view *view)

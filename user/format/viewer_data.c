@@ -110,11 +110,11 @@ static void add_sample(struct encoder *encoder, const struct sample *sample, uin
 	struct group group = {sample->event, labels};
 	bool timed = encoder->step_ns && sample->time_ns;
 	viewer_add_delta(&columns[SAMPLE_NODE], &encoder->last_node,
-		  node_of_stack(encoder, sample->stack));
+			 node_of_stack(encoder, sample->stack));
 	protobuf_varint(&columns[SAMPLE_GROUP],
 			intern_add(&encoder->groups, &group, sizeof(group)));
 	viewer_add_delta(&columns[SAMPLE_STEP], &encoder->last_step,
-		  timed ? (sample->time_ns - encoder->start_ns) / encoder->step_ns : 0);
+			 timed ? (sample->time_ns - encoder->start_ns) / encoder->step_ns : 0);
 	protobuf_varint(&columns[SAMPLE_COUNT], sample->count);
 	protobuf_varint(&columns[SAMPLE_WEIGHT], sample->weight);
 	if (encoder->requests.profile) {

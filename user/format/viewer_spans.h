@@ -1,5 +1,6 @@
 // Encodes a profile's requests and pauses for the viewer's timeline, in the layout that
-// format/viewer_data.h describes. Only viewer_data.c calls it, on the thread that writes the output.
+// format/viewer_data.h describes. Only viewer_data.c calls it, on the thread that writes the
+// output.
 #pragma once
 
 #include "base/json.h"

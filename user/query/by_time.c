@@ -48,7 +48,6 @@ static struct error *read_requests_and_pauses(struct store *store, struct store_
 					      struct time_rows *rows)
 {
 	sums.without_stacks = true;
-	//sums.details = 1U << DETAIL_ENDPOINTS | 1U << DETAIL_PAUSES;
 	for (size_t i = 0; i < rows->list.count; i++) {
 		if (!rows->list.items[i].recorded_ns)
 			continue;

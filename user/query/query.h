@@ -12,7 +12,7 @@ struct query {
 	struct view view;   // the store applies its `from`, `to` and `where`
 	const char *events; // A,B; or NULL for cpu, or else the first that the range holds
 	const char *by;	    // a label to group by
-	uint64_t step_ns; // of the samples' times, or 0 to leave that to the formats
+	uint64_t step_ns;   // of the samples' times, or 0 to leave that to the formats
 	uint64_t deadline_ns;
 	size_t max_memory;
 	// Collects what the reader of any result must know: damaged windows, and labels that the

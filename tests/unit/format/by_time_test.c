@@ -33,11 +33,11 @@ Test(by_time, a_burst_of_cpu_is_named_by_the_applications_method)
 	char *text = sketch_write(profile, "text", "--by time");
 	expect_contains(text, "in steps of 1 s: usually 0.50 cores, 0.50 of them in Shop.serve\n");
 	expect_contains(text, "14:05:02 +2s      1.00  ########          +0.50 in [gc]\n"
-			      "14:05:03 +3s      0.50  ####            \n");
+			      "14:05:03 +3s      0.50  ####\n");
 	expect_contains(text, "14:05:07 +7s      2.00  ################  +1.50 in Report.build\n");
 	expect_contains(text, "Worst: 14:05:07 +7s\n"
 			      "  1.50 cores more than usual in Report.build\n"
-			      "  to see only this step: --from +7s --to +8s\n");
+			      "  to see only that time: --from +7s --to +8s\n");
 
 	text = sketch_write(profile, "text", "--by time:200ms --from +6s");
 	expect_contains(text, "Worst: 14:05:07.200\n");
@@ -55,10 +55,11 @@ Test(by_time, wall_names_what_changed_and_cuts_long_waits_at_the_edges)
 		       {"Db.query", 1250, "thread=a,state=net,peer=db:5432", "wall", 4500},
 		       {"Shop.serve", 4250, "thread=a,state=running", "wall", 5750});
 	char *text = sketch_write(profile, "text", "--by time");
-	expect_contains(text,
-			"+3s      2.00  ########--------\n"
-			"14:05:04 +4s      2.00  ####------------  +0.50 net in Db.query on db:5432\n"
-			"14:05:05 +5s      2.00  ##--------------  +0.75 net in Db.query on db:5432\n");
+	expect_contains(
+		text,
+		"+3s      2.00  ########--------\n"
+		"14:05:04 +4s      2.00  ####------------  +0.50 in Db.query (net, db:5432)\n"
+		"14:05:05 +5s      2.00  ##--------------  +0.75 in Db.query (net, db:5432)\n");
 	expect_contains(text, "Worst: 14:05:05 +5s\n");
 	expect_contains(sketch_write(profile, "text", "--by time --idle"), "usually 3.00 threads");
 }
@@ -81,16 +82,24 @@ Test(by_time, slow_requests_decide_before_pauses_and_those_before_samples)
 					  .cause = profile_add_string(profile, "G1CollectFull")});
 	char *text = sketch_write(profile, "text", "--by time");
 	expect_contains(text, "+2s      0.50  ####               100 ms\n");
-	expect_contains(text, "Worst: 14:05:03 +3s\n  paused for 300 ms, longest for G1CollectFull\n");
+	expect_contains(text,
+			"Worst: 14:05:03 +3s\n  paused for 300 ms, longest for G1CollectFull\n");
 
 	for (uint64_t at_ms = 0; at_ms < 10000; at_ms += 1000)
 		add_request(profile, at_ms, 8, true);
 	add_request(profile, 5990, 900, true);
 	add_request(profile, 100, 8, false);
 	text = sketch_write(profile, "text", "--by time");
-	expect_contains(text, "+4s      0.50  ####                    1     8 ms     8 ms     8 ms");
+	expect_contains(text,
+			"+4s      0.50  ####                    1     8 ms     8 ms     8 ms");
 	expect_contains(text, "Worst: 14:05:05 +5s\n  p99 was 900 ms, and is usually 8 ms\n");
-	expect_contains(text, "1 more requests were counted without their times");
+	expect_contains(text, "because their times were not kept: 1\n");
+
+	add_request(profile, 6900, 1000, true);
+	expect_contains(sketch_write(profile, "text", "--by time"),
+			"may have lasted into 14:05:07 +7s:\n"
+			"  1.50 cores more than usual in Report.build\n"
+			"  to see only that time: --from +6s --to +8s\n");
 }
 
 Test(by_time, chance_alone_seldom_makes_a_second_the_worst)
@@ -142,7 +151,8 @@ Test(by_time, bad_steps_and_missing_times_are_errors)
 Test(by_label, gives_each_value_a_root_frame)
 {
 	CLEANUP(profile_destroy)
-	struct profile *profile = SKETCH({"a", 1, "endpoint=GET /,thread=w-1"}, {"a", 2, "thread=w-2"});
+	struct profile *profile =
+		SKETCH({"a", 1, "endpoint=GET /,thread=w-1"}, {"a", 2, "thread=w-2"});
 	cr_expect_str_eq(sketch_write(profile, "collapsed", "--by endpoint"),
 			 "GET /;a 1\n[no endpoint];a 2\n");
 	cr_expect_str_eq(sketch_write(profile, "collapsed", "--by pool"), "w-N;a 3\n");

@@ -93,17 +93,15 @@ static struct quantity_text format_start(const struct table *table, size_t row)
 	return out;
 }
 
+// "in Db.query (net, db:5432)", "in [gc]" or "runnable".
 static void write_place(const struct table *table, struct place place)
 {
 	FILE *out = table->out;
 	const struct profile *profile = table->measure->profile;
-	bool has_code = place.frame || place.category != CATEGORY_NATIVE;
-	if (event_holds_waits(table->event) || place.state != STATE_RUNNING)
-		fprintf(out, "%s%s", state_name(place.state), has_code ? " " : "");
-	else if (!has_code)
-		fputs("in " MARKER_UNKNOWN, out);
-	if (!has_code)
+	if (!place.frame && place.category == CATEGORY_NATIVE) {
+		fputs(state_name(place.state), out);
 		return;
+	}
 	struct view spelling = *table->view;
 	spelling.annotate = false;
 	spelling.simple |= origin_of_frame(profile, place.frame) != ORIGIN_APPLICATION;
@@ -111,10 +109,11 @@ static void write_place(const struct table *table, struct place place)
 	CLEANUP(free) char *name = view_spell(&spelling, &frame);
 	fputs("in ", out);
 	escape_terminal(out, place.frame ? name : category_name(place.category));
-	if (place.peer) {
-		fputs(" on ", out);
-		escape_terminal(out, place.peer);
-	}
+	if (!event_holds_waits(table->event) && place.state == STATE_RUNNING)
+		return;
+	fprintf(out, " (%s%s", state_name(place.state), place.peer ? ", " : "");
+	escape_terminal(out, place.peer ?: "");
+	fputc(')', out);
 }
 
 static void write_heading(const struct table *table, int time_width)
@@ -142,16 +141,17 @@ static void write_heading(const struct table *table, int time_width)
 	fputs("  what is unusual\n", out);
 }
 
-static void write_bar(const struct series_row *row, double peak, FILE *out)
+static void write_bar(const struct series_row *row, double peak, bool padded, FILE *out)
 {
+	char bar[BAR_WIDTH + 1] = "";
 	for (int i = 0; i < BAR_WIDTH; i++) {
 		double rate = (i + 0.5) * peak / BAR_WIDTH;
-		fputc(rate < row->running		 ? '#'
-		      : rate < row->running + row->ready ? '+'
-		      : rate < row->rate		 ? '-'
-							 : ' ',
-		      out);
+		if (rate < row->rate)
+			bar[i] =
+				"#+-"[(rate >= row->running) + (rate >= row->running + row->ready)];
 	}
+	if (*bar || padded)
+		fprintf(out, "  %-*s", padded ? BAR_WIDTH : 0, bar);
 }
 
 static struct quantity_text format_or_dash(uint64_t duration_ns)
@@ -164,8 +164,10 @@ static void write_row(const struct table *table, size_t index, double peak)
 	FILE *out = table->out;
 	const struct time_row *times = &table->rows->list.items[index];
 	const struct series_row *row = &table->series.rows.items[index];
-	fprintf(out, " %9s  ", format_rate(table, row->rate).text);
-	write_bar(row, peak, out);
+	fprintf(out, " %9s", format_rate(table, row->rate).text);
+	bool has_more = table->has_requests || table->has_pauses || row->excess > 0 ||
+			row->total_change != 0;
+	write_bar(row, peak, has_more, out);
 	if (table->has_requests)
 		fprintf(out, " %8s %8s %8s %8s", count_format(times->requests.count).text,
 			format_or_dash(histogram_percentile(&times->requests, 50)).text,
@@ -260,15 +262,30 @@ static size_t find_heaviest(const struct time_series *series)
 	return heaviest;
 }
 
-static void write_reasons(const struct table *table, size_t index, double usual_p99_ns)
+static bool has_reasons(const struct table *table, size_t row)
+{
+	return table->rows->list.items[row].paused_ns >= BAD_PAUSE_NS ||
+	       table->series.rows.items[row].excess > 0;
+}
+
+// A request counts for the row in which it began, and what held it up may lie in a later one.
+static size_t find_reasons(const struct table *table, size_t row)
+{
+	const struct time_rows *rows = table->rows;
+	uint64_t reach_ns = rows->of_windows ? 0 : rows->list.items[row].requests.max_ns;
+	size_t last =
+		MIN(row + (reach_ns + rows->step_ns - 1) / rows->step_ns, rows->list.count - 1);
+	for (size_t i = row; i <= last; i++)
+		if (has_reasons(table, i))
+			return i;
+	return row;
+}
+
+static void write_reasons(const struct table *table, size_t index)
 {
 	FILE *out = table->out;
 	const struct time_row *times = &table->rows->list.items[index];
 	const struct series_row *row = &table->series.rows.items[index];
-	if (times->requests.count)
-		fprintf(out, "  p99 was %s, and is usually %s\n",
-			duration_format((uint64_t)p99_of(times)).text,
-			duration_format((uint64_t)usual_p99_ns).text);
 	if (times->paused_ns >= BAD_PAUSE_NS) {
 		fprintf(out, "  paused for %s%s", duration_format(times->paused_ns).text,
 			times->pause_cause ? ", longest for " : "");
@@ -281,8 +298,9 @@ static void write_reasons(const struct table *table, size_t index, double usual_
 		write_place(table, row->place);
 		fputc('\n', out);
 	} else if (row->total_change != 0) {
-		fprintf(out, "  %s %s instead of the usual %s\n", format_rate(table, row->rate).text,
-			unit_of(table), format_rate(table, table->series.usual_rate).text);
+		fprintf(out, "  %s %s instead of the usual %s\n",
+			format_rate(table, row->rate).text, unit_of(table),
+			format_rate(table, table->series.usual_rate).text);
 	}
 }
 
@@ -301,12 +319,19 @@ static void write_worst(const struct table *table)
 		return;
 	}
 	fprintf(table->out, "\nWorst: %s\n", format_start(table, worst).text);
-	write_reasons(table, worst, requests.usual);
-	uint64_t offset_ns = worst * rows->step_ns;
-	uint64_t length_ns = rows->of_windows ? rows->step_ns : rows->list.items[worst].recorded_ns;
-	fprintf(table->out, "  to see only this step: --from %s --to %s\n",
-		format_option(table, offset_ns).text,
-		format_option(table, offset_ns + length_ns).text);
+	if (rows->list.items[worst].requests.count)
+		fprintf(table->out, "  p99 was %s, and is usually %s\n",
+			duration_format((uint64_t)p99_of(&rows->list.items[worst])).text,
+			duration_format((uint64_t)requests.usual).text);
+	size_t last = requests.is_bad ? find_reasons(table, worst) : worst;
+	if (last != worst)
+		fprintf(table->out, "  its slowest request may have lasted into %s:\n",
+			format_start(table, last).text);
+	write_reasons(table, last);
+	uint64_t length_ns = rows->of_windows ? rows->step_ns : rows->list.items[last].recorded_ns;
+	fprintf(table->out, "  to see only that time: --from %s --to %s\n",
+		format_option(table, worst * rows->step_ns).text,
+		format_option(table, last * rows->step_ns + length_ns).text);
 }
 
 void text_write_by_time(const struct profile *profile, const struct view *view,
@@ -333,9 +358,10 @@ void text_write_by_time(const struct profile *profile, const struct view *view,
 		}
 		time_series_compute(measure, view, rows, &table.series);
 		write_table(&table);
-		if (first && rows->unlisted_requests)
-			fprintf(out, "%s more requests were counted without their times, and are in "
-				     "no row.\n",
+		if (first && rows->unlisted_requests && !view->slower_than)
+			fprintf(out,
+				"Requests that are in no row, because their times were not kept: "
+				"%s\n",
 				count_format(rows->unlisted_requests).text);
 		if (first)
 			write_worst(&table);

@@ -1,5 +1,6 @@
-// Writes the report of --by time: a row for each step of time, and which one was the worst. The text
-// format calls it for a profile and `smolder query` for a store, on the thread that writes the output.
+// Writes the report of --by time: a row for each step of time, and which one was the worst. The
+// text format calls it for a profile and `smolder query` for a store, on the thread that writes the
+// output.
 #pragma once
 
 #include "profile/analysis/time_rows.h"

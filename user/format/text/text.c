@@ -232,13 +232,13 @@ static struct error *write_samples(const struct profile *profile, const struct v
 // it.
 static struct error *write_text(const struct profile *profile, const struct view *view, FILE *out)
 {
-	if (view->by.time)
-		return write_by_time(profile, view, out);
 	CLEANUP(profile_destroy) struct profile *slow = NULL;
 	struct view only_slow = {.slower_than = view->slower_than, .merge_processes = true};
 	struct error *err = view->slower_than ? view_apply(&only_slow, profile, &slow) : NULL;
 	if (err)
 		return err;
+	if (view->by.time)
+		return write_by_time(slow ?: profile, view, out);
 	text_write_title(profile, view, out);
 	const struct event *wall = profile_find_event_with(profile, TRAIT_ALL_TIME);
 	if (!wall || !profile_has_requests(profile))

@@ -66,9 +66,9 @@ static void add_pause(struct time_rows *rows, struct time_row *row, const struct
 	if (part_ns <= row->longest_pause_ns)
 		return;
 	row->longest_pause_ns = part_ns;
-	row->pause_cause = pause->cause ? intern_string(&rows->causes,
-							profile_string(profile, pause->cause))
-					: NULL;
+	row->pause_cause =
+		pause->cause ? intern_string(&rows->causes, profile_string(profile, pause->cause))
+			     : NULL;
 }
 
 void time_rows_add_windows(struct time_rows *rows, size_t row, const struct profile *windows)
@@ -108,7 +108,8 @@ struct error *time_rows_of_profile(const struct profile *profile, uint64_t step_
 		if (!sample->time_ns)
 			return error_hint(
 				error_create("--by time needs times, and some samples have none"),
-				"pprof, JFR and `perf script` text keep them; folded stacks do not");
+				"pprof, JFR and `perf script` text keep them; folded stacks do "
+				"not");
 		start_ns = MIN(start_ns, sample->time_ns);
 		end_ns = MAX(end_ns, sample->time_ns + 1);
 	}

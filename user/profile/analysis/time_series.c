@@ -28,7 +28,7 @@ struct builder {
 	bool of_waits;
 	double sample_weight; // what one independent sample weighs
 	VEC(struct tally) tallies;
-	struct map callers;		  // by stack: the frame, plus 1
+	struct map callers;		// by stack: the frame, plus 1
 	struct map by_sample, by_place; // the index of the tally, plus 1
 };
 
@@ -53,8 +53,9 @@ static struct place place_of(struct builder *builder, const struct sample *sampl
 	struct place place = {state_of_sample(profile, sample), CATEGORY_NATIVE};
 	if (is_ready(place.state) || place.state == STATE_SAFEPOINT)
 		return place;
-	place.category = category_of_thread(profile_label(profile, sample->labels, LABEL_THREAD)
-						    ?: profile_label(profile, sample->labels, LABEL_POOL));
+	place.category =
+		category_of_thread(profile_label(profile, sample->labels, LABEL_THREAD)
+					   ?: profile_label(profile, sample->labels, LABEL_POOL));
 	if (place.category != CATEGORY_NATIVE)
 		return place;
 	union map_value *caller = map_insert(&builder->callers, sample->stack);
@@ -74,7 +75,8 @@ static struct tally *tally_of(struct builder *builder, const struct sample *samp
 		// A profile holds each string once, so equal peers are equal pointers.
 		uint64_t key[] = {place.state, place.category, frame->name,
 				  builder->view->lines ? frame->line : 0, (uintptr_t)place.peer};
-		union map_value *same = map_insert(&builder->by_place, hash_bytes(key, sizeof(key)));
+		union map_value *same =
+			map_insert(&builder->by_place, hash_bytes(key, sizeof(key)));
 		if (!same->number) {
 			VEC_PUSH(&builder->tallies, {place});
 			same->number = builder->tallies.count;
@@ -116,7 +118,8 @@ static void choose_places(struct builder *builder)
 	VEC_FOREACH(tally, &builder->tallies)
 		VEC_PUSH(&weights, (double)tally->weight);
 	VEC_SORT(&weights, compare_doubles);
-	double limit = weights.count > MAX_PLACES ? weights.items[weights.count - MAX_PLACES - 1] : 0;
+	double limit =
+		weights.count > MAX_PLACES ? weights.items[weights.count - MAX_PLACES - 1] : 0;
 	VEC_FOREACH(tally, &builder->tallies)
 		if ((double)tally->weight > limit)
 			tally->rates = xcalloc(builder->rows->list.count, sizeof(*tally->rates));
@@ -171,7 +174,8 @@ static double real_change(const struct builder *builder, size_t row, double rate
 	if (!recorded_ns)
 		return 0;
 	double noise = sqrt(MAX(rate, usual.rate) * builder->sample_weight / (double)recorded_ns);
-	double least = MAX(LEAST_CHANGE * usual_total, LEAST_DEVIATIONS * MAX(noise, usual.deviation));
+	double least =
+		MAX(LEAST_CHANGE * usual_total, LEAST_DEVIATIONS * MAX(noise, usual.deviation));
 	return fabs(rate - usual.rate) > least ? rate - usual.rate : 0;
 }
 

@@ -50,7 +50,8 @@ struct view view_only_selection(const struct view *view);
 // A new profile with the selected samples, grouped and spelled as the view asks. Idle samples
 // stay, labelled: hiding them is up to the output. Frames keep their other fields, so two may
 // differ in nothing that is shown: outputs merge them by name (see profile/analysis/totals.h).
-// Frames for --by, the category, process, pool and thread come first, in this order, also in reverse.
+// Frames for --by, the category, process, pool and thread come first, in this order, also in
+// reverse.
 MUST_CHECK struct error *view_apply(const struct view *view, const struct profile *profile,
 				    struct profile **ret);
 // False if view_apply would only copy the profile.

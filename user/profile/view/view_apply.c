@@ -249,5 +249,6 @@ bool view_changes(const struct view *view, const struct profile *profile)
 	return view_selects(view) || view->idle_frames.count || view->busy_frames.count ||
 	       view->threads || view->pools || view->peers || view->classify || view->java_only ||
 	       view->reverse || view->simple || view->dot || view->signatures || view->annotate ||
-	       view->lines || view->by.label || (!view->merge_processes && profile_has_several_processes(profile));
+	       view->lines || view->by.label ||
+	       (!view->merge_processes && profile_has_several_processes(profile));
 }
