@@ -3,6 +3,7 @@
 
 #include "bpf/peer.h"
 #include "bpf/registers.h"
+#include "bpf/throttle.h"
 
 // The loader's read ends early or with EAGAIN, and its next read starts with the same task.
 #define ITERATOR_RETRY 1
@@ -86,6 +87,10 @@ int report(struct bpf_iter__task *ctx)
 		return ITERATOR_RETRY;
 	if (message.open_blocked_ns)
 		send_peer(thread, task, &message);
+	__u64 edge_ns = message.header.time_ns;
+	if (message.open_runnable_ns)
+		throttle_describe(thread, task, runnable_since(thread, message.since_ns, edge_ns),
+				  edge_ns, &message.throttling);
 	// The loader puts the open wait on the long timelines, so its end has to go there too.
 	if (message.since_ns)
 		thread->split = true;

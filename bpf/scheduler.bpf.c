@@ -10,6 +10,7 @@
 #include "bpf/lock.h"
 #include "bpf/pause.h"
 #include "bpf/peer.h"
+#include "bpf/throttle.h"
 
 #define MIN_BUDGET_WALKS 48 // in a period, or chance alone would change the interval
 #define MAX_SLOWDOWN 8
@@ -112,6 +113,7 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct tas
 		timelines_leave_cpu(leaving, !preempted && previous->__state,
 				    task_runtime_ns(previous), now_ns);
 		pause_observe(leaving);
+		throttle_check_leaving(leaving, previous, now_ns);
 	}
 	if (!entering)
 		return 0;
@@ -155,8 +157,11 @@ int BPF_PROG(on_wakeup, struct task_struct *task)
 {
 	// Unlike a load, a store does not wait for another CPU to give up the thread's cache line.
 	struct thread *thread = maybe_timed_thread_of(task);
-	if (thread)
-		thread->woken_ns = bpf_ktime_get_ns();
+	if (!thread)
+		return 0;
+	__u64 now_ns = bpf_ktime_get_ns();
+	thread->woken_ns = now_ns;
+	throttle_check_woken(thread, task, now_ns);
 	return 0;
 }
 
@@ -173,6 +178,8 @@ INLINE int sample_wait(void *ctx, struct thread *thread)
 		lock_describe_wait(&scratch->sample, thread);
 		peer_describe_sample(scratch->slot);
 		pause_mark_sample(&scratch->sample);
+		if (thread->intervals[1].length_ns)
+			throttle_describe_sample(scratch->slot);
 		sample_finish_in_context(scratch, has_stacks);
 	}
 	thread->newborn = false;

@@ -41,7 +41,7 @@ struct thread {
 	struct stack_ids waker;
 	// The request that it serves, and the time from which that counts as slow; else 0.
 	__u64 request, request_slow_ns;
-	__u64 padding[1];
+	__u64 throttled_ns; // when a hook last found it throttled
 };
 
 _Static_assert(sizeof(struct thread) % 64 == 0, "slots must start on a cache line");

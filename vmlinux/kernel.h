@@ -58,14 +58,37 @@ struct signal_struct {
 	atomic_t live;
 };
 
+struct hrtimer {
+	__s64 _softexpires;
+};
+
+// Only a kernel with CONFIG_CFS_BANDWIDTH has the members of the next three.
+struct cfs_bandwidth {
+	__s64 period;
+	__u64 quota;
+	struct hrtimer period_timer;
+};
+
+struct task_group {
+	struct task_group *parent;
+	struct cfs_bandwidth cfs_bandwidth;
+};
+
+struct cfs_rq {
+	int throttle_count;
+};
+
 struct sched_entity {
 	__u64 sum_exec_runtime;
+	struct cfs_rq *cfs_rq;
 };
 
 struct task_struct {
 	unsigned int __state;
 	unsigned int flags;
 	struct sched_entity se;
+	struct task_group *sched_task_group;
+	bool throttled; // only on kernels that throttle each task by itself
 	struct mm_struct *mm;
 	int pid;
 	int tgid;

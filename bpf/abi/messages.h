@@ -84,6 +84,12 @@ struct time_interval {
 	__u64 timeline;
 };
 
+// The part of a wait for a CPU in which the quota of the thread's cgroup held it back.
+struct throttling {
+	__u64 from_ns, until_ns; // both are 0 if there is none
+	__u64 quota_millicpus;
+};
+
 struct thread_identity {
 	__u32 tid;
 	__u32 inner_tid;
@@ -115,6 +121,7 @@ struct sample_message {
 	__u64 runtime_ns; // with running time: the kernel's count for the whole running timeline
 	// Only a wait has the rest. It was blocked until `woken_ns`, and runnable from then on.
 	__u64 since_ns, woken_ns;
+	struct throttling throttling;
 	struct stack_ids waker;
 	__u32 waker_tid;     // 0 if the waker is no target
 	__u16 switch_missed; // no hook saw the wait end, so it has no stack
@@ -147,6 +154,7 @@ struct thread_report {
 	struct thread_identity thread;
 	__u64 since_ns; // when its open wait began, or 0
 	__u64 open_blocked_ns, open_runnable_ns;
+	struct throttling throttling;			    // of the open wait
 	struct timeline_position timelines[TIMELINE_COUNT]; // without the open wait
 	__u64 runtime_ns;	// the kernel's count for the whole running timeline
 	__u64 runtime_is_exact; // the thread is on no CPU, so that count is up to date

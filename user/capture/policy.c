@@ -15,5 +15,6 @@ const struct capture_policy interactive_policy = {
 	.walk_budget_threads = 20,
 	.min_walks_per_second = 50,
 	.scans_waits_early = true,
+	.reports_throttling = true,
 	.listed_requests = 100000,
 };

@@ -46,6 +46,8 @@ struct capture_policy {
 	// Open waits are also walked during a window, and not only at its end, so that a process
 	// that ends before the window does has stacks for them.
 	bool scans_waits_early;
+	// A window gets a warning for each sampled cgroup that its CPU quota has throttled.
+	bool reports_throttling;
 
 	// With --requests, a window lists at most this many. All are counted.
 	uint32_t listed_requests;

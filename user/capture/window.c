@@ -139,6 +139,7 @@ static struct profile *take_samples(struct windows *windows, uint64_t end_ns)
 
 	struct profile *profile = profile_create(collected->resolution_ns);
 	profile_merge_header(profile, collected);
+	quotas_report(&windows->processes->quotas, profile);
 	profile_merge_header(profile, windows->processes->notes);
 	struct utsname system;
 	if (uname(&system) == 0)

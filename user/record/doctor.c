@@ -1,7 +1,10 @@
 #include "record/doctor.h"
 
+#include "base/alloc.h"
+#include "base/units.h"
 #include "capture/capture.h"
 #include "capture/kernel/checks.h"
+#include "proc/cpu_quota.h"
 #include "runtime/hotspot/attach.h"
 #include "runtime/hotspot/detect.h"
 #include "runtime/hotspot/java.h"
@@ -69,8 +72,29 @@ static struct error *check_leaves(const struct profile *facts)
 		"start the JVM with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints");
 }
 
+static void check_quota(const struct doctor *doctor, pid_t pid)
+{
+	CLEANUP(cpu_quota_clear) struct cpu_quota quota = cpu_quota_of_process(pid);
+	struct cpu_throttling counts;
+	if (!quota.folder || !cpu_quota_read_throttling(&quota, &counts))
+		return;
+	struct error *err = NULL;
+	if (counts.throttled_periods)
+		err = error_hint(
+			error_create("%s has been throttled in %s of %s periods since it was made",
+				     quota.folder, count_format(counts.throttled_periods).text,
+				     count_format(counts.periods).text),
+			"`smolder -e wall %d` shows whether that happens now, as the state "
+			"throttled",
+			pid);
+	CLEANUP(free)
+	char *subject = xasprintf("enough CPU within its quota of %g CPUs", quota.cpus);
+	report(doctor, subject, SEVERITY_NOTE, err);
+}
+
 void doctor_check_process(const struct doctor *doctor, pid_t pid)
 {
+	check_quota(doctor, pid);
 	if (!report(doctor, "its memory and files can be read", SEVERITY_FAULT, try_reading(pid)))
 		return;
 	if (!process_is_jvm(pid)) {

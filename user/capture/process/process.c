@@ -317,6 +317,8 @@ uint32_t process_labels(struct processes *all, struct process *process, struct p
 	CLEANUP(free) char *pid = xasprintf("%d", facts->pid);
 	facts->labels = profile_set_label(profile, 0, LABEL_PROCESS, facts->name);
 	facts->labels = profile_set_label(profile, facts->labels, LABEL_PID, pid);
+	if (all->options->policy->reports_throttling)
+		quotas_watch(&all->quotas, facts);
 	if (all->options->label_process) {
 		facts->living_pid = nearest_living(all, process);
 		facts->labels = all->options->label_process(all->options->context, facts, profile);
@@ -338,6 +340,7 @@ void processes_clear(struct processes *all)
 		remove_process(all, map_next(&all->by_pid, NULL)->value.pointer);
 	map_clear(&all->by_pid);
 	VEC_FREE(&all->pending);
+	quotas_clear(&all->quotas);
 	binaries_clear(&all->binaries);
 	error_destroy(all->failure);
 }

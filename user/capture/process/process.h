@@ -4,6 +4,7 @@
 
 #include "capture/capture.h"
 #include "capture/process/binary.h"
+#include "capture/process/quotas.h"
 
 struct mapping {
 	struct code_region region; // its path is owned
@@ -52,6 +53,7 @@ struct processes {
 	struct u32_vec pending; // the pids for processes_update to look at
 	uint64_t serial;
 	struct error *failure; // of a runtime, which ends the recording
+	struct quotas quotas;
 };
 
 static inline struct process *processes_find(const struct processes *all, pid_t pid)

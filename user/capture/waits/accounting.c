@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "capture/waits/throttling.h"
 #include "runtime/class_stack.h"
 
 #include <ctype.h>
@@ -47,6 +48,8 @@ struct portion {
 	uint64_t ended_ns;
 	uint64_t count;
 	struct found_context context;
+	uint32_t cpu_quota; // a string id, if it was throttled
+	bool throttled;
 };
 
 // Returns whether any event took it. `covered_as` is the state that decides which events do.
@@ -84,31 +87,77 @@ static struct sample sample_of(const struct accounting *accounting, struct porti
 	};
 }
 
-static uint32_t with_peer(struct accounting *accounting, uint32_t labels, uint32_t peer)
+// `key` must be a constant, and `value` is a string id or 0.
+static uint32_t with_label(struct accounting *accounting, uint32_t labels, const char *key,
+			   uint32_t value)
 {
+	if (!value)
+		return labels;
 	struct profile *profile = profile_of(accounting);
-	union map_value *known = map_insert(&accounting->labels, (uint64_t)labels << 32 | peer);
+	const uint64_t parts[] = {labels, (uintptr_t)key, value};
+	union map_value *known = map_insert(&accounting->labels, hash_bytes(parts, sizeof(parts)));
 	if (!known->number)
-		known->number = profile_set_label(profile, labels, LABEL_PEER,
-						  profile_string(profile, peer));
+		known->number =
+			profile_set_label(profile, labels, key, profile_string(profile, value));
 	return known->number;
+}
+
+static enum thread_state state_of(struct portion portion, struct wait_site site)
+{
+	if (portion.timeline == TIMELINE_RUNNING)
+		return STATE_RUNNING;
+	if (portion.timeline == TIMELINE_SHORT_RUNNABLE ||
+	    portion.timeline == TIMELINE_LONG_RUNNABLE)
+		return portion.throttled ? STATE_THROTTLED : STATE_RUNNABLE;
+	return site.state;
+}
+
+static uint32_t labels_of(struct accounting *accounting, struct thread *thread,
+			  struct portion portion, struct wait_site site)
+{
+	enum thread_state state = state_of(portion, site);
+	bool is_blocked = state_is_blocked(state);
+	uint32_t labels =
+		thread_labels_in(accounting->threads, thread, state, site.idle && is_blocked);
+	if (!is_blocked)
+		return with_label(accounting, labels, LABEL_CPU_QUOTA, portion.cpu_quota);
+	return with_label(accounting, labels, LABEL_PEER, site.peer);
 }
 
 static void add_portion(struct accounting *accounting, struct thread *thread,
 			struct portion portion, struct wait_site site)
 {
-	enum thread_state state = site.state;
-	if (portion.timeline == TIMELINE_RUNNING)
-		state = STATE_RUNNING;
-	else if (portion.timeline == TIMELINE_SHORT_RUNNABLE ||
-		 portion.timeline == TIMELINE_LONG_RUNNABLE)
-		state = STATE_RUNNABLE;
-	bool idle = site.idle && state != STATE_RUNNING && state != STATE_RUNNABLE;
-	uint32_t labels = thread_labels_in(accounting->threads, thread, state, idle);
-	if (site.peer && state_is_blocked(state))
-		labels = with_peer(accounting, labels, site.peer);
-	add_to_events(accounting, sample_of(accounting, portion, labels), state, site,
-		      portion.context, thread->request);
+	uint32_t labels = labels_of(accounting, thread, portion, site);
+	add_to_events(accounting, sample_of(accounting, portion, labels), state_of(portion, site),
+		      site, portion.context, thread->request);
+}
+
+static struct portion throttle(struct accounting *accounting, struct portion portion,
+			       const struct throttling *throttling)
+{
+	char cpus[32];
+	snprintf(cpus, sizeof(cpus), "%g", (double)throttling->quota_millicpus / 1000);
+	portion.cpu_quota =
+		throttling->quota_millicpus ? profile_add_string(profile_of(accounting), cpus) : 0;
+	portion.throttled = true;
+	return portion;
+}
+
+// Adds a wait for a CPU that has a sample of its own, in up to three parts.
+static void add_long_runnable(struct accounting *accounting, struct thread *thread,
+			      struct portion whole, struct wait_site site,
+			      const struct throttling *throttling)
+{
+	uint64_t edges_ns[4];
+	throttling_split(throttling, whole.ended_ns - whole.length_ns, whole.ended_ns, edges_ns);
+	for (int i = 0; i < 3; i++) {
+		if (edges_ns[i] == edges_ns[i + 1])
+			continue;
+		struct portion part = i == 1 ? throttle(accounting, whole, throttling) : whole;
+		part.length_ns = edges_ns[i + 1] - edges_ns[i];
+		part.ended_ns = edges_ns[i + 1];
+		add_portion(accounting, thread, part, site);
+	}
 }
 
 // This time keeps the thread's total whole, but it is neither running nor off the CPU. It counts as
@@ -149,11 +198,14 @@ static void add_interval(struct accounting *accounting, struct thread *thread,
 	struct time_share share = attribution_add_sample(&thread->attribution, sample, part,
 							 accounting->runtime_lag_ns);
 	add_losses(accounting, thread, timeline, share, ended_ns);
-	if (share.own_ns)
-		add_portion(accounting, thread,
-			    (struct portion){timeline, share.own_ns, ended_ns, .count = 1,
-					     thread->context},
-			    site);
+	struct portion portion = {timeline, share.own_ns, ended_ns, .count = 1, thread->context};
+	if (timeline == TIMELINE_SHORT_RUNNABLE &&
+	    throttling_dominates(&sample->throttling, sample->woken_ns, ended_ns))
+		portion = throttle(accounting, portion, &sample->throttling);
+	if (timeline == TIMELINE_LONG_RUNNABLE)
+		add_long_runnable(accounting, thread, portion, site, &sample->throttling);
+	else if (share.own_ns)
+		add_portion(accounting, thread, portion, site);
 	if (!sample->switch_missed)
 		thread->last[timeline] = site;
 }
@@ -300,8 +352,12 @@ void accounting_flush(struct accounting *accounting, struct thread *thread,
 		struct portion portion = {timeline, share.own_ns, now_ns, .count = walked};
 		if (walked)
 			portion.context = thread->open_context;
-		add_portion(accounting, thread, portion,
-			    walked ? thread->open_site : last_site(accounting, thread, timeline));
+		struct wait_site site =
+			walked ? thread->open_site : last_site(accounting, thread, timeline);
+		if (timeline == TIMELINE_LONG_RUNNABLE)
+			add_long_runnable(accounting, thread, portion, site, &report->throttling);
+		else
+			add_portion(accounting, thread, portion, site);
 	}
 }
 

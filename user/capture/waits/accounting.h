@@ -27,7 +27,7 @@ struct accounting {
 
 	struct map sites;  // by stack and thread name: what the frames say about a wait
 	struct map states; // by stack alone: the state of such a wait, plus one
-	struct map labels; // by label set and peer: the set with that peer
+	struct map labels; // by label set, key and value: the set with that label
 	struct peers peers;
 	struct wakers wakers;
 	uint64_t uncounted_ns; // less than an interval, and not yet counted as a lost sample
