@@ -144,7 +144,9 @@ SEC("tp_btf/sched_waking")
 int BPF_PROG(on_waking, struct task_struct *task)
 {
 	struct thread *thread = timed_thread_of(task);
-	if (!settings.wakers || !thread || thread->phase != PHASE_BLOCKED)
+	if (!thread || thread->phase != PHASE_BLOCKED ||
+	    (settings.wakers == WAKERS_IN_REQUESTS && !thread->request) ||
+	    (settings.wakers != WAKERS_ALL && task->tgid != bpf_get_current_task_btf()->tgid))
 		return 0;
 	__u64 now_ns = bpf_ktime_get_ns();
 	if (will_be_sampled(thread, recorded_ns(thread->since_ns, now_ns)))
@@ -178,6 +180,9 @@ INLINE int sample_wait(void *ctx, struct thread *thread)
 		lock_describe_wait(&scratch->sample, thread);
 		peer_describe_sample(scratch->slot);
 		pause_mark_sample(&scratch->sample);
+		// The wait for the monitor goes on, and only its last part names the holder.
+		if (scratch->sample.timed_out && scratch->sample.runtime_wait == JAVA_WAIT_MONITOR)
+			thread->split = true;
 		if (thread->intervals[1].length_ns)
 			throttle_describe_sample(scratch->slot);
 		sample_finish_in_context(scratch, has_stacks);

@@ -18,7 +18,7 @@ struct thread {
 	bool newborn;				      // it has not run yet, so it has no user stack
 	bool due;				      // the wait that just ended is to be sampled
 	bool has_waker;
-	bool split;    // a window's edge has cut the open wait
+	bool split;    // the wait goes on from an earlier part, so it must be sampled
 	bool updating; // a hook is changing the timelines
 	__u8 phase;
 	__u8 slowdown;	       // the interval is this power of two longer than asked for

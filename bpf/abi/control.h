@@ -5,6 +5,15 @@
 
 #include "bpf/abi/messages.h"
 
+// Which waits get the stack of the thread that ended them. Each value includes those before it.
+enum waker_scope {
+	WAKERS_NONE,
+	// A lock's holder is in the same process, so these two leave out all other wakers.
+	WAKERS_IN_REQUESTS,
+	WAKERS_IN_PROCESS,
+	WAKERS_ALL,
+};
+
 // Fixed before the programs load.
 struct settings {
 	__u32 pid_namespace; // the loader's, by inode number
@@ -13,7 +22,7 @@ struct settings {
 	__u32 follow_all;
 	__u32 time_all;	     // keep timelines for every followed thread
 	__u32 running_event; // whose samples account for running time; MAX_EVENTS for none
-	__u32 wakers;
+	__u32 wakers;	     // enum waker_scope
 	__u32 finds_pauses;
 	__u32 context_parts;	// enum context_part
 	__u32 walks_per_second; // of waits, in each process

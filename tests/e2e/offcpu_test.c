@@ -144,6 +144,21 @@ Test(offcpu, wakers_blame_the_long_holder_and_not_the_threads_ahead_in_the_queue
 	}
 }
 
+// Up to JDK 23, HotSpot wakes one of the waiters on a timer, which must not hide its holder. Only
+// the waits that the end of the recording cuts have none, which is at most one for each clerk.
+JDK_TEST(offcpu, a_wait_for_a_monitor_names_its_holder)
+{
+	require_root();
+	struct child convoy = jdk_start(jdk, "Convoy 300 200 monitor");
+	run_ok("smolder -e lock -d 2 -f out.pb.gz %d", convoy.pid);
+	char *held = run_ok("smolder convert -o collapsed --where holder=main out.pb.gz");
+	char *all = run_ok("smolder convert -o collapsed out.pb.gz");
+	expect_lacks(all, "[woken by]");
+	double held_s = seconds_in(held, "*;Convoy.stamp;*");
+	cr_expect(held_s > 2 && held_s > seconds_in(all, "*;Convoy.stamp;*") - 4 * 0.25, "%f\n%s",
+		  held_s, all);
+}
+
 Test(offcpu, the_time_before_an_exec_is_not_counted_again_under_the_new_id)
 {
 	require_root();

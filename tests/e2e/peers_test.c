@@ -1,5 +1,6 @@
 // Waits on sockets and files carry their peer.
 
+#include "base/text.h"
 #include "support/folded.h"
 #include "support/jdk.h"
 #include "support/recorder.h"
@@ -38,6 +39,66 @@ JDK_TEST(peers, reads_name_their_server_with_and_without_a_timeout)
 	cr_expect_gt(ms_in(folded, format("*;Peers.answer;*;[peer client of port %.0f]",
 					  number_after(truth, "slow"))),
 		     0, "%s", folded);
+}
+
+struct figures {
+	double count, median_ms, max_ms;
+	bool is_estimate;
+};
+
+static double to_ms(double number, const char *unit)
+{
+	return *unit == 's' ? number * 1e3 : *unit == 'm' ? number : number / 1e3;
+}
+
+// The figures of the first row of the text report that has `part`.
+static struct figures figures_of(const char *text, const char *part)
+{
+	const char *line = strstr(text, part);
+	cr_assert_not_null(line, "no '%s' in:\n%s", part, text);
+	while (line[-1] != '\n')
+		line--;
+	char *row = format("%.*s", (int)strcspn(line, "\n"), line), median_unit[4], max_unit[4];
+	struct figures figures = {.is_estimate = strchr(row, '~')};
+	for (char *tilde; (tilde = strchr(row, '~'));)
+		*tilde = ' ';
+	cr_assert_eq(sscanf(row, "%*s %*s %*s %lf %lf %3s %lf %3s", &figures.count,
+			    &figures.median_ms, median_unit, &figures.max_ms, max_unit),
+		     5, "%s", row);
+	figures.median_ms = to_ms(figures.median_ms, median_unit);
+	figures.max_ms = to_ms(figures.max_ms, max_unit);
+	return figures;
+}
+
+// The example's own times include its wait for a CPU, so they are upper bounds. The servers'
+// sleeps are lower bounds, but for the time that the client needs to start its read.
+Test(peers, each_has_its_count_median_and_maximum)
+{
+	struct child example = jdk_start(jdk_default(), "Peers");
+	struct child recorder =
+		recorder_start("-e wall -f out.pb.gz -f - --where thread=main %d", example.pid);
+	run_ok("touch go");
+	child_await(&example, "done");
+	recorder_stop(&recorder);
+	char *text = run_ok("smolder convert --state net out.pb.gz -f -");
+	char *truth = read_text(example.out_path);
+
+	struct figures slow =
+		figures_of(text, format("127.0.0.1:%.0f", number_after(truth, "slow")));
+	cr_expect(slow.count == 9 && !slow.is_estimate, "%s", text);
+	cr_expect(slow.median_ms > 50 && slow.median_ms < 1.02 * number_after(truth, "slow_median"),
+		  "%s%s", truth, text);
+	cr_expect(slow.max_ms > 200 && slow.max_ms < 1.01 * number_after(truth, "slow_max"), "%s%s",
+		  truth, text);
+	// About a hundred of the 450 are sampled, so four standard errors are 40% at most.
+	struct figures fast =
+		figures_of(text, format("127.0.0.1:%.0f", number_after(truth, "fast")));
+	cr_expect(fast.is_estimate && fast.count > 270 && fast.count < 630, "%s", text);
+	cr_expect(fast.median_ms > 1 && fast.median_ms < 2 * number_after(truth, "fast_median"),
+		  "%s%s", truth, text);
+	cr_expect(text_matches(text, format("*Longest waits*\n* at *main tid=*127.0.0.1:%.0f\n*",
+					    number_after(truth, "slow"))),
+		  "%s", text);
 }
 
 // It syncs as many files as its second argument says, in the folder that the first names.

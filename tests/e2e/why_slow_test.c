@@ -16,6 +16,15 @@ static double figure_before(const char *text, const char *part)
 	return at ? strtod(at, NULL) : 0;
 }
 
+// The same, added up over all lines with `part`: a method has a row for each state.
+static double figures_before(const char *text, const char *part)
+{
+	double sum = 0;
+	for (const char *line = text; (line = strchr(line, '\n')); line++)
+		sum += figure_before(format("%.*s", (int)strcspn(line + 1, "\n"), line + 1), part);
+	return sum;
+}
+
 static char *between(const char *text, const char *from, const char *to)
 {
 	const char *start = strstr(text, from), *end = start ? strstr(start, to) : NULL;
@@ -51,13 +60,13 @@ Test(why_slow, tomcats_four_phases_are_ranked_as_the_servlet_timed_them)
 	// Where CPUs are short, the workers also wait for one inside Tomcat, which no phase times.
 	double in_phases = 0;
 	for (size_t i = 0; i < ARRAY_SIZE(phases); i++)
-		in_phases += figure_before(workers, phases[i]);
+		in_phases += figures_before(workers, phases[i]);
 	double runnable = strtod(strstr(workers, "runnable ") + strlen("runnable "), NULL);
 	cr_assert_gt(in_phases, 97 - runnable, "%s", out);
 	for (size_t i = 0; i < ARRAY_SIZE(phases); i++) {
 		double timed = figure_before(truth, phases[i]);
 		cr_assert(strstr(workers, phases[i]) || timed < 1, "%s%s", truth, out);
-		expect_near(100 * figure_before(workers, phases[i]) / in_phases, timed, 3);
+		expect_near(100 * figures_before(workers, phases[i]) / in_phases, timed, 3);
 		for (size_t j = 0; j < ARRAY_SIZE(phases); j++)
 			if (timed > figure_before(truth, phases[j]) + 3 &&
 			    strstr(workers, phases[j]))

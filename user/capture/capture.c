@@ -110,6 +110,9 @@ static void connect_parts(struct capture *capture)
 			requests_make(programs_control(programs), &capture->names.profile,
 				      triggers_find_with(&capture->triggers, TRAIT_ALL_TIME)->index,
 				      capture->options.policy->listed_requests);
+	capture->accounting.wakers.shows_all = capture->options.wakers;
+	capture->accounting.wakers.shows_holders = capture->options.requests;
+	capture->accounting.counts_idle_waits = capture->options.policy->counts_idle_waits;
 	capture->accounting.peers.polled_fd = bpf_map__fd(programs->maps.polled_descriptors);
 	capture->pauses = (struct pauses){programs, &capture->accounting};
 	capture->follower = (struct follower){

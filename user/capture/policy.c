@@ -15,6 +15,7 @@ const struct capture_policy interactive_policy = {
 	.walk_budget_threads = 20,
 	.min_walks_per_second = 50,
 	.scans_waits_early = true,
+	.counts_idle_waits = true,
 	.reports_throttling = true,
 	.listed_requests = 100000,
 };

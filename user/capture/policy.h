@@ -46,6 +46,8 @@ struct capture_policy {
 	// Open waits are also walked during a window, and not only at its end, so that a process
 	// that ends before the window does has stacks for them.
 	bool scans_waits_early;
+	// Idle waits go into the distributions too, for the views that show them.
+	bool counts_idle_waits;
 	// A window gets a warning for each sampled cgroup that its CPU quota has throttled.
 	bool reports_throttling;
 

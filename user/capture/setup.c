@@ -51,6 +51,17 @@ static struct error *find_pid_namespace(uint32_t *ret)
 	return NULL;
 }
 
+// Naming the holders of locks takes a third scheduler hook, which other recordings are spared.
+static enum waker_scope choose_wakers(const struct capture_options *options,
+				      const struct trigger_vec *triggers)
+{
+	if (options->wakers)
+		return WAKERS_ALL;
+	if (triggers_find_with(triggers, TRAIT_NAMES_LOCK))
+		return WAKERS_IN_PROCESS;
+	return options->requests ? WAKERS_IN_REQUESTS : WAKERS_NONE;
+}
+
 static struct error *choose_programs(const struct capture_options *options,
 				     struct trigger_vec *triggers, struct programs *programs)
 {
@@ -60,7 +71,7 @@ static struct error *choose_programs(const struct capture_options *options,
 		.max_depth = options->max_depth,
 		.follow_all = options->target.all,
 		.running_event = MAX_EVENTS,
-		.wakers = options->wakers,
+		.wakers = choose_wakers(options, triggers),
 		.context_parts = options->runtime.context_keys.count ? CONTEXT_WANTS_KEYS : 0,
 		.awaited_pid = options->target.awaits_exec ? options->target.pids.items[0] : 0,
 	};

@@ -163,6 +163,7 @@ static uint64_t request_of_thread(void *threads, uint32_t tid)
 
 struct profile *window_close(struct windows *windows, bool last)
 {
+	windows->accounting->is_ending = last;
 	if (programs_record_waits(windows->programs))
 		window_scan_open_waits(windows, UINT64_MAX);
 	uint64_t end_ns = MIN(programs_control(windows->programs)->stop_ns, clock_monotonic_ns());

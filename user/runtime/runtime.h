@@ -46,10 +46,11 @@ struct runtime {
 
 // Where a thread waits, and why.
 struct wait_site {
-	uint32_t stack; // 0 if there is none
-	uint32_t lock;	// the frame of the lock's class, or 0
-	uint32_t peer;	// the string id of its socket's other end or its file, or 0
-	uint8_t state;	// enum thread_state, while it is blocked there
+	uint32_t stack;		     // 0 if there is none
+	uint32_t lock;		     // the frame of the lock's class, or 0
+	uint32_t peer;		     // the string id of its socket's other end or its file, or 0
+	uint32_t holder, holder_tid; // of the lock: the string id of its name, and its tid; or 0
+	uint8_t state;		     // enum thread_state, while it is blocked there
 	bool idle;
 };
 

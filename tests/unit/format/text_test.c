@@ -169,14 +169,16 @@ Test(text, markers_and_the_wakers_frames_are_not_methods)
 	expect_contains(methods, "50.0%  50.0%");
 }
 
-Test(text, a_method_that_waits_in_two_ways_names_both_callees)
+Test(text, a_row_has_one_state)
 {
 	PROFILE = SKETCH({"A.retry;java/Thread.sleep", 4, "state=sleep", "wall"},
 			 {"A.retry;java/Queue.take", 6, "state=park", "wall"},
 			 {"A.read;java/In.read", 6, "state=net", "wall"},
-			 {"A.read;java/In.read_[0]", 4, "state=runnable", "wall"});
-	expect_contains(TEXT(""), "park+sleep        A.retry  in Queue.take and Thread.sleep\n");
-	expect_contains(TEXT(""), "net+runnable      A.read  in In.read\n");
+			 {"A.read;java/In.read_[0]", 3, "state=safepoint", "wall"});
+	expect_contains(TEXT(""), "  31.6%      6 ms  park              A.retry  in Queue.take\n"
+				  "  21.1%      4 ms  sleep             A.retry  in Thread.sleep\n"
+				  "  31.6%      6 ms  net               A.read  in In.read\n"
+				  "  15.8%      3 ms  safepoint         A.read  in In.read\n");
 }
 
 Test(text, threads_stuck_in_one_method_stand_together_whatever_its_tier)

@@ -1,12 +1,18 @@
 #include "capture/waits/accounting.h"
 
+#include "base/alloc.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "capture/waits/durations.h"
 #include "capture/waits/throttling.h"
+#include "profile/model/distribution.h"
 #include "runtime/class_stack.h"
 
 #include <ctype.h>
+
+// Between two parts of one wait for a monitor, the thread only spins, unless it is preempted.
+#define MAX_RETRY_GAP_NS (10 * NS_PER_MS)
 
 static struct profile *profile_of(const struct accounting *accounting)
 {
@@ -41,16 +47,17 @@ static struct wait_site classify(struct accounting *accounting, const struct thr
 				  .idle = verdict->number & idle};
 }
 
-// Time of one thread that goes into the profile as one sample.
-struct portion {
-	enum timeline timeline;
-	uint64_t length_ns;
-	uint64_t ended_ns;
-	uint64_t count;
-	struct found_context context;
-	uint32_t cpu_quota; // a string id, if it was throttled
-	bool throttled;
-};
+// The stack that the event gives to time in this state, or 0 if it does not cover that time.
+static uint32_t stack_in_event(struct accounting *accounting, const struct trigger *trigger,
+			       enum thread_state state, struct wait_site site)
+{
+	if (!event_covers(trigger->descriptor, state))
+		return 0;
+	if (!(trigger->descriptor->traits & TRAIT_NAMES_LOCK))
+		return site.stack;
+	return site.lock ? stack_end_in_class(profile_of(accounting), site.stack, site.lock, false)
+			 : 0;
+}
 
 // Returns whether any event took it. `covered_as` is the state that decides which events do.
 static bool add_to_events(struct accounting *accounting, struct sample sample,
@@ -59,15 +66,16 @@ static bool add_to_events(struct accounting *accounting, struct sample sample,
 {
 	bool taken = false;
 	VEC_FOREACH(trigger, accounting->triggers) {
-		const struct event_descriptor *event = trigger->descriptor;
-		bool names_lock = event->traits & TRAIT_NAMES_LOCK;
-		if (!event_covers(event, covered_as) || (names_lock && !site.lock))
+		sample.stack = stack_in_event(accounting, trigger, covered_as, site);
+		if (!sample.stack)
 			continue;
 		sample.event = trigger->index;
 		sample.context = contexts_use(accounting->contexts, context);
-		sample.stack = names_lock ? stack_end_in_class(profile_of(accounting), site.stack,
-							       site.lock, false)
-					  : site.stack;
+		if (site.holder_tid && state_is_blocked(covered_as)) {
+			CLEANUP(free) char *tid = xasprintf("%u", site.holder_tid);
+			sample.context = profile_set_label(profile_of(accounting), sample.context,
+							   LABEL_HOLDER_TID, tid);
+		}
 		if (!requests_take_sample(accounting->requests, request, &sample))
 			profile_add_sample(profile_of(accounting), sample);
 		taken = true;
@@ -121,15 +129,42 @@ static uint32_t labels_of(struct accounting *accounting, struct thread *thread,
 		thread_labels_in(accounting->threads, thread, state, site.idle && is_blocked);
 	if (!is_blocked)
 		return with_label(accounting, labels, LABEL_CPU_QUOTA, portion.cpu_quota);
+	labels = with_label(accounting, labels, LABEL_HOLDER, site.holder);
 	return with_label(accounting, labels, LABEL_PEER, site.peer);
 }
 
 static void add_portion(struct accounting *accounting, struct thread *thread,
 			struct portion portion, struct wait_site site)
 {
+	if (!portion.length_ns)
+		return;
 	uint32_t labels = labels_of(accounting, thread, portion, site);
 	add_to_events(accounting, sample_of(accounting, portion, labels), state_of(portion, site),
 		      site, portion.context, thread->request);
+}
+
+// Events whose stacks are the same share a row. Only the portion's state matters here.
+static void add_duration(struct accounting *accounting, struct thread *thread,
+			 struct portion portion, struct wait_site site, struct duration duration)
+{
+	enum thread_state state = state_of(portion, site);
+	if (!duration.count || !duration.length_ns ||
+	    (site.idle && state_is_blocked(state) && !accounting->counts_idle_waits))
+		return;
+	uint32_t labels = labels_of(accounting, thread, portion, site);
+	bool has_own_stack = false;
+	VEC_FOREACH(trigger, accounting->triggers) {
+		uint32_t stack = stack_in_event(accounting, trigger, state, site);
+		if (!stack || (stack == site.stack && has_own_stack))
+			continue;
+		has_own_stack |= stack == site.stack;
+		struct distribution *row =
+			profile_add_duration(profile_of(accounting), DISTRIBUTION_WAITS, stack,
+					     labels, duration.began_ns + accounting->to_unix_ns,
+					     duration.length_ns, duration.count);
+		if (row)
+			row->estimated |= duration.estimated;
+	}
 }
 
 static struct portion throttle(struct accounting *accounting, struct portion portion,
@@ -143,21 +178,84 @@ static struct portion throttle(struct accounting *accounting, struct portion por
 	return portion;
 }
 
-// Adds a wait for a CPU that has a sample of its own, in up to three parts.
+// Adds a wait for a CPU that has a sample of its own, in up to three parts. Earlier windows have
+// all of it but `rest`, and `whole` has no count unless the wait is to be counted.
 static void add_long_runnable(struct accounting *accounting, struct thread *thread,
-			      struct portion whole, struct wait_site site,
-			      const struct throttling *throttling)
+			      struct portion rest, struct wait_site site,
+			      const struct throttling *throttling, struct duration whole)
 {
-	uint64_t edges_ns[4];
-	throttling_split(throttling, whole.ended_ns - whole.length_ns, whole.ended_ns, edges_ns);
+	uint64_t edges_ns[4], rest_began_ns = rest.ended_ns - rest.length_ns;
+	throttling_split(throttling, rest.ended_ns - MAX(whole.length_ns, rest.length_ns),
+			 rest.ended_ns, edges_ns);
 	for (int i = 0; i < 3; i++) {
 		if (edges_ns[i] == edges_ns[i + 1])
 			continue;
-		struct portion part = i == 1 ? throttle(accounting, whole, throttling) : whole;
-		part.length_ns = edges_ns[i + 1] - edges_ns[i];
+		struct portion part = i == 1 ? throttle(accounting, rest, throttling) : rest;
+		add_duration(
+			accounting, thread, part, site,
+			(struct duration){edges_ns[i], edges_ns[i + 1] - edges_ns[i], whole.count});
+		if (edges_ns[i + 1] <= rest_began_ns)
+			continue;
+		part.length_ns = edges_ns[i + 1] - MAX(edges_ns[i], rest_began_ns);
 		part.ended_ns = edges_ns[i + 1];
 		add_portion(accounting, thread, part, site);
 	}
+}
+
+// Adds the parts that have been held back, under the request that they were in.
+static void release_parts(struct accounting *accounting, struct thread *thread,
+			  struct wait_site site)
+{
+	uint64_t request = thread->request;
+	thread->request = thread->unfinished.request;
+	VEC_FOREACH(part, &thread->unfinished.parts)
+		add_portion(accounting, thread, *part, site);
+	thread->request = request;
+	VEC_FREE(&thread->unfinished.parts);
+}
+
+static void abandon_unfinished(struct accounting *accounting, struct thread *thread)
+{
+	struct unfinished_wait *wait = &thread->unfinished;
+	release_parts(accounting, thread, wait->site);
+	add_duration(accounting, thread, (struct portion){TIMELINE_LONG_BLOCKED}, wait->site,
+		     (struct duration){wait->began_ns, wait->length_ns, .count = 1});
+	*wait = (struct unfinished_wait){0};
+}
+
+// Makes `duration` include the thread's unfinished wait, if this is the next part of that.
+static void join_unfinished(struct accounting *accounting, struct thread *thread,
+			    struct wait_site site, struct duration *duration)
+{
+	struct unfinished_wait *wait = &thread->unfinished;
+	if (wait->length_ns && (site.lock != wait->site.lock || site.state != STATE_MONITOR ||
+				duration->began_ns > wait->resumed_ns + MAX_RETRY_GAP_NS))
+		abandon_unfinished(accounting, thread);
+	if (wait->length_ns)
+		*duration =
+			(struct duration){wait->began_ns, wait->length_ns + duration->length_ns, 1};
+	wait->length_ns = 0;
+}
+
+static void add_blocked(struct accounting *accounting, struct thread *thread,
+			const struct sample_message *sample, struct portion portion,
+			struct wait_site site)
+{
+	struct duration duration = duration_of_sample(sample, 0);
+	join_unfinished(accounting, thread, site, &duration);
+	struct unfinished_wait *wait = &thread->unfinished;
+	if (sample->timed_out && site.state == STATE_MONITOR && site.lock) {
+		VEC_PUSH(&wait->parts, portion);
+		wait->request = thread->request;
+		wait->site = site;
+		wait->began_ns = duration.began_ns;
+		wait->length_ns = duration.length_ns;
+		wait->resumed_ns = sample->header.time_ns;
+		return;
+	}
+	release_parts(accounting, thread, site);
+	add_portion(accounting, thread, portion, site);
+	add_duration(accounting, thread, portion, site, duration);
 }
 
 // This time keeps the thread's total whole, but it is neither running nor off the CPU. It counts as
@@ -199,13 +297,19 @@ static void add_interval(struct accounting *accounting, struct thread *thread,
 							 accounting->runtime_lag_ns);
 	add_losses(accounting, thread, timeline, share, ended_ns);
 	struct portion portion = {timeline, share.own_ns, ended_ns, .count = 1, thread->context};
-	if (timeline == TIMELINE_SHORT_RUNNABLE &&
-	    throttling_dominates(&sample->throttling, sample->woken_ns, ended_ns))
-		portion = throttle(accounting, portion, &sample->throttling);
-	if (timeline == TIMELINE_LONG_RUNNABLE)
-		add_long_runnable(accounting, thread, portion, site, &sample->throttling);
-	else if (share.own_ns)
+	if (timeline == TIMELINE_LONG_RUNNABLE) {
+		add_long_runnable(accounting, thread, portion, site, &sample->throttling,
+				  duration_of_sample(sample, part));
+	} else if (timeline == TIMELINE_SHORT_RUNNABLE) {
+		if (throttling_dominates(&sample->throttling, sample->woken_ns, ended_ns))
+			portion = throttle(accounting, portion, &sample->throttling);
 		add_portion(accounting, thread, portion, site);
+		add_duration(accounting, thread, portion, site, duration_of_sample(sample, part));
+	} else if (timeline == TIMELINE_RUNNING) {
+		add_portion(accounting, thread, portion, site);
+	} else {
+		add_blocked(accounting, thread, sample, portion, site);
+	}
 	if (!sample->switch_missed)
 		thread->last[timeline] = site;
 }
@@ -265,12 +369,9 @@ void accounting_add_wait(struct accounting *accounting, struct process *process,
 
 	const int blocked = 0, runnable = 1;
 	add_interval(accounting, thread, sample, runnable, ended_ns, site);
-	if (sample->has_waker && site.stack) {
-		struct holder holder =
-			wakers_find_holder(&accounting->wakers, accounting->stacks,
-					   accounting->threads, thread, sample, site);
-		site.stack = stacks_join(accounting->stacks, site.stack, holder.stack);
-	}
+	if (sample->has_waker && site.stack)
+		site = wakers_blame(&accounting->wakers, accounting->stacks, accounting->threads,
+				    thread, sample, site);
 	if (sample->intervals[runnable].timeline == TIMELINE_LONG_RUNNABLE)
 		ended_ns -= sample->intervals[runnable].length_ns;
 	add_interval(accounting, thread, sample, blocked, ended_ns, site);
@@ -354,11 +455,22 @@ void accounting_flush(struct accounting *accounting, struct thread *thread,
 			portion.context = thread->open_context;
 		struct wait_site site =
 			walked ? thread->open_site : last_site(accounting, thread, timeline);
-		if (timeline == TIMELINE_LONG_RUNNABLE)
-			add_long_runnable(accounting, thread, portion, site, &report->throttling);
-		else
-			add_portion(accounting, thread, portion, site);
+		// A wait is counted once, when it ends or the recording does.
+		struct duration open = {report->since_ns, open_ns[timeline],
+					.count = walked && accounting->is_ending};
+		if (timeline == TIMELINE_LONG_RUNNABLE) {
+			add_long_runnable(accounting, thread, portion, site, &report->throttling,
+					  open);
+			continue;
+		}
+		add_portion(accounting, thread, portion, site);
+		if (open.count)
+			join_unfinished(accounting, thread, site, &open);
+		add_duration(accounting, thread, portion, site, open);
 	}
+	release_parts(accounting, thread, thread->unfinished.site);
+	if (accounting->is_ending || report->header.type == MESSAGE_THREAD_END)
+		abandon_unfinished(accounting, thread);
 }
 
 void accounting_forget(struct accounting *accounting)

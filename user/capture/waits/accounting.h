@@ -21,6 +21,9 @@ struct accounting {
 
 	struct contexts *contexts; // the capture sets this
 
+	bool counts_idle_waits; // as in the policy
+	bool is_ending;		// the last window is being closed
+
 	// Whoever opens a window sets these two.
 	uint64_t window_start_ns;
 	uint64_t to_unix_ns; // added to a monotonic time

@@ -63,6 +63,7 @@ void threads_remove(struct threads *threads, pid_t tid)
 	if (!thread)
 		return;
 	map_remove(&threads->by_tid, tid);
+	VEC_FREE(&thread->unfinished.parts);
 	free(thread->name.text);
 	free(thread);
 }
@@ -85,6 +86,7 @@ static void move_site(struct wait_site *site, struct copier *copier)
 	site->stack = copier_stack(copier, site->stack);
 	site->lock = copier_frame(copier, site->lock);
 	site->peer = copier_string(copier, site->peer);
+	site->holder = copier_string(copier, site->holder);
 }
 
 void threads_move(struct threads *threads, struct copier *copier)
@@ -93,6 +95,7 @@ void threads_move(struct threads *threads, struct copier *copier)
 		struct thread *thread = entry->value.pointer;
 		thread->labels = 0;
 		thread->ended_wait = (struct ended_wait){0};
+		move_site(&thread->unfinished.site, copier);
 		move_site(&thread->open_site, copier);
 		thread->open_context.labels = copier_labels(copier, thread->open_context.labels);
 		for (int timeline = 0; timeline < TIMELINE_COUNT; timeline++)

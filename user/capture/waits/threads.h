@@ -24,6 +24,27 @@ struct ended_wait {
 	uint8_t state;
 };
 
+// Time of one thread that goes into the profile as one sample.
+struct portion {
+	enum timeline timeline;
+	uint64_t length_ns;
+	uint64_t ended_ns;
+	uint64_t count;
+	struct found_context context;
+	uint32_t cpu_quota; // a string id, if it was throttled
+	bool throttled;
+};
+
+// A runtime can wake a thread that waits for a monitor on a timer, to have it look again. To the
+// kernel those are separate waits, and only the last of them has a holder.
+struct unfinished_wait {
+	struct wait_site site;
+	uint64_t request;
+	uint64_t began_ns, resumed_ns;
+	uint64_t length_ns;	   // of all parts so far; 0 if there is no such wait
+	VEC(struct portion) parts; // that are not in the profile yet
+};
+
 struct thread {
 	pid_t pid;
 	uint64_t image;
@@ -44,6 +65,7 @@ struct thread {
 	struct wait_site open_site;
 	uint64_t open_since_ns, open_walked_ns;
 	struct ended_wait ended_wait;
+	struct unfinished_wait unfinished;
 };
 
 // Zero-initialise, and set the first.

@@ -1,7 +1,10 @@
 #include "capture/waits/wakers.h"
 
+#include "base/file.h"
 #include "base/hash.h"
 #include "profile/model/acquire.h"
+
+#include <string.h>
 
 static uint64_t holder_key(const struct sample_message *sample, uint64_t acquire_site)
 {
@@ -42,21 +45,35 @@ static struct holder longer_holder(struct holder waker, const struct ended_wait 
 		       : waker;
 }
 
-// Locks are told apart by their class. A native mutex has none.
-static bool is_for_same_lock(const struct ended_wait *wait, struct wait_site site)
+// A native mutex has no class.
+static bool is_for_lock(struct wait_site site)
 {
-	return wait->state == site.state && wait->lock == site.lock &&
-	       (site.lock || site.state == STATE_MONITOR);
+	return site.lock || site.state == STATE_MONITOR;
 }
 
-struct holder wakers_find_holder(struct wakers *wakers, struct stacks *stacks,
+// Locks are told apart by their class.
+static bool is_for_same_lock(const struct ended_wait *wait, struct wait_site site)
+{
+	return is_for_lock(site) && wait->state == site.state && wait->lock == site.lock;
+}
+
+// An interrupt has only kernel frames, and the thread that it interrupted had no part in it.
+static bool has_user_frames(const struct profile *profile, uint32_t waker_stack)
+{
+	struct stack stack = profile_stack(profile, waker_stack);
+	return stack.depth > 1 && profile_frame(profile, stack.frames[1])->kind != FRAME_KERNEL;
+}
+
+static struct holder find_holder(struct wakers *wakers, struct stacks *stacks,
 				 const struct threads *threads, struct thread *thread,
 				 const struct sample_message *sample, struct wait_site site)
 {
 	const struct profile *profile = stacks->names->profile;
 	struct holder holder = {stacks_add_waker(stacks, 0, sample->waker), sample->waker_tid,
 				sample->since_ns, sample->woken_ns};
-	const struct thread *waker = map_get(&threads->by_tid, sample->waker_tid);
+	if (!has_user_frames(profile, holder.stack))
+		holder.tid = 0;
+	const struct thread *waker = map_get(&threads->by_tid, holder.tid);
 	const struct ended_wait *wakers_wait =
 		waker && waker->ended_wait.holder.stack ? &waker->ended_wait : NULL;
 	uint64_t relay_site = acquire_site(profile, holder.stack);
@@ -74,7 +91,37 @@ struct holder wakers_find_holder(struct wakers *wakers, struct stacks *stacks,
 	return holder;
 }
 
+static uint32_t name_holder(struct wakers *wakers, struct profile *profile,
+			    const struct threads *threads, pid_t pid, uint32_t tid)
+{
+	const struct thread *holder = map_get(&threads->by_tid, tid);
+	if (holder)
+		return profile_add_string(profile, holder->name.text);
+	union map_value *known = map_insert(&wakers->comms, tid);
+	if (!known->number) {
+		CLEANUP(free) char *comm = file_try_read("/proc/%d/task/%u/comm", pid, tid);
+		known->number = comm ? profile_add_bytes(profile, comm, strcspn(comm, "\n")) : 0;
+	}
+	return known->number;
+}
+
+struct wait_site wakers_blame(struct wakers *wakers, struct stacks *stacks,
+			      const struct threads *threads, struct thread *thread,
+			      const struct sample_message *sample, struct wait_site site)
+{
+	struct holder holder = find_holder(wakers, stacks, threads, thread, sample, site);
+	if (holder.tid && is_for_lock(site)) {
+		site.holder = name_holder(wakers, stacks->names->profile, threads, thread->pid,
+					  holder.tid);
+		site.holder_tid = holder.tid;
+	}
+	if (wakers->shows_all || (wakers->shows_holders && site.holder_tid))
+		site.stack = stacks_join(stacks, site.stack, holder.stack);
+	return site;
+}
+
 void wakers_forget(struct wakers *wakers)
 {
+	map_clear(&wakers->comms);
 	map_clear(&wakers->holders);
 }

@@ -99,7 +99,7 @@ static void list_threads(const struct builder *builder)
 	struct waits *waits = waits_create(&builder->measure, &(struct view){.threads = true});
 	VEC_FOREACH(pool, &waits->pools) {
 		const struct wait_row *heaviest = pool->rows.items;
-		add_row(builder->table, pool->name, heaviest->amount, pool->amount);
+		add_row(builder->table, pool->name, heaviest->place_amount, pool->amount);
 		builder->table->rows.items[builder->table->rows.count - 1].note =
 			xstrdup(profile_frame_name(profile, heaviest->site.caller));
 	}

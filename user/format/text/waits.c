@@ -1,5 +1,7 @@
 // For each thread pool, where its time went; and the threads that never moved.
 #include "profile/analysis/waits.h"
+#include "base/alloc.h"
+#include "base/clock.h"
 
 #include "base/escape.h"
 #include "format/text/sections.h"
@@ -9,7 +11,8 @@
 
 enum {
 	MAX_POOLS = 8,
-	MAX_ROWS = 8,
+	MAX_PLACES = 8,
+	MAX_DETAILS = 3,
 	MAX_STUCK_SITES = 10,
 	MAX_STUCK_NAMES = 3
 };
@@ -18,6 +21,7 @@ struct writer {
 	const struct measure *measure;
 	const struct view *view;
 	FILE *out;
+	bool has_durations; // the rows get three more columns
 };
 
 static void write_name(const struct writer *writer, uint32_t frame, const struct view *view)
@@ -27,8 +31,8 @@ static void write_name(const struct writer *writer, uint32_t frame, const struct
 	escape_terminal(writer->out, frame ? name : MARKER_UNKNOWN);
 }
 
-// `other_callee` may be 0.
-static void write_site(const struct writer *writer, struct call_site site, uint32_t other_callee)
+// `detail` may be NULL.
+static void write_site(const struct writer *writer, struct call_site site, const char *detail)
 {
 	struct view merged_tiers = *writer->view;
 	merged_tiers.annotate = false;
@@ -41,12 +45,6 @@ static void write_site(const struct writer *writer, struct call_site site, uint3
 	} else if (site.callee) {
 		fputs("  in ", writer->out);
 		write_name(writer, site.callee, &(struct view){.simple = true});
-		const struct profile *profile = writer->measure->profile;
-		if (other_callee && profile_frame(profile, other_callee)->name !=
-					    profile_frame(profile, site.callee)->name) {
-			fputs(" and ", writer->out);
-			write_name(writer, other_callee, &(struct view){.simple = true});
-		}
 	}
 	// By a timer or an interrupt.
 	if (site.waker && origin_of_frame(writer->measure->profile, site.waker) == ORIGIN_KERNEL) {
@@ -55,6 +53,10 @@ static void write_site(const struct writer *writer, struct call_site site, uint3
 		fputs("  woken by ", writer->out);
 		write_name(writer, site.waker,
 			   &(struct view){.simple = true, .lines = writer->view->lines});
+	}
+	if (detail) {
+		fputs("  ", writer->out);
+		escape_terminal(writer->out, detail);
 	}
 	fputc('\n', writer->out);
 }
@@ -76,20 +78,82 @@ static double percent(uint64_t part, uint64_t whole)
 	return 100.0 * (double)part / (double)whole;
 }
 
-static void write_row(const struct writer *writer, struct wait_row row, uint64_t pool_amount)
+static void write_figure(const struct writer *writer, bool is_estimate, const char *figure)
 {
-	uint64_t first_amount, second_amount;
-	enum thread_state first = take_largest(row.by_state, &first_amount);
-	enum thread_state second = take_largest(row.by_state, &second_amount);
-	bool mixed = second_amount >= row.amount / 5 && second_amount;
-	char states[32];
-	snprintf(states, sizeof(states), "%s%s%s", state_name(first), mixed ? "+" : "",
-		 mixed ? state_name(second) : "");
-	fprintf(writer->out, "%6.1f%% %9s  %-16s  ", percent(row.amount, pool_amount),
-		measure_format(writer->measure, row.amount).text, states);
-	uint32_t other_callee = mixed ? row.callees[second] : 0;
-	row.site.callee = row.callees[first] ?: other_callee;
-	write_site(writer, row.site, other_callee);
+	CLEANUP(free) char *marked = xasprintf("%s%s", is_estimate ? "~" : "", figure);
+	fprintf(writer->out, " %8s", marked);
+}
+
+// Writes the columns before the place.
+static void write_total(const struct writer *writer, const struct wait_total *total,
+			uint64_t pool_amount, const char *state)
+{
+	fprintf(writer->out, "%6.1f%% %9s", percent(total->amount, pool_amount),
+		measure_format(writer->measure, total->amount).text);
+	const struct histogram *durations = &total->durations;
+	if (durations->count) {
+		// Every wait from the interval up is seen, so a maximum beyond that is exact.
+		uint64_t period =
+			writer->measure->profile->events.items[writer->measure->event].period;
+		write_figure(writer, total->estimated, count_format(durations->count).text);
+		write_figure(writer, total->estimated,
+			     duration_format(histogram_percentile(durations, 50)).text);
+		write_figure(writer, total->estimated && durations->max_ns < period,
+			     duration_format(durations->max_ns).text);
+	} else if (writer->has_durations) {
+		fprintf(writer->out, "%27s", "");
+	}
+	fprintf(writer->out, writer->has_durations ? "  %-9s  " : "  %-16s  ", state);
+}
+
+static void write_row(const struct writer *writer, const struct wait_row *row, uint64_t pool_amount)
+{
+	const struct wait_detail *details = row->details.items;
+	bool has_one_detail =
+		row->details.count == 1 && percent(details->total.amount, row->total.amount) >= 95;
+	write_total(writer, &row->total, pool_amount, state_name(row->state));
+	write_site(writer, row->site, has_one_detail ? details->phrase : NULL);
+	if (has_one_detail)
+		return;
+	struct wait_total rest = {0};
+	for (size_t i = 0; i < row->details.count; i++) {
+		if (i >= MAX_DETAILS) {
+			rest.amount += details[i].total.amount;
+			continue;
+		}
+		write_total(writer, &details[i].total, pool_amount, "");
+		fputs("  ", writer->out);
+		escape_terminal(writer->out, details[i].phrase);
+		fputc('\n', writer->out);
+	}
+	if (rest.amount) {
+		write_total(writer, &rest, pool_amount, "");
+		fprintf(writer->out, "  %zu more\n", row->details.count - MAX_DETAILS);
+	}
+}
+
+static void write_rows(const struct writer *writer, const struct wait_pool *pool)
+{
+	if (writer->has_durations)
+		fputs("  share      time    waits   median      max  state\n", writer->out);
+	struct wait_total rest = {.amount = pool->amount};
+	size_t shown = 0, places = 0;
+	VEC_FOREACH(row, &pool->rows) {
+		bool is_first_state = !shown || row->place != row[-1].place;
+		places += is_first_state;
+		if (shown && (places > MAX_PLACES ||
+			      measure_share(writer->measure, row->place_amount) < 0.2))
+			break;
+		if (!is_first_state && percent(row->total.amount, pool->amount) < 0.5)
+			continue;
+		write_row(writer, row, pool->amount);
+		rest.amount -= row->total.amount;
+		shown++;
+	}
+	if (percent(rest.amount, pool->amount) >= 0.05) {
+		write_total(writer, &rest, pool->amount, "");
+		fprintf(writer->out, "%zu more\n", pool->rows.count - shown);
+	}
 }
 
 void text_write_states(const uint64_t amounts[STATE_COUNT], FILE *out)
@@ -121,21 +185,31 @@ static void write_pool(const struct writer *writer, struct wait_pool pool)
 	escape_terminal(out, profile->events.items[writer->measure->event].name);
 	fputc('\n', out);
 	text_write_states(pool.by_state, out);
-	if (pool.of_jvm)
-		return;
+	if (!pool.of_jvm)
+		write_rows(writer, &pool);
+}
 
-	uint64_t rest = pool.amount;
-	size_t shown = 0;
-	for (; shown < MIN(pool.rows.count, MAX_ROWS); shown++) {
-		struct wait_row row = pool.rows.items[shown];
-		if (shown && measure_share(writer->measure, row.amount) < 0.2)
-			break;
-		write_row(writer, row, pool.amount);
-		rest -= row.amount;
+// The times are local, as --from and --to take them.
+static void write_longest(const struct writer *writer, const struct waits *waits)
+{
+	FILE *out = writer->out;
+	fputs("\nLongest waits, at most one for each thread and stack\n", out);
+	const struct profile *profile = writer->measure->profile;
+	bool needs_date = profile->end_ns > profile->start_ns + 3600 * NS_PER_S;
+	for (size_t i = 0; i < waits->longest_count; i++) {
+		const struct long_wait *wait = &waits->longest[i];
+		char start[32] = "";
+		time_t seconds = (time_t)(wait->start_ns / NS_PER_S);
+		struct tm local;
+		if (localtime_r(&seconds, &local))
+			strftime(start, sizeof(start), needs_date ? "%F %T" : "%T", &local);
+		fprintf(out, "%9s  at %s.%03u  %-9s  ", duration_format(wait->length_ns).text,
+			start, (unsigned)(wait->start_ns % NS_PER_S / NS_PER_MS),
+			state_name(wait->state));
+		escape_terminal(out, wait->thread);
+		fputs(": ", out);
+		write_site(writer, wait->site, wait->detail);
 	}
-	if (percent(rest, pool.amount) >= 0.05)
-		fprintf(out, "%6.1f%% %9s  %-16s  %zu more\n", percent(rest, pool.amount),
-			measure_format(writer->measure, rest).text, "", pool.rows.count - shown);
 }
 
 static void write_stuck(const struct writer *writer, const struct waits *waits)
@@ -147,8 +221,9 @@ static void write_stuck(const struct writer *writer, const struct waits *waits)
 	for (size_t sites = 0; thread < end && sites < MAX_STUCK_SITES; sites++) {
 		const struct stuck_thread *first = thread;
 		fprintf(out, "  %-9s  ", state_name(first->state));
-		write_site(writer, first->site, 0);
+		write_site(writer, first->site, first->detail);
 		for (; thread < end && thread->state == first->state &&
+		       thread->detail == first->detail &&
 		       memcmp(&thread->site, &first->site, sizeof(first->site)) == 0;
 		     thread++) {
 			if (thread - first >= MAX_STUCK_NAMES)
@@ -164,24 +239,52 @@ static void write_stuck(const struct writer *writer, const struct waits *waits)
 		fprintf(out, "  and %td more\n", end - thread);
 }
 
+static double share_of_state(const struct writer *writer, const struct waits *waits,
+			     enum thread_state state)
+{
+	uint64_t amount = 0;
+	VEC_FOREACH(pool, &waits->pools)
+		amount += pool->by_state[state];
+	return measure_share(writer->measure, amount);
+}
+
 static void write_starvation(const struct writer *writer, const struct waits *waits)
 {
-	uint64_t runnable = 0;
+	double throttled = share_of_state(writer, waits, STATE_THROTTLED);
+	const struct wait_detail *quota = NULL;
 	VEC_FOREACH(pool, &waits->pools)
-		runnable += pool->by_state[STATE_RUNNABLE];
-	double share = measure_share(writer->measure, runnable);
-	if (share >= 10)
+		VEC_FOREACH(row, &pool->rows)
+			if (row->state == STATE_THROTTLED && row->details.count &&
+			    (!quota || row->details.items->total.amount > quota->total.amount))
+				quota = row->details.items;
+	if (throttled >= 1) {
 		fprintf(writer->out,
-			"\nFor %.0f%% of this time, threads were ready to run but had no CPU: the "
-			"host is overloaded,\n"
-			"or their cgroup is throttled.\n",
-			share);
+			"\nFor %.0f%% of this time, threads were throttled: their cgroup had used "
+			"up "
+			"its ",
+			throttled);
+		escape_terminal(writer->out, quota ? quota->phrase : "CPU quota");
+		fputs(".\nRaise the quota, or see with -e cpu what uses it.\n", writer->out);
+	}
+	double runnable = share_of_state(writer, waits, STATE_RUNNABLE);
+	if (runnable < 10)
+		return;
+	// A profile without distributions may be from a source that cannot tell the two apart.
+	fprintf(writer->out,
+		"\nFor %.0f%% of this time, threads were ready to run but had no CPU: %s\n",
+		runnable,
+		writer->has_durations || throttled > 0
+			? "other threads had them all."
+			: "the host is overloaded,\nor their cgroup is throttled.");
 }
 
 void text_write_waits(const struct measure *measure, const struct view *view, FILE *out)
 {
 	CLEANUP(waits_destroy) struct waits *waits = waits_create(measure, view);
 	struct writer writer = {measure, view, out};
+	VEC_FOREACH(pool, &waits->pools)
+		VEC_FOREACH(row, &pool->rows)
+			writer.has_durations |= row->total.durations.count > 0;
 	uint64_t rest = measure->total;
 	size_t shown = 0;
 	for (; shown < MIN(waits->pools.count, MAX_POOLS); shown++) {
@@ -196,6 +299,8 @@ void text_write_waits(const struct measure *measure, const struct view *view, FI
 			view->threads ? "thread" : "pool",
 			waits->pools.count - shown == 1 ? "" : "s",
 			measure_format(measure, rest).text, measure_share(measure, rest));
+	if (waits->longest_count)
+		write_longest(&writer, waits);
 	if (waits->stuck.count)
 		write_stuck(&writer, waits);
 	write_starvation(&writer, waits);

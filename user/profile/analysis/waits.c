@@ -5,7 +5,7 @@
 #include "base/map.h"
 #include "profile/analysis/origin.h"
 #include "profile/model/classify.h"
-#include "profile/model/copy.h"
+#include "profile/model/distribution.h"
 #include "profile/model/spelling.h"
 
 #include <string.h>
@@ -14,10 +14,13 @@ struct builder {
 	const struct profile *profile;
 	const struct view *view;
 	struct waits *waits;
-	struct map origins;				// by frame: its origin plus 1
-	struct map pool_of_labels;			// the index of the pool plus 1
-	struct map pool_of_name;			// likewise, by the id of its name
-	struct map threads, rows, callees, stuck_sites; // by a hash of what tells them apart
+	struct map origins;	   // by frame: its origin plus 1
+	struct map pool_of_labels; // the index of the pool plus 1
+	struct map pool_of_name;   // likewise, by the id of its name
+	// These are by a hash of what tells them apart.
+	struct map threads, places, rows, callees, details, stuck_sites;
+	struct map sites; // by stack: the index in `found_sites`, plus 1
+	VEC(struct call_site) found_sites;
 	bool several_processes;
 };
 
@@ -78,6 +81,31 @@ struct call_site waits_find_site(const struct profile *profile, uint32_t stack)
 	struct call_site site = find_site(&builder, stack);
 	map_clear(&builder.origins);
 	return site;
+}
+
+static struct call_site site_of(struct builder *builder, uint32_t stack)
+{
+	union map_value *known = map_insert(&builder->sites, stack);
+	if (!known->number) {
+		VEC_PUSH(&builder->found_sites, find_site(builder, stack));
+		known->number = builder->found_sites.count;
+	}
+	return builder->found_sites.items[known->number - 1];
+}
+
+// What a wait was on, as a phrase that lives as long as the result; or NULL.
+static const char *detail_of(struct builder *builder, uint32_t labels)
+{
+	const char *peer = profile_label(builder->profile, labels, LABEL_PEER);
+	const char *holder = profile_label(builder->profile, labels, LABEL_HOLDER);
+	const char *quota = profile_label(builder->profile, labels, LABEL_CPU_QUOTA);
+	CLEANUP(free) char *pool = holder && !builder->view->threads ? spelling_pool(holder) : NULL;
+	CLEANUP(free)
+	char *phrase = peer	? xasprintf("peer %s", peer)
+		       : holder ? xasprintf("held by %s", pool ?: holder)
+		       : quota	? xasprintf("quota of %s CPUs", quota)
+				: NULL;
+	return phrase ? intern_string(&builder->waits->names, phrase) : NULL;
 }
 
 static char *thread_title(const struct profile *profile, uint32_t labels)
@@ -151,13 +179,11 @@ static uint64_t site_key(const struct builder *builder, struct call_site site, u
 	return hash_seeded(key, sizeof(key), seed);
 }
 
-static bool is_stuck(const struct profile *profile, const struct sample *sample,
-		     enum thread_state state)
+static bool fills_window(const struct profile *profile, uint64_t length_ns)
 {
 	uint64_t window_ns = profile->end_ns - profile->start_ns;
 	return profile->start_ns && profile->end_ns > profile->start_ns &&
-	       state_is_blocked(state) &&
-	       sample->weight / MAX(sample->count, 1) >= window_ns - window_ns / 100;
+	       length_ns >= window_ns - window_ns / 100;
 }
 
 // Threads whose sites read the same all get the first one's.
@@ -174,40 +200,121 @@ static void add_stuck(struct builder *builder, uint32_t labels, enum thread_stat
 		site = waits->stuck.items[first->number - 1].site;
 	else
 		first->number = waits->stuck.count + 1;
-	VEC_PUSH(&waits->stuck, {intern_string(&waits->names, title), state, site});
+	VEC_PUSH(&waits->stuck,
+		 {intern_string(&waits->names, title), state, site, detail_of(builder, labels)});
+}
+
+static uint64_t row_key_of(uint64_t place_key, enum thread_state state)
+{
+	return hash_seeded(&state, sizeof(state), place_key);
+}
+
+static struct wait_detail *find_detail(struct builder *builder, struct wait_row *row,
+				       uint64_t row_key, const char *phrase)
+{
+	union map_value *known =
+		map_insert(&builder->details, hash_seeded(&phrase, sizeof(phrase), row_key));
+	if (!known->number) {
+		VEC_PUSH(&row->details, {phrase});
+		known->number = row->details.count;
+	}
+	return &row->details.items[known->number - 1];
 }
 
 static void add_sample(struct builder *builder, const struct sample *sample, uint64_t amount)
 {
-	struct waits *waits = builder->waits;
 	enum thread_state state = state_of_sample(builder->profile, sample);
-	struct call_site site = find_site(builder, sample->stack);
+	struct call_site site = site_of(builder, sample->stack);
 	size_t pool_index = find_pool(builder, sample->labels);
-	struct wait_pool *pool = &waits->pools.items[pool_index];
+	struct wait_pool *pool = &builder->waits->pools.items[pool_index];
 	pool->amount += amount;
 	pool->by_state[state] += amount;
 
-	uint64_t row_key = site_key(builder, site, pool_index);
+	uint64_t place_key = site_key(builder, site, pool_index);
+	map_insert(&builder->places, place_key)->number += amount;
+	uint64_t row_key = row_key_of(place_key, state);
 	union map_value *known = map_insert(&builder->rows, row_key);
 	if (!known->number) {
-		VEC_PUSH(&pool->rows,
-			 {.site = {site.caller, .lock = site.lock, .waker = site.waker}});
+		VEC_PUSH(&pool->rows, {site, state, .place = place_key});
 		known->number = pool->rows.count;
 	}
 	struct wait_row *row = &pool->rows.items[known->number - 1];
-	row->amount += amount;
-	row->by_state[state] += amount;
-	uint32_t call[] = {profile_frame(builder->profile, site.callee)->name, state};
+	row->total.amount += amount;
+	const char *phrase = detail_of(builder, sample->labels);
+	if (phrase)
+		find_detail(builder, row, row_key, phrase)->total.amount += amount;
+
+	uint32_t callee = profile_frame(builder->profile, site.callee)->name;
 	union map_value *in_callee =
-		map_insert(&builder->callees, hash_seeded(call, sizeof(call), row_key));
+		map_insert(&builder->callees, hash_seeded(&callee, sizeof(callee), row_key));
 	in_callee->number += amount;
-	if (in_callee->number > row->in_callees[state]) {
-		row->in_callees[state] = in_callee->number;
-		row->callees[state] = site.callee;
+	if (in_callee->number > row->in_callee) {
+		row->in_callee = in_callee->number;
+		row->site.callee = site.callee;
 	}
 
-	if (is_stuck(builder->profile, sample, state))
+	if (state_is_blocked(state) &&
+	    fills_window(builder->profile, sample->weight / MAX(sample->count, 1)))
 		add_stuck(builder, sample->labels, state, site);
+}
+
+static void add_durations(struct wait_total *total, const struct distribution *distribution)
+{
+	histogram_merge(&total->durations, &distribution->histogram);
+	total->estimated |= distribution->estimated;
+}
+
+static void offer_longest(struct builder *builder, const struct distribution *distribution,
+			  struct long_wait wait)
+{
+	struct waits *waits = builder->waits;
+	size_t at = waits->longest_count;
+	while (at && waits->longest[at - 1].length_ns < wait.length_ns)
+		at--;
+	if (at == MAX_LONGEST_WAITS)
+		return;
+	waits->longest_count = MIN(waits->longest_count + 1, MAX_LONGEST_WAITS);
+	memmove(waits->longest + at + 1, waits->longest + at,
+		(waits->longest_count - at - 1) * sizeof(wait));
+	CLEANUP(free) char *title = thread_title(builder->profile, distribution->labels);
+	wait.thread = title ? intern_string(&waits->names, title) : wait.thread;
+	waits->longest[at] = wait;
+}
+
+// A distribution names no event. It belongs to this one if the event has samples in its row.
+static void add_distribution(struct builder *builder, const struct measure *measure,
+			     const struct distribution *distribution)
+{
+	struct sample like = {.count = 1,
+			      .weight = 1,
+			      .event = measure->event,
+			      .stack = distribution->stack,
+			      .labels = distribution->labels};
+	if (!measure_amount(measure, &like))
+		return;
+	enum thread_state state = state_of_sample(builder->profile, &like);
+	struct call_site site = site_of(builder, like.stack);
+	const union map_value *pool_number =
+		map_find(&builder->pool_of_name, pool_name(builder, like.labels));
+	if (!pool_number)
+		return;
+	uint64_t row_key = row_key_of(site_key(builder, site, pool_number->number - 1), state);
+	const union map_value *row_number = map_find(&builder->rows, row_key);
+	if (!row_number)
+		return;
+	struct wait_pool *pool = &builder->waits->pools.items[pool_number->number - 1];
+	struct wait_row *row = &pool->rows.items[row_number->number - 1];
+	add_durations(&row->total, distribution);
+	const char *phrase = detail_of(builder, like.labels);
+	if (phrase)
+		add_durations(&find_detail(builder, row, row_key, phrase)->total, distribution);
+
+	uint64_t length_ns = distribution->histogram.max_ns;
+	if (!pool->of_jvm && distribution->longest_start_ns &&
+	    !fills_window(builder->profile, length_ns))
+		offer_longest(builder, distribution,
+			      (struct long_wait){distribution->longest_start_ns, length_ns,
+						 pool->name, state, site, phrase});
 }
 
 static int compare_pools(const void *a, const void *b)
@@ -219,7 +326,26 @@ static int compare_pools(const void *a, const void *b)
 
 static int compare_rows(const void *a, const void *b)
 {
-	return COMPARE(((const struct wait_row *)b)->amount, ((const struct wait_row *)a)->amount);
+	const struct wait_row *left = a, *right = b;
+	return COMPARE(right->place_amount, left->place_amount)
+		       ?: COMPARE(left->place, right->place)
+		       ?: COMPARE(right->total.amount, left->total.amount);
+}
+
+static int compare_details(const void *a, const void *b)
+{
+	const struct wait_detail *left = a, *right = b;
+	return COMPARE(right->total.amount, left->total.amount)
+		       ?: strcmp(left->phrase, right->phrase);
+}
+
+static void sort_rows(const struct builder *builder, struct wait_pool *pool)
+{
+	VEC_FOREACH(row, &pool->rows) {
+		row->place_amount = map_find(&builder->places, row->place)->number;
+		VEC_SORT(&row->details, compare_details);
+	}
+	VEC_SORT(&pool->rows, compare_rows);
 }
 
 // Monitors come first: they are what deadlocks.
@@ -229,6 +355,7 @@ static int compare_stuck(const void *a, const void *b)
 	if (left->state != right->state)
 		return COMPARE(left->state, right->state);
 	int order = memcmp(&left->site, &right->site, sizeof(left->site));
+	order = order ?: strcmp(left->detail ?: "", right->detail ?: "");
 	return order ? order : strverscmp(left->name, right->name);
 }
 
@@ -245,6 +372,15 @@ struct waits *waits_create(const struct measure *measure, const struct view *vie
 		if (amount)
 			add_sample(&builder, sample, amount);
 	}
+	VEC_FOREACH(distribution, &measure->profile->distributions)
+		if (distribution->kind == DISTRIBUTION_WAITS)
+			add_distribution(&builder, measure, distribution);
+	VEC_FOREACH(pool, &waits->pools)
+		sort_rows(&builder, pool);
+	VEC_FREE(&builder.found_sites);
+	map_clear(&builder.sites);
+	map_clear(&builder.places);
+	map_clear(&builder.details);
 	map_clear(&builder.origins);
 	map_clear(&builder.pool_of_labels);
 	map_clear(&builder.pool_of_name);
@@ -254,8 +390,6 @@ struct waits *waits_create(const struct measure *measure, const struct view *vie
 	map_clear(&builder.stuck_sites);
 
 	VEC_SORT(&waits->pools, compare_pools);
-	VEC_FOREACH(pool, &waits->pools)
-		VEC_SORT(&pool->rows, compare_rows);
 	VEC_SORT(&waits->stuck, compare_stuck);
 	return waits;
 }
@@ -264,49 +398,17 @@ void waits_destroy(struct waits *waits)
 {
 	if (!waits)
 		return;
-	VEC_FOREACH(pool, &waits->pools)
+	VEC_FOREACH(pool, &waits->pools) {
+		VEC_FOREACH(row, &pool->rows) {
+			VEC_FOREACH(detail, &row->details)
+				histogram_clear(&detail->total.durations);
+			VEC_FREE(&row->details);
+			histogram_clear(&row->total.durations);
+		}
 		VEC_FREE(&pool->rows);
+	}
 	VEC_FREE(&waits->pools);
 	VEC_FREE(&waits->stuck);
 	intern_clear(&waits->names);
 	free(waits);
-}
-
-static uint32_t copy_trimmed(struct copier *copier, uint32_t id)
-{
-	struct stack stack = profile_stack(copier->from, id);
-	bool has_java = false, has_user = false;
-	for (size_t i = 0; i < stack.depth; i++) {
-		enum frame_kind kind = profile_frame(copier->from, stack.frames[i])->kind;
-		has_java |= frame_kind_is_java(kind);
-		has_user |= kind != FRAME_KERNEL && kind != FRAME_MARKER;
-	}
-	CLEANUP(vec_free) struct u32_vec kept = {0};
-	for (size_t i = 0; i < stack.depth; i++) {
-		enum frame_kind kind = profile_frame(copier->from, stack.frames[i])->kind;
-		bool native = kind == FRAME_NATIVE || kind == FRAME_CPP || kind == FRAME_STUB;
-		if (!(native && has_java) && !(kind == FRAME_KERNEL && has_user))
-			VEC_PUSH(&kept, copier_frame(copier, stack.frames[i]));
-	}
-	return profile_add_stack(copier->to, kept.items, kept.count);
-}
-
-struct profile *waits_trim(const struct profile *profile)
-{
-	struct profile *trimmed = profile_create(RESOLUTION_NONE);
-	profile_merge_header(trimmed, profile);
-	CLEANUP(copier_clear) struct copier copier = {.to = trimmed, .from = profile};
-	CLEANUP(free) uint32_t *stacks = xcalloc(intern_count(&profile->stacks), sizeof(*stacks));
-	VEC_FOREACH(sample, &profile->samples) {
-		struct sample copy = *sample;
-		copy.labels = copier_labels(&copier, sample->labels);
-		if (!event_holds_waits(&profile->events.items[sample->event]))
-			copy.stack = copier_stack(&copier, sample->stack);
-		else if (stacks[sample->stack])
-			copy.stack = stacks[sample->stack];
-		else
-			copy.stack = stacks[sample->stack] = copy_trimmed(&copier, sample->stack);
-		profile_add_sample(trimmed, copy);
-	}
-	return trimmed;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "profile/analysis/measure.h"
+#include "profile/model/histogram.h"
 #include "profile/model/state.h"
 
 // The place in a stack that asked for a wait. All are frames, or 0.
@@ -13,12 +14,26 @@ struct call_site {
 	uint32_t waker;	 // like `caller`, in the thread that ended the wait
 };
 
-struct wait_row {
-	struct call_site site; // without a callee
+struct wait_total {
 	uint64_t amount;
-	uint64_t by_state[STATE_COUNT];
-	uint32_t callees[STATE_COUNT]; // the heaviest in each state
-	uint64_t in_callees[STATE_COUNT];
+	struct histogram durations; // of the single waits; empty if the profile does not have them
+	bool estimated;		    // short waits among them were sampled
+};
+
+// The waits of a row that have one peer, holder or quota.
+struct wait_detail {
+	const char *phrase; // such as "peer 10.0.0.7:5432"
+	struct wait_total total;
+};
+
+struct wait_row {
+	struct call_site site; // with its heaviest callee
+	enum thread_state state;
+	struct wait_total total;
+	VEC(struct wait_detail) details; // heaviest first
+	// A place is a caller with its lock and waker, in all states.
+	uint64_t place, place_amount;
+	uint64_t in_callee;
 };
 
 struct wait_pool {
@@ -27,7 +42,7 @@ struct wait_pool {
 	size_t threads; // 0 if the samples do not say
 	uint64_t amount;
 	uint64_t by_state[STATE_COUNT];
-	VEC(struct wait_row) rows; // one for each caller, lock and waker, heaviest first
+	VEC(struct wait_row) rows; // one for each place and state, the heaviest place first
 };
 
 // A thread that spent the whole window in one wait.
@@ -35,11 +50,25 @@ struct stuck_thread {
 	const char *name;
 	enum thread_state state;
 	struct call_site site;
+	const char *detail; // or NULL
 };
 
+// The longest wait of one thread at one stack.
+struct long_wait {
+	uint64_t start_ns, length_ns; // the first is a Unix time
+	const char *thread;
+	enum thread_state state;
+	struct call_site site;
+	const char *detail; // or NULL
+};
+
+#define MAX_LONGEST_WAITS 5
+
 struct waits {
-	VEC(struct wait_pool) pools;	// heaviest first
-	VEC(struct stuck_thread) stuck; // those at the same site together
+	VEC(struct wait_pool) pools;		     // heaviest first
+	VEC(struct stuck_thread) stuck;		     // those at the same site together
+	struct long_wait longest[MAX_LONGEST_WAITS]; // without stuck threads and the JVM's own
+	size_t longest_count;
 	struct intern names;
 };
 
