@@ -4,7 +4,7 @@
 
 #include "bpf/object.h"
 
-INLINE __u64 heap_word(const void *memory, __u64 address)
+INLINE __u64 heap_word(__attribute__((unused)) const void *memory, __u64 address)
 {
 	return user_word(address);
 }

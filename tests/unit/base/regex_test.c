@@ -42,11 +42,11 @@ static void draw(uint64_t *seed, const char *const *parts, size_t count, char ou
 Test(regex, agrees_with_the_c_library_on_random_expressions)
 {
 	const char *const tokens[] = {
-		"a",	 "b",	"d",	 "1",	"-",   " ",	"é",	     ".",     "^",
-		"$",	 "|",	"(",	 ")",	"(a",  "b)",	"*",	     "+",     "?",
-		"{2}",	 "{,1}", "{1,}", "{",	"}",   "[",	"[^",	     "]",     "[a-d]",
-		"[.-.]", "[=a=]", "\\",	 "\\<", "\\>", "\\b",	"\\B",	     "\\w",   "\\W",
-		"\\s",	 "\\S", "\\`",	 "\\'", "\\d", "[:digit:]", "[[:alpha:]]", ":",
+		"a",	 "b",	  "d",	  "1",	 "-",	" ",	     "é",	    ".",   "^",
+		"$",	 "|",	  "(",	  ")",	 "(a",	"b)",	     "*",	    "+",   "?",
+		"{2}",	 "{,1}",  "{1,}", "{",	 "}",	"[",	     "[^",	    "]",   "[a-d]",
+		"[.-.]", "[=a=]", "\\",	  "\\<", "\\>", "\\b",	     "\\B",	    "\\w", "\\W",
+		"\\s",	 "\\S",	  "\\`",  "\\'", "\\d", "[:digit:]", "[[:alpha:]]", ":",
 	};
 	const char *const letters[] = {"a", "a", "b", "d", "1", "-", " ", "é", "\\", "]", ")", "_"};
 	uint64_t seed = 1;
@@ -91,8 +91,8 @@ Test(regex, a_search_that_reaches_a_limit_is_an_error)
 Test(regex, refuses_what_is_malformed_or_too_large)
 {
 	struct regex *regex;
-	const char *const malformed[] = {"(",	  "[a",	  "*a",	   "a{",	 "a{2,1}",
-					 "[z-a]", "a\\",  "(?i)a", "[[:none:]]", "\\1"};
+	const char *const malformed[] = {"(",	  "[a",	 "*a",	  "a{",		"a{2,1}",
+					 "[z-a]", "a\\", "(?i)a", "[[:none:]]", "\\1"};
 	for (size_t i = 0; i < ARRAY_SIZE(malformed); i++)
 		expect_error(regex_create(malformed[i], &regex), "no regular expression");
 	expect_error(regex_create("((a{200}){200}){200}", &regex), "too complex");

@@ -66,7 +66,8 @@ static struct error *check_text(enum view_option_type type, const char *value)
 static struct error *set_option(const struct view_option *option, const char *value, void *field)
 {
 	if (option->type == TYPE_FLAG) {
-		*(bool *)field = !value || !(text_equals(value, "false") || text_equals(value, "0"));
+		*(bool *)field =
+			!value || !(text_equals(value, "false") || text_equals(value, "0"));
 		return NULL;
 	}
 	if (!value)
