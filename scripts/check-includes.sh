@@ -14,12 +14,14 @@ declare -A allowed=(
 	[query]="store format $profile"
 	[store]="http format $profile"
 	[push]="http format $profile"
-	[record]="capture runtime runtime/hotspot format proc symbolizer bpf/abi $profile"
+	[record]="capture runtime runtime/hotspot runtime/resident format proc symbolizer bpf/abi
+		$profile"
 	[capture]="runtime unwind proc symbolizer profile/model profile/analysis bpf/abi skeleton"
 	[runtime]="proc symbolizer profile/model bpf/abi"
 	["runtime/hotspot"]="runtime runtime/perfmap unwind proc symbolizer profile/model bpf/abi
 		bpf/unwind"
 	["runtime/perfmap"]="runtime proc symbolizer profile/model bpf/abi"
+	["runtime/resident"]="runtime runtime/hotspot proc symbolizer profile/model"
 	[unwind]="symbolizer bpf/abi bpf/unwind"
 	[proc]="symbolizer"
 	[symbolizer]="bpf/abi"

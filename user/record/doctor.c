@@ -124,7 +124,7 @@ void doctor_list_events(pid_t pid, struct event_listing_vec *listings)
 	if (!pid || process_is_jvm(pid))
 		return;
 	VEC_FOREACH(listing, listings)
-		if ((listing->needs & NEEDS_JVM) && (listing->needs & NEEDS_BPF))
+		if ((listing->needs & NEEDS_JVM) && !(listing->needs & NEEDS_FLIGHT_RECORDER))
 			listing->obstacle = "the process is no JVM";
 }
 

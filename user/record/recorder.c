@@ -5,7 +5,8 @@
 #include <string.h>
 
 // The first row takes whatever no other row provides for.
-static const struct recorder_kind *const kinds[] = {&bpf_recorder, &flight_recorder};
+static const struct recorder_kind *const kinds[] = {&bpf_recorder, &flight_recorder,
+						    &level_recorder};
 
 static const struct recorder_kind *kind_for(const struct event_descriptor *event)
 {
@@ -20,15 +21,21 @@ struct error *recorder_choose(const char *events, bool needs_windows,
 {
 	CLEANUP(free) char *list = xstrdup(events ?: event_descriptor_with(TRAIT_DEFAULT)->name);
 	bool several = strchr(list, ',');
+	*ret = NULL;
 	for (char *rest = list, *text; (text = strsep(&rest, ","));) {
 		const struct event_descriptor *event = event_descriptor_parse(strsep(&text, "@"));
 		const struct recorder_kind *kind = kind_for(event);
+		if (needs_windows && event->kind == EVENT_KIND_LEVEL)
+			return error_hint(
+				error_usage("%s is read once, so it has no live view", event->name),
+				"use `smolder -e %s PID`", event->name);
 		if ((several && kind->single_event) || (needs_windows && !kind->close_window))
 			return error_hint(
 				error_usage("%s works only by itself, and only in `smolder record`",
 					    event->name),
 				"-e cpu measures the same and more");
-		*ret = kind;
+		if (!*ret || !(*ret)->takes_others)
+			*ret = kind;
 	}
 	return NULL;
 }

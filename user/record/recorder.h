@@ -25,6 +25,8 @@ struct recorder_kind {
 	unsigned provides;
 	// It takes one event at a time.
 	bool single_event;
+	// It hands the events that it does not provide for to another recorder.
+	bool takes_others;
 	// It works inside the target, so it can start only once a launched command runs.
 	bool needs_running_target;
 	// How long it records if no duration is given, or 0 for no limit.
@@ -47,7 +49,7 @@ struct recorder_kind {
 	struct error *(*stop)(struct recorder *recorder, struct profile **ret);
 };
 
-extern const struct recorder_kind bpf_recorder, flight_recorder;
+extern const struct recorder_kind bpf_recorder, flight_recorder, level_recorder;
 
 // Finds the kind that can record `events`, which is the text of -e or NULL for the default.
 // `needs_windows` says that the caller will close windows before the end.

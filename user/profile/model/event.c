@@ -117,6 +117,34 @@ static const struct event_descriptor descriptors[EVENT_ID_COUNT] = {
 		.unit = UNIT_NANOSECONDS,
 		.traits = TRAIT_ON_CPU,
 	},
+	{
+		.id = EVENT_RSS,
+		.name = "rss",
+		.summary = "resident memory, by kind",
+		.unit = UNIT_BYTES,
+		.kind = EVENT_KIND_LEVEL,
+		.weighted = true,
+		.needs = NEEDS_READER,
+	},
+	{
+		.id = EVENT_HEAP,
+		.name = "heap",
+		.summary = "bytes and objects on the Java heap, by class",
+		.unit = UNIT_BYTES,
+		.kind = EVENT_KIND_LEVEL,
+		.weighted = true,
+		.needs = NEEDS_READER | NEEDS_JVM,
+		.traits = TRAIT_ENDS_IN_CLASS,
+	},
+	{
+		.id = EVENT_RETAINED,
+		.name = "retained",
+		.summary = "what keeps the Java heap alive, from its roots",
+		.unit = UNIT_BYTES,
+		.kind = EVENT_KIND_LEVEL,
+		.weighted = true,
+		.needs = NEEDS_READER | NEEDS_JVM,
+	},
 };
 
 const struct event_descriptor *event_descriptor(enum event_id id)

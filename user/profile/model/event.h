@@ -36,6 +36,9 @@ enum event_id {
 	EVENT_THREADS,	// imported from thread dumps: one sample for each thread
 	EVENT_NATIVE,	// imported from Flight Recorder: threads in native methods
 	EVENT_CPU_TIME, // imported from Flight Recorder's CPU-time sampler
+	EVENT_RSS,
+	EVENT_HEAP,
+	EVENT_RETAINED,
 	EVENT_ID_COUNT
 };
 
@@ -50,6 +53,7 @@ enum event_need {
 	NEEDS_JVM = 1 << 1,
 	NEEDS_BREAKPOINTS = 1 << 2,
 	NEEDS_FLIGHT_RECORDER = 1 << 3,
+	NEEDS_READER = 1 << 4, // a row in record/levels.c
 };
 
 enum event_trait {
@@ -108,6 +112,11 @@ struct event event_from_descriptor(const struct event_descriptor *descriptor);
 static inline bool event_has(const struct event *event, unsigned traits)
 {
 	return (event_describe(event)->traits & traits) == traits;
+}
+
+static inline bool event_is_level(const struct event *event)
+{
+	return event->unit == UNIT_BYTES && event_describe(event)->kind == EVENT_KIND_LEVEL;
 }
 
 // Whether the event's weights are time that threads spent. That holds for the timed rows, and for

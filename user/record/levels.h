@@ -1,0 +1,17 @@
+// Reads the levels of one process, through the table of readers (runtime/level.h). The level
+// recorder and `smolder memory` call it on the main thread, and the agent on a worker.
+#pragma once
+
+#include "runtime/level.h"
+
+// Splits the text of -e. `ret_levels` gets the LEVEL_BIT of each level, and `ret_others` the rest
+// of the list, which the caller frees, or NULL if nothing is left.
+MUST_CHECK struct error *levels_split_events(const char *events, unsigned *ret_levels,
+					     char **ret_others);
+
+// Those of these levels that need no JVM.
+unsigned levels_of_any_process(unsigned levels);
+
+// Calls each reader that has one of the request's events. If all of them fail, it returns the first
+// error. Otherwise the failures become warnings.
+MUST_CHECK struct error *levels_read(const struct level_request *request, struct profile *profile);
