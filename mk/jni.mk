@@ -1,4 +1,5 @@
-# The examples that mix Java and C: the generated Maze, and a launcher that embeds a JVM.
+# The examples that mix Java and C: the generated Maze, a launcher that embeds a JVM, and a library
+# that leaks.
 
 JNI_HOME = $(patsubst %/bin/javac,%,$(realpath $(shell command -v javac)))
 JNI_FLAGS = -isystem $(JNI_HOME)/include -isystem $(JNI_HOME)/include/linux
@@ -17,6 +18,11 @@ $(EXAMPLES)/embed: examples/jni/embed.c
 	@mkdir -p $(@D)
 	$(JNI_CC) $< -pthread -ldl -o $@
 
-examples: $(EXAMPLES)/maze/Maze.class $(EXAMPLES)/maze/libmaze.so $(EXAMPLES)/embed
+$(EXAMPLES)/libleaks.so: examples/jni/leaks.c
+	@mkdir -p $(@D)
+	$(JNI_CC) -shared -fPIC $< -o $@
+
+examples: $(EXAMPLES)/maze/Maze.class $(EXAMPLES)/maze/libmaze.so $(EXAMPLES)/embed \
+	$(EXAMPLES)/libleaks.so
 
 tidy/examples/jni/%.c tidy/examples/maze/%.c: TIDY_FLAGS += $(JNI_FLAGS)
