@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "profile/model/relabel.h"
 #include "profile/model/spelling.h"
 #include "profile/model/state.h"
 #include "runtime/runtime.h"
@@ -182,23 +183,22 @@ uint32_t labels_of_process(void *context, const struct process_facts *facts,
 	return labels;
 }
 
-static uint32_t pool_labels(struct profile *window, uint32_t labels)
+static uint32_t pool_labels(UNUSED void *context, struct profile *window, uint32_t labels)
 {
 	CLEANUP(free) char *pool = spelling_pool_of(window, labels);
+	const char *holder = profile_label(window, labels, LABEL_HOLDER);
+	CLEANUP(free) char *holders_pool = holder ? spelling_pool(holder) : NULL;
 	labels = profile_set_label(window, labels, LABEL_TID, NULL);
 	labels = profile_set_label(window, labels, LABEL_THREAD, NULL);
-	labels = profile_set_label(window, labels, LABEL_POOL, pool);
-	if (profile_label(window, labels, LABEL_STATE))
-		return labels;
-	return profile_set_label(window, labels, LABEL_STATE, state_name(STATE_RUNNING));
+	labels = profile_set_label(window, labels, LABEL_HOLDER, holders_pool);
+	return profile_set_label(window, labels, LABEL_POOL, pool);
 }
 
 void labels_pool_threads(struct profile *window)
 {
-	CLEANUP(vec_free) struct u32_vec pooled = {0};
-	VEC_EXTEND(&pooled, intern_count(&window->label_sets));
-	VEC_FOREACH(sample, &window->samples) {
-		uint32_t *labels = &pooled.items[sample->labels];
-		sample->labels = *labels = *labels ?: pool_labels(window, sample->labels);
-	}
+	profile_relabel(window, pool_labels, NULL);
+	VEC_FOREACH(sample, &window->samples)
+		if (!profile_label(window, sample->labels, LABEL_STATE))
+			sample->labels = profile_set_label(window, sample->labels, LABEL_STATE,
+							   state_name(STATE_RUNNING));
 }
