@@ -1,5 +1,7 @@
 #include "support/store_suite.h"
 
+#include "support/window_details.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -107,6 +109,52 @@ void store_test_random_queries_give_the_true_sums(const char *location)
 		query.labels = (struct string_vec){keys, random_below(seed, 4)};
 		expect_answer(subject.store, subject.all, &query);
 	}
+}
+
+void store_test_random_queries_give_the_true_details_before_and_after_a_roll_up(
+	const char *location)
+{
+	SUBJECT(0, .roll_up_after_ns = HOUR_NS);
+	CLEANUP(windows_clear) struct window_vec windows = {0};
+	for (uint64_t i = 1; i <= 8; i++)
+		VEC_PUSH(&windows, {{i % 3 + 1, i},
+				    window_with_details(i, subject.start_ns + i * WINDOW_NS)});
+	for (int repeat = 0; repeat < 2; repeat++)
+		assert_ok(store_write(subject.store, windows.items, windows.count));
+	const struct profile *first = windows.items->profile;
+	const char *conditions[] = {
+		format("trace_id=%s",
+		       profile_label(first, first->requests.items[7].context, LABEL_TRACE_ID)),
+		"service=cart",
+		"tenant=beef",
+		"state=net",
+		"tenant!=abc",
+		"endpoint=GET /order/{id}",
+		("tenant=" AWKWARD_NAME),
+		"request=~[0-7]$",
+		"trace_id=",
+		"peer!=",
+		"endpoint=~^POST"};
+	static const char *keys[] = {LABEL_ENDPOINT, "tenant", LABEL_STATE, LABEL_TRACE_ID};
+	uint64_t *seed = &subject.seed;
+	for (size_t round = 0; round < 4 * ARRAY_SIZE(conditions); round++) {
+		if (round == 2 * ARRAY_SIZE(conditions))
+			assert_ok(store_maintain(subject.store, subject.start_ns + 2 * HOUR_NS));
+		size_t condition = round % ARRAY_SIZE(conditions);
+		struct store_query query = {.details = random_below(seed, ALL_DETAILS + 1)};
+		query.from_ns = subject.start_ns + !random_below(seed, 4) * 6 * WINDOW_NS;
+		query.where.items = conditions + condition;
+		query.where.count =
+			MIN(1 + !random_below(seed, 3), ARRAY_SIZE(conditions) - condition);
+		query.resolution_ns = random_below(seed, 2) * 6 * WINDOW_NS;
+		query.without_stacks = !random_below(seed, 4);
+		query.all_labels = !random_below(seed, 3);
+		query.labels = (struct string_vec){keys, random_below(seed, ARRAY_SIZE(keys) + 1)};
+		expect_details(subject.store, &windows, &query);
+	}
+	expect_details(subject.store, &windows,
+		       &(struct store_query){.all_labels = true, .details = ALL_DETAILS});
+	expect_details(subject.store, &windows, EVERYTHING);
 }
 
 void store_test_a_window_belongs_to_the_range_that_holds_its_start(const char *location)

@@ -8,6 +8,7 @@
 	ROW(a_new_store_is_empty, __VA_ARGS__) \
 	ROW(a_window_comes_back_whole, __VA_ARGS__) \
 	ROW(random_queries_give_the_true_sums, __VA_ARGS__) \
+	ROW(random_queries_give_the_true_details_before_and_after_a_roll_up, __VA_ARGS__) \
 	ROW(a_window_belongs_to_the_range_that_holds_its_start, __VA_ARGS__) \
 	ROW(a_repeated_window_counts_once, __VA_ARGS__) \
 	ROW(adjacent_ranges_add_up_before_and_after_a_roll_up, __VA_ARGS__) \

@@ -4,9 +4,6 @@
 #include "base/text.h"
 #include "store/spans.h"
 
-static const char *const labels_within_a_process[] = {LABEL_STATE,  LABEL_IDLE, LABEL_POOL,
-						      LABEL_THREAD, LABEL_TID,	NULL};
-
 struct subject {
 	struct interval_vec intervals; // in order, and apart from each other
 	uint64_t total_ns, on_hosts_ns, longest_on_a_host_ns;
@@ -18,11 +15,6 @@ struct piece {
 	uint32_t host;
 	struct interval interval;
 };
-
-static bool is_within_a_process(const char *key)
-{
-	return text_matches_any(key, labels_within_a_process);
-}
 
 static int compare_intervals(const void *left, const void *right)
 {
@@ -104,12 +96,12 @@ struct error *running_time_read(struct store *store, const struct store_query *s
 	VEC_PUSH(&labels, LABEL_HOST);
 	VEC_PUSH(&labels, LABEL_PID);
 	VEC_FOREACH(key, &sums->labels)
-		if (!is_within_a_process(*key))
+		if (!label_varies_within_a_process(*key))
 			VEC_PUSH(&labels, *key);
 	CLEANUP(vec_free) struct string_vec where = {0};
 	VEC_FOREACH(condition, &sums->where) {
 		CLEANUP(free) char *key = xstrndup(*condition, strcspn(*condition, "!="));
-		if (!is_within_a_process(key))
+		if (!label_varies_within_a_process(key))
 			VEC_PUSH(&where, *condition);
 	}
 	struct store_query spans = *sums;
@@ -191,8 +183,9 @@ void running_time_group(struct running_time *time, const char *key, const char *
 	if (!spans)
 		return;
 	forget_subjects(time);
-	time->keys[0] = key && !is_within_a_process(key) ? key : NULL;
-	time->keys[1] = second_key && !is_within_a_process(second_key) ? second_key : NULL;
+	time->keys[0] = key && !label_varies_within_a_process(key) ? key : NULL;
+	time->keys[1] =
+		second_key && !label_varies_within_a_process(second_key) ? second_key : NULL;
 	const struct event *kind = profile_find_event(spans, SPANS_OF_LABELS);
 	CLEANUP(vec_free) VEC(struct piece) pieces = {0};
 	VEC_FOREACH(span, &spans->samples)

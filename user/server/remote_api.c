@@ -12,6 +12,19 @@ static void cleanup_query(struct store_query *query)
 	VEC_FREE(&query->labels);
 }
 
+static struct error *add_detail(struct store_query *query, const char *name)
+{
+	for (enum detail kind = 0; kind < DETAIL_COUNT; kind++) {
+		if (text_equals(detail_names[kind], name)) {
+			query->details |= 1U << kind;
+			return NULL;
+		}
+	}
+	CLEANUP(free) char *names = text_join(detail_names, DETAIL_COUNT, ", ");
+	return error_hint(error_usage("there is no detail called '%s'", name), "there are: %s",
+			  names);
+}
+
 static struct error *set(struct store_query *query, const char *name, const char *value)
 {
 	if (text_equals(name, "from_ns"))
@@ -20,6 +33,8 @@ static struct error *set(struct store_query *query, const char *name, const char
 		return count_parse(value, 0, UINT64_MAX, &query->to_ns);
 	if (text_equals(name, "step_ns"))
 		return count_parse(value, 0, INT64_MAX, &query->resolution_ns);
+	if (text_equals(name, "detail"))
+		return add_detail(query, value);
 	if (text_equals(name, "event"))
 		query->event = value;
 	else if (text_equals(name, "where"))

@@ -8,6 +8,9 @@
 
 #include <stdatomic.h>
 
+// Many warnings name a pid, so weeks of windows can have any number of them.
+#define MAX_RESULT_WARNINGS 1000
+
 struct store {
 	const struct store_backend *backend; // set by store_open
 	// The most damaged windows that a recent query has left out, and when that was.

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <json-c/json.h>
+#include <string.h>
 
 #define TIMEOUT_NS (120 * NS_PER_S)
 #define MAX_REPLY_BYTES (1 << 30)
@@ -69,8 +70,8 @@ static struct error *get(struct store *store, const char *route, struct client_r
 	return error_wrap(explain(ret), "%s answered", name);
 }
 
-static struct error *remote_query(struct store *store, const struct store_query *query,
-				  struct profile *result, UNUSED struct damage *damage)
+static struct error *get_sums(struct store *store, const struct store_query *query,
+			      unsigned details, struct profile *result)
 {
 	CLEANUP(free)
 	char *route =
@@ -84,10 +85,24 @@ static struct error *remote_query(struct store *store, const struct store_query 
 		route = url_add_parameter(route, "where", *where);
 	VEC_FOREACH(label, &query->labels)
 		route = url_add_parameter(route, "label", *label);
+	for (enum detail kind = 0; kind < DETAIL_COUNT; kind++)
+		if (details & 1U << kind)
+			route = url_add_parameter(route, "detail", detail_names[kind]);
 	CLEANUP(client_reply_clear) struct client_reply reply = {0};
 	return get(store, route, &reply)
 		       ?: pprof_decode(reply.body.items, reply.body.count, MAX_REPLY_BYTES, result)
 		       ?: store_query_check(query, result);
+}
+
+static struct error *remote_query(struct store *store, const struct store_query *query,
+				  struct profile *result, UNUSED struct damage *damage)
+{
+	struct error *err = get_sums(store, query, query->details, result);
+	// Smolder 0.1 refuses the parameter, and has no details to give.
+	if (!err || !err->usage || !strstr(err->message, "bad parameter 'detail'"))
+		return err;
+	error_discard(err);
+	return get_sums(store, query, 0, result);
 }
 
 static struct error *remote_extent(struct store *store, struct store_extent *ret)

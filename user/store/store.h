@@ -43,6 +43,25 @@ MUST_CHECK struct error *store_write(struct store *store, const struct window *w
 // from one thread.
 MUST_CHECK struct error *store_maintain(struct store *store, uint64_t now_ns);
 
+// What a window holds beside the sums of its samples. Only the queries that need it read it.
+enum detail {
+	DETAIL_CONTEXTS,  // of the samples of the requests that were kept whole
+	DETAIL_REQUESTS,  // the rows of those requests
+	DETAIL_ENDPOINTS, // the distributions of all requests
+	DETAIL_WAITS,	  // the distributions of waits
+	DETAIL_PAUSES,
+	DETAIL_COUNT
+};
+
+#define ALL_DETAILS ((1U << DETAIL_COUNT) - 1)
+// As the HTTP API spells them.
+extern const char *const detail_names[DETAIL_COUNT];
+
+// Whether this is the key of a request's, a trace's or a span's id.
+bool label_is_id(const char *key);
+// Whether this is one of Smolder's own labels that differ between the samples of one process.
+bool label_varies_within_a_process(const char *key);
+
 // A store answers one kind of query: the sums of count and weight over the selected samples,
 // grouped by event, time bucket, stack and labels. A timeline is a query without stacks, a list
 // of labels one without stacks or times. Zero-initialised sums every stack over all time.
@@ -57,6 +76,10 @@ struct store_query {
 	bool spans; // instead of sums, when the samples were recorded: see store/spans.h
 	bool all_labels;
 	struct string_vec labels; // without `all_labels`, the keys that the result keeps
+	// A bit for each enum detail that the result is to hold. Even without DETAIL_CONTEXTS,
+	// `where` sees a sample's context, and a key of it in `labels` becomes an ordinary label.
+	// Neither happens in a query for spans, or at RESOLUTION_EXACT.
+	unsigned details;
 
 	uint64_t deadline_ns; // on the monotonic clock, or 0. Past it: an error with ETIMEDOUT.
 	size_t max_memory;    // of the result, or 0. Past it: an error with EFBIG.

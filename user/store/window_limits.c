@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "profile/model/relabel.h"
+#include "store/kept_requests.h"
 
 #define SERVICE_MEMORY_NS (3600 * NS_PER_S)
 
@@ -35,42 +37,39 @@ static bool admit(struct service_limit *limit, const char *name, uint64_t now_ns
 	return true;
 }
 
-struct verdict {
-	bool is_known, is_renamed;
-	uint32_t labels;
+struct admission {
+	struct service_limit *limit;
+	uint64_t now_ns;
+	bool has_renamed;
 };
 
-static struct verdict judge(struct service_limit *limit, struct profile *window, uint32_t labels,
-			    uint64_t now_ns)
+static uint32_t limit_service(void *context, struct profile *window, uint32_t labels)
 {
+	struct admission *admission = context;
 	const char *whole = profile_label(window, labels, LABEL_SERVICE);
 	if (!whole || text_equals(whole, SERVICE_OTHER))
-		return (struct verdict){true, false, labels};
+		return labels;
 	const char *name = cut_text(window, whole, MAX_SERVICE_BYTES);
-	bool is_admitted = admit(limit, name, now_ns);
-	if (!is_admitted || name != whole)
-		labels = profile_set_label(window, labels, LABEL_SERVICE,
-					   is_admitted ? name : SERVICE_OTHER);
-	return (struct verdict){true, !is_admitted, labels};
+	if (!admit(admission->limit, name, admission->now_ns)) {
+		name = SERVICE_OTHER;
+		admission->has_renamed = true;
+	}
+	return name == whole ? labels : profile_set_label(window, labels, LABEL_SERVICE, name);
 }
 
 void service_limit_apply(struct service_limit *limit, struct profile *window, uint64_t now_ns)
 {
 	forget_old_services(limit, now_ns);
-	uint64_t renamed_before = limit->renamed;
-	CLEANUP(vec_free) VEC(struct verdict) verdicts = {0}; // by label set
-	VEC_EXTEND(&verdicts, intern_count(&window->label_sets));
-	VEC_FOREACH(sample, &window->samples) {
-		struct verdict *verdict = &verdicts.items[sample->labels];
-		if (!verdict->is_known)
-			*verdict = judge(limit, window, sample->labels, now_ns);
-		sample->labels = verdict->labels;
-		limit->renamed += verdict->is_renamed ? sample->count : 0;
-	}
-	if (limit->renamed != renamed_before)
-		profile_warn(window,
-			     "there are more than %d services, so the rest share the name %s",
-			     MAX_SERVICES, SERVICE_OTHER);
+	struct admission admission = {limit, now_ns};
+	profile_relabel(window, limit_service, &admission);
+	if (!admission.has_renamed)
+		return;
+	VEC_FOREACH(sample, &window->samples)
+		if (text_equals(profile_label(window, sample->labels, LABEL_SERVICE) ?: "",
+				SERVICE_OTHER))
+			limit->renamed += sample->count;
+	profile_warn(window, "there are more than %d services, so the rest share the name %s",
+		     MAX_SERVICES, SERVICE_OTHER);
 }
 
 void service_limit_clear(struct service_limit *limit)
@@ -94,5 +93,7 @@ void window_apply_limits(struct profile *window)
 {
 	CLEANUP(service_limit_clear) struct service_limit services = {0};
 	service_limit_apply(&services, window, 0);
+	window_keep_requests(window, (struct kept_limits){MAX_WINDOW_REQUESTS / 2,
+							  MAX_WINDOW_REQUESTS, MAX_WINDOW_PAUSES});
 	limit_warnings(window);
 }

@@ -1,6 +1,7 @@
 // Bounds what a target or a sender can choose freely in a window: the values of the label
-// `service`, and the warnings. The agent applies the limit on services across its windows on the
-// capture thread, and store_write applies all limits to each window on its caller's thread.
+// `service`, the requests and pauses, and the warnings. The agent applies the limit on services
+// across its windows on the capture thread, and store_write applies all limits to each window on
+// its caller's thread.
 #pragma once
 
 #include "base/map.h"
@@ -10,6 +11,9 @@
 #define MAX_SERVICE_BYTES 255
 // The samples of services beyond the limit keep all else, under this name.
 #define SERVICE_OTHER "[other]"
+// An agent keeps far fewer. These are for a recording that is pushed as one window.
+#define MAX_WINDOW_REQUESTS 1000
+#define MAX_WINDOW_PAUSES 1000
 #define MAX_WINDOW_WARNINGS 32
 #define MAX_WARNING_BYTES 1024
 

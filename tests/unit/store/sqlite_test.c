@@ -1,6 +1,7 @@
 #include "store/outbox.h"
 #include "support/child.h"
 #include "support/store_suite.h"
+#include "support/window_details.h"
 
 #include <signal.h>
 #include <sys/mman.h>
@@ -242,4 +243,34 @@ Test(sqlite, format_1_remembers_what_was_sent_and_received)
 	struct outbox_status status;
 	assert_ok(outbox_status(store, receiver, &status));
 	cr_expect(status.waiting == 3 && status.dropped == 0);
+}
+
+Test(sqlite, only_a_writer_migrates_format_1_and_it_then_keeps_requests)
+{
+	run_ok("mkdir store; gunzip <" SOURCE_DIR
+	       "/tests/unit/store/format-1.db.gz >store/smolder.db");
+	struct store *reader = NULL;
+	assert_ok(store_open(&(struct store_options){temp_path("store")}, &reader));
+	struct store_query query = {.all_labels = true, .details = ALL_DETAILS};
+	CLEANUP(profile_destroy) struct profile *old = NULL;
+	assert_ok(store_query(reader, &query, &old));
+	store_close(reader);
+	cr_expect(old->samples.count && !old->requests.count);
+	cr_expect_eq(sql_number("PRAGMA user_version"), 1);
+
+	CLEANUP(store_close) struct store *store = open_writer((struct store_options){0});
+	cr_expect_eq(sql_number("PRAGMA user_version"), 2);
+	CLEANUP(windows_clear) struct window_vec windows = {0};
+	query.from_ns = START_NS + 60 * MINUTE_NS;
+	VEC_PUSH(&windows, {.profile = window_with_details(1, query.from_ns)});
+	assert_ok(store_write(store, windows.items, 1));
+	expect_details(store, &windows, &query);
+}
+
+Test(sqlite, format_2_is_read)
+{
+	run_ok("mkdir store; gunzip <" SOURCE_DIR
+	       "/tests/unit/store/format-2.db.gz >store/smolder.db");
+	CLEANUP(store_close) struct store *store = open_writer((struct store_options){0});
+	expect_fixture_2(store);
 }

@@ -185,9 +185,11 @@ static struct error *discover(struct cluster *cluster, const struct store_option
 {
 	CLEANUP(client_destroy) struct client *node = NULL;
 	struct error *err = cluster_connect(cluster, NULL, &node);
+	cluster->has_details = true;
 	if (!err)
-		err = options->writable ? schema_migrate(node, cluster->database, NULL)
-					: schema_check(node, cluster->database);
+		err = options->writable
+			      ? schema_migrate(node, cluster->database, NULL)
+			      : schema_check(node, cluster->database, &cluster->has_details);
 	if (!err)
 		err = find_name(cluster, node, options->cluster) ?: find_hosts(cluster, node);
 	if (err || !options->writable)

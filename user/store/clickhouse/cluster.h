@@ -21,6 +21,7 @@ struct cluster {
 	const char *database;
 	char *name;	   // NULL for a single node
 	VEC(char *) hosts; // by shard
+	bool has_details;  // false for a reader of tables that no server has migrated yet
 
 	struct url url;
 	struct credentials credentials;

@@ -6,6 +6,7 @@
 #include "profile/model/copy.h"
 #include "store/backend.h"
 #include "store/clickhouse/missing.h"
+#include "store/clickhouse/read_details.h"
 #include "store/clickhouse/row_binary.h"
 #include "store/clickhouse/rows.h"
 #include "store/clickhouse/scope.h"
@@ -39,6 +40,8 @@ struct answer {
 	struct map frames;    // the result's frame
 	struct u64_vec paths; // for each stack its depth and its frames
 	struct missing missing;
+	struct details details;
+	struct detail_rows detail_rows;
 };
 
 static void cleanup_answer(struct answer *answer)
@@ -52,6 +55,8 @@ static void cleanup_answer(struct answer *answer)
 	map_clear(&answer->frames);
 	VEC_FREE(&answer->paths);
 	missing_clear(&answer->missing);
+	details_clear(&answer->details);
+	detail_rows_clear(&answer->detail_rows);
 }
 
 #define SELECT(answer, read_row, ...) \
@@ -303,7 +308,8 @@ static struct error *add_samples(struct answer *answer)
 			sample.stack = map_find(&answer->stacks, sum->stack)->number;
 		profile_add_sample(answer->result, sample);
 	}
-	return store_query_check(answer->query, answer->result);
+	detail_rows_add(&answer->detail_rows, &answer->details, &answer->stacks);
+	return details_finish(&answer->details) ?: store_query_check(answer->query, answer->result);
 }
 
 struct error *clickhouse_query(const struct cluster *cluster, const struct store_query *query,
@@ -312,6 +318,10 @@ struct error *clickhouse_query(const struct cluster *cluster, const struct store
 	CLEANUP(answer) struct answer answer = {query, result};
 	struct error *err = cluster_connect(cluster, NULL, &answer.node)
 				    ?: scope_init(&answer.scope, cluster, answer.node, query);
+	err = err ?: details_init(&answer.details, query, result);
+	if (!err && cluster->has_details)
+		err = detail_rows_select(&answer.detail_rows, &answer.details, &answer.scope,
+					 answer.node, &answer.stacks);
 	if (!err)
 		err = select_sums(&answer) ?: select_windows(&answer);
 	err = err ?: select_names(&answer) ?: add_samples(&answer);

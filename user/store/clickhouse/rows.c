@@ -4,6 +4,9 @@
 #include "base/hash.h"
 #include "format/pprof.h"
 #include "profile/model/copy.h"
+#include "profile/model/distribution.h"
+#include "profile/model/pause.h"
+#include "profile/model/request.h"
 #include "store/clickhouse/row_binary.h"
 
 const char *const unit_names[] = {
@@ -169,15 +172,15 @@ static void add_frame(const struct writer *writer, uint32_t frame)
 }
 
 // Stacks are kept by service, so that a query of one reads none of the others'.
-static void add_stack(const struct writer *writer, const char *service,
-		      const struct hashed_sample *sample)
+static void add_stack(const struct writer *writer, const char *service, uint32_t id)
 {
-	if (!is_new(writer, hash_seeded(service, strlen(service), sample->stack_id)))
+	uint64_t hash = writer->window->stack_ids.items[id];
+	if (!is_new(writer, hash_seeded(service, strlen(service), hash)))
 		return;
-	struct stack stack = profile_stack(writer->profile, sample->sample.stack);
+	struct stack stack = profile_stack(writer->profile, id);
 	struct byte_vec *row = start_row(writer, TABLE_STACKS);
 	row_put_string(row, service);
-	row_put_u64(row, sample->stack_id);
+	row_put_u64(row, hash);
 	row_put_length(row, stack.depth);
 	for (size_t i = 0; i < stack.depth; i++) {
 		row_put_u64(row, writer->window->frame_ids.items[stack.frames[i]]);
@@ -201,6 +204,17 @@ static struct byte_vec *start_series_row(const struct writer *writer, enum table
 	return row;
 }
 
+// The keys and the values are an array each.
+static void put_labels(const struct writer *writer, struct byte_vec *row, struct labels labels)
+{
+	row_put_length(row, labels.count);
+	for (size_t i = 0; i < labels.count; i++)
+		row_put_string(row, profile_string(writer->profile, labels.items[i].key));
+	row_put_length(row, labels.count);
+	for (size_t i = 0; i < labels.count; i++)
+		row_put_string(row, profile_string(writer->profile, labels.items[i].value));
+}
+
 static void add_series(const struct writer *writer, const struct series *series)
 {
 	if (!is_new(writer, series->id))
@@ -210,12 +224,7 @@ static void add_series(const struct writer *writer, const struct series *series)
 	row_put_string(row, unit_names[series->event->unit]);
 	row_put_u64(row, series->event->period);
 	row_put_integer(row, series->event->weighted, 1);
-	row_put_length(row, series->labels.count);
-	for (size_t i = 0; i < series->labels.count; i++)
-		row_put_string(row, profile_string(writer->profile, series->labels.items[i].key));
-	row_put_length(row, series->labels.count);
-	for (size_t i = 0; i < series->labels.count; i++)
-		row_put_string(row, profile_string(writer->profile, series->labels.items[i].value));
+	put_labels(writer, row, series->labels);
 }
 
 // The columns that `samples` and `totals` share.
@@ -245,7 +254,7 @@ static const struct hashed_sample *add_run(const struct writer *writer,
 	struct sample total = {0};
 	const struct hashed_sample *next = first;
 	for (; next < end && next->series_id == series.id; next++) {
-		add_stack(writer, series.service, next);
+		add_stack(writer, series.service, next->sample.stack);
 		row_put_u64(add_sums(writer, TABLE_SAMPLES, &series, &next->sample),
 			    next->stack_id);
 		total.count += next->sample.count;
@@ -272,6 +281,94 @@ static void add_header(const struct writer *writer)
 	VEC_APPEND(row, writer->window->header.items, writer->window->header.count);
 }
 
+// Writes the columns with which all tables of details start, and then `stack` unless it is NULL.
+// The id 0 stands for an empty stack there.
+static struct byte_vec *start_detail(const struct writer *writer, enum table table, size_t position,
+				     uint32_t labels, const uint32_t *stack)
+{
+	const char *service = profile_label(writer->profile, labels, LABEL_SERVICE) ?: "";
+	struct byte_vec *row = start_row(writer, table);
+	row_put_string(row, service);
+	row_put_u64(row, writer->profile->start_ns);
+	row_put_u64(row, writer->window->id);
+	row_put_integer(row, position, sizeof(uint32_t));
+	put_labels(writer, row, profile_labels(writer->profile, labels));
+	if (stack && *stack)
+		add_stack(writer, service, *stack);
+	if (stack)
+		row_put_u64(row, *stack ? writer->window->stack_ids.items[*stack] : 0);
+	return row;
+}
+
+static void add_distribution(const struct writer *writer, size_t position)
+{
+	const struct distribution *source = &writer->profile->distributions.items[position];
+	const struct histogram *histogram = &source->histogram;
+	struct byte_vec *row =
+		start_detail(writer, TABLE_DISTRIBUTIONS, position, source->labels, &source->stack);
+	row_put_string(row, distribution_kind_name(source->kind));
+	row_put_integer(row, source->estimated, 1);
+	uint64_t times[] = {source->longest_start_ns, histogram->sum_ns, histogram->max_ns};
+	VEC_APPEND(row, times, sizeof(times));
+	row_put_length(row, histogram->buckets.count);
+	VEC_FOREACH(bucket, &histogram->buckets)
+		row_put_integer(row, bucket->index, sizeof(uint16_t));
+	row_put_length(row, histogram->buckets.count);
+	VEC_FOREACH(bucket, &histogram->buckets)
+		row_put_u64(row, bucket->count);
+}
+
+static void add_pause(const struct writer *writer, size_t position)
+{
+	const struct profile *profile = writer->profile;
+	const struct pause *pause = &profile->pauses.items[position];
+	struct byte_vec *row =
+		start_detail(writer, TABLE_PAUSES, position, pause->labels, &pause->late_stack);
+	put_labels(writer, row, profile_labels(profile, pause->late_labels));
+	uint64_t times[] = {pause->start_ns, pause->duration_ns, pause->reach_ns};
+	VEC_APPEND(row, times, sizeof(times));
+	row_put_string(row, profile_string(profile, pause->cause));
+	row_put_string(row, profile_string(profile, pause->gc_cause));
+}
+
+static void add_context_sample(const struct writer *writer, size_t position)
+{
+	const struct profile *profile = writer->profile;
+	const struct sample *sample = &profile->samples.items[position];
+	struct byte_vec *row = start_detail(writer, TABLE_CONTEXT_SAMPLES, position, sample->labels,
+					    &sample->stack);
+	put_labels(writer, row, profile_labels(profile, sample->context));
+	row_put_string(row, profile->events.items[sample->event].name);
+	row_put_u64(row, sample->count);
+	row_put_u64(row, sample->weight);
+}
+
+static void add_request(const struct writer *writer, size_t position)
+{
+	const struct request *request = &writer->profile->requests.items[position];
+	struct byte_vec *row =
+		start_detail(writer, TABLE_REQUESTS, position, request->labels, NULL);
+	put_labels(writer, row, profile_labels(writer->profile, request->context));
+	uint64_t columns[] = {request->start_ns,   request->duration_ns, request->queued_ns,
+			      request->running_ns, request->runnable_ns, request->throttled_ns,
+			      request->blocked_ns, request->flags};
+	VEC_APPEND(row, columns, sizeof(columns));
+}
+
+static void add_details(const struct writer *writer)
+{
+	const struct profile *profile = writer->profile;
+	for (size_t i = 0; i < profile->distributions.count; i++)
+		add_distribution(writer, i);
+	for (size_t i = 0; i < profile->pauses.count; i++)
+		add_pause(writer, i);
+	for (size_t i = 0; i < profile->samples.count; i++)
+		if (profile->samples.items[i].context)
+			add_context_sample(writer, i);
+	for (size_t i = 0; i < profile->requests.count; i++)
+		add_request(writer, i);
+}
+
 void hashed_window_write(const struct hashed_window *window, struct map *known, struct rows *rows)
 {
 	struct writer writer = {rows, window, window->profile, known};
@@ -279,6 +376,7 @@ void hashed_window_write(const struct hashed_window *window, struct map *known, 
 	for (size_t done = 0; done < window->samples.count;)
 		done = add_run(&writer, samples + done, samples + window->samples.count) - samples;
 	add_header(&writer);
+	add_details(&writer);
 }
 
 void rows_clear(struct rows *rows)

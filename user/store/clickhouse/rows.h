@@ -21,8 +21,9 @@ struct hashed_window *hashed_window_create(const struct window *source);
 void hashed_window_destroy(struct hashed_window *window);
 DEFINE_CLEANUP(hashed_window_destroy, struct hashed_window *)
 
-// The same window always gives rows with the same keys, whatever the order of its samples. Leaves
-// out the frames, stacks and series that `known` holds for the window's day, and adds the others.
+// The same window always gives rows with the same keys. For its sums that holds whatever the order
+// of its samples, but its details are keyed by their positions. Leaves out the frames, stacks and
+// series that `known` holds for the window's day, and adds the others.
 void hashed_window_write(const struct hashed_window *window, struct map *known, struct rows *rows);
 
 extern const char *const unit_names[UNIT_BYTES + 1];

@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#define DETAIL_NAMES "day, service, start_ns, window_id, position, label_keys, label_values, "
+
 const struct table_spec schema_tables[TABLE_COUNT] = {
 	[TABLE_FRAMES] = {"frames", "day, id, name, signature, file, library, line, kind"},
 	[TABLE_STACKS] = {"stacks", "day, service, id, frames"},
@@ -17,6 +19,17 @@ const struct table_spec schema_tables[TABLE_COUNT] = {
 			  "day, event, service, start_ns, window_id, series, count, weight"},
 	[TABLE_WINDOWS] = {"windows",
 			   "day, start_ns, window_id, end_ns, loss_causes, loss_counts, header"},
+	[TABLE_DISTRIBUTIONS] =
+		{"distributions", DETAIL_NAMES
+		 "stack, kind, estimated, longest_start_ns, sum_ns, max_ns, buckets, counts"},
+	[TABLE_PAUSES] =
+		{"pauses", DETAIL_NAMES
+		 "stack, late_keys, late_values, began_ns, duration_ns, reach_ns, cause, gc_cause"},
+	[TABLE_CONTEXT_SAMPLES] = {"context_samples", DETAIL_NAMES
+				   "stack, context_keys, context_values, event, count, weight"},
+	[TABLE_REQUESTS] = {"requests", DETAIL_NAMES
+			    "context_keys, context_values, began_ns, duration_ns, queued_ns, "
+			    "running_ns, runnable_ns, throttled_ns, blocked_ns, flags"},
 };
 
 // One statement of a migration. It must be safe to repeat, since the version is recorded after it.
@@ -27,6 +40,10 @@ struct step {
 
 #define CREATE "CREATE TABLE IF NOT EXISTS"
 #define DAILY(key) " ENGINE = ReplacingMergeTree PARTITION BY day ORDER BY (" key ")"
+#define DETAIL_COLUMNS \
+	"(day Date, service String, start_ns UInt64, window_id UInt64, position UInt32, " \
+	"label_keys Array(String), label_values Array(String), "
+#define DETAIL_KEY "service, start_ns, window_id, position"
 
 // Released steps never change: a new version appends its own.
 static const struct step steps[] = {
@@ -53,6 +70,22 @@ static const struct step steps[] = {
 	{1, CREATE, "windows",
 	 "(day Date, start_ns UInt64, window_id UInt64, end_ns UInt64, loss_causes Array(String), "
 	 "loss_counts Array(UInt64), header String)" DAILY("start_ns, window_id")},
+	{2, CREATE, "distributions",
+	 DETAIL_COLUMNS
+	 "stack UInt64, kind String, estimated UInt8, longest_start_ns UInt64, sum_ns UInt64, "
+	 "max_ns UInt64, buckets Array(UInt16), counts Array(UInt64))" DAILY("kind, " DETAIL_KEY)},
+	{2, CREATE, "pauses",
+	 DETAIL_COLUMNS
+	 "stack UInt64, late_keys Array(String), late_values Array(String), began_ns UInt64, "
+	 "duration_ns UInt64, reach_ns UInt64, cause String, gc_cause String)" DAILY(DETAIL_KEY)},
+	{2, CREATE, "context_samples",
+	 DETAIL_COLUMNS "stack UInt64, context_keys Array(String), context_values Array(String), "
+			"event String, count UInt64, weight UInt64)" DAILY(DETAIL_KEY)},
+	{2, CREATE, "requests",
+	 DETAIL_COLUMNS
+	 "context_keys Array(String), context_values Array(String), began_ns UInt64, duration_ns "
+	 "UInt64, queued_ns UInt64, running_ns UInt64, runnable_ns UInt64, throttled_ns UInt64, "
+	 "blocked_ns UInt64, flags UInt64)" DAILY(DETAIL_KEY)},
 };
 
 #define LATEST_VERSION (steps[ARRAY_SIZE(steps) - 1].version)
@@ -75,15 +108,15 @@ static struct error *read_version(struct client *node, const char *database, uin
 		"upgrade Smolder");
 }
 
-struct error *schema_check(struct client *node, const char *database)
+struct error *schema_check(struct client *node, const char *database, bool *ret_has_details)
 {
 	uint64_t version = 0;
 	struct error *err = read_version(node, database, &version);
-	if (err || version == LATEST_VERSION)
+	*ret_has_details = version >= 2;
+	if (err || version)
 		return err;
-	return error_hint(error_create("database %s holds %s", database,
-				       version ? "an older store" : "no store"),
-			  "`smolder serve` creates and migrates its tables");
+	return error_hint(error_create("database %s holds no store", database),
+			  "`smolder serve` creates its tables");
 }
 
 static struct error *apply_steps(struct client *node, const char *database, uint64_t from_version)

@@ -19,6 +19,10 @@ enum table {
 	TABLE_SAMPLES,
 	TABLE_TOTALS,
 	TABLE_WINDOWS,
+	TABLE_DISTRIBUTIONS,
+	TABLE_PAUSES,
+	TABLE_CONTEXT_SAMPLES,
+	TABLE_REQUESTS,
 	TABLE_COUNT
 };
 
@@ -32,8 +36,10 @@ extern const struct table_spec schema_tables[TABLE_COUNT];
 // The name of a table over all shards ends in this.
 #define DISTRIBUTED_SUFFIX "_all"
 
-// Fails unless the node's tables are of this version.
-MUST_CHECK struct error *schema_check(struct client *node, const char *database);
+// For a reader, which cannot migrate. It fails if the node has no tables, or newer ones.
+// `ret_has_details` is false for version 1, which ends at TABLE_WINDOWS.
+MUST_CHECK struct error *schema_check(struct client *node, const char *database,
+				      bool *ret_has_details);
 // Creates or updates the node's tables. Several servers may do so at once. `cluster` may be NULL.
 MUST_CHECK struct error *schema_migrate(struct client *node, const char *database,
 					const char *cluster);

@@ -69,7 +69,7 @@ static void check_next_windows(struct sqlite_store *store, struct damage *found)
 {
 	struct database *database = store->main;
 	struct checker checker = {0};
-	CLEANUP(vec_free) struct tallies tallies = {0};
+	CLEANUP(tallies_clear) struct tallies tallies = {0};
 	CLEANUP(cursor_close)
 	struct cursor rows = database_select(
 		database, "SELECT " WINDOW_COLUMNS " FROM windows WHERE id < ? ORDER BY id DESC",

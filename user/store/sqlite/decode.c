@@ -2,11 +2,7 @@
 
 #include "base/text.h"
 #include "store/backend.h"
-
-// The decoder remembers an id of the result plus one, or this.
-#define UNSELECTED UINT32_MAX
-// Many warnings name a pid, so weeks of windows can have any number of them.
-#define MAX_RESULT_WARNINGS 1000
+#include "store/sqlite/chunks.h"
 
 static struct reader read_record(const struct intern *records, uint32_t id)
 {
@@ -24,13 +20,15 @@ static uint32_t decode_frame(struct record_decoder *decoder, uint32_t id)
 		frame.file = reader_string(&record);
 		frame.library = reader_string(&record);
 		frame.line = reader_uleb(&record);
-		*known = profile_add_frame_text(decoder->result, &frame) + 1;
+		*known = profile_add_frame_text(decoder->details->result, &frame) + 1;
 	}
 	return *known - 1;
 }
 
-static uint32_t decode_stack(struct record_decoder *decoder, uint32_t leaf)
+uint32_t records_stack(struct record_decoder *decoder, uint32_t leaf)
 {
+	if (decoder->details->query->without_stacks)
+		return 0;
 	uint32_t *known = &decoder->stacks.items[leaf];
 	if (!*known) {
 		const struct node *nodes = decoder->dictionary->nodes.items;
@@ -40,37 +38,44 @@ static uint32_t decode_stack(struct record_decoder *decoder, uint32_t leaf)
 		VEC_EXTEND(&decoder->path, depth);
 		for (uint32_t node = leaf, level = depth; node; node = nodes[node].parent)
 			decoder->path.items[--level] = decode_frame(decoder, nodes[node].frame);
-		*known = profile_add_stack(decoder->result, decoder->path.items, depth) + 1;
+		*known =
+			profile_add_stack(decoder->details->result, decoder->path.items, depth) + 1;
 	}
 	return *known - 1;
 }
 
-static const char *find_label(struct reader record, const char *wanted)
-{
-	while (reader_left(&record)) {
-		const char *key = reader_string(&record);
-		const char *value = reader_string(&record);
-		if (text_equals(key, wanted))
-			return value;
-	}
-	return NULL;
-}
-
-static uint32_t decode_labels(struct record_decoder *decoder, uint32_t tag)
+const char *records_text(const struct record_decoder *decoder, uint32_t tag)
 {
 	struct reader record = read_record(&decoder->dictionary->tags, tag);
 	reader_u8(&record);
-	VEC_FOREACH(where, &decoder->conditions)
-		if (!where_matches(*where, find_label(record, (*where)->key)))
-			return UNSELECTED;
-	uint32_t labels = 0;
+	return reader_string(&record);
+}
+
+void records_labels(const struct record_decoder *decoder, uint32_t tag, struct label_texts *ret)
+{
+	struct reader record = read_record(&decoder->dictionary->tags, tag);
+	reader_u8(&record);
+	ret->count = 0;
 	while (reader_left(&record)) {
 		const char *key = reader_string(&record);
-		const char *value = reader_string(&record);
-		if (store_query_keeps_label(decoder->query, key))
-			labels = profile_set_label(decoder->result, labels, key, value);
+		VEC_PUSH(ret, {key, reader_string(&record)});
 	}
-	return labels + 1;
+}
+
+bool records_select_labels(struct record_decoder *decoder, enum detail kind, uint32_t tag,
+			   uint32_t *ret)
+{
+	VEC_EXTEND(&decoder->label_sets[kind], (size_t)tag + 1);
+	uint32_t *known = &decoder->label_sets[kind].items[tag];
+	if (!*known) {
+		CLEANUP(vec_free) struct label_texts labels = {0};
+		records_labels(decoder, tag, &labels);
+		*known = details_select(decoder->details, kind, &labels, NULL)
+				 ? details_kept_labels(decoder->details, &labels) + 1
+				 : UNSELECTED;
+	}
+	*ret = *known - 1;
+	return *known != UNSELECTED;
 }
 
 static uint32_t decode_event(struct record_decoder *decoder, struct reader record)
@@ -80,16 +85,16 @@ static uint32_t decode_event(struct record_decoder *decoder, struct reader recor
 	event.unit = unit <= UNIT_BYTES ? unit : UNIT_EVENTS;
 	event.period = reader_uleb(&record);
 	event.weighted = reader_uleb(&record);
-	const char *wanted = decoder->query->event;
+	const char *wanted = decoder->details->query->event;
 	if (wanted && !text_equals(wanted, event.name))
 		return UNSELECTED;
-	return profile_add_event(decoder->result, &event) + 1;
+	return profile_add_event(decoder->details->result, &event) + 1;
 }
 
 // Adds to the result's header. Only an event is remembered, since losses must add up.
 static void decode_subject(struct record_decoder *decoder, const struct tally *tally)
 {
-	struct profile *result = decoder->result;
+	struct profile *result = decoder->details->result;
 	struct reader record = read_record(&decoder->dictionary->tags, tally->subject);
 	enum tag_kind kind = reader_u8(&record);
 	if (kind == TAG_EVENT) {
@@ -113,18 +118,18 @@ static void decode_tally(struct record_decoder *decoder, const struct tally *tal
 		decode_subject(decoder, tally);
 	if (!*event || *event == UNSELECTED || !(tally->count || tally->weight))
 		return;
-	uint32_t *labels = &decoder->label_sets.items[tally->labels];
-	if (!*labels)
-		*labels = decode_labels(decoder, tally->labels);
-	if (*labels == UNSELECTED)
+	uint32_t labels;
+	if (!records_select_labels(decoder, DETAIL_CONTEXTS, tally->labels, &labels))
 		return;
-	if (decoder->query->spans) {
-		spans_add_labels(&decoder->spans, decoder->result, *labels - 1, time_ns, end_ns);
+	if (decoder->details->query->spans) {
+		spans_add_labels(&decoder->spans, decoder->details->result, labels, time_ns,
+				 end_ns);
 		return;
 	}
-	uint32_t stack = decoder->query->without_stacks ? 0 : decode_stack(decoder, tally->node);
-	profile_add_sample(decoder->result, (struct sample){time_ns, tally->count, tally->weight,
-							    *event - 1, stack, *labels - 1});
+	uint32_t stack = records_stack(decoder, tally->node);
+	profile_add_sample(
+		decoder->details->result,
+		(struct sample){time_ns, tally->count, tally->weight, *event - 1, stack, labels});
 }
 
 bool records_fit(const struct tallies *tallies, struct dictionary_mark size, bool with_stacks)
@@ -133,6 +138,10 @@ bool records_fit(const struct tallies *tallies, struct dictionary_mark size, boo
 		if (tally->subject >= size.tags || tally->labels >= size.tags ||
 		    (tally->node >= size.nodes && with_stacks))
 			return false;
+	struct reader chunks = reader_over(tallies->chunks.items, tallies->chunks.count);
+	for (struct chunk chunk; chunk_next(&chunks, &chunk);)
+		if (chunk.needs.tags > size.tags || (chunk.needs.nodes > size.nodes && with_stacks))
+			return false;
 	return true;
 }
 
@@ -140,27 +149,28 @@ bool records_decode(struct record_decoder *decoder, const struct tallies *tallie
 		    uint64_t start_ns, uint64_t end_ns)
 {
 	struct dictionary_mark size = dictionary_mark(decoder->dictionary);
-	if (!records_fit(tallies, size, !decoder->query->without_stacks))
+	if (!records_fit(tallies, size, !decoder->details->query->without_stacks))
 		return false;
 	VEC_EXTEND(&decoder->events, size.tags);
-	VEC_EXTEND(&decoder->label_sets, size.tags);
 	VEC_EXTEND(&decoder->frames, size.frames);
 	VEC_EXTEND(&decoder->stacks, size.nodes);
 	VEC_FOREACH(tally, tallies)
 		decode_tally(decoder, tally, start_ns, end_ns);
-	struct profile *result = decoder->result;
-	if (decoder->query->spans)
-		spans_add_window(&decoder->spans, result, decoder->query->resolution_ns, start_ns,
-				 end_ns);
+	struct profile *result = decoder->details->result;
+	if (decoder->details->query->spans)
+		spans_add_window(&decoder->spans, result, decoder->details->query->resolution_ns,
+				 start_ns, end_ns);
 	result->start_ns = result->end_ns ? MIN(result->start_ns, start_ns) : start_ns;
 	result->end_ns = MAX(result->end_ns, end_ns);
-	return true;
+	return !decoder->details->needed ||
+	       records_decode_chunks(decoder, &tallies->chunks, start_ns);
 }
 
 void record_decoder_clear(struct record_decoder *decoder)
 {
 	VEC_FREE(&decoder->events);
-	VEC_FREE(&decoder->label_sets);
+	for (enum detail kind = 0; kind < DETAIL_COUNT; kind++)
+		VEC_FREE(&decoder->label_sets[kind]);
 	VEC_FREE(&decoder->frames);
 	VEC_FREE(&decoder->stacks);
 	VEC_FREE(&decoder->path);

@@ -1,6 +1,7 @@
 #include "store/sqlite/records.h"
 
 #include "base/protobuf.h"
+#include "store/sqlite/chunks.h"
 
 // The vectors give the dictionary's id, plus one, for each id of the profile that was met.
 struct encoder {
@@ -99,6 +100,134 @@ static uint32_t encode_note(struct encoder *encoder, enum tag_kind kind, const c
 	return finish_record(encoder, &encoder->dictionary->tags);
 }
 
+static uint32_t encode_text(struct encoder *encoder, uint32_t string)
+{
+	return encode_note(encoder, TAG_TEXT, profile_string(encoder->profile, string), NULL);
+}
+
+static void encode_distributions(struct encoder *encoder, struct byte_vec *chunks)
+{
+	CLEANUP(vec_free) struct byte_vec bytes = {0};
+	uint64_t time_ns = 0;
+	VEC_FOREACH(source, &encoder->profile->distributions) {
+		struct distribution row = *source;
+		row.kind = encode_note(encoder, TAG_TEXT, distribution_kind_name(row.kind), NULL);
+		row.labels = encode_labels(encoder, row.labels);
+		row.stack = encode_stack(encoder, row.stack);
+		chunk_write_distribution(&row, &time_ns, &bytes);
+	}
+	chunk_write(CHUNK_DISTRIBUTIONS, dictionary_mark(encoder->dictionary), &bytes, chunks);
+}
+
+// The lists of a CHUNK_ROWS, in their order.
+enum list {
+	LIST_VALUES,
+	LIST_CONTEXTS,
+	LIST_SAMPLES,
+	LIST_REQUESTS,
+	LIST_PAUSES,
+	LIST_COUNT
+};
+
+struct row_lists {
+	struct byte_vec bytes[LIST_COUNT];
+	uint64_t sizes[LIST_COUNT];
+	struct map values, contexts; // by their ids in the profile: the index in their list, plus 1
+};
+
+// Adds one item, which consists of these numbers, to a list.
+#define ADD_ITEM(lists, list, ...) \
+	({ \
+		const uint64_t numbers_[] = {__VA_ARGS__}; \
+		for (size_t i_ = 0; i_ < ARRAY_SIZE(numbers_); i_++) \
+			protobuf_varint(&(lists)->bytes[list], numbers_[i_]); \
+		(lists)->sizes[list]++; \
+	})
+
+static uint8_t digit_value(char digit)
+{
+	return digit <= '9' ? digit - '0' : digit - 'a' + 10;
+}
+
+static uint64_t encode_value(struct encoder *encoder, struct row_lists *lists, uint32_t string)
+{
+	uint64_t *known = &map_insert(&lists->values, string)->number;
+	if (!*known) {
+		const char *text = profile_string(encoder->profile, string);
+		size_t length = strlen(text);
+		bool is_hex = length % 2 == 0 && strspn(text, "0123456789abcdef") == length;
+		ADD_ITEM(lists, LIST_VALUES, is_hex ? length + 1 : 2 * length);
+		for (size_t i = 0; i < length; i += 1 + is_hex)
+			VEC_PUSH(&lists->bytes[LIST_VALUES],
+				 is_hex ? digit_value(text[i]) << 4 | digit_value(text[i + 1])
+					: text[i]);
+		*known = lists->sizes[LIST_VALUES];
+	}
+	return *known - 1;
+}
+
+static uint64_t encode_context(struct encoder *encoder, struct row_lists *lists, uint32_t id)
+{
+	uint64_t *known = &map_insert(&lists->contexts, id)->number;
+	if (!*known) {
+		struct labels context = profile_labels(encoder->profile, id);
+		struct byte_vec *out = &lists->bytes[LIST_CONTEXTS];
+		ADD_ITEM(lists, LIST_CONTEXTS, context.count);
+		for (size_t i = 0; i < context.count; i++) {
+			protobuf_varint(out, encode_text(encoder, context.items[i].key));
+			protobuf_varint(out, encode_value(encoder, lists, context.items[i].value));
+		}
+		*known = lists->sizes[LIST_CONTEXTS];
+	}
+	return *known - 1;
+}
+
+static void list_rows(struct encoder *encoder, struct row_lists *lists)
+{
+	const struct profile *profile = encoder->profile;
+	VEC_FOREACH(sample, &profile->samples)
+		if (sample->context)
+			ADD_ITEM(lists, LIST_SAMPLES,
+				 encode_event(encoder, &profile->events.items[sample->event]),
+				 encode_labels(encoder, sample->labels),
+				 encode_context(encoder, lists, sample->context),
+				 encode_stack(encoder, sample->stack), sample->count,
+				 sample->weight);
+	VEC_FOREACH(request, &profile->requests)
+		ADD_ITEM(lists, LIST_REQUESTS, encode_labels(encoder, request->labels),
+			 encode_context(encoder, lists, request->context),
+			 chunk_pack_time(request->start_ns, profile->start_ns),
+			 request->duration_ns, request->queued_ns, request->running_ns,
+			 request->runnable_ns, request->throttled_ns, request->blocked_ns,
+			 request->flags);
+	VEC_FOREACH(pause, &profile->pauses)
+		ADD_ITEM(lists, LIST_PAUSES, encode_labels(encoder, pause->labels),
+			 encode_labels(encoder, pause->late_labels),
+			 encode_stack(encoder, pause->late_stack),
+			 encode_text(encoder, pause->cause), encode_text(encoder, pause->gc_cause),
+			 chunk_pack_time(pause->start_ns, profile->start_ns), pause->duration_ns,
+			 pause->reach_ns);
+}
+
+static void encode_rows(struct encoder *encoder, struct byte_vec *chunks)
+{
+	struct row_lists lists = {0};
+	list_rows(encoder, &lists);
+	CLEANUP(vec_free) struct byte_vec bytes = {0};
+	protobuf_varint(&bytes, encoder->profile->start_ns);
+	uint64_t items = 0;
+	for (enum list list = 0; list < LIST_COUNT; list++) {
+		items += lists.sizes[list];
+		protobuf_varint(&bytes, lists.sizes[list]);
+		VEC_APPEND(&bytes, lists.bytes[list].items, lists.bytes[list].count);
+		VEC_FREE(&lists.bytes[list]);
+	}
+	if (items)
+		chunk_write(CHUNK_ROWS, dictionary_mark(encoder->dictionary), &bytes, chunks);
+	map_clear(&lists.values);
+	map_clear(&lists.contexts);
+}
+
 void records_encode(const struct profile *profile, struct dictionary *dictionary,
 		    struct tallies *out)
 {
@@ -125,6 +254,8 @@ void records_encode(const struct profile *profile, struct dictionary *dictionary
 		tally.node = encode_stack(&encoder, sample->stack);
 		VEC_PUSH(out, tally);
 	}
+	encode_rows(&encoder, &out->chunks);
+	encode_distributions(&encoder, &out->chunks);
 
 	VEC_FREE(&encoder.frames);
 	VEC_FREE(&encoder.stacks);

@@ -72,19 +72,22 @@ static void read_next(struct sqlite_store *store, const char *receiver, int64_t 
 		{after}, {.text = receiver});
 	if (!cursor_next(&row))
 		return;
-	CLEANUP(vec_free) struct tallies tallies = {0};
+	CLEANUP(tallies_clear) struct tallies tallies = {0};
 	struct stored_window window;
 	bool is_whole = rows_read_window(&row, &window, &tallies);
 	*ret = (struct window){{store->origin, window.id}, profile_create(RESOLUTION_NONE)};
+	struct store_query everything = {.all_labels = true, .details = ALL_DETAILS};
+	CLEANUP(details_clear) struct details details;
+	database_fail(store->main, details_init(&details, &everything, ret->profile));
 	CLEANUP(record_decoder_clear)
 	struct record_decoder decoder = {
 		.dictionary = is_whole ? find_dictionary(store, window.dictionary) : NULL,
-		.query = &(struct store_query){.all_labels = true},
-		.result = ret->profile};
+		.details = &details};
 	if (database_failed(store->main))
 		loaded_dictionary_clear(&store->backlog); // it may be incomplete
 	else if (!is_whole || !records_decode(&decoder, &tallies, window.start_ns, window.end_ns))
 		database_fail(store->main, window_is_damaged(store, &window));
+	database_fail(store->main, details_finish(&details));
 }
 
 struct error *outbox_peek(struct store *store, const char *receiver, uint64_t after_sequence,

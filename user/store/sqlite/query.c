@@ -21,7 +21,7 @@ struct window_reader {
 static void cleanup_window_reader(struct window_reader *reader)
 {
 	loaded_dictionary_clear(&reader->dictionary);
-	VEC_FREE(&reader->tallies);
+	tallies_clear(&reader->tallies);
 }
 
 // `listed` has the id and the start that the index gives, and gains its end if the row has one.
@@ -41,7 +41,7 @@ static bool add_window(struct window_reader *reader, struct stored_window *liste
 	if (!reader->dictionary.contents || reader->dictionary.id != window.dictionary) {
 		record_decoder_clear(decoder);
 		rows_load_dictionary(reader->database, window.dictionary,
-				     !decoder->query->without_stacks, &reader->dictionary);
+				     !decoder->details->query->without_stacks, &reader->dictionary);
 		decoder->dictionary = reader->dictionary.contents;
 	}
 	return records_decode(decoder, &reader->tallies, window.start_ns, window.end_ns);
@@ -51,7 +51,7 @@ static bool add_window(struct window_reader *reader, struct stored_window *liste
 static void add_windows(struct database *database, struct record_decoder *decoder,
 			struct damage *damage)
 {
-	const struct store_query *query = decoder->query;
+	const struct store_query *query = decoder->details->query;
 	CLEANUP(window_reader) struct window_reader reader = {database, decoder};
 	CLEANUP(cursor_close)
 	struct cursor index =
@@ -65,28 +65,22 @@ static void add_windows(struct database *database, struct record_decoder *decode
 		if (!add_window(&reader, &listed))
 			damage_add(damage, listed.start_ns, listed.end_ns);
 		pass_over_damage(database);
-		database_fail(database, store_query_check(query, decoder->result));
+		database_fail(database, store_query_check(query, decoder->details->result));
 	}
 }
 
 struct error *sqlite_query(struct store *base, const struct store_query *query,
 			   struct profile *result, struct damage *damage)
 {
-	CLEANUP(record_decoder_clear)
-	struct record_decoder decoder = {.query = query, .result = result};
+	CLEANUP(details_clear) struct details details;
+	struct error *err = details_init(&details, query, result);
+	if (err)
+		return err;
+	CLEANUP(record_decoder_clear) struct record_decoder decoder = {.details = &details};
 	struct database *database = sqlite_store_of(base)->queries;
 	database_begin(database);
-	VEC_FOREACH(text, &query->where) {
-		struct where *where = NULL;
-		database_fail(database, where_parse(*text, &where));
-		VEC_PUSH(&decoder.conditions, where);
-	}
 	add_windows(database, &decoder, damage);
-	VEC_FOREACH(where, &decoder.conditions) {
-		database_fail(database, where_check(*where));
-		where_destroy(*where);
-	}
-	VEC_FREE(&decoder.conditions);
+	database_fail(database, details_finish(&details));
 	return database_end(database);
 }
 

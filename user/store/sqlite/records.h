@@ -5,8 +5,7 @@
 // and line.
 #pragma once
 
-#include "profile/model/profile.h"
-#include "profile/view/where.h"
+#include "store/details.h"
 #include "store/spans.h"
 #include "store/sqlite/dictionary.h"
 #include "store/sqlite/tally.h"
@@ -19,28 +18,32 @@ enum tag_kind {
 	TAG_LOSS = 'x',	    // cause
 	TAG_WARNING = 'w',  // text
 	TAG_PROPERTY = 'p', // key and value
+	TAG_TEXT = 't',	    // text; chunks refer to it
 };
 
 _Static_assert(UNIT_EVENTS == 0 && UNIT_NANOSECONDS == 1 && UNIT_BYTES == 2, "stores hold these");
 
-// Appends all that the profile holds, but for its times, and adds what is new to the dictionary.
+// Appends all that the profile holds, but for its samples' times, and adds what is new to the
+// dictionary.
 void records_encode(const struct profile *profile, struct dictionary *dictionary,
 		    struct tallies *out);
+
+#define UNSELECTED UINT32_MAX
 
 // Adds what a query selects from the windows of one dictionary to a profile. Set the first group
 // and leave the rest zero.
 struct record_decoder {
 	const struct dictionary *dictionary;
-	const struct store_query *query;
-	VEC(struct where *) conditions; // the query's, parsed
-	struct profile *result;
+	struct details *details; // holds the query and the result
 
-	struct u32_vec events, label_sets, frames, stacks; // by id in the dictionary; 0 until met
+	// By id in the dictionary: the id in the result plus 1, UNSELECTED, or 0 until it is met.
+	struct u32_vec events, frames, stacks;
+	struct u32_vec label_sets[DETAIL_COUNT]; // samples use those of DETAIL_CONTEXTS
 	struct u32_vec path;
 	struct spans spans;
 };
 
-// Whether every tally points into a dictionary of this size.
+// Whether every tally and chunk points into a dictionary of this size.
 bool records_fit(const struct tallies *tallies, struct dictionary_mark size, bool with_stacks);
 // If the tallies do not fit the dictionary, it adds nothing and returns false.
 bool records_decode(struct record_decoder *decoder, const struct tallies *tallies,
@@ -48,3 +51,15 @@ bool records_decode(struct record_decoder *decoder, const struct tallies *tallie
 // Forgets the dictionary's ids, so that the decoder can go on with another.
 void record_decoder_clear(struct record_decoder *decoder);
 #define cleanup_record_decoder_clear record_decoder_clear
+
+// The rest is between decode.c and decode_chunks.c. The ids must lie within the dictionary.
+bool records_decode_chunks(struct record_decoder *decoder, const struct byte_vec *chunks,
+			   uint64_t start_ns);
+const char *records_text(const struct record_decoder *decoder, uint32_t tag);
+// Replaces the contents of `ret`.
+void records_labels(const struct record_decoder *decoder, uint32_t tag, struct label_texts *ret);
+// If the query selects such a row without a context, this gives the result's label set for it.
+bool records_select_labels(struct record_decoder *decoder, enum detail kind, uint32_t tag,
+			   uint32_t *ret);
+// The result's stack, which is empty in a query without stacks.
+uint32_t records_stack(struct record_decoder *decoder, uint32_t leaf);

@@ -37,7 +37,7 @@ static void cleanup_bucket(struct bucket *bucket)
 {
 	VEC_FREE(&bucket->whole);
 	VEC_FREE(&bucket->damaged);
-	VEC_FREE(&bucket->tallies);
+	tallies_clear(&bucket->tallies);
 }
 
 // Reads the due windows of the oldest bucket that share a dictionary.
@@ -62,12 +62,14 @@ static void read_bucket(struct roll_up *roll_up, struct bucket *bucket)
 				{tier->from_span_ns}, {start_ns},
 				{sql_time((start_ns / tier->span_ns + 1) * tier->span_ns)},
 				{cursor_number(&first, 1)});
-	CLEANUP(vec_free) struct tallies tallies = {0};
+	CLEANUP(tallies_clear) struct tallies tallies = {0};
 	while (cursor_next(&rows)) {
 		struct stored_window window;
 		if (check_window(&roll_up->checker, &rows, &window, &tallies)) {
 			VEC_PUSH(&bucket->whole, window);
 			VEC_APPEND(&bucket->tallies, tallies.items, tallies.count);
+			VEC_APPEND(&bucket->tallies.chunks, tallies.chunks.items,
+				   tallies.chunks.count);
 		} else {
 			VEC_PUSH(&bucket->damaged, window);
 		}

@@ -112,7 +112,7 @@ bool rows_read_window(const struct cursor *row, struct stored_window *window,
 {
 	*window = (struct stored_window){cursor_number(row, 0), cursor_number(row, 1),
 					 cursor_number(row, 2), cursor_number(row, 3)};
-	tallies->count = 0;
+	tallies->count = tallies->chunks.count = 0;
 	CLEANUP(vec_free) struct byte_vec buffer = {0};
 	return window->start_ns <= window->end_ns && window->end_ns <= INT64_MAX &&
 	       tallies_read(tallies, blob_decompress(cursor_blob(row, COLUMN_TALLIES),

@@ -75,7 +75,7 @@ static void copy_dictionaries(struct database *old, struct database *fresh)
 static void copy_window(struct database *old, struct database *fresh, int64_t id, uint64_t start_ns,
 			struct damage *lost)
 {
-	CLEANUP(vec_free) struct tallies tallies = {0};
+	CLEANUP(tallies_clear) struct tallies tallies = {0};
 	CLEANUP(cursor_close)
 	struct cursor row = database_select(
 		old, "SELECT " WINDOW_COLUMNS ", span_ns FROM windows WHERE id = ?", {id});

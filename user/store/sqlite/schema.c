@@ -3,7 +3,9 @@
 #include <inttypes.h>
 
 #define APPLICATION_ID 0x536d6f6c // "Smol"
-#define FORMAT_VERSION 1
+// Format 2 lets chunks follow a window's tallies. The tables are those of format 1, but a writer of
+// that format would drop the chunks in its roll-ups.
+#define FORMAT_VERSION 2
 
 #define DEFINITIONS 10 // of tables, indexes and triggers
 
@@ -42,12 +44,13 @@ static int64_t count_known_definitions(struct database *database)
 			       {.text = tables});
 }
 
-static struct error *check_version(const struct sqlite_store *store, bool *is_blank)
+static struct error *check_version(const struct sqlite_store *store, bool *is_blank,
+				   int64_t *ret_version)
 {
 	struct database *database = store->main;
 	database_begin(database);
 	int64_t application = database_number(database, "PRAGMA application_id");
-	int64_t version = database_number(database, "PRAGMA user_version");
+	int64_t version = *ret_version = database_number(database, "PRAGMA user_version");
 	*is_blank = !database_number(database, "SELECT count(*) FROM sqlite_schema");
 	int64_t known = count_known_definitions(database);
 	bool is_ours = application == APPLICATION_ID;
@@ -81,9 +84,12 @@ struct error *schema_create(struct database *database)
 struct error *schema_prepare(struct sqlite_store *store)
 {
 	bool is_blank;
-	struct error *err = check_version(store, &is_blank);
+	int64_t version;
+	struct error *err = check_version(store, &is_blank, &version);
 	if (!err && is_blank)
 		err = schema_create(store->main);
+	else if (!err && store->options.writable && version < FORMAT_VERSION)
+		err = database_configure(store->main, "PRAGMA user_version = %d", FORMAT_VERSION);
 	if (err)
 		return err;
 	database_begin(store->main);

@@ -51,8 +51,8 @@ static inline int64_t sql_time(uint64_t ns)
 MUST_CHECK struct error *sqlite_connect(const struct sqlite_store *store,
 					enum database_access access, struct database **ret);
 
-// schema.c: checks the version, and for a writer creates the tables. It changes nothing in a
-// store that it refuses.
+// schema.c: checks the version, and for a writer creates or migrates the tables. It changes nothing
+// in a store that it refuses.
 MUST_CHECK struct error *schema_prepare(struct sqlite_store *store);
 MUST_CHECK struct error *schema_create(struct database *database);
 

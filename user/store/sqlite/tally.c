@@ -2,10 +2,18 @@
 //   series   for each subject and label set: those two, the number of tallies, a unit of weight
 //   nodes    each as the step from the one before it in the series
 //   amounts  the count, and the weight in units XOR the count, which is 0 for a fixed period
+// From format 2 on, the chunks take the rest.
 #include "store/sqlite/tally.h"
 
 #include "base/attributes.h"
 #include "base/protobuf.h"
+#include "store/sqlite/chunks.h"
+
+void tallies_clear(struct tallies *tallies)
+{
+	VEC_FREE(tallies);
+	VEC_FREE(&tallies->chunks);
+}
 
 static int compare_series(const struct tally *a, const struct tally *b)
 {
@@ -77,6 +85,8 @@ void tallies_write(struct tallies *tallies, struct byte_vec *out)
 		VEC_APPEND(out, columns[i].items, columns[i].count);
 		VEC_FREE(&columns[i]);
 	}
+	chunks_merge(&tallies->chunks);
+	VEC_APPEND(out, tallies->chunks.items, tallies->chunks.count);
 }
 
 bool tallies_read(struct tallies *tallies, struct reader window)
@@ -98,5 +108,8 @@ bool tallies_read(struct tallies *tallies, struct reader window)
 			VEC_PUSH(tallies, tally);
 		}
 	}
+	VEC_APPEND(&tallies->chunks, window.at, reader_left(&window));
+	for (struct chunk chunk; chunk_next(&window, &chunk);)
+		continue;
 	return !window.failed && !series.failed && !nodes.failed && !amounts.failed;
 }

@@ -13,9 +13,16 @@ struct tally {
 	uint64_t count, weight;
 };
 
-DEFINE_VEC(tallies, struct tally)
+// Zero-initialised is empty.
+struct tallies {
+	VEC_FIELDS(struct tally)
+	struct byte_vec chunks; // the window's details: see store/sqlite/chunks.h
+};
 
-// Sorts the tallies, sums those with equal ids, and appends them to `out`.
+void tallies_clear(struct tallies *tallies);
+#define cleanup_tallies_clear tallies_clear
+
+// Sorts the tallies, sums those with equal ids, and appends them and the chunks to `out`.
 void tallies_write(struct tallies *tallies, struct byte_vec *out);
 // Appends what that wrote. False if it is damaged. The ids are not checked.
 bool tallies_read(struct tallies *tallies, struct reader window);

@@ -34,7 +34,7 @@ void sqlite_seal_dictionary(struct sqlite_store *store)
 // If its last part is lost, new entries would take that part's ids and change those windows' names.
 static bool serves_its_windows(struct database *database, const struct loaded_dictionary *loaded)
 {
-	CLEANUP(vec_free) struct tallies tallies = {0};
+	CLEANUP(tallies_clear) struct tallies tallies = {0};
 	CLEANUP(cursor_close)
 	struct cursor rows = database_select(
 		database, "SELECT " WINDOW_COLUMNS " FROM windows WHERE dictionary = ?",
@@ -116,7 +116,7 @@ static void add_window(struct sqlite_store *store, const struct profile *profile
 	int64_t id = store->last_sequence = last + 1;
 	prepare_dictionary(store, id, profile->start_ns);
 	struct dictionary_mark before = dictionary_mark(store->current.contents);
-	CLEANUP(vec_free) struct tallies tallies = {0};
+	CLEANUP(tallies_clear) struct tallies tallies = {0};
 	records_encode(profile, store->current.contents, &tallies);
 	store->current_bytes += rows_add_dictionary_part(store->main, &store->current, before);
 	struct stored_window window = {.id = id,
