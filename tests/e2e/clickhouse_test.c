@@ -4,7 +4,7 @@
 #include "support/cluster.h"
 #include "support/server.h"
 #include "support/store_suite.h"
-#include "support/windows.h"
+#include "support/window_details.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -342,23 +342,51 @@ Test(clickhouse, many_agents_make_few_inserts)
 		  seconds);
 }
 
+static void load_fixture(const struct test_cluster *cluster, const char *name)
+{
+	char *statements = read_text(format(SOURCE_DIR "/tests/fixtures/%s", name));
+	for (char *statement; (statement = strsep(&statements, "\n")) && *statement;)
+		test_cluster_sql(cluster, 0, statement);
+}
+
+static void post_fixture(const struct server *server, const char *name)
+{
+	run_ok("curl -sSf --noproxy '*' --data-binary @" SOURCE_DIR
+	       "/tests/fuzz/ingest/%s %s/api/v1/ingest",
+	       name, server->url);
+}
+
+Test(clickhouse, opens_version_2_and_counts_its_repeated_window_once)
+{
+	struct test_cluster cluster = test_cluster_start();
+	const char *url = test_cluster_url(&cluster, 0);
+	load_fixture(&cluster, "clickhouse-v2.sql");
+	CLEANUP(store_close) struct store *store = open_store((struct store_options){url});
+	expect_fixture_2(store);
+	struct server server = server_start(format("--store %s --retention 36500d", url));
+	post_fixture(&server, "v2.bin");
+	expect_fixture_2(store);
+}
+
 Test(clickhouse, opens_version_1_and_refuses_what_it_cannot_use)
 {
 	struct test_cluster cluster = test_cluster_start();
 	const char *url = test_cluster_url(&cluster, 0);
 	expect_contains(run("smolder query --store %s", url).err, "holds no store");
-	char *statements = read_text(SOURCE_DIR "/tests/fixtures/clickhouse-v1.sql");
-	for (char *statement; (statement = strsep(&statements, "\n")) && *statement;)
-		test_cluster_sql(&cluster, 0, statement);
+	load_fixture(&cluster, "clickhouse-v1.sql");
+	// A reader cannot migrate, and does without the tables of details.
+	expect_contains(run_ok("smolder query --store %s --where tenant!=beef", url), "render");
 	struct server server = server_start(format("--store %s --retention 36500d", url));
 	cr_expect_str_eq(run_ok("smolder query --store %s --by host -o collapsed", server.url),
 			 "web-1;main;parse 3\nweb-1;main;render 4\n");
 	// An agent's repeat may meet a newer server, which must give its rows the same keys.
-	run_ok("curl -sSf --noproxy '*' --data-binary @" SOURCE_DIR
-	       "/tests/fuzz/ingest/v1.bin %s/api/v1/ingest",
-	       server.url);
+	post_fixture(&server, "v1.bin");
 	cr_expect_str_eq(run_ok("smolder query --store %s -o collapsed", server.url),
 			 "main;parse 3\nmain;render 4\n");
+	post_fixture(&server, "v2.bin");
+	expect_contains(
+		run_ok("smolder query --store %s -e wall -o collapsed --where tenant=beef", url),
+		"Stock.ask");
 
 	expect_contains(
 		run("smolder serve --listen 127.0.0.1:0 --store %s --cluster nowhere", url).err,

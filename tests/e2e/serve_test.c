@@ -5,7 +5,7 @@
 #include "support/folded.h"
 #include "support/requests.h"
 #include "support/server.h"
-#include "support/windows.h"
+#include "support/window_details.h"
 
 #include <signal.h>
 
@@ -23,6 +23,15 @@ Test(serve, counts_a_repeated_window_of_version_1_once_even_after_a_kill)
 		cr_expect_eq(child_stop(&server.child, life ? SIGTERM : SIGKILL).status,
 			     life ? 0 : 128 + SIGKILL);
 	}
+}
+
+Test(serve, keeps_the_requests_of_version_2_and_gives_them_to_a_reader)
+{
+	struct server server = server_start("--store fleet --retention 36500d");
+	cr_expect_eq(server_post(&server, SOURCE_DIR "/tests/fuzz/ingest/v2.bin", ""), 200);
+	CLEANUP(store_close) struct store *store = NULL;
+	assert_ok(store_open(&(struct store_options){server.url}, &store));
+	expect_fixture_2(store);
 }
 
 Test(serve, a_body_that_is_damaged_or_too_large_stores_nothing)
@@ -43,7 +52,7 @@ Test(serve, a_body_that_is_damaged_or_too_large_stores_nothing)
 	cr_expect_eq(server_post(&server, "long", ""), 413);
 	expect_contains(read_text(temp_path("reply")), "16");
 	cr_expect_eq(server_post(&server, "dense", ""), 413);
-	gzip_compress("\x08\x02", 2, &newer);
+	gzip_compress("\x08\x03", 2, &newer);
 	cr_expect_eq(server_post_bytes(&server, newer.items, newer.count), 501);
 	expect_contains(read_text(temp_path("reply")), "upgrade");
 

@@ -19,6 +19,7 @@
 
 enum figure {
 	SENT,
+	REDUCED,
 	REFUSED,
 	DROPPED,
 	WAITING,
@@ -30,6 +31,8 @@ static const struct {
 	const char *name, *help;
 } metrics[FIGURE_COUNT] = {
 	[SENT] = {"push_sent_windows_total", "Windows that the receiver acknowledged."},
+	[REDUCED] = {"push_reduced_windows_total",
+		     "Windows sent without their details, to an older server."},
 	[REFUSED] = {"push_refused_windows_total",
 		     "Windows lost because the receiver refused them."},
 	[DROPPED] = {"push_dropped_windows_total", "Windows that the store dropped unsent."},
@@ -90,6 +93,13 @@ static bool wait_to_retry(void *context, const struct push_failure *failure)
 
 static void note_success(struct sender *sender, size_t count)
 {
+	uint64_t reduced = receiver_reduced_windows(sender->receiver);
+	if (reduced && !sender->figures[REDUCED]) {
+		CLEANUP(error_destroy)
+		struct error *warning = receiver_explain_reduction(sender->receiver);
+		error_print(warning, "warning", stderr);
+	}
+	sender->figures[REDUCED] = reduced;
 	sender->figures[SENT] += count;
 	if (sender->next_warning_ns)
 		fprintf(stderr, "Pushing to %s works again.\n", receiver_name(sender->receiver));

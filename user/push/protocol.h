@@ -19,6 +19,9 @@ struct protocol {
 	struct error *(*check_reply)(const struct client_reply *reply);
 	// Whether to send the same body again after a reply with this status was not accepted.
 	bool (*may_retry)(unsigned status);
+	// Optional. Gives a copy of the window for an older receiver, which has answered 501, or
+	// NULL if there is nothing to leave out.
+	struct profile *(*reduce)(const struct profile *window);
 };
 
 extern const struct protocol smolder_protocol, pyroscope_protocol, otlp_protocol;

@@ -8,6 +8,8 @@
 #include <errno.h>
 
 #define REQUEST_TIMEOUT_NS (60 * NS_PER_S)
+// After this long, a receiver that was too old is offered whole windows again.
+#define REDUCED_FOR_NS (60 * NS_PER_S)
 #define MAX_REPLY_BYTES (4 << 20)
 
 static const struct protocol *const protocols[] = {
@@ -20,6 +22,8 @@ struct receiver {
 	const struct protocol *protocol;
 	struct client *client;
 	char *name, *path;
+	uint64_t reduced_until_ns; // monotonic
+	uint64_t reduced_windows;
 };
 
 static const struct protocol *find_protocol(const char *scheme)
@@ -76,8 +80,22 @@ size_t receiver_max_windows(const struct receiver *receiver)
 	return receiver->protocol->max_windows;
 }
 
+uint64_t receiver_reduced_windows(const struct receiver *receiver)
+{
+	return receiver->reduced_windows;
+}
+
+struct error *receiver_explain_reduction(const struct receiver *receiver)
+{
+	return error_hint(error_create("%s is an older Smolder, so it gets every sample but no "
+				       "requests, trace ids, percentiles or pauses",
+				       receiver->name),
+			  "upgrade the server");
+}
+
+// With `may_reduce`, a receiver that is too old gives an error with EPROTONOSUPPORT.
 static struct error *deliver(struct receiver *receiver, const struct byte_vec *body,
-			     const struct retry_policy *retry)
+			     bool may_reduce, const struct retry_policy *retry)
 {
 	const struct protocol *protocol = receiver->protocol;
 	struct client_request request = {
@@ -97,6 +115,10 @@ static struct error *deliver(struct receiver *receiver, const struct byte_vec *b
 					    ?: protocol->check_reply(&reply);
 		if (!err)
 			return NULL;
+		if (reply.status == 501 && may_reduce) {
+			err->errnum = EPROTONOSUPPORT;
+			return TAKE(err);
+		}
 		if (reply.status == 401)
 			err = error_hint(err,
 					 "give the receiver's token in --push-token-file, after "
@@ -119,15 +141,15 @@ static void cleanup_bodies_clear(struct bodies *bodies)
 	VEC_FREE(bodies);
 }
 
-struct error *receiver_push(struct receiver *receiver, const struct window *windows, size_t count,
-			    const struct retry_policy *retry)
+static struct error *push(struct receiver *receiver, const struct window *windows, size_t count,
+			  bool may_reduce, const struct retry_policy *retry)
 {
 	CLEANUP(bodies_clear) struct bodies bodies = {0};
 	receiver->protocol->encode(windows, count, &bodies);
 	// One part that is refused is no reason to keep back the others.
 	struct error *last = NULL;
 	VEC_FOREACH(body, &bodies) {
-		struct error *err = deliver(receiver, body, retry);
+		struct error *err = deliver(receiver, body, may_reduce, retry);
 		if (!err)
 			continue;
 		error_discard(last);
@@ -136,4 +158,34 @@ struct error *receiver_push(struct receiver *receiver, const struct window *wind
 			break;
 	}
 	return last;
+}
+
+static struct error *push_reduced(struct receiver *receiver, const struct window *windows,
+				  size_t count, const struct retry_policy *retry)
+{
+	CLEANUP(windows_clear) struct window_vec copies = {0};
+	CLEANUP(vec_free) struct window_vec sent = {0};
+	for (size_t i = 0; i < count; i++) {
+		struct profile *copy = receiver->protocol->reduce(windows[i].profile);
+		if (copy)
+			VEC_PUSH(&copies, {.profile = copy});
+		VEC_PUSH(&sent, {windows[i].id, copy ?: windows[i].profile});
+	}
+	struct error *err = push(receiver, sent.items, count, false, retry);
+	receiver->reduced_windows += err ? 0 : copies.count;
+	return err;
+}
+
+struct error *receiver_push(struct receiver *receiver, const struct window *windows, size_t count,
+			    const struct retry_policy *retry)
+{
+	if (clock_monotonic_ns() >= receiver->reduced_until_ns) {
+		struct error *err =
+			push(receiver, windows, count, receiver->protocol->reduce, retry);
+		if (!err || err->errnum != EPROTONOSUPPORT || !receiver->protocol->reduce)
+			return err;
+		error_discard(err);
+		receiver->reduced_until_ns = clock_monotonic_ns() + REDUCED_FOR_NS;
+	}
+	return push_reduced(receiver, windows, count, retry);
 }

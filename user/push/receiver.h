@@ -27,6 +27,10 @@ DEFINE_CLEANUP(receiver_destroy, struct receiver *)
 const char *receiver_name(const struct receiver *receiver);
 // How many windows one push may hold. If several are refused, none of them was stored.
 size_t receiver_max_windows(const struct receiver *receiver);
+// How many windows it has taken without their details, because it is too old for them.
+uint64_t receiver_reduced_windows(const struct receiver *receiver);
+// The warning about that.
+MUST_CHECK struct error *receiver_explain_reduction(const struct receiver *receiver);
 
 struct push_failure {
 	const struct error *cause;

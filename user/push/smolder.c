@@ -37,4 +37,5 @@ const struct protocol smolder_protocol = {
 	.encode = encode,
 	.check_reply = check_reply,
 	.may_retry = may_retry,
+	.reduce = wire_reduce,
 };

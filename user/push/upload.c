@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "format/pprof.h"
 #include "profile/model/copy.h"
+#include "profile/model/relabel.h"
 
 #include <string.h>
 
@@ -41,8 +42,9 @@ void upload_clear(struct upload *upload)
 	profile_destroy(upload->profile);
 }
 
-static uint32_t add_labels(struct profile *profile, uint32_t labels, const struct string_vec *pairs)
+static uint32_t add_labels(void *context, struct profile *profile, uint32_t labels)
 {
+	const struct string_vec *pairs = context;
 	VEC_FOREACH(pair, pairs) {
 		const char *equals = strchr(*pair, '=');
 		CLEANUP(free) char *key = xstrndup(*pair, equals - *pair);
@@ -54,18 +56,10 @@ static uint32_t add_labels(struct profile *profile, uint32_t labels, const struc
 static struct profile *with_labels(const struct profile *profile, const struct string_vec *pairs)
 {
 	struct profile *result = profile_create(RESOLUTION_NONE);
-	profile_merge_header(result, profile);
-	CLEANUP(copier_clear) struct copier copier = {.to = result, .from = profile};
-	CLEANUP(vec_free) struct u32_vec label_sets = {0};
-	for (uint32_t id = 0; id < intern_count(&profile->label_sets); id++)
-		VEC_PUSH(&label_sets, add_labels(result, copier_labels(&copier, id), pairs));
-	VEC_FOREACH(source, &profile->samples) {
-		struct sample sample = *source;
-		sample.stack = copier_stack(&copier, source->stack);
-		sample.labels = label_sets.items[source->labels];
-		sample.context = copier_labels(&copier, source->context);
-		profile_add_sample(result, sample);
-	}
+	// The order of the keys is part of what gives the window its id.
+	add_labels((void *)pairs, result, 0);
+	profile_merge(result, profile);
+	profile_relabel(result, add_labels, (void *)pairs);
 	return result;
 }
 
@@ -115,6 +109,10 @@ struct error *upload_send(const struct upload *upload, struct receiver *receiver
 	struct attempt attempt = {upload, receiver};
 	struct error *err =
 		receiver_push(receiver, &window, 1, &(struct retry_policy){wait_briefly, &attempt});
+	if (receiver_reduced_windows(receiver)) {
+		CLEANUP(error_destroy) struct error *warning = receiver_explain_reduction(receiver);
+		upload->warn(warning);
+	}
 	return err ? error_wrap(err, "cannot push to %s", receiver_name(receiver)) : NULL;
 }
 

@@ -9,7 +9,7 @@
 struct upload {
 	struct push_targets targets;
 	struct string_vec labels; // KEY=VALUE
-	// Called before each wait for another attempt.
+	// Called before each wait for another attempt, and if a receiver takes only a part.
 	void (*warn)(const struct error *warning);
 
 	VEC(struct receiver *) receivers; // one for each target

@@ -4,6 +4,9 @@
 #include "base/protobuf.h"
 #include "format/import.h"
 #include "format/pprof.h"
+#include "profile/model/copy.h"
+#include "profile/model/pause.h"
+#include "profile/model/request.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -22,7 +25,10 @@ enum {
 void wire_encode(const struct window *windows, size_t count, struct byte_vec *out)
 {
 	CLEANUP(vec_free) struct byte_vec body = {0};
-	protobuf_number(&body, BODY_VERSION, WIRE_VERSION);
+	bool needs_version_2 = false;
+	for (size_t i = 0; i < count; i++)
+		needs_version_2 |= pprof_needs_version_2(windows[i].profile);
+	protobuf_number(&body, BODY_VERSION, needs_version_2 ? 2 : 1);
 	for (size_t i = 0; i < count; i++) {
 		size_t window = protobuf_begin(&body, BODY_WINDOW);
 		protobuf_number(&body, WINDOW_ORIGIN, windows[i].id.origin);
@@ -33,6 +39,27 @@ void wire_encode(const struct window *windows, size_t count, struct byte_vec *ou
 		protobuf_end(&body, window);
 	}
 	gzip_compress(body.items, body.count, out);
+}
+
+struct profile *wire_reduce(const struct profile *window)
+{
+	if (!pprof_needs_version_2(window))
+		return NULL;
+	struct profile *reduced = profile_create(RESOLUTION_NONE);
+	profile_merge_header(reduced, window);
+	profile_drop_loss(reduced, LOSS_REQUESTS);
+	profile_drop_loss(reduced, LOSS_PAUSES);
+	CLEANUP(copier_clear) struct copier copier = {.to = reduced, .from = window};
+	VEC_FOREACH(source, &window->samples) {
+		struct sample sample = *source;
+		sample.context = 0;
+		copier_sample(&copier, &sample);
+	}
+	if (window->requests.count)
+		profile_warn(reduced,
+			     "some windows lack their requests, because the server that took "
+			     "them was too old to keep requests");
+	return reduced;
 }
 
 static struct error *decode_window(struct reader message, uint64_t max_memory,
@@ -63,10 +90,11 @@ static struct error *check_version(struct reader body)
 	uint64_t numbers[BODY_VERSION + 1] = {0};
 	if (!protobuf_read_numbers(body, numbers, ARRAY_SIZE(numbers)) || !numbers[BODY_VERSION])
 		return error_create("it is not Smolder's message");
-	if (numbers[BODY_VERSION] == WIRE_VERSION)
+	if (numbers[BODY_VERSION] <= WIRE_VERSION)
 		return NULL;
-	struct error *err = error_create("it has version %" PRIu64 ", and this server reads %d",
-					 numbers[BODY_VERSION], WIRE_VERSION);
+	struct error *err =
+		error_create("it has version %" PRIu64 ", and this server reads up to %d",
+			     numbers[BODY_VERSION], WIRE_VERSION);
 	err->errnum = EPROTONOSUPPORT;
 	return error_hint(err, "upgrade the servers before the agents");
 }

@@ -6,15 +6,19 @@
 #include "profile/model/window.h"
 
 #define WIRE_PATH "/api/v1/ingest"
-#define WIRE_VERSION 1
+// Version 2 lets windows hold contexts, requests, distributions and pauses.
+#define WIRE_VERSION 2
 #define WIRE_MAX_WINDOWS 32
 #define WIRE_MAX_BODY_BYTES (16 << 20)
 #define WIRE_MAX_UNPACKED_BYTES (64 << 20)
 // The memory that the windows of one body may take together.
 #define WIRE_MAX_DECODED_BYTES (256 << 20)
 
-// Appends to `out`.
+// Appends to `out`. The body has the lowest version that holds these windows.
 void wire_encode(const struct window *windows, size_t count, struct byte_vec *out);
+// A copy of the window that version 1 holds, or NULL if it holds the window itself. All samples
+// stay.
+struct profile *wire_reduce(const struct profile *window);
 
 // For untrusted data. Appends to `windows`, which then owns the profiles, even after an error.
 // That is EFBIG past a limit, EPROTONOSUPPORT for a newer version, and else a usage error.

@@ -1,7 +1,7 @@
 #include "push/wire.h"
 
 #include "base/gzip.h"
-#include "support/windows.h"
+#include "support/window_details.h"
 
 Test(wire, windows_arrive_as_they_left)
 {
@@ -38,5 +38,35 @@ Test(wire, a_message_that_ends_within_a_window_is_refused)
 		gzip_compress(plain.items, size, &body);
 		expect_error(wire_decode(body.items, body.count, &received),
 			     "cannot read the body");
+	}
+}
+
+// Returns the version of the body that carried it.
+static unsigned send_one(struct profile *window, struct window_vec *received)
+{
+	CLEANUP(vec_free) struct byte_vec body = {0}, plain = {0};
+	wire_encode(&(struct window){{1, 1}, window}, 1, &body);
+	assert_ok(wire_decode(body.items, body.count, received));
+	assert_ok(gzip_decompress(body.items, body.count, SIZE_MAX, &plain));
+	return plain.items[1];
+}
+
+Test(wire, only_details_need_version_2_and_an_older_server_gets_every_sample)
+{
+	for (uint64_t seed = 1; seed <= 10; seed++) {
+		CLEANUP(profile_destroy)
+		struct profile *whole = window_with_details(seed, NS_PER_S);
+		CLEANUP(profile_destroy) struct profile *reduced = wire_reduce(whole);
+		CLEANUP(windows_clear) struct window_vec got = {0};
+		cr_assert_eq(send_one(whole, &got), 2);
+		cr_assert_eq(send_one(reduced, &got), 1);
+		cr_assert_null(wire_reduce(reduced));
+		struct window_vec sent = {&(struct window){.profile = whole}, 1};
+		struct store_query query = {.all_labels = true, .details = ALL_DETAILS};
+		cr_assert_str_eq(details_expected(&(struct window_vec){got.items, 1}, &query),
+				 details_expected(&sent, &query));
+		cr_assert_str_eq(
+			details_expected(&(struct window_vec){got.items + 1, 1}, &query),
+			details_expected(&sent, &(struct store_query){.all_labels = true}));
 	}
 }

@@ -236,6 +236,15 @@ void profile_add_loss(struct profile *profile, const char *cause, uint64_t count
 	VEC_PUSH(&profile->losses, {cause, count});
 }
 
+void profile_drop_loss(struct profile *profile, const char *cause)
+{
+	size_t kept = 0;
+	VEC_FOREACH(loss, &profile->losses)
+		if (!text_equals(loss->cause, cause))
+			profile->losses.items[kept++] = *loss;
+	profile->losses.count = kept;
+}
+
 void profile_warn(struct profile *profile, const char *format, ...)
 {
 	va_list arguments;

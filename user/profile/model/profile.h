@@ -181,6 +181,7 @@ void profile_add_samples(struct profile *profile, struct sample *samples, size_t
 // refer to.
 void profile_restart(struct profile *profile);
 void profile_add_loss(struct profile *profile, const char *cause, uint64_t count);
+void profile_drop_loss(struct profile *profile, const char *cause);
 // A warning that is already there is not repeated.
 PRINTF_LIKE(2, 3) void profile_warn(struct profile *profile, const char *format, ...);
 // Turns the error and its hint into a warning, and destroys it. It takes NULL.
