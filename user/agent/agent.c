@@ -11,6 +11,7 @@
 #include "base/stop_signals.h"
 #include "base/units.h"
 #include "server/metrics.h"
+#include "store/kept_requests.h"
 #include "store/window_limits.h"
 
 #include <errno.h>
@@ -23,6 +24,8 @@
 // The metrics wait this long for a write that is under way, so that they agree with the store.
 #define MAX_METRICS_DELAY_NS NS_PER_S
 #define NEVER UINT64_MAX
+
+static const struct kept_limits kept_limits = {.each_sort = 3, .requests = 64, .pauses = 256};
 
 struct agent {
 	const struct agent_options *options;
@@ -183,10 +186,11 @@ static void print_new_warnings(struct agent *agent, const struct profile *window
 // Takes the profile.
 static void keep_window(struct agent *agent, struct profile *window)
 {
+	statistics_add(&agent->statistics, window);
+	window_keep_requests(window, kept_limits);
 	labels_pool_threads(window);
 	service_limit_apply(&agent->services, window, clock_monotonic_ns());
 	print_new_warnings(agent, window);
-	statistics_add(&agent->statistics, window);
 	store_writer_add(agent->writer, window);
 }
 

@@ -55,6 +55,8 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 	err = err ?: target_complete(target, &arguments.operands, &(struct string_vec){0});
 	if (err)
 		return err;
+	// The agent keeps the contexts of only a few requests, so it has to know the requests.
+	options.capture.requests |= options.capture.runtime.context_keys.count > 0;
 	target->all |= target_is_empty(target);
 	if (text_equals(options.http.listen, "none"))
 		options.http.listen = NULL;
