@@ -26,9 +26,9 @@ struct request_line {
 	char text[MAX_REQUEST_LINE];
 };
 
-// The lengths of a thread's timelines so far.
+// The lengths of a thread's timelines so far. Runnable time includes throttled time.
 struct thread_times {
-	__u64 running_ns, runnable_ns, throttled_ns, blocked_ns;
+	__u64 running_ns, runnable_ns, blocked_ns;
 };
 
 // MESSAGE_REPLY: a thread has written a part of the reply, which may be the last.

@@ -33,7 +33,6 @@ void open_request_add_write(struct open_request *open, const struct request_step
 		return;
 	request->running_ns = growth(first->times.running_ns, write->times.running_ns);
 	request->runnable_ns = growth(first->times.runnable_ns, write->times.runnable_ns);
-	request->throttled_ns = growth(first->times.throttled_ns, write->times.throttled_ns);
 	request->blocked_ns = growth(first->times.blocked_ns, write->times.blocked_ns);
 }
 
@@ -66,9 +65,10 @@ static void learn_from(struct open_request *open, const struct request_scope *sc
 		return;
 	enum thread_state state = state_of_sample(scope->names, sample);
 	struct thread_times *sums = &open->sampled;
-	*(state == STATE_RUNNING    ? &sums->running_ns
-	  : state == STATE_RUNNABLE ? &sums->runnable_ns
-				    : &sums->blocked_ns) += sample->weight;
+	open->throttled_ns += state == STATE_THROTTLED ? sample->weight : 0;
+	*(state_is_blocked(state)  ? &sums->blocked_ns
+	  : state == STATE_RUNNING ? &sums->running_ns
+				   : &sums->runnable_ns) += sample->weight;
 }
 
 // The end of an idle wait, when the thread is runnable, comes first and has no such label.
@@ -109,7 +109,6 @@ static void estimate_parts(struct open_request *open)
 	uint64_t left_ns = request->duration_ns;
 	left_ns -= request->running_ns = MIN(open->sampled.running_ns, left_ns);
 	left_ns -= request->runnable_ns = MIN(open->sampled.runnable_ns, left_ns);
-	left_ns -= request->throttled_ns = MIN(open->sampled.throttled_ns, left_ns);
 	request->blocked_ns =
 		open->first.virtual_thread ? left_ns : MIN(open->sampled.blocked_ns, left_ns);
 }
@@ -125,12 +124,14 @@ void open_request_finish(struct open_request *open, const struct request_scope *
 	// The thread that has read it can take it up again later, by chance.
 	if (open->went_idle && open_request_has_thread(open)) {
 		request->flags |= REQUEST_LEFT_THREAD;
-		request->running_ns = request->runnable_ns = 0;
-		request->throttled_ns = request->blocked_ns = 0;
+		request->running_ns = request->runnable_ns = request->blocked_ns = 0;
 	}
 	if (request->flags & REQUEST_LEFT_THREAD)
 		request->flags &= ~REQUEST_SHARES_THREAD;
 	if (request->flags & (REQUEST_UNFINISHED | REQUEST_VIRTUAL) &&
 	    open_request_has_thread(open))
 		estimate_parts(open);
+	// BPF works out which part of a wait for a CPU was throttled only when it samples the wait.
+	request->throttled_ns = MIN(open->throttled_ns, request->runnable_ns);
+	request->runnable_ns -= request->throttled_ns;
 }

@@ -15,6 +15,7 @@ struct open_request {
 	bool context_failed;	     // it could not be read at the first write
 	bool went_idle;		     // its thread has, so the later samples may be another's
 	struct thread_times sampled; // the sums of its own samples so far
+	uint64_t throttled_ns;	     // the part of their runnable time that a quota caused
 };
 
 // What the functions below need to know.
