@@ -2,6 +2,7 @@
 // moves the items, and one thread at a time may use it.
 #pragma once
 
+#include "base/attributes.h"
 #include "base/cleanup.h"
 
 #include <stddef.h>
@@ -106,3 +107,9 @@ void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 
 // `items` is the first member of every vector.
 #define cleanup_vec_free cleanup_free
+
+// For VEC_SORT and qsort.
+static inline int compare_u64(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}

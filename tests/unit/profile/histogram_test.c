@@ -4,11 +4,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-static int compare_durations(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 Test(histogram, percentiles_of_merged_halves_are_within_two_percent_of_the_sorted_values)
 {
 	for (uint64_t seed = 1; seed <= 20; seed++) {
@@ -20,7 +15,7 @@ Test(histogram, percentiles_of_merged_halves_are_within_two_percent_of_the_sorte
 			histogram_add(&halves[i % 2], durations[i], 1);
 		}
 		histogram_merge(&halves[0], &halves[1]);
-		qsort(durations, ARRAY_SIZE(durations), sizeof(*durations), compare_durations);
+		qsort(durations, ARRAY_SIZE(durations), sizeof(*durations), compare_u64);
 		for (int percent = 1; percent <= 100; percent++) {
 			double exact = (double)durations[percent * 10 - 1];
 			cr_expect_leq(fabs((double)histogram_percentile(halves, percent) - exact),

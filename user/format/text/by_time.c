@@ -4,7 +4,6 @@
 #include "base/escape.h"
 #include "format/text/sections.h"
 #include "format/viewer_data.h"
-#include "profile/analysis/origin.h"
 #include "profile/analysis/time_series.h"
 
 #include <inttypes.h>
@@ -102,13 +101,11 @@ static void write_place(const struct table *table, struct place place)
 		fputs(state_name(place.state), out);
 		return;
 	}
-	struct view spelling = *table->view;
-	spelling.annotate = false;
-	spelling.simple |= origin_of_frame(profile, place.frame) != ORIGIN_APPLICATION;
-	struct frame_text frame = profile_frame_text(profile, place.frame);
-	CLEANUP(free) char *name = view_spell(&spelling, &frame);
 	fputs("in ", out);
-	escape_terminal(out, place.frame ? name : category_name(place.category));
+	if (place.frame)
+		text_write_caller(profile, table->view, place.frame, out);
+	else
+		fputs(category_name(place.category), out);
 	if (!event_holds_waits(table->event) && place.state == STATE_RUNNING)
 		return;
 	fprintf(out, " (%s%s", state_name(place.state), place.peer ? ", " : "");

@@ -39,14 +39,6 @@ void text_write_operation(const struct profile *profile, const struct pause *pau
 	fputs(has_prefix ? "" : ")", out);
 }
 
-static void write_frame(const struct profile *profile, const struct view *view, uint32_t frame,
-			FILE *out)
-{
-	struct frame_text text = profile_frame_text(profile, frame);
-	CLEANUP(free) char *name = view_spell(view, &text);
-	escape_terminal(out, name);
-}
-
 // The depth up to the innermost frame that belongs to neither the kernel nor the JVM.
 static size_t depth_of_code(const struct profile *profile, struct stack stack)
 {
@@ -72,7 +64,7 @@ void text_write_late_thread(const struct profile *profile, const struct view *vi
 	      : state == STATE_DISK   ? "\", which waited for the disk, in "
 				      : "\" in ",
 	      out);
-	write_frame(profile, view, stack.frames[depth_of_code(profile, stack) - 1], out);
+	text_write_spelled(profile, view, stack.frames[depth_of_code(profile, stack) - 1], out);
 }
 
 static void describe_pause(const struct profile *profile, const struct view *view,
@@ -149,7 +141,7 @@ static void write_late_stack(const struct profile *profile, const struct view *v
 		if (shown && origin_of_frame(profile, stack.frames[depth - 1]) < ORIGIN_JDK)
 			continue;
 		fprintf(out, "%28sat ", "");
-		write_frame(profile, view, stack.frames[depth - 1], out);
+		text_write_spelled(profile, view, stack.frames[depth - 1], out);
 		fputc('\n', out);
 		shown++;
 	}

@@ -1,7 +1,6 @@
 // Says in the application's own terms what a request was doing in one part of its time.
 #include "base/escape.h"
 #include "format/text/request_report.h"
-#include "profile/analysis/origin.h"
 
 const char *request_part_state(const struct request_part *part)
 {
@@ -35,13 +34,11 @@ static void write_between(const struct request_writer *writer, const char *befor
 static void write_frame(const struct request_writer *writer, const char *before, uint32_t frame,
 			const char *after)
 {
-	const struct profile *profile = writer->report->profile;
-	struct view spelling = *writer->view;
-	spelling.annotate = false;
-	spelling.simple |= origin_of_frame(profile, frame) != ORIGIN_APPLICATION;
-	struct frame_text text = profile_frame_text(profile, frame);
-	CLEANUP(free) char *name = frame ? view_spell(&spelling, &text) : NULL;
-	write_between(writer, before, name, after);
+	if (!frame)
+		return;
+	fputs(before, writer->out);
+	text_write_caller(writer->report->profile, writer->view, frame, writer->out);
+	fputs(after, writer->out);
 }
 
 static void write_wait(const struct request_writer *writer, const struct request_part *part,

@@ -64,3 +64,10 @@ struct error *text_write_diff(const struct diff *diff, const struct view *view, 
 struct quantity_text text_format_time(const struct profile *profile, uint64_t unix_ns);
 // A frame's name, safe for a terminal, with _[k] after a kernel's.
 void text_write_frame(const struct profile *profile, uint32_t frame, FILE *out);
+// The same for a frame of a profile that is spelled as it was recorded.
+void text_write_spelled(const struct profile *profile, const struct view *view, uint32_t frame,
+			FILE *out);
+// Likewise for the method that a sentence names: it has no tier, and only the application's own
+// code keeps its package.
+void text_write_caller(const struct profile *profile, const struct view *view, uint32_t frame,
+		       FILE *out);

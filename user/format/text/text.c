@@ -5,6 +5,7 @@
 #include "format/format.h"
 #include "format/text/by_time.h"
 #include "format/text/sections.h"
+#include "profile/analysis/origin.h"
 #include "profile/analysis/waits.h"
 #include "profile/model/endpoint_table.h"
 
@@ -18,6 +19,23 @@ void text_write_frame(const struct profile *profile, uint32_t frame, FILE *out)
 	escape_terminal(out, frame ? profile_frame_name(profile, frame) : MARKER_UNKNOWN);
 	if (profile_frame(profile, frame)->kind == FRAME_KERNEL)
 		fputs("_[k]", out);
+}
+
+void text_write_spelled(const struct profile *profile, const struct view *view, uint32_t frame,
+			FILE *out)
+{
+	struct frame_text text = profile_frame_text(profile, frame);
+	CLEANUP(free) char *name = view_spell(view, &text);
+	escape_terminal(out, frame ? name : MARKER_UNKNOWN);
+}
+
+void text_write_caller(const struct profile *profile, const struct view *view, uint32_t frame,
+		       FILE *out)
+{
+	struct view spelling = *view;
+	spelling.annotate = false;
+	spelling.simple |= origin_of_frame(profile, frame) != ORIGIN_APPLICATION;
+	text_write_spelled(profile, &spelling, frame, out);
 }
 
 static uint64_t window_ns(const struct profile *profile)

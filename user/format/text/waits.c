@@ -1,8 +1,6 @@
 // For each thread pool, where its time went; and the threads that never moved.
 #include "profile/analysis/waits.h"
 #include "base/alloc.h"
-#include "base/clock.h"
-
 #include "base/escape.h"
 #include "format/text/sections.h"
 #include "profile/analysis/origin.h"
@@ -26,19 +24,13 @@ struct writer {
 
 static void write_name(const struct writer *writer, uint32_t frame, const struct view *view)
 {
-	struct frame_text text = profile_frame_text(writer->measure->profile, frame);
-	CLEANUP(free) char *name = view_spell(view, &text);
-	escape_terminal(writer->out, frame ? name : MARKER_UNKNOWN);
+	text_write_spelled(writer->measure->profile, view, frame, writer->out);
 }
 
 // `detail` may be NULL.
 static void write_site(const struct writer *writer, struct call_site site, const char *detail)
 {
-	struct view merged_tiers = *writer->view;
-	merged_tiers.annotate = false;
-	merged_tiers.simple |=
-		origin_of_frame(writer->measure->profile, site.caller) != ORIGIN_APPLICATION;
-	write_name(writer, site.caller, &merged_tiers);
+	text_write_caller(writer->measure->profile, writer->view, site.caller, writer->out);
 	if (site.lock) {
 		fputs("  on ", writer->out);
 		write_name(writer, site.lock, writer->view);
@@ -189,23 +181,15 @@ static void write_pool(const struct writer *writer, struct wait_pool pool)
 		write_rows(writer, &pool);
 }
 
-// The times are local, as --from and --to take them.
 static void write_longest(const struct writer *writer, const struct waits *waits)
 {
 	FILE *out = writer->out;
 	fputs("\nLongest waits, at most one for each thread and stack\n", out);
 	const struct profile *profile = writer->measure->profile;
-	bool needs_date = profile->end_ns > profile->start_ns + 3600 * NS_PER_S;
 	for (size_t i = 0; i < waits->longest_count; i++) {
 		const struct long_wait *wait = &waits->longest[i];
-		char start[32] = "";
-		time_t seconds = (time_t)(wait->start_ns / NS_PER_S);
-		struct tm local;
-		if (localtime_r(&seconds, &local))
-			strftime(start, sizeof(start), needs_date ? "%F %T" : "%T", &local);
-		fprintf(out, "%9s  at %s.%03u  %-9s  ", duration_format(wait->length_ns).text,
-			start, (unsigned)(wait->start_ns % NS_PER_S / NS_PER_MS),
-			state_name(wait->state));
+		fprintf(out, "%9s  at %s  %-9s  ", duration_format(wait->length_ns).text,
+			text_format_time(profile, wait->start_ns).text, state_name(wait->state));
 		escape_terminal(out, wait->thread);
 		fputs(": ", out);
 		write_site(writer, wait->site, wait->detail);
@@ -260,8 +244,7 @@ static void write_starvation(const struct writer *writer, const struct waits *wa
 	if (throttled >= 1) {
 		fprintf(writer->out,
 			"\nFor %.0f%% of this time, threads were throttled: their cgroup had used "
-			"up "
-			"its ",
+			"up its ",
 			throttled);
 		escape_terminal(writer->out, quota ? quota->phrase : "CPU quota");
 		fputs(".\nRaise the quota, or see with -e cpu what uses it.\n", writer->out);

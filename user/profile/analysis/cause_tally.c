@@ -57,15 +57,9 @@ static uint64_t key_of(const struct profile *profile, const struct request_part 
 	return hash_bytes(key, sizeof(key));
 }
 
-static int compare_parts(const void *left, const void *right)
-{
-	const struct request_part *a = left, *b = right;
-	return COMPARE(b->ns, a->ns) ?: COMPARE(a->kind, b->kind);
-}
-
 void parts_merge_by_cause(const struct profile *profile, struct request_parts *parts)
 {
-	VEC_SORT(parts, compare_parts);
+	request_parts_sort(parts);
 	CLEANUP(map_clear) struct map places = {0};
 	size_t count = 0;
 	VEC_FOREACH(part, parts) {
@@ -78,7 +72,7 @@ void parts_merge_by_cause(const struct profile *profile, struct request_parts *p
 		}
 	}
 	parts->count = count;
-	VEC_SORT(parts, compare_parts);
+	request_parts_sort(parts);
 }
 
 static struct entry *entry_for(struct cause_tally *tally, const char *service,
@@ -152,11 +146,6 @@ void cause_tally_add(struct cause_tally *tally, const char *service, const struc
 	}
 }
 
-static int compare_times(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static int compare_causes(const void *left, const void *right)
 {
 	const struct cause *a = left, *b = right;
@@ -174,7 +163,7 @@ void cause_tally_finish(struct cause_tally *tally, const struct delays *noise,
 		cause->requests = entry->times_ns.count;
 		if (!cause->requests)
 			continue;
-		VEC_SORT(&entry->times_ns, compare_times);
+		VEC_SORT(&entry->times_ns, compare_u64);
 		cause->median_ns = entry->times_ns.items[cause->requests / 2];
 		cause->typical_ns = entry->typical_sum_ns / cause->requests;
 		delays_reduce_to_occasions(&entry->delays);

@@ -1,43 +1,22 @@
 #include "profile/analysis/request_parts.h"
 
 #include "base/alloc.h"
-#include "base/hash.h"
 #include "profile/model/endpoint_table.h"
-#include "profile/model/window.h"
-
-struct placed_pause {
-	uint64_t process;
-	const struct pause *pause;
-};
+#include "profile/model/pause_index.h"
 
 struct request_splitter {
 	const struct profile *profile;
 	// The samples of each row form a list. Both hold a sample's index plus 1, or 0 at the end.
 	uint32_t *first_sample, *next_sample;
-	VEC(struct placed_pause) pauses; // by process, and then by time
-	struct map site_of_stack;	 // an index into `sites`, plus 1
-	VEC(struct call_site) sites;
+	struct pause_index pauses;
+	struct call_sites sites;
 	struct request_parts samples;
 };
-
-// A profile holds each string once, so the pointers stand for the values.
-static uint64_t process_of(const struct profile *profile, uint32_t labels)
-{
-	const char *key[] = {profile_label(profile, labels, LABEL_HOST),
-			     profile_label(profile, labels, LABEL_PID)};
-	return hash_bytes(key, sizeof(key));
-}
-
-static int compare_pauses(const void *left, const void *right)
-{
-	const struct placed_pause *a = left, *b = right;
-	return COMPARE(a->process, b->process) ?: COMPARE(a->pause->start_ns, b->pause->start_ns);
-}
 
 struct request_splitter *request_splitter_create(const struct profile *profile)
 {
 	struct request_splitter *splitter = xcalloc(1, sizeof(*splitter));
-	splitter->profile = profile;
+	splitter->profile = splitter->sites.profile = profile;
 	splitter->first_sample = xcalloc(profile->requests.count + 1, sizeof(uint32_t));
 	splitter->next_sample = xcalloc(profile->samples.count + 1, sizeof(uint32_t));
 	const struct event *wall = profile_find_event_or_stand_in(profile, EVENT_WALL);
@@ -51,9 +30,7 @@ struct request_splitter *request_splitter_create(const struct profile *profile)
 		splitter->next_sample[i] = *first;
 		*first = i + 1;
 	}
-	VEC_FOREACH(pause, &profile->pauses)
-		VEC_PUSH(&splitter->pauses, {process_of(profile, pause->labels), pause});
-	VEC_SORT(&splitter->pauses, compare_pauses);
+	splitter->pauses = pause_index_make(profile);
 	return splitter;
 }
 
@@ -63,21 +40,10 @@ void request_splitter_destroy(struct request_splitter *splitter)
 		return;
 	free(splitter->first_sample);
 	free(splitter->next_sample);
-	VEC_FREE(&splitter->pauses);
-	map_clear(&splitter->site_of_stack);
-	VEC_FREE(&splitter->sites);
+	pause_index_clear(&splitter->pauses);
+	call_sites_clear(&splitter->sites);
 	VEC_FREE(&splitter->samples);
 	free(splitter);
-}
-
-static struct call_site site_of(struct request_splitter *splitter, uint32_t stack)
-{
-	union map_value *known = map_insert(&splitter->site_of_stack, stack);
-	if (!known->number) {
-		VEC_PUSH(&splitter->sites, waits_find_site(splitter->profile, stack));
-		known->number = splitter->sites.count;
-	}
-	return splitter->sites.items[known->number - 1];
 }
 
 static enum part_kind kind_of(enum thread_state state)
@@ -98,12 +64,23 @@ void request_list_samples(struct request_splitter *splitter, const struct reques
 	     at = splitter->next_sample[at - 1]) {
 		const struct sample *sample = &profile->samples.items[at - 1];
 		enum thread_state state = state_of_sample(profile, sample);
-		struct call_site site = site_of(splitter, sample->stack);
+		struct call_site site = call_sites_find(&splitter->sites, sample->stack);
 		// A stack that is only a marker, such as [lost], explains nothing.
 		if (site.caller && profile_frame(profile, site.caller)->kind != FRAME_MARKER)
 			VEC_PUSH(parts,
 				 {kind_of(state), state, sample->weight, sample->labels, site});
 	}
+}
+
+static int compare_parts(const void *left, const void *right)
+{
+	const struct request_part *a = left, *b = right;
+	return COMPARE(b->ns, a->ns) ?: COMPARE(a->kind, b->kind);
+}
+
+void request_parts_sort(struct request_parts *parts)
+{
+	VEC_SORT(parts, compare_parts);
 }
 
 static uint64_t take(uint64_t *left_ns, uint64_t wanted_ns)
@@ -159,38 +136,19 @@ static void add_parts(const struct request_parts *samples, enum part_kind kind, 
 	scale(parts, first, total_ns);
 }
 
-// The index of the last pause that began before the request, or else of the first after it.
-static size_t find_pauses(const struct request_splitter *splitter, uint64_t process,
-			  uint64_t start_ns)
-{
-	struct placed_pause key = {process, &(struct pause){.start_ns = start_ns}};
-	size_t low = 0, high = splitter->pauses.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (compare_pauses(&splitter->pauses.items[middle], &key) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low - (low && splitter->pauses.items[low - 1].process == process);
-}
-
 static void list_overlaps(struct request_splitter *splitter, const struct request *request,
 			  struct request_parts *parts)
 {
-	uint64_t process = process_of(splitter->profile, request->labels);
 	uint64_t end_ns = request->start_ns + request->duration_ns;
-	for (size_t i = find_pauses(splitter, process, request->start_ns);
-	     i < splitter->pauses.count; i++) {
-		const struct pause *pause = splitter->pauses.items[i].pause;
-		if (splitter->pauses.items[i].process != process || pause->start_ns >= end_ns)
-			break;
+	struct pause_range pauses = pause_index_find(&splitter->pauses, request->labels, request->start_ns, end_ns);
+	VEC_FOREACH(found, &pauses) {
+		const struct pause *pause = found->pause;
 		uint64_t from_ns = MAX(pause->start_ns, request->start_ns);
 		uint64_t to_ns = MIN(pause->start_ns + pause->duration_ns, end_ns);
 		if (from_ns < to_ns)
 			VEC_PUSH(parts, {.kind = PART_PAUSE,
 					 .ns = to_ns - from_ns,
-					 .site = site_of(splitter, pause->late_stack),
+					 .site = call_sites_find(&splitter->sites, pause->late_stack),
 					 .pause = pause});
 	}
 }

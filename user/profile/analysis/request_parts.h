@@ -3,9 +3,10 @@
 // slow_requests.c calls it, on the thread that writes the report.
 #pragma once
 
-#include "profile/analysis/waits.h"
+#include "profile/analysis/call_site.h"
 #include "profile/model/pause.h"
 #include "profile/model/request.h"
+#include "profile/model/state.h"
 
 enum part_kind {
 	PART_RUNNING,
@@ -27,6 +28,9 @@ struct request_part {
 };
 
 DEFINE_VEC(request_parts, struct request_part)
+
+// The longest first.
+void request_parts_sort(struct request_parts *parts);
 
 struct request_splitter;
 

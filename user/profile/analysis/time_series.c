@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/map.h"
-#include "profile/analysis/waits.h"
+#include "profile/analysis/call_site.h"
 
 #include <math.h>
 
@@ -28,7 +28,7 @@ struct builder {
 	bool of_waits;
 	double sample_weight; // what one independent sample weighs
 	VEC(struct tally) tallies;
-	struct map callers;		// by stack: the frame, plus 1
+	struct call_sites sites;
 	struct map by_sample, by_place; // the index of the tally, plus 1
 };
 
@@ -37,7 +37,7 @@ static void cleanup_builder(struct builder *builder)
 	VEC_FOREACH(tally, &builder->tallies)
 		free(tally->rates);
 	VEC_FREE(&builder->tallies);
-	map_clear(&builder->callers);
+	call_sites_clear(&builder->sites);
 	map_clear(&builder->by_sample);
 	map_clear(&builder->by_place);
 }
@@ -58,9 +58,7 @@ static struct place place_of(struct builder *builder, const struct sample *sampl
 					   ?: profile_label(profile, sample->labels, LABEL_POOL));
 	if (place.category != CATEGORY_NATIVE)
 		return place;
-	union map_value *caller = map_insert(&builder->callers, sample->stack);
-	caller->number = caller->number ?: waits_find_site(profile, sample->stack).caller + 1;
-	place.frame = caller->number - 1;
+	place.frame = call_sites_find(&builder->sites, sample->stack).caller;
 	place.peer = profile_label(profile, sample->labels, LABEL_PEER);
 	return place;
 }
@@ -213,7 +211,7 @@ void time_series_compute(const struct measure *measure, const struct view *view,
 			 const struct time_rows *rows, struct time_series *ret)
 {
 	const struct event *event = &measure->profile->events.items[measure->event];
-	CLEANUP(builder) struct builder builder = {measure, view, rows, event_holds_waits(event)};
+	CLEANUP(builder) struct builder builder = {measure, view, rows, event_holds_waits(event), .sites.profile = measure->profile};
 	// A wait is measured rather than sampled, so it is worth a sample for each interval.
 	builder.sample_weight = builder.of_waits && event->period
 					? (double)event->period

@@ -40,12 +40,6 @@ void typical_request_add(struct typical_request *typical, const struct request *
 			add(typical, *sample);
 }
 
-static int compare_parts(const void *left, const void *right)
-{
-	const struct request_part *a = left, *b = right;
-	return COMPARE(b->ns, a->ns) ?: COMPARE(a->kind, b->kind);
-}
-
 // The samples of all waits are scaled to the exact blocked time, unless they cover so little of it
 // that they may not be representative.
 void typical_request_finish(struct typical_request *typical)
@@ -63,7 +57,7 @@ void typical_request_finish(struct typical_request *typical)
 		part->ns = (uint64_t)((double)part->ns * (part->kind == PART_WAIT ? factor : 1) /
 				      (double)typical->count);
 	typical->blocked_ns /= MAX(typical->count, 1);
-	VEC_SORT(&typical->parts, compare_parts);
+	request_parts_sort(&typical->parts);
 	VEC_FOREACH(part, &typical->parts)
 		map_insert(&typical->by_key, key_of(typical, part))->number =
 			part - typical->parts.items + 1;

@@ -3,7 +3,6 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/map.h"
-#include "profile/analysis/origin.h"
 #include "profile/model/classify.h"
 #include "profile/model/distribution.h"
 #include "profile/model/spelling.h"
@@ -14,84 +13,13 @@ struct builder {
 	const struct profile *profile;
 	const struct view *view;
 	struct waits *waits;
-	struct map origins;	   // by frame: its origin plus 1
 	struct map pool_of_labels; // the index of the pool plus 1
 	struct map pool_of_name;   // likewise, by the id of its name
 	// These are by a hash of what tells them apart.
 	struct map threads, places, rows, callees, details, stuck_sites;
-	struct map sites; // by stack: the index in `found_sites`, plus 1
-	VEC(struct call_site) found_sites;
+	struct call_sites sites;
 	bool several_processes;
 };
-
-static enum origin origin(struct builder *builder, uint32_t frame)
-{
-	union map_value *known = map_insert(&builder->origins, frame);
-	if (!known->number)
-		known->number = origin_of_frame(builder->profile, frame) + 1;
-	return known->number - 1;
-}
-
-// The index of the innermost frame of the nearest code, or the stack's depth if it has no code.
-static size_t find_caller(struct builder *builder, struct stack stack)
-{
-	size_t best = stack.depth;
-	unsigned best_rank = ORIGIN_NONE + 1;
-	for (size_t i = 0; i < stack.depth; i++) {
-		enum frame_kind kind = profile_frame(builder->profile, stack.frames[i])->kind;
-		// Any Java frame says more than the native code around it.
-		unsigned rank = origin(builder, stack.frames[i]) +
-				(frame_kind_is_java(kind) ? ORIGIN_APPLICATION : 0);
-		if (rank >= best_rank) {
-			best = i;
-			best_rank = rank;
-		}
-	}
-	return best;
-}
-
-static struct call_site find_site(struct builder *builder, uint32_t stack_id)
-{
-	const struct profile *profile = builder->profile;
-	struct stack all = profile_stack(profile, stack_id),
-		     own = state_own_frames(profile, stack_id);
-	struct call_site site = {0};
-	if (!own.depth)
-		return site;
-	if (profile_frame(profile, all.frames[all.depth - 1])->kind == FRAME_CLASS)
-		site.lock = all.frames[all.depth - 1];
-
-	struct stack waker = {all.frames + own.depth, all.depth - own.depth};
-	size_t at = find_caller(builder, waker);
-	site.waker = at < waker.depth ? waker.frames[at] : 0;
-
-	// Without code, a marker says why.
-	at = find_caller(builder, own);
-	site.caller = own.frames[at < own.depth ? at : 0];
-	bool from_java = frame_kind_is_java(profile_frame(profile, site.caller)->kind);
-	if (at + 1 < own.depth &&
-	    origin(builder, own.frames[at + 1]) >= (from_java ? ORIGIN_JDK : ORIGIN_SYSTEM))
-		site.callee = own.frames[at + 1];
-	return site;
-}
-
-struct call_site waits_find_site(const struct profile *profile, uint32_t stack)
-{
-	struct builder builder = {.profile = profile};
-	struct call_site site = find_site(&builder, stack);
-	map_clear(&builder.origins);
-	return site;
-}
-
-static struct call_site site_of(struct builder *builder, uint32_t stack)
-{
-	union map_value *known = map_insert(&builder->sites, stack);
-	if (!known->number) {
-		VEC_PUSH(&builder->found_sites, find_site(builder, stack));
-		known->number = builder->found_sites.count;
-	}
-	return builder->found_sites.items[known->number - 1];
-}
 
 // What a wait was on, as a phrase that lives as long as the result; or NULL.
 static const char *detail_of(struct builder *builder, uint32_t labels)
@@ -224,7 +152,7 @@ static struct wait_detail *find_detail(struct builder *builder, struct wait_row 
 static void add_sample(struct builder *builder, const struct sample *sample, uint64_t amount)
 {
 	enum thread_state state = state_of_sample(builder->profile, sample);
-	struct call_site site = site_of(builder, sample->stack);
+	struct call_site site = call_sites_find(&builder->sites, sample->stack);
 	size_t pool_index = find_pool(builder, sample->labels);
 	struct wait_pool *pool = &builder->waits->pools.items[pool_index];
 	pool->amount += amount;
@@ -293,7 +221,7 @@ static void add_distribution(struct builder *builder, const struct measure *meas
 	if (!measure_amount(measure, &like))
 		return;
 	enum thread_state state = state_of_sample(builder->profile, &like);
-	struct call_site site = site_of(builder, like.stack);
+	struct call_site site = call_sites_find(&builder->sites, like.stack);
 	const union map_value *pool_number =
 		map_find(&builder->pool_of_name, pool_name(builder, like.labels));
 	if (!pool_number)
@@ -365,6 +293,7 @@ struct waits *waits_create(const struct measure *measure, const struct view *vie
 	struct builder builder = {.profile = measure->profile,
 				  .view = view,
 				  .waits = waits,
+.sites.profile = measure->profile,
 				  .several_processes =
 					  profile_has_several_processes(measure->profile)};
 	VEC_FOREACH(sample, &measure->profile->samples) {
@@ -377,11 +306,9 @@ struct waits *waits_create(const struct measure *measure, const struct view *vie
 			add_distribution(&builder, measure, distribution);
 	VEC_FOREACH(pool, &waits->pools)
 		sort_rows(&builder, pool);
-	VEC_FREE(&builder.found_sites);
-	map_clear(&builder.sites);
+	call_sites_clear(&builder.sites);
 	map_clear(&builder.places);
 	map_clear(&builder.details);
-	map_clear(&builder.origins);
 	map_clear(&builder.pool_of_labels);
 	map_clear(&builder.pool_of_name);
 	map_clear(&builder.threads);

@@ -2,17 +2,10 @@
 // that waited. The text format calls it, on the thread that writes the output.
 #pragma once
 
+#include "profile/analysis/call_site.h"
 #include "profile/analysis/measure.h"
 #include "profile/model/histogram.h"
 #include "profile/model/state.h"
-
-// The place in a stack that asked for a wait. All are frames, or 0.
-struct call_site {
-	uint32_t caller; // the innermost frame of the application, else of the nearest code
-	uint32_t callee; // what that called
-	uint32_t lock;	 // the class that a `lock` stack ends in
-	uint32_t waker;	 // like `caller`, in the thread that ended the wait
-};
 
 struct wait_total {
 	uint64_t amount;
@@ -76,9 +69,6 @@ struct waits {
 struct waits *waits_create(const struct measure *measure, const struct view *view);
 void waits_destroy(struct waits *waits);
 DEFINE_CLEANUP(waits_destroy, struct waits *)
-
-// The site of one stack. It remembers nothing, so keep the result.
-struct call_site waits_find_site(const struct profile *profile, uint32_t stack);
 
 // A copy in which the stacks of waits leave out how the thread blocked, which is the same for all:
 // their kernel frames and, where there are Java frames, the native ones.

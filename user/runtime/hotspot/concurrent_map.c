@@ -36,11 +36,6 @@ uint64_t concurrent_map_size(struct heap *heap, uint64_t map)
 	return (int64_t)size < 0 ? 0 : MIN(size, MAX_BUCKETS);
 }
 
-static int compare_addresses(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static bool learn_node_class(struct listing *listing, uint64_t node)
 {
 	struct heap *heap = listing->heap;
@@ -77,7 +72,7 @@ static uint64_t read_nodes(struct listing *listing, size_t limit,
 	uint64_t next_table = 0;
 	for (int depth = 0; depth < MAX_CHAIN && listing->nodes.count; depth++) {
 		// In the order of their addresses, neighbours share the reads of a cache.
-		VEC_SORT(&listing->nodes, compare_addresses);
+		VEC_SORT(&listing->nodes, compare_u64);
 		size_t kept = 0;
 		VEC_FOREACH(node, &listing->nodes) {
 			if (entries->count >= limit || !learn_node_class(listing, *node))

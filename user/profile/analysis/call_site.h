@@ -1,0 +1,26 @@
+// Finds the place in a stack that a report names: the application's own method, and what it called.
+// The analyses of waits, of requests and by time call it, on the thread that writes the output.
+#pragma once
+
+#include "base/map.h"
+#include "profile/model/profile.h"
+
+// The place in a stack that asked for a wait. All are frames, or 0.
+struct call_site {
+	uint32_t caller; // the innermost frame of the application, else of the nearest code
+	uint32_t callee; // what that called
+	uint32_t lock;	 // the class that a `lock` stack ends in
+	uint32_t waker;	 // like `caller`, in the thread that ended the wait
+};
+
+// Remembers the sites of one profile. Zero-initialise, and set the first.
+struct call_sites {
+	const struct profile *profile;
+
+	struct map origins;  // by frame: its origin plus 1
+	struct map by_stack; // the index in `found`, plus 1
+	VEC(struct call_site) found;
+};
+
+struct call_site call_sites_find(struct call_sites *sites, uint32_t stack);
+void call_sites_clear(struct call_sites *sites);
