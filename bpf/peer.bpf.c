@@ -61,6 +61,7 @@ INLINE struct mount *mount_around(const struct vfsmount *inner)
 // not follow what a callback does to the stack.
 static long climb(__u32 step, const __u32 *slot)
 {
+	(void)step;
 	struct scratch *scratch = bpf_map_lookup_elem(&scratches, slot);
 	if (!scratch)
 		return 1;

@@ -2,16 +2,13 @@
 // Decides from the first bytes of a connection's reads and writes where its requests begin.
 // requests.bpf.c calls it in the thread that has read or written. It calls no kernel function, so
 // the tests compile it too; whoever includes it defines INLINE, OPAQUE, ROUTINE, `struct payload`
-// with a member `size`, and payload_read.
+// with a member `size`, and payload_read, which fails unless the payload has all the bytes.
 //
-// In BPF each ROUTINE is a global function, which must allow for null pointers. The verifier of Linux
-// 6.1 would otherwise follow every way through the loops that call them, and give up.
+// In BPF each ROUTINE is a global function, which must allow for null pointers. The verifier of
+// Linux 6.1 would otherwise follow every way through the loops that call them, and give up.
 #pragma once
 
 #include "bpf/abi/requests.h"
-
-// Copies bytes of what was read or written. Returns false if that does not have them all.
-INLINE bool payload_read(const struct payload *payload, __u64 offset, void *to, __u32 size);
 
 // A new connection is all zeros.
 struct conversation {
@@ -209,11 +206,12 @@ ROUTINE int frame_scan_next(struct frame_scan *scan, struct conversation *conver
 		scan->offset += HTTP2_HEADER_BYTES + http2_frame_bytes(header);
 		return true;
 	}
-	if (!payload_read(payload, scan->offset, header, TLS_HEADER_BYTES) || !is_tls_header(header))
+	if (!payload_read(payload, scan->offset, header, TLS_HEADER_BYTES) ||
+	    !is_tls_header(header))
 		return false;
-	scan->requests |=
-		tls_follow_record(conversation, header[0], tls_record_bytes(header), scan->requests) &&
-		!conversation->awaits_reply;
+	scan->requests |= tls_follow_record(conversation, header[0], tls_record_bytes(header),
+					    scan->requests) &&
+			  !conversation->awaits_reply;
 	scan->offset += TLS_HEADER_BYTES + tls_record_bytes(header);
 	return true;
 }

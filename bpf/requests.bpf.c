@@ -303,6 +303,7 @@ INLINE struct sock *socket_behind(struct task_struct *task, __u32 fd)
 SEC("tp_btf/sys_exit")
 int BPF_PROG(on_system_call_exit, void *registers, long result)
 {
+	(void)registers;
 	struct task_struct *task = bpf_get_current_task_btf();
 	if (!*may_be_timed(task))
 		return 0;

@@ -1,3 +1,4 @@
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /**
@@ -20,7 +21,12 @@ public class Readers {
 
     static void read() {
         while (true) {
-            lookUp();
+            // Readers that came at other times would also queue behind each other.
+            if (lock.isWriteLocked()) {
+                lookUp();
+            } else {
+                LockSupport.parkNanos(100_000);
+            }
         }
     }
 

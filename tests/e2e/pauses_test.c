@@ -175,7 +175,8 @@ Test(pauses, ttsp_keeps_what_ran_while_a_safepoint_waited)
 		record_pauses(jdk_default(), "-XX:+UseSerialGC", "--ttsp -i 1ms");
 	const char *folded = collapsed_of(recorded.profile);
 	cr_expect_gt(folded_share(folded, "*;Pauses.churn*", "*Pauses.*"), 95, "%s", folded);
-	expect_lacks(folded, "VMThread::evaluate_operation");
+	// A safepoint's place in time is known to some microseconds, in which a sample can fall.
+	cr_expect_leq(folded_sum(folded, "*VMThread::evaluate_operation*"), 3, "%s", folded);
 	expect_the_loop(&recorded);
 }
 

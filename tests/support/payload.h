@@ -2,6 +2,7 @@
 // tests and the fuzz target of requests include it.
 #pragma once
 
+#include <linux/types.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -14,8 +15,6 @@ struct payload {
 	const void *bytes;
 };
 
-#include "bpf/protocols.h"
-
 INLINE bool payload_read(const struct payload *payload, __u64 offset, void *to, __u32 size)
 {
 	if (offset + size > payload->size)
@@ -23,6 +22,8 @@ INLINE bool payload_read(const struct payload *payload, __u64 offset, void *to, 
 	memcpy(to, (const char *)payload->bytes + offset, size);
 	return true;
 }
+
+#include "bpf/protocols.h"
 
 // What BPF does with a read. It returns how many requests begin there.
 INLINE __u32 conversation_read(struct conversation *conversation, struct payload payload,

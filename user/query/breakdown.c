@@ -115,7 +115,8 @@ static uint64_t round_step_ns(uint64_t least_ns)
 	return (least_ns / NS_PER_S + 1) * NS_PER_S;
 }
 
-// The mean length of the first windows, which are the longest: finer buckets would show gaps.
+// The usual distance between the first windows, which are the longest: finer buckets would show
+// gaps. It is the median, so that a time in which nothing was recorded does not widen it.
 static struct error *measure_windows(struct store *store, struct time_range span, uint64_t *ret_ns)
 {
 	const uint64_t longest_ns = 600 * NS_PER_S;
@@ -130,8 +131,17 @@ static struct error *measure_windows(struct store *store, struct time_range span
 	CLEANUP(map_clear) struct map times = {0};
 	VEC_FOREACH(sample, &profile->samples)
 		map_insert(&times, sample->time_ns);
-	*ret_ns = times.count ? MIN((profile->end_ns - profile->start_ns) / times.count, longest_ns)
-			      : 0;
+	CLEANUP(vec_free) struct u64_vec distances_ns = {0};
+	MAP_FOREACH(entry, &times)
+		VEC_PUSH(&distances_ns, entry->key);
+	VEC_SORT(&distances_ns, compare_u64);
+	for (size_t i = 0; i < distances_ns.count; i++) {
+		uint64_t *at_ns = &distances_ns.items[i];
+		*at_ns = (i + 1 < distances_ns.count ? at_ns[1] : MAX(profile->end_ns, *at_ns)) -
+			 *at_ns;
+	}
+	VEC_SORT(&distances_ns, compare_u64);
+	*ret_ns = times.count ? MIN(distances_ns.items[times.count / 2], longest_ns) : 0;
 	return NULL;
 }
 

@@ -39,9 +39,12 @@ static struct profile *sketch_shards(void)
 Test(text_waits, a_row_is_divided_by_peer_and_marks_its_estimates)
 {
 	PROFILE = sketch_shards();
-	expect_contains(TEXT(""), "  share      time    waits   median      max  state\n"
-				  " 100.0%       1 s     ~103    ~4.03 ms   200 ms  net        "
-				  "A.query  in In.read\n");
+	expect_contains(
+		TEXT(""),
+		"  share      time    waits   median      max  state\n"
+		" 100.0%       1 s     ~103 ~4.03 ms   200 ms  net        A.query  in In.read\n"
+		"  60.0%    600 ms        3   199 ms   200 ms               peer db:2\n"
+		"  40.0%    400 ms     ~100    ~4 ms    ~4 ms               peer db:1\n");
 }
 
 Test(text_waits, the_longest_waits_have_their_times)
@@ -61,10 +64,10 @@ Test(text_waits, lock_and_wall_each_count_a_wait_once)
 	add_waits(profile, (struct sketch_row){"A.add", 50, labels}, 7);
 	add_waits(profile, (struct sketch_row){"A.add;a.Log_[c]", 50, labels, "lock"}, 7);
 	expect_contains(TEXT(""),
-			"        7    50 ms    50 ms  monitor    A.add  held by batch-N\n");
+			"        7  49.8 ms    50 ms  monitor    A.add  held by batch-N\n");
 	expect_contains(
 		TEXT(""),
-		"        7    50 ms    50 ms  monitor    A.add  on a.Log  held by batch-N\n");
+		"        7  49.8 ms    50 ms  monitor    A.add  on a.Log  held by batch-N\n");
 }
 
 Test(text_waits, a_quota_is_not_a_busy_host)

@@ -140,16 +140,18 @@ static void list_overlaps(struct request_splitter *splitter, const struct reques
 			  struct request_parts *parts)
 {
 	uint64_t end_ns = request->start_ns + request->duration_ns;
-	struct pause_range pauses = pause_index_find(&splitter->pauses, request->labels, request->start_ns, end_ns);
+	struct pause_range pauses =
+		pause_index_find(&splitter->pauses, request->labels, request->start_ns, end_ns);
 	VEC_FOREACH(found, &pauses) {
 		const struct pause *pause = found->pause;
 		uint64_t from_ns = MAX(pause->start_ns, request->start_ns);
 		uint64_t to_ns = MIN(pause->start_ns + pause->duration_ns, end_ns);
 		if (from_ns < to_ns)
-			VEC_PUSH(parts, {.kind = PART_PAUSE,
-					 .ns = to_ns - from_ns,
-					 .site = call_sites_find(&splitter->sites, pause->late_stack),
-					 .pause = pause});
+			VEC_PUSH(parts,
+				 {.kind = PART_PAUSE,
+				  .ns = to_ns - from_ns,
+				  .site = call_sites_find(&splitter->sites, pause->late_stack),
+				  .pause = pause});
 	}
 }
 

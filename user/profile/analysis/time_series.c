@@ -211,7 +211,9 @@ void time_series_compute(const struct measure *measure, const struct view *view,
 			 const struct time_rows *rows, struct time_series *ret)
 {
 	const struct event *event = &measure->profile->events.items[measure->event];
-	CLEANUP(builder) struct builder builder = {measure, view, rows, event_holds_waits(event), .sites.profile = measure->profile};
+	CLEANUP(builder)
+	struct builder builder = {measure, view, rows, event_holds_waits(event),
+				  .sites.profile = measure->profile};
 	// A wait is measured rather than sampled, so it is worth a sample for each interval.
 	builder.sample_weight = builder.of_waits && event->period
 					? (double)event->period

@@ -293,7 +293,7 @@ struct waits *waits_create(const struct measure *measure, const struct view *vie
 	struct builder builder = {.profile = measure->profile,
 				  .view = view,
 				  .waits = waits,
-.sites.profile = measure->profile,
+				  .sites.profile = measure->profile,
 				  .several_processes =
 					  profile_has_several_processes(measure->profile)};
 	VEC_FOREACH(sample, &measure->profile->samples) {

@@ -39,7 +39,8 @@ bool ttsp_keeps(struct ttsp *ttsp, struct sample *sample)
 	uint64_t start_ns = sample->time_ns;
 	uint64_t end_ns = start_ns + MIN(is_wait ? sample->weight : 1, UINT64_MAX - start_ns);
 	uint64_t kept_ns = 0;
-	struct pause_range pauses = pause_index_find(&ttsp->pauses, sample->labels, start_ns, end_ns);
+	struct pause_range pauses =
+		pause_index_find(&ttsp->pauses, sample->labels, start_ns, end_ns);
 	VEC_FOREACH(found, &pauses) {
 		uint64_t from_ns = MAX(start_ns, found->pause->start_ns);
 		uint64_t to_ns = MIN(end_ns, found->pause->start_ns + found->pause->reach_ns);
