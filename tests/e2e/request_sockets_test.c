@@ -284,5 +284,6 @@ static int count_links(const char *options)
 Test(request_sockets, without_the_option_no_program_for_sockets_is_attached)
 {
 	setenv("SMOLDER_SOCKET_HOOK", "sys_exit", true);
-	cr_expect_eq(count_links("-e wall --requests"), count_links("-e wall") + 2);
+	// They are for system calls, for sockets that close, and for the holders of locks.
+	cr_expect_eq(count_links("-e wall --requests"), count_links("-e wall") + 3);
 }
