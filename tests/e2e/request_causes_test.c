@@ -2,41 +2,21 @@
 // one of the two servers, and on both in the long form.
 #include "base/text.h"
 #include "support/checkout.h"
-#include "support/cpu_group.h"
 #include "support/formats.h"
 #include "support/recorder.h"
 #include "support/request_rows.h"
 
-#include <inttypes.h>
 #include <signal.h>
 
 TestSuite(request_causes, .init = require_root);
 
 struct scenario {
 	const char *fault;
-	size_t requests; // enough for it to strike at least three times
-	const char
-		*cause; // a pattern for the report's first finding; PORT is the slow backend's port
-	int jdk;	// or 0 for the default one
+	size_t requests;   // enough for it to strike at least three times
+	const char *cause; // a pattern for the first finding; PORT is the slow backend's port
+	int jdk;	   // or 0 for the default one
 	unsigned quota_percent;
 };
-
-// The figures of the scheduler are independent of the times of the reads and writes.
-static void expect_parts_to_add_up(void)
-{
-	CLEANUP(profile_destroy) struct profile *profile = profile_create(RESOLUTION_NONE);
-	assert_ok(import_file(temp_path("saved.pb.gz"), NULL, profile));
-	size_t followed = 0;
-	VEC_FOREACH(request, &profile->requests) {
-		if (request->flags & (REQUEST_LEFT_THREAD | REQUEST_SHARES_THREAD))
-			continue;
-		followed++;
-		uint64_t sum_ns = request_parts_ns(request), whole_ns = request->duration_ns;
-		cr_assert_leq(MAX(sum_ns, whole_ns) - MIN(sum_ns, whole_ns), whole_ns / 50,
-			      "the parts of %" PRIu64 " ns add up to %" PRIu64, whole_ns, sum_ns);
-	}
-	cr_expect_gt(followed, profile->requests.count / 10 * 9);
-}
 
 static const char *report_on(const struct checkout *checkout, size_t requests)
 {
@@ -48,7 +28,9 @@ static const char *report_on(const struct checkout *checkout, size_t requests)
 	if (getenv("SHOW"))
 		fprintf(stderr, "%s\n", report);
 	cr_expect_str_eq(run_ok("smolder convert saved.pb.gz"), report);
-	expect_parts_to_add_up();
+	CLEANUP(profile_destroy) struct profile *profile = profile_create(RESOLUTION_NONE);
+	assert_ok(import_file(temp_path("saved.pb.gz"), NULL, profile));
+	request_expect_parts_to_add_up(profile, requests / 10);
 	return report;
 }
 
@@ -60,21 +42,13 @@ static const char *verdict_of(const char *report)
 	return format("%.*s", (int)strcspn(line + 2, "\n"), line + 2);
 }
 
-// The server and its backends are preferred over whatever else the machine runs, so that the fault
-// is what makes requests slow. A fault that is no worse than the machine's noise is not named.
-static void prefer(const struct checkout *checkout, unsigned quota_percent)
-{
-	pid_t server = checkout->child.pid;
-	cpu_group_add(cpu_group_create(quota_percent), server);
-	cpu_group_add(cpu_group_create(0), (pid_t)strtol(run_ok("pgrep -P %d", server), NULL, 10));
-}
-
 static void expect_cause_on(const char *server, struct scenario scenario)
 {
 	const struct jdk *jdk = scenario.jdk ? jdk_require(scenario.jdk) : jdk_default();
 	struct checkout checkout =
 		checkout_start(jdk, format("%s --fault=%s", server, scenario.fault));
-	prefer(&checkout, scenario.quota_percent);
+	// A fault that is no worse than the machine's noise is not named.
+	checkout_prefer(&checkout, scenario.quota_percent);
 	const char *report = report_on(&checkout, scenario.requests * (accepting() ? 3 : 1));
 	const char *pattern = blob_replace(blob_of(scenario.cause), "PORT",
 					   format("%d", checkout.backend_ports[2]))

@@ -5,17 +5,7 @@
 #include "support/folded.h"
 #include "support/request_rows.h"
 
-#include <sys/resource.h>
-
-// An access log's clock starts a little after the first read and stops a little after the last
-// write. On a busy machine, a server of ordinary priority often waits for a CPU just then.
-static void set_up(void)
-{
-	require_root();
-	setpriority(PRIO_PROCESS, 0, -19);
-}
-
-TestSuite(request_servers, .init = set_up);
+TestSuite(request_servers, .init = require_root);
 
 struct recorded {
 	struct checkout checkout;
@@ -26,6 +16,9 @@ struct recorded {
 static struct recorded record(const struct jdk *jdk, const char *arguments, size_t requests)
 {
 	struct recorded got = {checkout_start(jdk, arguments)};
+	// An access log's clock stops a little after the last write. On a busy machine, a server of
+	// ordinary priority often waits for a CPU just then.
+	checkout_prefer(&got.checkout, 0);
 	struct child recorder = request_recorder_start("", got.checkout.child.pid);
 	got.served = checkout_load(&got.checkout, requests);
 	got.profile = request_recorder_stop(&recorder);
@@ -57,16 +50,6 @@ static void expect_percentiles(struct recorded got)
 	}
 }
 
-// All but `handed_over` of the requests stay on their threads.
-static void expect_parts_to_add_up(struct recorded got, size_t handed_over)
-{
-	cr_expect_leq(request_rows_with(got.profile, REQUEST_LEFT_THREAD), handed_over);
-	VEC_FOREACH(request, &got.profile->requests)
-		if (request->flags != REQUEST_LEFT_THREAD)
-			expect_near(request_parts_ns(request), request->duration_ns,
-				    0.02 * (double)request->duration_ns);
-}
-
 // The fault holds a request up for 200 ms in this frame.
 static void expect_slow_in(struct recorded got, const char *frame)
 {
@@ -90,7 +73,7 @@ static void check_plain_http(const struct jdk *jdk, const char *server)
 	struct recorded got = record(jdk, format("%s --fault=backend", server), 700);
 	expect_endpoints(got);
 	expect_percentiles(got);
-	expect_parts_to_add_up(got, 0);
+	request_expect_parts_to_add_up(got.profile, 0);
 	expect_slow_in(got, "Checkout.queryShard");
 	expect_no_idle_time_in_requests(got);
 }
@@ -113,7 +96,7 @@ static void check_tls(const char *server)
 	cr_expect_eq(request_durations(got.profile, named).count, got.served.count, "%s",
 		     request_summary(got.profile));
 	// The thread that ends a handshake can read the first request of the connection with it.
-	expect_parts_to_add_up(got, 8);
+	request_expect_parts_to_add_up(got.profile, 8);
 }
 
 Test(request_servers, tomcats_tls_handshakes_are_no_requests)

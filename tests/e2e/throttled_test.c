@@ -2,6 +2,7 @@
 // cgroup v2 on an older kernel.
 
 #include "support/await.h"
+#include "support/cpu_group.h"
 #include "support/folded.h"
 #include "support/recorder.h"
 
@@ -9,31 +10,15 @@
 
 TestSuite(throttled, .init = require_root);
 
-// Starts a program that spins, in a cgroup of its own that may use a tenth of a CPU. The shell
-// around it removes the cgroup once the file "stop" exists.
-static pid_t start_limited(struct child *ret_shell)
+// Starts a program that spins, in a cgroup of its own that may use a tenth of a CPU. The link
+// "group" leads to that cgroup.
+static struct child start_limited(void)
 {
-	char *v1 = run("findmnt -nft cgroup -O cpu -o TARGET | tr -d '\\n'").out;
-	char *v2 = run("findmnt -nft cgroup2 -o TARGET | tr -d '\\n'").out;
-	if (!*v1 && run("grep -qw cpu %s/cgroup.subtree_control", v2).status)
-		skip_test("no cgroup here has the cpu controller");
-	run_ok("cat > limit.sh <<'END'\n"
-	       "group=%s/smolder-test-$$; mkdir $group; ln -s $group group\n"
-	       "echo 10000 > $group/%s\n"
-	       "timeout 100 sh -c \"echo 0 > $group/cgroup.procs; echo spinner \\$\\$\n"
-	       "  while [ ! -e stop ]; do :; done\"\n"
-	       "rmdir $group\n"
-	       "END",
-	       *v1 ? v1 : v2, *v1 ? "cpu.cfs_quota_us" : "cpu.max");
-	*ret_shell = child_start("sh limit.sh");
-	child_await(ret_shell, "spinner");
-	return (pid_t)number_after(read_text(ret_shell->out_path), "spinner");
-}
-
-static void stop_limited(const struct child *shell)
-{
-	run_ok("touch stop");
-	child_wait(shell);
+	const char *group = cpu_group_create(10);
+	run_ok("ln -s %s group", group);
+	struct child spinner = child_start("sh -c 'while :; do :; done'");
+	cpu_group_add(group, spinner.pid);
+	return spinner;
 }
 
 static void stop_spinner(pid_t pid)
@@ -51,8 +36,8 @@ static double throttled_ms(void)
 
 Test(throttled, the_time_is_what_the_cgroup_counted)
 {
-	struct child shell;
-	pid_t pid = start_limited(&shell);
+	struct child spinner = start_limited();
+	pid_t pid = spinner.pid;
 	stop_spinner(pid);
 	struct child recorder = recorder_start("-e wall -f out.pb.gz -f - %d", pid);
 	double before_ms = throttled_ms();
@@ -61,8 +46,7 @@ Test(throttled, the_time_is_what_the_cgroup_counted)
 	stop_spinner(pid);
 	double counted_ms = throttled_ms() - before_ms;
 	recorder_stop(&recorder);
-	kill(pid, SIGCONT);
-	stop_limited(&shell);
+	child_stop(&spinner, SIGKILL);
 
 	char *folded =
 		run_ok("smolder convert -o collapsed --state throttled --where cpu_quota=0.1 "
@@ -75,13 +59,13 @@ Test(throttled, the_time_is_what_the_cgroup_counted)
 
 Test(throttled, cpu_and_doctor_name_the_quota)
 {
-	struct child shell;
-	pid_t pid = start_limited(&shell);
+	struct child spinner = start_limited();
+	pid_t pid = spinner.pid;
 	struct child recorder = recorder_start("%d", pid);
 	await_cpu(pid, 0.1);
 	char *warnings = child_stop(&recorder, SIGINT).err;
 	char *findings = run("smolder doctor %d", pid).out;
-	stop_limited(&shell);
+	child_stop(&spinner, SIGKILL);
 	expect_contains(warnings, "periods by its cgroup's quota of 0.1 CPUs");
 	expect_contains(findings, "note  enough CPU within its quota of 0.1 CPUs\n");
 	expect_contains(findings, "has been throttled in");

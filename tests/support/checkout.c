@@ -1,6 +1,7 @@
 #include "support/checkout.h"
 
 #include "support/await.h"
+#include "support/cpu_group.h"
 
 #include <math.h>
 
@@ -8,11 +9,14 @@
 #define WARM_UP_REQUESTS 40
 
 // The example's own threads should disturb the requests as little as possible. C2 stays on where
-// the fault needs a loop without safepoint polls.
+// the fault needs a loop without safepoint polls. Only that loop waits for the compiler: a request
+// that did would have a second reason to be slow.
 static const char *jvm_flags(const char *arguments)
 {
 	return strstr(arguments, "--fault=safepoint")
-		       ? "-Xbatch -XX:-UseCountedLoopSafepoints -XX:LoopStripMiningIter=0 "
+		       ? "-XX:CompileCommand=option,Maintenance::checksum,bool,"
+			 "BackgroundCompilation,false "
+			 "-XX:-UseCountedLoopSafepoints -XX:LoopStripMiningIter=0 "
 			 "-XX:Tier4InvocationThreshold=30000 -XX:Tier4CompileThreshold=1000000"
 		       : "-XX:TieredStopAtLevel=1";
 }
@@ -37,6 +41,13 @@ struct checkout checkout_start(const struct jdk *jdk, const char *arguments)
 	return checkout;
 }
 
+void checkout_prefer(const struct checkout *checkout, unsigned quota_percent)
+{
+	pid_t server = checkout->child.pid;
+	cpu_group_add(cpu_group_create(quota_percent), server);
+	cpu_group_add(cpu_group_create(0), (pid_t)strtol(run_ok("pgrep -P %d", server), NULL, 10));
+}
+
 static size_t count_lines(const char *text)
 {
 	size_t lines = 0;
@@ -45,10 +56,9 @@ static size_t count_lines(const char *text)
 	return lines;
 }
 
-static int compare_durations(const void *left, const void *right)
+static int compare_durations(const void *a, const void *b)
 {
-	double a = *(const double *)left, b = *(const double *)right;
-	return (a > b) - (a < b);
+	return COMPARE(*(const double *)a, *(const double *)b);
 }
 
 struct served checkout_load(const struct checkout *checkout, size_t requests)

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "format/import.h"
+#include "support/folded.h"
 #include "support/recorder.h"
 
 struct child request_recorder_start(const char *options, pid_t pid)
@@ -83,4 +84,17 @@ uint64_t request_time_in(const struct profile *profile, const struct request *re
 		    has_frame(profile, sample->stack, pattern))
 			sum_ns += sample->weight;
 	return sum_ns;
+}
+
+void request_expect_parts_to_add_up(const struct profile *profile, size_t unfollowed)
+{
+	size_t skipped = 0;
+	VEC_FOREACH(request, &profile->requests) {
+		if (request->flags & (REQUEST_LEFT_THREAD | REQUEST_SHARES_THREAD))
+			skipped++;
+		else
+			expect_near(request_parts_ns(request), request->duration_ns,
+				    0.02 * (double)request->duration_ns);
+	}
+	cr_expect_leq(skipped, unfollowed);
 }

@@ -19,6 +19,9 @@ const char *request_summary(const struct profile *profile);
 size_t request_rows_with(const struct profile *profile, uint32_t flags);
 // The sum of a request's exact parts.
 uint64_t request_parts_ns(const struct request *request);
+// They come from the scheduler, and so are independent of the times of the reads and writes. At
+// most `unfollowed` requests may have left or shared their threads.
+void request_expect_parts_to_add_up(const struct profile *profile, size_t unfollowed);
 // The weight of the request's samples that have a frame whose name ends like this.
 uint64_t request_time_in(const struct profile *profile, const struct request *request,
 			 const char *frame);
