@@ -13,12 +13,13 @@ static char *select_from_run(const char *options)
 	return run("smolder convert -t --idle -o collapsed %s run.pb.gz", options).out;
 }
 
-// Of the time that it was blocked in `method`.
+// Of the time that it was blocked in `method`, apart from revoking a biased lock, which JDK 8 and
+// 11 do once and which takes as long as the VM thread has to wait for a CPU.
 static void expect_state(const char *thread, const char *method, const char *state)
 {
 	const char *pattern = format("%s%s*", thread, method);
-	const char *blocked =
-		select_from_run("-e wall --state monitor,park,wait,sleep,net,disk,safepoint,other");
+	const char *blocked = select_from_run("-e wall -X 'BiasedLocking::revoke*' --state "
+					      "monitor,park,wait,sleep,net,disk,safepoint,other");
 	uint64_t all = folded_sum(blocked, pattern);
 	uint64_t right = folded_sum(select_from_run(format("-e wall --state %s", state)), pattern);
 	cr_expect(right > 0.8 * all, "%s is %s for %lu of %lu ns:\n%.6000s", pattern, state, right,
@@ -50,9 +51,10 @@ static void check_states(const struct jdk *jdk)
 	if (folded_sum(select_from_run("-e wall --state disk,other"), THREAD("disk") "sync*"))
 		expect_state(THREAD("disk"), "FileDescriptor.sync*fsync", "disk");
 
-	// The program's own clock also counts the time from its wake-up to a CPU.
+	// The program's own clock also counts the time from its wake-up to a CPU, and at
+	// safepoints.
 	char *locks = select_from_run("-e lock"),
-	     *late = select_from_run("-e wall --state runnable");
+	     *late = select_from_run("-e wall --state runnable,safepoint");
 	double monitor_ns = number_after(told, "monitor"), lock_ns = number_after(told, "lock");
 	expect_near(folded_sum(locks, THREAD("monitor") "States.enterMonitor;States$Ledger"),
 		    monitor_ns, 0.05 * monitor_ns + folded_sum(late, THREAD("monitor")));

@@ -18,6 +18,8 @@ Test(state, follows_from_the_frames_that_block)
 		{"A.f;java/lang/Thread.sleepNanos0;JVM_SleepNanos", "sleep"},
 		{"A.f;java/lang/Thread.sleep;SafepointSynchronize::block", "safepoint"},
 		{"A.f;ObjectMonitor::enter;pthread_cond_wait", "monitor"},
+		{"A.f;ObjectMonitor::enter;SafepointSynchronize::block", "safepoint"},
+		{"A.f;InterpreterRuntime::monitorenter;VMThread::execute", "safepoint"},
 		{"A.f;[libjvm.so];pthread_cond_timedwait", "monitor"},
 		{"A.f;[libjvm.so];syscall", "safepoint"},
 		{"A.f;" SELECT, "net"},

@@ -15,9 +15,9 @@ struct rule {
 	const char *patterns[40];
 };
 
-// These say more than the Java caller does: a thread that returns from a wait may be held at a
-// safepoint, and a stream may be a socket or a file.
-static const struct rule cause_rules[] = {
+// These win over any frame around them: a thread may be held at a safepoint on its way into a
+// monitor or out of a wait, and revoking a biased lock is an operation of the VM.
+static const struct rule safepoint_rules[] = {
 	{STATE_SAFEPOINT,
 	 {"SafepointSynchronize::block*",
 	  "SafepointMechanism::process*",
@@ -40,6 +40,10 @@ static const struct rule cause_rules[] = {
 	  "*new_*_array Runtime1*",
 	  "C1 Runtime new_*",
 	  "*C2 Runtime new_*"}},
+};
+
+// These say more than the Java caller does: a stream may be a socket or a file.
+static const struct rule cause_rules[] = {
 	{STATE_MONITOR,
 	 {"ObjectMonitor::enter*", "ObjectMonitor::EnterI", "ObjectMonitor::ReenterI",
 	  "ObjectMonitor::reenter*", "ObjectSynchronizer::enter*",
@@ -175,7 +179,9 @@ enum thread_state state_of_wait(const struct profile *profile, uint32_t stack)
 		java_depth--;
 	struct stack callees = {all.frames + java_depth, all.depth - java_depth};
 
-	enum thread_state state = MATCH(cause_rules, profile, callees);
+	enum thread_state state = MATCH(safepoint_rules, profile, callees);
+	if (state == STATE_COUNT)
+		state = MATCH(cause_rules, profile, callees);
 	if (state == STATE_COUNT && java_depth)
 		state = MATCH(java_rules, profile, ((struct stack){callees.frames - 1, 1}));
 	if (state == STATE_COUNT && java_depth)
