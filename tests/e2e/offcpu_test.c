@@ -112,6 +112,7 @@ Test(offcpu, wakers_name_the_method_that_released_the_lock)
 }
 
 // Waits of 30 ms are all sampled. Of those of 2 ms, a reader's mostly is without its predecessor's.
+// On a busy machine, part of the blame rightly goes to readers that were preempted with the lock.
 JDK_TEST(offcpu, wakers_blame_the_writer_and_not_the_readers_that_pass_its_wakeup_on)
 {
 	require_root();
@@ -122,8 +123,9 @@ JDK_TEST(offcpu, wakers_blame_the_writer_and_not_the_readers_that_pass_its_wakeu
 			run_ok("smolder -e lock --wakers -d 1.5 -o collapsed %d", readers.pid);
 		child_stop(&readers, SIGKILL);
 		const char *woken = "*;Readers.lookUp;*;[woken by];*";
-		cr_expect_gt(folded_share(folded, format("%s;Readers.publish;*", woken), woken), 95,
-			     "%s", folded);
+		double relays = folded_share(folded, format("%s$ReadLock.lock;*", woken), woken);
+		double writer = folded_share(folded, format("%s;Readers.publish;*", woken), woken);
+		cr_expect(relays == 0 && writer > 50, "%.1f, %.1f:\n%s", relays, writer, folded);
 		cr_expect_gt(folded_share(folded, woken, "*;Readers.lookUp;*"), 50, "%s", folded);
 	}
 }
