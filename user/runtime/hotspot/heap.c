@@ -4,16 +4,14 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "base/unicode.h"
+#include "runtime/hotspot/fields.h"
 #include "runtime/hotspot/zgc.h"
-#include "symbolizer/hotspot/unsigned5.h"
 
 #include <errno.h>
 
 #define MAX_STRING_LENGTH 1024
 #define MAX_SUPERCLASSES 64
-#define MAX_FIELD_TABLE_ITEMS (1 << 16)
 #define MAX_KNOWN_OFFSETS 4096
-#define ACC_STATIC 8
 
 static __u64 heap_word(const void *memory, __u64 address)
 {
@@ -34,80 +32,16 @@ struct heap {
 	} string_array;
 };
 
-// One entry of a class's field table.
-struct declared_field {
-	uint32_t name_index;
-	uint32_t offset;
-	bool is_static;
-	bool is_injected; // the JVM has added it, and its name is among the JVM's own symbols
-};
-
-// Up to JDK 20: six 16-bit words. Generic signatures follow the last entry, and match no name.
-static struct declared_field next_in_array(struct reader *table)
-{
-	enum {
-		INTERNAL = 0x400,
-		TAG_BITS = 2
-	};
-	uint32_t access = reader_le(table, 2), name_index = reader_le(table, 2);
-	reader_bytes(table, 4);
-	uint32_t offset = reader_le(table, 4) >> TAG_BITS;
-	return (struct declared_field){name_index, offset, access & ACC_STATIC, access & INTERNAL};
-}
-
-static struct declared_field next_in_stream(struct reader *table, int bias)
-{
-	enum {
-		INITIALIZED = 1,
-		INJECTED = 2,
-		GENERIC = 4,
-		CONTENDED = 16
-	};
-	uint32_t name_index = unsigned5_read(table, bias);
-	unsigned5_read(table, bias); // its signature
-	uint32_t offset = unsigned5_read(table, bias), access = unsigned5_read(table, bias);
-	uint32_t flags = unsigned5_read(table, bias);
-	for (int n = __builtin_popcount(flags & (INITIALIZED | GENERIC | CONTENDED)); n; n--)
-		unsigned5_read(table, bias);
-	return (struct declared_field){name_index, offset, access & ACC_STATIC, flags & INJECTED};
-}
-
-static bool field_has_name(const struct heap *heap, uint64_t pool, struct declared_field field,
-			   const char *name)
-{
-	uint64_t symbols = field.is_injected ? heap->fields.vm_symbols.offset
-					     : pool + hotspot_layout(heap->jvm)->pool.size;
-	if (!symbols || !field.name_index)
-		return false;
-	uint64_t slot = symbols + 8 * (uint64_t)field.name_index;
-	// Up to JDK 10 the low bit marks a slot as a symbol.
-	CLEANUP(free)
-	char *text = hotspot_symbol(heap->jvm, memory_word(heap->memory, slot) & ~1ULL);
-	return text && text_equals(text, name);
-}
-
 static uint32_t find_declared(const struct heap *heap, uint64_t klass, const char *name,
 			      bool is_static)
 {
-	bool is_stream = heap->fields.field_stream.exists;
-	int bias = hotspot_layout(heap->jvm)->unsigned5_bias;
-	uint64_t array = hotspot_read(heap->jvm, klass, heap->fields.field_array);
-	size_t size = MIN(memory_integer(heap->memory, array, 4), MAX_FIELD_TABLE_ITEMS) *
-		      (is_stream ? 1 : 2);
-	CLEANUP(free) uint8_t *bytes = xmalloc(size + 1);
-	if (!memory_read(heap->memory, bytes, size, array + 4))
-		return 0;
-
-	struct reader table = reader_over(bytes, size);
-	for (int counts = is_stream ? 2 : 0; counts; counts--)
-		unsigned5_read(&table, bias);
-	uint64_t pool = hotspot_read(heap->jvm, klass, heap->fields.pool);
-	while (reader_left(&table)) {
-		struct declared_field field =
-			is_stream ? next_in_stream(&table, bias) : next_in_array(&table);
-		if (!table.failed && field.is_static == is_static &&
-		    field_has_name(heap, pool, field, name))
-			return field.offset;
+	CLEANUP(vec_free) struct declared_field_vec fields = {0};
+	fields_read(heap->jvm, &heap->fields, klass, &fields);
+	VEC_FOREACH(field, &fields) {
+		CLEANUP(free)
+		char *text = field->is_static == is_static ? field_name(heap->jvm, field) : NULL;
+		if (text && text_equals(text, name))
+			return field->offset;
 	}
 	return 0;
 }
