@@ -18,14 +18,15 @@ declare -A allowed=(
 		$profile"
 	[capture]="runtime unwind proc symbolizer profile/model profile/analysis bpf/abi skeleton"
 	[runtime]="proc symbolizer profile/model bpf/abi"
-	["runtime/hotspot"]="runtime runtime/perfmap unwind proc symbolizer profile/model bpf/abi
-		bpf/unwind"
+	["runtime/hotspot"]="runtime runtime/perfmap unwind proc symbolizer profile/model heap
+		bpf/abi bpf/unwind"
 	["runtime/perfmap"]="runtime proc symbolizer profile/model bpf/abi"
 	["runtime/resident"]="runtime runtime/hotspot proc symbolizer profile/model"
 	[unwind]="symbolizer bpf/abi bpf/unwind"
 	[proc]="symbolizer"
 	[symbolizer]="bpf/abi"
-	[format]="viewer $profile"
+	[format]="heap viewer $profile"
+	[heap]="profile/model"
 	["profile/analysis"]="profile/view profile/model"
 	["profile/view"]="profile/model"
 	["profile/model"]=""
