@@ -168,17 +168,19 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 
 const struct command convert_command = {
 	.name = "convert",
-	.summary = "turn perf, JFR, pprof, folded stacks or thread dumps into any output",
+	.summary = "turn perf, JFR, pprof, folded stacks or Java dumps into any output",
 	.usage = "[options] FILE... [OUTPUT]",
 	.description =
-		"Reads perf script text, perf.data, folded stacks, bpftrace maps, JFR, pprof and "
+		"Reads perf script text, perf.data, folded stacks, bpftrace maps, JFR, pprof, "
 		"thread\n"
-		"dumps, plain or gzipped, and merges them. - is standard input. It needs no root.\n"
+		"dumps and heap dumps, plain or gzipped, and merges them. - is standard input. It "
+		"needs no root.\n"
 		"Without -f or -o, the last name is the output if it ends in .svg or .html or does "
 		"not exist.\n",
 	.examples = "  smolder convert recording.jfr                  what is hot\n"
 		    "  smolder convert recording.jfr --by time        which second was bad\n"
 		    "  smolder convert --alloc recording.jfr out.html\n"
+		    "  smolder convert dump.hprof -e retained         what keeps a heap alive\n"
 		    "  perf script | smolder convert - out.svg\n"
 		    "  smolder convert *.jfr -f merged.pb.gz\n"
 		    "  smolder convert ci.jfr --push http://fleet:7117 --label service=shop-ci\n",

@@ -11,9 +11,9 @@
 
 // The first that takes the input wins. Any line that ends in a number could be a folded stack.
 static const struct importer *const importers[] = {
-	&jfr_importer,	       &perf_data_importer,	   &pprof_importer,
-	&thread_dump_importer, &thread_dump_json_importer, &perf_script_importer,
-	&bpftrace_importer,    &folded_importer,
+	&jfr_importer,	       &hprof_importer,	      &perf_data_importer,
+	&pprof_importer,       &thread_dump_importer, &thread_dump_json_importer,
+	&perf_script_importer, &bpftrace_importer,    &folded_importer,
 };
 
 enum {

@@ -92,7 +92,7 @@ Test(no_profile, the_error_says_what_it_looks_like)
 		{"\177ELF\2\1\1", "an executable"},
 		{"PK\3\4", "zip or jar"},
 		{"\x28\xb5\x2f\xfd", "zstdcat"},
-		{"JAVA PROFILE 1.0.2", "heap dump"},
+		{"JAVA PROFILE 1.0.3", "heap dump of Android"},
 		{"<?xml version=\"1.0\"?>\n<svg>", "SVG"},
 		{"{\n \"name\": \"shop\",\n \"port\": 80\n}\n", "JSON"},
 		{"{\"a\":1}", "JSON"},

@@ -49,13 +49,16 @@ struct importer {
 	struct error *(*read)(struct import *import);
 };
 
-extern const struct importer bpftrace_importer, folded_importer, jfr_importer, perf_data_importer,
-	perf_script_importer, pprof_importer, thread_dump_importer, thread_dump_json_importer;
+extern const struct importer bpftrace_importer, folded_importer, hprof_importer, jfr_importer,
+	perf_data_importer, perf_script_importer, pprof_importer, thread_dump_importer,
+	thread_dump_json_importer;
 
 // Adds the sample, and widens the profile's window to its time.
 void import_add_sample(struct import *import, struct sample sample);
 // The same through profile_add_samples.
 void import_add_samples(struct import *import, struct sample *samples, size_t count);
+// Counts a sample that has reached the profile in another way, and widens the window.
+void import_count_sample(struct import *import, uint64_t time_ns);
 // Frames are root first. Both of these refuse what is beyond the limits.
 MUST_CHECK struct error *import_add_stack(struct import *import, const struct u32_vec *frames,
 					  uint32_t *ret);

@@ -35,7 +35,7 @@ struct input {
 	z_stream gzip;
 	enum unicode_encoding utf16;
 	uint64_t max_size, line_number;
-	bool line_was_open;
+	bool line_was_open, allows_any_ratio;
 	struct error *err;
 	char *damage;
 	struct error *(*check)(void *context);
@@ -126,7 +126,7 @@ static size_t pull_gzip(struct input *input, struct layer *layer, char *out)
 			layer->ended = true;
 		}
 	}
-	if (layer->pulled > INPUT_FREE_UNPACKED_SIZE &&
+	if (!input->allows_any_ratio && layer->pulled > INPUT_FREE_UNPACKED_SIZE &&
 	    layer->pulled / INPUT_MAX_UNPACK_RATIO > consumed(below))
 		fail(input, error_hint(error_errno(EFBIG, "it unpacks to over %d times its size",
 						   INPUT_MAX_UNPACK_RATIO),
@@ -223,6 +223,11 @@ void input_set_check(struct input *input, struct error *(*check)(void *context),
 {
 	input->check = check;
 	input->check_context = context;
+}
+
+void input_allow_any_ratio(struct input *input)
+{
+	input->allows_any_ratio = true;
 }
 
 uint64_t input_source_size(const struct input *input)

@@ -35,6 +35,8 @@ bool input_line(struct input *input, struct span *ret);
 // Has `check` called whenever more of the input was read, which is every 128 KiB at least. Its
 // error becomes the input's failure.
 void input_set_check(struct input *input, struct error *(*check)(void *context), void *context);
+// Lifts INPUT_MAX_UNPACK_RATIO, for a reader that skips most of its input without keeping it.
+void input_allow_any_ratio(struct input *input);
 
 // How many bytes were read from the descriptor or the memory, before any decoding.
 uint64_t input_source_size(const struct input *input);

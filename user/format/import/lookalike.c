@@ -1,8 +1,8 @@
 #include "format/import/lookalike.h"
 
 #define READABLE \
-	"Smolder reads perf script text, perf.data, folded stacks, bpftrace maps, JFR, pprof and " \
-	"thread dumps"
+	"Smolder reads perf script text, perf.data, folded stacks, bpftrace maps, JFR, pprof, " \
+	"thread dumps and heap dumps"
 #define SAVE "save a profile with -f FILE.pb.gz to convert it later"
 #define DRAWN "a drawing cannot be read back; " SAVE
 
@@ -17,7 +17,7 @@ static const struct lookalike by_magic[] = {
 	{"\3757zXZ", "xz data", "pipe it in: xzcat FILE | smolder convert -"},
 	{"BZh91AY", "bzip2 data", "pipe it in: bzcat FILE | smolder convert -"},
 	{"\x1f\x8b", "data that was gzipped twice", "pipe it in: zcat FILE | smolder convert -"},
-	{"JAVA PROFILE 1.0", "a Java heap dump", READABLE},
+	{"JAVA PROFILE 1.0.3", "a heap dump of Android", "Smolder reads the heap dumps of HotSpot"},
 	{"\xca\xfe\xba\xbe", "a Java class file", READABLE},
 	{"SQLite format 3", "an SQLite database",
 	 "for an agent's store: smolder query --store DIR"},
