@@ -2,10 +2,12 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "runtime/hotspot/objects/reader.h"
 #include "runtime/resident/resident.h"
 
 static const struct level_reader *const readers[] = {
 	&resident_reader,
+	&objects_reader,
 };
 
 struct error *levels_split_events(const char *events, unsigned *ret_levels, char **ret_others)
