@@ -17,4 +17,6 @@ const struct capture_policy agent_policy = {
 	.min_walks_per_second = 24,
 	.prefers_self_interrupt = true,
 	.listed_requests = 2000,
+	.virtual_threads_per_second = 250,
+	.max_virtual_threads = 500,
 };

@@ -18,4 +18,7 @@ const struct capture_policy interactive_policy = {
 	.counts_idle_waits = true,
 	.reports_throttling = true,
 	.listed_requests = 100000,
+	.virtual_threads_per_second = 10000,
+	.max_virtual_threads = 16384,
+	.max_named_virtual_threads = 65536,
 };

@@ -53,6 +53,13 @@ struct capture_policy {
 
 	// With --requests, a window lists at most this many. All are counted.
 	uint32_t listed_requests;
+
+	// So many unmounted virtual threads of each process may be read in a second; with 0, none
+	// is. A process that has more than `max_virtual_threads` gets a sample of them.
+	uint32_t virtual_threads_per_second, max_virtual_threads;
+	// So many virtual threads in a window get a name and an id of their own. The rest have only
+	// their pool.
+	uint32_t max_named_virtual_threads;
 };
 
 // The policy of a recording that a user waits for.

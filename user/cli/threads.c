@@ -1,6 +1,5 @@
 #include "base/escape.h"
 #include "base/units.h"
-#include "cli/capture_options.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "profile/model/spelling.h"
@@ -9,11 +8,27 @@
 
 #include <inttypes.h>
 
+// Of the virtual threads with one stack, so many are listed by default.
+#define LISTED_VIRTUAL_THREADS 3
+
+struct threads_options {
+	uint32_t max_depth;
+	bool all;
+};
+
 static void print_quoted(const char *name)
 {
 	putchar('"');
 	escape_terminal(stdout, name);
 	putchar('"');
+}
+
+// Virtual threads often have the same name.
+static void print_name(const struct dumped_thread *thread)
+{
+	print_quoted(thread->name);
+	if (thread->is_virtual)
+		printf(" #%" PRIu64, thread->java_id);
 }
 
 static void print_wait(const struct dumped_thread *thread)
@@ -28,40 +43,65 @@ static void print_wait(const struct dumped_thread *thread)
 	printf("%s ", verbs[thread->wait]);
 	escape_terminal(stdout, class_name ?: MARKER_UNKNOWN);
 	printf("@%" PRIx64, thread->object);
-	if (thread->owner || thread->absent_owner) {
+	if (thread->owner) {
 		fputs(", held by ", stdout);
-		print_quoted(thread->owner ? thread->owner->name : thread->absent_owner);
-		fputs(thread->owner ? "" : ", which is virtual or has ended", stdout);
+		print_name(thread->owner);
+	} else if (thread->absent_owner) {
+		fputs(", held by ", stdout);
+		print_quoted(thread->absent_owner);
+		fputs(", which has ended or was not read", stdout);
 	} else if (thread->wait == DUMPED_MONITOR) {
-		fputs(", which has just been released or is held by a virtual thread", stdout);
+		fputs(", which has just been released or is held by a thread that was not read",
+		      stdout);
 	}
 	putchar('\n');
 }
 
 static void print_deadlocks(const struct thread_dump *dump)
 {
+	CLEANUP(vec_free) VEC(const struct dumped_thread *) firsts = {0};
+	VEC_EXTEND(&firsts, dump->deadlocks + 1);
+	VEC_FOREACH(thread, &dump->threads)
+		firsts.items[thread->deadlock] = firsts.items[thread->deadlock] ?: thread;
 	for (unsigned number = 1; number <= dump->deadlocks; number++) {
-		const struct dumped_thread *first = dump->threads.items;
-		while (first->deadlock != number)
-			first++;
 		printf("\nDeadlock %u:\n", number);
-		const struct dumped_thread *thread = first;
+		const struct dumped_thread *thread = firsts.items[number];
 		do {
 			fputs("  ", stdout);
-			print_quoted(thread->name);
+			print_name(thread);
 			putchar(' ');
 			print_wait(thread);
 			thread = thread->owner;
-		} while (thread != first);
+		} while (thread != firsts.items[number]);
 	}
+}
+
+static void print_state(const struct snapshot_thread *thread)
+{
+	const struct dumped_thread *dumped = thread->dumped;
+	if (dumped->is_virtual)
+		fputs(" virtual", stdout);
+	else
+		printf(" tid=%d", dumped->tid);
+	if (dumped->mounted) {
+		fputs(" carries ", stdout);
+		print_name(dumped->mounted);
+	} else {
+		printf(" %s%s", state_name(thread->state), thread->idle ? " (idle)" : "");
+	}
+	if (dumped->carrier) {
+		fputs(thread->pinned ? ", pinned to " : ", on ", stdout);
+		print_quoted(dumped->carrier->name);
+	}
+	if (!dumped->is_virtual)
+		printf(", %s of CPU", duration_format(dumped->cpu_ns).text);
 }
 
 static void print_thread(const struct snapshot_thread *thread)
 {
 	const struct dumped_thread *dumped = thread->dumped;
-	print_quoted(dumped->name);
-	printf(" tid=%d %s%s, %s of CPU", dumped->tid, state_name(thread->state),
-	       thread->idle ? " (idle)" : "", duration_format(dumped->cpu_ns).text);
+	print_name(dumped);
+	print_state(thread);
 	if (dumped->deadlock)
 		printf(", in deadlock %u", dumped->deadlock);
 	else if (dumped->waiters)
@@ -77,7 +117,7 @@ static void print_thread(const struct snapshot_thread *thread)
 static void print_stack(const struct profile *names, const struct snapshot_thread *thread)
 {
 	struct stack stack = profile_stack(names, thread->stack);
-	if (!stack.depth)
+	if (!stack.depth && !thread->dumped->mounted)
 		puts(thread->dumped->walked ? "    (no Java frames)"
 					    : "    (its stack could not be read)");
 	while (stack.depth--) {
@@ -93,44 +133,70 @@ static void print_stack(const struct profile *names, const struct snapshot_threa
 	}
 }
 
+static void print_counts(const struct thread_counts *counts, const char *kind)
+{
+	printf("\n%zu %s %s", counts->all, kind, counts->all == 1 ? "thread" : "threads");
+	const char *separator = ":";
+	for (enum thread_state state = 0; state < STATE_COUNT; state++) {
+		if (!counts->by_state[state])
+			continue;
+		printf("%s %zu %s", separator, counts->by_state[state], state_name(state));
+		separator = ",";
+	}
+	if (counts->carriers) {
+		printf("%s %zu carrying", separator, counts->carriers);
+		separator = ",";
+	}
+	if (counts->idle)
+		printf("%s %zu idle", separator, counts->idle);
+	if (counts->pinned)
+		printf("; %zu pinned", counts->pinned);
+}
+
 static void print_summary(const struct thread_report *report)
 {
 	const struct snapshot *snapshot = &report->snapshot;
 	escape_terminal(stdout, report->title);
 	fputs(", ", stdout);
 	escape_terminal(stdout, profile_property(snapshot->names, PROPERTY_JVM));
-	printf("%s\n%zu Java threads", report->stopped ? ", stopped by a signal or a debugger" : "",
-	       snapshot->threads.count);
-	const char *separator = ":";
-	for (enum thread_state state = 0; state < STATE_COUNT; state++) {
-		if (!report->by_state[state])
-			continue;
-		printf("%s %zu %s", separator, report->by_state[state], state_name(state));
-		separator = ",";
-	}
-	if (report->idle)
-		printf("%s %zu idle", separator, report->idle);
-	puts(snapshot->dump.deadlocks ? "" : "; no deadlock");
+	fputs(report->stopped ? ", stopped by a signal or a debugger" : "", stdout);
+	print_counts(&report->platform, "Java");
+	if (report->virtual.all)
+		print_counts(&report->virtual, "virtual");
+	if (snapshot->dump.one_in > 1)
+		printf("; a sample of 1 in %u", snapshot->dump.one_in);
+	if (!snapshot->dump.deadlocks)
+		fputs(snapshot->dump.one_in > 1 ? ", which has no deadlock" : "; no deadlock", stdout);
+	putchar('\n');
 }
 
-static void print_groups(const struct thread_report *report)
+static void print_groups(const struct thread_report *report, bool all)
 {
 	VEC_FOREACH(group, &report->groups) {
 		putchar('\n');
+		const struct dumped_thread *first = group->threads->dumped;
 		if (group->count > 1)
-			printf("%zu threads with the same stack:\n", group->count);
-		for (size_t i = 0; i < group->count; i++)
+			printf("%zu %sthreads with the same stack:\n", group->count,
+			       first->is_virtual ? "virtual " : "");
+		bool lists_all = all || !first->is_virtual || first->deadlock ||
+				 group->count <= LISTED_VIRTUAL_THREADS + 1;
+		size_t listed = lists_all ? group->count : LISTED_VIRTUAL_THREADS;
+		for (size_t i = 0; i < listed; i++)
 			print_thread(&group->threads[i]);
+		if (!lists_all)
+			printf("... and %zu more, which --all lists\n", group->count - listed);
 		print_stack(report->snapshot.names, group->threads);
 	}
 }
 
-static const struct option_group depth_options = {
+static const struct option_group dump_options = {
 	"Options",
 	(const struct option_spec[]){
 		{"depth", 'j', "FRAMES", "the deepest stack to walk (default 2048)",
-		 FILLS_COUNT(struct capture_options, max_depth), .min = 1,
+		 FILLS_COUNT(struct threads_options, max_depth), .min = 1,
 		 .max = RECORDER_MAX_DEPTH},
+		{"all", 0, NULL, "list every virtual thread, not three for each stack",
+		 FILLS_FLAG(struct threads_options, all)},
 		{0},
 	},
 };
@@ -139,7 +205,7 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 {
 	CLEANUP(arguments_clear) struct arguments arguments = {0};
 
-	struct capture_options options = {.max_depth = RECORDER_DEFAULT_DEPTH};
+	struct threads_options options = {.max_depth = RECORDER_DEFAULT_DEPTH};
 	struct error *err =
 		command_parse(&threads_command, (void *[]){&options}, argc, argv, &arguments);
 	if (err)
@@ -156,7 +222,7 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 	output_warnings(report.snapshot.names);
 	print_summary(&report);
 	print_deadlocks(&report.snapshot.dump);
-	print_groups(&report);
+	print_groups(&report, options.all);
 	return NULL;
 }
 
@@ -172,6 +238,6 @@ const struct command threads_command = {
 		"signal and needs no safepoint, so it works on a JVM that is hung or stopped.\n",
 	.examples = "  sudo smolder threads 4711\n"
 		    "  sudo smolder threads -j 20 4711 | less\n",
-	.groups = {&depth_options},
+	.groups = {&dump_options},
 	.run = run,
 };

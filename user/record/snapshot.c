@@ -5,6 +5,9 @@
 #include "capture/capture.h"
 #include "profile/model/copy.h"
 #include "runtime/hotspot/java.h"
+#include "runtime/hotspot/mounted.h"
+
+#include <inttypes.h>
 
 #define CAPTURE_EVENTS "wall@2ms"
 #define CAPTURE_NS (30 * NS_PER_MS)
@@ -12,7 +15,7 @@
 
 static bool needs_capture(const struct snapshot_thread *thread)
 {
-	return !thread->dumped->walked && !thread->stack;
+	return !thread->dumped->walked && !thread->dumped->unmounted && !thread->stack;
 }
 
 static size_t count_unwalked(const struct snapshot *snapshot)
@@ -24,6 +27,7 @@ static size_t count_unwalked(const struct snapshot *snapshot)
 }
 
 // Leaves out all but Java frames and the markers of missing ones. 0 if there is no Java frame.
+// The tiers go too, or threads with the same calls would not share a stack.
 static uint32_t add_java_stack(struct profile *profile, const uint32_t *frames, size_t depth)
 {
 	CLEANUP(vec_free) struct u32_vec kept = {0};
@@ -31,33 +35,86 @@ static uint32_t add_java_stack(struct profile *profile, const uint32_t *frames, 
 	for (size_t i = 0; i < depth; i++) {
 		enum frame_kind kind = profile_frame(profile, frames[i])->kind;
 		has_java |= frame_kind_is_java(kind);
+		struct frame frame = *profile_frame(profile, frames[i]);
+		frame.kind = frame_kind_is_java(kind) ? FRAME_JAVA : kind;
 		if (frame_kind_is_java(kind) || kind == FRAME_MARKER)
-			VEC_PUSH(&kept, frames[i]);
+			VEC_PUSH(&kept, profile_add_frame(profile, &frame));
 	}
 	return has_java ? profile_add_stack(profile, kept.items, kept.count) : 0;
 }
 
-static uint32_t name_frames(struct java *java, const struct dumped_thread *thread,
-			    struct profile *names)
+static uint32_t name_frames(struct java *java, const struct raw_frame *raw, size_t depth,
+			    bool truncated, struct profile *names)
 {
 	CLEANUP(vec_free) struct u32_vec frames = {0};
-	if (thread->truncated)
+	if (truncated)
 		VEC_PUSH(&frames, profile_add_marker(names, MARKER_TRUNCATED));
-	for (size_t i = thread->frames.count; i--;)
-		java_name_frame(java, &thread->frames.items[i], names, &frames);
+	while (depth--)
+		java_name_frame(java, &raw[depth], names, &frames);
 	return add_java_stack(names, frames.items, frames.count);
+}
+
+// Thousands of unmounted threads share a few stacks, and each of those is named once.
+static uint32_t name_unmounted(struct java *java, struct snapshot *snapshot,
+			       const struct dumped_thread *thread, struct map *named)
+{
+	if (!thread->walked)
+		return 0;
+	const struct intern *frames = &snapshot->dump.virtual_threads.frames;
+	uint32_t id = thread->unmounted->frames;
+	union map_value *stack = map_insert(named, 2ULL * id + thread->truncated);
+	if (!stack->number)
+		stack->number = name_frames(java, intern_data(frames, id),
+					    intern_size(frames, id) / sizeof(struct raw_frame),
+					    thread->truncated, snapshot->names);
+	return stack->number;
+}
+
+static void split_stack(struct profile *names, struct snapshot_thread *carrier,
+			struct snapshot_thread *mounted)
+{
+	struct stack stack = profile_stack(names, mounted->stack);
+	size_t depth = carrier_depth(names, stack);
+	carrier->stack = add_java_stack(names, stack.frames, depth);
+	mounted->stack = add_java_stack(names, stack.frames + depth, stack.depth - depth);
+}
+
+static void name_threads(struct java *java, struct snapshot *snapshot)
+{
+	CLEANUP(map_clear) struct map named = {0};
+	VEC_FOREACH(dumped, &snapshot->dump.threads) {
+		uint32_t stack = dumped->unmounted
+					 ? name_unmounted(java, snapshot, dumped, &named)
+					 : name_frames(java, dumped->frames.items, dumped->frames.count,
+						       dumped->truncated, snapshot->names);
+		VEC_PUSH(&snapshot->threads, {dumped, stack});
+	}
+	VEC_FOREACH(thread, &snapshot->threads)
+		if (thread->dumped->mounted)
+			split_stack(snapshot->names, thread, thread + 1);
+}
+
+// A virtual thread's id can equal the tid of another thread.
+static uint64_t thread_key(uint64_t tid, bool is_virtual)
+{
+	return 2 * tid + is_virtual;
 }
 
 static void take_sampled_stacks(struct snapshot *snapshot, const struct profile *sampled)
 {
 	CLEANUP(map_clear) struct map by_tid = {0};
-	VEC_FOREACH(thread, &snapshot->threads)
-		map_insert(&by_tid, thread->dumped->tid)->pointer = thread;
+	VEC_FOREACH(thread, &snapshot->threads) {
+		const struct dumped_thread *dumped = thread->dumped;
+		uint64_t tid = dumped->is_virtual ? dumped->java_id : (uint64_t)dumped->tid;
+		if (needs_capture(thread))
+			map_insert(&by_tid, thread_key(tid, dumped->is_virtual))->pointer = thread;
+	}
 	CLEANUP(copier_clear) struct copier copier = {.to = snapshot->names, .from = sampled};
 	VEC_FOREACH(sample, &sampled->samples) {
 		const char *tid = profile_label(sampled, sample->labels, LABEL_TID);
+		bool is_virtual = profile_label(sampled, sample->labels, LABEL_VIRTUAL);
 		struct snapshot_thread *thread =
-			tid ? map_get(&by_tid, strtoul(tid, NULL, 10)) : NULL;
+			tid ? map_get(&by_tid, thread_key(strtoul(tid, NULL, 10), is_virtual)) : NULL;
 		if (!thread || !needs_capture(thread))
 			continue;
 		struct stack stack =
@@ -68,7 +125,10 @@ static void take_sampled_stacks(struct snapshot *snapshot, const struct profile 
 
 static struct error *capture_the_rest(struct snapshot *snapshot, pid_t pid, uint32_t max_depth)
 {
+	struct capture_policy policy = interactive_policy;
+	policy.virtual_threads_per_second = 0;
 	struct capture_options options = {
+		.policy = &policy,
 		.target.pids = {.items = &pid, .count = 1},
 		.events = CAPTURE_EVENTS,
 		.max_depth = max_depth,
@@ -113,6 +173,47 @@ static void classify(struct snapshot_thread *thread, struct profile *names)
 		thread->state = STATE_SAFEPOINT;
 	thread->idle = thread->state > STATE_MONITOR &&
 		       (!thread->stack || state_is_idle(names, thread->stack, dumped->name));
+	thread->pinned = dumped->is_virtual && state_pins(thread->state);
+}
+
+// `examples` holds, by stack and state, a thread that has been classified.
+static void classify_unmounted(struct snapshot_thread *thread, const struct profile *names,
+			       struct map *examples)
+{
+	enum thread_state state = thread->dumped->unmounted->state;
+	union map_value *entry = map_insert(examples, (uint64_t)thread->stack * STATE_COUNT + state);
+	const struct snapshot_thread *example = entry->pointer;
+	entry->pointer = thread;
+	if (example) {
+		thread->state = example->state;
+		thread->idle = example->idle;
+		return;
+	}
+	thread->state = state == STATE_PARK
+				? state_of_park(names, profile_stack(names, thread->stack))
+				: state;
+	thread->idle = (state == STATE_PARK || state == STATE_WAIT) &&
+		       state_is_idle(names, thread->stack, NULL);
+}
+
+static void warn_of_missing(struct snapshot *snapshot)
+{
+	const struct thread_dump *dump = &snapshot->dump;
+	const struct virtual_scan *scan = &dump->virtual_threads;
+	if (dump->virtual_failure)
+		profile_warn(snapshot->names, "virtual threads that are not mounted are missing: %s",
+			     dump->virtual_failure->message);
+	if (scan->warning)
+		profile_warn(snapshot->names, "%s", scan->warning);
+	if (scan->incomplete)
+		profile_warn(snapshot->names, "some virtual threads may be missing, because the "
+					      "collector was moving them");
+	if (dump->one_in > 1)
+		profile_warn(snapshot->names,
+			     "the JVM has about %" PRIu64 " virtual threads, so only a random 1 in %u "
+			     "of the unmounted ones was read; the counts are of that sample, and "
+			     "deadlocks can be missed",
+			     scan->total, dump->one_in);
 }
 
 struct error *snapshot_take(pid_t pid, uint32_t max_depth, struct snapshot *snapshot)
@@ -128,8 +229,8 @@ struct error *snapshot_take(pid_t pid, uint32_t max_depth, struct snapshot *snap
 			snapshot->names,
 			"the JVM stayed in a garbage collection while it was read, so the names "
 			"of threads and locks may be missing or wrong; try again");
-	VEC_FOREACH(dumped, &snapshot->dump.threads)
-		VEC_PUSH(&snapshot->threads, {dumped, name_frames(java, dumped, snapshot->names)});
+	name_threads(java, snapshot);
+	warn_of_missing(snapshot);
 
 	CLEANUP(error_destroy)
 	struct error *obstacle =
@@ -139,8 +240,13 @@ struct error *snapshot_take(pid_t pid, uint32_t max_depth, struct snapshot *snap
 			snapshot->names,
 			"threads that are running Java code have no stacks, which takes BPF: %s",
 			geteuid() ? "run this with sudo" : obstacle->message);
-	VEC_FOREACH(thread, &snapshot->threads)
-		classify(thread, snapshot->names);
+	CLEANUP(map_clear) struct map examples = {0};
+	VEC_FOREACH(thread, &snapshot->threads) {
+		if (thread->dumped->unmounted)
+			classify_unmounted(thread, snapshot->names, &examples);
+		else if (!thread->dumped->mounted)
+			classify(thread, snapshot->names);
+	}
 	return NULL;
 }
 

@@ -9,6 +9,7 @@ struct snapshot_thread {
 	uint32_t stack; // its Java frames, with lines; empty if it has none or could not be walked
 	enum thread_state state;
 	bool idle;
+	bool pinned; // it is virtual, and waits without giving up its carrier
 };
 
 struct snapshot {

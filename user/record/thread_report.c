@@ -10,6 +10,7 @@ enum rank {
 	RANK_LOCKED_OUT,
 	RANK_RUNNING,
 	RANK_WAITING,
+	RANK_CARRIER,
 	RANK_IDLE,
 	RANK_NO_FRAMES,
 };
@@ -23,7 +24,9 @@ static enum rank rank_of(const struct snapshot_thread *thread)
 		return RANK_OWNER;
 	if (dumped->owner || dumped->absent_owner || dumped->wait == DUMPED_MONITOR)
 		return RANK_LOCKED_OUT;
-	if (!thread->stack && dumped->walked)
+	if (dumped->mounted)
+		return RANK_CARRIER;
+	if (!thread->stack && dumped->walked && !dumped->is_virtual)
 		return RANK_NO_FRAMES;
 	return thread->state == STATE_RUNNING ? RANK_RUNNING
 	       : thread->idle		      ? RANK_IDLE
@@ -32,8 +35,13 @@ static enum rank rank_of(const struct snapshot_thread *thread)
 
 static int compare_groups(const struct snapshot_thread *a, const struct snapshot_thread *b)
 {
-	return COMPARE(rank_of(a), rank_of(b))
-		       ?: COMPARE(a->dumped->deadlock, b->dumped->deadlock) ?: COMPARE(a->stack, b->stack);
+	int order = COMPARE(rank_of(a), rank_of(b))
+			    ?: COMPARE(a->dumped->deadlock, b->dumped->deadlock);
+	order = order ?: COMPARE(b->pinned, a->pinned);
+	order = order ?: COMPARE(a->dumped->is_virtual, b->dumped->is_virtual);
+	order = order ?: COMPARE(a->stack, b->stack);
+	// Only the first few virtual threads of a group are listed, so they must not differ in this.
+	return order || !a->dumped->is_virtual ? order : COMPARE(a->state, b->state);
 }
 
 static int compare_threads(const void *left, const void *right)
@@ -49,10 +57,16 @@ static void group_threads(struct thread_report *report)
 		if (!report->groups.count || compare_groups(thread - 1, thread))
 			VEC_PUSH(&report->groups, {thread});
 		report->groups.items[report->groups.count - 1].count++;
-		if (thread->idle)
-			report->idle++;
+		struct thread_counts *counts =
+			thread->dumped->is_virtual ? &report->virtual : &report->platform;
+		counts->all++;
+		counts->pinned += thread->pinned;
+		if (thread->dumped->mounted)
+			counts->carriers++;
+		else if (thread->idle)
+			counts->idle++;
 		else
-			report->by_state[thread->state]++;
+			counts->by_state[thread->state]++;
 	}
 }
 

@@ -10,12 +10,19 @@ struct thread_group {
 	size_t count;
 };
 
+// The platform threads, or the virtual ones. Each is in one of the last three members.
+struct thread_counts {
+	size_t all, pinned;
+	size_t by_state[STATE_COUNT];
+	size_t idle;
+	size_t carriers; // that have a virtual thread mounted
+};
+
 struct thread_report {
 	char *title;
 	bool stopped; // by a signal or a debugger
 	struct snapshot snapshot;
-	size_t by_state[STATE_COUNT]; // how many threads that are not idle are in each state
-	size_t idle;
+	struct thread_counts platform, virtual;
 	VEC(struct thread_group) groups; // the most telling one first
 };
 

@@ -9,6 +9,7 @@
 #include "bpf/abi/stack.h"
 #include "profile/model/profile.h"
 #include "profile/model/state.h"
+#include "runtime/virtual_threads.h"
 
 #include <sys/types.h>
 
@@ -180,6 +181,8 @@ struct runtime_type {
 	// While this is on, the runtime may assume that the process's memory does not change, which
 	// makes many small reads about one sleeping thread cheap.
 	void (*cache_reads)(struct runtime *runtime, bool on);
+
+	const struct virtual_thread_operations *virtual_threads;
 };
 
 // The runtime of a process that maps a file of this name, or NULL.

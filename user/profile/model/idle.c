@@ -26,7 +26,7 @@ static const char *const idle_callers[] = {
 	"jdk/internal/misc/CarrierThread.*",
 	"jdk/internal/net/http/HttpClientImpl$SelectorManager.run",
 	"jdk/jfr/internal/PlatformRecorder.takeNap",
-	"sun/nio/ch/Poller.*",
+	"sun/nio/ch/Poller.*Loop",
 	"sun/nio/ch/EPollPort$EventHandlerTask.*",
 	"sun/nio/fs/LinuxWatchService$Poller.run",
 	"sun/nio/fs/LinuxWatchService.poll",

@@ -77,6 +77,13 @@ static const struct rule java_rules[] = {
 	  "sun/nio/fs/UnixNativeDispatcher.*"}},
 };
 
+// A virtual thread parks to sleep or to wait for a socket, a few calls further in.
+#define PARK_CALLER_DEPTH 10
+static const struct rule park_rules[] = {
+	{STATE_SLEEP, {"java/lang/VirtualThread.sleepNanos"}},
+	{STATE_NET, {"sun/nio/ch/Poller.poll", "sun/nio/ch/Poller.pollSelector"}},
+};
+
 // For a stack without Java frames. The outermost match wins, as it knows the purpose.
 static const struct rule native_rules[] = {
 	{STATE_PARK, {"Unsafe_Park", "Parker::park"}},
@@ -170,6 +177,14 @@ static enum thread_state state_in_stripped_vm(const struct profile *profile, str
 	return STATE_COUNT;
 }
 
+enum thread_state state_of_park(const struct profile *profile, struct stack stack)
+{
+	size_t depth = MIN(stack.depth, PARK_CALLER_DEPTH);
+	struct stack callers = {stack.frames + stack.depth - depth, depth};
+	enum thread_state state = MATCH(park_rules, profile, callers);
+	return state == STATE_COUNT ? STATE_PARK : state;
+}
+
 enum thread_state state_of_wait(const struct profile *profile, uint32_t stack)
 {
 	struct stack all = state_own_frames(profile, stack);
@@ -184,6 +199,8 @@ enum thread_state state_of_wait(const struct profile *profile, uint32_t stack)
 		state = MATCH(cause_rules, profile, callees);
 	if (state == STATE_COUNT && java_depth)
 		state = MATCH(java_rules, profile, ((struct stack){callees.frames - 1, 1}));
+	if (state == STATE_PARK)
+		return state_of_park(profile, (struct stack){all.frames, java_depth});
 	if (state == STATE_COUNT && java_depth)
 		state = state_in_stripped_vm(profile, callees);
 	if (state == STATE_COUNT)

@@ -42,8 +42,18 @@ static inline bool event_covers(const struct event_descriptor *descriptor, enum 
 	return descriptor->states >> state & 1;
 }
 
+// Whether a virtual thread that stays mounted in this state keeps its carrier from other work.
+static inline bool state_pins(enum thread_state state)
+{
+	return state == STATE_MONITOR || state == STATE_PARK || state == STATE_WAIT ||
+	       state == STATE_SLEEP || state == STATE_NET || state == STATE_DISK;
+}
+
 // Why a blocked thread waits, as far as its Java, native and kernel frames tell; else STATE_OTHER.
 enum thread_state state_of_wait(const struct profile *profile, uint32_t stack);
+
+// The same for a thread that is known to be parked, and whose stack ends in Java code.
+enum thread_state state_of_park(const struct profile *profile, struct stack stack);
 
 // Whether a thread that is blocked at this stack has nothing to do, by the built-in rules.
 // The thread's name may be NULL.

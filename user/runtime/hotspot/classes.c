@@ -32,17 +32,21 @@ uint64_t class_find_well_known(const struct heap *heap, const char *name)
 	return 0;
 }
 
-uint64_t class_find_in_boot_loader(const struct heap *heap, const char *name)
+uint64_t class_find_in_boot_loader(const struct heap *heap, const char *name,
+				   struct class_search *search)
 {
+	if (search->found)
+		return search->found;
 	const struct hotspot *jvm = heap_jvm(heap);
 	const struct object_fields *fields = heap_fields(heap);
 	uint64_t loader =
 		hotspot_read(jvm, hotspot_read(jvm, 0, fields->thread_class), fields->loader);
-	uint64_t klass = hotspot_read(jvm, loader, fields->first_class);
-	for (int count = 0; klass && count < MAX_CLASSES; count++) {
+	uint64_t newest = hotspot_read(jvm, loader, fields->first_class), klass = newest;
+	for (int count = 0; klass && klass != search->newest_seen && count < MAX_CLASSES; count++) {
 		if (has_name(heap, klass, name))
-			return klass;
+			return search->found = klass;
 		klass = hotspot_read(jvm, klass, fields->next_class);
 	}
+	search->newest_seen = newest;
 	return 0;
 }

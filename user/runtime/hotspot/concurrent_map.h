@@ -3,8 +3,8 @@
 // compare heap_epoch before and after. Only the thread that owns the JVM's handle may call this.
 #pragma once
 
-#include "base/vec.h"
 #include "runtime/hotspot/heap.h"
+#include "runtime/virtual_threads.h"
 
 struct concurrent_entry {
 	uint64_t key; // the object
@@ -12,12 +12,6 @@ struct concurrent_entry {
 };
 
 DEFINE_VEC(concurrent_entries, struct concurrent_entry)
-
-// The entries whose hash ends in these bits. Identity hashes are random, so that is a fair sample.
-struct hash_range {
-	uint32_t bits;
-	uint32_t mask; // one less than a power of two
-};
 
 // The map behind a set from ConcurrentHashMap.newKeySet, or 0.
 uint64_t concurrent_map_of_set(struct heap *heap, uint64_t set);

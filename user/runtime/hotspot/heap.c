@@ -218,20 +218,32 @@ uint64_t heap_follow(const struct heap *heap, uint64_t reference, size_t size)
 	return heap_load(heap->memory, &heap->layout, reference, size);
 }
 
-bool heap_thread_refers_to(const struct heap *heap, uint64_t reference, uint64_t object)
+size_t heap_thread_reference(const struct heap *heap, uint64_t reference,
+			     uint64_t ret[MAX_REFERENCE_CANDIDATES])
 {
 	const struct zgc_layout *zgc = &heap->layout.zgc;
 	if (!zgc->generational) {
-		uint64_t mask = zgc->bad_mask ? zgc->offset_mask : UINT64_MAX;
-		return !((heap_load(heap->memory, &heap->layout, reference, 8) ^ object) & mask);
+		ret[0] = heap_load(heap->memory, &heap->layout, reference, 8);
+		return 1;
 	}
 	// It has no colour to say whether it is stale, and in which generation.
+	ret[0] = reference;
 	for (size_t i = 0; i < ARRAY_SIZE(zgc->maps); i++) {
 		uint64_t forwarding = zgc_forwarding(heap->memory, zgc, zgc->maps[i], reference);
-		if (zgc_forward(heap->memory, &heap->layout, forwarding, reference) == object)
-			return true;
+		ret[1 + i] = zgc_forward(heap->memory, &heap->layout, forwarding, reference);
 	}
-	return reference == object;
+	return 1 + ARRAY_SIZE(zgc->maps);
+}
+
+bool heap_thread_refers_to(const struct heap *heap, uint64_t reference, uint64_t object)
+{
+	const struct zgc_layout *zgc = &heap->layout.zgc;
+	uint64_t mask = zgc->bad_mask && !zgc->generational ? zgc->offset_mask : UINT64_MAX;
+	uint64_t candidates[MAX_REFERENCE_CANDIDATES];
+	for (size_t i = heap_thread_reference(heap, reference, candidates); i--;)
+		if (!((candidates[i] ^ object) & mask))
+			return true;
+	return false;
 }
 
 struct heap_epoch heap_epoch(const struct heap *heap)
@@ -302,14 +314,20 @@ struct static_field heap_find_static(const struct heap *heap, uint64_t klass, co
 }
 
 // Static fields lie in the class's java.lang.Class, which is behind a handle from JDK 10 on.
-uint64_t heap_static_reference(const struct heap *heap, struct static_field field)
+uint64_t heap_static_integer(const struct heap *heap, struct static_field field, size_t size)
 {
 	uint64_t word =
 		field.offset ? hotspot_read(heap->jvm, field.klass, heap->fields.mirror) : 0;
 	if (word && hotspot_version(heap->jvm) >= 10)
 		word = memory_word(heap->memory, word);
 	uint64_t mirror = heap_load(heap->memory, &heap->layout, word, 8);
-	return mirror ? heap_reference_at(heap, mirror + field.offset) : 0;
+	return mirror ? memory_integer(heap->memory, mirror + field.offset, size) : 0;
+}
+
+uint64_t heap_static_reference(const struct heap *heap, struct static_field field)
+{
+	uint32_t size = heap->layout.oop_size;
+	return heap_load(heap->memory, &heap->layout, heap_static_integer(heap, field, size), size);
 }
 
 uint32_t heap_array_length_offset(const struct heap *heap)

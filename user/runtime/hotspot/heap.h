@@ -43,16 +43,19 @@ uint64_t heap_follow(const struct heap *heap, uint64_t reference, size_t size);
 // Whether a reference in a JavaThread's own structures, such as its lock stack, is to this object.
 // The concurrent collectors leave those stale while the thread sleeps.
 bool heap_thread_refers_to(const struct heap *heap, uint64_t reference, uint64_t object);
+// Gives the addresses at which the object behind such a reference can be, and returns how many.
+#define MAX_REFERENCE_CANDIDATES 3
+size_t heap_thread_reference(const struct heap *heap, uint64_t reference,
+			     uint64_t ret[MAX_REFERENCE_CANDIDATES]);
 uint64_t heap_klass(const struct heap *heap, uint64_t object);
 bool heap_is_instance(const struct heap *heap, uint64_t object, const char *class_name);
 
 // A field is named with the class that declares it: "java/lang/Thread.name". Each of these gives 0
 // for an object that is no instance of that class.
+uint32_t heap_offset(struct heap *heap, uint64_t object, const char *field);
 uint64_t heap_reference(struct heap *heap, uint64_t object, const char *field);
 uint64_t heap_integer(struct heap *heap, uint64_t object, const char *field, size_t size);
-// The offset of a field in this object, or in the instances of this class; 0 if there is none. The
-// first remembers its answers.
-uint32_t heap_offset(struct heap *heap, uint64_t object, const char *field);
+// The offset of a field in the instances of this class, or 0. Unlike heap_offset, it is not cached.
 uint32_t heap_field_offset(const struct heap *heap, uint64_t klass, const char *field);
 // The same by the bare name of a field that this very class declares.
 uint32_t heap_declared_offset(const struct heap *heap, uint64_t klass, const char *name);
@@ -68,6 +71,7 @@ struct static_field {
 
 struct static_field heap_find_static(const struct heap *heap, uint64_t klass, const char *name);
 uint64_t heap_static_reference(const struct heap *heap, struct static_field field);
+uint64_t heap_static_integer(const struct heap *heap, struct static_field field, size_t size);
 
 // An array of references. Anything else has the length 0.
 struct heap_array {

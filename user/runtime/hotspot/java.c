@@ -28,6 +28,9 @@ struct java {
 	struct heap *heap;
 	struct java_threads *threads;
 	struct virtual_layout virtual_layout;
+	struct static_field virtual_scope; // is set when VirtualThread is first used
+	bool has_virtual_threads;
+	struct virtual_objects *virtual_objects;
 	struct memory_cache pages;
 	bool keeps_pages;
 };
@@ -42,6 +45,7 @@ void java_destroy(struct java *java)
 	if (!java)
 		return;
 	java_threads_destroy(java->threads);
+	virtual_objects_destroy(java->virtual_objects);
 	heap_destroy(java->heap);
 	map_clear(&java->named);
 	java_names_destroy(java->names);
@@ -156,6 +160,24 @@ struct heap *java_heap(struct java *java)
 	return java->heap;
 }
 
+bool java_has_virtual_threads(struct java *java)
+{
+	if (java->has_virtual_threads || !java->virtual_layout.klass)
+		return java->has_virtual_threads;
+	if (!java->virtual_scope.klass)
+		java->virtual_scope =
+			heap_find_static(java->heap, java->virtual_layout.klass, "VTHREAD_SCOPE");
+	java->has_virtual_threads = heap_static_reference(java->heap, java->virtual_scope);
+	if (java->has_virtual_threads)
+		java->virtual_objects = virtual_objects_create(java->heap, &java->cache);
+	return java->has_virtual_threads;
+}
+
+struct virtual_objects *java_virtual_objects(struct java *java)
+{
+	return java_has_virtual_threads(java) ? java->virtual_objects : NULL;
+}
+
 uint64_t java_find_thread(struct java *java, uint64_t address, pid_t inner_tid)
 {
 	if (!java->threads)
@@ -174,7 +196,8 @@ struct error *java_dump_threads(struct java *java, uint32_t max_depth, struct th
 		return err->errnum == EAGAIN
 			       ? error_hint(err, "the JVM may still be starting: try again")
 			       : err;
-	thread_dump_read(java->pid, java->heap, &java->cache, max_depth, ret);
+	java->virtual_layout = virtual_layout_read(java->heap);
+	thread_dump_read(java->pid, java->heap, &java->cache, java_virtual_objects(java), max_depth, ret);
 	return NULL;
 }
 

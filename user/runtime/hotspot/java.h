@@ -42,6 +42,11 @@ const struct hotspot *java_jvm(struct java *java);
 // NULL until its objects can be read.
 struct heap *java_heap(struct java *java);
 
+// Whether it has ever made a virtual thread. Until it has, each call takes four reads.
+bool java_has_virtual_threads(struct java *java);
+// NULL if it has none, or they cannot be read.
+struct virtual_objects *java_virtual_objects(struct java *java);
+
 // It does not need java_configure. The frames are for java_name_frame.
 MUST_CHECK struct error *java_dump_threads(struct java *java, uint32_t max_depth,
 					   struct thread_dump *ret);

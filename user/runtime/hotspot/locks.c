@@ -107,14 +107,22 @@ static struct lock_owner find_monitor_owner(const struct heap *heap, const struc
 	return (struct lock_owner){.java_id = by_id ? owner : 0};
 }
 
+uint64_t lock_exclusive_owner(struct heap *heap, uint64_t blocker)
+{
+	return heap_reference(
+		heap, blocker,
+		"java/util/concurrent/locks/AbstractOwnableSynchronizer.exclusiveOwnerThread");
+}
+
 struct lock_owner lock_find_owner(struct heap *heap, const struct lock_wait *wait,
 				  const struct u64_vec *threads)
 {
 	if (wait->monitor)
 		return find_monitor_owner(heap, wait, threads);
-	uint64_t owner = heap_reference(
-		heap, wait->object,
-		"java/util/concurrent/locks/AbstractOwnableSynchronizer.exclusiveOwnerThread");
+	uint64_t owner = lock_exclusive_owner(heap, wait->object);
 	uint64_t thread = heap_integer(heap, owner, "java/lang/Thread.eetop", 8);
-	return (struct lock_owner){.thread = thread, .object = thread ? 0 : owner};
+	if (thread)
+		return (struct lock_owner){.thread = thread};
+	return (struct lock_owner){.object = owner,
+				   .java_id = heap_integer(heap, owner, "java/lang/Thread.tid", 8)};
 }

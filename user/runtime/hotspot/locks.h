@@ -22,10 +22,13 @@ uint64_t lock_monitor_object(const struct heap *heap, uint64_t monitor);
 // or a queue.
 bool lock_is_lock_class(const char *class_name);
 
+// The java.lang.Thread that holds a park blocker, or 0.
+uint64_t lock_exclusive_owner(struct heap *heap, uint64_t blocker);
+
 struct lock_owner {
 	uint64_t thread;  // the JavaThread, or 0
 	uint64_t object;  // else the java.lang.Thread of one that is virtual or has ended, or 0
-	uint64_t java_id; // else the id of an unmounted virtual thread, or 0
+	uint64_t java_id; // and the id of such a thread, or 0
 };
 
 // `threads` are all the JVM's threads. All zero if the lock is free, shared, or cannot be read.

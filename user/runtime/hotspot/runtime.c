@@ -10,6 +10,7 @@
 #include "runtime/hotspot/detect.h"
 #include "runtime/hotspot/locks.h"
 #include "runtime/hotspot/map_request.h"
+#include "runtime/hotspot/mounted.h"
 #include "runtime/hotspot/safepoint_places.h"
 #include "runtime/hotspot/thread_names.h"
 #include "runtime/hotspot/waits.h"
@@ -45,6 +46,11 @@ struct heap *hotspot_runtime_heap(struct runtime *runtime)
 {
 	return runtime && runtime->type == &hotspot_runtime ? java_heap(jvm_of(runtime)->java)
 							    : NULL;
+}
+
+struct java *hotspot_runtime_java(struct runtime *runtime)
+{
+	return jvm_of(runtime)->java;
 }
 
 static bool recognise(const char *file_name)
@@ -292,4 +298,5 @@ const struct runtime_type hotspot_runtime = {
 	.decode_pause = decode_pause,
 	.find_open_pause = find_open_pause,
 	.cache_reads = cache_reads,
+	.virtual_threads = &hotspot_virtual_threads,
 };

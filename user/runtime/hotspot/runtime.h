@@ -8,3 +8,5 @@
 // The objects of the runtime's JVM. NULL if the runtime is NULL or no HotSpot, and until the
 // objects can be read.
 struct heap *hotspot_runtime_heap(struct runtime *runtime);
+// The runtime must be a HotSpot.
+struct java *hotspot_runtime_java(struct runtime *runtime);

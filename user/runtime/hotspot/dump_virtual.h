@@ -1,0 +1,11 @@
+// The part of a thread dump that is about virtual threads: it reads those that are not mounted.
+// The other files of the dump call it, on the thread that takes the dump.
+#pragma once
+
+#include "runtime/hotspot/dump.h"
+
+// Appends a thread for each one that is not mounted. The mounted ones must be there already.
+void dump_virtual_add(struct virtual_reader *reader, struct thread_dump *dump);
+
+// Reads again what a thread that is not mounted waits for. It returns false if it no longer waits.
+bool dump_virtual_read_wait(struct virtual_reader *reader, struct dumped_thread *thread);
