@@ -44,7 +44,13 @@ class Checkout {
     }
 
     Socket borrowConnection(int shard) throws InterruptedException {
-        return pools.get(shard).take();
+        long start = System.nanoTime();
+        Socket connection = pools.get(shard).take();
+        long millis = (System.nanoTime() - start) / 1_000_000;
+        if (millis >= 100) {
+            System.err.println(new StringBuilder("borrowed after ").append(millis));
+        }
+        return connection;
     }
 
     int queryShard(Socket connection) throws IOException {

@@ -5,6 +5,7 @@ import java.security.KeyStore;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadFactory;
 import java.util.logging.Level;
 import java.util.logging.Logger;
@@ -20,12 +21,14 @@ import java.util.logging.Logger;
 public class CheckoutServer {
     static final String USAGE =
             "Usage: java -jar checkout.jar tomcat|jetty [--fault=NAME] [--log=FILE] [--port=N]\n"
-                    + "           [--seconds=N] [--tls] [--http2] [--async] [--virtual] [--traces]";
+                    + "           [--seconds=N] [--tls] [--http2] [--async] [--virtual] [--traces]\n"
+                    + "           [--parked=N]";
     static final String KEY_PASSWORD = "example";
 
     Fault fault = Fault.NONE;
     String accessLog;
     int port;
+    int parked; // how many more virtual threads there are, which have nothing to do
     double seconds = 120;
     boolean tls, http2, virtual, traces;
     // With --async, these threads answer the requests that the server's threads have read.
@@ -55,6 +58,9 @@ public class CheckoutServer {
                 break;
             case "--async":
                 background = Executors.newFixedThreadPool(8);
+                break;
+            case "--parked":
+                parked = Integer.parseInt(parts[1]);
                 break;
             case "--virtual":
                 virtual = true;
@@ -86,7 +92,7 @@ public class CheckoutServer {
     }
 
     void start(boolean onTomcat) throws Exception {
-        virtual |= fault == Fault.POOL;
+        virtual |= fault == Fault.POOL || parked > 0;
         if (virtual && Runtime.version().feature() < 21) {
             throw new IllegalArgumentException("virtual threads need JDK 21 or later");
         }
@@ -94,6 +100,10 @@ public class CheckoutServer {
             throw new IllegalArgumentException("--traces is only for tomcat");
         }
         ShopServer.exitAfter(seconds);
+        Semaphore never = new Semaphore(0);
+        for (int i = 0; i < parked; i++) {
+            virtualThreads().newThread(never::acquireUninterruptibly).start();
+        }
         Logger.getLogger("").setLevel(Level.SEVERE);
         System.setProperty("org.eclipse.jetty.LEVEL", "WARN");
         String backends = Backends.start(fault == Fault.BACKEND);

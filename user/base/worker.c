@@ -43,6 +43,19 @@ static void *run_jobs(void *context)
 	return NULL;
 }
 
+struct error *thread_start(const char *name, void *(*run)(void *), void *context, pthread_t *ret)
+{
+	sigset_t all, before;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	int errnum = pthread_create(ret, NULL, run, context);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (errnum)
+		return error_errno(errnum, "cannot start the %s thread", name);
+	pthread_setname_np(*ret, name);
+	return NULL;
+}
+
 struct error *worker_create(const char *name, size_t capacity, struct worker **ret)
 {
 	CLEANUP(worker_destroy) struct worker *worker = xcalloc(1, sizeof(*worker));
@@ -55,15 +68,10 @@ struct error *worker_create(const char *name, size_t capacity, struct worker **r
 	if (worker->finished_fd < 0)
 		return error_errno(errno, "cannot start the %s thread", name);
 
-	sigset_t all, before;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	int errnum = pthread_create(&worker->thread, NULL, run_jobs, worker);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	if (errnum)
-		return error_errno(errnum, "cannot start the %s thread", name);
+	struct error *err = thread_start(name, run_jobs, worker, &worker->thread);
+	if (err)
+		return err;
 	worker->has_thread = true;
-	pthread_setname_np(worker->thread, name);
 	*ret = TAKE(worker);
 	return NULL;
 }

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -16,6 +17,10 @@ struct job {
 };
 
 struct worker;
+
+// Starts a thread with this name that blocks all signals, for work that keeps its own schedule.
+MUST_CHECK struct error *thread_start(const char *name, void *(*run)(void *), void *context,
+				      pthread_t *ret);
 
 // `name` becomes the thread's name. At most `capacity` jobs are submitted and not yet taken back.
 // The thread blocks all signals.

@@ -38,6 +38,7 @@ struct capture {
 	struct accounting accounting;
 	struct requests requests;
 	struct pauses pauses;
+	struct unmounted unmounted;
 	struct follower follower;
 	struct dispatcher dispatcher;
 	struct windows windows;
@@ -78,6 +79,22 @@ static struct error *open_kernel_parts(struct capture *capture)
 	return err;
 }
 
+static void connect_virtual_threads(struct capture *capture)
+{
+	struct programs *programs = capture->programs;
+	const struct capture_options *options = &capture->options;
+	capture->accounting.virtual_labels.limit = options->policy->max_named_virtual_threads;
+	if (!programs_record_waits(programs) || !options->policy->virtual_threads_per_second)
+		return;
+	capture->unmounted = (struct unmounted){
+		.processes = &capture->processes,
+		.accounting = &capture->accounting,
+		.control = programs_control(programs),
+		.settings = {options->policy, capture->accounting.interval_ns, options->max_depth,
+			     options->requests ? bpf_map__fd(programs->maps.watched_threads) : -1},
+	};
+}
+
 static void connect_parts(struct capture *capture)
 {
 	struct programs *programs = capture->programs;
@@ -115,6 +132,7 @@ static void connect_parts(struct capture *capture)
 	capture->accounting.counts_idle_waits = capture->options.policy->counts_idle_waits;
 	capture->accounting.peers.polled_fd = bpf_map__fd(programs->maps.polled_descriptors);
 	capture->pauses = (struct pauses){programs, &capture->accounting};
+	connect_virtual_threads(capture);
 	capture->follower = (struct follower){
 		.pauses = &capture->pauses,
 		.policy = capture->options.policy,
@@ -132,6 +150,7 @@ static void connect_parts(struct capture *capture)
 		.threads = &capture->threads,
 		.accounting = &capture->accounting,
 		.contexts = &capture->contexts,
+		.unmounted = &capture->unmounted,
 		.requests = &capture->requests,
 	};
 	capture->windows = (struct windows){
@@ -148,6 +167,8 @@ static void connect_parts(struct capture *capture)
 
 static void clear_parts(struct capture *capture)
 {
+	unmounted_clear(&capture->unmounted);
+	virtual_labels_forget(&capture->accounting.virtual_labels);
 	accounting_forget(&capture->accounting);
 	requests_clear(&capture->requests);
 	pauses_clear(&capture->pauses);
@@ -239,6 +260,7 @@ struct error *capture_start(struct capture *capture)
 	__atomic_store_n(&control->stop_ns,
 			 duration_ns ? control->start_ns + duration_ns : UINT64_MAX,
 			 __ATOMIC_SEQ_CST);
+	unmounted_search(&capture->unmounted, control->start_ns);
 	return NULL;
 }
 
@@ -270,6 +292,8 @@ static struct error *run_periodic_work(struct capture *capture)
 		scan_open_waits_if_due(capture, now_ns);
 	if (capture->started)
 		processes_request_names(&capture->processes, STAGE_RUNNING);
+	if (capture->started)
+		unmounted_search(&capture->unmounted, 0);
 	bool is_urgent = capture->dispatcher.unswept_ends >= MANY_ENDS;
 	if (now_ns > capture->swept_ns + (is_urgent ? NS_PER_S : policy->sweep_ns)) {
 		capture->dispatcher.unswept_ends = 0;

@@ -66,7 +66,7 @@ static void handle_sample(struct dispatcher *dispatcher, struct process *process
 		accounting_add_wait(dispatcher->accounting, process, thread, message, stack);
 		return;
 	}
-	accounting_add_running(dispatcher->accounting, thread, message, stack);
+	accounting_add_running(dispatcher->accounting, process, thread, message, stack);
 	if (!trigger_is_timed(trigger_of(dispatcher, message)))
 		add_counted_sample(dispatcher, process, thread, message, stack);
 }
@@ -86,7 +86,12 @@ static void handle_request_start(struct dispatcher *dispatcher, struct process *
 {
 	const struct thread *thread =
 		threads_get(dispatcher->threads, process, &start->thread, NULL, 0);
-	requests_start(dispatcher->requests, start, thread->process_labels, thread->labels);
+	// A virtual thread's name comes with the request's first sample.
+	uint32_t labels = start->step.virtual_thread
+				  ? profile_set_label(dispatcher->stacks->names->profile,
+						      thread->process_labels, LABEL_VIRTUAL, "true")
+				  : thread->labels;
+	requests_start(dispatcher->requests, start, thread->process_labels, labels);
 }
 
 static void handle_request_context(struct dispatcher *dispatcher, struct process *process,
@@ -116,6 +121,9 @@ static void handle_message(void *context, const void *data, size_t size)
 		stacks_learn_kernel(dispatcher->stacks, data, size);
 		return;
 	}
+	unmounted_catch_up(dispatcher->unmounted, header->time_ns);
+	if (header->type == MESSAGE_REPLY || header->type == MESSAGE_REQUEST_START)
+		unmounted_see_request_step(dispatcher->unmounted, data);
 	if (header->type == MESSAGE_REPLY) {
 		requests_add_write(dispatcher->requests, data);
 		return;
@@ -144,6 +152,9 @@ static void handle_message(void *context, const void *data, size_t size)
 		handle_request_context(dispatcher, process, data);
 	else if (header->type == MESSAGE_PAUSE)
 		pauses_add_reading(dispatcher->follower->pauses, process, data);
+	else if (header->type == MESSAGE_VIRTUAL_THREAD)
+		mounted_learn(&dispatcher->accounting->mounted, process, data, size,
+			      dispatcher->stacks->names->profile);
 	else if (header->type == MESSAGE_THREAD_END)
 		handle_thread_end(dispatcher, process, data);
 	else if (header->type == MESSAGE_PROCESS_END)
@@ -157,5 +168,7 @@ void dispatch_all(struct dispatcher *dispatcher)
 	uint64_t now_ns = clock_monotonic_ns();
 	message_queue_drain(dispatcher->messages, handle_message, dispatcher);
 	apply_changes(dispatcher, now_ns);
+	if (!message_queue_has_backlog(dispatcher->messages))
+		unmounted_catch_up(dispatcher->unmounted, now_ns);
 	follow_changes(dispatcher->follower);
 }

@@ -5,6 +5,7 @@
 
 #include "capture/follow.h"
 #include "capture/kernel/messages.h"
+#include "capture/virtual/unmounted.h"
 #include "capture/waits/accounting.h"
 
 // Zero-initialise it, and set the first group.
@@ -16,6 +17,7 @@ struct dispatcher {
 	struct stacks *stacks;
 	struct threads *threads;
 	struct accounting *accounting;
+	struct unmounted *unmounted;
 	struct contexts *contexts;
 	struct requests *requests;
 

@@ -118,6 +118,8 @@ static void open_with_fresh_names(struct windows *windows, uint64_t start_ns)
 	threads_move(windows->threads, &copier);
 	pauses_move(windows->dispatcher->follower->pauses, &copier);
 	requests_move(windows->dispatcher->requests, &copier);
+	mounted_move(&windows->accounting->mounted, &copier);
+	unmounted_move(windows->dispatcher->unmounted, &copier);
 	accounting_forget(windows->accounting);
 	names_forget(windows->names);
 	windows->names->profile = fresh;
@@ -167,10 +169,12 @@ struct profile *window_close(struct windows *windows, bool last)
 	if (programs_record_waits(windows->programs))
 		window_scan_open_waits(windows, UINT64_MAX);
 	uint64_t end_ns = MIN(programs_control(windows->programs)->stop_ns, clock_monotonic_ns());
+	windows->dispatcher->unmounted->edge_ns = end_ns;
 	if (programs_record_waits(windows->programs))
 		flush_threads(windows, end_ns);
 	else
 		dispatch_all(windows->dispatcher);
+	unmounted_flush(windows->dispatcher->unmounted, last);
 	requests_reach_edge(windows->dispatcher->requests, end_ns, last, request_of_thread,
 			    windows->threads);
 	if (last) {
@@ -186,6 +190,7 @@ struct profile *window_close(struct windows *windows, bool last)
 	if (last)
 		return profile;
 	threads_sweep(windows->threads);
+	virtual_labels_forget(&windows->accounting->virtual_labels);
 	size_t held = profile_memory(windows->names->profile) + stacks_memory(windows->stacks);
 	if (held > MAX(windows->names_limit, NAMES_LIMIT) || names_are_outdated(windows->names))
 		open_with_fresh_names(windows, end_ns);

@@ -166,7 +166,8 @@ static void print_summary(const struct thread_report *report)
 	if (snapshot->dump.one_in > 1)
 		printf("; a sample of 1 in %u", snapshot->dump.one_in);
 	if (!snapshot->dump.deadlocks)
-		fputs(snapshot->dump.one_in > 1 ? ", which has no deadlock" : "; no deadlock", stdout);
+		fputs(snapshot->dump.one_in > 1 ? ", which has no deadlock" : "; no deadlock",
+		      stdout);
 	putchar('\n');
 }
 

@@ -83,10 +83,11 @@ static void name_threads(struct java *java, struct snapshot *snapshot)
 {
 	CLEANUP(map_clear) struct map named = {0};
 	VEC_FOREACH(dumped, &snapshot->dump.threads) {
-		uint32_t stack = dumped->unmounted
-					 ? name_unmounted(java, snapshot, dumped, &named)
-					 : name_frames(java, dumped->frames.items, dumped->frames.count,
-						       dumped->truncated, snapshot->names);
+		uint32_t stack =
+			dumped->unmounted
+				? name_unmounted(java, snapshot, dumped, &named)
+				: name_frames(java, dumped->frames.items, dumped->frames.count,
+					      dumped->truncated, snapshot->names);
 		VEC_PUSH(&snapshot->threads, {dumped, stack});
 	}
 	VEC_FOREACH(thread, &snapshot->threads)
@@ -114,7 +115,8 @@ static void take_sampled_stacks(struct snapshot *snapshot, const struct profile 
 		const char *tid = profile_label(sampled, sample->labels, LABEL_TID);
 		bool is_virtual = profile_label(sampled, sample->labels, LABEL_VIRTUAL);
 		struct snapshot_thread *thread =
-			tid ? map_get(&by_tid, thread_key(strtoul(tid, NULL, 10), is_virtual)) : NULL;
+			tid ? map_get(&by_tid, thread_key(strtoul(tid, NULL, 10), is_virtual))
+			    : NULL;
 		if (!thread || !needs_capture(thread))
 			continue;
 		struct stack stack =
@@ -181,7 +183,8 @@ static void classify_unmounted(struct snapshot_thread *thread, const struct prof
 			       struct map *examples)
 {
 	enum thread_state state = thread->dumped->unmounted->state;
-	union map_value *entry = map_insert(examples, (uint64_t)thread->stack * STATE_COUNT + state);
+	union map_value *entry =
+		map_insert(examples, (uint64_t)thread->stack * STATE_COUNT + state);
 	const struct snapshot_thread *example = entry->pointer;
 	entry->pointer = thread;
 	if (example) {
@@ -201,7 +204,8 @@ static void warn_of_missing(struct snapshot *snapshot)
 	const struct thread_dump *dump = &snapshot->dump;
 	const struct virtual_scan *scan = &dump->virtual_threads;
 	if (dump->virtual_failure)
-		profile_warn(snapshot->names, "virtual threads that are not mounted are missing: %s",
+		profile_warn(snapshot->names,
+			     "virtual threads that are not mounted are missing: %s",
 			     dump->virtual_failure->message);
 	if (scan->warning)
 		profile_warn(snapshot->names, "%s", scan->warning);
@@ -210,7 +214,8 @@ static void warn_of_missing(struct snapshot *snapshot)
 					      "collector was moving them");
 	if (dump->one_in > 1)
 		profile_warn(snapshot->names,
-			     "the JVM has about %" PRIu64 " virtual threads, so only a random 1 in %u "
+			     "the JVM has about %" PRIu64
+			     " virtual threads, so only a random 1 in %u "
 			     "of the unmounted ones was read; the counts are of that sample, and "
 			     "deadlocks can be missed",
 			     scan->total, dump->one_in);

@@ -53,6 +53,9 @@ struct wait_site {
 	uint32_t holder, holder_tid; // of the lock: the string id of its name, and its tid; or 0
 	uint8_t state;		     // enum thread_state, while it is blocked there
 	bool idle;
+	// The id of the virtual thread that is there, and its name as a string's id; else 0.
+	uint64_t virtual_thread;
+	uint32_t virtual_name;
 };
 
 // A thread, as a sample identifies it.

@@ -55,12 +55,25 @@ static void take_trace(struct request_row *row, const struct profile *names,
 		snprintf(row->trace_id, sizeof(row->trace_id), "%s", trace);
 }
 
+static void take_virtual_thread(struct request *request, struct profile *names,
+				const struct sample *sample)
+{
+	static const char *const keys[] = {LABEL_THREAD, LABEL_TID};
+	if (!profile_label(names, sample->labels, LABEL_VIRTUAL) ||
+	    profile_label(names, request->labels, LABEL_THREAD))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		request->labels = profile_set_label(names, request->labels, keys[i],
+						    profile_label(names, sample->labels, keys[i]));
+}
+
 static void learn_from(struct open_request *open, const struct request_scope *scope,
 		       const struct sample *sample)
 {
 	if (open->row.endpoint->is_port && !open->row.endpoint->has_routes)
 		name_endpoint(open, scope, sample);
 	take_trace(&open->row, scope->names, sample);
+	take_virtual_thread(&open->row.request, scope->names, sample);
 	if (sample->event != scope->wall_event)
 		return;
 	enum thread_state state = state_of_sample(scope->names, sample);

@@ -4,31 +4,24 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/hash.h"
-#include "capture/waits/durations.h"
+#include "capture/waits/portion.h"
 #include "capture/waits/throttling.h"
-#include "profile/model/distribution.h"
-#include "runtime/class_stack.h"
 
 #include <ctype.h>
 
 // Between two parts of one wait for a monitor, the thread only spins, unless it is preempted.
 #define MAX_RETRY_GAP_NS (10 * NS_PER_MS)
 
-static struct profile *profile_of(const struct accounting *accounting)
-{
-	return accounting->stacks->names->profile;
-}
-
 static struct wait_site marker_site(struct accounting *accounting, const char *marker)
 {
-	uint32_t frame = profile_add_marker(profile_of(accounting), marker);
+	uint32_t frame = profile_add_marker(accounting_profile(accounting), marker);
 	return (struct wait_site){stacks_push(accounting->stacks, 0, frame), .state = STATE_OTHER};
 }
 
 static enum thread_state state_at(struct accounting *accounting, uint32_t stack)
 {
 	union map_value *known = map_insert(&accounting->states, stack);
-	known->number = known->number ?: state_of_wait(profile_of(accounting), stack) + 1;
+	known->number = known->number ?: state_of_wait(accounting_profile(accounting), stack) + 1;
 	return known->number - 1;
 }
 
@@ -39,7 +32,7 @@ static struct wait_site classify(struct accounting *accounting, const struct thr
 	uint64_t key = hash_seeded(thread->name.text, strlen(thread->name.text), stack);
 	union map_value *verdict = map_insert(&accounting->sites, key);
 	if (!verdict->number) {
-		const struct profile *profile = profile_of(accounting);
+		const struct profile *profile = accounting_profile(accounting);
 		verdict->number = known | state_at(accounting, stack) << state_shift |
 				  (state_is_idle(profile, stack, thread->name.text) ? idle : 0);
 	}
@@ -47,133 +40,14 @@ static struct wait_site classify(struct accounting *accounting, const struct thr
 				  .idle = verdict->number & idle};
 }
 
-// The stack that the event gives to time in this state, or 0 if it does not cover that time.
-static uint32_t stack_in_event(struct accounting *accounting, const struct trigger *trigger,
-			       enum thread_state state, struct wait_site site)
-{
-	if (!event_covers(trigger->descriptor, state))
-		return 0;
-	if (!(trigger->descriptor->traits & TRAIT_NAMES_LOCK))
-		return site.stack;
-	return site.lock ? stack_end_in_class(profile_of(accounting), site.stack, site.lock, false)
-			 : 0;
-}
-
-// Returns whether any event took it. `covered_as` is the state that decides which events do.
-static bool add_to_events(struct accounting *accounting, struct sample sample,
-			  enum thread_state covered_as, struct wait_site site,
-			  struct found_context context, uint64_t request)
-{
-	bool taken = false;
-	VEC_FOREACH(trigger, accounting->triggers) {
-		sample.stack = stack_in_event(accounting, trigger, covered_as, site);
-		if (!sample.stack)
-			continue;
-		sample.event = trigger->index;
-		sample.context = contexts_use(accounting->contexts, context);
-		if (site.holder_tid && state_is_blocked(covered_as)) {
-			CLEANUP(free) char *tid = xasprintf("%u", site.holder_tid);
-			sample.context = profile_set_label(profile_of(accounting), sample.context,
-							   LABEL_HOLDER_TID, tid);
-		}
-		if (!requests_take_sample(accounting->requests, request, &sample))
-			profile_add_sample(profile_of(accounting), sample);
-		taken = true;
-	}
-	return taken;
-}
-
-static struct sample sample_of(const struct accounting *accounting, struct portion portion,
-			       uint32_t labels)
-{
-	uint64_t began_ns = portion.ended_ns - MIN(portion.length_ns, portion.ended_ns);
-	return (struct sample){
-		.time_ns = MAX(began_ns, accounting->window_start_ns) + accounting->to_unix_ns,
-		.count = portion.count,
-		.weight = portion.length_ns,
-		.labels = labels,
-	};
-}
-
-// `key` must be a constant, and `value` is a string id or 0.
-static uint32_t with_label(struct accounting *accounting, uint32_t labels, const char *key,
-			   uint32_t value)
-{
-	if (!value)
-		return labels;
-	struct profile *profile = profile_of(accounting);
-	const uint64_t parts[] = {labels, (uintptr_t)key, value};
-	union map_value *known = map_insert(&accounting->labels, hash_bytes(parts, sizeof(parts)));
-	if (!known->number)
-		known->number =
-			profile_set_label(profile, labels, key, profile_string(profile, value));
-	return known->number;
-}
-
-static enum thread_state state_of(struct portion portion, struct wait_site site)
-{
-	if (portion.timeline == TIMELINE_RUNNING)
-		return STATE_RUNNING;
-	if (portion.timeline == TIMELINE_SHORT_RUNNABLE ||
-	    portion.timeline == TIMELINE_LONG_RUNNABLE)
-		return portion.throttled ? STATE_THROTTLED : STATE_RUNNABLE;
-	return site.state;
-}
-
-static uint32_t labels_of(struct accounting *accounting, struct thread *thread,
-			  struct portion portion, struct wait_site site)
-{
-	enum thread_state state = state_of(portion, site);
-	bool is_blocked = state_is_blocked(state);
-	uint32_t labels =
-		thread_labels_in(accounting->threads, thread, state, site.idle && is_blocked);
-	if (!is_blocked)
-		return with_label(accounting, labels, LABEL_CPU_QUOTA, portion.cpu_quota);
-	labels = with_label(accounting, labels, LABEL_HOLDER, site.holder);
-	return with_label(accounting, labels, LABEL_PEER, site.peer);
-}
-
-static void add_portion(struct accounting *accounting, struct thread *thread,
-			struct portion portion, struct wait_site site)
-{
-	if (!portion.length_ns)
-		return;
-	uint32_t labels = labels_of(accounting, thread, portion, site);
-	add_to_events(accounting, sample_of(accounting, portion, labels), state_of(portion, site),
-		      site, portion.context, thread->request);
-}
-
-// Events whose stacks are the same share a row. Only the portion's state matters here.
-static void add_duration(struct accounting *accounting, struct thread *thread,
-			 struct portion portion, struct wait_site site, struct duration duration)
-{
-	enum thread_state state = state_of(portion, site);
-	if (!duration.count || !duration.length_ns ||
-	    (site.idle && state_is_blocked(state) && !accounting->counts_idle_waits))
-		return;
-	uint32_t labels = labels_of(accounting, thread, portion, site);
-	bool has_own_stack = false;
-	VEC_FOREACH(trigger, accounting->triggers) {
-		uint32_t stack = stack_in_event(accounting, trigger, state, site);
-		if (!stack || (stack == site.stack && has_own_stack))
-			continue;
-		has_own_stack |= stack == site.stack;
-		struct distribution *row =
-			profile_add_duration(profile_of(accounting), DISTRIBUTION_WAITS, stack,
-					     labels, duration.began_ns + accounting->to_unix_ns,
-					     duration.length_ns, duration.count);
-		if (row)
-			row->estimated |= duration.estimated;
-	}
-}
-
 static struct portion throttle(struct accounting *accounting, struct portion portion,
 			       const struct throttling *throttling)
 {
 	char cpus[32];
 	snprintf(cpus, sizeof(cpus), "%g", (double)throttling->quota_millicpus / 1000);
-	portion.cpu_quota =
-		throttling->quota_millicpus ? profile_add_string(profile_of(accounting), cpus) : 0;
+	portion.cpu_quota = throttling->quota_millicpus
+				    ? profile_add_string(accounting_profile(accounting), cpus)
+				    : 0;
 	portion.throttled = true;
 	return portion;
 }
@@ -191,14 +65,14 @@ static void add_long_runnable(struct accounting *accounting, struct thread *thre
 		if (edges_ns[i] == edges_ns[i + 1])
 			continue;
 		struct portion part = i == 1 ? throttle(accounting, rest, throttling) : rest;
-		add_duration(
+		portion_count_wait(
 			accounting, thread, part, site,
 			(struct duration){edges_ns[i], edges_ns[i + 1] - edges_ns[i], whole.count});
 		if (edges_ns[i + 1] <= rest_began_ns)
 			continue;
 		part.length_ns = edges_ns[i + 1] - MAX(edges_ns[i], rest_began_ns);
 		part.ended_ns = edges_ns[i + 1];
-		add_portion(accounting, thread, part, site);
+		portion_add(accounting, thread, part, site);
 	}
 }
 
@@ -209,7 +83,7 @@ static void release_parts(struct accounting *accounting, struct thread *thread,
 	uint64_t request = thread->request;
 	thread->request = thread->unfinished.request;
 	VEC_FOREACH(part, &thread->unfinished.parts)
-		add_portion(accounting, thread, *part, site);
+		portion_add(accounting, thread, *part, site);
 	thread->request = request;
 	VEC_FREE(&thread->unfinished.parts);
 }
@@ -218,8 +92,8 @@ static void abandon_unfinished(struct accounting *accounting, struct thread *thr
 {
 	struct unfinished_wait *wait = &thread->unfinished;
 	release_parts(accounting, thread, wait->site);
-	add_duration(accounting, thread, (struct portion){TIMELINE_LONG_BLOCKED}, wait->site,
-		     (struct duration){wait->began_ns, wait->length_ns, .count = 1});
+	portion_count_wait(accounting, thread, (struct portion){TIMELINE_LONG_BLOCKED}, wait->site,
+			   (struct duration){wait->began_ns, wait->length_ns, .count = 1});
 	*wait = (struct unfinished_wait){0};
 }
 
@@ -254,23 +128,8 @@ static void add_blocked(struct accounting *accounting, struct thread *thread,
 		return;
 	}
 	release_parts(accounting, thread, site);
-	add_portion(accounting, thread, portion, site);
-	add_duration(accounting, thread, portion, site, duration);
-}
-
-// This time keeps the thread's total whole, but it is neither running nor off the CPU. It counts as
-// one lost sample for each interval.
-static void add_uncounted(struct accounting *accounting, struct thread *thread,
-			  struct portion portion)
-{
-	uint32_t labels = thread_labels_in(accounting->threads, thread, STATE_OTHER, false);
-	if (!add_to_events(accounting, sample_of(accounting, portion, labels), STATE_RUNNING,
-			   marker_site(accounting, MARKER_UNCOUNTED), portion.context, 0))
-		return;
-	accounting->uncounted_ns += portion.length_ns;
-	profile_add_loss(profile_of(accounting), "not counted as CPU time",
-			 accounting->uncounted_ns / accounting->interval_ns);
-	accounting->uncounted_ns %= accounting->interval_ns;
+	portion_add(accounting, thread, portion, site);
+	portion_count_wait(accounting, thread, portion, site, duration);
 }
 
 // Adds the parts of a share that have no stack.
@@ -278,11 +137,12 @@ static void add_losses(struct accounting *accounting, struct thread *thread, enu
 		       struct time_share share, uint64_t ended_ns)
 {
 	if (share.lost_ns)
-		add_portion(accounting, thread, (struct portion){timeline, share.lost_ns, ended_ns},
+		portion_add(accounting, thread, (struct portion){timeline, share.lost_ns, ended_ns},
 			    marker_site(accounting, MARKER_LOST));
 	if (share.uncounted_ns)
-		add_uncounted(accounting, thread,
-			      (struct portion){timeline, share.uncounted_ns, ended_ns});
+		portion_add_uncounted(accounting, thread,
+				      (struct portion){timeline, share.uncounted_ns, ended_ns},
+				      marker_site(accounting, MARKER_UNCOUNTED));
 }
 
 // Without a stack the interval is left alone, and the next message shows it to be lost.
@@ -303,10 +163,11 @@ static void add_interval(struct accounting *accounting, struct thread *thread,
 	} else if (timeline == TIMELINE_SHORT_RUNNABLE) {
 		if (throttling_dominates(&sample->throttling, sample->woken_ns, ended_ns))
 			portion = throttle(accounting, portion, &sample->throttling);
-		add_portion(accounting, thread, portion, site);
-		add_duration(accounting, thread, portion, site, duration_of_sample(sample, part));
+		portion_add(accounting, thread, portion, site);
+		portion_count_wait(accounting, thread, portion, site,
+				   duration_of_sample(sample, part));
 	} else if (timeline == TIMELINE_RUNNING) {
-		add_portion(accounting, thread, portion, site);
+		portion_add(accounting, thread, portion, site);
 	} else {
 		add_blocked(accounting, thread, sample, portion, site);
 	}
@@ -336,11 +197,15 @@ struct accounting accounting_make(const struct trigger_vec *triggers, struct sta
 				   .runtime_lag_ns = find_runtime_lag_ns()};
 }
 
-void accounting_add_running(struct accounting *accounting, struct thread *thread,
-			    const struct sample_message *sample, uint32_t stack)
+void accounting_add_running(struct accounting *accounting, struct process *process,
+			    struct thread *thread, const struct sample_message *sample,
+			    uint32_t stack)
 {
-	add_interval(accounting, thread, sample, 0, sample->header.time_ns,
-		     (struct wait_site){.stack = stack});
+	struct wait_site site = {.stack = stack};
+	if (sample->intervals[0].length_ns)
+		mounted_claim_sample(&accounting->mounted, process, sample,
+				     accounting_profile(accounting), &site);
+	add_interval(accounting, thread, sample, 0, sample->header.time_ns, site);
 }
 
 void accounting_add_wait(struct accounting *accounting, struct process *process,
@@ -355,13 +220,15 @@ void accounting_add_wait(struct accounting *accounting, struct process *process,
 			thread->context = thread->open_context;
 	} else if (sample->switch_missed) {
 		site = marker_site(accounting, MARKER_UNSAMPLED);
-		profile_add_loss(profile_of(accounting), "context switch not reported", 1);
+		profile_add_loss(accounting_profile(accounting), "context switch not reported", 1);
 	} else if (stack) {
 		site = classify(accounting, thread, stack);
 		struct runtime *runtime = process->runtime;
 		if (RUNTIME_HAS(runtime, classify_wait))
 			runtime->type->classify_wait(runtime, sample->runtime_wait, sample->klass,
-						     profile_of(accounting), &site);
+						     accounting_profile(accounting), &site);
+		mounted_claim_sample(&accounting->mounted, process, sample,
+				     accounting_profile(accounting), &site);
 	}
 
 	site.peer =
@@ -394,10 +261,12 @@ void accounting_walk_open_wait(struct accounting *accounting, struct process *pr
 		thread->open_site = classify(accounting, thread, stacks_join(stacks, user, kernel));
 		if (RUNTIME_HAS(runtime, classify_open_wait))
 			runtime->type->classify_open_wait(runtime, &start.runtime,
-							  profile_of(accounting),
+							  accounting_profile(accounting),
 							  &thread->open_site);
 		if (thread->open_site.state == STATE_NET)
 			peers_request(&accounting->peers, wait);
+		mounted_claim_open_wait(process, &start.runtime, accounting_profile(accounting),
+					&thread->open_site);
 		thread->open_since_ns = wait->since_ns;
 	}
 	if (RUNTIME_HAS(runtime, cache_reads))
@@ -463,10 +332,10 @@ void accounting_flush(struct accounting *accounting, struct thread *thread,
 					  open);
 			continue;
 		}
-		add_portion(accounting, thread, portion, site);
+		portion_add(accounting, thread, portion, site);
 		if (open.count)
 			join_unfinished(accounting, thread, site, &open);
-		add_duration(accounting, thread, portion, site, open);
+		portion_count_wait(accounting, thread, portion, site, open);
 	}
 	release_parts(accounting, thread, thread->unfinished.site);
 	if (accounting->is_ending || report->header.type == MESSAGE_THREAD_END)

@@ -7,6 +7,8 @@
 #include "capture/events/trigger.h"
 #include "capture/requests/requests.h"
 #include "capture/stacks/stacks.h"
+#include "capture/virtual/labels.h"
+#include "capture/virtual/mounted.h"
 #include "capture/waits/peers.h"
 #include "capture/waits/threads.h"
 #include "capture/waits/wakers.h"
@@ -33,6 +35,8 @@ struct accounting {
 	struct map labels; // by label set, key and value: the set with that label
 	struct peers peers;
 	struct wakers wakers;
+	struct mounted_threads mounted;
+	struct virtual_labels virtual_labels;
 	uint64_t uncounted_ns; // less than an interval, and not yet counted as a lost sample
 };
 
@@ -40,9 +44,15 @@ struct accounting {
 struct accounting accounting_make(const struct trigger_vec *triggers, struct stacks *stacks,
 				  struct threads *threads, uint64_t interval_ns);
 
+static inline struct profile *accounting_profile(const struct accounting *accounting)
+{
+	return accounting->stacks->names->profile;
+}
+
 // Each takes the thread that the message is about. `stack` is 0 if the sample's is unknown.
-void accounting_add_running(struct accounting *accounting, struct thread *thread,
-			    const struct sample_message *sample, uint32_t stack);
+void accounting_add_running(struct accounting *accounting, struct process *process,
+			    struct thread *thread, const struct sample_message *sample,
+			    uint32_t stack);
 void accounting_add_wait(struct accounting *accounting, struct process *process,
 			 struct thread *thread, const struct sample_message *sample,
 			 uint32_t stack);

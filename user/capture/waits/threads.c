@@ -81,12 +81,13 @@ void threads_sweep(struct threads *threads)
 		threads_remove(threads, (pid_t)*tid);
 }
 
-static void move_site(struct wait_site *site, struct copier *copier)
+void wait_site_move(struct wait_site *site, struct copier *copier)
 {
 	site->stack = copier_stack(copier, site->stack);
 	site->lock = copier_frame(copier, site->lock);
 	site->peer = copier_string(copier, site->peer);
 	site->holder = copier_string(copier, site->holder);
+	site->virtual_name = copier_string(copier, site->virtual_name);
 }
 
 void threads_move(struct threads *threads, struct copier *copier)
@@ -95,11 +96,11 @@ void threads_move(struct threads *threads, struct copier *copier)
 		struct thread *thread = entry->value.pointer;
 		thread->labels = 0;
 		thread->ended_wait = (struct ended_wait){0};
-		move_site(&thread->unfinished.site, copier);
-		move_site(&thread->open_site, copier);
+		wait_site_move(&thread->unfinished.site, copier);
+		wait_site_move(&thread->open_site, copier);
 		thread->open_context.labels = copier_labels(copier, thread->open_context.labels);
 		for (int timeline = 0; timeline < TIMELINE_COUNT; timeline++)
-			move_site(&thread->last[timeline], copier);
+			wait_site_move(&thread->last[timeline], copier);
 	}
 }
 

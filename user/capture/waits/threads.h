@@ -85,4 +85,5 @@ void threads_remove(struct threads *threads, pid_t tid);
 void threads_sweep(struct threads *threads);
 // Translates what they refer to into the copier's target, which is to replace `names->profile`.
 void threads_move(struct threads *threads, struct copier *copier);
+void wait_site_move(struct wait_site *site, struct copier *copier);
 void threads_clear(struct threads *threads);

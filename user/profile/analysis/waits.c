@@ -92,7 +92,9 @@ static size_t find_pool(struct builder *builder, uint32_t labels)
 	known->number = named->number;
 
 	const char *tid = profile_label(builder->profile, labels, LABEL_TID);
-	if (tid && !map_insert(&builder->threads, hash_seeded(tid, strlen(tid), name))->number++)
+	// With a small seed, short texts often get the same hash.
+	uint64_t seed = hash_bytes(&name, sizeof(name));
+	if (tid && !map_insert(&builder->threads, hash_seeded(tid, strlen(tid), seed))->number++)
 		waits->pools.items[known->number - 1].threads++;
 	return known->number - 1;
 }
@@ -119,7 +121,9 @@ static void add_stuck(struct builder *builder, uint32_t labels, enum thread_stat
 		      struct call_site site)
 {
 	CLEANUP(free) char *title = thread_title(builder->profile, labels);
-	if (!title)
+	// Without an id, a sample of virtual threads can stand for many.
+	if (!title || (profile_label(builder->profile, labels, LABEL_VIRTUAL) &&
+		       !profile_label(builder->profile, labels, LABEL_TID)))
 		return;
 	struct waits *waits = builder->waits;
 	uint32_t callee = profile_frame(builder->profile, site.callee)->name;

@@ -50,6 +50,7 @@ struct frame_text {
 #define MARKER_WOKEN_BY "[woken by]"
 #define MARKER_UNSAMPLED "[unsampled]"
 #define MARKER_UNCOUNTED "[uncounted]"
+#define MARKER_NO_CARRIER "[waiting for a carrier]"
 #define MARKER_UNKNOWN "[unknown]"
 
 struct stack {
@@ -70,9 +71,9 @@ struct labels {
 
 #define LABEL_THREAD "thread"
 #define LABEL_TID "tid"
-#define LABEL_POOL "pool" // where it is missing, views derive it from the thread's name
+#define LABEL_POOL "pool"	// where it is missing, views derive it from the thread's name
 #define LABEL_VIRTUAL "virtual" // "true" on a virtual thread, whose tid is then its Java id
-#define LABEL_PINNED "pinned" // "true" while such a thread waits without giving up its carrier
+#define LABEL_PINNED "pinned"	// "true" while such a thread waits without giving up its carrier
 #define LABEL_PROCESS "process"
 #define LABEL_PID "pid"
 #define LABEL_STATE "state" // see profile/model/state.h

@@ -25,7 +25,7 @@ struct dumper {
 	struct host_walker *walker;
 	struct host_source memory;
 	struct dump_source source;
-	struct map tids; // by inner tid
+	struct map tids;    // by inner tid
 	uint64_t waited_us; // for collections to end
 };
 
@@ -75,9 +75,9 @@ static void add_frames(struct dumper *dumper, const struct raw_stack *stack, uin
 		enum walk_status status = WALK_UNREADABLE_STACK;
 		if (mounted && frame->tag == RAW_TAG(RAW_GAP, GAP_HEAP)) {
 			chunk_walker_refresh(&objects->walker, heap_epoch(objects->heap).number);
-			status = virtual_object_walk(objects, virtual_object_position(objects, mounted),
-						     dumper->max_depth, &thread->frames,
-						     &(uint32_t){0});
+			status = virtual_object_walk(
+				objects, virtual_object_position(objects, mounted),
+				dumper->max_depth, &thread->frames, &(uint32_t){0});
 		}
 		if (status == WALK_TRUNCATED) {
 			thread->truncated = true;
@@ -203,7 +203,8 @@ static void name_classes(const struct heap *heap, struct thread_dump *dump)
 	CLEANUP(map_clear) struct map names = {0};
 	VEC_FOREACH(thread, &dump->threads) {
 		if (!map_find(&names, thread->klass)) {
-			CLEANUP(free) char *name = hotspot_class_name(heap_jvm(heap), thread->klass);
+			CLEANUP(free)
+			char *name = hotspot_class_name(heap_jvm(heap), thread->klass);
 			map_insert(&names, thread->klass)->pointer =
 				name ? (void *)intern_string(&dump->class_names, name) : NULL;
 		}
@@ -229,7 +230,8 @@ void thread_dump_read(pid_t pid, struct heap *heap, const struct code_cache *cac
 		const union map_value *tid =
 			map_find(&dumper.tids, java_thread_tid(heap, *address));
 		if (tid)
-			add_thread(&dumper, (struct dumped_thread){*address, (pid_t)tid->number}, ret);
+			add_thread(&dumper, (struct dumped_thread){*address, (pid_t)tid->number},
+				   ret);
 	}
 	CLEANUP(virtual_reader_close) struct virtual_reader *reader = NULL;
 	if (objects)

@@ -197,7 +197,8 @@ struct error *java_dump_threads(struct java *java, uint32_t max_depth, struct th
 			       ? error_hint(err, "the JVM may still be starting: try again")
 			       : err;
 	java->virtual_layout = virtual_layout_read(java->heap);
-	thread_dump_read(java->pid, java->heap, &java->cache, java_virtual_objects(java), max_depth, ret);
+	thread_dump_read(java->pid, java->heap, &java->cache, java_virtual_objects(java), max_depth,
+			 ret);
 	return NULL;
 }
 

@@ -74,8 +74,10 @@ static struct mounted_thread decode_mounted(struct runtime *runtime, const void 
 {
 	struct java *java = hotspot_runtime_java(runtime);
 	struct reader reader = reader_over(data, size);
-	const struct hotspot_mounted *mounted = (const void *)reader_bytes(&reader, sizeof(*mounted));
-	const void *name = mounted ? reader_bytes(&reader, (mounted->name_bytes + 7ULL) & ~7ULL) : NULL;
+	const struct hotspot_mounted *mounted =
+		(const void *)reader_bytes(&reader, sizeof(*mounted));
+	const void *name =
+		mounted ? reader_bytes(&reader, (mounted->name_bytes + 7ULL) & ~7ULL) : NULL;
 	if (!name)
 		return (struct mounted_thread){0};
 	CLEANUP(free)
@@ -88,7 +90,8 @@ static struct mounted_thread decode_mounted(struct runtime *runtime, const void 
 	struct virtual_objects *objects = reader_left(&reader) ? prepare_objects(java) : NULL;
 	CLEANUP(vec_free) struct raw_frames frames = {0};
 	for (size_t i = 0; objects && i < MAX_COPIED_CHUNKS; i++) {
-		const uint64_t *words = (const void *)reader_bytes(&reader, mounted->chunk_bytes[i]);
+		const uint64_t *words =
+			(const void *)reader_bytes(&reader, mounted->chunk_bytes[i]);
 		if (!words ||
 		    !chunk_walk(&objects->walker, words, mounted->chunk_bytes[i] / 8, &frames))
 			return thread;
@@ -97,20 +100,21 @@ static struct mounted_thread decode_mounted(struct runtime *runtime, const void 
 	return thread;
 }
 
-static struct mounted_thread read_mounted(struct runtime *runtime,
-					  const union runtime_thread *carrier, struct profile *names)
+static struct mounted_thread
+read_mounted(struct runtime *runtime, const union runtime_thread *carrier, struct profile *names)
 {
 	struct java *java = hotspot_runtime_java(runtime);
 	struct virtual_objects *objects =
 		carrier->hotspot.continuation ? prepare_objects(java) : NULL;
-	uint64_t object = objects ? virtual_object_mounted_on(objects, carrier->hotspot.address) : 0;
+	uint64_t object =
+		objects ? virtual_object_mounted_on(objects, carrier->hotspot.address) : 0;
 	if (!object)
 		return (struct mounted_thread){0};
 	CLEANUP(free) char *name = virtual_object_name(objects, object);
 	CLEANUP(vec_free) struct raw_frames frames = {0};
 	enum walk_status status =
-		virtual_object_walk(objects, virtual_object_position(objects, object), DEFAULT_DEPTH,
-				    &frames, &(uint32_t){0});
+		virtual_object_walk(objects, virtual_object_position(objects, object),
+				    DEFAULT_DEPTH, &frames, &(uint32_t){0});
 	return (struct mounted_thread){
 		.id = virtual_object_id(objects, object),
 		.name = profile_add_string(names, name),

@@ -64,10 +64,11 @@ static size_t add_scopes_of_platform_threads(struct thread_containers *container
 	CLEANUP(vec_free) struct u64_vec addresses = {0};
 	java_threads_list(threads, &addresses);
 	VEC_FOREACH(address, &addresses)
-		thread_containers_list_scopes(heap,
-					      heap_reference(heap, java_thread_object(heap, *address),
-							     "java/lang/Thread.headStackableScopes"),
-					      maps);
+		thread_containers_list_scopes(
+			heap,
+			heap_reference(heap, java_thread_object(heap, *address),
+				       "java/lang/Thread.headStackableScopes"),
+			maps);
 	return addresses.count;
 }
 

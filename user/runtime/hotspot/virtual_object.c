@@ -129,7 +129,8 @@ static enum walk_status copy_chunk(struct virtual_objects *objects, uint64_t chu
 		return WALK_COMPLETE;
 	uint64_t first = sp - CHUNK_WORDS_BELOW_SP, count = MIN(bottom - first, MAX_CHUNK_WORDS);
 	VEC_RESERVE(&objects->words, count);
-	if (!memory_read(memory, objects->words.items, 8 * count, chunk + layout->words + 8 * first))
+	if (!memory_read(memory, objects->words.items, 8 * count,
+			 chunk + layout->words + 8 * first))
 		return WALK_UNREADABLE_STACK;
 	objects->words.count = count;
 	return count < bottom - first ? WALK_TRUNCATED : WALK_COMPLETE;

@@ -110,7 +110,8 @@ static bool begin_attempt(struct reading *reading)
 {
 	struct virtual_reader *reader = reading->reader;
 	reading->epoch = read_epoch(reader);
-	for (; reading->epoch.in_pause && reader->patience_ns; reading->epoch = read_epoch(reader)) {
+	for (; reading->epoch.in_pause && reader->patience_ns;
+	     reading->epoch = read_epoch(reader)) {
 		usleep(1000);
 		reader->patience_ns -= MIN(reader->patience_ns, NS_PER_MS);
 	}
@@ -188,7 +189,8 @@ static bool is_virtual_thread(struct reading *reading, size_t index)
 	const struct virtual_objects *objects = reading->reader->objects;
 	struct concurrent_entry entry = reading->entries.items[index];
 	if (!virtual_object_is_thread(objects, entry.key)) {
-		reading->met_garbage |= !heap_offset(objects->heap, entry.key, "java/lang/Thread.tid");
+		reading->met_garbage |=
+			!heap_offset(objects->heap, entry.key, "java/lang/Thread.tid");
 		return false;
 	}
 	uint64_t mark = memory_word(hotspot_memory(reading->reader->jvm), entry.key);
@@ -231,7 +233,7 @@ static void read_thread(struct reading *reading, struct candidate *candidate)
 	thread->status = virtual_object_walk(objects, candidate->position, reader->max_depth,
 					     &reader->frames, &thread->stamp);
 	// Only a thread that has never run has no frames.
-	if (!reader->frames.count && thread->state != STATE_RUNNABLE)
+	if (!reader->frames.count && (thread->state != STATE_RUNNABLE || candidate->position.chunk))
 		thread->status = WALK_UNREADABLE_STACK;
 	VEC_RESERVE(&reader->frames, 1);
 	thread->frames = intern_add(&reading->scan->frames, reader->frames.items,
@@ -357,7 +359,8 @@ void virtual_reader_scan(struct virtual_reader *reader, struct hash_range range,
 void virtual_reader_find(struct virtual_reader *reader, const struct virtual_thread_keys *keys,
 			 struct virtual_scan *scan)
 {
-	read_all((struct reading){reader, scan, keys, .limit = keys->count}, (struct hash_range){0});
+	read_all((struct reading){reader, scan, keys, .limit = keys->count},
+		 (struct hash_range){0});
 }
 
 void virtual_reader_find_owners(struct virtual_reader *reader,

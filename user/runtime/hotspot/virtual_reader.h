@@ -10,7 +10,8 @@ MUST_CHECK struct error *virtual_reader_open(pid_t pid, uint32_t max_depth,
 					     struct virtual_reader **ret);
 // The same for anything that stands in for a process.
 MUST_CHECK struct error *virtual_reader_open_memory(struct memory memory, uint64_t libjvm,
-						    uint32_t max_depth, struct virtual_reader **ret);
+						    uint32_t max_depth,
+						    struct virtual_reader **ret);
 void virtual_reader_close(struct virtual_reader *reader);
 DEFINE_CLEANUP(virtual_reader_close, struct virtual_reader *)
 

@@ -1,0 +1,22 @@
+// The thread that reads virtual threads, so that neither their number nor the capture's other work
+// changes when they are read. It exists only once a process has such threads. The capture thread
+// calls these functions, and only virtual_scanner_await_first_rounds ever waits.
+#pragma once
+
+#include "capture/virtual/schedule.h"
+
+struct virtual_scanner;
+
+MUST_CHECK struct error *virtual_scanner_create(struct scan_settings settings,
+						struct virtual_scanner **ret);
+void virtual_scanner_destroy(struct virtual_scanner *scanner); // takes NULL
+DEFINE_CLEANUP(virtual_scanner_destroy, struct virtual_scanner *)
+
+// Starts to read a process, and stops that. Results that are already made still come.
+void virtual_scanner_add(struct virtual_scanner *scanner, struct schedule schedule);
+void virtual_scanner_remove(struct virtual_scanner *scanner, uint64_t serial);
+
+// The oldest result, if its time is at most `until_ns`; else NULL. The caller owns it.
+struct scan_result *virtual_scanner_take(struct virtual_scanner *scanner, uint64_t until_ns);
+// Waits for the rounds that count as made at the start, or for two seconds at most.
+void virtual_scanner_await_first_rounds(struct virtual_scanner *scanner);
