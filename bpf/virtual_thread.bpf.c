@@ -18,7 +18,7 @@ struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(max_entries, 1); // set by the loader
 	__type(key, struct watched_key);
-	__type(value, struct watched_thread);
+	__type(value, __u8);
 } watched_threads SEC(".maps");
 
 // NULL unless the process is a JVM that can have virtual threads.
@@ -68,14 +68,8 @@ INLINE __u64 find_mounted(bool watch)
 		return 0;
 	__u64 carrier = find_carrier(config, task), object = mounted_object(config, carrier);
 	struct watched_key key = {id_of(config, carrier, object), thread->pid};
-	if (watch && key.id) {
-		struct watched_thread value = {
-			bpf_ktime_get_ns(),
-			virtual_thread_hash(&config->virtual_threads,
-					    object_word(&config->heap, object)),
-		};
-		bpf_map_update_elem(&watched_threads, &key, &value, BPF_ANY);
-	}
+	if (watch && key.id)
+		bpf_map_update_elem(&watched_threads, &key, &(__u8){0}, BPF_ANY);
 	return key.id;
 }
 

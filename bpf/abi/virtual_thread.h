@@ -15,20 +15,8 @@ struct virtual_layout {
 	__u16 string_value, string_coder;     // in a String
 	__u16 array_length, array_first_byte; // in a byte[]
 	__u16 owner_id;			      // in a JavaThread, from JDK 24 on; else 0
-	__u16 hash_shift;		      // of the identity hash in the mark word
-	__u16 unused[2];
+	__u16 unused[3];
 };
-
-#define MARK_LOCK_BITS 3
-#define MARK_UNLOCKED 1
-
-// The hash under which a ConcurrentHashMap holds an object that has this mark word. It is 0 for a
-// locked object, whose mark word may hold something else.
-static inline __u32 virtual_thread_hash(const struct virtual_layout *layout, __u64 mark)
-{
-	__u32 hash = mark >> layout->hash_shift & 0x7fffffff;
-	return (mark & MARK_LOCK_BITS) == MARK_UNLOCKED ? hash ^ hash >> 16 : 0;
-}
 
 // The return address and the frame pointer of a chunk's newest frame lie below its `sp`.
 #define CHUNK_WORDS_BELOW_SP 2
@@ -43,15 +31,11 @@ struct hotspot_mounted {
 	__u64 data[]; // the name, filled up to a whole word, and then the chunks
 };
 
-// In the map `watched_threads`, which holds the virtual threads that have an open request.
+// The map `watched_threads` is the set of the virtual threads that have an open request. Its values
+// are one byte, which means nothing.
 struct watched_key {
 	__u64 id;
 	__u64 pid;
-};
-
-struct watched_thread {
-	__u64 since_ns;
-	__u64 hash; // lets the runtime find the thread without a search
 };
 
 #define MAX_WATCHED_THREADS 4096

@@ -83,6 +83,8 @@ public class Parked {
         return task -> {
             Thread thread = factory.newThread(task);
             threads.add(thread);
+            // Any library may ask for this, which is not what Thread.hashCode returns.
+            System.identityHashCode(thread);
             return thread;
         };
     }

@@ -100,7 +100,7 @@ static void virtual_wall_a_running_thread_starts_at_its_own_root(const struct jd
 JDK_TEST_ON(virtual_wall, a_running_thread_starts_at_its_own_root, 21)
 JDK_TEST_ON(virtual_wall, a_running_thread_starts_at_its_own_root, 25)
 
-// Each scan reads one thread in 32, and the tolerance is that of a single scan.
+// Each scan reads one thread in 128, and the tolerance is that of four scans.
 Test(virtual_wall, very_many_threads_are_sampled_and_the_output_says_so)
 {
 	require_root();

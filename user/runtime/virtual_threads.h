@@ -12,8 +12,9 @@
 // The name of a virtual thread that has none.
 #define UNNAMED_VIRTUAL_THREAD "virtual"
 
-// Each thread has a random hash that never changes. A range holds those whose hash ends in its
-// bits, so it is a fair sample of them.
+// Each thread has a hash that never changes, and a range holds those whose hash ends in its bits.
+// Ranges with one mask have about the same size. The hashes may count up, so one range alone is no
+// fair sample of threads that were started in a repeating pattern, but successive ranges are.
 struct hash_range {
 	uint32_t bits;
 	uint32_t mask; // one less than a power of two
@@ -85,6 +86,7 @@ struct virtual_thread_operations {
 
 	// A reader shares nothing with the runtime, so any one thread may own it.
 
+	struct virtual_thread_key (*key_of)(uint64_t id);
 	struct error *(*open)(pid_t pid, uint32_t max_depth, struct virtual_reader **ret);
 	void (*close)(struct virtual_reader *reader);
 	// Reads the threads in the range. If they are more than `limit`, the scan is incomplete.

@@ -7,8 +7,8 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 
-// A range takes a tenth of a second's budget, so the watched threads never wait long for one.
-#define RANGES_PER_SECOND 10
+#define MIN_RANGES_PER_SECOND 10
+#define MAX_RANGE_THREADS 256 // so that the watched threads never wait long for a range
 #define MAX_WATCH_INTERVAL_NS (10 * NS_PER_MS)
 #define WATCHED_PER_SECOND 5000
 // A scan that met a collection is repeated after this.
@@ -32,18 +32,17 @@ static uint64_t watch_interval_ns(const struct scan_settings *settings)
 	return MIN(settings->interval_ns, MAX_WATCH_INTERVAL_NS);
 }
 
-static void list_watched(const struct scan_settings *settings, pid_t pid,
+static void list_watched(const struct schedule *schedule, const struct scan_settings *settings,
 			 struct virtual_thread_keys *ret)
 {
 	CLEANUP(free) struct watched_key *keys = xmalloc(MAX_WATCHED_THREADS * sizeof(*keys));
-	CLEANUP(free)
-	struct watched_thread *values = xmalloc(MAX_WATCHED_THREADS * sizeof(*values));
+	uint8_t values[MAX_WATCHED_THREADS];
 	uint32_t count = MAX_WATCHED_THREADS, position = 0;
 	int status = bpf_map_lookup_batch(settings->watched_fd, NULL, &position, keys, values,
 					  &count, NULL);
 	for (uint32_t i = 0; (!status || status == -ENOENT) && i < count; i++)
-		if (keys[i].pid == (uint64_t)pid)
-			VEC_PUSH(ret, {keys[i].id, values[i].hash});
+		if (keys[i].pid == (uint64_t)schedule->pid)
+			VEC_PUSH(ret, schedule->operations->key_of(keys[i].id));
 }
 
 static void unwatch(const struct scan_settings *settings, pid_t pid, uint64_t id)
@@ -57,7 +56,7 @@ static void read_watched(struct schedule *schedule, const struct scan_settings *
 {
 	CLEANUP(vec_free) struct virtual_thread_keys watched = {0};
 	CLEANUP(map_clear) struct map ids = {0};
-	list_watched(settings, schedule->pid, &watched);
+	list_watched(schedule, settings, &watched);
 	VEC_APPEND(&result->asked, watched.items, watched.count);
 	result->still_watched = watched.count;
 	VEC_FOREACH(key, &watched)
@@ -85,7 +84,8 @@ static void read_range(struct schedule *schedule, const struct scan_settings *se
 		       struct scan_result *result)
 {
 	const struct capture_policy *policy = settings->policy;
-	size_t size = policy->virtual_threads_per_second / RANGES_PER_SECOND + 1;
+	size_t size = MIN(policy->virtual_threads_per_second / MIN_RANGES_PER_SECOND + 1,
+			  MAX_RANGE_THREADS);
 	uint64_t count = 1;
 	while (schedule->total / count > size && count < 1 << 24)
 		count *= 2;
@@ -149,7 +149,7 @@ void schedule_clear(struct schedule *schedule, const struct scan_settings *setti
 {
 	CLEANUP(vec_free) struct virtual_thread_keys watched = {0};
 	if (settings->watched_fd >= 0)
-		list_watched(settings, schedule->pid, &watched);
+		list_watched(schedule, settings, &watched);
 	VEC_FOREACH(key, &watched)
 		unwatch(settings, schedule->pid, key->id);
 	VEC_FREE(&schedule->were_watched);

@@ -169,5 +169,6 @@ void portion_add_unmounted(struct accounting *accounting, const struct unmounted
 				  .count = time->seen};
 	struct sample sample = sample_of(accounting, portion, labels);
 	sample.weight *= time->threads;
-	add_to_events(accounting, sample, site.state, site, time->context, time->request);
+	add_to_events(accounting, sample, site.state, site, (struct found_context){0},
+		      time->request);
 }

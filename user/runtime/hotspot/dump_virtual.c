@@ -25,8 +25,8 @@ static void scan_or_sample(struct virtual_reader *reader, struct thread_dump *du
 	while (scan->total / dump->one_in > MAX_DUMPED_VIRTUAL_THREADS)
 		dump->one_in *= 2;
 	scan->incomplete = false;
-	virtual_reader_scan(reader, (struct hash_range){0, dump->one_in - 1},
-			    2 * MAX_DUMPED_VIRTUAL_THREADS, scan);
+	virtual_reader_thin_out(reader, dump->one_in);
+	virtual_reader_scan(reader, (struct hash_range){0}, 2 * MAX_DUMPED_VIRTUAL_THREADS, scan);
 }
 
 static int compare_ids(const void *a, const void *b)

@@ -132,6 +132,7 @@ const struct virtual_thread_operations hotspot_virtual_threads = {
 	.decode_mounted = decode_mounted,
 	.read_mounted = read_mounted,
 	.own_stack = own_stack,
+	.key_of = virtual_reader_key_of,
 	.open = virtual_reader_open,
 	.close = virtual_reader_close,
 	.scan = virtual_reader_scan,

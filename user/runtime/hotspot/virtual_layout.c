@@ -17,8 +17,6 @@ struct virtual_layout virtual_layout_read(const struct heap *heap)
 	if (!thread || !continuation || !chunk || !string)
 		return (struct virtual_layout){0};
 
-	int64_t hash_shift = 0;
-	vmstructs_constant(hotspot_tables(jvm), "markWord::hash_shift", &hash_shift);
 	uint32_t length_offset = heap_array_length_offset(heap);
 	struct virtual_layout layout = {
 		.klass = thread,
@@ -38,10 +36,9 @@ struct virtual_layout virtual_layout_read(const struct heap *heap)
 		.array_first_byte = hotspot_version(jvm) >= 23 ? length_offset + 4
 							       : (length_offset + 4 + 7) & ~7U,
 		.owner_id = fields->thread.owner_id.offset,
-		.hash_shift = hash_shift & 63,
 	};
 	if (layout.id && layout.name && layout.continuation && layout.tail && layout.parent &&
-	    layout.sp && layout.bottom && layout.string_value && layout.hash_shift)
+	    layout.sp && layout.bottom && layout.string_value)
 		return layout;
 	vmstructs_warn(
 		hotspot_tables(jvm),

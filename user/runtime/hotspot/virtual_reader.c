@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/hash.h"
 #include "runtime/hotspot/locks.h"
 #include "runtime/hotspot/open.h"
 #include "runtime/hotspot/thread_containers.h"
@@ -16,7 +17,7 @@
 // A range with more threads than this is halved when a collection comes between.
 #define SMALL_RANGE 256
 #define MAX_HALVINGS 4096
-#define MAX_ENTRIES (1 << 21)
+#define MAX_ENTRIES (1 << 24)
 #define BUCKETS_PER_THREAD 256 // that cost as much to read
 #define WHOLE_HASH 0x7fffffff
 
@@ -32,6 +33,7 @@ struct virtual_reader {
 	struct virtual_objects *objects;
 	struct thread_containers containers;
 	uint32_t max_depth;
+	uint32_t one_in;
 	bool insists;
 	uint64_t patience_ns;
 	struct raw_frames frames;
@@ -60,6 +62,7 @@ struct error *virtual_reader_open_memory(struct memory memory, uint64_t libjvm, 
 	CLEANUP(virtual_reader_close) struct virtual_reader *reader = xcalloc(1, sizeof(*reader));
 	reader->pages.source = memory;
 	reader->max_depth = max_depth;
+	reader->one_in = 1;
 	struct error *err = hotspot_open(memory_cached(&reader->pages), libjvm, &reader->jvm);
 	err = err ?: code_cache_read(reader->jvm, &reader->code);
 	err = err ?: heap_open(reader->jvm, &reader->heap);
@@ -97,6 +100,18 @@ void virtual_reader_insist(struct virtual_reader *reader, uint64_t patience_ns)
 {
 	reader->insists = true;
 	reader->patience_ns = patience_ns;
+}
+
+void virtual_reader_thin_out(struct virtual_reader *reader, uint32_t one_in)
+{
+	reader->one_in = one_in;
+}
+
+// VirtualThread.hashCode returns the thread's id, and ConcurrentHashMap spreads its bits like this.
+struct virtual_thread_key virtual_reader_key_of(uint64_t id)
+{
+	uint32_t hash = (uint32_t)id;
+	return (struct virtual_thread_key){id, (hash ^ hash >> 16) & WHOLE_HASH};
 }
 
 static struct heap_epoch read_epoch(struct virtual_reader *reader)
@@ -141,6 +156,15 @@ static void list_map(struct reading *reading, uint64_t map, struct hash_range ra
 	reading->scan->work += buckets / BUCKETS_PER_THREAD;
 }
 
+static void thin_out(struct concurrent_entries *entries, uint32_t one_in)
+{
+	size_t kept = 0;
+	VEC_FOREACH(entry, entries)
+		if (hash_bytes(&entry->hash, sizeof(entry->hash)) % one_in == 0)
+			entries->items[kept++] = *entry;
+	entries->count = kept;
+}
+
 // Returns false if the range has too many threads.
 static bool list_entries(struct reading *reading, struct hash_range range)
 {
@@ -152,7 +176,7 @@ static bool list_entries(struct reading *reading, struct hash_range range)
 	scan->total = 0;
 	VEC_FOREACH(map, &maps)
 		scan->total += concurrent_map_size(reader->heap, *map);
-	if (!reading->keys && scan->total / (range.mask + 1ULL) > reading->limit)
+	if (!reading->keys && scan->total / (range.mask + 1ULL) / reader->one_in > reading->limit)
 		return false;
 	VEC_FOREACH(map, &maps) {
 		if (!reading->keys) {
@@ -162,6 +186,8 @@ static bool list_entries(struct reading *reading, struct hash_range range)
 		VEC_FOREACH(key, reading->keys)
 			list_map(reading, *map, (struct hash_range){key->hash, WHOLE_HASH});
 	}
+	if (!reading->keys && reader->one_in > 1)
+		thin_out(&reading->entries, reader->one_in);
 	// Threads that were made one after the other lie on the same pages.
 	VEC_SORT(&reading->entries, compare_entries);
 	reading->direct_entries = reading->entries.count;
@@ -193,9 +219,8 @@ static bool is_virtual_thread(struct reading *reading, size_t index)
 			!heap_offset(objects->heap, entry.key, "java/lang/Thread.tid");
 		return false;
 	}
-	uint64_t mark = memory_word(hotspot_memory(reading->reader->jvm), entry.key);
-	uint32_t hash = virtual_thread_hash(&objects->layout, mark);
-	bool is_another = index < reading->direct_entries && hash && hash != entry.hash;
+	uint32_t hash = virtual_reader_key_of(virtual_object_id(objects, entry.key)).hash;
+	bool is_another = index < reading->direct_entries && hash != entry.hash;
 	reading->met_garbage |= is_another;
 	return !is_another;
 }

@@ -19,6 +19,10 @@ DEFINE_CLEANUP(virtual_reader_close, struct virtual_reader *)
 // that long in all for such pauses to end, and from then on read what they can during them.
 void virtual_reader_insist(struct virtual_reader *reader, uint64_t patience_ns);
 
+// From now on, a scan reads only a random one in so many of the threads in its range.
+void virtual_reader_thin_out(struct virtual_reader *reader, uint32_t one_in);
+
+struct virtual_thread_key virtual_reader_key_of(uint64_t id);
 void virtual_reader_scan(struct virtual_reader *reader, struct hash_range range, size_t limit,
 			 struct virtual_scan *scan);
 void virtual_reader_find(struct virtual_reader *reader, const struct virtual_thread_keys *keys,
