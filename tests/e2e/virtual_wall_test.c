@@ -65,6 +65,9 @@ static void virtual_wall_a_pinned_wait_is_the_threads_and_not_its_carriers(const
 	cr_expect_eq(folded_sum(all, "[debit *"), HALF_SECOND);
 	cr_expect_eq(folded_sum(pinned, "[debit *") > 0, jdk->version < 24);
 	cr_expect_eq(folded_sum(pinned, "[left *"), 0);
+	const char *text = run_ok("smolder convert -e wall %s", path);
+	expect_contains(text, "  pinned\n");
+	expect_contains(text, " while pinned, so their carriers could run no other thread.");
 	const char *locks = folded_of(path, "-e lock -t");
 	cr_expect_eq(folded_sum(locks, "[debit tid=*];" ROOT "*;Tangled.want;Tangled$Ledger"),
 		     folded_sum(folded_of(path, "-e wall -t --state monitor"), "[debit *"));

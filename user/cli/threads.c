@@ -236,7 +236,8 @@ const struct command threads_command = {
 		"and\n"
 		"who holds that. Deadlocks come first, and equal stacks are shown once. It sends "
 		"no\n"
-		"signal and needs no safepoint, so it works on a JVM that is hung or stopped.\n",
+		"signal and needs no safepoint, so it works on a JVM that is hung or stopped.\n"
+		"Virtual threads are included, whether or not they are mounted.\n",
 	.examples = "  sudo smolder threads 4711\n"
 		    "  sudo smolder threads -j 20 4711 | less\n",
 	.groups = {&dump_options},

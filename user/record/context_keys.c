@@ -16,7 +16,8 @@ static const char *const own_labels[] = {
 	LABEL_IDLE,	  LABEL_ENDPOINT,  LABEL_PEER,
 	LABEL_HOLDER,	  LABEL_HOST,	   LABEL_SERVICE,
 	LABEL_HOLDER_TID, LABEL_CPU_QUOTA, LABEL_REQUEST,
-	LABEL_CONTAINER,  LABEL_POD,	   NULL,
+	LABEL_CONTAINER,  LABEL_POD,	   LABEL_VIRTUAL,
+	LABEL_PINNED,	  LABEL_UNMOUNTED, NULL,
 };
 
 // The other signs have a meaning in --where and --by.

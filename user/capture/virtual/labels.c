@@ -32,7 +32,9 @@ uint32_t virtual_labels_make(struct virtual_labels *labels, struct profile *prof
 	set = profile_set_label(profile, set, LABEL_STATE, state_name(state));
 	if (site->idle && state == site->state)
 		set = profile_set_label(profile, set, LABEL_IDLE, "true");
-	if (is_mounted && state_pins(state))
+	if (!is_mounted)
+		set = profile_set_label(profile, set, LABEL_UNMOUNTED, "true");
+	else if (state_pins(state))
 		set = profile_set_label(profile, set, LABEL_PINNED, "true");
 
 	const char *name = profile_string(profile, site->virtual_name);

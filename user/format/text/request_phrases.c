@@ -60,6 +60,8 @@ static void write_wait(const struct request_writer *writer, const struct request
 	write_between(writer, ", held by thread \"", holder, "\"");
 	if (holder)
 		write_frame(writer, " in ", held->site.waker, "");
+	if (profile_label(profile, part->labels, LABEL_PINNED))
+		fputs(", pinned to its carrier", writer->out);
 }
 
 static void write_pause(const struct request_writer *writer, const struct pause *pause)
@@ -84,7 +86,10 @@ void request_write_part(const struct request_writer *writer, const struct reques
 		write_frame(writer, ", most of all in ", part->site.caller, "");
 		break;
 	case PART_RUNNABLE:
-		fputs("waiting for a CPU", out);
+		fputs(state_awaits_carrier(writer->report->profile, part->labels)
+			      ? "waiting for a carrier"
+			      : "waiting for a CPU",
+		      out);
 		break;
 	case PART_THROTTLED:
 		fputs("held back by the CPU quota of its cgroup", out);

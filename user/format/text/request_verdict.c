@@ -136,6 +136,12 @@ static void write_no_finding(const struct request_writer *writer)
 					  : "No cause found: the slow requests were counted, but "
 					    "none of them was kept whole.\n",
 		      out);
+	} else if (state_awaits_carrier(report->profile, first->part.labels)) {
+		fputs("No cause found in the slow requests: their virtual threads waited for a "
+		      "carrier.\n"
+		      "  The carriers were pinned, busy with other threads, or short of CPU time.\n"
+		      "  `smolder -e wall --where pinned=true` shows what pins them.\n",
+		      out);
 	} else if (first->part.kind == PART_RUNNABLE) {
 		fprintf(out,
 			"No cause found in the application: the slow requests %s waited for a "

@@ -249,7 +249,8 @@ static void write_starvation(const struct writer *writer, const struct waits *wa
 		escape_terminal(writer->out, quota ? quota->phrase : "CPU quota");
 		fputs(".\nRaise the quota, or see with -e cpu what uses it.\n", writer->out);
 	}
-	double runnable = share_of_state(writer, waits, STATE_RUNNABLE);
+	double runnable = share_of_state(writer, waits, STATE_RUNNABLE) -
+			  measure_share(writer->measure, waits->without_carrier);
 	if (runnable < 10)
 		return;
 	// A profile without distributions may be from a source that cannot tell the two apart.
@@ -259,6 +260,28 @@ static void write_starvation(const struct writer *writer, const struct waits *wa
 		writer->has_durations || throttled > 0
 			? "other threads had them all."
 			: "the host is overloaded,\nor their cgroup is throttled.");
+}
+
+static void write_virtual_threads(const struct writer *writer, const struct waits *waits)
+{
+	double without_carrier = measure_share(writer->measure, waits->without_carrier);
+	if (without_carrier >= 10)
+		fprintf(writer->out,
+			"\nFor %.0f%% of this time, virtual threads were ready to run but had no "
+			"carrier.\n",
+			without_carrier);
+	// A few pinned threads can hold up very many, so their own share says little.
+	if (waits->pinned &&
+	    (without_carrier >= 10 || measure_share(writer->measure, waits->pinned) >= 1))
+		fprintf(writer->out,
+			"\nVirtual threads waited for %s while pinned, so their carriers could run "
+			"no other thread.\n"
+			"--where pinned=true shows only those waits.\n",
+			measure_format(writer->measure, waits->pinned).text);
+	if (writer->has_durations && measure_share(writer->measure, waits->unmounted) >= 1)
+		fputs("\nUnmounted virtual threads are read at intervals, so their waits have a "
+		      "time but are not counted.\n",
+		      writer->out);
 }
 
 void text_write_waits(const struct measure *measure, const struct view *view, FILE *out)
@@ -287,4 +310,5 @@ void text_write_waits(const struct measure *measure, const struct view *view, FI
 	if (waits->stuck.count)
 		write_stuck(&writer, waits);
 	write_starvation(&writer, waits);
+	write_virtual_threads(&writer, waits);
 }

@@ -49,6 +49,8 @@ static uint64_t key_of(const struct profile *profile, const struct request_part 
 		key[2] = (uintptr_t)profile_label(profile, part->labels, LABEL_PEER);
 		if (!key[2] && part->state != STATE_SAFEPOINT)
 			key[3] = profile_frame(profile, part->site.caller)->name;
+	} else if (part->kind == PART_RUNNABLE) {
+		key[1] = state_awaits_carrier(profile, part->labels);
 	} else if (part->kind == PART_PAUSE && !pause_is_slow_to_reach(part->pause)) {
 		key[1] = true;
 		key[2] = part->pause->cause;

@@ -33,6 +33,12 @@ static const char *detail_of(struct builder *builder, uint32_t labels)
 		       : holder ? xasprintf("held by %s", pool ?: holder)
 		       : quota	? xasprintf("quota of %s CPUs", quota)
 				: NULL;
+	if (state_awaits_carrier(builder->profile, labels))
+		return intern_string(&builder->waits->names, "waiting for a carrier");
+	if (profile_label(builder->profile, labels, LABEL_PINNED)) {
+		CLEANUP(free) char *cause = phrase;
+		phrase = xasprintf("%s%spinned", cause ?: "", cause ? ", " : "");
+	}
 	return phrase ? intern_string(&builder->waits->names, phrase) : NULL;
 }
 
@@ -153,6 +159,14 @@ static struct wait_detail *find_detail(struct builder *builder, struct wait_row 
 	return &row->details.items[known->number - 1];
 }
 
+static void add_virtual_amounts(struct builder *builder, uint32_t labels, uint64_t amount)
+{
+	struct waits *waits = builder->waits;
+	waits->unmounted += profile_label(builder->profile, labels, LABEL_UNMOUNTED) ? amount : 0;
+	waits->pinned += profile_label(builder->profile, labels, LABEL_PINNED) ? amount : 0;
+	waits->without_carrier += state_awaits_carrier(builder->profile, labels) ? amount : 0;
+}
+
 static void add_sample(struct builder *builder, const struct sample *sample, uint64_t amount)
 {
 	enum thread_state state = state_of_sample(builder->profile, sample);
@@ -161,6 +175,7 @@ static void add_sample(struct builder *builder, const struct sample *sample, uin
 	struct wait_pool *pool = &builder->waits->pools.items[pool_index];
 	pool->amount += amount;
 	pool->by_state[state] += amount;
+	add_virtual_amounts(builder, sample->labels, amount);
 
 	uint64_t place_key = site_key(builder, site, pool_index);
 	map_insert(&builder->places, place_key)->number += amount;

@@ -13,7 +13,7 @@ struct wait_total {
 	bool estimated;		    // short waits among them were sampled
 };
 
-// The waits of a row that have one peer, holder or quota.
+// The waits of a row that have one peer, holder or quota, or the same trouble with a carrier.
 struct wait_detail {
 	const char *phrase; // such as "peer 10.0.0.7:5432"
 	struct wait_total total;
@@ -62,6 +62,7 @@ struct waits {
 	VEC(struct stuck_thread) stuck;		     // those at the same site together
 	struct long_wait longest[MAX_LONGEST_WAITS]; // without stuck threads and the JVM's own
 	size_t longest_count;
+	uint64_t unmounted, pinned, without_carrier; // the amounts of virtual threads
 	struct intern names;
 };
 

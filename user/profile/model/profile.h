@@ -74,6 +74,7 @@ struct labels {
 #define LABEL_POOL "pool"	// where it is missing, views derive it from the thread's name
 #define LABEL_VIRTUAL "virtual" // "true" on a virtual thread, whose tid is then its Java id
 #define LABEL_PINNED "pinned"	// "true" while such a thread waits without giving up its carrier
+#define LABEL_UNMOUNTED "unmounted" // "true" while it has no carrier
 #define LABEL_PROCESS "process"
 #define LABEL_PID "pid"
 #define LABEL_STATE "state" // see profile/model/state.h

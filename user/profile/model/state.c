@@ -177,6 +177,12 @@ static enum thread_state state_in_stripped_vm(const struct profile *profile, str
 	return STATE_COUNT;
 }
 
+bool state_awaits_carrier(const struct profile *profile, uint32_t labels)
+{
+	return profile_label(profile, labels, LABEL_UNMOUNTED) &&
+	       state_of_sample(profile, &(struct sample){.labels = labels}) == STATE_RUNNABLE;
+}
+
 enum thread_state state_of_park(const struct profile *profile, struct stack stack)
 {
 	size_t depth = MIN(stack.depth, PARK_CALLER_DEPTH);

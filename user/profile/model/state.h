@@ -49,6 +49,9 @@ static inline bool state_pins(enum thread_state state)
 	       state == STATE_SLEEP || state == STATE_NET || state == STATE_DISK;
 }
 
+// Whether these are the labels of a virtual thread that could run, and has no carrier to run on.
+bool state_awaits_carrier(const struct profile *profile, uint32_t labels);
+
 // Why a blocked thread waits, as far as its Java, native and kernel frames tell; else STATE_OTHER.
 enum thread_state state_of_wait(const struct profile *profile, uint32_t stack);
 
