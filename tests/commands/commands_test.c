@@ -55,6 +55,8 @@ Test(requests, counts_those_of_a_server_and_saves_the_report)
 	expect_contains(report, "\n30 requests, ");
 	expect_contains(report, "GET /orders/{id}\n");
 	cr_expect_str_eq(run_ok("smolder convert saved.pb.gz"), report);
+	expect_contains(run("smolder convert saved.pb.gz --slower-than 1h -o collapsed").err,
+			"was slower than 1h");
 }
 
 Test(convert, keeps_every_stack_through_pprof_and_draws_them)

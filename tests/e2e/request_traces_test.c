@@ -36,8 +36,9 @@ static const struct profile *check_requests(const struct jdk *jdk, const char *a
 	size_t passed_on = 0;
 	VEC_FOREACH(request, &profile->requests) {
 		const char *trace_id = profile_label(profile, request->context, LABEL_TRACE_ID);
-		// After a TLS handshake, Tomcat can pass the first request on to another thread.
-		passed_on += !trace_id && request->flags & REQUEST_LEFT_THREAD;
+		// After a TLS handshake, Tomcat can queue the first request, and read another.
+		passed_on +=
+			!trace_id && request->flags & (REQUEST_LEFT_THREAD | REQUEST_SHARES_THREAD);
 		if (!trace_id)
 			continue;
 		intern_add(&seen, trace_id, strlen(trace_id));

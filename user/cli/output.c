@@ -216,6 +216,21 @@ static bool has_threads(const struct profile *profile)
 	return false;
 }
 
+static struct error *explain_empty_selection(const struct view *view)
+{
+	struct view others = *view;
+	others.slower_than = NULL;
+	if (view->slower_than && !view_selects(&others))
+		return error_hint(
+			error_create("no request with samples was slower than %s",
+				     view->slower_than),
+			"without --slower-than, the text report gives each endpoint's percentiles");
+	return error_hint(error_create("no sample is left after -I, -X, --where, --state, "
+				       "--from, --to, --ttsp and --slower-than"),
+			  "a pattern matches a whole frame name, as in -I '*Cart.total'; "
+			  "-t shows the threads");
+}
+
 struct error *outputs_write(const struct outputs *outputs, const struct profile *profile,
 			    const struct view *view)
 {
@@ -238,10 +253,7 @@ struct error *outputs_write(const struct outputs *outputs, const struct profile 
 	if (!profile->samples.count && !profile->warnings.count)
 		warn(error_create("the profile holds no samples"));
 	else if (profile->samples.count && selected_nothing)
-		warn(error_hint(error_create("no sample is left after -I, -X, --where, --state, "
-					     "--from, --to and --slower-than"),
-				"a pattern matches a whole frame name, as in -I '*Cart.total'; "
-				"-t shows the threads"));
+		warn(explain_empty_selection(view));
 	else if (profile->samples.count && (view->threads || view->pools) && !has_threads(profile))
 		warn(error_create("these samples do not say which thread they are from"));
 	return last_failure;

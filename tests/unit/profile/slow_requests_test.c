@@ -75,6 +75,13 @@ Test(slow_requests, the_first_line_names_the_cause)
 		expect_first(report_of(traffic_with(100, cases[i].step, 0), ""), cases[i].line);
 }
 
+Test(slow_requests, a_view_that_hides_the_cause_is_named_as_the_reason)
+{
+	struct traffic_step locked = {RESERVE, "monitor", 200};
+	expect_first(report_of(traffic_with(100, locked, 0), "--state net"),
+		     "No cause found: this view leaves out the waits of the slow requests.\n");
+}
+
 Test(slow_requests, counts_and_percentiles_are_exact)
 {
 	const char *report =

@@ -5,6 +5,12 @@
 #include "format/text/sections.h"
 #include "profile/analysis/slow_requests.h"
 
+// Whether the view drops samples of requests, and not whole requests.
+static inline bool request_view_drops_samples(const struct view *view)
+{
+	return view->include.count || view->exclude.count || view->states || view->ttsp;
+}
+
 struct request_writer {
 	const struct slow_requests *report;
 	const struct view *view;

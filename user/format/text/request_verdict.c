@@ -155,6 +155,10 @@ static void write_no_finding(const struct request_writer *writer)
 		      "thread that read them.\n"
 		      "  `smolder -e wall` shows what all threads were doing.\n",
 		      out);
+	} else if (first->part.kind == PART_UNSAMPLED && request_view_drops_samples(writer->view)) {
+		fputs("No cause found: this view leaves out the waits of the slow requests.\n"
+		      "  Without -I, -X, --state and --ttsp, the report has them.\n",
+		      out);
 	} else if (first->part.kind == PART_UNSAMPLED) {
 		fputs("No cause found: the slow requests were blocked in waits that have no "
 		      "sample.\n"

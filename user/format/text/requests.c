@@ -199,7 +199,7 @@ static void write_gaps(const struct request_writer *writer)
 		fputs("\nThis selection counts only the requests that were kept whole. The slowest "
 		      "are kept first, so\nthe percentiles are too high.\n",
 		      out);
-	if (view->include.count || view->exclude.count || view->states || view->ttsp)
+	if (request_view_drops_samples(view))
 		fputs("\nThis view leaves out samples but no requests, so more of their time is "
 		      "unexplained.\n",
 		      out);
