@@ -61,7 +61,9 @@ __noinline int pause_mark_sample(struct sample_message *sample)
 {
 	if (!sample || !sample->runtime.hotspot.address)
 		return 0;
-	const struct process_tables *tables = bpf_map_lookup_elem(&processes, &sample->header.pid);
+	// Linux 6.1 takes no key from the memory that a global function was given.
+	__u32 pid = sample->header.pid;
+	const struct process_tables *tables = bpf_map_lookup_elem(&processes, &pid);
 	if (!tables || tables->runtime.hotspot.heap.header == HEADER_UNKNOWN)
 		return 0;
 	__u32 state = user_word(sample->runtime.hotspot.address +

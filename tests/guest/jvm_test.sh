@@ -21,6 +21,8 @@ expect_share 99 'ReferenceHandler\.run;.*waitForReferencePendingList;'
 view waits -e lock --where thread=main
 expect_share 90 ';Handover\.checkOut;.*ReentrantLock.FairSync'
 expect_share 90 'Handover\.finishReport'
+view waits -e lock --where holder=report-writer
+expect_share 90 ';Handover\.checkOut;'
 
 smolder threads "$pid" >dump
 expect_lines 1 dump 'Handover\.writeReports'

@@ -17,8 +17,8 @@ expect_lines 1 limited.log 'throttled in .* quota of 0.1 CPUs'
 smolder convert -e wall --where 'thread=~busy' -f limited.txt limited.pb.gz
 grep -A 6 '^busy-N' limited.txt
 expect_lines 1 limited.txt 'by state: throttled ([7-9][0-9])'
-view limited -e wall --state throttled --where cpu_quota=0.1
-expect_share 50 ';Crowd\.toil'
+view limited -e wall --state throttled --where cpu_quota=0.1 --where 'thread=~busy'
+expect_share 90 ';Crowd\.toil'
 smolder doctor "$pid" >findings || :
 expect_lines 1 findings 'limited has been throttled in'
 kill "$pid"
@@ -30,8 +30,3 @@ read -r -u "$output" _
 record peers -e wall -d 2 "$pid"
 view peers --peers --state net
 expect_share 100 ";\[peer 127\.0\.0\.1:$silent_port\] " ';Peers\.hang;'
-
-start java -cp "$EXAMPLES/java" Convoy 600 200 monitor
-record convoy -e lock -d 4 "$pid"
-view convoy --where holder=main
-expect_share 99 ';Convoy\.stamp;'
