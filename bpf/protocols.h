@@ -18,6 +18,7 @@ struct conversation {
 	bool awaits_reply;
 	bool in_handshake;
 	bool changed_cipher; // the client's last record was ChangeCipherSpec
+	bool is_unpadded;    // the client has sent a record that is too short for the JDK's padding
 };
 
 #define MAX_METHOD_BYTES 16
@@ -33,6 +34,7 @@ struct conversation {
 // bytes of padding under TLS 1.3.
 #define TLS_OVERHEAD_BYTES 17
 #define TLS_PADDING_BYTES 16
+#define TLS12_GCM_OVERHEAD_BYTES 24
 #define TLS_ALERT_BYTES 2
 #define SHORTEST_HTTP1_REQUEST (sizeof("GET / HTTP/1.1\r\nHost: a\r\n\r\n") - 1)
 
@@ -117,10 +119,12 @@ INLINE bool request_line_parse(struct request_line *line, __u64 size)
 	if (*target != '/')
 		return false;
 	__u64 end = path_end(line);
+	// Otherwise clang drops the checks against the line's length, which Linux 6.1 needs to see.
 	OPAQUE(end);
+	OPAQUE(size);
 	if (end < size && end < MAX_REQUEST_LINE) {
 		__u8 after = line->text[end];
-		if (after < ' ' || (after == ' ' && end + 4 < size && end + 4 < MAX_REQUEST_LINE &&
+		if (after < ' ' || (after == ' ' && end + 4 < size && end < MAX_REQUEST_LINE - 4 &&
 				    !starts_with4(&line->text[end + 1], "HTTP")))
 			return false;
 	}
@@ -146,6 +150,23 @@ INLINE bool tls_record_holds(__u32 record_bytes, __u32 bytes)
 	       record_bytes == bytes + TLS_OVERHEAD_BYTES + TLS_PADDING_BYTES;
 }
 
+// Whether the record is as long as SETTINGS with ACK, WINDOW_UPDATE or RST_STREAM, or PING or
+// GOAWAY.
+INLINE bool tls_holds_control_frame(__u32 record_bytes, __u32 overhead_bytes)
+{
+	__u32 bytes = record_bytes - overhead_bytes - HTTP2_HEADER_BYTES;
+	return bytes == 0 || bytes == 4 || bytes == 8;
+}
+
+// Compressed headers can be nearly as short as a control frame. Those of curl are as long as a PING
+// under TLS 1.2, so that one counts as a request.
+INLINE bool tls_can_hold_headers(const struct conversation *conversation, __u32 bytes)
+{
+	return bytes > TLS12_GCM_OVERHEAD_BYTES + HTTP2_HEADER_BYTES + 4 &&
+	       (conversation->is_unpadded ||
+		!tls_holds_control_frame(bytes, TLS_OVERHEAD_BYTES + TLS_PADDING_BYTES));
+}
+
 // Returns whether the client's record can be a request. TLS 1.3 gives the end of its handshake and
 // its alerts the type of data, so only their lengths tell them apart.
 INLINE bool tls_follow_record(struct conversation *conversation, __u8 type, __u32 bytes,
@@ -165,6 +186,10 @@ INLINE bool tls_follow_record(struct conversation *conversation, __u8 type, __u3
 	}
 	if (type != TLS_DATA || tls_record_holds(bytes, TLS_ALERT_BYTES))
 		return false;
+	conversation->is_unpadded |=
+		bytes < TLS_OVERHEAD_BYTES + TLS_PADDING_BYTES + HTTP2_HEADER_BYTES;
+	if (conversation->protocol == PROTOCOL_TLS_HTTP2)
+		return tls_can_hold_headers(conversation, bytes);
 	if (bytes >= SHORTEST_HTTP1_REQUEST + TLS_OVERHEAD_BYTES)
 		return true;
 	// Within a request it can be a short body, unless it is just as long as SETTINGS with ACK.
@@ -276,10 +301,9 @@ INLINE bool is_control_write(const struct conversation *conversation, const stru
 	__u32 bytes = tls_record_bytes(header);
 	if (!is_tls_header(header))
 		return false;
-	// These are the lengths of SETTINGS with ACK, of WINDOW_UPDATE, and of PING and GOAWAY.
-	bool is_control_frame = tls_record_holds(bytes, HTTP2_HEADER_BYTES) ||
-				tls_record_holds(bytes, HTTP2_HEADER_BYTES + 4) ||
-				tls_record_holds(bytes, HTTP2_HEADER_BYTES + 8);
+	bool is_control_frame =
+		tls_holds_control_frame(bytes, TLS_OVERHEAD_BYTES) ||
+		tls_holds_control_frame(bytes, TLS_OVERHEAD_BYTES + TLS_PADDING_BYTES);
 	return header[0] != TLS_DATA || tls_record_holds(bytes, TLS_ALERT_BYTES) ||
 	       (is_control_frame && conversation->protocol == PROTOCOL_TLS_HTTP2);
 }

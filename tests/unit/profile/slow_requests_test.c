@@ -82,6 +82,15 @@ Test(slow_requests, a_view_that_hides_the_cause_is_named_as_the_reason)
 		     "No cause found: this view leaves out the waits of the slow requests.\n");
 }
 
+Test(slow_requests, shared_connections_promise_no_durations)
+{
+	const char *report = report_of(traffic_with(100, (struct traffic_step){0},
+						    REQUEST_MULTIPLEXED | REQUEST_LEFT_THREAD),
+				       "");
+	expect_first(report, "No cause found: the requests share connections");
+	expect_lacks(report, "durations and pauses hold");
+}
+
 Test(slow_requests, counts_and_percentiles_are_exact)
 {
 	const char *report =

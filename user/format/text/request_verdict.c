@@ -118,13 +118,27 @@ static void write_weak_lead(const struct request_writer *writer, const struct ca
 		      out);
 }
 
+static bool is_mostly_multiplexed(const struct profile *profile)
+{
+	size_t count = 0;
+	VEC_FOREACH(request, &profile->requests)
+		count += (request->flags & REQUEST_MULTIPLEXED) != 0;
+	return count > profile->requests.count / 2;
+}
+
 static void write_no_finding(const struct request_writer *writer)
 {
 	const struct slow_requests *report = writer->report;
 	const struct cause *first = report->causes.items;
 	FILE *out = writer->out;
 	fputc('\n', out);
-	if (!report->slow && report->count < FEW_REQUESTS && !writer->view->slower_than) {
+	if (is_mostly_multiplexed(report->profile)) {
+		fputs("No cause found: the requests share connections, as in HTTP/2, and cannot be "
+		      "told apart.\n"
+		      "  A slow one can hide behind the replies to others. `smolder -e wall` shows "
+		      "what all threads did.\n",
+		      out);
+	} else if (!report->slow && report->count < FEW_REQUESTS && !writer->view->slower_than) {
 		fputs("No cause found: there are too few requests to tell slow ones from typical "
 		      "ones.\n",
 		      out);

@@ -168,7 +168,8 @@ static const struct gap {
 	 "but their samples may be those of another request."},
 	{REQUEST_MULTIPLEXED,
 	 "came over connections that carry several at once, as HTTP/2 does. Each is the time\nfrom "
-	 "a read to the next reply, so their count and durations are approximate."},
+	 "a read to the next reply, so their count and durations are approximate. What they did is "
+	 "not known."},
 	{REQUEST_VIRTUAL, "ran on virtual threads. Their durations are exact, but all their parts "
 			  "come from\nsamples."},
 	{REQUEST_UNFINISHED,
@@ -183,8 +184,10 @@ static void write_gaps(const struct request_writer *writer)
 	FILE *out = writer->out;
 	for (const struct gap *gap = gaps; gap < gaps + ARRAY_SIZE(gaps); gap++) {
 		size_t count = 0;
+		// The notes on threads say that durations hold, which is not so for these.
 		VEC_FOREACH(request, &profile->requests)
-			count += (request->flags & gap->flag) != 0;
+			count += ((request->flags & REQUEST_MULTIPLEXED ?: request->flags) &
+				  gap->flag) != 0;
 		if (count)
 			fprintf(out, "\n%s of the requests %s\n", count_format(count).text,
 				gap->text);

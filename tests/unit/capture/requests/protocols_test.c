@@ -112,6 +112,25 @@ Test(protocols, http2_counts_only_headers_with_or_without_its_preface)
 	}
 }
 
+Test(protocols, short_headers_of_http2_under_tls_are_requests_and_control_frames_are_not)
+{
+	for (size_t overhead = 17; overhead <= 33; overhead += 16) {
+		struct conversation conversation = {0};
+		struct byte_vec bytes = {0};
+		for (size_t payload = 0; payload <= 8; payload += 4) {
+			add_record(&bytes, TLS_DATA, overhead + HTTP2_HEADER_BYTES + payload);
+			cr_expect_eq(read_all(&conversation, &bytes, 1000), 0);
+		}
+		cr_expect_eq(conversation.protocol, PROTOCOL_TLS_HTTP2);
+		for (size_t payload = 14; payload < 40; payload++) {
+			add_record(&bytes, TLS_DATA, overhead + HTTP2_HEADER_BYTES + payload);
+			cr_expect_eq(read_all(&conversation, &bytes, 1000), 1, "%zu bytes",
+				     payload);
+			cr_expect_eq(write_record(&conversation, TLS_DATA, 200), REPLY_PART);
+		}
+	}
+}
+
 Test(protocols, a_websocket_carries_no_requests_after_its_upgrade)
 {
 	struct conversation conversation = {0};
