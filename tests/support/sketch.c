@@ -47,6 +47,10 @@ void sketch_add(struct profile *profile, struct sketch_row row)
 	struct event event = {row.event ?: "cpu", UNIT_NANOSECONDS, 10 * NS_PER_MS};
 	event.weighted =
 		text_matches_any(event.name, (const char *[]){"wall", "offcpu", "lock", NULL});
+	const struct event_descriptor *named = event_descriptor_named(event.name);
+	bool is_level = named->kind == EVENT_KIND_LEVEL;
+	if (is_level)
+		event = event_from_descriptor(named);
 	struct sample sample = {
 		.time_ns = profile->start_ns + row.at_ms * NS_PER_MS,
 		.count = event.weighted ? 1 : row.amount,
@@ -54,6 +58,10 @@ void sketch_add(struct profile *profile, struct sketch_row row)
 		.event = profile_add_event(profile, &event),
 		.stack = sketch_stack(profile, row.stack),
 	};
+	if (is_level) {
+		sample.count = row.objects ?: 1;
+		sample.weight = row.amount << 10;
+	}
 	for (char *rest = row.labels ? format("%s", row.labels) : NULL, *value;
 	     (value = strsep(&rest, ","));) {
 		const char *key = strsep(&value, "=");

@@ -13,6 +13,7 @@ struct sketch_row {
 	const char *labels; // KEY=VALUE,KEY=VALUE
 	const char *event;  // or NULL for cpu
 	uint64_t at_ms;	    // from the start of the window
+	uint64_t objects;   // of a level, whose amount is in KiB; or 0 for one
 };
 
 // The window starts at this Unix time, 2026-01-31T14:05:00Z, and lasts ten seconds.

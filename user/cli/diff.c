@@ -27,7 +27,8 @@ static struct error *parse_gate(void *state, const char *value)
 static const struct option_spec options[] = {
 	{"event", 'e', "EVENT", "which event to compare (default: the first that both hold)",
 	 FILLS_STRING(struct settings, options.event)},
-	{"absolute", 0, NULL, "compare values instead of shares",
+	{"absolute", 0, NULL,
+	 "compare values instead of shares, as is always done\nfor memory (rss, heap, retained)",
 	 FILLS_FLAG(struct settings, options.absolute)},
 	{"fail-above", 0, "POINTS",
 	 "exit with 3 if a method's total share grew by more than\nthis, and by more than sampling "

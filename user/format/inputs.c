@@ -1,6 +1,7 @@
 #include "format/inputs.h"
 
 #include "base/alloc.h"
+#include "profile/model/level_mean.h"
 
 #include <string.h>
 
@@ -19,8 +20,12 @@ struct error *inputs_merge(const struct string_vec *paths, struct import_options
 {
 	options.make_wall = wants_wall(options.wanted_events);
 	struct error *err = NULL;
-	VEC_FOREACH(path, paths)
+	CLEANUP(level_readings_clear) struct level_readings readings = {0};
+	VEC_FOREACH(path, paths) {
 		err = err ?: import_file(*path, &options, profile);
+		level_readings_note(&readings, profile);
+	}
+	level_readings_average(&readings, profile);
 	if (!err && options.wanted_events)
 		err = import_select_events(profile, options.wanted_events);
 	return err;

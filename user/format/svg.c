@@ -272,7 +272,7 @@ static void write_facts(const struct picture *picture, FILE *out)
 	if (picture->graph->baseline)
 		fprintf(out, "%s → ", measure_format(before, before->total).text);
 	fputs(measure_format(after, after->total).text, out);
-	if (after->total)
+	if (after->total && !event_is_level(profile->events.items))
 		fprintf(out, " · %.4g%% whole stacks",
 			(int)(10 * measure_whole_share(after)) / 10.0);
 	if (after->hidden)

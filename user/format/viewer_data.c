@@ -151,6 +151,10 @@ static void write_recording(const struct profile *profile, struct json_writer *j
 		json_add_string(item, "name", event->name);
 		json_add_string(item, "unit", units[event->unit]);
 		json_add_bool(item, "weighted", event->weighted);
+		if (event_is_level(event))
+			json_add_string(item, "level",
+					event_has(event, TRAIT_COUNTS_OBJECTS) ? "objects"
+									       : "bytes");
 	}
 	json_put(json, "events", events);
 

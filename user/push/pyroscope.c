@@ -50,6 +50,11 @@ static const struct profile_type known_types[EVENT_ID_COUNT] = {
 			 {.weight = {"alloc_space", "bytes"}, .period = {"space", "bytes"}}},
 	[EVENT_LOCK] = {"mutex",
 			{.weight = {"delay", "nanoseconds"}, .period = {"contentions", "count"}}},
+	[EVENT_RSS] = {"rss", {.weight = {"inuse_space", "bytes"}, .period = {"space", "bytes"}}},
+	[EVENT_HEAP] = {"memory",
+			{.weight = {"inuse_space", "bytes"}, .period = {"space", "bytes"}}},
+	[EVENT_RETAINED] = {"retained",
+			    {.weight = {"inuse_space", "bytes"}, .period = {"space", "bytes"}}},
 };
 
 static struct profile_type find_type(const struct event *event, const char *plain_name)

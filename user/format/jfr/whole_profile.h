@@ -1,6 +1,6 @@
-// The JDK's events have no room for labels, so a recording with requests, pauses or percentiles
-// ends in one record that holds the whole profile as pprof. Smolder reads that in place of the
-// other events. The JFR writer and reader call this, on the thread that they run on.
+// The JDK's events have no room for labels, so a recording with requests, pauses, percentiles or
+// levels ends in one record that holds the whole profile as pprof. Smolder reads that in place of
+// the other events. The JFR writer and reader call this, on the thread that they run on.
 #pragma once
 
 #include "format/import/importer.h"

@@ -7,6 +7,7 @@
 #include "format/pprof.h"
 #include "format/rounding.h"
 #include "profile/analysis/measure.h"
+#include "profile/model/level_mean.h"
 #include "profile/model/pause.h"
 #include "profile/model/request.h"
 #include "profile/model/state.h"
@@ -251,7 +252,7 @@ static struct error *write_jfr(const struct profile *labelled, UNUSED const stru
 	if (err)
 		return err;
 	const struct profile *profile = rooted ?: labelled;
-	bool with_whole = pprof_needs_version_2(labelled);
+	bool with_whole = pprof_needs_version_2(labelled) || profile_has_levels(labelled);
 	CLEANUP(writer) struct writer writer = {profile};
 	jfr_pools_init(&writer.pools, profile);
 	find_window(&writer);

@@ -71,8 +71,12 @@ static void put_types(struct encoder *encoder, const struct pprof_types *types, 
 static void put_event_types(struct encoder *encoder, const struct event *event, bool first)
 {
 	// Tools expect samples/count beside cpu/nanoseconds. No two types may share a name.
-	bool bare = first && !profile_find_event(encoder->profile, TYPE_NAME_SAMPLES);
-	CLEANUP(free) char *count_name = xasprintf("%s_samples", event->name);
+	bool bare = first && !event_is_level(event) &&
+		    !profile_find_event(encoder->profile, TYPE_NAME_SAMPLES);
+	CLEANUP(free)
+	char *count_name =
+		xasprintf("%s_%s", event->name,
+			  event_has(event, TRAIT_COUNTS_OBJECTS) ? "objects" : "samples");
 	struct pprof_type weight = {event->name, pprof_unit_name(event->unit)};
 	struct pprof_types types = {
 		{bare ? TYPE_NAME_SAMPLES : count_name, "count"}, weight, weight};

@@ -113,6 +113,12 @@ static void write_place(const struct table *table, struct place place)
 	fputc(')', out);
 }
 
+struct quantity_text text_format_row_start(const struct view *view, const struct time_rows *rows,
+					   size_t row)
+{
+	return format_start(&(struct table){.view = view, .rows = rows}, row);
+}
+
 static void write_heading(const struct table *table, int time_width)
 {
 	FILE *out = table->out;
@@ -338,11 +344,14 @@ void text_write_by_time(const struct profile *profile, const struct view *view,
 	if (!profile->events.count)
 		fputs("no samples\n", out);
 	CLEANUP(vec_free) VEC(struct measure) measures = {0};
+	CLEANUP(vec_free) typeof(measures) levels = {0};
 	for (uint32_t event = 0; event < profile->events.count; event++) {
 		struct measure measure = measure_event(profile, view, event, IDLE_AS_VIEWED);
-		text_write_summary(&measure, out);
+		bool is_level = event_is_level(&profile->events.items[event]);
+		if (!is_level || !rows->of_windows)
+			text_write_summary(&measure, out);
 		if (measure.total && rows->list.count)
-			VEC_PUSH(&measures, measure);
+			VEC_PUSH(is_level ? &levels : &measures, measure);
 	}
 	VEC_FOREACH(measure, &measures) {
 		// Requests and pauses belong to no event, so only the first table has them.
@@ -364,4 +373,6 @@ void text_write_by_time(const struct profile *profile, const struct view *view,
 			write_worst(&table);
 		time_series_clear(&table.series);
 	}
+	VEC_FOREACH(measure, &levels)
+		text_write_level_by_time(measure, view, rows, out);
 }

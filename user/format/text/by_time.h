@@ -3,9 +3,17 @@
 // output.
 #pragma once
 
+#include "profile/analysis/measure.h"
 #include "profile/analysis/time_rows.h"
 #include "profile/view/view.h"
 
 // The profile holds the selected samples, spelled as they were recorded.
 void text_write_by_time(const struct profile *profile, const struct view *view,
 			const struct time_rows *rows, FILE *out);
+
+// Its part for one level.
+void text_write_level_by_time(const struct measure *measure, const struct view *view,
+			      const struct time_rows *times, FILE *out);
+// The time at which a row starts, as the first column shows it.
+struct quantity_text text_format_row_start(const struct view *view, const struct time_rows *rows,
+					   size_t row);

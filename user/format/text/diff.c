@@ -24,7 +24,8 @@ static void write_side(const char *title, const struct diff_side *side, FILE *ou
 		fputs(" of ", out);
 		escape_terminal(out, side->event_name);
 	}
-	if (side->start_ns && side->end_ns > side->start_ns)
+	if (side->descriptor->kind != EVENT_KIND_LEVEL && side->start_ns &&
+	    side->end_ns > side->start_ns)
 		fprintf(out, " in %s", duration_format(side->end_ns - side->start_ns).text);
 	if (side->measure.broken || side->measure.truncated)
 		fprintf(out, ", %.1f%% whole stacks",
@@ -153,7 +154,8 @@ struct error *text_write_diff(const struct diff *diff, const struct view *view, 
 	bool marked = write_table(diff, "Grew", &grown, max_rows, out);
 	marked |= write_table(diff, "Shrank", &shrunk, max_rows, out);
 	if (!grown.count && !shrunk.count)
-		fprintf(out, "\nNo method changed by %g%% of the whole or more.\n", min_percent);
+		fprintf(out, "\n%s changed by %g%% of the whole or more.\n",
+			diff->of_levels ? "Nothing" : "No method", min_percent);
 	else if (!diff->absolute)
 		fprintf(out, "\nShares include callees, and changes are in points.%s\n",
 			marked ? " Sampling noise can explain those with a ?." : "");

@@ -4,6 +4,7 @@
 #include "base/escape.h"
 #include "format/format.h"
 #include "format/text/by_time.h"
+#include "format/text/levels.h"
 #include "format/text/sections.h"
 #include "profile/analysis/origin.h"
 #include "profile/analysis/waits.h"
@@ -13,6 +14,7 @@
 #include <time.h>
 
 #define FEW_SAMPLES 400
+#define LEVEL_ROWS 40
 
 void text_write_frame(const struct profile *profile, uint32_t frame, FILE *out)
 {
@@ -127,11 +129,33 @@ static const char *describe_truncation(const struct profile *profile)
 	return "truncated (raise -j)";
 }
 
+// A store gives the average of a level over a range, and a recording reads it at its end.
+static void write_level_summary(const struct measure *measure, const struct event *event, FILE *out)
+{
+	fputs(size_format(measure->weight).text, out);
+	if (event_has(event, TRAIT_COUNTS_OBJECTS))
+		fprintf(out, " in %s object%s", count_format(measure->samples).text,
+			measure->samples == 1 ? "" : "s");
+	if (profile_property(measure->profile, PROPERTY_AVERAGED))
+		fputs(" on average", out);
+	else if (window_ns(measure->profile))
+		fputs(" at the end", out);
+	if (measure->event == 0 && profile_lost(measure->profile)) {
+		fputs("; of the other events, ", out);
+		write_losses(measure->profile, out);
+	}
+	fputc('\n', out);
+}
+
 void text_write_summary(const struct measure *measure, FILE *out)
 {
 	const struct profile *profile = measure->profile;
 	escape_terminal(out, profile->events.items[measure->event].name);
 	fputs(": ", out);
+	if (event_is_level(&profile->events.items[measure->event])) {
+		write_level_summary(measure, &profile->events.items[measure->event], out);
+		return;
+	}
 	write_volume(measure, out);
 	// The counters are the profile's, not an event's.
 	if (measure->event == 0) {
@@ -175,6 +199,22 @@ struct error *text_spell(const struct profile *profile, const struct view *view,
 	return NULL;
 }
 
+static void write_levels(const struct profile *profile, const struct view *view, FILE *out)
+{
+	VEC_FOREACH(event, &profile->events) {
+		if (!event_is_level(event))
+			continue;
+		CLEANUP(level_tree_clear) struct level_tree tree = {0};
+		level_tree_add(&tree, LEVEL_AFTER, profile, event_describe(event)->id);
+		size_t max_rows = view->min_width_percent > 0  ? SIZE_MAX
+				  : profile->events.count == 1 ? LEVEL_ROWS
+							       : LEVEL_ROWS / 2;
+		text_write_level(&(struct level_table){&tree, event_describe(event), max_rows,
+						       view->min_width_percent},
+				 out);
+	}
+}
+
 static struct error *write_code(const struct profile *profile, const struct view *view, FILE *out)
 {
 	CLEANUP(profile_destroy) struct profile *spelled = NULL;
@@ -186,13 +226,14 @@ static struct error *write_code(const struct profile *profile, const struct view
 	CLEANUP(columns_clear) struct columns columns = {0};
 	for (uint32_t event = 0; event < profile->events.count; event++) {
 		struct measure measure = measure_event(profile, view, event, IDLE_AS_VIEWED);
-		if (measure.total)
+		if (measure.total && !event_is_level(&profile->events.items[event]))
 			VEC_PUSH(&columns, {profile->events.items[event].name, measure,
 					    totals_create(&measure)});
 	}
 	text_write_methods(&columns, view, out);
 	VEC_FOREACH(column, &columns)
 		text_write_stacks(column, columns.count > 1, out);
+	write_levels(profile, view, out);
 	return NULL;
 }
 

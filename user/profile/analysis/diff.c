@@ -167,6 +167,8 @@ static void warn_of_mismatches(struct diff *diff)
 			     "these are different events: %s holds '%s', and %s '%s'", before->name,
 			     before->event_name, after->name, after->event_name);
 
+	if (diff->of_levels)
+		return;
 	struct frame_mix old = frame_mix(diff, before), new = frame_mix(diff, after);
 	if (old.java && new.java && old.native != new.native)
 		profile_warn(diff->profile,
@@ -186,7 +188,9 @@ struct error *diff_create(struct profile *before, struct profile *after, const s
 		return err;
 
 	CLEANUP(diff_destroy) struct diff *diff = xcalloc(1, sizeof(*diff));
-	diff->absolute = options->absolute;
+	// Memory that grows is not offset by other memory that grows too.
+	diff->of_levels = event_is_level(events[0]) && event_is_level(events[1]);
+	diff->absolute = options->absolute || diff->of_levels;
 	// Counts of samples that were taken at different rates do not compare; their weights do.
 	struct view valued = *view;
 	valued.total |= options->absolute && events[0]->period && events[1]->period &&

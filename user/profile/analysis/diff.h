@@ -28,6 +28,7 @@ struct diff {
 	struct profile *profile;
 	struct diff_side before, after;
 	bool absolute;
+	bool of_levels; // which are measured and not sampled, and are always compared by value
 };
 
 // Takes both profiles, even if it fails, so that large ones are not held twice. A side without

@@ -31,6 +31,8 @@ static double samples_in_whole(const struct diff *diff, const struct diff_side *
 
 static double chance_of(const struct diff *diff, double before_percent, double after_percent)
 {
+	if (diff->of_levels)
+		return before_percent == after_percent;
 	double before = before_percent / 100, after = after_percent / 100;
 	double before_size = samples_in_whole(diff, &diff->before);
 	double after_size = samples_in_whole(diff, &diff->after);
@@ -66,6 +68,8 @@ double diff_chance_limit(const struct diff *diff, double points)
 
 double diff_noise_points(const struct diff *diff, double points)
 {
+	if (diff->of_levels)
+		return 0;
 	double limit = diff_chance_limit(diff, points), z = 0;
 	while (erfc(z / M_SQRT2) / 2 > limit)
 		z += 1.0 / 64;
@@ -117,7 +121,8 @@ void diff_find_regressions(const struct diff *diff, double points, struct u32_ve
 		suspects[method].method = method;
 		suspects[method].tripped =
 			growth > points + ROUNDING &&
-			profile_frame(diff->profile, frame)->kind != FRAME_MARKER &&
+			(diff->of_levels ||
+			 profile_frame(diff->profile, frame)->kind != FRAME_MARKER) &&
 			diff_chance(diff, method) < limit;
 	}
 	charge_deepest(diff, &diff->before, -1, suspects);

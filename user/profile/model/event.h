@@ -73,6 +73,8 @@ enum event_trait {
 	TRAIT_IN_CONSTRUCTOR = 1 << 6,
 	// Its name says nothing, so it can be compared with any event that is counted in samples.
 	TRAIT_UNNAMED = 1 << 7,
+	// It is a level whose counts are numbers of objects. Those of other levels mean nothing.
+	TRAIT_COUNTS_OBJECTS = 1 << 15,
 };
 
 struct event_descriptor {
@@ -80,6 +82,7 @@ struct event_descriptor {
 	const char *name;	    // "" for EVENT_GENERIC
 	const char *const *aliases; // other spellings for -e, up to a NULL; or NULL
 	const char *summary;	    // its line in `smolder list`, or NULL if it has none
+	const char *heading;	    // of a level: the title of its table
 	enum unit unit;
 	enum event_kind kind;
 	bool weighted;

@@ -120,6 +120,8 @@ struct property {
 #define PROPERTY_HOST "host"
 // "true" when a JVM ran without -XX:+DebugNonSafepoints.
 #define PROPERTY_APPROXIMATE_LEAVES "approximate_leaves"
+// "true" when the levels are averages over the window, and were not read at its end.
+#define PROPERTY_AVERAGED "averaged"
 // Whose limit truncated the stacks of an imported profile. Without it, the limit was that of -j.
 #define PROPERTY_TRUNCATED_BY "truncated_by"
 #define TRUNCATED_BY_FLIGHT_RECORDER "Flight Recorder"

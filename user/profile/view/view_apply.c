@@ -171,7 +171,8 @@ static uint32_t viewed_stack(struct applier *applier, const struct sample *sampl
 			push_marker(applier, "%s", value);
 		else if (view->by.label)
 			push_marker(applier, "[no %s]", view->by.label);
-		if (view->classify)
+		// The categories are kinds of code, and a level is no code.
+		if (view->classify && !event_is_level(&applier->from->events.items[sample->event]))
 			push_marker(applier, "%s", category_name(category));
 		struct stack roots = profile_stack(applier->to, group);
 		VEC_APPEND(&applier->scratch, roots.frames, roots.depth);

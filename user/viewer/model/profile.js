@@ -3,7 +3,10 @@
 const VERSION = 2;
 
 /** @typedef {'events' | 'nanoseconds' | 'bytes'} Unit */
-/** @typedef {{name: string, unit: Unit, weighted: boolean}} ProfileEvent */
+/**
+ * `level` marks an amount at one moment, and says whether its counts are objects.
+ * @typedef {{name: string, unit: Unit, weighted: boolean, level?: 'bytes' | 'objects'}} ProfileEvent
+ */
 
 /**
  * What many samples share. `baseline` marks the earlier side of a comparison.

@@ -109,8 +109,9 @@ function addUp(profile, state, baseline, range, request) {
 /** @param {Profile} profile @param {State} state @returns {Selection} */
 export function select(profile, state) {
 	const event = chosenEvent(profile, state);
-	const range = profile.stepMs ? parseRange(state.range) : null;
-	const baseRange = profile.stepMs ? parseRange(state.baseline) : null;
+	const hasTimes = profile.stepMs && !event.level;
+	const range = hasTimes ? parseRange(state.range) : null;
+	const baseRange = hasTimes ? parseRange(state.baseline) : null;
 	const current = addUp(profile, state, false, range, chosenRequest(profile, state));
 	if (!profile.compared && !baseRange)
 		return {...current, event, baseSelf: null, baseWeight: 0};

@@ -41,9 +41,9 @@ export function listFacts(scene) {
 		properties.host && `host ${properties.host}`,
 		startMs && formatTime(startMs),
 		durationMs && formatDuration(durationMs * 1e6),
-		counted(count, 'sample'),
-		(baseSelf || weight !== count) && `${event.name}: ${total}`,
-		weight && `${scene.keep('whole', [selection], () => wholeShare(scene))} whole stacks`,
+		event.level !== 'bytes' && counted(count, event.level ? 'object' : 'sample'),
+		(baseSelf || weight !== count) && `${event.name}: ${total}${event.level && properties.averaged ? ' on average' : ''}`,
+		weight && !event.level && `${scene.keep('whole', [selection], () => wholeShare(scene))} whole stacks`,
 		lost.length && `lost: ${lost.join(', ')}`,
 	].filter(Boolean).map(String);
 }
@@ -85,7 +85,7 @@ function listHottest(viewer) {
 	const methods = scene.keep('hottest', [scene.stacks], () =>
 		(waits ? listWaiters(scene.stacks) : scene.methods).filter(method => gain(method) >= 0.5).sort((a, b) => gain(b) - gain(a)).slice(0, 4));
 	return methods.length ? [
-		element('span', {class: 'faint'}, compared ? 'Grew most' : waits ? 'Most time in' : 'Most self'),
+		element('span', {class: 'faint'}, compared ? 'Grew most' : waits ? 'Most time in' : scene.selection.event.level ? 'Largest' : 'Most self'),
 		...methods.map(method => button(
 			element('span', {}, `${shortName(method.name)} `, element('b', {},
 				compared ? scene.change(method.self, method.baseSelf) : scene.share(method.self))),
@@ -98,8 +98,9 @@ export function listTrail(viewer) {
 	const {scene} = viewer;
 	if (scene.state.view === 'callers') {
 		const method = scene.methods.find(({name}) => name === scene.method);
+		const sides = scene.selection.event.level ? 'What holds it is above, what it holds below.' : 'Callers are above it, callees below.';
 		return [element('b', {}, nameElement(scene.method)), element('span', {class: 'faint'},
-			method ? `${scene.describe(method)}. Callers are above it, callees below.` : 'has no samples here')];
+			method ? `${scene.describe(method)}. ${sides}` : 'has no samples here')];
 	}
 	if (!scene.zoomed.parent)
 		return listHottest(viewer);

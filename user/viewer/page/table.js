@@ -59,14 +59,14 @@ export class TableView extends RowsView {
 	}
 
 	render() {
-		const {methods, search, stacks: {compared}} = this.viewer.scene;
+		const {methods, search, stacks: {compared}, selection: {event}} = this.viewer.scene;
 		const {key, turned} = this.order;
 		const listed = methods.filter(({name}) => !search || search.names.has(name))
 			.sort((a, b) => turned ? ORDERS[key](b, a) : ORDERS[key](a, b));
 		const change = (/** @type {string} */ column) =>
 			compared ? this.heading(column, 'Change') : element('th', {class: 'number'});
 		refill(this.head, this.heading('self', 'Self'), change('self-change'),
-			this.heading('total', 'Total'), change('total-change'), this.heading('name', 'Method'));
+			this.heading('total', 'Total'), change('total-change'), this.heading('name', event.level ? 'Name' : 'Method'));
 		const showMore = () => {
 			this.limit += PAGE;
 			this.render();
@@ -74,7 +74,7 @@ export class TableView extends RowsView {
 		this.showRows(() => [
 			...listed.slice(0, this.limit).map(method => this.methodRow(method)),
 			listed.length > this.limit && element('tr', {}, element('td', {colspan: 4}), element('td', {},
-				button(counted(listed.length - this.limit, 'more method'), showMore, {class: 'link'}))),
+				button(counted(listed.length - this.limit, event.level ? 'more row' : 'more method'), showMore, {class: 'link'}))),
 		]);
 	}
 }

@@ -11,6 +11,7 @@ const VIEWS = {
 	flame: 'Flame', icicle: 'Icicle', reversed: 'Reversed', tree: 'Tree', methods: 'Methods',
 	callers: 'Callers',
 };
+const VIEWS_OF_LEVELS = {...VIEWS, methods: 'Table', callers: 'Holders'};
 const EVERY = {process: 'All processes', pool: 'All pools', thread: 'All threads', state: 'All states',
 	endpoint: 'All endpoints'};
 const MAX_OPTIONS = 1000;
@@ -59,7 +60,7 @@ export class Toolbar {
 		const {viewer} = this;
 		const {scene, store} = viewer;
 		const {profile, state, selection} = scene;
-		refill(this.tabs, ...Object.entries(VIEWS).map(([view, text]) =>
+		refill(this.tabs, ...Object.entries(selection.event.level ? VIEWS_OF_LEVELS : VIEWS).map(([view, text]) =>
 			button(text, () => viewer.switchView(view), {'aria-pressed': String(view === state.view)})));
 		const idleText = state.idle ? 'Idle shown' : `Idle hidden: ${scene.amount(selection.idleWeight)}`;
 		// The timeline shows idle waits that lie outside of what is picked, too.

@@ -68,11 +68,11 @@ export class Viewer {
 
 	get hasTimes() {
 		const {stepMs, durationMs} = this.scene.profile;
-		return stepMs > 0 && durationMs > stepMs;
+		return stepMs > 0 && durationMs > stepMs && !this.scene.selection.event.level;
 	}
 
 	get hasLanes() {
-		return this.scene.keep('hasLanes', [], () => hasLanes(this.scene.profile));
+		return !this.scene.selection.event.level && this.scene.keep('hasLanes', [], () => hasLanes(this.scene.profile));
 	}
 
 	get view() {
