@@ -137,6 +137,8 @@ static bool parse_mapping(char *line, struct process_mapping *mapping)
 	    !path_start)
 		return false;
 	char *path = line + path_start;
+	mapping->readable = strchr(permissions, 'r');
+	mapping->writable = strchr(permissions, 'w');
 	mapping->executable = strchr(permissions, 'x');
 	mapping->deleted = text_ends_with(path, deleted);
 	if (mapping->deleted)

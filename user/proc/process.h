@@ -39,7 +39,7 @@ bool process_thread_is_called(pid_t pid, pid_t tid, const char *comm);
 
 struct process_mapping {
 	uint64_t start, end, offset, inode;
-	bool executable;
+	bool readable, writable, executable;
 	bool deleted;	  // the file was removed or replaced
 	const char *path; // in the process's own root; "" for anonymous memory
 };

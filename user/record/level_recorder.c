@@ -128,7 +128,7 @@ static struct error *read_process(const struct level_state *state, pid_t pid, bo
 	CLEANUP(free) char *number = xasprintf("%d", pid);
 	request.labels = profile_set_label(profile, 0, LABEL_PID, number);
 	request.labels = profile_set_label(profile, request.labels, LABEL_PROCESS, process.comm);
-	return levels_read(&request, profile);
+	return levels_read(&request, NULL, profile);
 }
 
 // The failure of one process among several is only a warning.

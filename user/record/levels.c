@@ -41,13 +41,23 @@ unsigned levels_of_any_process(unsigned levels)
 	return levels;
 }
 
-struct error *levels_read(const struct level_request *request, struct profile *profile)
+void level_memos_clear(struct level_memos *memos)
+{
+	_Static_assert(ARRAY_SIZE(readers) <= MAX_LEVEL_READERS, "raise MAX_LEVEL_READERS");
+	for (size_t i = 0; i < ARRAY_SIZE(readers); i++)
+		if (memos->of_reader[i])
+			readers[i]->forget(TAKE(memos->of_reader[i]));
+}
+
+struct error *levels_read(const struct level_request *request, struct level_memos *memos,
+			  struct profile *profile)
 {
 	struct error *first = NULL;
 	bool answered = false;
 	for (size_t i = 0; i < ARRAY_SIZE(readers); i++) {
 		struct level_request part = *request;
 		part.events &= readers[i]->events;
+		part.memo = memos ? &memos->of_reader[i] : NULL;
 		if (!part.events)
 			continue;
 		struct error *err = readers[i]->read(&part, profile);

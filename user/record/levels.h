@@ -12,6 +12,17 @@ MUST_CHECK struct error *levels_split_events(const char *events, unsigned *ret_l
 // Those of these levels that need no JVM.
 unsigned levels_of_any_process(unsigned levels);
 
+#define MAX_LEVEL_READERS 4
+
+// What the readers keep about one process, for a caller that reads it again. Zero-initialise it,
+// and clear it after an exec.
+struct level_memos {
+	void *of_reader[MAX_LEVEL_READERS];
+};
+
+void level_memos_clear(struct level_memos *memos);
+
 // Calls each reader that has one of the request's events. If all of them fail, it returns the first
-// error. Otherwise the failures become warnings.
-MUST_CHECK struct error *levels_read(const struct level_request *request, struct profile *profile);
+// error. Otherwise the failures become warnings. `memos` may be NULL.
+MUST_CHECK struct error *levels_read(const struct level_request *request, struct level_memos *memos,
+				     struct profile *profile);

@@ -1,7 +1,7 @@
 // Defines the interface to whatever reads a level, such as the resident memory or the classes on a
 // heap, from a running process. Each reader is a `struct level_reader` with a row in
-// record/levels.c. `record` calls it on the main thread and the agent on a worker, so a reader
-// keeps no state, prints nothing, and neither stops the process nor writes to it.
+// record/levels.c. `record` calls it on the main thread and the agent on a worker, so a reader has
+// no globals, prints nothing, and neither stops the process nor writes to it.
 #pragma once
 
 #include "profile/model/profile.h"
@@ -14,6 +14,7 @@
 // Zero leaves each to the reader.
 struct level_limits {
 	uint64_t memory_bytes; // that the reader may allocate for itself
+	bool frugal;	       // estimate where an exact answer would take much CPU time
 };
 
 struct level_request {
@@ -23,6 +24,9 @@ struct level_request {
 	// The samples get these two. The labels are a set of the profile that is filled.
 	uint32_t labels;
 	uint64_t time_ns;
+	// Where the reader may keep what helps it with the next reading of this process; or NULL if
+	// there will be none.
+	void **memo;
 };
 
 struct level_reader {
@@ -32,6 +36,7 @@ struct level_reader {
 	// Adds samples with level_add, and a warning for each figure that is approximate or left
 	// out. It fails if it has no answer at all, and has then added no sample.
 	struct error *(*read)(const struct level_request *request, struct profile *profile);
+	void (*forget)(void *memo); // or NULL if it keeps none
 };
 
 // Adds `bytes` in `count` things, such as objects, under a stack of the profile.

@@ -202,14 +202,17 @@ struct error *java_dump_threads(struct java *java, uint32_t max_depth, struct th
 	return NULL;
 }
 
-void java_describe(struct java *java, struct profile *profile)
+char *java_release_name(const struct hotspot *jvm)
 {
 	// JDK 8 numbers its JVM 25.UPDATE.
-	const char *release = hotspot_release(java->jvm);
-	bool is_update = hotspot_version(java->jvm) == 8 && text_starts_with(release, "25.");
-	CLEANUP(free)
-	char *name =
-		xasprintf("HotSpot %s%s", is_update ? "8u" : "", release + (is_update ? 3 : 0));
+	const char *release = hotspot_release(jvm);
+	bool is_update = hotspot_version(jvm) == 8 && text_starts_with(release, "25.");
+	return xasprintf("HotSpot %s%s", is_update ? "8u" : "", release + (is_update ? 3 : 0));
+}
+
+void java_describe(struct java *java, struct profile *profile)
+{
+	CLEANUP(free) char *name = java_release_name(java->jvm);
 	profile_set_property(profile, PROPERTY_JVM, name);
 	if (!hotspot_flag(java->jvm, "DebugNonSafepoints"))
 		profile_set_property(profile, PROPERTY_APPROXIMATE_LEAVES, "true");

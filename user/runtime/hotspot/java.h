@@ -51,6 +51,8 @@ struct virtual_objects *java_virtual_objects(struct java *java);
 MUST_CHECK struct error *java_dump_threads(struct java *java, uint32_t max_depth,
 					   struct thread_dump *ret);
 
+// The value of PROPERTY_JVM, such as "HotSpot 8u472-b08". The caller frees it.
+char *java_release_name(const struct hotspot *jvm);
 // Sets PROPERTY_JVM and PROPERTY_APPROXIMATE_LEAVES, and warns of each part that the JVM lacks.
 void java_describe(struct java *java, struct profile *profile);
 
