@@ -90,6 +90,15 @@ Test(threads, shows_the_stack_of_the_main_thread)
 	expect_contains(dump, "Burn.main (Burn.java:");
 }
 
+Test(memory, shows_the_kinds_of_a_jvm)
+{
+	require_root();
+	const char *screen = run_ok("smolder memory %d", start_burn().pid);
+	expect_contains(screen, " resident\n");
+	expect_contains(screen, "%    Java heap used\n");
+	expect_contains(screen, "%  metaspace\n");
+}
+
 Test(list, offers_the_events_that_every_kernel_has)
 {
 	require_root();

@@ -18,6 +18,7 @@
 	/* look around */ \
 	ROW(ps) \
 	ROW(threads) \
+	ROW(memory) \
 	ROW(list) \
 	ROW(doctor) \
 	ROW(perfmap) \
