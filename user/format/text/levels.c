@@ -91,23 +91,11 @@ static void write_amounts(const struct writer *writer, const struct level_node *
 	fputs("  ", writer->out);
 }
 
-static void write_name(const struct writer *writer, const char *before, uint32_t node)
-{
-	if (!writer->out)
-		return;
-	fputs(before, writer->out);
-	escape_terminal(writer->out, writer->nodes[node].name);
-}
-
-// Returns the last node that the row names.
+// A row names a path, and has the figures of its last node, which this returns.
 static uint32_t write_row(struct writer *writer, uint32_t node, int indent)
 {
-	writer->rows++;
-	if (writer->out) {
-		write_amounts(writer, &writer->nodes[node]);
-		fprintf(writer->out, "%*s", indent, "");
-	}
-	write_name(writer, "", node);
+	CLEANUP(vec_free) struct u32_vec path = {0};
+	VEC_PUSH(&path, node);
 	int64_t needed = score_of(writer, node) / 100 * CHAIN_PERCENT;
 	for (size_t width = indent + strlen(writer->nodes[node].name); counts_objects(writer);) {
 		CLEANUP(vec_free) struct children children = list_shown(writer, node);
@@ -117,10 +105,18 @@ static uint32_t write_row(struct writer *writer, uint32_t node, int indent)
 		if (width > CHAIN_WIDTH)
 			break;
 		node = children.items[0].node;
-		write_name(writer, " > ", node);
+		VEC_PUSH(&path, node);
 	}
-	if (writer->out)
-		fputc('\n', writer->out);
+	writer->rows++;
+	if (!writer->out)
+		return node;
+	write_amounts(writer, &writer->nodes[node]);
+	fprintf(writer->out, "%*s", indent, "");
+	VEC_FOREACH(step, &path) {
+		fputs(step == path.items ? "" : " > ", writer->out);
+		escape_terminal(writer->out, writer->nodes[*step].name);
+	}
+	fputc('\n', writer->out);
 	return node;
 }
 
