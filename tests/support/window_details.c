@@ -104,7 +104,7 @@ static void select_rows(struct selector *selector)
 	struct copier *copier = &selector->copier;
 	VEC_FOREACH(source, &copier->from->requests) {
 		struct request request = *source;
-		request.labels = kept_labels(selector, source->labels, 0);
+		request.labels = copier_labels(copier, source->labels);
 		request.context = copier_labels(copier, source->context);
 		if (wants(selector, DETAIL_REQUESTS) &&
 		    is_selected(selector, source->labels, source->context, "state peer"))
@@ -125,7 +125,6 @@ static void select_rows(struct selector *selector)
 			continue;
 		copier_pause(copier, source);
 		struct pause *pause = &copier->to->pauses.items[copier->to->pauses.count - 1];
-		pause->labels = kept_labels(selector, source->labels, 0);
 		pause->late_stack = kept_stack(selector, source->late_stack);
 	}
 }

@@ -76,9 +76,10 @@ struct store_query {
 	bool spans; // instead of sums, when the samples were recorded: see store/spans.h
 	bool all_labels;
 	struct string_vec labels; // without `all_labels`, the keys that the result keeps
-	// A bit for each enum detail that the result is to hold. Even without DETAIL_CONTEXTS,
-	// `where` sees a sample's context, and a key of it in `labels` becomes an ordinary label.
-	// Neither happens in a query for spans, or at RESOLUTION_EXACT.
+	// A bit for each enum detail that the result is to hold. Requests and pauses keep all their
+	// labels. Even without DETAIL_CONTEXTS, `where` sees a sample's context, and a key of it in
+	// `labels` becomes an ordinary label. Neither happens in a query for spans, or at
+	// RESOLUTION_EXACT.
 	unsigned details;
 
 	uint64_t deadline_ns; // on the monotonic clock, or 0. Past it: an error with ETIMEDOUT.

@@ -69,7 +69,7 @@ static void read_request(struct row_reader *reader, struct reader *row, bool add
 	request.flags = row_get_u64(row);
 	if (!adds)
 		return;
-	request.labels = details_kept_labels(reader->details, &reader->labels);
+	request.labels = details_all_labels(reader->details, &reader->labels);
 	request.context = details_all_labels(reader->details, &reader->second);
 	profile_add_request(reader->details->result, &request);
 }
@@ -84,7 +84,7 @@ static void read_pause(struct row_reader *reader, struct reader *row, bool adds)
 		return;
 	pause.cause = profile_add_string(reader->details->result, cause);
 	pause.gc_cause = profile_add_string(reader->details->result, gc_cause);
-	pause.labels = details_kept_labels(reader->details, &reader->labels);
+	pause.labels = details_all_labels(reader->details, &reader->labels);
 	pause.late_labels = details_all_labels(reader->details, &reader->second);
 	details_add_pause(reader->details, &pause);
 }

@@ -139,7 +139,7 @@ static void read_request(struct chunk_reader *reader)
 	records_labels(reader->decoder, labels, &reader->labels);
 	if (!details_select(details, DETAIL_REQUESTS, &reader->labels, &context))
 		return;
-	request.labels = details_kept_labels(details, &reader->labels);
+	request.labels = details_all_labels(details, &reader->labels);
 	request.context = details_all_labels(details, &context);
 	profile_add_request(details->result, &request);
 }
@@ -153,9 +153,12 @@ static void read_pause(struct chunk_reader *reader)
 	struct pause pause = {chunk_unpack_time(read_number(reader), reader->base_ns)};
 	pause.duration_ns = read_number(reader);
 	pause.reach_ns = read_number(reader);
-	if (!is_needed(reader, DETAIL_PAUSES) ||
-	    !records_select_labels(decoder, DETAIL_PAUSES, labels, &pause.labels))
+	if (!is_needed(reader, DETAIL_PAUSES))
 		return;
+	records_labels(decoder, labels, &reader->labels);
+	if (!details_select(decoder->details, DETAIL_PAUSES, &reader->labels, NULL))
+		return;
+	pause.labels = details_all_labels(decoder->details, &reader->labels);
 	records_labels(decoder, late_labels, &reader->labels);
 	pause.late_labels = details_all_labels(decoder->details, &reader->labels);
 	pause.late_stack = records_stack(decoder, node);
