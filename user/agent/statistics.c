@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "profile/model/request.h"
 #include "server/metrics.h"
 
 // A series must be there at zero, for a rate to notice its first rise.
@@ -42,6 +43,8 @@ void statistics_add(struct statistics *statistics, const struct profile *window)
 	}
 	VEC_FOREACH(loss, &window->losses)
 		profile_add_loss(totals, loss->cause, loss->count);
+	// An agent is not meant to list every request.
+	profile_drop_loss(totals, LOSS_REQUESTS);
 	count_stacks(statistics, window);
 }
 

@@ -30,7 +30,8 @@ static const struct option_group query_options = {
 		 "holds lines of 'Name: value' for a store at a URL",
 		 FILLS_STRING(struct settings, store.header_file)},
 		{"event", 'e', "EVENT,EVENT",
-		 "default: cpu, or else the first that the range holds",
+		 "default: cpu, but wall with --slower-than or a trace id;\nor else the first that "
+		 "the range holds",
 		 FILLS_STRING(struct settings, query.events)},
 		{"labels", 0, NULL,
 		 "list the labels and their heaviest values; with --by,\nall values of that one",
@@ -167,10 +168,12 @@ const struct command query_command = {
 	.description =
 		"Adds up the stored windows that start in the range (default: all of them), also\n"
 		"while an agent writes. --from -15m counts from now. --where takes the agent's\n"
-		"labels: host, service, process, pid, pool, state, container, pod, and your own.\n",
+		"labels: host, service, process, pid, pool, state, container, pod, and your own;\n"
+		"with --requests on the agent also endpoint, and the trace_id of a kept request.\n",
 	.examples =
 		"  sudo smolder query --from -15m                  what burnt the CPU\n"
 		"  sudo smolder query --from -1h --by time         when it was bad\n"
+		"  sudo smolder query --from -1h --slower-than p99 why requests were slow\n"
 		"  sudo smolder query --labels                     which services there are\n"
 		"  sudo smolder query --from 03:00 --to 03:10 --where service=shop -f night.html\n"
 		"  smolder query --store http://localhost:7117 -e wall --from -1h\n"

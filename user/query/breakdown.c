@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "profile/model/state.h"
 #include "query/explain.h"
+#include "query/kept.h"
 
 #define USUAL_BUCKETS 300
 #define MAX_BUCKETS 20000
@@ -27,7 +28,9 @@ struct error *breakdown_select(struct store *store, const struct query *query,
 	const struct view *view = &query->view;
 	unsigned states = ~0U;
 	struct error *err = view->states ? state_parse_list(view->states, &states) : NULL;
-	err = err ?: query_read(store, query, sums, &breakdown->profile);
+	err = err
+		      ?: (view->slower_than ? kept_read_slow : query_read)(store, query, sums,
+									   &breakdown->profile);
 	if (err)
 		return err;
 	struct profile *profile = breakdown->profile;
@@ -56,7 +59,8 @@ struct error *breakdown_read_times(struct store *store, const struct query *quer
 	same.to_ns = MIN(sums->to_ns ?: UINT64_MAX, MAX(profile->end_ns, profile->start_ns + 1));
 	if (query->view.to)
 		breakdown->time.range_ns = sums->to_ns - MIN(sums->from_ns, sums->to_ns);
-	struct error *err = running_time_read(store, &same, breakdown->event, &breakdown->time);
+	struct error *err = running_time_read(store, &same, breakdown->event,
+					      profile->samples.count, &breakdown->time);
 	breakdown->running_ns = running_time_of(&breakdown->time, NULL, NULL);
 	return err;
 }

@@ -29,6 +29,7 @@ static struct error *read_recorded_times(struct store *store, const struct query
 	CLEANUP(free)
 	char *event = query->events ? xstrndup(query->events, strcspn(query->events, ",")) : NULL;
 	first.events = event;
+	first.view.slower_than = NULL;
 	struct error *err = breakdown_by_time(store, &first, step_ns, &breakdown);
 	err = err ?: time_rows_lay_out(rows, breakdown.start_ns, step_ns, breakdown.buckets);
 	if (err)
@@ -48,6 +49,7 @@ static struct error *read_requests_and_pauses(struct store *store, struct store_
 					      struct time_rows *rows)
 {
 	sums.without_stacks = true;
+	sums.details = 1U << DETAIL_ENDPOINTS | 1U << DETAIL_PAUSES;
 	for (size_t i = 0; i < rows->list.count; i++) {
 		if (!rows->list.items[i].recorded_ns)
 			continue;
@@ -84,6 +86,7 @@ struct error *query_by_time(struct store *store, const struct query *query, uint
 	fixed.view.from = from;
 	fixed.view.to = to;
 	fixed.step_ns = step_ns;
+	fixed.wants_tables = false;
 	sums.to_ns = span.to_ns;
 
 	CLEANUP(profile_destroy) struct profile *samples = NULL;
@@ -91,6 +94,10 @@ struct error *query_by_time(struct store *store, const struct query *query, uint
 	err = err ?: query_profile(store, &fixed, &samples, &ret->view);
 	if (err)
 		return err;
+	if (query->view.slower_than)
+		profile_warn(
+			samples,
+			"--slower-than selects samples; the columns on requests count all of them");
 	struct view selection = view_only_selection(&ret->view);
 	return view_apply(&selection, samples, &ret->profile)
 		       ?: read_requests_and_pauses(store, sums, &ret->rows);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "profile/view/unknown_label.h"
 #include "profile/view/where.h"
+#include "query/kept.h"
 #include "store/damage.h"
 
 #include <errno.h>
@@ -48,6 +49,11 @@ static struct error *explain_no_samples(const struct query *query, const struct 
 		return error_hint(
 			error_create("that range has no samples of '%s'", query_event_names(query)),
 			"its events are: %s", names);
+	if (query->view.slower_than)
+		return error_hint(error_create("no '%s' sample of that selection belongs to a kept "
+					       "request that was slower than %s",
+					       event->name, query->view.slower_than),
+				  "`smolder query -e wall` shows how long the requests took");
 	if (query->view.where.count)
 		return error_hint(error_create("no '%s' sample has those labels", event->name),
 				  "`smolder query --labels` lists the labels and their values");
@@ -108,6 +114,30 @@ struct error *explain_damage(const struct profile *result, struct error *err)
 	return error_wrap(err, "%s; apart from that", first);
 }
 
+static struct error *explain_missing_id(struct store *store, const struct query *query,
+					const struct profile *overview)
+{
+	const char *condition = kept_find_id_condition(query);
+	const struct event *event = query_pick_event(query, overview);
+	struct store_query rows;
+	struct time_range span;
+	if (!condition || !event || error_discard(query_for_store(store, query, &rows, &span)))
+		return NULL;
+	rows.without_stacks = true;
+	rows.details = 1U << DETAIL_REQUESTS;
+	CLEANUP(profile_destroy) struct profile *found = NULL;
+	if (error_discard(store_query(store, &rows, &found)))
+		return NULL;
+	if (found->requests.count || found->samples.count)
+		return error_hint(error_create("the request with %s was kept, but no '%s' sample "
+					       "of it is selected",
+					       condition, event->name),
+				  "`-e wall -o text` shows what is known of it");
+	return error_hint(error_create("no request with %s was kept in that selection", condition),
+			  "an agent with --requests keeps the slowest of each window and a few "
+			  "typical ones; `smolder query -e wall` lists the slowest");
+}
+
 struct error *explain_empty(struct store *store, const struct query *query)
 {
 	CLEANUP(profile_destroy) struct profile *overview = NULL;
@@ -115,7 +145,7 @@ struct error *explain_empty(struct store *store, const struct query *query)
 	if (err)
 		return err;
 	if (overview->end_ns)
-		err = find_unknown_label(store, query, NULL) ?: explain_no_samples(query, overview);
+		err = explain_missing_id(store, query, overview) ?: find_unknown_label(store, query, NULL) ?: explain_no_samples(query, overview);
 	else
 		err = explain_no_windows(store);
 	err->errnum = ENODATA;

@@ -74,7 +74,7 @@ struct error *fleet_select_stacks(struct store *store, const struct query *query
 	if (err)
 		return err;
 	struct view view = query->view;
-	view.from = view.to = view.states = NULL;
+	view.from = view.to = view.states = view.slower_than = NULL;
 	view.where = (struct string_vec){0};
 	view.merge_processes = true;
 	view.reverse = false;

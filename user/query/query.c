@@ -5,8 +5,10 @@
 #include "base/text.h"
 #include "profile/model/copy.h"
 #include "query/explain.h"
+#include "query/kept.h"
 #include "query/output_memory.h"
 #include "store/damage.h"
+#include "store/details.h"
 
 #include <string.h>
 
@@ -19,6 +21,7 @@ void query_add_format(struct query *query, const struct format *format)
 	query->wants_times |= format->resolution_ns != RESOLUTION_NONE;
 	// Files for other tools keep every label; what is only looked at would be slow with them.
 	query->wants_all_labels |= format->binary && format->extensions[0];
+	query->wants_tables |= query->wants_all_labels || format->has_time_rows;
 	query->wants_jfr |= text_equals(format->name, "jfr");
 }
 
@@ -26,6 +29,11 @@ struct error *query_for_store(struct store *store, const struct query *query,
 			      struct store_query *ret, struct time_range *ret_span)
 {
 	const struct view *view = &query->view;
+	if (view->ttsp)
+		return error_hint(
+			error_usage("--ttsp needs the time of each sample, which a store does not "
+				    "keep"),
+			"`smolder query -e wall` lists the safepoints and their late threads");
 	struct store_extent extent;
 	struct error *err = store_extent(store, &extent);
 	if (err)
@@ -53,7 +61,10 @@ struct error *query_for_store(struct store *store, const struct query *query,
 
 const char *query_event_names(const struct query *query)
 {
-	return query->events ?: event_descriptor_with(TRAIT_DEFAULT)->name;
+	bool is_about_requests = query->view.slower_than || kept_find_id_condition(query);
+	return query->events
+		       ?: event_descriptor_with(is_about_requests ? TRAIT_ALL_TIME : TRAIT_DEFAULT)
+				  ->name;
 }
 
 const struct event *query_pick_event(const struct query *query, const struct profile *profile)
@@ -68,7 +79,7 @@ struct error *query_read(struct store *store, const struct query *query,
 	struct error *err = store_query(store, sums, ret);
 	if (!err && query->warnings)
 		VEC_FOREACH(warning, &(*ret)->warnings)
-			if (damage_is_warning(*warning))
+			if (damage_is_warning(*warning) || details_is_warning(*warning))
 				intern_string(query->warnings, *warning);
 	return err;
 }
@@ -82,6 +93,7 @@ struct error *query_overview(struct store *store, const struct query *query, boo
 	sums.where.count = 0;
 	sums.without_stacks = true;
 	sums.all_labels = with_labels;
+	sums.details = with_labels << DETAIL_CONTEXTS;
 	return err ?: store_query(store, &sums, ret);
 }
 
@@ -90,6 +102,8 @@ static struct error *query_events(struct store *store, const struct query *query
 {
 	CLEANUP(profile_destroy) struct profile *all = NULL;
 	CLEANUP(free) char *list = xstrdup(events);
+	sums.details = kept_choose_details(query, events);
+	const struct store_query first = sums;
 	for (char *rest = list; (sums.event = strsep(&rest, ","));) {
 		if (all && profile_find_event(all, sums.event))
 			continue;
@@ -102,13 +116,14 @@ static struct error *query_events(struct store *store, const struct query *query
 			return err;
 		if (!all) {
 			all = TAKE(one);
+			sums.details &= 1U << DETAIL_CONTEXTS; // the others belong to no event
 			continue;
 		}
 		one->losses.count = 0; // they belong to the windows, and were counted
 		profile_merge(all, one);
 	}
 	*ret = TAKE(all);
-	return NULL;
+	return kept_complete(store, query, &first, *ret);
 }
 
 static struct error *query_samples(struct store *store, const struct query *query,
@@ -184,6 +199,22 @@ static void shorten_warnings(struct profile *profile)
 		     count - profile->warnings.count);
 }
 
+// Each label that is kept can multiply the samples of the result.
+static struct string_vec choose_labels(const struct query *query)
+{
+	const char *always[] = {LABEL_SERVICE, LABEL_PROCESS, LABEL_POOL,
+				LABEL_THREAD,  LABEL_STATE,   LABEL_IDLE};
+	const char *of_tables[] = {LABEL_ENDPOINT, LABEL_PEER,	 LABEL_HOLDER,	 LABEL_CPU_QUOTA,
+				   LABEL_VIRTUAL,  LABEL_PINNED, LABEL_UNMOUNTED};
+	struct string_vec labels = {0};
+	VEC_APPEND(&labels, always, ARRAY_SIZE(always));
+	if (query->wants_tables || query->view.slower_than || query->view.peers)
+		VEC_APPEND(&labels, of_tables, ARRAY_SIZE(of_tables));
+	if (query->by)
+		VEC_PUSH(&labels, query->by);
+	return labels;
+}
+
 struct error *query_profile(struct store *store, const struct query *query, struct profile **ret,
 			    struct view *ret_view)
 {
@@ -192,9 +223,8 @@ struct error *query_profile(struct store *store, const struct query *query, stru
 	struct error *err = query_for_store(store, query, &sums, &span);
 	if (err)
 		return err;
-	const char *labels[] = {LABEL_SERVICE, LABEL_PROCESS, LABEL_POOL, LABEL_THREAD,
-				LABEL_STATE,   LABEL_IDLE,    query->by};
-	sums.labels = (struct string_vec){labels, ARRAY_SIZE(labels) - !query->by};
+	CLEANUP(vec_free) struct string_vec labels = choose_labels(query);
+	sums.labels = labels;
 	sums.all_labels = query->wants_all_labels;
 	sums.resolution_ns = query->step_ns;
 	if (query->wants_times && !query->step_ns)
@@ -203,13 +233,19 @@ struct error *query_profile(struct store *store, const struct query *query, stru
 
 	CLEANUP(profile_destroy) struct profile *profile = NULL;
 	err = query_samples(store, query, &sums, &profile);
-	if (err || !profile->samples.count)
+	// A request that was asked for by its id has exact parts, even if it was too short for a
+	// sample.
+	if (err || (!profile->samples.count && !(profile->requests.count && query->wants_tables &&
+						 kept_find_id_condition(query))))
 		return err ?: explain_damage(profile, explain_empty(store, query));
 	err = output_memory_check(query, profile);
 	if (err)
 		return err;
 	shorten_warnings(profile);
-	CLEANUP(free) char *unknown = explain_warn_of_labels(store, query, query->by, profile);
+	CLEANUP(free)
+	char *unknown = profile->samples.count
+				? explain_warn_of_labels(store, query, query->by, profile)
+				: NULL;
 	if (unknown)
 		profile_warn(profile, "%s", unknown);
 	*ret = query->by ? with_root_frames(profile, query->by) : TAKE(profile);

@@ -10,16 +10,16 @@
 // Zero-initialised asks for the CPU samples of all time. The strings are borrowed.
 struct query {
 	struct view view;   // the store applies its `from`, `to` and `where`
-	const char *events; // A,B; or NULL for cpu, or else the first that the range holds
+	const char *events; // A,B; or NULL: see query_event_names
 	const char *by;	    // a label to group by
 	uint64_t step_ns;   // of the samples' times, or 0 to leave that to the formats
 	uint64_t deadline_ns;
 	size_t max_memory;
-	// Collects what the reader of any result must know: damaged windows, and labels that the
-	// query names but no sample has. It may be NULL.
+	// Collects what the reader of any result must know: damaged windows, labels that the query
+	// names but few or no samples have, and slow requests that were not kept. It may be NULL.
 	struct intern *warnings;
 
-	bool wants_times, wants_all_labels, wants_jfr; // see query_add_format
+	bool wants_times, wants_all_labels, wants_tables, wants_jfr; // see query_add_format
 };
 
 static inline void cleanup_query_clear(struct query *query)
@@ -44,15 +44,16 @@ MUST_CHECK struct error *query_profile(struct store *store, const struct query *
 // The event that a query about one event means, or NULL if the profile has none such.
 const struct event *query_pick_event(const struct query *query, const struct profile *profile);
 
-// The events that the query names, or else the default one.
+// The events that the query names. The default is cpu, but wall for a question about requests. If
+// the range lacks the default, results have the first event that it holds.
 const char *query_event_names(const struct query *query);
 
-// Reads the sums, and adds the warning about damaged windows to the query's.
+// Reads the sums, and adds the warnings about damaged windows and contexts to the query's.
 MUST_CHECK struct error *query_read(struct store *store, const struct query *query,
 				    const struct store_query *sums, struct profile **ret);
 
 // The events and times of the query's range, whatever its conditions; with `with_labels`, its
-// labels too.
+// labels and contexts too.
 MUST_CHECK struct error *query_overview(struct store *store, const struct query *query,
 					bool with_labels, struct profile **ret);
 

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "store/details.h"
 #include "store/spans.h"
 
 struct subject {
@@ -89,8 +90,29 @@ static struct interval on_recorded_scale(const struct running_time *time, struct
 				 recorded_before(time, interval.end_ns)};
 }
 
+static void keep_conditions(struct string_vec *where, bool (*is_dropped)(const char *key))
+{
+	size_t kept = 0;
+	VEC_FOREACH(condition, where) {
+		CLEANUP(free) char *key = xstrndup(*condition, strcspn(*condition, "!="));
+		if (!is_dropped(key))
+			where->items[kept++] = *condition;
+	}
+	where->count = kept;
+}
+
+static bool has_spans_of_labels(const struct profile *spans)
+{
+	const struct event *kind = profile_find_event(spans, SPANS_OF_LABELS);
+	VEC_FOREACH(span, &spans->samples)
+		if (is_span_of(spans, span, kind))
+			return true;
+	return false;
+}
+
 struct error *running_time_read(struct store *store, const struct store_query *sums,
-				const struct event *event, struct running_time *ret)
+				const struct event *event, bool has_samples,
+				struct running_time *ret)
 {
 	CLEANUP(vec_free) struct string_vec labels = {0};
 	VEC_PUSH(&labels, LABEL_HOST);
@@ -99,11 +121,8 @@ struct error *running_time_read(struct store *store, const struct store_query *s
 		if (!label_varies_within_a_process(*key))
 			VEC_PUSH(&labels, *key);
 	CLEANUP(vec_free) struct string_vec where = {0};
-	VEC_FOREACH(condition, &sums->where) {
-		CLEANUP(free) char *key = xstrndup(*condition, strcspn(*condition, "!="));
-		if (!label_varies_within_a_process(key))
-			VEC_PUSH(&where, *condition);
-	}
+	VEC_APPEND(&where, sums->where.items, sums->where.count);
+	keep_conditions(&where, label_varies_within_a_process);
 	struct store_query spans = *sums;
 	spans.spans = spans.without_stacks = true;
 	spans.labels = labels;
@@ -112,6 +131,13 @@ struct error *running_time_read(struct store *store, const struct store_query *s
 	// missing only where it was not recorded.
 	spans.event = event_has(event, TRAIT_ALL_TIME) ? event->name : NULL;
 	struct error *err = store_query(store, &spans, &ret->spans);
+	// Spans know no contexts, so a key of the logging context selects samples but no span.
+	keep_conditions(&spans.where, label_may_be_context);
+	if (!err && has_samples && spans.where.count < where.count &&
+	    !has_spans_of_labels(ret->spans)) {
+		profile_destroy(TAKE(ret->spans));
+		err = store_query(store, &spans, &ret->spans);
+	}
 	if (err)
 		return err;
 	list_windows(ret);
@@ -177,15 +203,21 @@ static void add_host(struct running_time *time, const struct piece *pieces, size
 	VEC_APPEND(&subject->intervals, intervals.items, intervals.count);
 }
 
+// The spans lack the keys of contexts, which also vary within a process.
+static bool tells_spans_apart(const struct profile *spans, const char *key)
+{
+	return key && !label_varies_within_a_process(key) &&
+	       intern_find(&spans->strings, key, strlen(key), &(uint32_t){0});
+}
+
 void running_time_group(struct running_time *time, const char *key, const char *second_key)
 {
 	const struct profile *spans = time->spans;
 	if (!spans)
 		return;
 	forget_subjects(time);
-	time->keys[0] = key && !label_varies_within_a_process(key) ? key : NULL;
-	time->keys[1] =
-		second_key && !label_varies_within_a_process(second_key) ? second_key : NULL;
+	time->keys[0] = tells_spans_apart(spans, key) ? key : NULL;
+	time->keys[1] = tells_spans_apart(spans, second_key) ? second_key : NULL;
 	const struct event *kind = profile_find_event(spans, SPANS_OF_LABELS);
 	CLEANUP(vec_free) VEC(struct piece) pieces = {0};
 	VEC_FOREACH(span, &spans->samples)

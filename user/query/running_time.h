@@ -29,9 +29,10 @@ struct running_time {
 };
 
 // Reads the times of what `sums` selects, with the labels that it keeps. `event` is the event whose
-// rates are wanted.
+// rates are wanted, and `has_samples` says whether the selection has any.
 MUST_CHECK struct error *running_time_read(struct store *store, const struct store_query *sums,
-					   const struct event *event, struct running_time *ret);
+					   const struct event *event, bool has_samples,
+					   struct running_time *ret);
 void running_time_clear(struct running_time *time);
 
 // Makes each pair of values of these labels a subject. Either key may be NULL. A label such as

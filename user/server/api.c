@@ -1,5 +1,7 @@
 #include "server/api.h"
 
+#include "format/text/by_time.h"
+#include "query/by_time.h"
 #include "query/comparison.h"
 #include "query/json.h"
 #include "server/api_parameters.h"
@@ -75,6 +77,18 @@ static struct error *prepare_file(const struct api_parameters *parameters, const
 	return NULL;
 }
 
+static struct error *write_by_time(struct store *store, const struct query *query,
+				   const struct format *format, struct http_reply *reply)
+{
+	if (!format->has_time_rows)
+		return error_usage("by=time writes one table, as text");
+	CLEANUP(time_report_clear) struct time_report report = {0};
+	struct error *err = query_by_time(store, query, query->view.by.step_ns, &report);
+	if (!err)
+		text_write_by_time(report.profile, &report.view, &report.rows, reply->body);
+	return err;
+}
+
 static struct error *write_profile(struct store *store, const struct api_parameters *parameters,
 				   struct http_reply *reply)
 {
@@ -82,7 +96,13 @@ static struct error *write_profile(struct store *store, const struct api_paramet
 	const struct format *format;
 	struct view view;
 	struct error *err = prepare_file(parameters, "profile", reply, &format);
-	err = err ?: query_profile(store, &parameters->query, &profile, &view);
+	if (err)
+		return err;
+	struct query query = parameters->query;
+	if (query.view.by.time)
+		return write_by_time(store, &query, format, reply);
+	query_add_format(&query, format);
+	err = query_profile(store, &query, &profile, &view);
 	return err ?: format_write(format, profile, &view, reply->body);
 }
 
@@ -166,7 +186,8 @@ static struct error *write_compare(struct store *store, const struct api_paramet
 static struct error *get_profile(void *api, const struct http_request *request,
 				 struct http_reply *reply)
 {
-	static const char *const accepted[] = {"format", "download", "by", ANY_VIEW_OPTION, NULL};
+	static const char *const accepted[] = {"format", "download",	  "by",
+					       BY_TIME,	 ANY_VIEW_OPTION, NULL};
 	return run_query(api, request, accepted, write_profile, reply);
 }
 

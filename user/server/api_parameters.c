@@ -6,7 +6,7 @@
 
 #define MAX_LIMIT 10000
 
-static const char *const selectors[] = {"event", "from", "to", "where", NULL};
+static const char *const selectors[] = {"event", "from", "to", "where", "slower-than", NULL};
 
 static struct error *parse_step(const char *value, uint64_t *ret_ns)
 {
@@ -28,10 +28,14 @@ static struct error *set(struct api_parameters *parameters, const char *name, co
 		return count_parse(value, 1, MAX_LIMIT, &parameters->limit);
 	if (text_starts_with(name, "base_"))
 		return view_set(&parameters->base, name + strlen("base_"), value);
+	if (text_equals(name, "by")) {
+		// The store must know the label, so the query groups by it instead of the view.
+		struct error *err = view_set(&query->view, name, value);
+		query->by = TAKE(query->view.by.label);
+		return err;
+	}
 	if (text_equals(name, "event"))
 		query->events = *value ? value : NULL;
-	else if (text_equals(name, "by"))
-		query->by = *value ? value : NULL;
 	else if (text_equals(name, "before"))
 		parameters->before = value;
 	else if (text_equals(name, "after"))
@@ -60,6 +64,10 @@ struct error *api_parameters_parse(const struct http_request *request, const cha
 		if (err)
 			return error_wrap(err, "bad parameter '%s'", name);
 	}
+	if (ret->query.view.by.time && !text_matches_any(BY_TIME, accepted))
+		return error_hint(
+			error_usage("%s does not take by=time", request->path),
+			"/api/v1/profile does, and /api/v1/timeline has the weights over time");
 	if (ret->format)
 		query_add_format(&ret->query, ret->format);
 	return NULL;

@@ -15,9 +15,11 @@ struct api_parameters {
 	struct view base;	    // what base_from, base_to and base_where set
 };
 
-// `accepted` lists the names, beside event, from, to and where, up to a NULL. ANY_VIEW_OPTION among
-// them stands for all view options. Returns a usage error.
+// `accepted` lists the names, beside event, from, to, where and slower-than, up to a NULL.
+// ANY_VIEW_OPTION among them stands for all view options, and BY_TIME allows that value of `by`.
+// Returns a usage error.
 #define ANY_VIEW_OPTION ""
+#define BY_TIME "by=time"
 MUST_CHECK struct error *api_parameters_parse(const struct http_request *request,
 					      const char *const *accepted,
 					      struct api_parameters *ret);

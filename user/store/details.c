@@ -4,6 +4,8 @@
 #include "store/backend.h"
 #include "store/kept_requests.h"
 
+#define KEY_WARNING "only the few requests that were kept whole have the label "
+
 const char *const detail_names[DETAIL_COUNT] = {
 	[DETAIL_CONTEXTS] = "contexts",	  [DETAIL_REQUESTS] = "requests",
 	[DETAIL_ENDPOINTS] = "endpoints", [DETAIL_WAITS] = "waits",
@@ -146,10 +148,13 @@ bool details_context_matters(const struct details *details, const struct label_t
 
 static void warn_of_key(const struct details *details, const char *key)
 {
-	profile_warn(details->result,
-		     "only the few requests that were kept whole have the label '%s'; in all other "
-		     "samples it counts as empty",
+	profile_warn(details->result, KEY_WARNING "'%s'; in all other samples it counts as empty",
 		     key);
+}
+
+bool details_is_warning(const char *text)
+{
+	return text_starts_with(text, KEY_WARNING);
 }
 
 // Whoever asks for one id gets all there is to get.

@@ -50,6 +50,8 @@ bool details_context_matters(const struct details *details, const struct label_t
 // Corrects the result for a sample whose context matters. Its event and its stack are the result's.
 void details_move_sample(struct details *details, struct sample sample,
 			 const struct label_texts *labels, const struct label_texts *context);
+// Whether this warning of a result says that a label of the query is only in contexts.
+bool details_is_warning(const char *text);
 // If the result is full, its shorter pauses make room.
 void details_add_pause(const struct details *details, const struct pause *pause);
 

@@ -98,7 +98,11 @@ static struct error *remote_query(struct store *store, const struct store_query 
 				  struct profile *result, UNUSED struct damage *damage)
 {
 	struct error *err = get_sums(store, query, query->details, result);
-	// Smolder 0.1 refuses the parameter, and has no details to give.
+	if (err && err->usage && strstr(err->message, "bad parameter 'spans'"))
+		return error_hint(
+			err,
+			"it is an older Smolder, which cannot give rates to this one: upgrade it");
+	// An older Smolder refuses this parameter too, and has no details to give.
 	if (!err || !err->usage || !strstr(err->message, "bad parameter 'detail'"))
 		return err;
 	error_discard(err);
