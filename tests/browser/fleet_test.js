@@ -2,6 +2,7 @@
 
 import assert from 'node:assert/strict';
 import {execFileSync} from 'node:child_process';
+import {readFileSync} from 'node:fs';
 import {browserSuite, expectText, press, rows} from './browser.js';
 import {pprof, scratchPath, SMOLDER} from './profiles.js';
 import {service, settled} from './service.js';
@@ -27,6 +28,8 @@ browserSuite('fleet', test => {
 	const serve = () => [SMOLDER, 'serve', '--store', scratchPath('store'), '--retention', '36500d'];
 	const server = service(serve(), fill);
 	const emptyServer = service(serve());
+	const requestServer = service(serve(), url => fetch(`${url}/api/v1/ingest`,
+		{method: 'POST', body: readFileSync(new URL('../fuzz/ingest/v2.bin', import.meta.url))}));
 	const open = async (page, query = '') => {
 		await page.goto(`${await server()}/?span=1699999990-1700000020${query}`);
 		await settled(page);
@@ -62,6 +65,19 @@ browserSuite('fleet', test => {
 		await expectText(page, '.sides', /^1: 3 cores on 3 hosts → 2: 2 cores on 1 host$/);
 		await press(page, 'Methods');
 		assert.match((await rows(page))[0], /\+50 pt .*Log.flush$/);
+	});
+
+	test('shows only the slow requests, or one trace', async page => {
+		await page.goto(`${await requestServer()}/?span=1769868300-1769868310`);
+		await settled(page);
+		await page.getByLabel('Slow requests').selectOption('100ms');
+		await expectText(page, '.viewer h1', /^All services, requests over 100ms$/);
+		await expectText(page, '.warnings', /^about 5 requests were slower than 100ms.* only the 4 /);
+		await page.getByLabel('Filter').fill(`trace_id=${'f201495a95a16133'.repeat(2)}`);
+		await page.keyboard.press('Enter');
+		await expectText(page, '.viewer h1', /^trace_id=f201/);
+		await press(page, 'Methods');
+		assert.match((await rows(page))[0], /200 ms .*read/);
 	});
 
 	test('waits for the first profile, and fits a narrow screen', async page => {

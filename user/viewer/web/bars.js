@@ -13,6 +13,8 @@ const PAGES = {explore: 'Explore', costs: 'Costs', outliers: 'Outliers'};
 const SPANS = [['300', 'Last 5 minutes'], ['900', 'Last 15 minutes'], ['3600', 'Last hour'],
 	['21600', 'Last 6 hours'], ['86400', 'Last 24 hours'], ['604800', 'Last 7 days'], ['all', 'Everything']];
 
+const SLOWNESS = ['p90', 'p99', 'p99.9', '100ms', '1s'];
+
 // By format, the file's extension. A comparison comes in the first three only.
 const DOWNLOADS = [['html', 'html'], ['svg', 'svg'], ['text', 'txt'], ['pprof', 'pb.gz'], ['jfr', 'jfr'],
 	['collapsed', 'folded'], ['speedscope', 'speedscope.json']];
@@ -20,7 +22,8 @@ const DOWNLOADS = [['html', 'html'], ['svg', 'svg'], ['text', 'txt'], ['pprof', 
 /** @param {Query} query @param {string} format @param {string} extension */
 async function fetchFile(query, format, extension) {
 	const baseline = query.compares ?
-		query.before.filter(([key]) => key !== 'event').map(([key, value]) => [`base_${key}`, value]) : [];
+		query.before.filter(([key]) => key !== 'event' && key !== 'slower-than')
+			.map(([key, value]) => [`base_${key}`, value]) : [];
 	const reply = await new Api().get(query.compares ? 'diff' : 'profile',
 		[...query.after, ...baseline, ['format', format], ['title', query.title]]);
 	download(await reply.blob(), `${query.compares ? 'diff' : 'profile'}.${extension}`);
@@ -79,9 +82,17 @@ function comparePickers(app, labels) {
 	];
 }
 
+/** A slow request seldom has a CPU sample, so this goes back to the default event, which is then wall. @param {App} app */
+function slownessPicker(app) {
+	const {slower} = app.choices;
+	const limits = [...new Set([...SLOWNESS, slower])].filter(Boolean);
+	return picker('Slow requests', [['', slower ? 'All samples' : 'Slow requests…'],
+		...limits.map(limit => [limit, `Requests over ${limit}`])], slower, limit => app.change({slower: limit, event: ''}));
+}
+
 /** @param {App} app @param {Label[]} labels */
 export function listFilterControls(app, labels) {
-	const {where, range, page} = app.choices;
+	const {where, range, page, slower} = app.choices;
 	/** @type {HTMLInputElement} */
 	const input = element('input', {
 		placeholder: 'label=value, != or =~', 'aria-label': 'Filter', spellcheck: 'false',
@@ -96,6 +107,7 @@ export function listFilterControls(app, labels) {
 		}),
 		range && button('Zoom to range', () => app.change({span: range, range: ''}), {class: 'link'}),
 		element('span', {class: 'gap'}),
+		(slower || labels.some(({key}) => key === 'endpoint')) && slownessPicker(app),
 		...page === 'explore' ? comparePickers(app, labels) : [],
 	];
 }

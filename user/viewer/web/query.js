@@ -13,6 +13,7 @@ import {parseRange} from '../model/selection.js';
  * @property {string} compare a label, two of whose values are compared
  * @property {string} before one of them; if empty, all but `after`
  * @property {string} after
+ * @property {string} slower only the samples of requests that took longer, as in --slower-than
  * @property {string[]} where
  */
 
@@ -21,7 +22,7 @@ import {parseRange} from '../model/selection.js';
 
 const DEFAULTS = {
 	page: 'explore', event: '', span: '3600', range: '', baseline: '', by: 'service', compare: '',
-	before: '', after: '',
+	before: '', after: '', slower: '',
 };
 
 /** @returns {Choices} */
@@ -63,8 +64,9 @@ export class Query {
 
 	/** The API's parameters for a range. @param {Range} range @param {string[]} where */
 	select([from, to] = this.range, where = this.choices.where) {
-		return [['event', this.choices.event], ['from', `@${from}`], ['to', `@${to}`],
-			...where.map(term => ['where', term])];
+		const {event, slower} = this.choices;
+		return [['event', event], ['from', `@${from}`], ['to', `@${to}`],
+			...slower ? [['slower-than', slower]] : [], ...where.map(term => ['where', term])];
 	}
 
 	/** The filters on other labels. @param {string} key */
@@ -86,8 +88,9 @@ export class Query {
 	}
 
 	get title() {
-		const {where, compare, before, after} = this.choices;
-		const subject = where.map(term => term.replace(/^service=(?!~)/, '')).join(', ') || 'All services';
+		const {where, compare, before, after, slower} = this.choices;
+		const subject = (where.map(term => term.replace(/^service=(?!~)/, '')).join(', ') || 'All services') +
+			(slower && `, requests over ${slower}`);
 		return this.comparesLabel ? `${subject}: ${compare} ${before || 'others'} → ${after}` : subject;
 	}
 }
