@@ -7,7 +7,9 @@
 #include "base/protobuf.h"
 #include "base/text.h"
 #include "format/pprof.h"
+#include "support/agent.h"
 #include "support/mock.h"
+#include "support/traced.h"
 
 #define SAMPLES 40000
 #define PERIOD_NS 1000
@@ -338,6 +340,34 @@ Test(receivers, both_get_the_ids_of_spans_and_no_other_label_with_many_values)
 				 "trace_id=0af7651916cd43dd8448eb211c80319c 12\n"
 				 "trace_id=0af7651916cd43dd8448eb211c80319c 3\n");
 	}
+}
+
+Test(receivers, both_get_the_ids_that_an_agent_has_kept)
+{
+	require_root();
+	struct child example = traced_start(jdk_default(), "", "Traced 600 logback");
+	struct mock mocks[] = {mock_start(), mock_start()};
+	struct agent agent = agent_await(
+		child_start(AGENT_COMMAND " -e cpu -F 99 --context tenant --push "
+					  "pyroscope+http://%s --push otlp+http://%s %d",
+			    mocks[0].authority, mocks[1].authority, example.pid));
+	for (int otlp = 0; otlp < 2; otlp++) {
+		struct intake intake = {.series = "", .spans = ""};
+		const char *id;
+		for (struct mock_request request; !(id = strstr(intake.spans, "trace_id="));) {
+			cr_assert_lt(intake.requests++, 300, "no sample had a trace id");
+			cr_assert(mock_next(&mocks[otlp], &agent.child, &request));
+			cr_assert_null((otlp ? take_otlp : take_pyroscope)(&request, &intake));
+			mock_reply(&request, 200, "", "");
+		}
+		// The example derives the tenant from the trace id.
+		id += strlen("trace_id=");
+		expect_contains(run_ok("smolder query --store store --where trace_id=%.32s --by "
+				       "tenant -o collapsed",
+				       id),
+				format("tenant-%.3s;", id));
+	}
+	agent_stop(&agent);
 }
 
 // Gives the first request this reply, or none for status 0, and expects a second only if `repeats`.
