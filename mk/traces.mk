@@ -16,4 +16,4 @@ test-e2e: $(EXAMPLES)/traces.path
 # The Tomcat example starts a trace for each request with --traces.
 $(EXAMPLES)/checkout.jar: $(STANDIN_SOURCES)
 
-BENCH_PROGRAMS += $(EXAMPLES)/traces.path
+BENCH_PROGRAMS += $(EXAMPLES)/traces.path $(EXAMPLES)/checkout.jar
