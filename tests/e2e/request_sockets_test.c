@@ -272,6 +272,21 @@ Test(request_sockets, past_the_limit_all_are_counted_and_the_slowest_is_listed)
 	cr_expect_eq(slowest, 1);
 }
 
+Test(request_sockets, top_waits_for_a_slow_request_and_shows_only_that)
+{
+	struct site site = site_start("threads");
+	struct child top = child_start("smolder top --slower-than 1s %d", site.child.pid);
+	child_await(&top, "No samples that the view options select.");
+	int fd = connect_to(&site);
+	get(fd, "/burn/20");
+	get(fd, "/wait/1100");
+	hang_up(fd);
+	child_await(&top, "await_backend");
+	struct outcome outcome = child_stop(&top, SIGINT);
+	cr_expect_eq(outcome.status, 0, "%s", outcome.err);
+	expect_lacks(outcome.out, "compute");
+}
+
 static int count_links(const char *options)
 {
 	struct child sleeper = child_start("sleep 170");

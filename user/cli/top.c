@@ -6,6 +6,7 @@
 #include "cli/recording_options.h"
 #include "cli/top_screen.h"
 #include "profile/model/recent.h"
+#include "profile/model/request.h"
 
 #define KEY_POLL_MS 30
 #define DEFAULT_WINDOW_S 10
@@ -81,6 +82,8 @@ static struct error *add_second(struct top *top, struct profile *second)
 	profile_destroy(top->shown);
 	top->shown = recent_windows_sum(&top->seconds);
 	profile_set_property(top->shown, PROPERTY_PROCESS, top->recording.title);
+	if (top->view.slower_than)
+		profile_set_property(top->shown, PROPERTY_AWAITS_REQUESTS, "true");
 	return rebuild(top);
 }
 

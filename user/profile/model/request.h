@@ -38,6 +38,8 @@ struct request {
 #define PROPERTY_ONLY_LISTED_REQUESTS "only_listed_requests"
 // "true" in what `smolder requests` has recorded: its text is then the report on requests alone.
 #define PROPERTY_ABOUT_REQUESTS "about_requests"
+// "true" in a part of a recording that looks for requests, and may not have seen one yet.
+#define PROPERTY_AWAITS_REQUESTS "awaits_requests"
 
 #define REQUEST_LIMIT 500000
 #define LOSS_REQUESTS "requests that are counted but not listed"

@@ -75,7 +75,8 @@ static struct error *mark_fast_requests(struct selection *selection)
 	struct error *err = slower_than_parse(selection->view->slower_than, &rule);
 	if (err)
 		return err;
-	if (profile->samples.count && !profile_has_requests(profile))
+	if (profile->samples.count && !profile_has_requests(profile) &&
+	    !profile_property(profile, PROPERTY_AWAITS_REQUESTS))
 		return error_hint(
 			error_create("--slower-than needs requests, and this profile has none"),
 			"record it with `smolder requests`, or with --requests on `record` or "
