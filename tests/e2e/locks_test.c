@@ -24,8 +24,7 @@ static void expect_state(const char *thread, const char *method, const char *sta
 	uint64_t right = folded_sum(select_from_run(format("-e wall --state %s", state)), pattern);
 	cr_expect(right > 0.8 * all, "%s is %s for %lu of %lu ns:\n%.6000s", pattern, state, right,
 		  all,
-		  run("smolder convert -t --idle -o collapsed -e wall -I '*%s*' run.pb.gz", method)
-			  .out);
+		  run("smolder convert --idle -e wall --where state!=%s run.pb.gz", state).out);
 }
 
 static void check_states(const struct jdk *jdk)
@@ -40,7 +39,8 @@ static void check_states(const struct jdk *jdk)
 	char *told = child_stop(&jvm, SIGTERM).out;
 
 	expect_state(THREAD("monitor"), "States.enterMonitor", "monitor");
-	expect_state(THREAD("lock"), "ReentrantLock.lock", "park");
+	// The first contended call also loads classes, which may wait for a busy disk.
+	expect_state(THREAD("lock"), "ReentrantLock.lock*Unsafe.park", "park");
 	expect_state(THREAD("park"), "States.lambda$main*parkNanos", "park");
 	expect_state(THREAD("wait"), "States.awaitNothing", "wait");
 	expect_state(THREAD("sleep"), "Thread.sleep", "sleep");
