@@ -2,6 +2,7 @@ import java.lang.ref.SoftReference;
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedList;
 import java.util.List;
@@ -13,10 +14,11 @@ import java.util.concurrent.LinkedBlockingQueue;
 /**
  * Holds a known number of objects in each of several ways, for the events heap and retained.
  *
- * <p>Usage: Hoard COUNT [churn|collect|virtual]. Each structure has COUNT objects of a class of its
+ * <p>Usage: Hoard COUNT [churn|collect|virtual|shed]. Each structure has COUNT objects of a class of its
  * own. With "churn" it then allocates garbage, replaces orders and rotates its queue, so that the
  * heap moves and the counts stay the same. With "collect" it also forces full collections. With
- * "virtual", 100 virtual threads hold COUNT more objects. It exits after ten minutes.
+ * "virtual", 100 virtual threads hold COUNT more objects. With "shed", it drops every other order
+ * between two collections. It exits after ten minutes.
  */
 public class Hoard {
     static final class Order {
@@ -58,7 +60,6 @@ public class Hoard {
     static volatile Object garbage;
 
     static void fill(int count) {
-        Thumbnail[] pictures = new Thumbnail[count];
         for (int i = 0; i < count; i++) {
             ORDERS.put(i, new Order());
             VISITS.get().add(new Visit());
@@ -67,20 +68,26 @@ public class Hoard {
             Customer customer = new Customer();
             BY_NUMBER.put(i, customer);
             BY_AGE.add(customer);
-            pictures[i] = new Thumbnail();
             Link link = new Link();
             link.next = chain;
             chain = link;
         }
-        thumbnails = new SoftReference<>(pictures);
-        forgotten = new WeakReference<>(new Forgotten());
         password = new StringBuilder("hunter").append(2).append("-secret").toString();
     }
 
-    static void start(Runnable work) {
+    // This runs in a thread that ends, so that no stack is left with their addresses.
+    static void fillReferences(int count) {
+        Thumbnail[] pictures = new Thumbnail[count];
+        Arrays.setAll(pictures, i -> new Thumbnail());
+        thumbnails = new SoftReference<>(pictures);
+        forgotten = new WeakReference<>(new Forgotten());
+    }
+
+    static Thread start(Runnable work) {
         Thread thread = new Thread(work, password);
         thread.setDaemon(true);
         thread.start();
+        return thread;
     }
 
     // Only this frame refers to the list.
@@ -133,8 +140,14 @@ public class Hoard {
             startVirtual.invoke(null, (Runnable) () -> holdNew(count / 100, true, holding));
         }
         holding.await();
+        start(() -> fillReferences(count)).join();
         if (mode.equals("churn") || mode.equals("collect")) {
             start(() -> churn(count, mode.equals("collect")));
+        }
+        if (mode.equals("shed")) {
+            System.gc();
+            ORDERS.keySet().removeIf(number -> number % 2 == 1);
+            System.gc();
         }
         System.out.println("ready");
         Thread.sleep(600_000);

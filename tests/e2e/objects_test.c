@@ -18,7 +18,7 @@ static const char *const paths[] = {
 	"[static];Hoard.chain;Hoard$Link",
 	"[thread-local];Hoard.VISITS;java.util.ArrayList;Hoard$Visit",
 	"[shared];Hoard.BY_AGE;Hoard$Customer",
-	"[stack];java.util.ArrayList;Hoard$Draft",
+	"[stack];*Hoard$Draft",
 	"[soft reference];Hoard$Thumbnail[];Hoard$Thumbnail",
 };
 
@@ -87,11 +87,9 @@ static void check_against_dump(const struct jdk *jdk, const struct child *jvm, c
 	       temp_path("dump.hprof"));
 	const char *dumped = run_ok("smolder convert dump.hprof -e retained -o collapsed");
 	expect_within(folded_sum(live, "*"), folded_sum(dumped, "*"), 0.02, "%s", flags);
-	// A word that is left on a stack can take a single object out of its list.
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
-		expect_within(folded_sum(live, paths[i]), folded_sum(dumped, paths[i]),
-			      strstr(paths[i], "[stack]") ? 0.001 : 0, "%s with %s", paths[i],
-			      flags);
+		expect_within(folded_sum(live, paths[i]), folded_sum(dumped, paths[i]), 0,
+			      "%s with %s", paths[i], flags);
 	expect_within(folded_sum(live, paths[0]), bytes_in_histogram("Hoard$Order"), 0, "%s",
 		      flags);
 	cr_expect_eq(folded_sum(live, "*Hoard$Forgotten") + folded_sum(dumped, "*Hoard$Forgotten"),
@@ -130,6 +128,18 @@ JDK_TEST(objects, heap_agrees_with_jcmd_and_retained_with_a_heap_dump)
 	for (size_t i = 0; i < ARRAY_SIZE(layouts); i++)
 		if (jdk->version >= layouts[i].since && is_turn_of(jdk, layouts[i].flags))
 			check_quiet_heap(jdk, layouts[i].flags);
+}
+
+JDK_TEST(objects, what_a_marking_of_g1_found_dead_is_not_counted)
+{
+	if (jdk->version != 17 && !accepting())
+		return;
+	const char *flags =
+		"-XX:+UseG1GC -XX:+ExplicitGCInvokesConcurrent -XX:MaxTenuringThreshold=0";
+	struct child jvm = start_hoard(jdk, flags, "shed");
+	check_against_jcmd(jdk, &jvm, flags);
+	cr_expect_eq(folded_sum(read_level(&jvm, "heap").out, "Hoard$Order"), 24 * COUNT / 2);
+	cr_expect_eq(folded_sum(read_level(&jvm, "retained").out, paths[0]), 24 * COUNT / 2);
 }
 
 // A size such as "1.5 MiB" that follows these words in a warning; 0 if there is no such warning.

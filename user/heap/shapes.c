@@ -25,6 +25,12 @@ static const char *const collection_patterns[] = {
 	NULL,
 };
 
+static const char *const queue_patterns[] = {
+	"java/util/concurrent/*Linked*Queue",
+	"java/util/concurrent/*Linked*Deque",
+	NULL,
+};
+
 static const struct {
 	const char *class_name;
 	enum root_kind tail;
@@ -98,6 +104,7 @@ void shapes_add_ancestor(struct shapes *shapes, const char *class_name)
 	struct shape *shape = newest(shapes);
 	if (shape->role == ROLE_PLAIN)
 		shape->role = role_of_class(class_name);
+	shape->is_concurrent_queue |= text_matches_any(class_name, queue_patterns);
 	for (size_t i = 0; i < ARRAY_SIZE(tails); i++)
 		if (text_equals(class_name, tails[i].class_name))
 			shape->tail = tails[i].tail;

@@ -36,6 +36,7 @@ struct shape {
 	uint32_t strong_count;
 	uint8_t tail; // enum root_kind
 	uint8_t role; // enum shape_role
+	bool is_concurrent_queue;
 };
 
 struct shape_field {

@@ -34,8 +34,9 @@ struct builder {
 	struct slot_reader *slots;
 	struct u64_vec constants;
 	VEC(struct piece) pieces;
-	uint32_t forgettings; // of old spaces
-	struct u32_vec since; // by granule
+	uint32_t forgettings;  // of old spaces
+	struct u32_vec since;  // by granule
+	struct u32_vec queues; // nodes
 
 	// For the objects that are read alone.
 	struct space_list spaces;
@@ -49,19 +50,6 @@ static uint32_t *since_of(struct builder *builder, uint32_t place)
 	while (builder->since.count <= place_granule(place))
 		VEC_PUSH(&builder->since, SINCE_NEVER);
 	return &builder->since.items[place_granule(place)];
-}
-
-// A queue of java.util.concurrent links a node to itself when it takes the node off. A head that
-// was read before then would lead nowhere. Without the node, the head is in doubt, and is read
-// again.
-static bool has_left_its_queue(const struct graph *graph, uint32_t node)
-{
-	if (graph_shape(graph, node)->role != ROLE_NODE)
-		return false;
-	for (size_t slot = graph->nodes.items[node].first_slot; slot < graph->slots.count; slot++)
-		if (graph->slots.items[slot] == graph->node_places.items[node])
-			return true;
-	return false;
 }
 
 static bool add(void *context, const struct scan_batch *batch, struct reading reading)
@@ -82,8 +70,8 @@ static bool add(void *context, const struct scan_batch *batch, struct reading re
 			*since = SINCE_FICKLE;
 		else if (*since == SINCE_NEVER && reading.age == SPACE_OLD)
 			*since = reading.first_round;
-		if (object->klass->kind == KLASS_INSTANCE && has_left_its_queue(graph, node))
-			graph_remove(graph, node, node + 1);
+		if (graph_shape(graph, node)->is_concurrent_queue)
+			VEC_PUSH(&builder->queues, node);
 	}
 	if (graph->nodes.count > first)
 		VEC_PUSH(&builder->pieces,
@@ -112,6 +100,11 @@ static void forget(void *context)
 		builder->forgettings += piece->is_old;
 	}
 	builder->pieces.count = kept;
+	kept = 0;
+	VEC_FOREACH(node, &builder->queues)
+		if (*node < graph->nodes.count && graph->node_places.items[*node])
+			builder->queues.items[kept++] = *node;
+	builder->queues.count = kept;
 }
 
 // `is_new` says that the reference was read after the spaces were listed.
@@ -185,6 +178,22 @@ static void mend_piece(struct builder *builder, struct piece *piece)
 	piece->settled_at = builder->forgettings;
 }
 
+// A queue of java.util.concurrent links a node to itself when it takes the node off, so a head that
+// was read before the nodes may lead nowhere. The head that it has after them leads to all the
+// rest.
+static void mend_queues(struct builder *builder)
+{
+	struct graph *graph = builder->graph;
+	slots_expire(builder->slots);
+	VEC_FOREACH(node, &builder->queues) {
+		uint32_t end = graph_slots_end(graph, *node);
+		for (uint32_t slot = graph->nodes.items[*node].first_slot; slot < end; slot++) {
+			graph->slots.items[slot] = slots_read_again(builder->slots, *node, slot);
+			read_single(builder, graph->slots.items[slot], true);
+		}
+	}
+}
+
 // Follows the references of the objects that were read alone, from this node on.
 static uint32_t follow_singles(struct builder *builder, uint32_t node)
 {
@@ -215,6 +224,7 @@ static bool finish(void *context)
 			return true;
 		mend_piece(builder, piece);
 	}
+	mend_queues(builder);
 	roots_read(walker_klasses(walker), &builder->constants, builder->slots, graph);
 	VEC_FOREACH(root, &graph->roots)
 		read_single(builder, root->target, true);
@@ -243,6 +253,7 @@ bool references_read(struct walker *walker, struct graph *graph, struct walk_rep
 	VEC_FREE(&builder.constants);
 	VEC_FREE(&builder.pieces);
 	VEC_FREE(&builder.since);
+	VEC_FREE(&builder.queues);
 	VEC_FREE(&builder.spaces.spaces);
 	VEC_FREE(&builder.too_new);
 	return is_whole;

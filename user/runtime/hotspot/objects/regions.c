@@ -7,6 +7,9 @@
 
 #define MAX_REGIONS (1 << 20)
 #define MAX_REGION_BYTES 512
+// Up to JDK 19. The regions of the class data archive are not marked.
+#define G1_OLD_BITS 28
+#define G1_ARCHIVE_BIT 32
 
 enum region_use {
 	REGION_FREE,
@@ -39,12 +42,25 @@ static const struct vm_field_spec shenandoah_specs[] = {
 	SPACE_FIELD(state, "ShenandoahHeapRegion::_state", 4),
 };
 
-static struct error *check_region_size(const struct space_fields *fields)
+// How much of a region's struct is read.
+static size_t region_bytes(const struct spaces *spaces)
 {
-	if (MAX(MAX(fields->bottom.offset, fields->top.offset), fields->state.offset) >
-	    MAX_REGION_BYTES)
+	const struct space_fields *fields = &spaces->fields;
+	return MAX(MAX(fields->bottom.offset, fields->top.offset),
+		   MAX(fields->state.offset, spaces->marks.limit_offset)) +
+	       8;
+}
+
+static struct error *check_region_bytes(const struct spaces *spaces)
+{
+	if (region_bytes(spaces) > MAX_REGION_BYTES)
 		return error_create("its collector's regions have an unknown layout");
 	return NULL;
+}
+
+static uint64_t region_table(const struct spaces *spaces)
+{
+	return spaces->address + spaces->fields.manager.offset + spaces->fields.table.offset;
 }
 
 static struct error *open_g1(struct spaces *spaces)
@@ -52,14 +68,18 @@ static struct error *open_g1(struct spaces *spaces)
 	const struct vmstructs *tables = hotspot_tables(spaces->jvm);
 	struct space_fields *fields = &spaces->fields;
 	struct error *err = vmstructs_resolve(tables, g1_specs, ARRAY_SIZE(g1_specs), fields);
-	if (err || fields->state.exists)
-		return err ?: check_region_size(fields);
+	if (err)
+		return err;
 	// JDK 8 does not export the type. It follows the remembered set, the index and one byte.
 	uint64_t base_size = vmstructs_type_size(tables, "G1OffsetTableContigSpace");
-	if (!base_size)
+	if (!fields->state.exists && !base_size)
 		return error_create("its VMStructs table lacks the field HeapRegion::_type");
-	fields->state.offset = base_size + 16;
-	return check_region_size(fields);
+	if (!fields->state.exists)
+		fields->state.offset = base_size + 16;
+	uint64_t regions = hotspot_read(spaces->jvm, region_table(spaces), fields->regions);
+	spaces->marks = g1_marks_find(spaces->jvm, spaces->address, spaces->start, spaces->end,
+				      memory_word(hotspot_memory(spaces->jvm), regions));
+	return check_region_bytes(spaces);
 }
 
 // Before JDK 22, Shenandoah does not count its concurrent collections. Each has several pauses.
@@ -71,7 +91,7 @@ static struct error *open_shenandoah(struct spaces *spaces)
 			perf_data_address(&data, "sun.rt.safepoints", PERF_DATA_NUMBER);
 	return vmstructs_resolve(hotspot_tables(spaces->jvm), shenandoah_specs,
 				 ARRAY_SIZE(shenandoah_specs), &spaces->fields)
-		       ?: check_region_size(&spaces->fields);
+		       ?: check_region_bytes(spaces);
 }
 
 // These bits of HeapRegionType are the same from JDK 8 to 25.
@@ -116,7 +136,7 @@ static void list_regions(const struct spaces *spaces, enum region_use (*use_of)(
 {
 	const struct memory *memory = hotspot_memory(spaces->jvm);
 	const struct space_fields *fields = &spaces->fields;
-	uint64_t table = spaces->address + fields->manager.offset + fields->table.offset;
+	uint64_t table = region_table(spaces), marks = g1_marks_bits(spaces->jvm, &spaces->marks);
 	size_t count = hotspot_read(spaces->jvm, table, fields->region_count);
 	if (count > MAX_REGIONS)
 		return;
@@ -124,16 +144,19 @@ static void list_regions(const struct spaces *spaces, enum region_use (*use_of)(
 	if (!memory_read(memory, regions, count * sizeof(*regions),
 			 hotspot_read(spaces->jvm, table, fields->regions)))
 		return;
-	size_t size = MAX(MAX(fields->bottom.offset, fields->top.offset), fields->state.offset) + 8;
+	size_t size = region_bytes(spaces);
 	for (size_t i = 0; i < count; i++) {
-		uint8_t bytes[MAX_REGION_BYTES + 8];
+		uint8_t bytes[MAX_REGION_BYTES];
 		if (!regions[i] || !memory_read(memory, bytes, size, regions[i]))
 			continue;
-		struct space space = {0};
+		struct space space = {.marks = marks};
 		uint32_t state;
 		memcpy(&space.start, bytes + fields->bottom.offset, sizeof(space.start));
 		memcpy(&space.top, bytes + fields->top.offset, sizeof(space.top));
 		memcpy(&state, bytes + fields->state.offset, sizeof(state));
+		if (marks && state & G1_OLD_BITS && !(state & G1_ARCHIVE_BIT))
+			memcpy(&space.marked_top, bytes + spaces->marks.limit_offset,
+			       sizeof(space.marked_top));
 		add_region(list, space, use_of(state));
 	}
 }

@@ -22,6 +22,7 @@ struct scanner {
 	VEC(struct gap) gaps; // by address
 	uint8_t bytes[SCAN_WINDOW_SIZE + 2 * SCAN_HEADER_SIZE];
 	struct heap_object objects[SCAN_WINDOW_SIZE / 8];
+	uint8_t marks[SCAN_WINDOW_SIZE / 64 + 2];
 };
 
 static uint64_t align_up(uint64_t size, uint64_t alignment)
@@ -46,7 +47,7 @@ struct scanner *scanner_create(const struct spaces *spaces, struct klasses *klas
 	scanner->spaces = spaces;
 	scanner->klasses = klasses;
 	scanner->layout = *heap_layout(spaces->heap);
-	scanner->layout.alignment_shift = MAX(scanner->layout.alignment_shift, 3);
+	scanner->layout.alignment_shift = MIN(MAX(scanner->layout.alignment_shift, 3), 8);
 	scanner->length_offset = heap_array_length_offset(spaces->heap);
 	scanner->buffer_reserve = find_buffer_reserve(scanner);
 	return scanner;
@@ -184,6 +185,36 @@ static struct gap next_gap(const struct scanner *scanner, uint64_t address)
 					   : (struct gap){UINT64_MAX, UINT64_MAX};
 }
 
+// Takes the objects that have their bit set, and none of the dead ones in between.
+static void parse_marked(struct scanner *scanner, const struct space *space,
+			 struct scan_batch *batch)
+{
+	const unsigned shift = scanner->layout.alignment_shift;
+	uint64_t from = batch->window.start, heap_start = scanner->spaces->start;
+	batch->next =
+		MIN(MIN(from + SCAN_WINDOW_SIZE, space->top), (space->marked_top + 7) & ~7ULL);
+	uint64_t first = (from - heap_start) >> shift, end = (batch->next - heap_start) >> shift;
+	if (!memory_read(hotspot_memory(scanner->spaces->jvm), scanner->marks,
+			 (end + 7) / 8 - first / 8, space->marks + first / 8)) {
+		batch->unknown = batch->next - from;
+		return;
+	}
+	for (uint64_t bit = first; bit < end; bit++) {
+		uint64_t at = heap_start + (bit << shift);
+		struct heap_object *object = &scanner->objects[batch->count];
+		if (at < from || !(scanner->marks[bit / 8 - first / 8] >> bit % 8 & 1))
+			continue;
+		if (!parse(scanner, batch->window.bytes + (at - from), at, space->top, true,
+			   object)) {
+			batch->unknown += 1ULL << shift;
+			continue;
+		}
+		batch->count++;
+		batch->next = MAX(batch->next, at + object->size);
+		bit += (object->size - 1) >> shift;
+	}
+}
+
 static void parse_window(struct scanner *scanner, const struct space *space, struct gap gap,
 			 struct scan_batch *batch)
 {
@@ -225,10 +256,13 @@ struct scan_batch scanner_read(struct scanner *scanner, const struct space *spac
 		batch.unused_buffers = 1;
 	} else if (fill_window(scanner, space, from, SCAN_WINDOW_SIZE + SCAN_HEADER_SIZE,
 			       &batch.window)) {
-		parse_window(scanner, space, gap, &batch);
+		if (from < space->marked_top)
+			parse_marked(scanner, space, &batch);
+		else
+			parse_window(scanner, space, gap, &batch);
 	} else {
-		batch.next = from + batch.window.size;
-		batch.unknown = batch.window.size;
+		batch.next = space->top;
+		batch.unknown = space->top - from;
 	}
 	return batch;
 }

@@ -67,6 +67,7 @@ struct heap_moment spaces_moment(const struct spaces *spaces)
 		.collections = epoch.number +
 			       (spaces->safepoints ? memory_word(memory, spaces->safepoints) : 0),
 		.full_collections = hotspot_read(spaces->jvm, spaces->address + count.size, count),
+		.marks = g1_marks_bits(spaces->jvm, &spaces->marks),
 		.in_pause = epoch.in_pause,
 	};
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "runtime/hotspot/heap.h"
+#include "runtime/hotspot/objects/g1_marks.h"
 
 // In the order in which they are read.
 enum space_age {
@@ -16,6 +17,8 @@ enum space_age {
 // Objects lie one after the other from `start` up to `top`.
 struct space {
 	uint64_t start, top;
+	// Below this address, only the objects count that have their bit in the bitmap at `marks`.
+	uint64_t marked_top, marks;
 	uint64_t identity;  // if the collector has one: it changes when the space is used anew
 	uint32_t alignment; // of its objects, or 0 for the usual one
 	enum space_age age;
@@ -30,6 +33,7 @@ struct space_list {
 // What is read between two equal moments outside a pause has not moved.
 struct heap_moment {
 	uint64_t collections, full_collections;
+	uint64_t marks; // the bitmap that is in force
 	bool in_pause;
 };
 
@@ -46,6 +50,7 @@ struct spaces {
 	struct heap *heap;
 	const struct collector_type *collector;
 	struct space_fields fields;
+	struct g1_marks marks;
 	uint64_t address;     // of the CollectedHeap
 	uint64_t start, end;  // no object lies outside
 	uint64_t offset_mask; // of ZGC, else 0

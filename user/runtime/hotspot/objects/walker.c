@@ -91,7 +91,8 @@ uint32_t walker_round(const struct walker *walker)
 
 static bool has_changed(struct heap_moment before, struct heap_moment now)
 {
-	return before.in_pause || now.in_pause || now.collections != before.collections;
+	return before.in_pause || now.in_pause || now.collections != before.collections ||
+	       now.marks != before.marks;
 }
 
 bool walker_is_interrupted(struct walker *walker)
