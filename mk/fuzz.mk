@@ -35,4 +35,7 @@ $(BUILD)/corpus/eh_frame/seed: $(BUILD)/corpus/elf/seed.so
 	@mkdir -p $(@D)
 	objcopy -O binary --only-section=.eh_frame $< $@
 
+run-fuzzer/heap_walker: export EXAMPLE_CLASSES = $(EXAMPLES)/java
+run-fuzzer/heap_walker: $(EXAMPLES)/java.stamp
+
 -include $(wildcard $(BUILD)/tests/fuzz/*.d)

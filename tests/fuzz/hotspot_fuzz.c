@@ -1,30 +1,6 @@
 // A JVM's memory is the target's to write. An input names a tape, and then which reads give what.
-#include "base/reader.h"
+#include "fuzz/liar.h"
 #include "replay/tape.c" // NOLINT(bugprone-suspicious-include): a fuzzer is one file
-
-struct liar {
-	struct memory truth;
-	struct reader script; // of reads to let pass, the place in the next read, and a byte for it
-	uint32_t honest_reads;
-};
-
-static uint32_t next_honest_reads(struct reader *script)
-{
-	uint32_t count = reader_u8(script);
-	return count << (reader_u8(script) % 11);
-}
-
-static bool read_with_lies(void *context, void *to, size_t size, uint64_t address)
-{
-	struct liar *liar = context;
-	bool found = memory_read(&liar->truth, to, size, address);
-	while (size && !liar->script.failed && !liar->honest_reads--) {
-		size_t at = reader_le(&liar->script, 2) % size;
-		((uint8_t *)to)[at] = reader_u8(&liar->script);
-		liar->honest_reads = next_honest_reads(&liar->script);
-	}
-	return found;
-}
 
 static struct {
 	struct tape tape;
