@@ -69,12 +69,16 @@ const struct command agent_command = {
 	.name = "agent",
 	.summary = "always on: record into a store, with a web UI",
 	.usage = "[options] [PID... | --name REGEX | --cgroup PATH | -a]",
-	.description = "Records until it is stopped: by default all processes, with cpu at 19 Hz "
-		       "and wall\n"
-		       "in JVMs. `smolder query` and the web UI then show any range of the past.\n"
-		       "`--listen none` turns the web UI off.\n",
+	.description =
+		"Records until it is stopped: by default all processes, with cpu at 19 Hz "
+		"and wall\n"
+		"in JVMs. `smolder query` and the web UI then show any range of the past.\n"
+		"`--listen none` turns the web UI off. With --requests, which --context turns on "
+		"too,\n"
+		"it counts every request, and keeps the slowest and a few typical ones whole.\n",
 	.examples = "  sudo smolder agent                       then open http://127.0.0.1:7117\n"
 		    "  sudo smolder agent --label region=eu --retention 30d --max-size 4G\n"
+		    "  sudo smolder agent --requests --context tenant\n"
 		    "  sudo smolder agent -e cpu -F 49 --name Shop --store /tmp/shop\n"
 		    "  sudo smolder agent --push https://fleet.example.com:7117 --push-token-file "
 		    "token\n"
