@@ -209,6 +209,7 @@ Test(pauses, the_agent_keeps_them)
 	const char *text = run_ok("smolder query --store store -e wall");
 	expect_contains(text, "GenCollectFull: Full (System.gc())");
 	expect_contains(text, "a slow safepoint: waited ");
+	expect_contains(text, "for \"culprit\"");
 	expect_contains(text, "ThreadDump");
-	agent_stop(&agent);
+	expect_lacks(agent_stop(&agent), "are not listed");
 }

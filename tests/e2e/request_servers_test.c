@@ -120,7 +120,7 @@ Test(request_servers, an_asynchronous_servlets_requests_leave_their_threads)
 
 Test(request_servers, a_request_on_a_virtual_thread_gets_the_stack_where_it_parks)
 {
-	struct recorded got = record(jdk_require(21), "tomcat --fault=pool", 250);
+	struct recorded got = record(jdk_require(21), "tomcat --fault=pool", 900);
 	expect_endpoints(got);
 	cr_expect_eq(request_rows_with(got.profile, REQUEST_VIRTUAL), got.served.count);
 	cr_expect_eq(request_rows_with(got.profile, REQUEST_SHARES_THREAD), 0);

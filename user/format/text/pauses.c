@@ -57,7 +57,8 @@ void text_write_late_thread(const struct profile *profile, const struct view *vi
 		return;
 	}
 	fputc('"', out);
-	escape_terminal(out, profile_label(profile, pause->late_labels, LABEL_THREAD) ?: "");
+	// A store keeps only the pool.
+	escape_terminal(out, profile_label(profile, pause->late_labels, LABEL_THREAD) ?: profile_label(profile, pause->late_labels, LABEL_POOL) ?: MARKER_UNKNOWN);
 	const char *label = profile_label(profile, pause->late_labels, LABEL_STATE) ?: "";
 	enum thread_state state = state_from_name(label);
 	fputs(state == STATE_RUNNABLE ? "\", which was short of CPU time, in "

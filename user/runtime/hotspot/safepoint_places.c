@@ -93,8 +93,11 @@ static void read_operation_names(const struct search *search)
 static bool find_counters(const struct hotspot *jvm, struct pause_config *config)
 {
 	CLEANUP(perf_data_clear) struct perf_data data;
-	if (!perf_data_read_memory(jvm, &data) ||
-	    perf_data_number(&data, "sun.os.hrt.frequency") != NS_PER_S)
+	if (!perf_data_read_memory(jvm, &data))
+		return false;
+	// A JVM adds this counter only at the end of its start, long after its VM thread.
+	uint64_t frequency = perf_data_number(&data, "sun.os.hrt.frequency");
+	if (frequency && frequency != NS_PER_S)
 		return false;
 	static const char *const required[PAUSE_REQUIRED_WORDS] = {
 		[WORD_COUNT] = "sun.rt.safepoints",
