@@ -192,11 +192,7 @@ static void classify_unmounted(struct snapshot_thread *thread, const struct prof
 		thread->idle = example->idle;
 		return;
 	}
-	thread->state = state == STATE_PARK
-				? state_of_park(names, profile_stack(names, thread->stack))
-				: state;
-	thread->idle = (state == STATE_PARK || state == STATE_WAIT) &&
-		       state_is_idle(names, thread->stack, NULL);
+	thread->state = state_of_unmounted(names, thread->stack, state, &thread->idle);
 }
 
 static void warn_of_missing(struct snapshot *snapshot)

@@ -30,7 +30,8 @@ DEFINE_VEC(virtual_thread_keys, struct virtual_thread_key)
 struct virtual_thread {
 	struct virtual_thread_key key;
 	uint32_t name, frames; // ids in the scan's sets
-	// STATE_RUNNING stands for any thread that is mounted, and then only the key is set.
+	// STATE_RUNNING stands for any thread that is mounted, and then only the key and the name
+	// are set.
 	enum thread_state state;
 	enum walk_status status;
 	uint64_t runtime_wait, klass; // for `classify_wait`

@@ -1,6 +1,6 @@
-// The thread that reads virtual threads, so that neither their number nor the capture's other work
-// changes when they are read. It exists only once a process has such threads. The capture thread
-// calls these functions, and only virtual_scanner_await_first_rounds ever waits.
+// Runs the schedules of all processes on a thread of its own, so that reading virtual threads and
+// the capture's other work never hold each other up. The capture thread calls these functions, and
+// only virtual_scanner_await_first_rounds ever waits.
 #pragma once
 
 #include "capture/virtual/schedule.h"

@@ -109,6 +109,24 @@ static void read_range(struct schedule *schedule, const struct scan_settings *se
 	schedule->range_due_ns = now_ns + (schedule->first_round_ns ? 0 : pause_ns);
 }
 
+// Returns how often a thread with an open request is being read.
+static uint64_t plan_watching(struct schedule *schedule, const struct scan_settings *settings,
+			      enum scan_kind last_scan)
+{
+	if (settings->watched_fd < 0)
+		return schedule->round_ns;
+	uint64_t soon_ns = clock_monotonic_ns() + schedule->watched_period_ns;
+	if (schedule->round_ns > watch_interval_ns(settings)) {
+		schedule->watched_due_ns = MIN(schedule->watched_due_ns ?: soon_ns, soon_ns);
+		return MIN(schedule->watched_period_ns ?: UINT64_MAX, schedule->round_ns);
+	}
+	// All threads are read at every interval, so none needs to be watched. The map is still
+	// read now and then, which removes the threads that have ended.
+	if (last_scan == SCAN_WATCHED || !schedule->watched_due_ns)
+		schedule->watched_due_ns = soon_ns + NS_PER_S;
+	return schedule->round_ns;
+}
+
 struct scan_result *schedule_run(struct schedule *schedule, const struct scan_settings *settings)
 {
 	struct scan_result *result = xcalloc(1, sizeof(*result));
@@ -128,20 +146,7 @@ struct scan_result *schedule_run(struct schedule *schedule, const struct scan_se
 		read_watched(schedule, settings, result);
 	else
 		read_range(schedule, settings, result);
-
-	// Where all threads are read at every interval, none needs to be watched. But even then the
-	// map is read now and then, which removes the threads that have ended.
-	bool watches =
-		settings->watched_fd >= 0 && schedule->round_ns > watch_interval_ns(settings);
-	uint64_t soon_ns = clock_monotonic_ns() + schedule->watched_period_ns;
-	if (watches)
-		schedule->watched_due_ns = MIN(schedule->watched_due_ns ?: soon_ns, soon_ns);
-	else if (settings->watched_fd >= 0 &&
-		 (result->kind == SCAN_WATCHED || !schedule->watched_due_ns))
-		schedule->watched_due_ns = soon_ns + NS_PER_S;
-	result->request_period_ns = watches && schedule->watched_period_ns
-					    ? MIN(schedule->watched_period_ns, schedule->round_ns)
-					    : schedule->round_ns;
+	result->request_period_ns = plan_watching(schedule, settings, result->kind);
 	return result;
 }
 

@@ -1,6 +1,6 @@
 // Decides which of one process's virtual threads are read next, and reads them. The threads are
-// read in turn, a range at a time, as often as the budget allows; those with an open request are
-// also read at every interval. Only the scanner's thread calls this.
+// read in turn, a range at a time, as often as the budget allows. Those with an open request are
+// "watched": they are also read at every interval. Only the scanner's thread calls this.
 #pragma once
 
 #include "capture/policy.h"
@@ -49,7 +49,7 @@ struct schedule {
 	uint64_t total;	 // of threads, as of the last scan
 	uint32_t ranges; // that have been read
 	uint64_t range_due_ns, watched_due_ns;
-	uint64_t round_ns, watched_period_ns;
+	uint64_t round_ns, watched_period_ns; // how long it takes to read all, and the watched ones
 	struct virtual_thread_keys were_watched;
 };
 

@@ -8,6 +8,7 @@
 #define LOSS_STACK "virtual thread ran while it was read"
 #define LOSS_SCAN "scan of virtual threads cut short"
 
+// The last that was seen of one thread.
 struct open_park {
 	struct wait_site site; // without a stack if the wait is over
 	uint64_t request;
@@ -56,12 +57,25 @@ static uint32_t name_stack(struct unmounted_waits *waits, struct process *proces
 				thread->status);
 }
 
+static struct wait_site classify(struct unmounted_waits *waits, uint32_t stack,
+				 enum thread_state state)
+{
+	union map_value *known =
+		map_insert(&waits->site_indexes, (uint64_t)stack * STATE_COUNT + state);
+	if (!known->number) {
+		struct wait_site site = {stack};
+		site.state = state_of_unmounted(names_of(waits)->profile, stack, state, &site.idle);
+		VEC_PUSH(&waits->sites, site);
+		known->number = waits->sites.count;
+	}
+	return waits->sites.items[known->number - 1];
+}
+
 // `stacks` remembers the named stack for each of the scan's arrays of frames.
 static struct wait_site find_site(struct unmounted_waits *waits, struct process *process,
 				  const struct virtual_scan *scan,
 				  const struct virtual_thread *thread, struct map *stacks)
 {
-	const uint64_t known = 1, idle = 2, state_shift = 2;
 	struct profile *profile = names_of(waits)->profile;
 	union map_value *named =
 		map_insert(stacks, (uint64_t)thread->frames * WALK_STATUS_COUNT + thread->status);
@@ -71,18 +85,7 @@ static struct wait_site find_site(struct unmounted_waits *waits, struct process 
 	if (thread->state == STATE_RUNNABLE)
 		stack = stacks_push(waits->accounting->stacks, stack,
 				    profile_add_marker(profile, MARKER_NO_CARRIER));
-	union map_value *verdict =
-		map_insert(&waits->verdicts, (uint64_t)stack * STATE_COUNT + thread->state);
-	if (!verdict->number) {
-		enum thread_state state = thread->state;
-		bool may_idle = state == STATE_PARK || state == STATE_WAIT;
-		if (state == STATE_PARK)
-			state = state_of_park(profile, profile_stack(profile, stack));
-		verdict->number = known | state << state_shift |
-				  (may_idle && state_is_idle(profile, stack, NULL) ? idle : 0);
-	}
-	struct wait_site site = {stack, .state = verdict->number >> state_shift,
-				 .idle = verdict->number & idle};
+	struct wait_site site = classify(waits, stack, thread->state);
 	if (RUNTIME_HAS(process->runtime, classify_wait))
 		process->runtime->type->classify_wait(process->runtime, thread->runtime_wait,
 						      thread->klass, profile, &site);
@@ -251,7 +254,8 @@ void unmounted_waits_move(struct unmounted_waits *waits, struct copier *copier)
 		wait_site_move(&((struct open_park *)entry->value.pointer)->site, copier);
 	VEC_FOREACH(sampled, &waits->sampled)
 		wait_site_move(&sampled->site, copier);
-	map_clear(&waits->verdicts);
+	map_clear(&waits->site_indexes);
+	VEC_FREE(&waits->sites);
 }
 
 void unmounted_waits_clear(struct unmounted_waits *waits)
@@ -259,6 +263,7 @@ void unmounted_waits_clear(struct unmounted_waits *waits)
 	MAP_FOREACH(entry, &waits->by_id)
 		free(entry->value.pointer);
 	map_clear(&waits->by_id);
-	map_clear(&waits->verdicts);
+	map_clear(&waits->site_indexes);
+	VEC_FREE(&waits->sites);
 	VEC_FREE(&waits->sampled);
 }

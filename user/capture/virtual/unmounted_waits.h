@@ -19,10 +19,11 @@ struct unmounted_waits {
 	pid_t pid;
 
 	uint32_t process_labels;
-	struct map by_id;    // the open wait of each thread
-	struct map verdicts; // by stack and state: what the frames say about a wait
+	struct map by_id;	     // the open wait of each thread
+	VEC(struct wait_site) sites; // what the frames say about a wait
+	struct map site_indexes;     // by stack and state: an index in `sites`, plus 1
 	uint64_t scans;
-	uint64_t request_period_ns;
+	uint64_t request_period_ns; // as in the latest result
 	VEC(struct sampled_waits) sampled;
 	uint64_t sampled_ns; // when those were seen
 	bool has_sampled;    // in this window

@@ -183,12 +183,20 @@ bool state_awaits_carrier(const struct profile *profile, uint32_t labels)
 	       state_of_sample(profile, &(struct sample){.labels = labels}) == STATE_RUNNABLE;
 }
 
-enum thread_state state_of_park(const struct profile *profile, struct stack stack)
+static enum thread_state state_of_park(const struct profile *profile, struct stack stack)
 {
 	size_t depth = MIN(stack.depth, PARK_CALLER_DEPTH);
 	struct stack callers = {stack.frames + stack.depth - depth, depth};
 	enum thread_state state = MATCH(park_rules, profile, callers);
 	return state == STATE_COUNT ? STATE_PARK : state;
+}
+
+enum thread_state state_of_unmounted(const struct profile *profile, uint32_t stack,
+				     enum thread_state state, bool *ret_idle)
+{
+	*ret_idle =
+		(state == STATE_PARK || state == STATE_WAIT) && state_is_idle(profile, stack, NULL);
+	return state == STATE_PARK ? state_of_park(profile, profile_stack(profile, stack)) : state;
 }
 
 enum thread_state state_of_wait(const struct profile *profile, uint32_t stack)

@@ -55,8 +55,9 @@ bool state_awaits_carrier(const struct profile *profile, uint32_t labels);
 // Why a blocked thread waits, as far as its Java, native and kernel frames tell; else STATE_OTHER.
 enum thread_state state_of_wait(const struct profile *profile, uint32_t stack);
 
-// The same for a thread that is known to be parked, and whose stack ends in Java code.
-enum thread_state state_of_park(const struct profile *profile, struct stack stack);
+// The same for a virtual thread that is not mounted, whose runtime says that it is in `state`.
+enum thread_state state_of_unmounted(const struct profile *profile, uint32_t stack,
+				     enum thread_state state, bool *ret_idle);
 
 // Whether a thread that is blocked at this stack has nothing to do, by the built-in rules.
 // The thread's name may be NULL.

@@ -52,8 +52,7 @@ void dump_virtual_add(struct virtual_reader *reader, struct thread_dump *dump)
 			.java_id = found->key.id,
 			.is_virtual = true,
 			.unmounted = found,
-			.name = xstrdup(running ? UNNAMED_VIRTUAL_THREAD
-						: intern_data(&scan->names, found->name)),
+			.name = xstrdup(intern_data(&scan->names, found->name)),
 			.running = running,
 			.walked = !running && found->status != WALK_UNREADABLE_STACK,
 			.truncated = found->status == WALK_TRUNCATED,

@@ -24,7 +24,6 @@ struct virtual_objects {
 // NULL if the JVM has no virtual threads that can be read. The arguments must outlive the result.
 struct virtual_objects *virtual_objects_create(struct heap *heap, const struct code_cache *cache);
 void virtual_objects_destroy(struct virtual_objects *objects);
-DEFINE_CLEANUP(virtual_objects_destroy, struct virtual_objects *)
 
 // All but this one take an object for which it has returned true.
 bool virtual_object_is_thread(const struct virtual_objects *objects, uint64_t object);

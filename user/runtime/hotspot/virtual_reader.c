@@ -252,6 +252,8 @@ static void read_thread(struct reading *reading, struct candidate *candidate)
 		.epoch = reading->epoch.number ^ reading->epoch.number >> 32,
 	};
 	reading->scan->work++;
+	CLEANUP(free) char *name = virtual_object_name(objects, candidate->object);
+	thread->name = intern_add(&reading->scan->names, name, strlen(name));
 	if (thread->state == STATE_RUNNING || thread->state == STATE_COUNT)
 		return;
 	reader->frames.count = 0;
@@ -263,8 +265,6 @@ static void read_thread(struct reading *reading, struct candidate *candidate)
 	VEC_RESERVE(&reader->frames, 1);
 	thread->frames = intern_add(&reading->scan->frames, reader->frames.items,
 				    reader->frames.count * sizeof(struct raw_frame));
-	CLEANUP(free) char *name = virtual_object_name(objects, candidate->object);
-	thread->name = intern_add(&reading->scan->names, name, strlen(name));
 	virtual_object_read_wait(objects, candidate->object, candidate->position, thread);
 	if (reading->locked)
 		note_locked(reading, candidate);
