@@ -4,6 +4,8 @@
 #include "format/import.h"
 #include "profile/model/request.h"
 #include "profile/model/state.h"
+#include "support/agent.h"
+#include "support/await.h"
 #include "support/checkout.h"
 #include "support/folded.h"
 #include "support/recorder.h"
@@ -115,6 +117,21 @@ Test(virtual_wall, very_many_threads_are_sampled_and_the_output_says_so)
 		    10000, 4 * sqrt(10000 * 32));
 	expect_near((double)folded_sum(outcome.out, "[virtual];*;Parked.nap;*") / HALF_SECOND, 6000,
 		    4 * sqrt(6000 * 32));
+}
+
+// The agent keeps no thread's own name, and goes on from one window to the next.
+Test(virtual_wall, the_agent_keeps_them_by_pool)
+{
+	sandbox_start("%s/bin/java -cp $EXAMPLES/java Parked 100", jdk_require(21)->home);
+	struct agent agent = agent_start("-e wall");
+	const char *query =
+		"smolder query --store store -e wall --where unmounted=true --pools -o collapsed";
+	AWAIT(strstr(run("%s", query).out, "Parked.read;"), "the agent has no virtual threads");
+	agent_await_window(&agent);
+	agent_stop(&agent);
+	const char *folded = run_ok("%s", query);
+	cr_expect_gt(folded_sum(folded, "[clerk-N];" ROOT "*;Parked.queue;*"), 0, "%s", folded);
+	cr_expect_eq(folded_sum(folded, "[ForkJoinPool*"), 0);
 }
 
 static bool starts_a_scanner(const char *example)

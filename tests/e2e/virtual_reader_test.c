@@ -1,0 +1,91 @@
+// The reader of virtual threads, on a live JVM and on a garbled view of one.
+#include "base/clock.h"
+#include "runtime/hotspot/open.h"
+#include "runtime/hotspot/virtual_reader.h"
+#include "support/jdk.h"
+
+#include <signal.h>
+
+#define THREADS 200 // the example starts one more, and the JDK may have pollers
+#define DEPTH 2048
+
+static struct child start_parked(void)
+{
+	return jdk_start(jdk_require(25), format("Parked %d", THREADS));
+}
+
+static void expect_to_find_alone(struct virtual_reader *reader, uint64_t id)
+{
+	struct virtual_thread_key key = virtual_reader_key_of(id);
+	CLEANUP(virtual_scan_clear) struct virtual_scan scan = {0};
+	virtual_reader_find(reader, &(struct virtual_thread_keys){&key, 1}, &scan);
+	cr_assert_eq(scan.threads.count, 1);
+	cr_expect_eq(scan.threads.items->key.id, id);
+}
+
+Test(virtual_reader, each_thread_is_in_one_range_and_is_found_by_its_id)
+{
+	struct child jvm = start_parked();
+	CLEANUP(virtual_reader_close) struct virtual_reader *reader = NULL;
+	assert_ok(virtual_reader_open(jvm.pid, DEPTH, &reader));
+	virtual_reader_insist(reader, 60 * NS_PER_S);
+	CLEANUP(virtual_scan_clear) struct virtual_scan all = {0}, in_ranges = {0};
+	virtual_reader_scan(reader, (struct hash_range){0}, 2 * THREADS, &all);
+	for (uint32_t bits = 0; bits < 8; bits++)
+		virtual_reader_scan(reader, (struct hash_range){bits, 7}, THREADS, &in_ranges);
+	cr_expect_gt(all.threads.count, THREADS);
+	cr_expect_eq(in_ranges.threads.count, all.threads.count);
+	CLEANUP(map_clear) struct map seen = {0};
+	VEC_FOREACH(thread, &in_ranges.threads) {
+		cr_expect_eq(map_insert(&seen, thread->key.id)->number++, 0);
+		expect_to_find_alone(reader, thread->key.id);
+	}
+	child_stop(&jvm, SIGKILL);
+}
+
+struct garbler {
+	struct memory source;
+	uint64_t seed;
+	size_t words; // that each read gets wrong
+};
+
+static bool read_garbled(void *context, void *to, size_t size, uint64_t address)
+{
+	struct garbler *garbler = context;
+	if (!memory_read(&garbler->source, to, size, address))
+		return false;
+	uint32_t *words = to;
+	for (size_t i = 0; i < garbler->words; i++)
+		words[random_below(&garbler->seed, size / 4)] ^=
+			1U << random_below(&garbler->seed, 32);
+	return true;
+}
+
+// A collector can leave any bytes where a thread was.
+Test(virtual_reader, garbled_memory_gives_bounded_results)
+{
+	struct child jvm = start_parked();
+	uint64_t libjvm;
+	assert_ok(jvm_find_library(jvm.pid, &libjvm));
+	struct garbler garbler = {memory_of_process(jvm.pid), .seed = 1};
+	size_t whole = 0, broken = 0;
+	for (size_t words = 1; words <= 24; words++) {
+		garbler.words = 0;
+		CLEANUP(virtual_reader_close) struct virtual_reader *reader = NULL;
+		assert_ok(virtual_reader_open_memory((struct memory){read_garbled, &garbler},
+						     libjvm, DEPTH, &reader));
+		CLEANUP(virtual_scan_clear) struct virtual_scan first = {0}, scan = {0};
+		virtual_reader_scan(reader, (struct hash_range){0, 63}, THREADS, &first);
+		garbler.words = words;
+		virtual_reader_scan(reader, (struct hash_range){0}, 2 * THREADS, &scan);
+		VEC_FOREACH(thread, &scan.threads) {
+			if (thread->state == STATE_RUNNING)
+				continue;
+			cr_assert_leq(intern_size(&scan.frames, thread->frames),
+				      DEPTH * sizeof(struct raw_frame));
+			*(thread->status == WALK_COMPLETE ? &whole : &broken) += 1;
+		}
+	}
+	cr_expect(whole && broken, "%zu whole stacks, and %zu broken ones", whole, broken);
+	child_stop(&jvm, SIGKILL);
+}
