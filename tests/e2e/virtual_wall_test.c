@@ -7,6 +7,7 @@
 #include "support/agent.h"
 #include "support/await.h"
 #include "support/checkout.h"
+#include "support/cpu_group.h"
 #include "support/folded.h"
 #include "support/recorder.h"
 
@@ -105,7 +106,7 @@ static void virtual_wall_a_running_thread_starts_at_its_own_root(const struct jd
 JDK_TEST_ON(virtual_wall, a_running_thread_starts_at_its_own_root, 21)
 JDK_TEST_ON(virtual_wall, a_running_thread_starts_at_its_own_root, 25)
 
-// Each scan reads one thread in 128, and the tolerance is that of four scans.
+// Each scan reads one thread in 128, and the tolerance is that of a single scan.
 Test(virtual_wall, very_many_threads_are_sampled_and_the_output_says_so)
 {
 	require_root();
@@ -114,9 +115,9 @@ Test(virtual_wall, very_many_threads_are_sampled_and_the_output_says_so)
 	child_stop(&jvm, SIGKILL);
 	expect_contains(outcome.err, "more than 16384 virtual threads");
 	expect_near((double)folded_sum(outcome.out, "[waiter-N];*;Parked.descend;*") / HALF_SECOND,
-		    10000, 4 * sqrt(10000 * 32));
+		    10000, 4 * sqrt(10000 * 128));
 	expect_near((double)folded_sum(outcome.out, "[virtual];*;Parked.nap;*") / HALF_SECOND, 6000,
-		    4 * sqrt(6000 * 32));
+		    4 * sqrt(6000 * 128));
 }
 
 // The agent keeps no thread's own name, and goes on from one window to the next.
@@ -184,6 +185,8 @@ static struct profile *record_requests(int version, const char *server, struct l
 	struct child recorder =
 		child_start("smolder -e wall --requests -f %s %d", path, checkout.child.pid);
 	child_await(&recorder, "Recording");
+	// A wait is seen only from the next reading on, so the recorder must get a CPU in time.
+	cpu_group_add(cpu_group_create(0), recorder.pid);
 	struct long_waits before = waits_in_log(&checkout);
 	for (int round = 0; round < 8 && waits_in_log(&checkout).count == before.count; round++)
 		checkout_load(&checkout, 400);

@@ -9,6 +9,8 @@
 
 #define MIN_RANGES_PER_SECOND 10
 #define MAX_RANGE_THREADS 256 // so that the watched threads never wait long for a range
+// Where the scanner is short of CPU time, the ranges leave most of it to the watched threads.
+#define PAUSE_PER_RANGE_TIME 5
 #define MAX_WATCH_INTERVAL_NS (10 * NS_PER_MS)
 #define WATCHED_PER_SECOND 5000
 // A scan that met a collection is repeated after this.
@@ -95,7 +97,7 @@ static void read_range(struct schedule *schedule, const struct scan_settings *se
 	schedule->operations->scan(schedule->reader, result->range, 2 * size + 64, scan);
 	schedule->total = scan->total ?: scan->incomplete ? schedule->total : 0;
 
-	uint64_t now_ns = result->time_ns;
+	uint64_t now_ns = result->time_ns, taken_ns = clock_monotonic_ns() - now_ns;
 	uint64_t pause_ns = scan->work * NS_PER_S / policy->virtual_threads_per_second;
 	result->time_ns = schedule->first_round_ns ?: now_ns;
 	if (scan->incomplete && !scan->threads.count) {
@@ -103,6 +105,8 @@ static void read_range(struct schedule *schedule, const struct scan_settings *se
 		return;
 	}
 	pause_ns = MAX(pause_ns, settings->interval_ns / count);
+	if (settings->watched_fd >= 0)
+		pause_ns = MAX(pause_ns, MIN(taken_ns * PAUSE_PER_RANGE_TIME, NS_PER_S));
 	schedule->round_ns = pause_ns * count;
 	if (++schedule->ranges >= count || result->kind == SCAN_SAMPLE)
 		schedule->first_round_ns = 0;
