@@ -35,7 +35,9 @@ dump_with_jcmd() {
 measure() {
 	local home=$1 title="100,000 virtual threads, JDK $2" jvm ours theirs before round
 	: >"$SCRATCH/progress"
-	"$home/bin/java" -Xmx2g "-Xlog:safepoint:file=$SCRATCH/safepoints.log::filecount=0" \
+	# JDK 21 would otherwise have safepoints of its own, on a timer.
+	"$home/bin/java" -Xmx2g -XX:+UnlockDiagnosticVMOptions -XX:GuaranteedSafepointInterval=0 \
+		"-Xlog:safepoint:file=$SCRATCH/safepoints.log::filecount=0" \
 		-cp "$EXAMPLES/java" Parked $THREADS collect >"$SCRATCH/progress" &
 	jvm=$!
 	await 'the threads to park' grep -q ready "$SCRATCH/progress"
