@@ -319,11 +319,17 @@ uint32_t process_labels(struct processes *all, struct process *process, struct p
 	facts->labels = profile_set_label(profile, facts->labels, LABEL_PID, pid);
 	if (all->options->policy->reports_throttling)
 		quotas_watch(&all->quotas, facts);
-	if (all->options->label_process) {
-		facts->living_pid = nearest_living(all, process);
-		facts->labels = all->options->label_process(all->options->context, facts, profile);
+	if (!all->options->label_process)
+		return facts->labels;
+	// A process that ends while it is being read looks as if it had no environment.
+	uint32_t labels = 0;
+	pid_t living = nearest_living(all, process);
+	for (int attempt = 0; attempt < 3 && (!attempt || living != facts->living_pid); attempt++) {
+		facts->living_pid = living;
+		labels = all->options->label_process(all->options->context, facts, profile);
+		living = nearest_living(all, process);
 	}
-	return facts->labels;
+	return facts->labels = labels;
 }
 
 size_t processes_count(const struct processes *all)
