@@ -87,7 +87,7 @@ function slownessPicker(app) {
 	const {slower} = app.choices;
 	const limits = [...new Set([...SLOWNESS, slower])].filter(Boolean);
 	return picker('Slow requests', [['', slower ? 'All samples' : 'Slow requests…'],
-		...limits.map(limit => [limit, `Requests over ${limit}`])], slower, limit => app.change({slower: limit, event: ''}));
+		...limits.map(limit => [limit, `Over ${limit}`])], slower, limit => app.change({slower: limit, event: ''}));
 }
 
 /** @param {App} app @param {Label[]} labels */
