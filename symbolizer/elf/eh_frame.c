@@ -24,7 +24,7 @@ struct function {
 };
 
 struct function_place {
-	uint64_t start;
+	uint64_t start, end;
 	uint64_t offset; // of its FDE
 };
 
@@ -150,7 +150,8 @@ static struct place_vec list_functions(const struct section *section, const stru
 		struct function function;
 		if (parse_function(section, offset, &function) &&
 		    image_segment_at(image, function.start))
-			VEC_PUSH(&places, (struct function_place){function.start, offset});
+			VEC_PUSH(&places,
+				 (struct function_place){function.start, function.end, offset});
 		offset = entry.end - section->bytes.start;
 	}
 	VEC_SORT(&places, compare_places);
@@ -241,19 +242,25 @@ struct error *eh_frame_read(struct elf_file *file,
 	return NULL;
 }
 
-bool eh_frame_starts_function(struct elf_file *file, uint64_t address)
+void eh_frame_list_functions(struct elf_file *file, struct eh_function_vec *functions)
 {
 	const struct elf_image *image = elf_image_of(file);
-	const struct segment *segment = image_segment_at(image, address);
 	struct extent extent = find_section(image);
-	CLEANUP(free)
-	void *bytes = segment && segment->executable ? image_load(image, &extent) : NULL;
+	CLEANUP(free) void *bytes = image_load(image, &extent);
 	if (!bytes)
-		return false;
+		return;
 	struct section section = {reader_over(bytes, extent.size), extent.address, image->machine};
 	CLEANUP(vec_free) struct place_vec places = list_functions(&section, image);
 	VEC_FOREACH(place, &places)
-		if (place->start == address)
-			return true;
-	return false;
+		VEC_PUSH(functions, {place->start, place->end});
+}
+
+bool eh_frame_starts_function(struct elf_file *file, uint64_t address)
+{
+	const struct segment *segment = image_segment_at(elf_image_of(file), address);
+	CLEANUP(vec_free) struct eh_function_vec functions = {0};
+	if (segment && segment->executable)
+		eh_frame_list_functions(file, &functions);
+	size_t before = VEC_COUNT_UP_TO(&functions, start, address);
+	return before && functions.items[before - 1].start == address;
 }

@@ -35,5 +35,13 @@ MUST_CHECK struct error *eh_frame_read(struct elf_file *file,
 				       void (*emit)(void *context, const struct eh_row *row),
 				       void *context);
 
+struct eh_function {
+	uint64_t start, end;
+};
+
+DEFINE_VEC(eh_function_vec, struct eh_function)
+
+// Fills an empty vector with the functions that have unwind data, in rising order.
+void eh_frame_list_functions(struct elf_file *file, struct eh_function_vec *functions);
 // Whether the unwind data has a function that starts at this very address.
 bool eh_frame_starts_function(struct elf_file *file, uint64_t address);
