@@ -46,7 +46,6 @@ struct {
 
 // The interval at which this CPU would take a sample every MIN_SAMPLE_GAP_NS. Samples weigh the
 // interval that they were drawn with, so totals stay true whatever this gives.
-int affordable_interval(__u64 weight);
 __noinline int affordable_interval(__u64 weight)
 {
 	struct allocation_rate *rate = bpf_map_lookup_elem(&allocation_rates, &(__u32){0});
@@ -59,15 +58,6 @@ __noinline int affordable_interval(__u64 weight)
 	rate->bytes += weight;
 	return rate->bytes_per_gap < MAX_INTERVAL_BYTES ? (int)rate->bytes_per_gap
 							: MAX_INTERVAL_BYTES;
-}
-
-INLINE __u64 stack_pointer(void *ctx)
-{
-#ifdef ARCH_ARM64
-	return ((const struct user_pt_regs *)ctx)->sp;
-#else
-	return ((const struct pt_regs *)ctx)->sp;
-#endif
 }
 
 // Compiled code keeps its JavaThread in a register.
@@ -103,11 +93,7 @@ int sample_slow_path(__u64 cookie_bits, __u64 klass, __u64 size, __u64 sp);
 __noinline int sample_allocation(__u64 cookie_bits, __u64 klass, __u64 weight)
 {
 	union probe_cookie cookie = {.bits = cookie_bits};
-	__u32 affordable = cookie.may_widen ? affordable_interval(weight) : 0;
-	if (affordable > cookie.interval)
-		cookie.interval = affordable;
-	if (weight)
-		probe_sample(0, cookie, weight, klass);
+	probe_sample(0, allocation_widen(cookie, weight), weight, klass);
 	return 0;
 }
 
@@ -152,5 +138,5 @@ int on_allocation(void *ctx)
 		return sample_allocation(cookie.bits, klass, size);
 	if (cookie.kind != PROBE_TLAB)
 		note_full_buffer(java_thread_register(ctx));
-	return sample_slow_path(cookie.bits, klass, size, stack_pointer(ctx));
+	return sample_slow_path(cookie.bits, klass, size, probe_stack_pointer(ctx));
 }

@@ -29,6 +29,14 @@ __noinline __u64 object_load(const struct heap_layout *heap, __u64 reference, __
 	return heap ? heap_load(0, heap, reference, size) : 0;
 }
 
+__noinline __u64 object_relocated(const struct heap_layout *heap, __u32 generation, __u64 object)
+{
+	if (!heap)
+		return 0;
+	__u64 map = generation ? heap->zgc.maps[1] : heap->zgc.maps[0];
+	return zgc_forward(0, heap, zgc_forwarding(0, &heap->zgc, map, object), object);
+}
+
 __noinline __u64 object_klass(const struct heap_layout *heap, __u64 object)
 {
 	if (!heap)

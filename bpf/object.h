@@ -29,6 +29,8 @@ INLINE __u64 user_word(__u64 address)
 __u64 object_word(const struct heap_layout *heap, __u64 address);
 // The present address of the object behind a reference of `size` bytes, or 0.
 __u64 object_load(const struct heap_layout *heap, __u64 reference, __u32 size);
+// Where ZGC's last relocation of a generation has left an object, or 0.
+__u64 object_relocated(const struct heap_layout *heap, __u32 generation, __u64 object);
 // The Klass of an object, or KLASS_UNKNOWN.
 __u64 object_klass(const struct heap_layout *heap, __u64 object);
 

@@ -86,13 +86,19 @@ INLINE bool task_is_on_cpu(struct task_struct *task)
 	return task->pid == (int)bpf_get_current_pid_tgid();
 }
 
+// See `image` in struct message_header.
+INLINE __u64 image_of(const struct task_struct *task)
+{
+	return task->group_leader->start_time + (task->self_exec_id << 48);
+}
+
 INLINE void header_fill(struct message_header *header, enum message_type type,
 			const struct thread *thread, struct task_struct *task, __u64 now_ns)
 {
 	header->type = type;
 	header->pid = thread->pid;
 	header->time_ns = now_ns;
-	header->image = task->group_leader->start_time + (task->self_exec_id << 48);
+	header->image = image_of(task);
 }
 
 INLINE void identity_fill(struct thread_identity *identity, const struct thread *thread,

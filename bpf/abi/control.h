@@ -3,6 +3,7 @@
 // it. Both sides share this memory, and the loader uses it on the capture thread.
 #pragma once
 
+#include "bpf/abi/held.h"
 #include "bpf/abi/messages.h"
 
 // Which waits get the stack of the thread that ended them. Each value includes those before it.
@@ -30,6 +31,7 @@ struct settings {
 	__u32 awaited_pid;	   // is followed from its exec on
 	__u32 uses_self_interrupt; // see user/capture/kernel/resume.h
 	__u32 finds_requests;
+	__u32 finds_leaks; // of native memory
 };
 
 // Each CPU has two, because one program can interrupt another. The neighbour's are the reserve.
@@ -69,6 +71,7 @@ struct control {
 	struct event_losses losses[MAX_EVENTS + 1]; // by event, EVENT_WAIT included
 	__u64 scratch_busy;			    // how many of those had no scratch space
 	__u64 threads_missed;			    // for lack of memory
+	struct held_counters held;
 
 	// By the kernel's process id: set once any process in the slot has been timed. An agent
 	// follows every task but times few, and this spares the others three cache misses at each

@@ -18,6 +18,7 @@ enum message_type {
 	MESSAGE_PAUSE,
 	MESSAGE_OPEN_WAIT,
 	MESSAGE_THREAD_REPORT,
+	MESSAGE_UNMAP,
 	MESSAGE_PEER, // in bpf/abi/peer.h
 	MESSAGE_VIRTUAL_THREAD,
 	MESSAGE_REQUEST_START, // bpf/abi/requests.h has this and the next two
@@ -109,7 +110,8 @@ struct sample_message {
 	__u16 has_waker;
 	__u16 delays_pauses; // the runtime would have to wait for the thread in order to pause
 	__u64 weight;
-	__u64 klass; // of the object that the stack ends in, or 0
+	__u64 klass;  // of the object that the stack ends in, or 0
+	__u64 ticket; // of memory that counts only if it is still held at the end, or 0
 	struct stack_ids stacks;
 	struct raw_frame leaf;
 	union runtime_thread runtime;
@@ -174,4 +176,10 @@ struct open_wait {
 struct pause_message {
 	struct message_header header;
 	struct pause_reading reading;
+};
+
+// A process has unmapped a range, or mapped something else over it.
+struct unmap_message {
+	struct message_header header;
+	__u64 address, size;
 };

@@ -12,6 +12,19 @@ enum probe_kind {
 	PROBE_INSTANCE, // `klass_argument`
 	PROBE_ARRAY,	// `klass_argument`, and `size_argument` in elements
 	PROBE_TLAB,	// `size_argument`, in words
+	// Of objects that are followed
+	PROBE_COLLECTOR, // `klass_argument` is an enum collector_step
+	// Of native memory. Those that allocate have a `size_argument`.
+	PROBE_MALLOC,
+	PROBE_CALLOC,
+	PROBE_REALLOC,
+	PROBE_POSIX_MEMALIGN,
+	PROBE_MMAP,
+	PROBE_MREMAP,
+	PROBE_RETURN,	// a return instruction of any of those
+	PROBE_CLEARING, // a tail call of calloc, which is to memset if it is told to write zeros
+	PROBE_FREE,
+	PROBE_MUNMAP,
 };
 
 union probe_cookie {

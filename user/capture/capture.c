@@ -39,6 +39,7 @@ struct capture {
 	struct requests requests;
 	struct pauses pauses;
 	struct unmounted unmounted;
+	struct held held;
 	struct follower follower;
 	struct dispatcher dispatcher;
 	struct windows windows;
@@ -133,6 +134,7 @@ static void connect_parts(struct capture *capture)
 	capture->accounting.peers.polled_fd = bpf_map__fd(programs->maps.polled_descriptors);
 	capture->pauses = (struct pauses){programs, &capture->accounting};
 	connect_virtual_threads(capture);
+	capture->held = (struct held){programs, &capture->triggers};
 	capture->follower = (struct follower){
 		.pauses = &capture->pauses,
 		.policy = capture->options.policy,
@@ -152,6 +154,7 @@ static void connect_parts(struct capture *capture)
 		.contexts = &capture->contexts,
 		.unmounted = &capture->unmounted,
 		.requests = &capture->requests,
+		.held = &capture->held,
 	};
 	capture->windows = (struct windows){
 		.programs = programs,
@@ -172,6 +175,7 @@ static void clear_parts(struct capture *capture)
 	accounting_forget(&capture->accounting);
 	requests_clear(&capture->requests);
 	pauses_clear(&capture->pauses);
+	held_clear(&capture->held);
 	threads_clear(&capture->threads);
 	stacks_clear(&capture->stacks);
 	names_clear(&capture->names);

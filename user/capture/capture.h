@@ -29,10 +29,12 @@ struct capture_options {
 	uint32_t max_depth;
 	struct runtime_options runtime;
 	bool wakers;
+	bool leak;     // of native memory, only what is not freed by the end counts
 	bool pauses;   // record them even if no event records waits
 	bool requests; // find requests by socket; it adds the event wall if that is missing
 	bool lines;    // look up the lines and inlined functions of native frames
 	bool allow_unsafe_kernel;
+	bool is_one_window;	// capture_cut is never called
 	uint64_t resolution_ns; // of the profiles
 	// Sampling stops this long after the start, however late the caller is.
 	uint64_t duration_ns;

@@ -42,7 +42,9 @@ static void add_counted_sample(struct dispatcher *dispatcher, struct process *pr
 		.labels = thread->labels,
 		.context = contexts_use(dispatcher->contexts, thread->context),
 	};
-	if (!requests_take_sample(dispatcher->requests, thread->request, &sample))
+	if (message->ticket)
+		held_add(dispatcher->held, message, &sample);
+	else if (!requests_take_sample(dispatcher->requests, thread->request, &sample))
 		profile_add_sample(profile, sample);
 }
 
@@ -124,6 +126,10 @@ static void handle_message(void *context, const void *data, size_t size)
 	unmounted_catch_up(dispatcher->unmounted, header->time_ns);
 	if (header->type == MESSAGE_REPLY || header->type == MESSAGE_REQUEST_START)
 		unmounted_see_request_step(dispatcher->unmounted, data);
+	if (header->type == MESSAGE_UNMAP) {
+		held_unmap(dispatcher->held, data);
+		return;
+	}
 	if (header->type == MESSAGE_REPLY) {
 		requests_add_write(dispatcher->requests, data);
 		return;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "capture/follow.h"
+#include "capture/held.h"
 #include "capture/kernel/messages.h"
 #include "capture/virtual/unmounted.h"
 #include "capture/waits/accounting.h"
@@ -20,6 +21,7 @@ struct dispatcher {
 	struct unmounted *unmounted;
 	struct contexts *contexts;
 	struct requests *requests;
+	struct held *held;
 
 	uint64_t samples;	// since the start
 	uint64_t new_code_ns;	// when a sample last had code that may soon lose its name

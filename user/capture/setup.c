@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "capture/held.h"
 #include "capture/kernel/checks.h"
 #include "capture/kernel/resume.h"
 #include "capture/pauses/pauses.h"
@@ -73,6 +74,7 @@ static struct error *choose_programs(const struct capture_options *options,
 		.running_event = MAX_EVENTS,
 		.wakers = choose_wakers(options, triggers),
 		.context_parts = options->runtime.context_keys.count ? CONTEXT_WANTS_KEYS : 0,
+		.finds_leaks = options->leak,
 		.awaited_pid = options->target.awaits_exec ? options->target.pids.items[0] : 0,
 	};
 	struct error *err = find_pid_namespace(&settings->pid_namespace);
@@ -92,6 +94,7 @@ static struct error *choose_programs(const struct capture_options *options,
 	}
 	if (options->requests)
 		request_hooks_choose(programs);
+	held_choose(programs, triggers);
 	pauses_choose(programs, options->pauses);
 	bpf_program__set_autoload(programs->progs.adopt, true);
 	bpf_program__set_autoload(programs->progs.on_fork, true);
@@ -114,7 +117,8 @@ static struct error *choose_ring_size(const struct capture_options *options,
 		wanted = MAX(wanted, 4 << 20);
 	// A probe can send a hundred thousand samples a second.
 	VEC_FOREACH(trigger, triggers)
-		if (trigger->event.unit == UNIT_EVENTS && trigger->event.period == 1)
+		if ((trigger->event.unit == UNIT_EVENTS && trigger->event.period == 1) ||
+		    trigger->source == &native_memory_source)
 			wanted = 16 << 20;
 	const char *asked = getenv("SMOLDER_RING_SIZE");
 	struct error *err = asked ? size_parse(asked, &wanted) : NULL;

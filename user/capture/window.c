@@ -84,8 +84,10 @@ static void add_losses(struct windows *windows, uint64_t time_ns)
 			.event = event,
 		};
 		lost += sample.count;
-		// Lost time shows by itself, as gaps in the threads' timelines.
+		// Lost time shows by itself, as gaps in the threads' timelines, and a lost
+		// sample that is held shows if its slot is still in use.
 		if (!sample.count || event == EVENT_WAIT ||
+		    windows->triggers->items[event].is_held ||
 		    trigger_is_timed(&windows->triggers->items[event]))
 			continue;
 		sample.stack =
@@ -178,6 +180,8 @@ struct profile *window_close(struct windows *windows, bool last)
 	requests_reach_edge(windows->dispatcher->requests, end_ns, last, request_of_thread,
 			    windows->threads);
 	if (last) {
+		held_finish(windows->dispatcher->held, windows->names->profile,
+			    windows->accounting->window_start_ns + windows->accounting->to_unix_ns);
 		processes_request_names(windows->processes, STAGE_END);
 		struct processes *processes = windows->processes;
 		processes->binaries.loader->waits_for_downloads =

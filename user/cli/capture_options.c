@@ -144,8 +144,9 @@ const struct option_group capture_option_group = {
 		{"event", 'e', "EVENT,EVENT",
 		 "cpu (the default), wall, offcpu, lock, alloc, or another\n"
 		 "from `smolder list`; EVENT@INTERVAL sets its interval.\n"
-		 "alloc, exceptions and user probes set breakpoints in\n"
-		 "the target; itimer attaches and runs Flight Recorder",
+		 "alloc, live, nativemem, exceptions and user probes set\n"
+		 "breakpoints in the target; itimer attaches and runs\n"
+		 "Flight Recorder",
 		 .parse = parse_events, .once = true, .fix_case = events_fix_case},
 		{"interval", 'i', "INTERVAL",
 		 "between samples of the first event, in its unit:\n10ms, 512k, 1000",

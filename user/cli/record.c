@@ -72,10 +72,12 @@ struct error *record_run(const struct command *command, bool about_requests, int
 	CLEANUP(outputs_clear) struct outputs outputs = {0};
 	CLEANUP(view_clear) struct view view = {0};
 	CLEANUP(arguments_clear) struct arguments arguments = {0};
-	void *states[] = {&recording.options, &recording.options, &recording.timing, &outputs,
-			  &view};
+	CLEANUP(memory_flags_clear) struct memory_flags memory = {0};
+	void *states[] = {&recording.options, &recording.options, &memory,
+			  &recording.timing,  &outputs,		  &view};
 	struct error *err = command_parse(command, states, argc, argv, &arguments);
 	recording.options.requests |= about_requests;
+	err = err ?: memory_flags_apply(&memory, &arguments.operands, &recording.options);
 	err = err ?: recording_take_arguments(&recording, &arguments, &view);
 	err = err ?: record(&recording, &outputs, &view, about_requests);
 	recording_end(&recording, err, status);

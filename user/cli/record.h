@@ -3,12 +3,13 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/memory_flags.h"
 #include "cli/output.h"
 #include "cli/recording_options.h"
 
 #define RECORD_OPTION_GROUPS \
-	&target_option_group, &capture_option_group, &timing_option_group, &output_options, \
-		&view_options
+	&target_option_group, &capture_option_group, &memory_option_group, &timing_option_group, \
+		&output_options, &view_options
 
 // The command has RECORD_OPTION_GROUPS. With `about_requests`, it finds requests without being
 // asked, and its text is the report on them alone.

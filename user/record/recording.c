@@ -144,6 +144,7 @@ static struct error *create_recorder(struct recording *recording)
 		return err;
 	recording->timing.duration_ns = recording->timing.duration_ns ?: kind->default_duration_ns;
 	recording->options.duration_ns = recording->timing.duration_ns;
+	recording->options.is_one_window = !recording->needs_windows;
 	return kind->create(&recording->options, &recording->recorder);
 }
 
@@ -202,6 +203,12 @@ static struct error *explain_no_samples(const struct recording *recording,
 {
 	const struct event *event = &profile->events.items[0];
 	struct quantity_text window = duration_format(profile->end_ns - profile->start_ns);
+	if (event_is_held(profile, event))
+		return error_hint(
+			error_create("no samples: nothing that %s was seen to allocate in %s "
+				     "is known to be still in use",
+				     recording->title, window.text),
+			"to find a slow leak, record for longer");
 	if (!event_has(event, TRAIT_CPU_CLOCK))
 		return error_hint(error_create("no samples: %s had no '%s' event in %s",
 					       recording->title, event->name, window.text),

@@ -30,6 +30,11 @@ struct runtime_probe {
 	// Appends the sites in the library. If it sets `*incomplete`, it is called again soon.
 	struct error *(*find)(const struct probed_file *file, struct probe_site_vec *sites,
 			      bool *incomplete);
+	// Optional: the name of a BPF map by pid, and what makes the process's value for it. That
+	// is called once `find` is complete, before the breakpoints are set. The caller frees the
+	// value.
+	const char *map;
+	struct error *(*describe)(const struct probed_file *file, void **ret_value);
 	// Explains that no target has the library.
 	struct error *(*explain_absence)(const char *event);
 };

@@ -3,12 +3,13 @@
 #include "runtime/probe.h"
 
 extern const struct runtime_type hotspot_runtime, perfmap_runtime;
-extern const struct runtime_probe hotspot_alloc_probe, hotspot_exceptions_probe;
+extern const struct runtime_probe hotspot_alloc_probe, hotspot_live_probe, hotspot_exceptions_probe;
 
 static const struct runtime_type *const types[] = {&hotspot_runtime, &perfmap_runtime};
 
 static const struct runtime_probe *const probes[EVENT_ID_COUNT] = {
 	[EVENT_ALLOC] = &hotspot_alloc_probe,
+	[EVENT_LIVE] = &hotspot_live_probe,
 	[EVENT_EXCEPTIONS] = &hotspot_exceptions_probe,
 };
 

@@ -31,6 +31,8 @@ static const struct source_row {
 	{EVENT_WALL, &wall_source},
 	{EVENT_LOCK, &waits_source},
 	{EVENT_ALLOC, &runtime_probe_source},
+	{EVENT_LIVE, &runtime_probe_source},
+	{EVENT_NATIVEMEM, &native_memory_source},
 	{EVENT_EXCEPTIONS, &runtime_probe_source},
 	{EVENT_ITIMER, &foreign_source},
 	{EVENT_RSS, &foreign_source},
@@ -100,6 +102,12 @@ static struct error *parse_one(const struct capture_options *options, char *text
 		if (text_equals(triggers->items[i].event.name, added->event.name))
 			return error_usage("-e names '%s' twice", name);
 
+	added->is_held = added->descriptor->traits &
+			 (TRAIT_HELD | (options->leak ? TRAIT_HELD_ON_REQUEST : 0));
+	if (added->is_held && !options->is_one_window)
+		return error_hint(error_usage("%s%s has its answer only at the end of a recording",
+					      name, options->leak ? " with --leak" : ""),
+				  "use `smolder record`");
 	if (options->policy && added->event.unit == UNIT_NANOSECONDS)
 		added->event.period = options->policy->time_interval_ns ?: added->event.period;
 	bool first = trigger.index == 0;
@@ -129,6 +137,10 @@ struct error *triggers_parse(const struct capture_options *options, struct trigg
 		if (err)
 			return err;
 	}
+	if (options->leak && !triggers_find_with(triggers, TRAIT_HELD_ON_REQUEST))
+		return error_hint(error_usage("--leak is about native memory"),
+				  "add --nativemem; for objects on a collected heap, use --live "
+				  "without --leak");
 	if (!options->requests || triggers_find_with(triggers, TRAIT_ALL_TIME))
 		return NULL;
 	CLEANUP(free) char *added = xstrdup(all_time);

@@ -17,6 +17,8 @@ struct trigger {
 	struct event event; // its name is owned
 	uint32_t index;	    // among the triggers and in the profile; BPF gets it as the cookie
 	bool has_interval;  // from the command line
+	bool is_held;	    // its samples wait for the end; see capture/held.h
+	int config_fd;	    // of the map that tells its program about each process, if it has one
 	uint64_t frequency; // -F, for a counter: it replaces the period
 	VEC(struct bpf_link *) links;
 	void *state; // the source's own; free() releases it
@@ -67,5 +69,6 @@ MUST_CHECK struct error *trigger_attach_perf(struct trigger *trigger, struct pro
 					     const struct perf_event_attr *attr);
 
 extern const struct event_source cpu_source, waits_source, wall_source, runtime_probe_source;
+extern const struct event_source native_memory_source;
 extern const struct event_source counter_source, kprobe_source, user_probe_source,
 	tracepoint_source;

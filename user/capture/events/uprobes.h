@@ -1,6 +1,6 @@
 // Puts uprobes into the targets' files, for the events that need them, on the capture thread. A
 // uprobe is a breakpoint that the kernel writes into one process's copy of the code, and takes out
-// again when Smolder detaches or dies. Only entries are probed, because a return probe replaces a
+// again when Smolder detaches or dies. There are no return probes, because one replaces a
 // return address, which crashes a runtime as soon as its collector walks that stack.
 #pragma once
 

@@ -94,6 +94,8 @@ static void write_volume(const struct measure *measure, FILE *out)
 	else if (isfinite(per_ns) && event->unit == UNIT_BYTES)
 		fprintf(out, ", %s/s", size_format((uint64_t)(per_ns * 1e9)).text);
 	fputc(')', out);
+	if (event_is_held(measure->profile, event))
+		fputs(" still in use at the end", out);
 }
 
 // A share that is not nothing never reads as nothing.

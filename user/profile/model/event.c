@@ -72,6 +72,27 @@ static const struct event_descriptor descriptors[EVENT_ID_COUNT] = {
 		.traits = TRAIT_ENDS_IN_CLASS,
 	},
 	{
+		.id = EVENT_LIVE,
+		.name = "live",
+		.summary = "who allocated the Java objects that are still alive (sets breakpoints)",
+		.unit = UNIT_BYTES,
+		.weighted = true,
+		.default_interval = 512 << 10,
+		.needs = NEEDS_BPF | NEEDS_JVM | NEEDS_BREAKPOINTS,
+		.traits = TRAIT_ENDS_IN_CLASS | TRAIT_HELD,
+	},
+	{
+		.id = EVENT_NATIVEMEM,
+		.name = "nativemem",
+		.summary = "bytes from malloc and mmap; with --leak, those not freed (sets "
+			   "breakpoints)",
+		.unit = UNIT_BYTES,
+		.weighted = true,
+		.default_interval = 32 << 10,
+		.needs = NEEDS_BPF | NEEDS_BREAKPOINTS,
+		.traits = TRAIT_HELD_ON_REQUEST,
+	},
+	{
 		.id = EVENT_EXCEPTIONS,
 		.name = "exceptions",
 		.aliases = ALIASES("exception"),

@@ -29,6 +29,8 @@ enum event_id {
 	EVENT_OFFCPU,
 	EVENT_LOCK,
 	EVENT_ALLOC,
+	EVENT_LIVE,
+	EVENT_NATIVEMEM,
 	EVENT_EXCEPTIONS,
 	EVENT_ITIMER,
 	EVENT_CYCLES,	// the hardware counter, with any modifiers
@@ -75,6 +77,10 @@ enum event_trait {
 	TRAIT_UNNAMED = 1 << 7,
 	// It is a level whose counts are numbers of objects. Those of other levels mean nothing.
 	TRAIT_COUNTS_OBJECTS = 1 << 15,
+	// A sample counts only if its memory is still in use when the recording ends.
+	TRAIT_HELD = 1 << 8,
+	// The same holds with --leak.
+	TRAIT_HELD_ON_REQUEST = 1 << 9,
 };
 
 struct event_descriptor {

@@ -122,6 +122,8 @@ struct property {
 #define PROPERTY_APPROXIMATE_LEAVES "approximate_leaves"
 // "true" when the levels are averages over the window, and were not read at its end.
 #define PROPERTY_AVERAGED "averaged"
+// "true" when nativemem holds only the memory that was not freed.
+#define PROPERTY_LEAK "leak"
 // Whose limit truncated the stacks of an imported profile. Without it, the limit was that of -j.
 #define PROPERTY_TRUNCATED_BY "truncated_by"
 #define TRUNCATED_BY_FLIGHT_RECORDER "Flight Recorder"
@@ -239,6 +241,13 @@ const struct event *profile_find_event(const struct profile *profile, const char
 const struct event *profile_find_event_or_stand_in(const struct profile *profile, enum event_id id);
 // The profile's first event that has all of these traits (enum event_trait), or NULL.
 const struct event *profile_find_event_with(const struct profile *profile, unsigned traits);
+
+// Whether the event has only the memory that was still in use at the end.
+static inline bool event_is_held(const struct profile *profile, const struct event *event)
+{
+	return event_has(event, TRAIT_HELD) || (event_has(event, TRAIT_HELD_ON_REQUEST) &&
+						profile_property(profile, PROPERTY_LEAK));
+}
 
 // An estimate of the bytes that the profile holds.
 size_t profile_memory(const struct profile *profile);

@@ -62,7 +62,7 @@ static const struct entry stubs[] = {
 #define C1_STUBS 0x07
 #define C2_STUBS 0x38
 
-static void find_tracers(struct elf_file *elf, struct probe_site_vec *sites)
+void alloc_sites_find_tracers(struct elf_file *elf, struct probe_site_vec *sites)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(tracers) && sites->count < 2; i++) {
 		uint64_t address;
@@ -203,6 +203,6 @@ static struct error *find_without_symbols(const struct probed_file *file,
 struct error *alloc_sites_find(const struct probed_file *file, struct probe_site_vec *sites,
 			       bool *incomplete)
 {
-	find_tracers(file->elf, sites);
+	alloc_sites_find_tracers(file->elf, sites);
 	return sites->count ? NULL : find_without_symbols(file, sites, incomplete);
 }

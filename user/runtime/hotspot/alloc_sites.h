@@ -7,3 +7,7 @@
 // The `find` of a runtime_probe, with cookies for bpf/allocation.bpf.c.
 MUST_CHECK struct error *alloc_sites_find(const struct probed_file *file,
 					  struct probe_site_vec *sites, bool *incomplete);
+
+// Appends AllocTracer's two functions, if libjvm has symbols: the one for an object that has got a
+// new buffer, and then the one for an object outside any.
+void alloc_sites_find_tracers(struct elf_file *elf, struct probe_site_vec *sites);

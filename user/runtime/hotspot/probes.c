@@ -1,7 +1,10 @@
 // The events that set breakpoints in libjvm.so. bpf/allocation.bpf.c says what the probes for alloc
-// measure, and exceptions are counted as they fill in their stack traces.
+// measure, bpf/live.bpf.c does the same for live, and exceptions are counted as they fill in their
+// stack traces.
 
 #include "runtime/hotspot/alloc_sites.h"
+#include "runtime/hotspot/collector.h"
+#include "runtime/hotspot/live_sites.h"
 
 static struct error *explain_absence(const char *event)
 {
@@ -24,6 +27,15 @@ const struct runtime_probe hotspot_alloc_probe = {
 	.program = "on_allocation",
 	.library = "libjvm.so",
 	.find = alloc_sites_find,
+	.explain_absence = explain_absence,
+};
+
+const struct runtime_probe hotspot_live_probe = {
+	.program = "on_live",
+	.library = "libjvm.so",
+	.find = live_sites_find,
+	.map = "collectors",
+	.describe = collector_describe,
 	.explain_absence = explain_absence,
 };
 
