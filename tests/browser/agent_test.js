@@ -96,11 +96,11 @@ browserSuite('agent', add => {
 		await page.keyboard.down('Shift');
 		await drag(page, '.timeline canvas', 0.01, 0.4);
 		await page.keyboard.up('Shift');
-		await expectText(page, '.key', /^gone .* new/);
+		await expectText(page, 'footer .key', /^gone .* new/);
 		const file = await downloaded(page, () => page.getByLabel('Download').selectOption('text'));
 		assert.match(readFileSync(file, 'utf8'), /before/i);
 		await press(page, /^baseline/);
-		await expectText(page, '.key', /native/);
+		await expectText(page, 'footer .key', /native/);
 	});
 
 	test('says what is wrong with a filter or a token, and offers a way back', async page => {

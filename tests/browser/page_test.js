@@ -56,7 +56,7 @@ browserSuite('html', test => {
 		await expectText(page, 'header',
 			/^Shop OpenJDK 17 2023-11-14 22:13:20 10 s 1,000 samples cpu: 10 s 95% whole stacks$/);
 		await expectText(page, '.trail', /^Most self Tax.rate 40%/);
-		await expectText(page, '.key', /^Java, C2 Java, C1 interpreted inlined native kernel$/);
+		await expectText(page, 'footer .key', /^Java, C2 Java, C1 interpreted inlined native kernel$/);
 		await expectBox(page, 0.3, 2,
 			/^com\/shop\/Cart.total Total 5 s, 50%, 500 samples Self 2 s, 20% Kind Java, C2 90% Java, C1 10%$/);
 	});
@@ -127,9 +127,9 @@ browserSuite('html', test => {
 
 	test('switches event, thread, pool, state and idle time', async page => {
 		await open(page, shop);
-		await page.getByLabel('thread').selectOption('worker-2');
+		await page.getByLabel('thread', {exact: true}).selectOption('worker-2');
 		await expectBox(page, 0.5, 2, /Page.render Total 3 s, 100%/);
-		await page.getByLabel('thread').selectOption('');
+		await page.getByLabel('thread', {exact: true}).selectOption('');
 		await page.getByLabel('pool').selectOption({label: 'worker-N (80%)'});
 		await expectText(page, '.facts', /800 samples/);
 		await page.getByLabel('event').selectOption('wall');
@@ -229,7 +229,7 @@ browserSuite('html', test => {
 	test('compares two profiles by share or by value', async page => {
 		await open(page, output('html', 'diff', BEFORE, AFTER));
 		await expectText(page, '.trail', /^Grew most Cart.total \+30 pt Young.born \+10 pt$/);
-		await expectText(page, '.key', /^gone .* same .* new/);
+		await expectText(page, 'footer .key', /^gone .* same .* new/);
 		await expectBox(page, 0.4, 2, /Old.gone Total 30% → 0%, −30 pt/);
 		assert.equal(await colorAt(page, 0.49, 2), '#5b9bf0');
 		await expectBox(page, 0.7, 2, /Page.render Total 50% → 40%/);
@@ -297,7 +297,7 @@ browserSuite('html', test => {
 		}
 		const saved = scratchPath('svg');
 		writeFileSync(saved, readFileSync(await downloaded(page, () => type(page, 's'))));
-		await page.getByLabel('thread').selectOption(HOSTILE_NAMES[2]);
+		await page.getByLabel('thread', {exact: true}).selectOption(HOSTILE_NAMES[2]);
 		for (const view of ['Tree', 'Methods']) {
 			await press(page, view);
 			assert.ok((await rows(page)).some(row => row.endsWith(HOSTILE_NAMES[2])));
