@@ -113,6 +113,7 @@ __noinline int live_count_add(struct live_count *live, __u64 begins, __u64 ends)
 
 static long count_live_bits(__u32 index, struct live_count *live)
 {
+	(void)index;
 	__u64 begins[COUNT_WORDS], ends[COUNT_WORDS];
 	bpf_probe_read_user(begins, sizeof(begins), (const void *)live->begin_bits);
 	bpf_probe_read_user(ends, sizeof(ends), (const void *)live->end_bits);

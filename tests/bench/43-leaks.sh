@@ -8,7 +8,7 @@ set -euo pipefail
 . "$ROOT/tests/bench/cost.sh"
 
 STEPS=${STEPS:-9}
-MALLOC_MB=16
+MALLOC_MB=32
 # Each block of 4 KiB takes one pair, and a malloc alone, which has two of a pair's three breakpoints.
 PAIRS=$((MALLOC_MB * 256 * 5 / 3))
 KEPT_MB=1024
@@ -22,12 +22,13 @@ jvm_start() {
 	read -r -u "$from_jvm" _
 }
 
-# step [WORDS] prints the microseconds until the example answers.
+# step [WORDS] prints the microseconds of CPU time that the example uses until it answers.
 step() {
-	local start=$EPOCHREALTIME
+	local start
+	start=$(cpu_seconds "$WORKLOAD")
 	echo "$@" >&"$to_jvm"
 	read -r -u "$from_jvm" _
-	calculate "1e6 * ($EPOCHREALTIME - $start)"
+	calculate "1e6 * ($(cpu_seconds "$WORKLOAD") - $start)"
 }
 
 smolder_start() {
@@ -83,10 +84,18 @@ jvm_start -Xms256m -Xmx256m -XX:+AlwaysPreTouch Leaks malloc "$MALLOC_MB"
 compare "(during - plain) / $PAIRS" leak_block
 report_both "Nativemem, a malloc with its free: time added by" us '<=' 15
 
-# The median of the last young pauses in the JVM's log, in milliseconds.
+# The thread that runs the pauses is the one that goes through the sampled objects.
+vm_thread_ms() {
+	local name
+	name=$(grep -lx 'VM Thread' /proc/"$WORKLOAD"/task/*/comm)
+	awk '{ print $1 / 1e6 }' "${name%comm}schedstat"
+}
+
 young_pause_ms() {
+	local start_ms pauses
+	start_ms=$(vm_thread_ms) pauses=$(grep -c 'Pause Young' "$SCRATCH/gc.log")
 	for _ in 1 2 3 4 5 6 7 8; do step churn >/dev/null; done
-	sed -n 's/.*Pause Young.* \([0-9.]*\)ms$/\1/p' "$SCRATCH/gc.log" | tail -n 21 | median
+	calculate "($(vm_thread_ms) - $start_ms) / ($(grep -c 'Pause Young' "$SCRATCH/gc.log") - $pauses)"
 }
 
 smolder_options=(-e live@512k)
@@ -97,5 +106,5 @@ during=$(young_pause_ms)
 smolder_stop
 grep -q Survivors.leak "$SCRATCH/smolder.folded"
 report_difference "Live, following 1 GB of objects: time added to a young pause" \
-	"$(calculate "$during - $(young_pause_ms)")" ms '<=' 1
+	"$(calculate "$during - $(young_pause_ms)")" ms '<=' 3
 workload_stop

@@ -11,6 +11,7 @@ static const char *const leaks[] = {
 	"malloc",  "small", "large",  "calloc", "realloc", "despite_failed_realloc",
 	"aligned", "mmap",  "mremap",
 };
+static const size_t all_leaks = ARRAY_SIZE(leaks) * LEAK_BYTES;
 
 static struct child start_blocks(const char *program)
 {
@@ -29,7 +30,7 @@ static void expect_every_leak_exactly(const char *program)
 		cr_expect_eq(folded_sum(folded, format("*leak_%s;*", leaks[i])), LEAK_BYTES,
 			     "leak_%s in:\n%s", leaks[i], folded);
 	// The C library keeps a few bytes for the next thread.
-	expect_near(folded_sum(folded, "*"), ARRAY_SIZE(leaks) * LEAK_BYTES, 1 << 20);
+	expect_near(folded_sum(folded, "*"), all_leaks, 1 << 20);
 	cr_expect_eq(folded_sum(folded, "*free_at_once*") + folded_sum(folded, "*free_mapping*"),
 		     0);
 }
@@ -62,7 +63,7 @@ Test(nativemem, a_full_ring_loses_stacks_but_invents_no_leak)
 	char *folded = recorder_stop(&recorder);
 	cr_expect_gt(folded_sum(folded, "[lost]"), LEAK_BYTES);
 	// The two mappings are known only from their messages.
-	expect_near(folded_sum(folded, "*"), (ARRAY_SIZE(leaks) - 2) * LEAK_BYTES, 1 << 20);
+	expect_near(folded_sum(folded, "*"), (double)all_leaks - 2.0 * LEAK_BYTES, 1 << 20);
 }
 
 // Its functions end in jumps through the PLT to others of its own.
@@ -79,7 +80,7 @@ Test(nativemem, follows_musl)
 	run_ok("musl-gcc -D_GNU_SOURCE -O2 %s -o blocks", c_example("blocks"));
 	struct child blocks = start_blocks("./blocks");
 	char *folded = stepped_record(&blocks, "--nativemem --leak -i 1", "done");
-	expect_near(folded_sum(folded, "*"), ARRAY_SIZE(leaks) * LEAK_BYTES, 1 << 20);
+	expect_near(folded_sum(folded, "*"), all_leaks, 1 << 20);
 }
 
 // Each of the 4,096 blocks is sampled with a chance of one in four, so 15% is five standard errors.

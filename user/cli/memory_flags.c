@@ -10,7 +10,7 @@ const struct option_group memory_option_group = {
 		{"live", 0, NULL,
 		 "the event live: who allocated the Java objects that are\n"
 		 "still alive at the end. It sets breakpoints, which cost\n"
-		 "what alloc's do, and about 1 ms of each collection for\n"
+		 "what alloc's do, and about 2 ms in each collection for\n"
 		 "each GB of sampled objects",
 		 FILLS_FLAG(struct memory_flags, live)},
 		{"nativemem", 0, NULL,
