@@ -139,6 +139,16 @@ Test(live, says_that_nothing_is_known_without_a_collection)
 	expect_contains(found.err, "no collection has told yet");
 }
 
+Test(live, names_what_exceeds_its_limit)
+{
+	struct child jvm = stepped_start(jdk_default(),
+					 G1 " -Xms256m -Xmx256m -Xmn128m -XX:-UseTLAB Survivors 4");
+	struct child recorder = recorder_start("-e live@1 %d", jvm.pid);
+	run_ok("echo grow grow >steps");
+	child_await(&jvm, " bytes");
+	expect_contains(child_stop(&recorder, SIGINT).err, "only 32,768 samples");
+}
+
 Test(live, follows_a_command_to_its_end)
 {
 	require_root();

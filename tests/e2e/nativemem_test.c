@@ -66,6 +66,18 @@ Test(nativemem, a_full_ring_loses_stacks_but_invents_no_leak)
 	expect_near(folded_sum(folded, "*"), (double)all_leaks - 2.0 * LEAK_BYTES, 1 << 20);
 }
 
+// Each line leaks more than 9,000 blocks.
+Test(nativemem, names_what_exceeds_its_limit)
+{
+	if (!accepting())
+		return;
+	struct child blocks = start_blocks(BLOCKS);
+	struct child recorder = recorder_start("-e nativemem@1 --leak %d", blocks.pid);
+	run_ok("seq 15 >steps");
+	child_await(&blocks, run_ok("yes done | head -n 15"));
+	expect_contains(child_stop(&recorder, SIGINT).err, "only 131,072 samples");
+}
+
 // Its functions end in jumps through the PLT to others of its own.
 Test(nativemem, follows_tcmalloc)
 {

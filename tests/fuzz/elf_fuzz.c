@@ -1,5 +1,5 @@
-// Headers, symbols, PLT stubs, .eh_frame and DWARF. `make fuzz` seeds it with a small library.
-#include "symbolizer/elf/eh_frame.h"
+// Headers, symbols, PLT stubs, code, .eh_frame and DWARF. `make fuzz` seeds it with a library.
+#include "symbolizer/elf/returns.h"
 
 #include <sys/mman.h>
 
@@ -34,6 +34,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	uint64_t address, word;
 	if (elf_find_symbol(file, "t*", &address))
 		elf_read(file, address, &word, sizeof(word));
+	CLEANUP(vec_free) struct eh_function_vec functions = {0};
+	CLEANUP(function_exits_clear) struct function_exits exits = {0};
+	eh_frame_list_functions(file, &functions);
+	if (functions.count)
+		error_discard(returns_find(file, &functions,
+					   functions.items[functions.count - 1].start, &exits));
 	elf_address_of_offset(file, 0, 0, &address);
 	return 0;
 }
