@@ -23,7 +23,7 @@ struct pass {
 	__u64 image, now_ns;
 	__u32 pid;
 	__u32 step;
-	__u32 marks_headers;
+	__u32 marks_headers, marks_old_regions;
 	__u32 generation, sequence; // ZGC's
 };
 
@@ -53,7 +53,8 @@ INLINE enum verdict after_marking(const struct collector_config *config,
 		slot->address = copy_of(config, slot->address) ?: slot->address;
 	bool is_covered = slot->precedes_marking;
 	slot->precedes_marking = false;
-	if (pass->step == STEP_MARKED && region_is_old(config, slot->address)) {
+	if (pass->step == STEP_MARKED && !pass->marks_old_regions &&
+	    region_is_old(config, slot->address)) {
 		slot->state = HELD_PRESUMED;
 		return VERDICT_NONE;
 	}
@@ -176,6 +177,8 @@ INLINE bool plan_pass(struct collector_config *config, __u64 self, struct pass *
 		else
 			return false;
 	}
+	if (pass->step == STEP_MARKED)
+		pass->marks_old_regions = user_word(self) == config->global_generation;
 	if (pass->step == STEP_FULL_MARKED)
 		config->awaits_roots = config->has_compacted = true;
 	// Several threads come here, and none compacts before all have left.

@@ -42,6 +42,7 @@ struct collector_config {
 
 	__u64 regions;	    // the table of regions, biased so that address >> shift is its index
 	__u64 affiliations; // Shenandoah's generation of each region, biased likewise
+	__u64 global_generation; // the vtable of the one whose marking covers the old regions too
 	__u32 region_shift;
 	__u32 region_top, region_state; // offsets; there is no state at 0
 	__u32 trash_state;

@@ -46,11 +46,7 @@ static void expect_only_the_leak(const struct jdk *jdk, const char *flags)
 	struct survivors found = record_survivors(jdk, flags, OPTIONS, "grow churn forget gc");
 	expect_near(found.leak, 1, 0.15);
 	expect_near(found.garbage, 0, 0.01);
-	// Generational Shenandoah frees old objects by whole regions, as far as we can see.
-	if (!strstr(flags, "Mode=generational"))
-		expect_near(found.cache, 0, 0.01);
-	else if (found.cache > 0.1)
-		expect_contains(found.err, "may be too high");
+	expect_near(found.cache, 0, 0.01);
 }
 
 static void expect_leak_and_cache(const struct jdk *jdk, const char *flags)

@@ -74,7 +74,7 @@ Test(nativemem, names_what_exceeds_its_limit)
 	struct child blocks = start_blocks(BLOCKS);
 	struct child recorder = recorder_start("-e nativemem@1 --leak %d", blocks.pid);
 	run_ok("seq 15 >steps");
-	child_await(&blocks, run_ok("yes done | head -n 15"));
+	child_await(&blocks, run_ok("seq 15 | sed s/.*/done/"));
 	expect_contains(child_stop(&recorder, SIGINT).err, "only 131,072 samples");
 }
 

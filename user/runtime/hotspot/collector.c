@@ -214,8 +214,8 @@ static bool is_generational_shenandoah(const struct survey *survey)
 	       text_equals(mode, "generational");
 }
 
-// With generations, the marks of old objects are not kept up to date. Those count as dead when
-// their region is freed.
+// With generations, only a global cycle is sure to mark the old objects. Between those, they count
+// as dead when their region is freed.
 static void describe_shenandoah(struct survey *survey)
 {
 	struct collector_config *config = survey->config;
@@ -233,6 +233,7 @@ static void describe_shenandoah(struct survey *survey)
 	config->regions = word_at(survey, tables) - 8 * first;
 	config->affiliations = word_at(survey, tables + 8) - first;
 	config->region_top = offset_of(survey, "ShenandoahHeapRegion::_top");
+	config->global_generation = vtable_of(survey, "_ZTV26ShenandoahGlobalGeneration");
 	config->region_state = offset_of(survey, "ShenandoahHeapRegion::_state");
 	int64_t trash = 0;
 	require(survey,
