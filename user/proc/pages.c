@@ -13,7 +13,7 @@
 #define PM_MMAP_EXCLUSIVE (1ULL << 56)
 
 #define PAGES_PER_READ 2048
-#define PAGES_PER_SAMPLE 64
+#define PAGES_PER_SAMPLE 128
 
 static uint64_t status_bytes(const char *status, const char *key)
 {

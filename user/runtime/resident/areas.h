@@ -17,7 +17,8 @@ struct area {
 // How much work one reading may do. Each search takes from it what it uses.
 struct effort {
 	uint64_t pages;	      // whose residence is looked up
-	uint64_t probes;      // reads that look for malloc's large blocks
+	uint64_t misses;      // pages that may be read in vain, in search of malloc's large blocks
+	uint64_t probes;      // reads in that search, in vain or not
 	uint64_t free_chunks; // of malloc, that are visited
 };
 

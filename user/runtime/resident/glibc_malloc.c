@@ -11,6 +11,7 @@
 // The heaps of all arenas but the main one have this size and alignment.
 #define HEAP_MAX_SIZE (64ULL << 20)
 
+#define MAX_HEAP_INFO_BYTES 128
 #define MAX_ARENAS 4096
 #define MAX_HEAPS 65536
 #define MAX_DATA_BYTES (256 << 10)
@@ -80,11 +81,19 @@ static bool search_data(const struct areas *areas, const struct process_mapping 
 	CLEANUP(free) uint8_t *bytes = xmalloc(size);
 	if (!memory_read(&areas->memory, bytes, size, data->start))
 		return false;
-	for (size_t at = 0; at + sizeof(struct arena_tail) <= size; at += 8) {
+	for (size_t at = 0, tries = 0; at + sizeof(struct arena_tail) <= size && tries < TRIES;
+	     at += 8) {
 		const struct arena_tail *tail = (const struct arena_tail *)(bytes + at);
-		// An earlier bin that is empty looks the same, but for what follows it.
-		if (is_tail(tail, data->start + at) && follow_ring(areas, data->start + at, arenas))
+		// An earlier bin that is empty looks the same, but for what follows it: the next
+		// arena is this one again, or lies at the start of a heap.
+		uint64_t address = data->start + at;
+		bool has_next = address - tail->next <= top_offsets[0] ||
+				(tail->next && tail->next % HEAP_MAX_SIZE <= MAX_HEAP_INFO_BYTES);
+		if (!has_next || !is_tail(tail, address))
+			continue;
+		if (follow_ring(areas, address, arenas))
 			return true;
+		tries++;
 	}
 	return false;
 }
@@ -263,6 +272,10 @@ static void search_area(struct areas *areas, struct area area, uint64_t max_miss
 		areas_claim(areas, first, at, MEMORY_MALLOC);
 		if (at > first)
 			misses = 0;
+		else if (misses && !areas->effort.misses)
+			return;
+		else if (misses)
+			areas->effort.misses--;
 		at += areas->pages.size;
 		if (at >= area.end)
 			return;

@@ -69,9 +69,10 @@ unsigned jvm_claim_exported(const struct heap *heap, struct areas *areas)
 	return zgc->generational ? 1 : 3;
 }
 
-// The first words of a class, of its constant pool and of a method, which point to their vtables.
+// The first entries of the vtables of a class, of its constant pool and of a method. A class from
+// the shared archive points to a copy of its vtable, so the addresses would not compare.
 struct vtables {
-	uint64_t klass, pool, method;
+	uint64_t entries[3][4];
 };
 
 static struct vtables read_vtables(const struct heap *heap)
@@ -81,20 +82,24 @@ static struct vtables read_vtables(const struct heap *heap)
 	uint64_t klass = hotspot_read(jvm, 0, heap_fields(heap)->thread_class);
 	uint64_t methods = hotspot_read(
 		jvm, klass, vmstructs_field(hotspot_tables(jvm), "InstanceKlass::_methods"));
-	return (struct vtables){
-		memory_word(memory, klass),
-		memory_word(memory, hotspot_read(jvm, klass, heap_fields(heap)->pool)),
-		memory_word(memory, memory_word(memory, methods + 8)),
-	};
+	uint64_t objects[] = {klass, hotspot_read(jvm, klass, heap_fields(heap)->pool),
+			      memory_word(memory, methods + 8)};
+	struct vtables vtables = {0};
+	for (size_t i = 0; i < ARRAY_SIZE(objects); i++)
+		memory_read(memory, vtables.entries[i], sizeof(vtables.entries[i]),
+			    memory_word(memory, objects[i]));
+	return vtables;
 }
 
-// A class from the shared archive points to a copy of the vtable, so the entries are compared.
-static bool is_same_vtable(const struct memory *memory, uint64_t vtable, uint64_t other)
+static bool is_among(const struct vtables *vtables, const struct memory *memory, uint64_t address)
 {
-	uint64_t entries[2][4];
-	return vtable == other || (memory_read(memory, entries[0], sizeof(entries[0]), vtable) &&
-				   memory_read(memory, entries[1], sizeof(entries[1]), other) &&
-				   memcmp(entries[0], entries[1], sizeof(entries[0])) == 0);
+	uint64_t entries[ARRAY_SIZE(vtables->entries[0])];
+	if (!memory_read(memory, entries, sizeof(entries), address) || !entries[0])
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(vtables->entries); i++)
+		if (memcmp(entries, vtables->entries[i], sizeof(entries)) == 0)
+			return true;
+	return false;
 }
 
 struct metadata_search {
@@ -109,13 +114,8 @@ static bool is_metadata_vtable(struct metadata_search *search, uint64_t word)
 	if (word < search->library.start || word >= search->library.end || word % 8)
 		return false;
 	union map_value *verdict = map_insert(&search->verdicts, word);
-	if (!verdict->number) {
-		const struct memory *memory = &search->areas->memory;
-		bool matches = is_same_vtable(memory, word, search->vtables.klass) ||
-			       is_same_vtable(memory, word, search->vtables.pool) ||
-			       is_same_vtable(memory, word, search->vtables.method);
-		verdict->number = matches ? 1 : 2;
-	}
+	if (!verdict->number)
+		verdict->number = is_among(&search->vtables, &search->areas->memory, word) ? 1 : 2;
 	return verdict->number == 1;
 }
 

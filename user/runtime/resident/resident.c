@@ -15,9 +15,9 @@
 #include <errno.h>
 
 static const struct effort full_effort = {
-	.pages = 16 << 20, .probes = 1 << 18, .free_chunks = 1 << 20};
+	.pages = 16 << 20, .misses = 1 << 17, .probes = 1 << 18, .free_chunks = 1 << 20};
 static const struct effort small_effort = {
-	.pages = 96 << 10, .probes = 1 << 10, .free_chunks = 1 << 10};
+	.pages = 64 << 10, .misses = 32, .probes = 4096, .free_chunks = 600};
 
 // In a frugal reading, a file with a smaller share of the process does not get a frame.
 #define FRUGAL_FILE_SHARE 50
