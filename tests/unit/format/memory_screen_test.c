@@ -100,6 +100,8 @@ Test(memory_screen, a_small_native_growth_counts_only_if_it_is_steady)
 	expect_first_line("Grew: malloc in use, by 6 MiB (614 KiB/s)", MALLOC(10), MALLOC(12),
 			  MALLOC(13), MALLOC(16));
 	expect_first_line(NO_GROWTH, MALLOC(10), MALLOC(16), MALLOC(16), MALLOC(16));
+	expect_first_line(NO_GROWTH, MALLOC(10),
+			  ROWS(RSS("malloc;malloc in use", 40), RSS("code cache", 2)));
 }
 
 Test(memory_screen, direct_buffers_count_only_if_something_holds_them)

@@ -136,6 +136,8 @@ static void write_findings(const struct memory_screen *screen,
 		fprintf(out, "Nothing%s grew by much in %s.\n",
 			lacks_heap ? " outside the Java heap" : ", apart from garbage,",
 			duration_format(screen->elapsed_ns).text);
+	else if (screen->has_exited)
+		fputs("The process exited before it could be read again.\n", out);
 	else
 		fprintf(out, "Nothing%s stands out. With `-d 30`, this shows what grows.\n",
 			lacks_heap ? " outside the Java heap" : "");

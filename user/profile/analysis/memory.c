@@ -17,6 +17,10 @@
 #define PARTS_OF_WHOLE 200
 #define MIN_STEADY_STEPS 3
 
+// While the code cache grows by this much, the compilers hold tens of megabytes of malloc at times.
+#define BUSY_COMPILER_BYTES (MIB / 2)
+#define BUSY_COMPILER_FACTOR 3
+
 // Objects pile up where there are this many more of them.
 #define PILE_OBJECTS 8
 
@@ -208,6 +212,8 @@ static void find_kinds(const struct search *search)
 	const struct memory_readings *readings = search->readings;
 	const struct kind_sizes *first = readings->series.items;
 	const struct kind_sizes *last = first + readings->series.count - 1;
+	bool compiles = last->bytes[MEMORY_CODE_CACHE] >=
+			first->bytes[MEMORY_CODE_CACHE] + BUSY_COMPILER_BYTES;
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
 		enum memory_kind kind = kinds[i];
 		int64_t bytes =
@@ -222,8 +228,10 @@ static void find_kinds(const struct search *search)
 			continue;
 		bool is_steady =
 			finding.count >= PILE_OBJECTS || rose_throughout(readings, kind, bytes);
-		if (bytes >= least_bytes(search, last->bytes[kind],
-					 is_steady ? STEADY_NATIVE_BYTES : SUDDEN_BYTES))
+		int64_t least = is_steady ? STEADY_NATIVE_BYTES : SUDDEN_BYTES;
+		if (compiles && memory_kind_whole(kind) == MEMORY_MALLOC)
+			least *= BUSY_COMPILER_FACTOR;
+		if (bytes >= least_bytes(search, last->bytes[kind], least))
 			VEC_PUSH(search->findings, finding);
 	}
 }
