@@ -81,13 +81,28 @@ struct table {
 	size_t limit;
 };
 
+// "1.250 cores", or for a level "512 MiB".
+static void write_rate(const struct breakdown *overview, uint64_t weight, uint64_t running_ns,
+		       FILE *out)
+{
+	fputs(breakdown_format_rate(overview, breakdown_rate(overview, weight, running_ns)).text,
+	      out);
+	if (!breakdown_is_of_level(overview))
+		fprintf(out, " %s", breakdown_rate_unit(overview));
+}
+
+static void write_cell(const struct breakdown *overview, double rate, FILE *out)
+{
+	fprintf(out, " %12s", breakdown_format_rate(overview, rate).text);
+}
+
 static void write_title(const struct fleet_result *result, FILE *out)
 {
 	const struct breakdown *overview = &result->overview;
 	escape_terminal(out, overview->event->name);
-	fprintf(out, ": %.3f %s on average over %s\n\n",
-		breakdown_rate(overview, overview->total, overview->running_ns),
-		breakdown_rate_unit(overview), duration_format(overview->running_ns).text);
+	fputs(": ", out);
+	write_rate(overview, overview->total, overview->running_ns, out);
+	fprintf(out, " on average over %s\n\n", duration_format(overview->running_ns).text);
 }
 
 static void write_rest(size_t count, size_t limit, FILE *out)
@@ -100,28 +115,33 @@ static struct error *write_top(const void *context, FILE *out)
 {
 	const struct table *table = context;
 	const struct fleet_result *result = table->result;
+	const struct breakdown *overview = &result->overview;
+	bool is_level = breakdown_is_of_level(overview);
 	bool methods = text_equals(result->key, BY_METHOD);
 	write_title(result, out);
 	fprintf(out, "%7s %12s%s  %s\n", "share", breakdown_rate_unit(&result->overview),
-		methods ? " with callees" : "", result->key);
+		!methods   ? ""
+		: is_level ? "   with parts"
+			   : " with callees",
+		methods && is_level ? "name" : result->key);
 	bool ran_in_part = false;
 	for (size_t i = 0; i < MIN(result->costs.count, table->limit); i++) {
 		const struct cost *cost = &result->costs.items[i];
 		ran_in_part |= cost->running_ns < result->overview.running_ns / 100 * 99;
-		fprintf(out, "%6.1f%% %12.3f",
-			100.0 * (double)cost->self / (double)result->overview.total,
-			breakdown_rate(&result->overview, cost->self, cost->running_ns));
+		fprintf(out, "%6.1f%%", 100.0 * (double)cost->self / (double)overview->total);
+		write_cell(overview, breakdown_rate(overview, cost->self, cost->running_ns), out);
 		if (methods)
-			fprintf(out, " %12.3f",
-				breakdown_rate(&result->overview, cost->total, cost->running_ns));
+			write_cell(overview,
+				   breakdown_rate(overview, cost->total, cost->running_ns), out);
 		fputs("  ", out);
 		escape_terminal(out, *cost->name ? cost->name : "(none)");
 		fputc('\n', out);
 	}
 	write_rest(result->costs.count, table->limit, out);
 	if (ran_in_part)
-		fputs("\nSome ran for only a part of that time. Each rate is over its own part.\n",
-		      out);
+		fprintf(out,
+			"\nSome ran for only a part of that time. Each %s is over its own part.\n",
+			is_level ? "average" : "rate");
 	return NULL;
 }
 
@@ -130,15 +150,18 @@ static struct error *write_outliers(const void *context, FILE *out)
 	const struct table *table = context;
 	const struct fleet_result *result = table->result;
 	write_title(result, out);
-	fprintf(out, "%7s %12s %12s  %s (service): the method most in excess\n", "differs",
-		breakdown_rate_unit(&result->overview), "its peers", result->key);
+	fprintf(out, "%7s %12s %12s  %s (service): the %s most in excess\n", "differs",
+		breakdown_rate_unit(&result->overview), "its peers", result->key,
+		breakdown_is_of_level(&result->overview) ? "part" : "method");
 	for (size_t i = 0; i < MIN(result->outliers.count, table->limit); i++) {
 		const struct outlier *row = &result->outliers.items[i];
 		CLEANUP(free)
 		char *name = xasprintf("%s (%s)%s%s", row->name, row->service,
 				       *row->method ? ": " : "", row->method);
-		fprintf(out, "%6.1f%% %12.3f %12.3f  ", 100 * row->distance, row->rate,
-			row->peer_rate);
+		fprintf(out, "%6.1f%%", 100 * row->distance);
+		write_cell(&result->overview, row->rate, out);
+		write_cell(&result->overview, row->peer_rate, out);
+		fputs("  ", out);
 		escape_terminal(out, name);
 		if (*row->method)
 			fprintf(out, ", %.1f%% against %.1f%%", 100 * row->share,
@@ -173,10 +196,11 @@ static void write_side(const struct breakdown *overview, const char *name, const
 		       FILE *out)
 {
 	escape_terminal(out, name);
-	fprintf(out, ": %.3f %s on %zu host%s, %.3f each\n",
-		breakdown_rate(overview, side->weight, side->running_ns),
-		breakdown_rate_unit(overview), side->hosts, side->hosts == 1 ? "" : "s",
-		breakdown_rate(overview, side->weight, side->host_running_ns));
+	fputs(": ", out);
+	write_rate(overview, side->weight, side->running_ns, out);
+	double on_a_host = breakdown_rate(overview, side->weight, side->host_running_ns);
+	fprintf(out, " on %zu host%s, %s each\n", side->hosts, side->hosts == 1 ? "" : "s",
+		breakdown_format_rate(overview, on_a_host).text);
 }
 
 struct comparison_output {

@@ -174,6 +174,7 @@ const struct command query_command = {
 		"  sudo smolder query --from -15m                  what burnt the CPU\n"
 		"  sudo smolder query --from -1h --by time         when it was bad\n"
 		"  sudo smolder query --from -1h --slower-than p99 why requests were slow\n"
+		"  sudo smolder query -e rss --from -6h --by time  when the memory grew\n"
 		"  sudo smolder query --labels                     which services there are\n"
 		"  sudo smolder query --from 03:00 --to 03:10 --where service=shop -f night.html\n"
 		"  smolder query --store http://localhost:7117 -e wall --from -1h\n"

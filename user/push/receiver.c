@@ -88,7 +88,7 @@ uint64_t receiver_reduced_windows(const struct receiver *receiver)
 struct error *receiver_explain_reduction(const struct receiver *receiver)
 {
 	return error_hint(error_create("%s is an older Smolder, so it gets every sample but no "
-				       "requests, trace ids, percentiles or pauses",
+				       "requests, trace ids, percentiles, pauses or memory",
 				       receiver->name),
 			  "upgrade the server");
 }

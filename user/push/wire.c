@@ -5,6 +5,7 @@
 #include "format/import.h"
 #include "format/pprof.h"
 #include "profile/model/copy.h"
+#include "profile/model/level_mean.h"
 #include "profile/model/pause.h"
 #include "profile/model/request.h"
 
@@ -22,13 +23,19 @@ enum {
 	WINDOW_PROFILE = 3
 };
 
+// A server of version 1 would add levels up over time.
+static bool needs_version_2(const struct profile *window)
+{
+	return pprof_needs_version_2(window) || profile_has_levels(window);
+}
+
 void wire_encode(const struct window *windows, size_t count, struct byte_vec *out)
 {
 	CLEANUP(vec_free) struct byte_vec body = {0};
-	bool needs_version_2 = false;
+	bool is_new = false;
 	for (size_t i = 0; i < count; i++)
-		needs_version_2 |= pprof_needs_version_2(windows[i].profile);
-	protobuf_number(&body, BODY_VERSION, needs_version_2 ? 2 : 1);
+		is_new |= needs_version_2(windows[i].profile);
+	protobuf_number(&body, BODY_VERSION, is_new ? 2 : 1);
 	for (size_t i = 0; i < count; i++) {
 		size_t window = protobuf_begin(&body, BODY_WINDOW);
 		protobuf_number(&body, WINDOW_ORIGIN, windows[i].id.origin);
@@ -43,17 +50,22 @@ void wire_encode(const struct window *windows, size_t count, struct byte_vec *ou
 
 struct profile *wire_reduce(const struct profile *window)
 {
-	if (!pprof_needs_version_2(window))
+	if (!needs_version_2(window))
 		return NULL;
 	struct profile *reduced = profile_create(RESOLUTION_NONE);
 	profile_merge_header(reduced, window);
+	reduced->events.count = 0;
+	VEC_FOREACH(event, &window->events)
+		if (!event_is_level(event))
+			profile_add_event(reduced, event);
 	profile_drop_loss(reduced, LOSS_REQUESTS);
 	profile_drop_loss(reduced, LOSS_PAUSES);
 	CLEANUP(copier_clear) struct copier copier = {.to = reduced, .from = window};
 	VEC_FOREACH(source, &window->samples) {
 		struct sample sample = *source;
 		sample.context = 0;
-		copier_sample(&copier, &sample);
+		if (!event_is_level(&window->events.items[sample.event]))
+			copier_sample(&copier, &sample);
 	}
 	if (window->requests.count)
 		profile_warn(reduced,

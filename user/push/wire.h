@@ -6,7 +6,7 @@
 #include "profile/model/window.h"
 
 #define WIRE_PATH "/api/v1/ingest"
-// Version 2 lets windows hold contexts, requests, distributions and pauses.
+// Version 2 lets windows hold contexts, requests, distributions, pauses and levels.
 #define WIRE_VERSION 2
 #define WIRE_MAX_WINDOWS 32
 #define WIRE_MAX_BODY_BYTES (16 << 20)
@@ -17,7 +17,7 @@
 // Appends to `out`. The body has the lowest version that holds these windows.
 void wire_encode(const struct window *windows, size_t count, struct byte_vec *out);
 // A copy of the window that version 1 holds, or NULL if it holds the window itself. All samples
-// stay.
+// stay, but for those of levels.
 struct profile *wire_reduce(const struct profile *window);
 
 // For untrusted data. Appends to `windows`, which then owns the profiles, even after an error.

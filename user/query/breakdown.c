@@ -7,6 +7,7 @@
 #include "profile/model/state.h"
 #include "query/explain.h"
 #include "query/kept.h"
+#include "store/levels.h"
 
 #define USUAL_BUCKETS 300
 #define MAX_BUCKETS 20000
@@ -212,8 +213,15 @@ size_t breakdown_count_values(const struct breakdown *breakdown, const struct sh
 	return end - first;
 }
 
+bool breakdown_is_of_level(const struct breakdown *breakdown)
+{
+	return breakdown->event && event_is_level(breakdown->event);
+}
+
 double breakdown_rate(const struct breakdown *breakdown, uint64_t weight, uint64_t running_ns)
 {
+	if (breakdown_is_of_level(breakdown))
+		return (double)level_average_bytes(weight, running_ns);
 	bool is_time = breakdown->event && breakdown->event->unit == UNIT_NANOSECONDS;
 	return running_ns ? (double)weight / (double)running_ns * (is_time ? 1 : NS_PER_S) : 0;
 }
@@ -223,5 +231,16 @@ const char *breakdown_rate_unit(const struct breakdown *breakdown)
 	const struct event *event = breakdown->event;
 	if (event->unit == UNIT_NANOSECONDS)
 		return event_describe(event)->kind == EVENT_KIND_TIMED ? "threads" : "cores";
+	if (event_is_level(event))
+		return "size";
 	return event->unit == UNIT_BYTES ? "bytes/s" : "events/s";
+}
+
+struct quantity_text breakdown_format_rate(const struct breakdown *breakdown, double rate)
+{
+	if (breakdown_is_of_level(breakdown))
+		return size_format((uint64_t)rate);
+	struct quantity_text out;
+	snprintf(out.text, sizeof(out.text), "%.3f", rate);
+	return out;
 }

@@ -2,6 +2,7 @@
 // view shows them. `smolder query` and the HTTP API call it, from any thread.
 #pragma once
 
+#include "base/units.h"
 #include "query/query.h"
 #include "query/running_time.h"
 
@@ -49,7 +50,13 @@ void breakdown_clear(struct breakdown *breakdown);
 // How many shares from this one on have its key.
 size_t breakdown_count_values(const struct breakdown *breakdown, const struct share *first);
 
-// The weight for each second: cores of CPU time, threads that wait, bytes or events a second.
+// Then its weights are in the unit of store/levels.h.
+bool breakdown_is_of_level(const struct breakdown *breakdown);
+
+// The weight for each second: cores of CPU time, threads that wait, bytes or events a second. For a
+// level it is the average in bytes.
 double breakdown_rate(const struct breakdown *breakdown, uint64_t weight, uint64_t running_ns);
 // The name of that rate's unit.
 const char *breakdown_rate_unit(const struct breakdown *breakdown);
+// The rate as a table shows it: a plain number, or for a level a size.
+struct quantity_text breakdown_format_rate(const struct breakdown *breakdown, double rate);

@@ -41,6 +41,7 @@ static struct error *select_value(struct store *store, struct query query, const
 	VEC_PUSH(&where, condition);
 	query.view.where = where;
 	query.max_memory /= 2;
+	query.for_each_host = true;
 	struct error *err = query_profile(store, &query, ret, ret_view);
 	return err ? error_wrap(err, "%s=%s", key, value) : NULL;
 }
@@ -59,5 +60,11 @@ struct error *comparison_of_values(struct store *store, const struct query *quer
 	struct error *err = select_value(store, *query, key, before, &first, &ret->view);
 	err = err ?: select_value(store, *query, key, after, &second, &ret->view);
 	err = err ?: fleet_compare(store, &by_key, before, after, &ret->costs);
+	bool is_level = !err && event_is_level(second->events.items);
+	CLEANUP(free) char *each_before = xasprintf("a host with %s", ret->names[0]);
+	CLEANUP(free) char *each_after = xasprintf("a host with %s", ret->names[1]);
+	if (is_level)
+		options =
+			(struct diff_options){.before_name = each_before, .after_name = each_after};
 	return err ?: diff_create(TAKE(first), TAKE(second), &ret->view, &options, &ret->diff);
 }

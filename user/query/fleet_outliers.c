@@ -20,6 +20,7 @@ struct mix {
 struct service {
 	const char *name;
 	const struct profile *profile;
+	bool is_measured; // and not sampled, so there is no noise
 	struct mix all;
 	struct map hosts; // `struct mix`, by the address of the interned name
 };
@@ -84,6 +85,8 @@ static struct outlier judge(const struct service *service, const struct mix *hos
 				 .method = ""};
 	double sizes =
 		1.0 / (double)MAX(host->count, 1) + 1.0 / (double)MAX(all->count - host->count, 1);
+	if (service->is_measured)
+		sizes = 0;
 	double largest = 0;
 	MAP_FOREACH(method, &host->methods) {
 		uint64_t own = method->value.number,
@@ -113,7 +116,8 @@ static struct error *judge_service(struct store *store, const struct query *quer
 	struct error *err = fleet_select_stacks(store, query, result, condition, key, &profile);
 	if (err)
 		return err;
-	CLEANUP(service) struct service service = {name, profile};
+	CLEANUP(service)
+	struct service service = {name, profile, breakdown_is_of_level(&result->overview)};
 	add_samples(&service, key);
 	add_rates(&service, &result->overview);
 	if (service.hosts.count > 1)

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/map.h"
+#include "store/levels.h"
 
 static void add_seconds(struct json_object *parent, uint64_t ns)
 {
@@ -12,6 +13,18 @@ static void add_seconds(struct json_object *parent, uint64_t ns)
 static void add_ratio(struct json_object *parent, const char *key, double value)
 {
 	json_add_double(parent, key, "%.6g", value);
+}
+
+// A level is given as its average over that time, in bytes.
+static uint64_t amount_of(const struct breakdown *breakdown, uint64_t weight, uint64_t time_ns)
+{
+	return breakdown_is_of_level(breakdown) ? level_average_bytes(weight, time_ns) : weight;
+}
+
+static void add_total(struct json_object *parent, const struct breakdown *breakdown,
+		      uint64_t weight)
+{
+	json_add_u64(parent, "total", amount_of(breakdown, weight, breakdown->running_ns));
 }
 
 // Holds the members that all replies share.
@@ -25,19 +38,21 @@ static struct json_object *start_document(const struct breakdown *breakdown)
 	json_add_string(root, "event", chosen ? chosen->name : "");
 	json_add_string(root, "unit", units[chosen ? chosen->unit : UNIT_NANOSECONDS]);
 	json_add_bool(root, "timed", chosen && event_describe(chosen)->kind == EVENT_KIND_TIMED);
+	json_add_bool(root, "level", breakdown_is_of_level(breakdown));
 	struct json_object *events = json_add_array(root, "events");
 	VEC_FOREACH(event, &breakdown->profile->events)
 		json_add_string(events, NULL, event->name);
 	add_seconds(root, breakdown->running_ns);
-	json_add_u64(root, "total", breakdown->total);
+	add_total(root, breakdown, breakdown->total);
 	return root;
 }
 
-static struct json_object *add_share(struct json_object *list, const struct share *share)
+static struct json_object *add_share(struct json_object *list, const struct breakdown *breakdown,
+				     const struct share *share)
 {
 	struct json_object *item = json_add_object(list, NULL);
 	json_add_string(item, "value", share->value);
-	json_add_u64(item, "total", share->total);
+	add_total(item, breakdown, share->total);
 	add_seconds(item, share->running_ns);
 	return item;
 }
@@ -54,7 +69,7 @@ struct json_object *labels_to_json(const struct breakdown *breakdown, size_t lim
 		json_add_u64(label, "distinct", count);
 		struct json_object *values = json_add_array(label, "values");
 		for (size_t i = 0; i < MIN(count, limit); i++)
-			add_share(values, &shares[i]);
+			add_share(values, breakdown, &shares[i]);
 	}
 	return root;
 }
@@ -76,6 +91,11 @@ static uint64_t *fill_buckets(const struct breakdown *breakdown, const char *by,
 			weights[(row ? row->number : named) * breakdown->buckets + bucket] +=
 				sample->weight;
 	}
+	CLEANUP(free) uint64_t *times_ns = xcalloc(breakdown->buckets + 1, sizeof(*times_ns));
+	running_time_by_bucket(&breakdown->time, NULL, breakdown->start_ns, breakdown->step_ns,
+			       breakdown->buckets, times_ns);
+	for (size_t i = 0; i < (named + 1) * breakdown->buckets; i++)
+		weights[i] = amount_of(breakdown, weights[i], times_ns[i % breakdown->buckets]);
 	return weights;
 }
 
@@ -100,13 +120,13 @@ struct json_object *timeline_to_json(struct breakdown *breakdown, const char *by
 	json_add_string(root, "by", by ?: "");
 	running_time_group(&breakdown->time, NULL, NULL);
 	add_bucket_times(root, breakdown, NULL);
+	CLEANUP(free) uint64_t *weights = fill_buckets(breakdown, by ?: "", named);
 	running_time_group(&breakdown->time, by, NULL);
 	struct json_object *series = json_add_array(root, "series");
-	CLEANUP(free) uint64_t *weights = fill_buckets(breakdown, by ?: "", named);
 	uint64_t rest = breakdown->total;
 	for (size_t i = 0; i < named; i++) {
 		const struct share *share = &breakdown->shares.items[i];
-		struct json_object *item = add_share(series, share);
+		struct json_object *item = add_share(series, breakdown, share);
 		json_add_u64_array(item, "weights", weights + i * buckets, buckets);
 		add_bucket_times(item, breakdown, share->value);
 		rest -= share->total;
@@ -114,7 +134,7 @@ struct json_object *timeline_to_json(struct breakdown *breakdown, const char *by
 	struct json_object *other = json_add(
 		root, "other", named < breakdown->shares.count ? json_object_new_object() : NULL);
 	if (other) {
-		json_add_u64(other, "total", rest);
+		add_total(other, breakdown, rest);
 		json_add_u64_array(other, "weights", weights + named * buckets, buckets);
 	}
 	return root;

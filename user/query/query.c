@@ -6,6 +6,7 @@
 #include "profile/model/copy.h"
 #include "query/explain.h"
 #include "query/kept.h"
+#include "query/levels.h"
 #include "query/output_memory.h"
 #include "store/damage.h"
 #include "store/details.h"
@@ -111,7 +112,9 @@ static struct error *query_events(struct store *store, const struct query *query
 			sums.max_memory =
 				query->max_memory - MIN(profile_memory(all), query->max_memory - 1);
 		CLEANUP(profile_destroy) struct profile *one = NULL;
-		struct error *err = query_read(store, query, &sums, &one);
+		struct error *err = event_descriptor_named(sums.event)->kind == EVENT_KIND_LEVEL
+					    ? query_read_level(store, query, &sums, &one)
+					    : query_read(store, query, &sums, &one);
 		if (err)
 			return err;
 		if (!all) {

@@ -13,6 +13,7 @@ struct query {
 	const char *events; // A,B; or NULL: see query_event_names
 	const char *by;	    // a label to group by
 	uint64_t step_ns;   // of the samples' times, or 0 to leave that to the formats
+	bool for_each_host; // a level is averaged over the hosts, and not added
 	uint64_t deadline_ns;
 	size_t max_memory;
 	// Collects what the reader of any result must know: damaged windows, labels that the query

@@ -127,9 +127,10 @@ struct error *running_time_read(struct store *store, const struct store_query *s
 	spans.spans = spans.without_stacks = true;
 	spans.labels = labels;
 	spans.where = where;
-	// Any sample shows that its process ran. But an event that covers all of a thread's time is
-	// missing only where it was not recorded.
-	spans.event = event_has(event, TRAIT_ALL_TIME) ? event->name : NULL;
+	// Any sample shows that its process ran. But a level, or an event that covers all of a
+	// thread's time, is missing only where it was not recorded.
+	spans.event =
+		event_has(event, TRAIT_ALL_TIME) || event_is_level(event) ? event->name : NULL;
 	struct error *err = store_query(store, &spans, &ret->spans);
 	// Spans know no contexts, so a key of the logging context selects samples but no span.
 	keep_conditions(&spans.where, label_may_be_context);

@@ -14,9 +14,11 @@ const char *const detail_names[DETAIL_COUNT] = {
 
 static const char *const labels_of_a_process[] = {
 	LABEL_HOST, LABEL_SERVICE, LABEL_PROCESS, LABEL_PID, LABEL_CONTAINER, LABEL_POD, NULL};
-static const char *const labels_of_a_sample[] = {
-	LABEL_STATE,  LABEL_IDLE,      LABEL_POOL,    LABEL_THREAD, LABEL_TID,	     LABEL_PEER,
-	LABEL_HOLDER, LABEL_CPU_QUOTA, LABEL_VIRTUAL, LABEL_PINNED, LABEL_UNMOUNTED, NULL};
+static const char *const labels_of_a_sample[] = {LABEL_STATE,  LABEL_IDLE,	LABEL_POOL,
+						 LABEL_THREAD, LABEL_TID,	LABEL_PEER,
+						 LABEL_HOLDER, LABEL_CPU_QUOTA, LABEL_VIRTUAL,
+						 LABEL_PINNED, LABEL_UNMOUNTED, LABEL_MEMORY_KIND,
+						 NULL};
 static const char *const ids[] = {LABEL_REQUEST, LABEL_TRACE_ID, LABEL_SPAN_ID, NULL};
 
 bool label_may_be_context(const char *key)

@@ -1,9 +1,11 @@
 #include "store/store.h"
 
+#include "base/alloc.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "store/backend.h"
+#include "store/levels.h"
 #include "store/window_limits.h"
 
 #include <errno.h>
@@ -56,9 +58,17 @@ void store_close(struct store *store)
 
 struct error *store_write(struct store *store, const struct window *windows, size_t count)
 {
-	for (size_t i = 0; i < count; i++)
+	CLEANUP(free) struct level_amounts *levels = xcalloc(count + 1, sizeof(*levels));
+	for (size_t i = 0; i < count; i++) {
 		window_apply_limits(windows[i].profile);
-	return store->backend->write(store, windows, count);
+		levels_integrate(windows[i].profile, &levels[i]);
+	}
+	struct error *err = store->backend->write(store, windows, count);
+	for (size_t i = 0; i < count; i++) {
+		levels_restore(windows[i].profile, &levels[i]);
+		VEC_FREE(&levels[i]);
+	}
+	return err;
 }
 
 struct error *store_maintain(struct store *store, uint64_t now_ns)

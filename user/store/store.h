@@ -86,6 +86,7 @@ struct store_query {
 	size_t max_memory;    // of the result, or 0. Past it: an error with EFBIG.
 };
 
+// The samples of a level are sums over time too, in the unit of store/levels.h.
 // The result spans the selected windows, and has their losses and warnings. It may be empty.
 // What is damaged is left out, and the first warning then gives their times (store/damage.h).
 MUST_CHECK struct error *store_query(struct store *store, const struct store_query *query,

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "profile/model/level_mean.h"
 #include "profile/model/relabel.h"
 #include "store/kept_requests.h"
 
@@ -96,4 +97,7 @@ void window_apply_limits(struct profile *window)
 	window_keep_requests(window, (struct kept_limits){MAX_WINDOW_REQUESTS / 2,
 							  MAX_WINDOW_REQUESTS, MAX_WINDOW_PAUSES});
 	limit_warnings(window);
+	// A level counts for as long as its window lasts.
+	if (profile_has_levels(window) && window->end_ns <= window->start_ns)
+		window->end_ns = window->start_ns + NS_PER_S;
 }

@@ -1,6 +1,7 @@
 #include "push/wire.h"
 
 #include "base/gzip.h"
+#include "support/sketch.h"
 #include "support/window_details.h"
 
 Test(wire, windows_arrive_as_they_left)
@@ -49,6 +50,19 @@ static unsigned send_one(struct profile *window, struct window_vec *received)
 	assert_ok(wire_decode(body.items, body.count, received));
 	assert_ok(gzip_decompress(body.items, body.count, SIZE_MAX, &plain));
 	return plain.items[1];
+}
+
+Test(wire, an_older_server_gets_no_levels_because_it_would_add_them_up)
+{
+	CLEANUP(profile_destroy)
+	struct profile *whole = SKETCH({"malloc", 64, NULL, "rss"}, {"main", 3});
+	CLEANUP(profile_destroy) struct profile *reduced = wire_reduce(whole);
+	CLEANUP(windows_clear) struct window_vec got = {0};
+	cr_assert_eq(send_one(whole, &got), 2);
+	cr_assert_eq(send_one(reduced, &got), 1);
+	cr_expect_str_eq(sketch_write(got.items[0].profile, "collapsed", ""), "malloc 65536\n");
+	cr_expect_str_eq(sketch_write(got.items[1].profile, "collapsed", ""), "main 3\n");
+	cr_expect_eq(got.items[1].profile->events.count, 1);
 }
 
 Test(wire, only_details_need_version_2_and_an_older_server_gets_every_sample)

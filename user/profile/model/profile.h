@@ -85,6 +85,8 @@ struct labels {
 #define LABEL_HOLDER "holder"	  // the name of the thread that held the lock of a wait
 // On a throttled wait: how many CPUs the cgroup may use, such as "0.5".
 #define LABEL_CPU_QUOTA "cpu_quota"
+// On the agent's samples of rss: the innermost kind (profile/model/memory_kind.h).
+#define LABEL_MEMORY_KIND "memory_kind"
 
 // These have a new value all the time, so they belong in a sample's context.
 #define LABEL_REQUEST "request" // see profile/model/request.h

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "store/levels.h"
 #include "store/sqlite/records.h"
 #include "store/sqlite/sqlite.h"
 
@@ -88,6 +89,7 @@ static void read_next(struct sqlite_store *store, const char *receiver, int64_t 
 	else if (!is_whole || !records_decode(&decoder, &tallies, window.start_ns, window.end_ns))
 		database_fail(store->main, window_is_damaged(store, &window));
 	database_fail(store->main, details_finish(&details));
+	levels_average(ret->profile, ret->profile->end_ns - ret->profile->start_ns);
 }
 
 struct error *outbox_peek(struct store *store, const char *receiver, uint64_t after_sequence,
