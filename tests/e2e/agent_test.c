@@ -82,7 +82,7 @@ Test(agent, a_past_range_has_the_shares_of_record_and_the_cpu_time)
 Test(agent, windows_leave_no_gap_and_waits_are_recorded_in_jvms)
 {
 	struct agent agent = agent_start(" ");
-	expect_contains(read_text(agent.child.err_path), "Recording cpu,wall of all processes");
+	expect_contains(read_text(agent.child.err_path), "Recording cpu,wall,rss of all processes");
 	struct child java = start_java("Sleeps");
 	agent_await_window(&agent);
 	agent_await_window(&agent);

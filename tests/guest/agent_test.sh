@@ -9,7 +9,7 @@ agent=$!
 started+=("$agent")
 until smolder query --store store -e wall -o collapsed 2>/dev/null | grep writeReports >/dev/null; do
 	kill -0 $agent || fail "$(<agent.log)"
-	! grep -q '^Recording cpu of' agent.log || fail "$(<agent.log)"
+	! grep -q '^Recording cpu,rss of' agent.log || fail "$(<agent.log)"
 	((SECONDS < 600)) || fail "no window with the JVM's waits: $(<agent.log)"
 	sleep 2
 done

@@ -1,6 +1,7 @@
 #include "agent/agent.h"
 
 #include "agent/labels.h"
+#include "agent/levels.h"
 #include "agent/policy.h"
 #include "agent/statistics.h"
 #include "agent/store_writer.h"
@@ -24,6 +25,7 @@
 // The metrics wait this long for a write that is under way, so that they agree with the store.
 #define MAX_METRICS_DELAY_NS NS_PER_S
 #define NEVER UINT64_MAX
+#define DEFAULT_LEVELS "rss"
 
 static const struct kept_limits kept_limits = {.each_sort = 3, .requests = 64, .pauses = 256};
 
@@ -31,6 +33,8 @@ struct agent {
 	const struct agent_options *options;
 	struct capture_options capture_options;
 	struct capture *capture;
+	char *sampled_events;	     // those of -e that are no levels, or NULL
+	struct agent_levels *levels; // or NULL
 	struct store_writer *writer;
 	struct service_limit services;
 	struct service_watchdog watchdog;
@@ -45,6 +49,8 @@ struct agent {
 static void cleanup_agent_clear(struct agent *agent)
 {
 	capture_destroy(agent->capture);
+	agent_levels_destroy(agent->levels);
+	free(agent->sampled_events);
 	// The store's last user empties its log, and only a writer can.
 	web_process_stop(agent->web);
 	store_writer_destroy(agent->writer);
@@ -71,19 +77,40 @@ static struct error *record_events(struct agent *agent, const char *events)
 		       ?: capture_start(agent->capture);
 }
 
-static struct error *start_recording(struct agent *agent)
+static struct error *start_capture(struct agent *agent)
 {
 	struct capture_options *options = &agent->capture_options;
 	*options = agent->options->capture;
 	options->policy = &agent_policy;
 	options->label_process = labels_of_process;
 	options->context = (void *)&agent->options->labels;
+	options->without_events = options->events && !agent->sampled_events && !options->requests;
 	if (options->events)
-		return record_events(agent, options->events);
+		return record_events(agent, agent->sampled_events);
 	CLEANUP(error_destroy) struct error *no_wall = record_events(agent, "cpu,wall");
 	struct error *err = no_wall ? record_events(agent, "cpu") : NULL;
 	if (no_wall && !err)
 		error_print(no_wall, "warning", stderr);
+	return err;
+}
+
+static struct error *start_recording(struct agent *agent)
+{
+	const struct agent_options *options = agent->options;
+	struct level_plan plan;
+	struct error *err = levels_split_events(options->capture.events ?: DEFAULT_LEVELS, true,
+						&plan, &agent->sampled_events);
+	if (!err && plan.levels & LEVEL_BIT(EVENT_RETAINED))
+		err = error_hint(
+			error_usage("the agent does not record retained, which takes tens of "
+				    "bytes of memory for each object"),
+			"record heap here, and run `smolder memory PID` when it grows");
+	err = err ?: start_capture(agent);
+	if (!err && plan.levels)
+		err = agent_levels_create(&plan, &options->capture.target, options->window_ns,
+					  &agent->levels);
+	if (!err)
+		agent_levels_turn(agent->levels, agent->capture, NULL);
 	return err;
 }
 
@@ -93,7 +120,11 @@ static void announce(const struct agent *agent)
 	const struct agent_options *options = agent->options;
 	if (agent->web)
 		fprintf(stderr, "Web UI at %s\n", web_process_url(agent->web));
-	fprintf(stderr, "Recording %s of ", agent->capture_options.events);
+	if (options->capture.events)
+		fprintf(stderr, "Recording %s of ", options->capture.events);
+	else
+		fprintf(stderr, "Recording %s," DEFAULT_LEVELS " of ",
+			agent->capture_options.events);
 	escape_terminal(stderr, options->title);
 	fprintf(stderr, " into %s, in windows of %s\n", options->store.location,
 		duration_format(options->window_ns).text);
@@ -188,6 +219,7 @@ static void keep_window(struct agent *agent, struct profile *window)
 {
 	statistics_add(&agent->statistics, window);
 	window_keep_requests(window, kept_limits);
+	agent_levels_turn(agent->levels, agent->capture, window);
 	labels_pool_threads(window);
 	service_limit_apply(&agent->services, window, clock_monotonic_ns());
 	print_new_warnings(agent, window);

@@ -198,7 +198,8 @@ void labels_pool_threads(struct profile *window)
 {
 	profile_relabel(window, pool_labels, NULL);
 	VEC_FOREACH(sample, &window->samples)
-		if (!profile_label(window, sample->labels, LABEL_STATE))
+		if (!profile_label(window, sample->labels, LABEL_STATE) &&
+		    !event_is_level(&window->events.items[sample->event]))
 			sample->labels = profile_set_label(window, sample->labels, LABEL_STATE,
 							   state_name(STATE_RUNNING));
 }

@@ -26,5 +26,6 @@ uint32_t labels_of_process(void *context, const struct process_facts *facts,
 			   struct profile *profile);
 
 // Readies a captured window for the store, which merges the samples that become equal: pools take
-// the place of threads, which come and go, and every sample gets a state. Add no sample afterwards.
+// the place of threads, which come and go, and every sample of a thread gets a state. Add no sample
+// afterwards.
 void labels_pool_threads(struct profile *window);

@@ -375,6 +375,24 @@ struct capture_status capture_status(const struct capture *capture)
 	};
 }
 
+void capture_list_processes(const struct capture *capture, struct followed_processes *list)
+{
+	MAP_FOREACH(entry, &capture->processes.by_pid) {
+		const struct process *process = entry->value.pointer;
+		if (!process->ended_ns)
+			VEC_PUSH(list,
+				 {process->facts.pid, process->image, process->runtime != NULL});
+	}
+}
+
+uint32_t capture_label_process(struct capture *capture, pid_t pid, struct profile *profile)
+{
+	struct process *process = processes_find(&capture->processes, pid);
+	struct profile *names = capture->names.profile;
+	CLEANUP(copier_clear) struct copier copier = {.to = profile, .from = names};
+	return copier_labels(&copier, process_labels(&capture->processes, process, names));
+}
+
 struct capture_cost capture_cost(const struct capture *capture)
 {
 	return programs_cost(capture->programs);

@@ -28,6 +28,7 @@ struct capture_options {
 	uint64_t frequency;   // -F, likewise
 	uint32_t max_depth;
 	struct runtime_options runtime;
+	bool without_events; // it only follows processes and closes windows
 	bool wakers;
 	bool leak;     // of native memory, only what is not freed by the end counts
 	bool pauses;   // record them even if no event records waits
@@ -76,6 +77,19 @@ struct capture_status {
 };
 
 struct capture_status capture_status(const struct capture *capture);
+
+struct followed_process {
+	pid_t pid;
+	uint64_t image; // changes with each exec
+	bool has_runtime;
+};
+
+DEFINE_VEC(followed_processes, struct followed_process)
+
+// Appends the processes that are followed now.
+void capture_list_processes(const struct capture *capture, struct followed_processes *list);
+// The labels that the samples of such a process carry, as a set of `profile`.
+uint32_t capture_label_process(struct capture *capture, pid_t pid, struct profile *profile);
 
 // What the kernel spends on this capture.
 struct capture_cost {

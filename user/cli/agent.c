@@ -70,9 +70,9 @@ const struct command agent_command = {
 	.summary = "always on: record into a store, with a web UI",
 	.usage = "[options] [PID... | --name REGEX | --cgroup PATH | -a]",
 	.description =
-		"Records until it is stopped: by default all processes, with cpu at 19 Hz "
-		"and wall\n"
-		"in JVMs. `smolder query` and the web UI then show any range of the past.\n"
+		"Records until it is stopped: by default all processes, with cpu at 19 Hz, and "
+		"wall and\n"
+		"rss in JVMs. `smolder query` and the web UI then show any range of the past.\n"
 		"`--listen none` turns the web UI off. With --requests, which --context turns on "
 		"too,\n"
 		"it counts every request, and keeps the slowest and a few typical ones whole.\n",
@@ -80,6 +80,7 @@ const struct command agent_command = {
 		    "  sudo smolder agent --label region=eu --retention 30d --max-size 4G\n"
 		    "  sudo smolder agent --requests --context tenant\n"
 		    "  sudo smolder agent -e cpu -F 49 --name Shop --store /tmp/shop\n"
+		    "  sudo smolder agent -e cpu,wall,rss,heap@5m\n"
 		    "  sudo smolder agent --push https://fleet.example.com:7117 --push-token-file "
 		    "token\n"
 		    "  sudo smolder agent --config /etc/smolder/agent.conf\n",

@@ -142,7 +142,7 @@ const struct option_group capture_option_group = {
 	"Capture",
 	(const struct option_spec[]){
 		{"event", 'e', "EVENT,EVENT",
-		 "cpu (the default), wall, offcpu, lock, alloc, or another\n"
+		 "cpu (the default), wall, offcpu, lock, alloc, rss, or another\n"
 		 "from `smolder list`; EVENT@INTERVAL sets its interval.\n"
 		 "alloc, live, nativemem, exceptions and user probes set\n"
 		 "breakpoints in the target; itimer attaches and runs\n"

@@ -16,7 +16,7 @@ struct level_state {
 	struct capture_options options; // with the other events only
 	char *other_events;
 	struct recorder *others; // or NULL
-	unsigned levels;
+	struct level_plan plan;
 	struct targets targets;
 	bool started;
 };
@@ -61,7 +61,7 @@ static struct error *create(const struct capture_options *options, struct record
 	*state = (struct level_state){{&level_recorder}, *options};
 	CLEANUP(recorder_destroy) struct recorder *recorder = &state->recorder;
 	struct error *err =
-		levels_split_events(options->events, &state->levels, &state->other_events);
+		levels_split_events(options->events, false, &state->plan, &state->other_events);
 	if (!err && options->target.awaits_exec && !options->duration_ns)
 		err = error_hint(error_usage("memory can be read only while the command runs"),
 				 "say when to read it, as in `-d 30`");
@@ -115,7 +115,7 @@ static struct recorder_status status(const struct recorder *recorder)
 static struct error *read_process(const struct level_state *state, pid_t pid, bool given,
 				  struct profile *profile)
 {
-	struct level_request request = {pid, state->levels, .time_ns = profile->end_ns};
+	struct level_request request = {pid, state->plan.levels, .time_ns = profile->end_ns};
 	struct process_status process;
 	struct error *err = process_read(pid, &process);
 	if (given && err)

@@ -1,7 +1,9 @@
 #include "record/levels.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "runtime/hotspot/objects/reader.h"
 #include "runtime/resident/resident.h"
 
@@ -10,24 +12,39 @@ static const struct level_reader *const readers[] = {
 	&objects_reader,
 };
 
-struct error *levels_split_events(const char *events, unsigned *ret_levels, char **ret_others)
+static struct error *add_to_plan(struct level_plan *plan, const struct event_descriptor *event,
+				 const char *interval, bool allows_intervals)
+{
+	if (plan->levels & LEVEL_BIT(event->id))
+		return error_usage("-e names '%s' twice", event->name);
+	plan->levels |= LEVEL_BIT(event->id);
+	if (!interval)
+		return NULL;
+	if (!allows_intervals)
+		return error_hint(
+			error_usage("'%s' is read once, so it has no interval", event->name),
+			"write `-e %s`; `smolder agent` reads it again and again", event->name);
+	struct error *err = duration_parse(interval, NS_PER_S, &plan->intervals_ns[event->id]);
+	return err ? error_wrap(err, "bad interval for '%s'", event->name) : NULL;
+}
+
+struct error *levels_split_events(const char *events, bool allows_intervals,
+				  struct level_plan *ret_plan, char **ret_others)
 {
 	CLEANUP(free) char *list = xstrdup(events);
 	CLEANUP(vec_free) struct string_vec others = {0};
-	*ret_levels = 0;
+	*ret_plan = (struct level_plan){0};
 	for (char *rest = list, *text; (text = strsep(&rest, ","));) {
+		const char *at = strchr(text, '@');
 		CLEANUP(free) char *name = xstrndup(text, strcspn(text, "@"));
 		const struct event_descriptor *event = event_descriptor_parse(name);
-		if (event->kind != EVENT_KIND_LEVEL)
-			VEC_PUSH(&others, text);
-		else if (strchr(text, '@'))
-			return error_hint(
-				error_usage("'%s' is read once, so it has no interval", name),
-				"write `-e %s`", name);
-		else if (*ret_levels & LEVEL_BIT(event->id))
-			return error_usage("-e names '%s' twice", name);
+		struct error *err = NULL;
+		if (event->kind == EVENT_KIND_LEVEL)
+			err = add_to_plan(ret_plan, event, at ? at + 1 : NULL, allows_intervals);
 		else
-			*ret_levels |= LEVEL_BIT(event->id);
+			VEC_PUSH(&others, text);
+		if (err)
+			return err;
 	}
 	*ret_others = others.count ? text_join(others.items, others.count, ",") : NULL;
 	return NULL;

@@ -4,10 +4,16 @@
 
 #include "runtime/level.h"
 
-// Splits the text of -e. `ret_levels` gets the LEVEL_BIT of each level, and `ret_others` the rest
-// of the list, which the caller frees, or NULL if nothing is left.
-MUST_CHECK struct error *levels_split_events(const char *events, unsigned *ret_levels,
-					     char **ret_others);
+// The levels that -e names.
+struct level_plan {
+	unsigned levels;		       // the LEVEL_BIT of each
+	uint64_t intervals_ns[EVENT_ID_COUNT]; // after its @, or 0
+};
+
+// Splits the text of -e. `ret_others` gets the rest of the list, which the caller frees, or NULL if
+// nothing is left. Only a caller that reads again and again `allows_intervals`.
+MUST_CHECK struct error *levels_split_events(const char *events, bool allows_intervals,
+					     struct level_plan *ret_plan, char **ret_others);
 
 // Those of these levels that need no JVM.
 unsigned levels_of_any_process(unsigned levels);

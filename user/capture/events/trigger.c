@@ -128,6 +128,8 @@ static struct error *parse_one(const struct capture_options *options, char *text
 
 struct error *triggers_parse(const struct capture_options *options, struct trigger_vec *triggers)
 {
+	if (options->without_events)
+		return NULL;
 	const char *all_time = event_descriptor_with(TRAIT_ALL_TIME)->name;
 	const char *by_default =
 		options->requests ? all_time : event_descriptor_with(TRAIT_DEFAULT)->name;
