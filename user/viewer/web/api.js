@@ -4,9 +4,9 @@ import {element} from '../page/dom.js';
 
 /** @import {Unit} from '../model/profile.js' */
 
-/** @typedef {{event: string, unit: Unit, timed: boolean, seconds: number, warnings: string[]}} Measured */
+/** @typedef {{event: string, unit: Unit, timed: boolean, level: boolean, seconds: number, warnings: string[]}} Measured */
 /** @typedef {{value?: string, total: number, weights: number[], running_ms?: number[]}} Series */
-/** @typedef {Measured & {events: string[], start: number, step: number, buckets: number, running_ms: number[], series: Series[], other: Series | null}} Timeline */
+/** @typedef {Measured & {events: string[], by: string, start: number, step: number, buckets: number, running_ms: number[], series: Series[], other: Series | null}} Timeline */
 /** @typedef {{key: string, distinct: number, values: {value: string, total: number, seconds: number}[]}} Label */
 /** @typedef {Measured & {total: number, labels: Label[]}} Labels */
 /** @typedef {{now: number, start: number, end: number}} Status */

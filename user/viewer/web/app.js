@@ -15,6 +15,7 @@ import {SERIES_TONES, TimelineChart} from './timeline.js';
 /** @import {Choices} from './query.js' */
 
 const EMPTY_STORE_RETRY_MS = 2000;
+const KIND_LABEL = 'memory_kind';
 
 /** @param {string} title @param {string | null} text */
 function notice(title, text) {
@@ -26,7 +27,7 @@ export class App {
 		this.choices = choicesFromUrl();
 		this.loading = new AbortController();
 		/** The labels whose values the sidebar lists. */
-		this.unfolded = new Set(['service', 'host', 'state']);
+		this.unfolded = new Set(['service', 'host', 'state', KIND_LABEL]);
 		/** @type {Viewer | null} */
 		this.viewer = null;
 		/** @type {TimelineChart | null} */
@@ -99,12 +100,18 @@ export class App {
 	async showOverview(api, query) {
 		const {where, by} = this.choices;
 		const others = query.whereWithout('service');
+		const fetchTimeline = (/** @type {string} */ key) =>
+			api.json('timeline', [...query.select(query.span), ['by', key], ['limit', `${SERIES_TONES.length}`]]);
 		/** @type {[Timeline, Labels, Labels | false]} */
-		const [timeline, labels, anyService] = await Promise.all([
-			api.json('timeline', [...query.select(query.span), ['by', by], ['limit', `${SERIES_TONES.length}`]]),
+		const [first, labels, anyService] = await Promise.all([
+			fetchTimeline(by || 'service'),
 			api.json('labels', query.select()),
 			others.length < where.length && api.json('labels', query.select(query.range, others)),
 		]);
+		// The memory of one service says more by its kinds.
+		const byKind = !by && first.series.length === 1 && labels.labels.some(({key}) => key === KIND_LABEL);
+		/** @type {Timeline} */
+		const timeline = byKind ? await fetchTimeline(KIND_LABEL) : first;
 		refill(this.top, ...listTopControls(this, {query, timeline}));
 		this.showWarnings([...timeline.warnings, ...labels.warnings]);
 		refill(this.sidebar, ...listSections(this, labels, anyService || labels));
@@ -123,7 +130,7 @@ export class App {
 	}
 
 	/** @param {Api} api @param {Query} query @param {Labels} labels */
-	async showProfile(api, query, {labels}) {
+	async showProfile(api, query, {labels, level}) {
 		// Else every JVM would stand on one box, "java". Two sides must share their roots to compare.
 		const mixed = !query.comparesLabel && labels.some(({key, distinct}) => key === 'service' && distinct > 1);
 		const shape = [['format', 'viewer'], ['by', mixed ? 'service' : '']];
@@ -139,6 +146,9 @@ export class App {
 		if (sides)
 			this.legend.append(element('b', {class: 'sides'}, sides));
 		this.viewer ??= new Viewer(profile, {});
+		// Two moments of a level compare by their sizes. Two values of a label may have different numbers of processes.
+		Object.assign(this.viewer.store.defaults,
+			{absolute: level && !query.comparesLabel ? '1' : '', view: level ? 'icicle' : 'flame'});
 		if (!this.viewer.element.isConnected)
 			fill(this.content, this.viewer.element);
 		this.viewer.show(profile);

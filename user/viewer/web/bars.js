@@ -112,11 +112,20 @@ export function listFilterControls(app, labels) {
 	];
 }
 
+/** Compares the first and the last moment that the timeline has. @param {App} app @param {Timeline} timeline */
+function growthButton(app, {start, step, running_ms}) {
+	const moment = (/** @type {number} */ bucket) => `${start + bucket * step}-${start + (bucket + 1) * step}`;
+	const [first, last] = [running_ms.findIndex(Boolean), running_ms.map(Boolean).lastIndexOf(true)];
+	return first < last && button('What grew?', () => app.change({page: 'explore', baseline: moment(first), range: moment(last)}),
+		{title: 'Compare the first moment with the last'});
+}
+
 /** @param {App} app @param {Timeline} timeline @param {Label[]} labels */
 export function listLegend(app, timeline, labels) {
-	const keys = new Set([app.choices.by, ...labels.map(({key}) => key)]);
+	const keys = new Set([timeline.by, ...labels.map(({key}) => key)]);
 	return [
-		picker('Colour by', [...keys].map(key => [key, `By ${key}`]), app.choices.by, by => app.change({by})),
+		picker('Colour by', [...keys].map(key => [key, `By ${key}`]), timeline.by, by => app.change({by})),
 		...listSeries(timeline).map(({name, tone}) => element('span', {}, swatch(tone), name)),
+		timeline.level && growthButton(app, timeline),
 	];
 }

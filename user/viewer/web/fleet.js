@@ -50,14 +50,15 @@ function rateCell(rate, measured) {
 
 /** @param {App} app @param {Query} query @param {string} key @param {Top} top */
 function labelTable(app, query, key, top) {
-	return table(`Costliest ${key}s`, ['Share', 'Average'], [key], top.rows.map(({name, rate, share}) =>
+	return table(`${top.level ? 'Largest' : 'Costliest'} ${key}s`, ['Share', 'Average'], [key], top.rows.map(({name, rate, share}) =>
 		element('tr', {click: () => app.change({page: 'explore', where: [...query.whereWithout(key), termFor(key, name)]})},
 			barCell(formatShare(share, 1), share), rateCell(rate, top), nameCell(name || '(none)'))));
 }
 
 /** @param {App} app @param {Top} top */
 function methodTable(app, top) {
-	return table('Costliest methods', ['Share', 'Self', 'With callees'], ['method'], top.rows.map(row =>
+	const [title, total, name] = top.level ? ['Largest parts', 'With its parts', 'name'] : ['Costliest methods', 'With callees', 'method'];
+	return table(title, ['Share', 'Self', total], [name], top.rows.map(row =>
 		element('tr', {click: () => app.change({page: 'explore'}, {view: 'callers', method: row.name})},
 			barCell(formatShare(row.share, 1), row.share), rateCell(row.rate, top),
 			rateCell(row.total_rate, top), nameCell(nameElement(row.name)))));

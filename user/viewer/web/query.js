@@ -9,7 +9,7 @@ import {parseRange} from '../model/selection.js';
  * @property {string} span what the timeline covers: seconds before now, "all", or FROM-TO
  * @property {string} range FROM-TO within the span
  * @property {string} baseline FROM-TO to compare with
- * @property {string} by the label that colours the timeline
+ * @property {string} by the label that colours the timeline, unless that is left to the page
  * @property {string} compare a label, two of whose values are compared
  * @property {string} before one of them; if empty, all but `after`
  * @property {string} after
@@ -21,7 +21,7 @@ import {parseRange} from '../model/selection.js';
 /** @import {Range} from '../model/selection.js' */
 
 const DEFAULTS = {
-	page: 'explore', event: '', span: '3600', range: '', baseline: '', by: 'service', compare: '',
+	page: 'explore', event: '', span: '3600', range: '', baseline: '', by: '', compare: '',
 	before: '', after: '', slower: '',
 };
 

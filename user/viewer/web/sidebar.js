@@ -18,8 +18,9 @@ function valueButtons(app, {key, values}, reply) {
 		const click = (/** @type {MouseEvent} */ event) => app.change({
 			where: event.altKey ? [...others, `${key}!=${value}`] : chosen ? others : [...others, term],
 		});
-		const amount = key === 'service' ? formatAverage(total, seconds, reply) :
-			formatShare(total, reply.total);
+		// The API averages a level over the whole selection's time, in which a value may have had only a part.
+		const amount = reply.level ? formatAverage(total * reply.seconds / (seconds || reply.seconds || 1), seconds, reply) :
+			key === 'service' ? formatAverage(total, seconds, reply) : formatShare(total, reply.total);
 		return button(element('span', {}, element('span', {}, value), element('span', {}, amount)), click, {
 			class: 'value', 'aria-pressed': String(chosen), title: `${term} (Alt+click leaves it out)`,
 			style: `--bar:${(100 * total / reply.total).toFixed(1)}%`,

@@ -14,6 +14,8 @@ import {formatAverage} from './rates.js';
 
 export const SERIES_TONES = ['kernel', 'class', 'java', 'stub', 'native', 'inlined', 'cpp'];
 const PLOT_HEIGHT = 76;
+// For a level, the course over time is the main thing.
+const PLOT_HEIGHT_OF_LEVELS = 160;
 const AXIS_HEIGHT = 18;
 const TICK_SECONDS = [1, 5, 10, 30, 60, 300, 600, 1800, 3600, 10800, 21600, 86400, 604800];
 
@@ -39,6 +41,7 @@ export class TimelineChart {
 		this.from = timeline.start || span[0];
 		this.step = timeline.step || 1;
 		this.buckets = timeline.buckets || 1;
+		this.height = timeline.level ? PLOT_HEIGHT_OF_LEVELS : PLOT_HEIGHT;
 		/** @type {{key: 'range' | 'baseline', first: number, last: number} | null} */
 		this.drag = null;
 		this.tooltip = new Tooltip();
@@ -58,9 +61,12 @@ export class TimelineChart {
 		return Math.max(0, Math.min(this.buckets - 1, bucket));
 	}
 
-	/** For how long a series, or else the whole selection, ran in a bucket. @param {number} bucket */
+	/**
+	 * What a bucket's weights are divided by: for how long a series, or else the whole selection, ran in it.
+	 * @param {number} bucket
+	 */
 	secondsIn(bucket, runningMs = this.timeline.running_ms) {
-		return runningMs[bucket] / 1000 || this.step;
+		return this.timeline.level ? 1 : runningMs[bucket] / 1000 || this.step;
 	}
 
 	/** @param {'range' | 'baseline'} key @returns {Range | null} */
@@ -92,7 +98,8 @@ export class TimelineChart {
 			...this.series.filter(({weights}) => weights[bucket]).map(({name, tone, weights, running_ms}) =>
 				element('div', {}, swatch(tone),
 					`${name}: ${formatAverage(weights[bucket], this.secondsIn(bucket, running_ms), this.timeline)}`)),
-			element('div', {class: 'faint'}, 'Drag to pick a range; with Shift, a baseline'),
+			element('div', {class: 'faint'}, this.timeline.level ?
+				'Click to see this moment; with Shift, to compare with it' : 'Drag to pick a range; with Shift, a baseline'),
 		], event);
 	}
 
@@ -117,9 +124,9 @@ export class TimelineChart {
 		for (let bucket = 0; peak && bucket < this.buckets; bucket++) {
 			const left = this.xOf(this.from + bucket * this.step);
 			const width = this.xOf(this.from + (bucket + 1) * this.step) - left;
-			let y = PLOT_HEIGHT;
+			let y = this.height;
 			for (const {tone, weights} of this.series) {
-				const height = (weights[bucket] ?? 0) / this.secondsIn(bucket) / peak * (PLOT_HEIGHT - 16);
+				const height = (weights[bucket] ?? 0) / this.secondsIn(bucket) / peak * (this.height - 16);
 				context.fillStyle = palette.color(tone);
 				context.fillRect(left, y -= height, width > 5 ? width - 1 : width, height);
 			}
@@ -134,28 +141,28 @@ export class TimelineChart {
 		const zone = new Date(this.from * 1000).getTimezoneOffset() * 60;
 		const [first, last] = every >= 86400 ? [5, 10] : [every >= 10800 ? 5 : 11, every >= 60 ? 16 : 19];
 		for (let time = Math.ceil((this.from - zone) / every) * every + zone; time < end; time += every) {
-			context.fillRect(this.xOf(time), PLOT_HEIGHT, 1, 5);
+			context.fillRect(this.xOf(time), this.height, 1, 5);
 			if (this.xOf(time) + 60 < this.element.clientWidth)
-				context.fillText(formatTime(time * 1000).slice(first, last), this.xOf(time) + 3, PLOT_HEIGHT + 14);
+				context.fillText(formatTime(time * 1000).slice(first, last), this.xOf(time) + 3, this.height + 14);
 		}
 	}
 
 	render() {
 		const width = this.element.clientWidth;
-		const context = startDrawing(this.canvas, width, PLOT_HEIGHT + AXIS_HEIGHT);
+		const context = startDrawing(this.canvas, width, this.height + AXIS_HEIGHT);
 		const palette = new Palette();
 		context.fillStyle = palette.color('line');
 		context.fillRect(0, 16, width, 1);
-		context.fillRect(0, PLOT_HEIGHT, width, 1);
+		context.fillRect(0, this.height, width, 1);
 		const peak = this.drawBars(context, palette);
 		for (const [key, tone] of /** @type {const} */ ([['baseline', 'gone'], ['range', 'heat']])) {
 			const [left, right] = this.rangeOf(key)?.map(time => this.xOf(time)) ?? [];
 			if (left === undefined)
 				continue;
 			context.strokeStyle = context.fillStyle = palette.color(tone);
-			context.strokeRect(left + 0.5, 0.5, right - left - 1, PLOT_HEIGHT);
+			context.strokeRect(left + 0.5, 0.5, right - left - 1, this.height);
 			context.globalAlpha = 0.15;
-			context.fillRect(left, 0, right - left, PLOT_HEIGHT);
+			context.fillRect(left, 0, right - left, this.height);
 			context.globalAlpha = 1;
 		}
 		context.font = LABEL_FONT;
