@@ -53,6 +53,22 @@ JDK_TEST(alloc, measures_three_to_one_without_symbols)
 	check_collectors(jdk_stripped(jdk), jdk->version + 1);
 }
 
+JDK_TEST(alloc, warns_where_code_of_c1_refills_its_buffer_unseen)
+{
+	require_root();
+	const char *const signs[] = {"+", "-"};
+	for (size_t i = 0; i < (jdk->version == 8 ? 2 : 1); i++) {
+		struct child jvm = jdk_start(
+			jdk,
+			format("-XX:+IgnoreUnrecognizedVMOptions -XX:%sFastTLABRefill " PARALLEL
+			       " Crowd 1 0 60",
+			       signs[i]));
+		char *told = run_ok("smolder -e alloc,wall -d 100ms -f out.pb.gz %d 2>&1", jvm.pid);
+		cr_expect_eq(!!strstr(told, "-XX:-FastTLABRefill"), jdk->version == 8 && i == 0,
+			     "%s", told);
+	}
+}
+
 Test(alloc, measures_code_of_c1_without_symbols)
 {
 	expect_three_to_one(jdk_stripped(jdk_default()),

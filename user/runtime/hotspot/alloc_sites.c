@@ -200,9 +200,22 @@ static struct error *find_without_symbols(const struct probed_file *file,
 	return err;
 }
 
+void alloc_sites_warn_of_fast_refill(const struct hotspot *jvm, struct profile *notes)
+{
+	if (hotspot_version(jvm) < 10 && hotspot_flag(jvm, "FastTLABRefill") &&
+	    hotspot_flag(jvm, "TieredCompilation"))
+		profile_warn(notes,
+			     "what C1's code allocates is missing, because under this collector of "
+			     "JDK 8 that code takes new buffers without calling the JVM; start the "
+			     "JVM with -XX:-FastTLABRefill");
+}
+
 struct error *alloc_sites_find(const struct probed_file *file, struct probe_site_vec *sites,
 			       bool *incomplete)
 {
+	struct heap *heap = hotspot_runtime_heap(file->runtime);
+	if (heap)
+		alloc_sites_warn_of_fast_refill(heap_jvm(heap), file->notes);
 	alloc_sites_find_tracers(file->elf, sites);
 	return sites->count ? NULL : find_without_symbols(file, sites, incomplete);
 }

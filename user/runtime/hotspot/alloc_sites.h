@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/probe.h"
+#include "symbolizer/hotspot/hotspot.h"
 
 // The `find` of a runtime_probe, with cookies for bpf/allocation.bpf.c.
 MUST_CHECK struct error *alloc_sites_find(const struct probed_file *file,
@@ -11,3 +12,6 @@ MUST_CHECK struct error *alloc_sites_find(const struct probed_file *file,
 // Appends AllocTracer's two functions, if libjvm has symbols: the one for an object that has got a
 // new buffer, and then the one for an object outside any.
 void alloc_sites_find_tracers(struct elf_file *elf, struct probe_site_vec *sites);
+
+// Warns if the JVM is one whose C1 code refills its buffers without passing any of these functions.
+void alloc_sites_warn_of_fast_refill(const struct hotspot *jvm, struct profile *notes);

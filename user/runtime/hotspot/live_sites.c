@@ -98,13 +98,7 @@ static void warn_of_blind_spots(const struct hotspot *jvm, struct profile *notes
 			"live has been tried on JDK 8, 11, 17, 21 and 25 only; if JDK %d marks "
 			"objects in another way, live ones are missing",
 			version);
-	if (version < 10 && hotspot_flag(jvm, "FastTLABRefill") &&
-	    hotspot_flag(jvm, "TieredCompilation"))
-		profile_warn(notes,
-			     "live misses what C1's code allocates before C2 replaces it, because "
-			     "under this collector of JDK 8 that code takes new buffers without "
-			     "calling the JVM; "
-			     "start the JVM with -XX:-FastTLABRefill");
+	alloc_sites_warn_of_fast_refill(jvm, notes);
 }
 
 struct error *live_sites_find(const struct probed_file *file, struct probe_site_vec *sites,
