@@ -18,6 +18,7 @@ static const char *const collection_patterns[] = {
 	"java/util/*Queue",
 	"java/util/*Deque",
 	"java/util/*Collection",
+	"java/util/ImmutableCollections$*",
 	"java/util/Vector",
 	"java/util/Hashtable",
 	"java/util/Properties",

@@ -9,8 +9,9 @@ static __u64 heap_word(const void *memory, __u64 address)
 
 #include "bpf/abi/barrier.h"
 
-// Where the slots of a shape are that follow its fields.
+// The class of a shape, and where the slots are that follow its fields.
 struct elements {
+	uint64_t klass;
 	uint32_t offset;
 	bool are_guesses;
 };
@@ -26,7 +27,7 @@ struct slot_reader {
 	struct u32_vec shapes;
 	VEC(struct elements) elements;	// by shape
 	struct memory_cache heap_cache; // for slots that lie outside the window
-	struct memory_cache side_cache; // for handles and ZGC's forwarding tables
+	struct memory_cache side_cache; // for ZGC's colours and forwarding tables
 	struct memory heap_memory, side_memory;
 	uint8_t block[SCAN_WINDOW_SIZE]; // of a large array
 };
@@ -51,11 +52,15 @@ struct slot_reader *slots_create(const struct spaces *spaces, struct klasses *kl
 void slots_expire(struct slot_reader *reader)
 {
 	memory_cache_clear(&reader->heap_cache);
+	uint64_t bad_mask = reader->layout.zgc.bad_mask;
+	if (bad_mask && memory_word(&reader->side_memory, bad_mask) !=
+				memory_word(&reader->side_cache.source, bad_mask))
+		memory_cache_clear(&reader->side_cache);
 }
 
 void slots_start_round(struct slot_reader *reader)
 {
-	slots_expire(reader);
+	memory_cache_clear(&reader->heap_cache);
 	memory_cache_clear(&reader->side_cache);
 }
 
@@ -151,6 +156,7 @@ static uint32_t add_shape(struct slot_reader *reader, struct klass *klass, struc
 			heap_declared_offset(reader->spaces->heap, klass->address, "sp");
 	VEC_EXTEND(&reader->elements, shape + 1);
 	reader->elements.items[shape] = (struct elements){
+		klass->address,
 		is_array ? heap_array_header_size(klass->layout_helper)
 			 : klass->layout_helper & ~7U,
 		klass->kind == KLASS_CHUNK,
@@ -242,6 +248,12 @@ uint32_t slots_read_again(struct slot_reader *reader, uint32_t node, uint32_t sl
 	const struct node *holder = &graph->nodes.items[node];
 	const struct shape *shape = graph_shape(graph, node);
 	uint64_t address = places_address(&graph->places, graph->node_places.items[node]);
+	// In a round that goes on through collections, another object may have taken its place.
+	uint64_t word =
+		memory_word(&reader->heap_memory, address + heap_klass_offset(&reader->layout));
+	if (heap_klass_in_word(&reader->layout, word) !=
+	    reader->elements.items[holder->shape].klass)
+		return graph->slots.items[slot];
 	uint64_t index = slot - holder->first_slot;
 	address += index < shape->field_count
 			   ? shapes_field(&graph->shapes, shape, index)->offset
