@@ -288,6 +288,29 @@ Test(objects, virtual_threads_hold_what_their_frames_refer_to)
 	cr_expect_eq(folded_sum(read_level(&jvm, "retained").out, path), 16 * COUNT);
 }
 
+JDK_TEST(objects, a_global_reference_of_jni_is_a_root)
+{
+	const char *agent =
+		"#include <jvmti.h>\n"
+		"static void hold(jvmtiEnv *env, JNIEnv *jni, jthread thread) {\n"
+		"  for (int i = 0; i < 1000; i++)\n"
+		"    (*jni)->NewGlobalRef(jni, (*jni)->NewDoubleArray(jni, 10));\n"
+		"}\n"
+		"jint Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {\n"
+		"  jvmtiEnv *env;\n"
+		"  jvmtiEventCallbacks callbacks = {.VMInit = hold};\n"
+		"  (*vm)->GetEnv(vm, (void **)&env, JVMTI_VERSION_1_0);\n"
+		"  (*env)->SetEventCallbacks(env, &callbacks, sizeof(callbacks));\n"
+		"  return (*env)->SetEventNotificationMode(env, 1, JVMTI_EVENT_VM_INIT, 0);\n"
+		"}\n";
+	run_ok("gcc -shared -fPIC -I%s/include -I%s/include/linux -o hold.so -x c %s", jdk->home,
+	       jdk->home, temp_file(agent));
+	struct child jvm =
+		jdk_start(jdk, format("-Xmx64m -agentpath:%s Hoard 1", temp_path("hold.so")));
+	cr_expect_eq(folded_sum(read_level(&jvm, "retained").out, "[JNI global];double[]"),
+		     1000 * (16 + 80));
+}
+
 Test(objects, an_unknown_collector_is_named_with_the_way_around_it)
 {
 	struct child jvm =
