@@ -191,7 +191,12 @@ static struct error *write_events(struct hprof_dump *dump, const struct budget *
 			     import->name, hprof_offset(dump));
 	struct sample sample = {.time_ns = time_ns};
 	dump->size.bytes = write_histogram(dump, sample, profile);
-	import_count_sample(import, time_ns);
+	import->sample_count++;
+	// A dump is of one moment, so its window has no length.
+	if (time_ns && (!profile->start_ns || time_ns < profile->start_ns))
+		profile->start_ns = time_ns;
+	profile->end_ns = MAX(profile->end_ns, time_ns);
+	profile_merge_property(profile, PROPERTY_PROCESS, text_basename(import->name));
 	if (!wants_retained(import) || write_retained(dump, sample))
 		return NULL;
 	struct error *refusal = budget_refuse(budget, dump->size);

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-void import_count_sample(struct import *import, uint64_t time_ns)
+static void count_sample(struct import *import, uint64_t time_ns)
 {
 	struct profile *profile = import->profile;
 	if (time_ns) {
@@ -18,14 +18,14 @@ void import_count_sample(struct import *import, uint64_t time_ns)
 
 void import_add_sample(struct import *import, struct sample sample)
 {
-	import_count_sample(import, sample.time_ns);
+	count_sample(import, sample.time_ns);
 	profile_add_sample(import->profile, sample);
 }
 
 void import_add_samples(struct import *import, struct sample *samples, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		import_count_sample(import, samples[i].time_ns);
+		count_sample(import, samples[i].time_ns);
 	profile_add_samples(import->profile, samples, count);
 }
 

@@ -57,8 +57,6 @@ extern const struct importer bpftrace_importer, folded_importer, hprof_importer,
 void import_add_sample(struct import *import, struct sample sample);
 // The same through profile_add_samples.
 void import_add_samples(struct import *import, struct sample *samples, size_t count);
-// Counts a sample that has reached the profile in another way, and widens the window.
-void import_count_sample(struct import *import, uint64_t time_ns);
 // Frames are root first. Both of these refuse what is beyond the limits.
 MUST_CHECK struct error *import_add_stack(struct import *import, const struct u32_vec *frames,
 					  uint32_t *ret);
