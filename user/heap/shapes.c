@@ -133,6 +133,8 @@ void shapes_add_field(struct shapes *shapes, const char *owner, const char *name
 	struct shape_field added = fields[shape->field_count - 1];
 	fields[shape->field_count - 1] = fields[shape->strong_count];
 	fields[shape->strong_count++] = added;
+	if (text_equals(name, "next") && text_matches(owner, "java/util/concurrent/*Linked*$*Node"))
+		shape->queue_link = shape->strong_count;
 }
 
 void shapes_add_static(struct shapes *shapes, const char *owner, const char *name, uint32_t offset)

@@ -37,6 +37,7 @@ struct shape {
 	uint8_t tail; // enum root_kind
 	uint8_t role; // enum shape_role
 	bool is_concurrent_queue;
+	uint8_t queue_link; // in a node of such a queue, the slot of `next` plus one; else 0
 };
 
 struct shape_field {

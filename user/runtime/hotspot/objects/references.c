@@ -34,9 +34,9 @@ struct builder {
 	struct slot_reader *slots;
 	struct u64_vec constants;
 	VEC(struct piece) pieces;
-	uint32_t forgettings;  // of old spaces
-	struct u32_vec since;  // by granule
-	struct u32_vec queues; // nodes
+	uint32_t forgettings;	   // of old spaces
+	struct u32_vec since;	   // by granule
+	struct u32_vec queue_ends; // nodes
 
 	// For the objects that are read alone.
 	struct space_list spaces;
@@ -50,6 +50,14 @@ static uint32_t *since_of(struct builder *builder, uint32_t place)
 	while (builder->since.count <= place_granule(place))
 		VEC_PUSH(&builder->since, SINCE_NEVER);
 	return &builder->since.items[place_granule(place)];
+}
+
+// A concurrent queue itself, which has the head, or the last node of one.
+static bool is_end_of_queue(const struct graph *graph, uint32_t node)
+{
+	const struct shape *shape = graph_shape(graph, node);
+	const uint32_t *slots = graph->slots.items + graph->nodes.items[node].first_slot;
+	return shape->is_concurrent_queue || (shape->queue_link && !slots[shape->queue_link - 1]);
 }
 
 static bool add(void *context, const struct scan_batch *batch, struct reading reading)
@@ -70,8 +78,8 @@ static bool add(void *context, const struct scan_batch *batch, struct reading re
 			*since = SINCE_FICKLE;
 		else if (*since == SINCE_NEVER && reading.age == SPACE_OLD)
 			*since = reading.first_round;
-		if (graph_shape(graph, node)->is_concurrent_queue)
-			VEC_PUSH(&builder->queues, node);
+		if (is_end_of_queue(graph, node))
+			VEC_PUSH(&builder->queue_ends, node);
 	}
 	if (graph->nodes.count > first)
 		VEC_PUSH(&builder->pieces,
@@ -101,10 +109,10 @@ static void forget(void *context)
 	}
 	builder->pieces.count = kept;
 	kept = 0;
-	VEC_FOREACH(node, &builder->queues)
+	VEC_FOREACH(node, &builder->queue_ends)
 		if (*node < graph->nodes.count && graph->node_places.items[*node])
-			builder->queues.items[kept++] = *node;
-	builder->queues.count = kept;
+			builder->queue_ends.items[kept++] = *node;
+	builder->queue_ends.count = kept;
 }
 
 // `is_new` says that the reference was read after the spaces were listed.
@@ -180,12 +188,12 @@ static void mend_piece(struct builder *builder, struct piece *piece)
 
 // A queue of java.util.concurrent links a node to itself when it takes the node off, so a head that
 // was read before the nodes may lead nowhere. The head that it has after them leads to all the
-// rest.
+// rest, once each node that was the last when it was read has been read again too.
 static void mend_queues(struct builder *builder)
 {
 	struct graph *graph = builder->graph;
 	slots_expire(builder->slots);
-	VEC_FOREACH(node, &builder->queues) {
+	VEC_FOREACH(node, &builder->queue_ends) {
 		uint32_t end = graph_slots_end(graph, *node);
 		for (uint32_t slot = graph->nodes.items[*node].first_slot; slot < end; slot++) {
 			graph->slots.items[slot] = slots_read_again(builder->slots, *node, slot);
@@ -253,7 +261,7 @@ bool references_read(struct walker *walker, struct graph *graph, struct walk_rep
 	VEC_FREE(&builder.constants);
 	VEC_FREE(&builder.pieces);
 	VEC_FREE(&builder.since);
-	VEC_FREE(&builder.queues);
+	VEC_FREE(&builder.queue_ends);
 	VEC_FREE(&builder.spaces.spaces);
 	VEC_FREE(&builder.too_new);
 	return is_whole;
