@@ -87,10 +87,10 @@ char *field_name(const struct hotspot *jvm, const struct declared_field *field)
 	return hotspot_symbol(jvm, symbol_in(jvm, field->name_slot));
 }
 
-bool field_is_reference(const struct hotspot *jvm, const struct declared_field *field)
+char field_type(const struct hotspot *jvm, const struct declared_field *field)
 {
 	uint64_t text =
 		symbol_in(jvm, field->signature_slot) + hotspot_layout(jvm)->symbol.body.offset;
-	uint64_t first = memory_integer(hotspot_memory(jvm), text, 1);
-	return first == 'L' || first == '[';
+	char first = (char)memory_integer(hotspot_memory(jvm), text, 1);
+	return strchr("BCDFIJSZL[", first) ? first : (char)0;
 }

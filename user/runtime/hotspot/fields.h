@@ -21,4 +21,5 @@ void fields_read(const struct hotspot *jvm, const struct object_fields *layout, 
 		 struct declared_field_vec *ret);
 // The caller frees it. NULL if it cannot be read.
 char *field_name(const struct hotspot *jvm, const struct declared_field *field);
-bool field_is_reference(const struct hotspot *jvm, const struct declared_field *field);
+// The first letter of its signature, such as 'I', 'L' or '['; 0 if it has none.
+char field_type(const struct hotspot *jvm, const struct declared_field *field);

@@ -171,8 +171,13 @@ void klasses_read_fields(const struct klasses *klasses, struct klass *klass)
 	CLEANUP(vec_free) struct declared_field_vec declared = {0};
 	fields_read(jvm, heap_fields(klasses->heap), klass->address, &declared);
 	VEC_FOREACH(field, &declared) {
-		bool is_wanted = !field->is_injected && field_is_reference(jvm, field);
-		char *name = is_wanted ? field_name(jvm, field) : NULL;
+		if (field->is_injected)
+			continue;
+		char type = field_type(jvm, field);
+		// The class has been unloaded, and the rest is no table of fields.
+		if (!type)
+			break;
+		char *name = type == 'L' || type == '[' ? field_name(jvm, field) : NULL;
 		if (name)
 			VEC_PUSH(&klass->fields, {name, field->offset, field->is_static});
 	}
