@@ -49,5 +49,5 @@ steady_cost() {
 }
 
 steady_cost cpu,rss 0.005
-# Besides its share, the agent may use the half second that it has saved up, and one reading more.
-steady_cost cpu,rss,heap "$(calculate "0.025 + 100 / $MEASURED / $(nproc)")"
+# The first reading falls into the warm-up, and the agent then waits until its budget has caught up.
+steady_cost cpu,rss,heap 0.025

@@ -7,7 +7,7 @@
 
 #include <signal.h>
 
-#define MIB (1 << 20)
+#define MIB 1048576.0
 
 // The kernel's counters in /proc/PID/status can lag by some pages for each CPU.
 static double resident_bytes(pid_t pid)
@@ -99,30 +99,36 @@ static void check_jvm(const struct jdk *jdk, const char *flags)
 // `make test-all` takes one collector for each JDK, and `make accept` all.
 JDK_TEST(rss, adds_up_to_the_resident_size)
 {
-	int index = 0, chosen = jdk->version == 8    ? 0
-				: jdk->version == 11 ? 1
-				: jdk->version == 17 ? 5
-				: jdk->version == 21 ? 6
-						     : 2;
-	for (const struct collector *gc = NULL; (gc = collector_next(jdk, gc)); index++)
-		if (accepting() || index == chosen)
+	const char *chosen = jdk->version == 8	  ? "Serial"
+			     : jdk->version == 11 ? "Parallel"
+			     : jdk->version == 17 ? "ZGC"
+			     : jdk->version == 21 ? "Shenandoah"
+						  : "G1GC -XX:+UseCompact";
+	for (const struct collector *gc = NULL; (gc = collector_next(jdk, gc));)
+		if (accepting() || strstr(gc->flags, chosen))
 			check_jvm(jdk, gc->flags);
 	if (accepting() && jdk->version <= 11)
 		check_jvm(jdk, "-XX:+UseConcMarkSweepGC");
 }
 
-// After a full collection, jcmd's figure is that of the same moment.
+static double heap_used_after_collection(const struct jdk *jdk, pid_t pid)
+{
+	run_ok("%s/bin/jcmd %d GC.run", jdk->home, pid);
+	return folded_sum(run_ok("smolder -e rss -o collapsed %d", pid), "*heap used");
+}
+
 static void check_heap_used(const struct jdk *jdk, const char *flags)
 {
 	struct child jvm =
 		stepped_start(jdk, format("-Xmx160m " COLLECTOR_OPTIONS " %s Leaks map 48", flags));
 	run_ok("echo >steps");
 	child_await(&jvm, "leaked");
-	run_ok("%s/bin/jcmd %d GC.run", jdk->home, jvm.pid);
-	char *folded = run_ok("smolder -e rss -o collapsed %d", jvm.pid);
-	// The regions and pages that hold the live objects are not quite full.
-	uint64_t used = folded_sum(folded, "*heap used");
-	cr_expect(used > 48 * MIB && used < 72 * MIB, "%s:\n%s", flags, folded);
+	// The regions and pages that hold the live objects are not quite full. A generational
+	// Shenandoah may need a second collection.
+	double used = 0;
+	AWAIT((used = heap_used_after_collection(jdk, jvm.pid)) < 72 * MIB, "%s: %.0f", flags,
+	      used);
+	cr_expect_gt(used, 48 * MIB, "%s: %.0f", flags, used);
 	child_stop(&jvm, SIGKILL);
 }
 

@@ -32,7 +32,7 @@ static const struct budget {
 	double reserve_ns; // the most that can be saved up
 } budgets[SLOT_COUNT] = {
 	[SLOT_RSS] = {EVENT_RSS, 0.00004, 100 * NS_PER_MS},
-	[SLOT_HEAP] = {EVENT_HEAP, 0.0002, 500 * NS_PER_MS},
+	[SLOT_HEAP] = {EVENT_HEAP, 0.0002, 100 * NS_PER_MS},
 };
 
 struct reading {

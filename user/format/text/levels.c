@@ -170,12 +170,12 @@ void text_write_level(const struct level_table *table, FILE *out)
 	double percent = table->min_percent
 				 ?: counts_objects(&writer) ? USUAL_MIN_PERCENT
 							    : MIN_PERCENT_OF_FILES;
-	for (double least = MAX(whole * percent / 100, 1);; least *= 1.2) {
-		writer.least = least < (double)INT64_MAX ? (int64_t)least : INT64_MAX;
+	writer.least = (int64_t)MIN(MAX(whole * percent / 100, 1), INT64_MAX / 2);
+	write_rows(&writer);
+	// One long path can have too many rows by itself, and is then cut.
+	while (writer.rows > table->max_rows && (double)writer.least < whole / 3) {
+		writer.least += writer.least / 5 + 1;
 		write_rows(&writer);
-		// One long path can have more rows than that by itself, and is then cut.
-		if (writer.rows <= table->max_rows || least * 1.2 > whole / 2)
-			break;
 	}
 	if (!writer.rows)
 		return;

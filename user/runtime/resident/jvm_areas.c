@@ -17,6 +17,9 @@
 #define HEAP_BYTES_PER_TABLE_BYTE 32
 #define MIN_TABLE_LIMIT (32 << 20) // G1's stack for marking
 
+// In JDK 11, all fixed addresses of ZGC lie below eight times its largest heap.
+#define ZGC_SPACE_BITS 3
+
 struct range {
 	uint64_t start, end;
 };
@@ -248,6 +251,11 @@ void jvm_claim_collector(const struct heap *heap, struct areas *areas, struct u6
 	uint64_t limit =
 		MAX((reserved.end - reserved.start) / HEAP_BYTES_PER_TABLE_BYTE, MIN_TABLE_LIMIT);
 	VEC_FOREACH(table, tables) {
+		// The ZGC of JDK 11 points only to the end of its stacks for marking.
+		const struct area *below = areas_find(areas, *table - 1);
+		if (heap_layout(heap)->zgc.in_pages && area_is_unclaimed(below) &&
+		    below->start < heap_layout(heap)->zgc.offset_mask << ZGC_SPACE_BITS)
+			areas_claim(areas, below->start, *table, MEMORY_COLLECTOR);
 		uint64_t end = *table;
 		for (const struct area *area; area_is_unclaimed(area = areas_find(areas, end));)
 			end = area->end;
