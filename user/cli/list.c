@@ -41,7 +41,9 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 			printf("  %-26s%s\n", listing->name, listing->summary);
 	print_unavailable(&listings);
 	if (!doctor_has_privileges())
-		puts("\nAll but itimer need root: run smolder with sudo.");
+		puts("\nOnly itimer, rss, heap and retained work without root, and only on your "
+		     "own\n"
+		     "processes. For the others, run smolder with sudo.");
 	return NULL;
 }
 

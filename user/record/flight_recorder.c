@@ -79,8 +79,9 @@ static struct error *create(const struct capture_options *options, struct record
 			error_usage("itimer sees no sockets, so it cannot find --requests"),
 			"use `sudo smolder --requests`");
 	if (options->pauses)
-		return error_hint(error_usage("itimer sees no safepoints, so --ttsp has nothing to show"),
-				  "use `sudo smolder --ttsp`");
+		return error_hint(
+			error_usage("itimer sees no safepoints, so --ttsp has nothing to show"),
+			"use `sudo smolder --ttsp`");
 	struct itimer *itimer = xcalloc(1, sizeof(*itimer));
 	itimer->recorder.kind = &flight_recorder;
 	CLEANUP(recorder_destroy) struct recorder *recorder = &itimer->recorder;

@@ -3,8 +3,8 @@
 #include "profile/model/pause.h"
 #include "support/sketch.h"
 
-static void add_pause(struct profile *profile, uint64_t at_ms, uint64_t reach_ms, uint64_t length_ms,
-		      const char *gc_cause)
+static void add_pause(struct profile *profile, uint64_t at_ms, uint64_t reach_ms,
+		      uint64_t length_ms, const char *gc_cause)
 {
 	struct pause pause = {
 		.start_ns = SKETCH_START_S * NS_PER_S + at_ms * NS_PER_MS,
@@ -13,8 +13,11 @@ static void add_pause(struct profile *profile, uint64_t at_ms, uint64_t reach_ms
 		.labels = profile_set_label(profile, 0, LABEL_PID, "7"),
 		.cause = profile_add_string(profile, "G1CollectForAllocation"),
 		.gc_cause = profile_add_string(profile, gc_cause),
-		.late_labels = reach_ms ? profile_set_label(profile, 0, LABEL_THREAD, "sum\033") : 0,
-		.late_stack = reach_ms ? sketch_stack(profile, "start_thread;Shop.run;Shop.sum;irq_[k]") : 0,
+		.late_labels =
+			reach_ms ? profile_set_label(profile, 0, LABEL_THREAD, "sum\033") : 0,
+		.late_stack =
+			reach_ms ? sketch_stack(profile, "start_thread;Shop.run;Shop.sum;irq_[k]")
+				 : 0,
 	};
 	profile_add_pause(profile, &pause);
 }
@@ -26,7 +29,8 @@ Test(pauses, a_long_wait_for_a_thread_does_not_read_as_slow_gc)
 	add_pause(profile, 1500, 430, 441, "Allocation Failure");
 	add_pause(profile, 3000, 0, 200, "Full (Allocation Failure)");
 	const char *text = sketch_write(profile, "text", "");
-	expect_contains(text, "Safepoints: 2, 641 ms in all (6.4% of the time), the longest 441 ms");
+	expect_contains(text,
+			"Safepoints: 2, 641 ms in all (6.4% of the time), the longest 441 ms");
 	expect_contains(text, "67% of that was the wait for threads to stop, which is not GC work");
 	expect_contains(text, "14:05:01.500    441 ms  a slow safepoint: waited 430 ms for \"sum");
 	expect_contains(text, "in Shop.sum, then took 11 ms for a GC pause (Allocation Failure)");

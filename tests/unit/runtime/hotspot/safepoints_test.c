@@ -83,7 +83,8 @@ static void run_safepoint(struct simulation *simulation, uint64_t reach_ns, uint
 
 static void start(struct simulation *simulation)
 {
-	safepoints_start(&simulation->safepoints, &simulation->jvm, OUR_CLOCK_NS + simulation->now_ns);
+	safepoints_start(&simulation->safepoints, &simulation->jvm,
+			 OUR_CLOCK_NS + simulation->now_ns);
 }
 
 #define EACH_SOURCE(source) \
@@ -99,8 +100,10 @@ Test(safepoints, each_is_exact_whenever_the_readings_come)
 		pass_time(&simulation, 1000000, false);
 		start(&simulation);
 		for (size_t i = 1; i <= 2000; i++) {
-			pass_time(&simulation, 2 + random_below(&seed, 1000000), random_below(&seed, 2));
-			uint64_t start_ns = simulation.now_ns, reach_ns = 2 + random_below(&seed, 99999);
+			pass_time(&simulation, 2 + random_below(&seed, 1000000),
+				  random_below(&seed, 2));
+			uint64_t start_ns = simulation.now_ns,
+				 reach_ns = 2 + random_below(&seed, 99999);
 			uint64_t operation_ns = 2 + random_below(&seed, 99999);
 			run_safepoint(&simulation, reach_ns, operation_ns, random_below(&seed, 4));
 			// One prompt reading is enough to place the later ones in time.
@@ -141,7 +144,8 @@ Test(safepoints, one_in_progress_at_the_start_keeps_its_wait_apart)
 		start(&simulation);
 		pass_time(&simulation, 400, false);
 		struct runtime_pause open;
-		cr_assert(safepoints_find_open(&simulation.safepoints, OUR_CLOCK_NS + simulation.now_ns, &open));
+		cr_assert(safepoints_find_open(&simulation.safepoints,
+					       OUR_CLOCK_NS + simulation.now_ns, &open));
 		cr_expect(open.reach_ns == 400 && open.duration_ns == 400);
 		synchronize(&simulation, 5400);
 		pass_time(&simulation, 10, false);
