@@ -20,6 +20,7 @@ Test(state, follows_from_the_frames_that_block)
 		{"A.f;ObjectMonitor::enter;pthread_cond_wait", "monitor"},
 		{"A.f;ObjectMonitor::enter;SafepointSynchronize::block", "safepoint"},
 		{"A.f;InterpreterRuntime::monitorenter;VMThread::execute", "safepoint"},
+		{"A.f;ParallelScavengeHeap::mem_allocate;pthread_cond_wait", "safepoint"},
 		{"A.f;[libjvm.so];pthread_cond_timedwait", "monitor"},
 		{"A.f;[libjvm.so];syscall", "safepoint"},
 		{"A.f;" SELECT, "net"},

@@ -34,6 +34,7 @@ static const struct rule safepoint_rules[] = {
 	  "*PageAllocator::alloc_page_stall",
 	  "ShenandoahControlThread::handle_*",
 	  "MemAllocator::*",
+	  "*Heap::mem_allocate*",
 	  "*_new_instance*",
 	  "*_new_array*",
 	  "*new_instance Runtime1*",
