@@ -203,6 +203,8 @@ Test(request_sockets, requests_that_miss_a_full_ring_buffer_are_a_named_loss)
 
 	uint64_t lost = loss_of(profile, LOSS_REQUESTS_MISSED);
 	cr_expect_gt(lost, 0);
+	VEC_FOREACH(request, &profile->requests)
+		cr_expect_not(request->flags & REQUEST_UNFINISHED);
 	cr_expect_eq(request_durations(profile, "*").count + lost, 500, "%s",
 		     request_summary(profile));
 }

@@ -248,8 +248,10 @@ void requests_reach_edge(struct requests *requests, uint64_t edge_ns, bool last,
 		else
 			release_samples(requests, open, !open->written_ns && is_request(open));
 	}
+	// That a reply was lost is told by the start of the next request, which can be lost too.
+	bool may_miss_replies = requests->control && requests->control->requests_lost;
 	VEC_FOREACH(open, &over)
-		finish(requests, *open, edge_ns, true);
+		finish(requests, *open, edge_ns, (*open)->written_ns || !may_miss_replies);
 }
 
 void requests_close_window(struct requests *requests, struct copier *copier, uint64_t edge_ns)
