@@ -197,6 +197,12 @@ uint64_t requests_of_virtual_thread(const struct requests *requests, uint32_t pi
 	return id ? id->number : 0;
 }
 
+pid_t requests_pid_of(const struct requests *requests, uint64_t id)
+{
+	const struct open_request *open = map_get(&requests->open, id);
+	return open ? (pid_t)open->first.header.pid : 0;
+}
+
 static void release_samples(struct requests *requests, struct open_request *open, bool goes_on)
 {
 	struct request_scope scope = scope_of(requests);

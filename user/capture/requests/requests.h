@@ -47,6 +47,8 @@ void requests_end(struct requests *requests, const struct request_end *end);
 // The id of the request that this virtual thread serves, or 0. That of any other thread is in its
 // struct thread_identity.
 uint64_t requests_of_virtual_thread(const struct requests *requests, uint32_t pid, uint64_t thread);
+// The process that has read this request, or 0 if the request is not open.
+pid_t requests_pid_of(const struct requests *requests, uint64_t id);
 // Takes a sample of a thread that serves the request with this id, and returns true. It returns
 // false for any other sample, which the caller then adds to the profile itself.
 bool requests_take_sample(struct requests *requests, uint64_t id, const struct sample *sample);

@@ -122,12 +122,16 @@ void unmounted_catch_up(struct unmounted *unmounted, uint64_t until_ns)
 
 void unmounted_see_request_step(struct unmounted *unmounted, const struct request_step *step)
 {
-	struct scanned *scanned =
-		step->virtual_thread ? map_get(&unmounted->by_pid, step->header.pid) : NULL;
+	if (!step->virtual_thread)
+		return;
+	// The message about a reply names its request, but not its process.
+	bool is_reply = step->header.type == MESSAGE_REPLY;
+	pid_t pid = is_reply ? requests_pid_of(unmounted->accounting->requests, step->request)
+			     : (pid_t)step->header.pid;
+	struct scanned *scanned = pid ? map_get(&unmounted->by_pid, pid) : NULL;
 	if (scanned)
 		unmounted_waits_see_mounted(&scanned->waits, step->virtual_thread,
-					    step->header.time_ns,
-					    step->header.type == MESSAGE_REPLY);
+					    step->header.time_ns, is_reply);
 }
 
 void unmounted_flush(struct unmounted *unmounted, bool last)
