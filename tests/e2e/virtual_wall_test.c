@@ -81,6 +81,17 @@ static void virtual_wall_a_pinned_wait_is_the_threads_and_not_its_carriers(const
 JDK_TEST_ON(virtual_wall, a_pinned_wait_is_the_threads_and_not_its_carriers, 21)
 JDK_TEST_ON(virtual_wall, a_pinned_wait_is_the_threads_and_not_its_carriers, 25)
 
+// Such a thread looks at the monitor at least once a second, too briefly to be sampled.
+Test(virtual_wall, a_pinned_thread_keeps_the_moments_in_which_it_polls_a_monitor)
+{
+	struct child jvm = jdk_start(jdk_require(21), "Tangled");
+	const char *path = record(jvm.pid, "-e wall -d 1.5");
+	child_stop(&jvm, SIGKILL);
+	const char *all = folded_of(path, "-t --idle");
+	cr_expect_eq(folded_sum(all, "[debit *"), 3 * HALF_SECOND, "%s", all);
+	cr_expect_eq(folded_sum(all, "[credit *"), 3 * HALF_SECOND, "%s", all);
+}
+
 // Frames that are on their way to the heap stay a gap, which is why `restless` can have a few.
 static void virtual_wall_a_running_thread_starts_at_its_own_root(const struct jdk *jdk)
 {

@@ -279,9 +279,23 @@ void accounting_walk_open_wait(struct accounting *accounting, struct process *pr
 	}
 }
 
+// A carrier that runs only to look at a monitor again does so for the virtual thread that pins it.
+static struct wait_site unsampled_site(struct accounting *accounting, const struct thread *thread,
+				       const struct thread_report *report)
+{
+	struct wait_site site = marker_site(accounting, MARKER_UNSAMPLED), wait = {0};
+	if (thread->unfinished.length_ns)
+		wait = thread->unfinished.site;
+	else if (report->since_ns == thread->open_since_ns)
+		wait = thread->open_site;
+	site.virtual_thread = wait.virtual_thread;
+	site.virtual_name = wait.virtual_name;
+	return site;
+}
+
 // Time that no sample covers goes to the last sample of its kind, or of the nearest kind.
 static struct wait_site last_site(struct accounting *accounting, const struct thread *thread,
-				  enum timeline timeline)
+				  const struct thread_report *report, enum timeline timeline)
 {
 	if (thread->last[timeline].stack)
 		return thread->last[timeline];
@@ -289,7 +303,7 @@ static struct wait_site last_site(struct accounting *accounting, const struct th
 	     timeline != TIMELINE_RUNNING && other < TIMELINE_COUNT; other++)
 		if (thread->last[other].stack)
 			return thread->last[other];
-	return marker_site(accounting, MARKER_UNSAMPLED);
+	return unsampled_site(accounting, thread, report);
 }
 
 // BPF sends it with the first report on the wait, which can be a window before the wait is walked.
@@ -322,8 +336,8 @@ void accounting_flush(struct accounting *accounting, struct thread *thread,
 		struct portion portion = {timeline, share.own_ns, now_ns, .count = walked};
 		if (walked)
 			portion.context = thread->open_context;
-		struct wait_site site =
-			walked ? thread->open_site : last_site(accounting, thread, timeline);
+		struct wait_site site = walked ? thread->open_site
+					       : last_site(accounting, thread, report, timeline);
 		// A wait is counted once, when it ends or the recording does.
 		struct duration open = {report->since_ns, open_ns[timeline],
 					.count = walked && accounting->is_ending};
