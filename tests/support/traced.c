@@ -83,7 +83,8 @@ static void check_sample(const struct profile *profile, const struct sample *sam
 	if (!spelling.count || (!spelling.computes && !spelling.pauses))
 		return;
 	if (!trace_id) {
-		tally->missing += sample->count;
+		bool is_unmounted = profile_sample_label(profile, sample, LABEL_UNMOUNTED);
+		*(is_unmounted ? &tally->unmounted : &tally->missing) += sample->count;
 		return;
 	}
 	cr_assert(span_id && strlen(trace_id) == 32 && strlen(span_id) == 16);
@@ -99,15 +100,23 @@ static void check_sample(const struct profile *profile, const struct sample *sam
 	tally->tenants += tenant ? sample->count : 0;
 }
 
+static uint64_t count_loss(const struct profile *profile, const char *cause)
+{
+	uint64_t count = 0;
+	VEC_FOREACH(loss, &profile->losses)
+		count += text_equals(loss->cause, cause) * loss->count;
+	return count;
+}
+
 struct trace_tally traced_check(const struct profile *profile, const char *what)
 {
 	struct trace_tally tally = {0};
 	VEC_FOREACH(sample, &profile->samples)
 		check_sample(profile, sample, what, &tally);
-	uint64_t counted = 0;
-	VEC_FOREACH(loss, &profile->losses)
-		counted +=
-			text_equals(loss->cause, "trace ids that could not be read") * loss->count;
+	cr_expect_leq(tally.unmounted,
+		      count_loss(profile, "trace ids of unmounted virtual threads"),
+		      "%s: %lu unmounted samples are not all counted", what, tally.unmounted);
+	uint64_t counted = count_loss(profile, "trace ids that could not be read");
 	cr_expect_leq(tally.missing, counted, "%s: %lu samples lack their ids, but %lu are counted",
 		      what, tally.missing, counted);
 	cr_log_info("%s: %lu computing, %lu pausing, %lu missing, %lu counted", what,

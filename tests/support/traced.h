@@ -21,6 +21,7 @@ struct trace_tally {
 	uint64_t untraced;	     // rightly without any
 	uint64_t tenants;	     // with the right value of that key
 	uint64_t missing;	     // in a trace, but without ids
+	uint64_t unmounted; // of virtual threads without a carrier, whose ids are never read
 };
 
 // Fails the test for a wrong id or value, and for a missing one that no loss accounts for. `what`

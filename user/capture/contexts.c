@@ -70,7 +70,7 @@ struct found_context contexts_of_sample(struct contexts *contexts, struct proces
 {
 	struct runtime *runtime = process->runtime;
 	process_find_contexts(contexts->names->processes, process, sample->header.time_ns);
-	if (!runtime || !runtime->context_config)
+	if (!runtime || !runtime->has_contexts)
 		return (struct found_context){0};
 	if (sample->context_size)
 		return intern_context(contexts, runtime, (const void *)(sample + 1), labels);
@@ -84,17 +84,19 @@ struct found_context contexts_of_waiting_thread(struct contexts *contexts, struc
 {
 	struct runtime *runtime = process->runtime;
 	process_find_contexts(contexts->names->processes, process, clock_monotonic_ns());
-	if (!runtime_knows_thread(runtime, thread) || !runtime->context_config)
+	if (!runtime_knows_thread(runtime, thread) || !runtime->has_contexts)
 		return (struct found_context){0};
+	if (!runtime->context_config)
+		return (struct found_context){.loss = LOSS_CONTEXT_UNREADABLE};
 	union runtime_context raw;
 	runtime->type->read_context(runtime, thread, &raw);
 	return intern_context(contexts, runtime, &raw, labels);
 }
 
-uint32_t contexts_use(struct contexts *contexts, struct found_context context)
+uint32_t contexts_use(struct contexts *contexts, struct found_context context, uint64_t count)
 {
 	if (context.loss)
-		profile_add_loss(contexts->names->profile, context.loss, 1);
+		profile_add_loss(contexts->names->profile, context.loss, count);
 	return context.labels;
 }
 

@@ -8,6 +8,7 @@
 // A window keeps this many different contexts, which take about 200 bytes each.
 #define CONTEXT_LIMIT 500000
 #define LOSS_CONTEXT_UNREADABLE "trace ids that could not be read"
+#define LOSS_CONTEXT_UNMOUNTED "trace ids of unmounted virtual threads"
 #define LOSS_CONTEXT_LIMIT "trace ids over the limit"
 
 // What is known about a thread's context at one moment.
@@ -31,8 +32,8 @@ struct found_context contexts_of_sample(struct contexts *contexts, struct proces
 struct found_context contexts_of_waiting_thread(struct contexts *contexts, struct process *process,
 						const union runtime_thread *thread,
 						uint32_t labels);
-// Returns the label set for a sample that is being added, and counts the loss if it is missing.
-uint32_t contexts_use(struct contexts *contexts, struct found_context context);
+// Returns the label set for `count` samples that are being added, and counts them if it is missing.
+uint32_t contexts_use(struct contexts *contexts, struct found_context context, uint64_t count);
 
 // The last window of a recording gets a warning for each key that no thread had.
 void contexts_end_window(struct contexts *contexts, bool last);

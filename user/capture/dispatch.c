@@ -40,7 +40,7 @@ static void add_counted_sample(struct dispatcher *dispatcher, struct process *pr
 		.event = message->event,
 		.stack = stack,
 		.labels = thread->labels,
-		.context = contexts_use(dispatcher->contexts, thread->context),
+		.context = contexts_use(dispatcher->contexts, thread->context, 1),
 	};
 	if (message->ticket)
 		held_add(dispatcher->held, message, &sample);

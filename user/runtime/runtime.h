@@ -43,6 +43,7 @@ struct runtime {
 	bool starting;		       // `config` may still change
 	// For BPF. It is NULL as long as nothing in the process gives its threads a context.
 	const union runtime_context_config *context_config;
+	bool has_contexts; // it can be set before `context_config` is, if the search was disturbed
 };
 
 // Where a thread waits, and why.

@@ -20,11 +20,17 @@ static bool decode(struct runtime *runtime, UNUSED const union runtime_context *
 	return true;
 }
 
+static bool knows_thread(const union runtime_thread *thread)
+{
+	return thread->hotspot.address;
+}
+
 static void set_up(struct rig *rig, const char **keys, size_t count)
 {
-	static const struct runtime_type type = {.decode_context = decode};
+	static const struct runtime_type type = {.decode_context = decode,
+						 .knows_thread = knows_thread};
 	*rig = (struct rig){
-		.runtime = {&type, .context_config = &rig->config},
+		.runtime = {&type, .context_config = &rig->config, .has_contexts = true},
 		.options.runtime.context_keys = {keys, count},
 		.processes.options = &rig->options,
 		.process.runtime = &rig->runtime,
@@ -39,7 +45,7 @@ static const char *label_of(struct rig *rig, struct thread_context context, uint
 	rig->next = context;
 	struct found_context found = contexts_of_sample(
 		&rig->contexts, &rig->process, &(struct sample_message){.context_size = 1}, labels);
-	return profile_label(rig->names.profile, contexts_use(&rig->contexts, found), key) ?: "";
+	return profile_label(rig->names.profile, contexts_use(&rig->contexts, found, 1), key) ?: "";
 }
 
 Test(contexts, past_the_limit_ids_are_counted_until_the_next_window)
@@ -76,4 +82,23 @@ Test(contexts, a_key_never_replaces_another_label)
 	uint32_t labels = profile_set_label(profile, 0, "region", "eu");
 	cr_expect_str_eq(label_of(&rig, logged, labels, "region"), "");
 	expect_contains(warnings_of(profile), "--context region is ignored");
+}
+
+Test(contexts, samples_are_counted_while_a_collection_delays_the_config)
+{
+	struct rig rig;
+	set_up(&rig, NULL, 0);
+	CLEANUP(profile_destroy) struct profile *profile = rig.names.profile;
+	rig.runtime.context_config = NULL;
+	struct sample_message sample = {.runtime.hotspot.address = 8};
+	for (int has_contexts = 0; has_contexts < 2; has_contexts++) {
+		rig.runtime.has_contexts = has_contexts;
+		struct found_context found[] = {
+			contexts_of_sample(&rig.contexts, &rig.process, &sample, 0),
+			contexts_of_waiting_thread(&rig.contexts, &rig.process, &sample.runtime, 0),
+		};
+		for (size_t i = 0; i < ARRAY_SIZE(found); i++)
+			cr_expect_str_eq(found[i].loss ?: "",
+					 has_contexts ? LOSS_CONTEXT_UNREADABLE : "");
+	}
 }

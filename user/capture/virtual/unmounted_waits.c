@@ -31,7 +31,7 @@ static void add_time(struct unmounted_waits *waits, struct open_park *park, uint
 		portion_add_unmounted(waits->accounting,
 				      &(struct unmounted_time){park->site, waits->process_labels,
 							       park->request, 1, 1, park->since_ns,
-							       until_ns});
+							       until_ns, waits->has_contexts});
 	park->since_ns = MAX(park->since_ns, until_ns);
 }
 
@@ -43,7 +43,8 @@ static void add_sampled_time(struct unmounted_waits *waits, uint64_t until_ns)
 		portion_add_unmounted(waits->accounting,
 				      &(struct unmounted_time){sampled->site, waits->process_labels,
 							       0, sampled->seen, sampled->threads,
-							       waits->sampled_ns, until_ns});
+							       waits->sampled_ns, until_ns,
+							       waits->has_contexts});
 	waits->sampled_ns = until_ns;
 }
 
@@ -196,6 +197,7 @@ void unmounted_waits_apply(struct unmounted_waits *waits, struct process *proces
 	const struct virtual_scan *scan = &result->scan;
 	waits->process_labels = process_labels(names->processes, process, names->profile);
 	waits->request_period_ns = result->request_period_ns;
+	waits->has_contexts = process->runtime->has_contexts;
 	waits->scans++;
 	// A scan that a collection has kept from starting loses nothing, because it is repeated.
 	profile_add_loss(names->profile, LOSS_SCAN, scan->incomplete && scan->threads.count);

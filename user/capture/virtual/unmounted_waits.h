@@ -19,6 +19,7 @@ struct unmounted_waits {
 	pid_t pid;
 
 	uint32_t process_labels;
+	bool has_contexts;
 	struct map by_id;	     // the open wait of each thread
 	VEC(struct wait_site) sites; // what the frames say about a wait
 	struct map site_indexes;     // by stack and state: an index in `sites`, plus 1

@@ -29,7 +29,7 @@ static bool add_to_events(struct accounting *accounting, struct sample sample,
 		if (!sample.stack)
 			continue;
 		sample.event = trigger->index;
-		sample.context = contexts_use(accounting->contexts, context);
+		sample.context = contexts_use(accounting->contexts, context, sample.count ?: 1);
 		if (site.holder_tid && state_is_blocked(covered_as)) {
 			CLEANUP(free) char *tid = xasprintf("%u", site.holder_tid);
 			sample.context = profile_set_label(accounting_profile(accounting),
@@ -169,6 +169,6 @@ void portion_add_unmounted(struct accounting *accounting, const struct unmounted
 				  .count = time->seen};
 	struct sample sample = sample_of(accounting, portion, labels);
 	sample.weight *= time->threads;
-	add_to_events(accounting, sample, site.state, site, (struct found_context){0},
-		      time->request);
+	struct found_context context = {.loss = time->has_contexts ? LOSS_CONTEXT_UNMOUNTED : NULL};
+	add_to_events(accounting, sample, site.state, site, context, time->request);
 }

@@ -23,6 +23,7 @@ struct unmounted_time {
 	uint64_t request;	// or 0
 	uint64_t seen, threads; // how many were seen to spend it so, and for how many they stand
 	uint64_t since_ns, until_ns;
+	bool has_contexts; // the process has trace ids, which are not read for such threads
 };
 
 void portion_add_unmounted(struct accounting *accounting, const struct unmounted_time *time);

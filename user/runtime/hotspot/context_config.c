@@ -18,6 +18,7 @@ struct context_finder {
 	uint64_t news_ns, built_ns;
 	struct hotspot_context_config base;   // all but the libraries' classes and the sources
 	union runtime_context_config *config; // or NULL
+	bool was_disturbed;		      // by a collection, in the last attempt
 };
 
 struct context_finder *context_finder_create(pid_t pid, const struct string_vec *keys)
@@ -33,6 +34,11 @@ void context_finder_destroy(struct context_finder *finder)
 	context_classes_clear(&finder->classes);
 	free(finder->config);
 	free(finder);
+}
+
+bool context_finder_expects_contexts(const struct context_finder *finder)
+{
+	return finder->config || finder->was_disturbed;
 }
 
 const union runtime_context_config *context_finder_config(const struct context_finder *finder)
@@ -213,7 +219,8 @@ bool context_finder_update(struct context_finder *finder, struct heap *heap, str
 	if (can_read(&builder))
 		add_classes(&builder, false);
 	struct heap_epoch after = heap_epoch(heap);
-	if (before.in_pause || after.in_pause || before.number != after.number) {
+	finder->was_disturbed = before.in_pause || after.in_pause || before.number != after.number;
+	if (finder->was_disturbed) {
 		finder->built_ns = 0;
 		return false;
 	}

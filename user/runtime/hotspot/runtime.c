@@ -215,10 +215,12 @@ static bool find_contexts(struct runtime *runtime, struct profile *notes)
 {
 	struct context_finder *finder = jvm_of(runtime)->contexts;
 	struct heap *heap = hotspot_runtime_heap(runtime);
-	if (!heap || !context_finder_update(finder, heap, notes))
+	if (!heap)
 		return false;
+	bool has_changed = context_finder_update(finder, heap, notes);
 	runtime->context_config = context_finder_config(finder);
-	return true;
+	runtime->has_contexts = context_finder_expects_contexts(finder);
+	return has_changed;
 }
 
 static void read_context(struct runtime *runtime, const union runtime_thread *thread,
