@@ -293,7 +293,8 @@ static int count_links(const char *options)
 {
 	struct child sleeper = child_start("sleep 170");
 	struct child recorder = recorder_start("%s %d", options, sleeper.pid);
-	const char *count = run_ok("cat /proc/%d/fdinfo/* | grep -c '^link_type:'", recorder.pid);
+	const char *count =
+		run_ok("{ cat /proc/%d/fdinfo/* || :; } | grep -c '^link_type:'", recorder.pid);
 	child_stop(&recorder, SIGKILL);
 	return (int)strtol(count, NULL, 10);
 }
