@@ -62,13 +62,15 @@ Test(heap, a_stamp_shows_whether_a_thread_has_been_renamed)
 	uint64_t thread = find_thread(heap, child.pid, "order-processor");
 	struct thread_name_stamp stamp = {0};
 	cr_expect_not(thread_name_is_unchanged(child.pid, &stamp));
-	cr_expect_str_eq(thread_name_read(heap, thread, "", &stamp), "order-processor-old");
+	cr_expect_str_eq(thread_name_read(heap, child.pid, thread, "", &stamp),
+			 "order-processor-old");
 	stamp.expires_ns = UINT64_MAX;
 	cr_expect(thread_name_is_unchanged(child.pid, &stamp));
 	run_ok("touch go");
 	child_await(&child, "renamed");
 	cr_expect_not(thread_name_is_unchanged(child.pid, &stamp));
-	cr_expect_str_eq(thread_name_read(heap, thread, "", &stamp), "order-processor-new");
+	cr_expect_str_eq(thread_name_read(heap, child.pid, thread, "", &stamp),
+			 "order-processor-new");
 	child_stop(&child, SIGKILL);
 }
 
@@ -90,8 +92,8 @@ Test(heap, nothing_is_misread_in_the_middle_of_a_compaction)
 	for (size_t i = 0; i < ARRAY_SIZE(roots); i++)
 		child_write_memory(child.pid, memory_word(memory, roots[i]), &other, sizeof(other));
 	cr_expect_eq(lock_wait_read(heap, payer).object, 0);
-	cr_expect_null(
-		thread_name_read(heap, payer, "payer whose nam", &(struct thread_name_stamp){0}));
+	cr_expect_null(thread_name_read(heap, child.pid, payer, "payer whose nam",
+					&(struct thread_name_stamp){0}));
 	expect_contains(run("smolder threads %d", child.pid).err, "stayed in a garbage collection");
 	child_stop(&child, SIGKILL);
 }

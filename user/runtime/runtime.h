@@ -66,12 +66,12 @@ struct runtime_thread_id {
 	const char *comm;		    // its name as the kernel has it
 };
 
-#define STAMP_PLACES 3
+#define STAMP_PLACES 4
 
 // What a runtime remembers between two reads of a thread's name: the name is the same while these
-// places in the process hold these values. It starts as zeros.
+// places in the process hold bytes with this hash. It starts as zeros.
 struct thread_name_stamp {
-	uint64_t addresses[STAMP_PLACES], values[STAMP_PLACES];
+	uint64_t addresses[STAMP_PLACES], hash;
 	uint8_t sizes[STAMP_PLACES];
 	uint64_t expires_ns; // on the monotonic clock
 };

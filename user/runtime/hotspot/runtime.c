@@ -198,7 +198,8 @@ static char *name_thread(struct runtime *runtime, struct runtime_thread_id id,
 		return NULL;
 	uint64_t thread = java_find_thread(jvm->java, id.thread ? id.thread->hotspot.address : 0,
 					   id.inner_tid);
-	return thread ? thread_name_read(java_heap(jvm->java), thread, id.comm, stamp) : NULL;
+	return thread ? thread_name_read(java_heap(jvm->java), jvm->pid, thread, id.comm, stamp)
+		      : NULL;
 }
 
 static void classify_open_wait(struct runtime *runtime, const union runtime_thread *thread,

@@ -11,5 +11,5 @@ bool thread_name_is_unchanged(pid_t pid, const struct thread_name_stamp *stamp);
 
 // The name of a JavaThread, which the caller frees. It is NULL if it cannot be read, or if a
 // collection may have disturbed the read and `comm`, the kernel's name, does not confirm it.
-char *thread_name_read(struct heap *heap, uint64_t thread, const char *comm,
+char *thread_name_read(struct heap *heap, pid_t pid, uint64_t thread, const char *comm,
 		       struct thread_name_stamp *ret_stamp);
