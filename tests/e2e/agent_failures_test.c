@@ -73,6 +73,7 @@ Test(agent_failures, a_full_disk_is_reported_and_the_windows_wait)
 		agent_await(sandbox_start("sh -c 'mount -t tmpfs -o size=4m none disk && "
 					  "exec " AGENT_COMMAND " -F 499 --store disk/store'"));
 	const char *inside = format("nsenter -t %d -m -r -w", agent.child.pid);
+	agent_await_window(&agent);
 	// A window does not wait for symbols, and those of burn would queue behind the kernel's.
 	AWAIT(strstr(agent_get(&agent, "api/v1/profile?format=collapsed"), "_sys_"),
 	      "no system call has a name");
