@@ -91,19 +91,29 @@ INLINE enum phase current_phase(struct task_struct *task)
 }
 
 // Sends the last report on the current thread. Without that, the loader never learns of its time
-// since its last sample.
-static __noinline void stop_timing(struct thread *thread, struct task_struct *task)
+// since its last sample. If the thread was switched meanwhile, it returns 0 and sends nothing,
+// unless this is the last try. It is a global function, so that the verifier checks it once.
+__noinline int send_last_report(__u32 is_last_try)
 {
-	struct thread_report report;
-	// The thread can be preempted here, but hardly twice.
-	for (int tries = 0; tries < 2; tries++) {
-		__builtin_memset(&report, 0, sizeof(report));
-		if (report_fill(&report, MESSAGE_THREAD_END, thread, task, bpf_ktime_get_ns()))
-			break;
-	}
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct thread *thread = thread_of(task);
+	if (!thread)
+		return 1;
+	struct thread_report report = {0};
+	if (!report_fill(&report, MESSAGE_THREAD_END, thread, task, bpf_ktime_get_ns()) &&
+	    !is_last_try)
+		return 0;
 	thread->timed = false;
 	if (!message_send(&report, sizeof(report), false))
 		__sync_fetch_and_add(&control.losses[EVENT_WAIT].count, 1);
+	return 1;
+}
+
+// The thread can be preempted here, but hardly twice.
+INLINE void stop_timing(void)
+{
+	if (!send_last_report(false))
+		send_last_report(true);
 }
 
 // Applies the pending target changes to the threads that exist already.
@@ -172,7 +182,7 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_id)
 	// To the loader, one thread ends here and another begins.
 	bool changes_id = thread->timed && old_id != task->pid;
 	if (changes_id)
-		stop_timing(thread, task);
+		stop_timing();
 	learn_ids(thread, task);
 	if (changes_id)
 		start_timing(thread, task, PHASE_RUNNING);
@@ -189,7 +199,7 @@ int BPF_PROG(on_exit, struct task_struct *task)
 	if (!thread)
 		return 0;
 	if (thread->timed)
-		stop_timing(thread, task);
+		stop_timing();
 	struct message_header header;
 	header_fill(&header, MESSAGE_PROCESS_END, thread, task, bpf_ktime_get_ns());
 	leave_slot(task, task->pid);

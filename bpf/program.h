@@ -21,6 +21,16 @@ struct {
 	__uint(max_entries, 4096); // set by the loader
 } messages __weak SEC(".maps");
 
+// Returns a size that is known to fit, in a way that the verifier sees at once. Where clang merges
+// such a check with another condition, newer verifiers go through the whole program a second time.
+INLINE __u64 bounded(__u64 size, __u64 limit)
+{
+	barrier_var(size);
+	size = size < limit ? size : limit;
+	barrier_var(size);
+	return size;
+}
+
 // Waking the loader costs the target more than a whole walk, so it comes by itself on a timer,
 // unless the ring is filling up or the message is `urgent`.
 INLINE __u64 message_wake_flag(__u64 size, bool urgent)

@@ -82,9 +82,9 @@ INLINE void sample_finish(struct scratch *scratch, bool has_stacks)
 {
 	struct sample_message *sample = &scratch->sample;
 	__u64 size = sizeof(*sample) + sample->context_size;
-	barrier_var(size);
-	if (!has_stacks || size > sizeof(*sample) + sizeof(union runtime_context) ||
-	    !message_send(sample, size, false))
+	if (!has_stacks ||
+	    !message_send(sample, bounded(size, sizeof(*sample) + sizeof(union runtime_context)),
+			  false))
 		sample_count_lost(sample->event, sample->weight);
 	scratch_release(scratch);
 }
