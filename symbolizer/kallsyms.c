@@ -40,7 +40,7 @@ static int compare_symbols(const void *left, const void *right)
 	return COMPARE(a->address, b->address) ?: COMPARE(b->name, a->name);
 }
 
-struct error *kallsyms_load(const char *path, struct kallsyms **ret)
+static struct error *read_table(const char *path, size_t max_count, struct kallsyms **ret)
 {
 	CLEANUP(fclose) FILE *file = fopen(path, "re");
 	if (!file)
@@ -48,7 +48,7 @@ struct error *kallsyms_load(const char *path, struct kallsyms **ret)
 
 	CLEANUP(kallsyms_destroy) struct kallsyms *symbols = xcalloc(1, sizeof(*symbols));
 	char line[1024];
-	while (fgets(line, sizeof(line), file))
+	while (symbols->table.count < max_count && fgets(line, sizeof(line), file))
 		add_line(symbols, line);
 	if (!symbols->table.count)
 		return error_hint(error_create("%s hides the kernel's addresses", path),
@@ -57,6 +57,17 @@ struct error *kallsyms_load(const char *path, struct kallsyms **ret)
 	VEC_SORT(&symbols->table, compare_symbols);
 	*ret = TAKE(symbols);
 	return NULL;
+}
+
+struct error *kallsyms_load(const char *path, struct kallsyms **ret)
+{
+	return read_table(path, SIZE_MAX, ret);
+}
+
+struct error *kallsyms_check(const char *path)
+{
+	CLEANUP(kallsyms_destroy) struct kallsyms *first = NULL;
+	return read_table(path, 1, &first);
 }
 
 void kallsyms_destroy(struct kallsyms *symbols)

@@ -10,6 +10,8 @@ struct kallsyms;
 
 // `path` is normally /proc/kallsyms. Hidden addresses (kptr_restrict) are an error with a remedy.
 MUST_CHECK struct error *kallsyms_load(const char *path, struct kallsyms **ret);
+// Gives the same errors, and reads only the first lines.
+MUST_CHECK struct error *kallsyms_check(const char *path);
 void kallsyms_destroy(struct kallsyms *symbols);
 DEFINE_CLEANUP(kallsyms_destroy, struct kallsyms *)
 

@@ -112,7 +112,7 @@ static void connect_parts(struct capture *capture)
 		.processes = &capture->processes,
 		.profile = profile_create(capture->options.resolution_ns),
 		.late.binaries = &capture->processes.binaries,
-		.kernel.loader = &capture->loader,
+		.kernel = {&capture->loader, {programs}},
 	};
 	capture->stacks =
 		(struct stacks){&capture->names, host_walker_create(capture->options.max_depth)};

@@ -5,6 +5,7 @@
 #include "capture/held.h"
 #include "capture/kernel/checks.h"
 #include "capture/kernel/resume.h"
+#include "capture/kernel/symbols.h"
 #include "capture/pauses/pauses.h"
 #include "capture/requests/hooks.h"
 
@@ -94,6 +95,7 @@ static struct error *choose_programs(const struct capture_options *options,
 	}
 	if (options->requests)
 		request_hooks_choose(programs);
+	kernel_symbols_choose(programs);
 	held_choose(programs, triggers);
 	pauses_choose(programs, options->pauses);
 	bpf_program__set_autoload(programs->progs.adopt, true);

@@ -5,24 +5,25 @@
 
 #include <string.h>
 
-static void list_children(pid_t pid, struct pid_vec *pids)
-{
-	CLEANUP(vec_free) struct pid_vec tids = {0};
-	process_list_threads(pid, &tids);
-	VEC_FOREACH(tid, &tids) {
-		CLEANUP(free) char *text = file_try_read("/proc/%d/task/%d/children", pid, *tid);
-		pid_t child;
-		for (char *next = text; next && (child = (pid_t)strtol(next, &next, 10)) > 0;)
-			VEC_PUSH(pids, child);
-	}
-}
-
+// A JVM can have many times more threads than the host has processes, so this reads each process's
+// parent and not each thread's children.
 void process_list_descendants(pid_t pid, struct pid_vec *pids)
 {
-	size_t next = pids->count;
-	list_children(pid, pids);
-	while (next < pids->count)
-		list_children(pids->items[next++], pids);
+	CLEANUP(vec_free) struct pid_vec all = {0};
+	CLEANUP(vec_free) struct pid_vec parents = {0};
+	process_list(&all);
+	VEC_FOREACH(other, &all)
+		VEC_PUSH(&parents, process_parent(*other));
+	for (size_t next = pids->count;; pid = pids->items[next++]) {
+		for (size_t i = 0; i < all.count; i++) {
+			if (parents.items[i] != pid)
+				continue;
+			VEC_PUSH(pids, all.items[i]);
+			parents.items[i] = 0; // a pid that was reused meanwhile could close a loop
+		}
+		if (next == pids->count)
+			return;
+	}
 }
 
 struct process_times process_read_times(pid_t pid)

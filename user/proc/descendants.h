@@ -4,7 +4,7 @@
 
 #include "proc/process.h"
 
-// Appends the children of all its threads, their children, and so on. Parents come first.
+// Appends its children, their children, and so on. Parents come first.
 void process_list_descendants(pid_t pid, struct pid_vec *pids);
 
 // Both are whole clock ticks of 10 ms, and 0 for a process that has gone.

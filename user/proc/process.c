@@ -76,6 +76,13 @@ struct error *process_read(pid_t pid, struct process_status *ret)
 	return NULL;
 }
 
+pid_t process_parent(pid_t pid)
+{
+	CLEANUP(free) char *stat = file_try_read("/proc/%d/task/%d/stat", pid, pid);
+	struct process_status process;
+	return stat && parse_stat(stat, &process) ? process.parent : 0;
+}
+
 uint64_t process_started_unix_ns(const struct process_status *process)
 {
 	uint64_t now_ns = clock_unix_ns();

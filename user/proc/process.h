@@ -27,6 +27,8 @@ struct process_status {
 
 // `pid` may be a tid. One that does not exist gives ESRCH, with a hint.
 MUST_CHECK struct error *process_read(pid_t pid, struct process_status *ret);
+// 0 for a process that has gone.
+pid_t process_parent(pid_t pid);
 // Never later than the true start, and early by at most a clock tick.
 uint64_t process_started_unix_ns(const struct process_status *process);
 

@@ -38,9 +38,7 @@ void doctor_check_host(const struct doctor *doctor)
 		return;
 	if (report(doctor, "recording on the CPU", SEVERITY_FAULT, try_recording("cpu")))
 		report(doctor, "recording off the CPU", SEVERITY_FAULT, try_recording("offcpu"));
-	CLEANUP(kallsyms_destroy) struct kallsyms *symbols = NULL;
-	report(doctor, "names for kernel frames", SEVERITY_NOTE,
-	       kallsyms_load("/proc/kallsyms", &symbols));
+	report(doctor, "names for kernel frames", SEVERITY_NOTE, kallsyms_check("/proc/kallsyms"));
 }
 
 static struct error *try_reading(pid_t pid)

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "bpf/abi/messages.h"
 
+#define KALLSYMS_PATH "/proc/kallsyms"
+
 struct kallsyms_load {
 	struct load load;
 	struct kernel_names *names;
@@ -14,24 +16,44 @@ struct kallsyms_load {
 static void read_symbols(struct load *load)
 {
 	struct kallsyms_load *own = (struct kallsyms_load *)load;
-	own->failure = kallsyms_load("/proc/kallsyms", &own->symbols);
+	own->failure = kallsyms_load(KALLSYMS_PATH, &own->symbols);
+}
+
+static void note_failure(struct kernel_names *names, struct error *err)
+{
+	if (err)
+		names->failure = error_wrap(err, "kernel frames have no names");
 }
 
 static void finish_symbols(struct load *load)
 {
 	struct kallsyms_load *own = (struct kallsyms_load *)load;
 	own->names->symbols = own->symbols;
-	if (own->failure)
-		own->names->failure = error_wrap(own->failure, "kernel frames have no names");
+	note_failure(own->names, own->failure);
 }
 
 void kernel_names_prepare(struct kernel_names *names)
 {
-	if (names->state != LOAD_NOT_STARTED || !loader_has_room(names->loader, LOAD_SYMBOLS))
+	if (names->state != LOAD_NOT_STARTED)
+		return;
+	if (kernel_symbols_are_available(&names->asked)) {
+		note_failure(names, kallsyms_check(KALLSYMS_PATH));
+		names->asks = !names->failure;
+		names->state = LOAD_DONE;
+		return;
+	}
+	if (!loader_has_room(names->loader, LOAD_SYMBOLS))
 		return;
 	struct kallsyms_load *own = xmalloc(sizeof(*own));
 	*own = (struct kallsyms_load){{.run = read_symbols, finish_symbols, &names->state}, names};
 	loader_submit(names->loader, LOAD_SYMBOLS, &own->load);
+}
+
+static const char *find_name(struct kernel_names *names, uint64_t address)
+{
+	if (names->asks)
+		return kernel_symbols_find(&names->asked, address);
+	return names->symbols ? kallsyms_find(names->symbols, address) : NULL;
 }
 
 static bool is_tracing_machinery(const char *name)
@@ -55,9 +77,7 @@ uint32_t kernel_names_stack(struct kernel_names *names, struct profile *profile,
 	bool in_irq_work = false;
 	for (size_t i = MIN(depth, MAX_KERNEL_DEPTH); i--;) {
 		// All but the leaf are return addresses.
-		const char *name = names->symbols
-					   ? kallsyms_find(names->symbols, addresses[i] - (i > 0))
-					   : NULL;
+		const char *name = find_name(names, addresses[i] - (i > 0));
 		if (name && is_tracing_machinery(name)) {
 			// The self-interrupt is no part of the wait: see kernel/resume.h.
 			count = in_irq_work && up_to_switch ? up_to_switch : count;
@@ -76,6 +96,7 @@ uint32_t kernel_names_stack(struct kernel_names *names, struct profile *profile,
 
 void kernel_names_clear(struct kernel_names *names)
 {
+	kernel_symbols_clear(&names->asked);
 	kallsyms_destroy(names->symbols);
 	error_destroy(names->failure);
 }

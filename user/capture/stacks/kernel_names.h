@@ -1,16 +1,20 @@
-// Names the frames of kernel stacks from /proc/kallsyms, which a worker reads when it is first
-// needed. The naming of stacks calls this, on the capture thread.
+// Names the frames of kernel stacks, for the naming of stacks, on the capture thread. It asks the
+// kernel for each address. Where the kernel is too old for that, a worker reads /proc/kallsyms when
+// it is first needed. A host that hides that file's addresses gets no names either way.
 #pragma once
 
+#include "capture/kernel/symbols.h"
 #include "capture/process/loader.h"
 #include "profile/model/profile.h"
 #include "symbolizer/kallsyms.h"
 
 #include <linux/types.h>
 
-// Zero-initialise it, and set the first member.
+// Zero-initialise it, and set the first two members.
 struct kernel_names {
 	struct loader *loader;
+	struct kernel_symbols asked;
+	bool asks;
 	enum load_state state;
 	struct kallsyms *symbols; // or NULL
 	struct error *failure;	  // until it has become a warning
