@@ -88,7 +88,7 @@ INLINE struct quota quota_of(struct task_struct *task)
 {
 	struct quota quota = {0};
 	struct task_group *group = BPF_CORE_READ(task, sched_task_group);
-#pragma unroll
+#pragma nounroll
 	for (int depth = 0; depth < MAX_CGROUP_DEPTH; depth++) {
 		tighten_quota(&quota, group);
 		group = BPF_CORE_READ(group, parent);
