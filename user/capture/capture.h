@@ -11,6 +11,8 @@
 
 #include <sys/types.h>
 
+#define LABEL_SCHED "sched" // SCHED_OTHER, SCHED_BATCH...
+
 // The union of what is set. Threads and children that start later belong to it.
 struct target {
 	VEC(pid_t) pids;
@@ -34,6 +36,7 @@ struct capture_options {
 	bool pauses;   // record them even if no event records waits
 	bool requests; // find requests by socket; it adds the event wall if that is missing
 	bool lines;    // look up the lines and inlined functions of native frames
+	bool policies; // samples carry their thread's scheduling policy, as LABEL_SCHED
 	bool allow_unsafe_kernel;
 	bool is_one_window;	// capture_cut is never called
 	uint64_t resolution_ns; // of the profiles

@@ -21,7 +21,9 @@ static const struct option_spec options[] = {
 	 "write here, in the format of the extension; repeatable;\n%p is the pid and %t the time",
 	 FILLS_LIST(struct outputs, paths)},
 	{"output", 'o', "FORMAT",
-	 "text, collapsed, svg, html, tree, pprof, jfr, speedscope or otlp", .parse = parse_format},
+	 "text, collapsed, svg, html, tree, heatmap, pprof, jfr,\n"
+	 "speedscope, otlp, or the texts of other tools: summary,\nflat, traces, script",
+	 .parse = parse_format},
 	{0},
 };
 

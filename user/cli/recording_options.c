@@ -48,8 +48,7 @@ static void warn_of_unused_user(void)
 struct error *recording_take_arguments(struct recording *recording,
 				       const struct arguments *arguments, const struct view *view)
 {
-	recording->options.requests |= view->slower_than != NULL;
-	recording->options.pauses = view->ttsp;
+	recording_serve_view(recording, view);
 	struct error *err =
 		target_complete(&recording->options.target, &arguments->operands, &view->where);
 	err = err ?: recording_prepare(recording, arguments->after_dashes);

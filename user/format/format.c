@@ -6,16 +6,21 @@
 #define FORMATS(ROW) \
 	/* to read */ \
 	ROW(text) \
+	ROW(summary) \
+	ROW(flat) \
+	ROW(traces) \
 	ROW(collapsed) \
 	/* to look at */ \
 	ROW(svg) \
 	ROW(html) \
 	ROW(flamegraph) \
 	ROW(tree) \
+	ROW(heatmap) \
 	ROW(viewer) \
 	/* for other tools */ \
 	ROW(pprof) \
 	ROW(jfr) \
+	ROW(script) \
 	ROW(speedscope) \
 	ROW(otlp)
 

@@ -15,10 +15,10 @@ static const char *opening_view(const struct view *view)
 }
 
 // The root's data attributes are the state that the viewer opens in.
-static void write_page(const struct graph *graph, const char *view, FILE *out)
+static void write_page(const struct graph *graph, const char *view, bool heat, FILE *out)
 {
-	fprintf(out, "<!DOCTYPE html>\n<html lang=\"en\" data-view=\"%s\"%s%s>\n", view,
-		graph->view->idle ? " data-idle=\"1\"" : "",
+	fprintf(out, "<!DOCTYPE html>\n<html lang=\"en\" data-view=\"%s\"%s%s%s>\n", view,
+		heat ? " data-heat=\"1\"" : "", graph->view->idle ? " data-idle=\"1\"" : "",
 		graph->absolute ? " data-absolute=\"1\"" : "");
 	fputs("<meta charset=\"utf-8\">\n"
 	      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
@@ -37,7 +37,7 @@ static void write_page(const struct graph *graph, const char *view, FILE *out)
 
 void graph_write_html(const struct graph *graph, FILE *out)
 {
-	write_page(graph, opening_view(graph->view), out);
+	write_page(graph, opening_view(graph->view), false, out);
 }
 
 // The viewer reverses stacks itself, so that its other views stay right.
@@ -54,7 +54,22 @@ static struct error *write_html(const struct profile *profile, const struct view
 
 static struct error *write_tree(const struct profile *profile, const struct view *view, FILE *out)
 {
-	write_page(&(struct graph){.profile = profile, .view = view}, "tree", out);
+	write_page(&(struct graph){.profile = profile, .view = view}, "tree", false, out);
+	return NULL;
+}
+
+static struct error *write_heatmap(const struct profile *profile, const struct view *view,
+				   FILE *out)
+{
+	bool has_times = !profile->samples.count;
+	VEC_FOREACH(sample, &profile->samples)
+		has_times |= sample->time_ns != 0;
+	if (!has_times)
+		return error_hint(
+			error_create("a heat map needs times, and these samples have none"),
+			"pprof, JFR and `perf script` text keep them; folded stacks do not");
+	write_page(&(struct graph){.profile = profile, .view = view}, opening_view(view), true,
+		   out);
 	return NULL;
 }
 
@@ -75,3 +90,5 @@ const struct format html_format = {.name = "html",
 const struct format flamegraph_format = {
 	.name = "flamegraph", PAGE_FORMAT, .adjust_view = keep_direction, .write = write_html};
 const struct format tree_format = {.name = "tree", PAGE_FORMAT, .write = write_tree};
+const struct format heatmap_format = {
+	.name = "heatmap", PAGE_FORMAT, .adjust_view = keep_direction, .write = write_heatmap};

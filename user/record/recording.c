@@ -40,6 +40,16 @@ static struct error *prepare_command(struct recording *recording, char **argv)
 	return err;
 }
 
+void recording_serve_view(struct recording *recording, const struct view *view)
+{
+	struct capture_options *options = &recording->options;
+	options->requests |= view->slower_than != NULL;
+	options->pauses = view->ttsp;
+	options->policies = text_equals(view->by.label ?: "", LABEL_SCHED);
+	VEC_FOREACH(condition, &view->where)
+		options->policies |= text_starts_with(*condition, LABEL_SCHED);
+}
+
 struct error *recording_prepare(struct recording *recording, char **command)
 {
 	struct target *target = &recording->options.target;

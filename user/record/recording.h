@@ -3,6 +3,7 @@
 // `top` call this module, on the main thread.
 #pragma once
 
+#include "profile/view/view.h"
 #include "record/busy_children.h"
 #include "record/launch.h"
 #include "record/recorder.h"
@@ -40,6 +41,8 @@ struct recording {
 
 #define RECORDING_INIT ((struct recording){.signal_fd = -1})
 
+// Has the recording take what the view needs beyond the samples, such as requests or pauses.
+void recording_serve_view(struct recording *recording, const struct view *view);
 // Checks the target and sets the title. `command` is a program and its arguments, up to a NULL, or
 // is NULL itself. It is forked and held, and becomes the target if the options have none.
 MUST_CHECK struct error *recording_prepare(struct recording *recording, char **command);

@@ -2,7 +2,22 @@
 
 #include "base/alloc.h"
 
+#include <sched.h>
 #include <string.h>
+
+// A thread that has ended keeps its last policy.
+static void update_policy(struct thread *thread, pid_t tid)
+{
+	static const char *const names[] = {
+		[SCHED_OTHER] = "SCHED_OTHER", [SCHED_FIFO] = "SCHED_FIFO",
+		[SCHED_RR] = "SCHED_RR",       [SCHED_BATCH] = "SCHED_BATCH",
+		[SCHED_IDLE] = "SCHED_IDLE",   [SCHED_DEADLINE] = "SCHED_DEADLINE"};
+	size_t policy = sched_getscheduler(tid) & ~SCHED_RESET_ON_FORK;
+	if (policy >= ARRAY_SIZE(names) || names[policy] == thread->policy)
+		return;
+	thread->policy = names[policy];
+	thread->labels = 0;
+}
 
 static uint32_t set_number(struct profile *profile, uint32_t labels, const char *key, pid_t number)
 {
@@ -30,6 +45,8 @@ struct thread *threads_get(struct threads *threads, struct process *process,
 	thread->request = identity->request;
 	if (thread_name_update(&thread->name, process->runtime, identity, runtime_thread, now_ns))
 		thread->labels = 0;
+	if (threads->names->processes->options->policies)
+		update_policy(thread, (pid_t)identity->tid);
 
 	uint32_t base = process_labels(threads->names->processes, process, threads->names->profile);
 	if (!thread->labels || thread->process_labels != base) {
@@ -38,6 +55,9 @@ struct thread *threads_get(struct threads *threads, struct process *process,
 		thread->labels = set_number(profile, base, LABEL_TID, (pid_t)identity->tid);
 		thread->labels =
 			profile_set_label(profile, thread->labels, LABEL_THREAD, thread->name.text);
+		if (thread->policy)
+			thread->labels = profile_set_label(profile, thread->labels, LABEL_SCHED,
+							   thread->policy);
 		memset(thread->by_state, 0, sizeof(thread->by_state));
 	}
 	return thread;

@@ -53,6 +53,7 @@ struct thread {
 	uint32_t labels;		   // 0 until needed; likewise the next
 	uint32_t by_state[STATE_COUNT][2]; // and whether idle
 	uint64_t request;		   // that it served as of its latest message, or 0
+	const char *policy;		   // of the scheduler, if the options ask for it
 	bool seen;			   // in this window
 
 	// Of the sample that is being handled, and of the wait at `open_site`.

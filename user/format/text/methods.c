@@ -57,6 +57,8 @@ static uint64_t rank(const struct totals *totals, uint32_t index, enum part part
 
 static size_t row_limit(const struct table *table, const struct column *column, enum part part)
 {
+	if (table->view->top_methods && part != PART_GROUPS)
+		return table->view->top_methods;
 	if (table->view->min_width_percent > 0)
 		return SIZE_MAX;
 	if (part == PART_GROUPS)
@@ -93,7 +95,7 @@ static void pick_rows(struct table *table, const struct column *column, enum par
 		candidate->preferred = false;
 	VEC_SORT(&candidates, compare_candidates);
 	VEC_FOREACH(candidate, &candidates) {
-		if (!table->view->min_width_percent &&
+		if (!table->view->min_width_percent && !table->view->top_methods &&
 		    candidate - candidates.items >= MIN_ROWS_PER_EVENT &&
 		    measure_share(&column->measure, candidate->amount) < 0.25)
 			break;

@@ -32,7 +32,8 @@ MUST_CHECK struct error *text_spell(const struct profile *profile, const struct 
 				    struct profile **ret);
 // These take a profile that is spelled as the view asks.
 void text_write_methods(const struct columns *columns, const struct view *view, FILE *out);
-void text_write_stacks(const struct column *column, bool titled, FILE *out);
+void text_write_stacks(const struct column *column, const struct view *view, bool titled,
+		       FILE *out);
 
 // These take one that is spelled as it was recorded.
 // This one needs a profile with requests, from which --slower-than has not been applied yet.

@@ -61,7 +61,7 @@ static void write_stack(const struct profile *profile, struct stack stack, size_
 		fprintf(out, "         ... %zu more\n", skipped);
 }
 
-void text_write_stacks(const struct column *column, bool titled, FILE *out)
+void text_write_stacks(const struct column *column, const struct view *view, bool titled, FILE *out)
 {
 	struct totals *totals = column->totals;
 	totals_merge_stacks(totals);
@@ -75,9 +75,9 @@ void text_write_stacks(const struct column *column, bool titled, FILE *out)
 	fputs(", leaf first\n", out);
 	bool waits = text_is_of_waits(column);
 	size_t count = titled ? STACKS_AMONG_EVENTS : waits ? STACKS_OF_WAITS : STACKS;
-	for (size_t i = 0; i < MIN(count, totals->stacks.count); i++) {
+	for (size_t i = 0; i < MIN(view->top_stacks ?: count, totals->stacks.count); i++) {
 		double share = measure_share(&column->measure, totals->stacks.items[i].amount);
-		if (i && share < 0.5)
+		if (i && share < (view->top_stacks ? view->min_width_percent : 0.5))
 			break;
 		fprintf(out, "%6.1f%%", share);
 		write_stack(totals->profile,

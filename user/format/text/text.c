@@ -234,7 +234,7 @@ static struct error *write_code(const struct profile *profile, const struct view
 	}
 	text_write_methods(&columns, view, out);
 	VEC_FOREACH(column, &columns)
-		text_write_stacks(column, columns.count > 1, out);
+		text_write_stacks(column, view, columns.count > 1, out);
 	write_levels(profile, view, out);
 	return NULL;
 }

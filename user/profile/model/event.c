@@ -17,7 +17,7 @@ static const struct event_descriptor descriptors[EVENT_ID_COUNT] = {
 	{
 		.id = EVENT_CPU,
 		.name = "cpu",
-		.aliases = ALIASES("cpu-clock", "task-clock"),
+		.aliases = ALIASES("cpu-clock", "task-clock", "ctimer"),
 		.summary = "time on a CPU (the default)",
 		.unit = UNIT_NANOSECONDS,
 		.default_interval = TIME_INTERVAL_NS,

@@ -37,6 +37,8 @@ struct view view_only_selection(const struct view *view)
 	rest.threads = rest.pools = rest.peers = false;
 	rest.classify = rest.java_only = rest.reverse = false;
 	rest.simple = rest.dot = rest.signatures = rest.annotate = rest.lines = false;
+	rest.libraries = false;
+	rest.skip = 0;
 	rest.by.label = NULL;
 	rest.merge_processes = true;
 	return rest;
@@ -75,7 +77,11 @@ char *view_spell(const struct view *view, const struct frame_text *frame)
 	const char *signature = view->signatures && frame->signature ? frame->signature : "";
 	// A profile that was saved with --ann has them in its names.
 	const char *tier = annotation(frame->kind);
-	char *spelled = xasprintf("%s%s%s%s", name, signature, line,
+	bool has_library = view->libraries && frame->library && *frame->library &&
+			   (frame->kind == FRAME_NATIVE || frame->kind == FRAME_CPP) &&
+			   !strstr(name, frame->library);
+	char *spelled = xasprintf("%s%s%s%s%s%s", has_library ? frame->library : "",
+				  has_library ? "`" : "", name, signature, line,
 				  view->annotate && !text_ends_with(name, tier) ? tier : "");
 	if (view->dot && java)
 		for (char *slash = spelled; (slash = strchr(slash, '/'));)

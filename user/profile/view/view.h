@@ -19,6 +19,7 @@ struct view {
 	bool idle;
 	// Grouping
 	bool threads, pools, peers, classify, java_only, reverse;
+	uint32_t skip; // this many frames at the root of each stack are left out
 	struct grouping {
 		const char *label; // a root frame for each of its values
 		bool time;	   // instead, `text` has a row for each step of time
@@ -26,11 +27,12 @@ struct view {
 	} by;
 	bool merge_processes; // no root frame for each; not an option, but some outputs ask for it
 	// Spelling
-	bool simple, dot, signatures, annotate, lines;
+	bool simple, dot, signatures, annotate, lines, libraries;
 	// Drawing
 	bool inverted, total;
 	const char *title;
 	double min_width_percent;
+	uint32_t top_methods, top_stacks; // how many a text lists, or 0 for its own choice
 };
 
 // Sets the option with this long name ("threads", "where"), and checks its value, which is NULL

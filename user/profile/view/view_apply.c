@@ -115,7 +115,7 @@ static void push_frames(struct applier *applier, struct stack stack, enum catego
 	size_t first = out->count;
 	bool kept_code = false, dropped_code = false;
 	VEC_RESERVE(out, stack.depth);
-	for (size_t i = 0; i < stack.depth; i++) {
+	for (size_t i = view->skip; i < stack.depth; i++) {
 		if (view->java_only) {
 			enum frame_kind kind = profile_frame(applier->from, stack.frames[i])->kind;
 			kept_code |= frame_kind_is_java(kind);
@@ -130,6 +130,8 @@ static void push_frames(struct applier *applier, struct stack stack, enum catego
 	// With no Java caller to fold it into, the time keeps the name of its category.
 	if (dropped_code && !kept_code && !view->classify)
 		push_marker(applier, "%s", category_name(category));
+	if (stack.depth && view->skip >= stack.depth)
+		push_marker(applier, "[skipped]");
 	if (peer)
 		push_marker(applier, MARKER_PEER_PREFIX "%s]", peer);
 
@@ -250,6 +252,6 @@ bool view_changes(const struct view *view, const struct profile *profile)
 	return view_selects(view) || view->idle_frames.count || view->busy_frames.count ||
 	       view->threads || view->pools || view->peers || view->classify || view->java_only ||
 	       view->reverse || view->simple || view->dot || view->signatures || view->annotate ||
-	       view->lines || view->by.label ||
+	       view->lines || view->libraries || view->skip || view->by.label ||
 	       (!view->merge_processes && profile_has_several_processes(profile));
 }

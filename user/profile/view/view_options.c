@@ -10,6 +10,7 @@
 
 enum view_option_type {
 	TYPE_FLAG,
+	TYPE_COUNT,
 	TYPE_PERCENT,
 	TYPE_GROUPING,
 	TYPE_TEXT,
@@ -22,6 +23,7 @@ enum view_option_type {
 
 // The C type of each type's field. A row with a field of another type does not compile.
 #define FIELD_FLAG bool
+#define FIELD_COUNT uint32_t
 #define FIELD_PERCENT double
 #define FIELD_GROUPING struct grouping
 #define FIELD_TEXT const char *
@@ -44,6 +46,14 @@ struct view_option {
 // clang-format on
 
 static const struct view_option options[] = {VIEW_OPTIONS(TYPED_ROW)};
+
+static struct error *set_count(const char *name, const char *value, uint32_t *field)
+{
+	uint64_t count = 0;
+	struct error *err = count_parse(value, 0, INT32_MAX, &count);
+	*field = (uint32_t)count;
+	return err ? error_wrap(err, "bad --%s", name) : NULL;
+}
 
 static struct error *set_percent(const char *name, const char *value, double *field)
 {
@@ -94,6 +104,8 @@ static struct error *set_option(const struct view_option *option, const char *va
 	}
 	if (!value)
 		return error_usage("--%s needs a value", option->name);
+	if (option->type == TYPE_COUNT)
+		return set_count(option->name, value, field);
 	if (option->type == TYPE_PERCENT)
 		return set_percent(option->name, value, field);
 	if (option->type == TYPE_GROUPING)

@@ -20,6 +20,7 @@
 	ROW("java-only", 0, NULL, FLAG, java_only, \
 	    "fold native, stub and kernel frames into their Java caller") \
 	ROW("reverse", 0, NULL, FLAG, reverse, "merge stacks from the leaf, to show who calls it") \
+	ROW("skip", 0, "FRAMES", COUNT, skip, "leave out this many frames at the root") \
 	ROW("include", 'I', "PATTERN", PATTERNS, include, \
 	    "only stacks with such a frame; * is the wildcard") \
 	ROW("exclude", 'X', "PATTERN", PATTERNS, exclude, "no stacks with such a frame") \
@@ -48,9 +49,12 @@
 	ROW("dot", 0, NULL, FLAG, dot, "java.lang.Thread.run instead of java/lang/Thread.run") \
 	ROW("sig", 0, NULL, FLAG, signatures, "method signatures") \
 	ROW("lines", 0, NULL, FLAG, lines, "line numbers") \
+	ROW("lib", 0, NULL, FLAG, libraries, "native frames with their library: libc.so.6`read") \
 	ROW("ann", 0, NULL, FLAG, annotate, \
 	    "tiers: _[0] interpreted, _[1] C1, _[j] C2, _[i] inlined") \
 	ROW("inverted", 0, NULL, FLAG, inverted, "draw the graph upside down") \
 	ROW("title", 0, "TEXT", TEXT, title, "the title of the graph") \
 	ROW("minwidth", 0, "PERCENT", PERCENT, min_width_percent, \
-	    "leave out frames below this share")
+	    "leave out frames below this share") \
+	ROW("top-methods", 0, "N", COUNT, top_methods, "how many methods a text lists") \
+	ROW("top-stacks", 0, "N", COUNT, top_stacks, "how many stacks a text lists")
