@@ -59,6 +59,48 @@ Test(requests, counts_those_of_a_server_and_saves_the_report)
 			"was slower than 1h");
 }
 
+// A background recording outlives its caller, but not the pid namespace. $p is the JVM.
+#define IN_BACKGROUND \
+	BURN " >out & p=$!; until grep -q ready out; do sleep 0.05; done\n" \
+	     "dump_until_sampled() { until smolder dump -o collapsed $p | grep Burn.price; " \
+	     "do sleep 0.05; done; }\n"
+
+Test(start, writes_its_file_at_the_timeout)
+{
+	expect_contains(sandbox_run(IN_BACKGROUND "smolder start -e wall -d 0.2 -f a.folded $p\n"
+						  "until [ -e a.folded ]; do sleep 0.05; done\n"
+						  "cat a.folded"),
+			";Burn.main;");
+}
+
+Test(status, lists_a_recording)
+{
+	const char *out = sandbox_run("smolder status; smolder start $$; smolder status $$");
+	expect_contains(out, "Profiler is not active\nProfiling is running for ");
+	expect_contains(out, "cpu of bash (pid ");
+}
+
+Test(dump, gives_whole_java_stacks)
+{
+	const char *folded = sandbox_run(IN_BACKGROUND "smolder start $p; dump_until_sampled");
+	cr_expect_gt(folded_sum(folded, WHOLE_STACK), 0, "%.4000s", folded);
+}
+
+Test(stop, gives_the_profile_and_ends_the_sampling)
+{
+	const char *out = sandbox_run("smolder start -e wall $$; smolder stop $$; smolder status");
+	expect_contains(out, "\nwall: ");
+	expect_contains(out, "Profiler is not active. It ran for ");
+}
+
+Test(resume, keeps_the_earlier_events)
+{
+	const char *out = sandbox_run("smolder start -e wall $$; smolder stop $$ >/dev/null\n"
+				      "smolder resume -e page-faults $$; smolder stop $$");
+	expect_contains(out, "\nwall: ");
+	expect_contains(out, "\npage-faults: ");
+}
+
 Test(convert, keeps_every_stack_through_pprof_and_draws_them)
 {
 	const char *folded = "main;parse 30\nmain;render 70\n";

@@ -74,7 +74,7 @@ struct error *target_complete(struct target *target, const struct string_vec *op
 	return err;
 }
 
-struct error *optional_pid_operand(const struct arguments *arguments, pid_t *ret)
+struct error *optional_past_pid_operand(const struct arguments *arguments, pid_t *ret)
 {
 	*ret = 0;
 	if (arguments->operands.count > 1 || arguments->after_dashes)
@@ -85,7 +85,15 @@ struct error *optional_pid_operand(const struct arguments *arguments, pid_t *ret
 	struct error *err = count_parse(arguments->operands.items[0], 1, INT32_MAX, &pid);
 	if (err)
 		return error_hint(error_wrap(err, "bad pid"), "`smolder ps` lists the JVMs");
-	return target_find_process((pid_t)pid, ret);
+	if (error_discard(target_find_process((pid_t)pid, ret)))
+		*ret = (pid_t)pid;
+	return NULL;
+}
+
+struct error *optional_pid_operand(const struct arguments *arguments, pid_t *ret)
+{
+	struct error *err = optional_past_pid_operand(arguments, ret);
+	return err || !*ret ? err : target_find_process(*ret, ret);
 }
 
 static struct error *parse_pids(void *state, const char *value)

@@ -15,6 +15,8 @@ MUST_CHECK struct error *target_complete(struct target *target, const struct str
 					 const struct string_vec *where);
 // For a command that takes at most one pid, of a process that exists; 0 if there is none.
 MUST_CHECK struct error *optional_pid_operand(const struct arguments *arguments, pid_t *ret);
+// The same for a process that may have exited.
+MUST_CHECK struct error *optional_past_pid_operand(const struct arguments *arguments, pid_t *ret);
 
 static inline void cleanup_capture_options_clear(struct capture_options *options)
 {

@@ -12,6 +12,12 @@
 	ROW(record) \
 	ROW(top) \
 	ROW(requests) \
+	/* in the background */ \
+	ROW(start) \
+	ROW(status) \
+	ROW(dump) \
+	ROW(stop) \
+	ROW(resume) \
 	/* work on files */ \
 	ROW(convert) \
 	ROW(diff) \

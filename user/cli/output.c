@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <sys/stat.h>
-#include <time.h>
 
 static struct error *parse_format(void *state, const char *value)
 {
@@ -28,28 +27,6 @@ static const struct option_spec options[] = {
 };
 
 const struct option_group output_options = {"Output", options};
-
-static char *expand_path(const char *pattern, pid_t pid)
-{
-	time_t now = time(NULL);
-	struct tm local;
-	char pid_text[16], time_text[32];
-	snprintf(pid_text, sizeof(pid_text), "%d", pid);
-	strftime(time_text, sizeof(time_text), "%Y%m%d-%H%M%S", localtime_r(&now, &local));
-
-	VEC(char) path = {0};
-	for (const char *at = pattern; *at; at++) {
-		if (at[0] != '%' || !at[1] || !strchr("pt%", at[1])) {
-			VEC_PUSH(&path, *at);
-			continue;
-		}
-		at++;
-		const char *text = *at == 'p' ? pid_text : *at == 't' ? time_text : "%";
-		VEC_APPEND(&path, text, strlen(text));
-	}
-	VEC_PUSH(&path, '\0');
-	return path.items;
-}
 
 // -o decides for a single file. Among several, it serves those whose names do not say.
 static struct error *pick_format(const struct outputs *outputs, struct output *output)
@@ -76,7 +53,8 @@ static struct error *refuse_binary_on_terminal(const struct format *format, FILE
 static struct error *prepare(struct outputs *outputs, const char *pattern, pid_t pid)
 {
 	bool to_stdout = text_equals(pattern, "-") || text_equals(pattern, "/dev/stdout");
-	VEC_PUSH(&outputs->prepared, {.path = to_stdout ? NULL : expand_path(pattern, pid)});
+	VEC_PUSH(&outputs->prepared,
+		 {.path = to_stdout ? NULL : file_name_expand(pattern, pid, &outputs->names)});
 	struct output *output = &outputs->prepared.items[outputs->prepared.count - 1];
 	struct error *err = pick_format(outputs, output);
 	if (err)

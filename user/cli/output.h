@@ -2,6 +2,7 @@
 // command. Commands call this module on the main thread.
 #pragma once
 
+#include "base/file_name.h"
 #include "cli/options.h"
 #include "format/format.h"
 
@@ -19,6 +20,7 @@ struct output {
 struct outputs {
 	struct string_vec paths; // -f
 	const char *format_name; // -o
+	struct file_naming names;
 	VEC(struct output) prepared;
 };
 

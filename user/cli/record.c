@@ -56,9 +56,8 @@ static struct error *record(struct recording *recording, struct outputs *outputs
 	if (err)
 		return err;
 	// Scripts can wait for this line.
-	unsigned by_default = options->requests ? TRAIT_ALL_TIME : TRAIT_DEFAULT;
-	const char *events = options->events ?: event_descriptor_with(by_default)->name;
-	fprintf(stderr, "Recording %s of ", about_requests ? "requests" : events);
+	fprintf(stderr, "Recording %s of ",
+		about_requests ? "requests" : recording_events(recording));
 	escape_terminal(stderr, recording->title);
 	fputc('\n', stderr);
 	return recording_run_to_end(recording)

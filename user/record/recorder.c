@@ -40,6 +40,16 @@ struct error *recorder_choose(const char *events, bool needs_windows,
 	return NULL;
 }
 
+bool recorder_allows_windows(const struct capture_options *options)
+{
+	const struct recorder_kind *kind;
+	CLEANUP(free) char *list = options->events ? xstrdup(options->events) : NULL;
+	for (char *rest = list, *text; (text = strsep(&rest, ","));)
+		if (event_descriptor_parse(strsep(&text, "@"))->traits & TRAIT_HELD)
+			return false;
+	return !options->leak && !error_discard(recorder_choose(options->events, true, &kind));
+}
+
 void recorder_destroy(struct recorder *recorder)
 {
 	if (recorder)

@@ -55,6 +55,8 @@ extern const struct recorder_kind bpf_recorder, flight_recorder, level_recorder;
 // `needs_windows` says that the caller will close windows before the end.
 MUST_CHECK struct error *recorder_choose(const char *events, bool needs_windows,
 					 const struct recorder_kind **ret);
+// Whether every event of these options has an answer before the end.
+bool recorder_allows_windows(const struct capture_options *options);
 
 void recorder_destroy(struct recorder *recorder);
 DEFINE_CLEANUP(recorder_destroy, struct recorder *)

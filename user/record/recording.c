@@ -65,7 +65,13 @@ struct error *recording_prepare(struct recording *recording, char **command)
 	return NULL;
 }
 
-static struct error *watch_signals(struct recording *recording)
+const char *recording_events(const struct recording *recording)
+{
+	unsigned by_default = recording->options.requests ? TRAIT_ALL_TIME : TRAIT_DEFAULT;
+	return recording->options.events ?: event_descriptor_with(by_default)->name;
+}
+
+struct error *recording_watch_signals(struct recording *recording)
 {
 	sigset_t signals;
 	sigemptyset(&signals);
@@ -182,7 +188,7 @@ static struct error *start_sampling(struct recording *recording)
 
 struct error *recording_start(struct recording *recording)
 {
-	struct error *err = watch_signals(recording) ?: create_recorder(recording);
+	struct error *err = recording_watch_signals(recording) ?: create_recorder(recording);
 	if (err)
 		return err;
 	// Where it can, sampling starts first, so that it covers the command's first moment.

@@ -46,6 +46,11 @@ void recording_serve_view(struct recording *recording, const struct view *view);
 // Checks the target and sets the title. `command` is a program and its arguments, up to a NULL, or
 // is NULL itself. It is forked and held, and becomes the target if the options have none.
 MUST_CHECK struct error *recording_prepare(struct recording *recording, char **command);
+// As -e spells them.
+const char *recording_events(const struct recording *recording);
+// Has SIGINT, SIGTERM and SIGHUP end the recording. It is only for a caller that takes no samples,
+// because recording_start does it too.
+MUST_CHECK struct error *recording_watch_signals(struct recording *recording);
 // Creates the recorder, lets the command run, waits for the delay and starts sampling.
 MUST_CHECK struct error *recording_start(struct recording *recording);
 // Samples until the monotonic clock reaches `deadline_ns`, or a signal comes. It may return sooner.
