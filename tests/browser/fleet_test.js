@@ -67,6 +67,19 @@ browserSuite('fleet', test => {
 		assert.match((await rows(page))[0], /\+50 pt .*Log.flush$/);
 	});
 
+	test('shows a regression on the first page, and compares its versions', async page => {
+		const deploy = {namespace: '', start: 1700000000, from: 1699999990, to: 1700000020, running: true, error: null};
+		await page.route('**/api/v1/regressions*', route => route.fulfill({json: {deploys: [
+			{...deploy, service: 'search', before: '6', after: '7', verdict: 'clear', summary: 'Nothing grew.'},
+			{...deploy, service: 'cart', before: '1', after: '2', verdict: 'regression', summary: '<b>Log.flush grew.'},
+		]}}));
+		await open(page);
+		await expectText(page, '.deploys', /^Regression cart 1 → 2 <b>Log.flush grew. Deployed at .* 1 deploy without an alarm in the last day$/);
+		await press(page, 'cart 1 → 2');
+		await expectText(page, '.trail', /^Grew most Log.flush \+50 pt$/);
+		assert.equal(await page.locator('.deploys').count(), 1);
+	});
+
 	test('shows only the slow requests, or one trace', async page => {
 		await page.goto(`${await requestServer()}/?span=1769868300-1769868310`);
 		await settled(page);

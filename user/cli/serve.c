@@ -2,10 +2,12 @@
 #include "cli/config.h"
 #include "cli/service_options.h"
 #include "server/fleet_server.h"
+#include "server/regressions.h"
 
 struct settings {
 	struct store_options store;
 	struct http_options http;
+	uint32_t regression_percent;
 };
 
 static const struct option_group serve_options = {
@@ -23,6 +25,10 @@ static const struct option_group serve_options = {
 		{"write-token-file", 0, "FILE",
 		 "holds the token that agents must send;\nrequired beyond loopback",
 		 FILLS_STRING(struct settings, http.write_token_file)},
+		{"regression-above", 0, "PERCENT",
+		 "report a new version of a service whose CPU time grew\nby more than this "
+		 "(default 5)",
+		 FILLS_COUNT(struct settings, regression_percent), .min = 1, .max = 99},
 		{0},
 	},
 };
@@ -48,7 +54,8 @@ static struct error *check_usage(const struct store_options *store,
 static struct error *serve(const struct settings *settings)
 {
 	CLEANUP(fleet_server_destroy) struct fleet_server *server = NULL;
-	struct error *err = fleet_server_start(&settings->store, &settings->http, &server);
+	struct error *err = fleet_server_start(&settings->store, &settings->http,
+					       settings->regression_percent, &server);
 	if (err)
 		return err;
 	fprintf(stderr, "Serving at %s\n", fleet_server_url(server));
@@ -61,6 +68,7 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 	struct settings settings = {
 		.store = {.writable = true, .retention_ns = STORE_DEFAULTS.retention_ns},
 		.http = {.listen = DEFAULT_LISTEN},
+		.regression_percent = DEFAULT_REGRESSION_PERCENT,
 	};
 	struct store_options *store = &settings.store;
 	CLEANUP(config_clear) struct config config = {0};

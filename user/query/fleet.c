@@ -14,18 +14,27 @@ void fleet_result_clear(struct fleet_result *result)
 	intern_clear(&result->names);
 }
 
+char *fleet_condition_any(const char *key, const struct string_vec *values)
+{
+	CLEANUP(vec_free) VEC(char) pattern = {0};
+	VEC_FOREACH(value, values) {
+		if (value != values->items)
+			VEC_APPEND(&pattern, "$|^", 3);
+		for (const char *c = *value; *c; c++) {
+			if (strchr("\\.[()*+?{|^$", *c))
+				VEC_PUSH(&pattern, '\\');
+			VEC_PUSH(&pattern, *c);
+		}
+	}
+	VEC_PUSH(&pattern, '\0');
+	return xasprintf("%s=~^%s$", key, pattern.items);
+}
+
 char *fleet_condition(const char *key, const char *value)
 {
-	if (*value != '~')
-		return xasprintf("%s=%s", key, value);
-	// "=~" starts a regular expression, so this value has to be written as one.
-	CLEANUP(vec_free) VEC(char) pattern = {0};
-	for (; *value; value++) {
-		if (strchr("\\.[()*+?{|^$", *value))
-			VEC_PUSH(&pattern, '\\');
-		VEC_PUSH(&pattern, *value);
-	}
-	return xasprintf("%s=~^%.*s$", key, (int)pattern.count, pattern.items);
+	// "=~" starts a regular expression, so such a value has to be written as one.
+	return *value == '~' ? fleet_condition_any(key, &(struct string_vec){&value, 1})
+			     : xasprintf("%s=%s", key, value);
 }
 
 struct error *fleet_select_overview(struct store *store, const struct query *query,

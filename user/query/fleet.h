@@ -61,6 +61,8 @@ MUST_CHECK struct error *fleet_outliers(struct store *store, const struct query 
 
 // The condition, as in --where, that a label has just this value. The caller frees it.
 char *fleet_condition(const char *key, const char *value);
+// The same for one of several values.
+char *fleet_condition_any(const char *key, const struct string_vec *values);
 // Fills the overview, whose samples keep these labels; either may be NULL.
 MUST_CHECK struct error *fleet_select_overview(struct store *store, const struct query *query,
 					       const char *const keys[2],

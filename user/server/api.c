@@ -6,6 +6,7 @@
 #include "query/json.h"
 #include "server/api_parameters.h"
 #include "server/health.h"
+#include "server/regressions.h"
 #include "server/remote_api.h"
 #include "viewer/assets.h"
 
@@ -235,6 +236,14 @@ static struct error *get_compare(void *api, const struct http_request *request,
 	return run_query(api, request, accepted, write_compare, reply);
 }
 
+static struct error *get_regressions(void *context, UNUSED const struct http_request *request,
+				     struct http_reply *reply)
+{
+	const struct api *api = context;
+	http_reply_json(reply, regressions_to_json(api->regressions));
+	return NULL;
+}
+
 static struct error *get_asset(UNUSED void *context, const struct http_request *request,
 			       struct http_reply *reply)
 {
@@ -250,11 +259,19 @@ static struct error *get_asset(UNUSED void *context, const struct http_request *
 }
 
 const struct http_route api_routes[] = {
-	{"/api/v1/profile", get_profile},   {"/api/v1/diff", get_diff},
-	{"/api/v1/timeline", get_timeline}, {"/api/v1/labels", get_labels},
-	{"/api/v1/top", get_top},	    {"/api/v1/outliers", get_outliers},
-	{"/api/v1/compare", get_compare},   {"/api/v1/status", api_get_status},
-	{"/api/v1/sums", api_get_sums},	    {"/api/v1/extent", api_get_extent},
-	{"/metrics", api_get_metrics},	    {"/healthz", api_get_health, HTTP_PUBLIC},
-	{"*", get_asset, HTTP_PUBLIC},	    {0},
+	{"/api/v1/profile", get_profile},
+	{"/api/v1/diff", get_diff},
+	{"/api/v1/timeline", get_timeline},
+	{"/api/v1/labels", get_labels},
+	{"/api/v1/top", get_top},
+	{"/api/v1/outliers", get_outliers},
+	{"/api/v1/compare", get_compare},
+	{"/api/v1/status", api_get_status},
+	{"/api/v1/sums", api_get_sums},
+	{"/api/v1/extent", api_get_extent},
+	{"/api/v1/regressions", get_regressions},
+	{"/metrics", api_get_metrics},
+	{"/healthz", api_get_health, HTTP_PUBLIC},
+	{"*", get_asset, HTTP_PUBLIC},
+	{0},
 };

@@ -18,6 +18,7 @@ struct api {
 	// any thread. It may be NULL.
 	struct error *(*check_health)(void *context);
 	void *context;
+	struct regressions *regressions; // or NULL
 
 	atomic_bool maintenance_is_failing; // the owner may set it at any time
 	struct query_slots slots;

@@ -7,6 +7,7 @@
 #include "server/api.h"
 #include "server/ingest.h"
 #include "server/metrics.h"
+#include "server/regressions.h"
 #include "store/maintenance.h"
 
 #include <malloc.h>
@@ -47,6 +48,7 @@ static struct error *write_metrics(void *context, FILE *out)
 	metrics_write(out, "store_maintenance_failures_total",
 		      "Failures to drop or roll up old windows.",
 		      (double)server->maintenance_failures);
+	regressions_write_metrics(server->api.regressions, out);
 	metrics_write_own_cost(out, "server");
 	return NULL;
 }
@@ -58,7 +60,7 @@ static struct error *check_health(void *context)
 }
 
 struct error *fleet_server_start(const struct store_options *store, const struct http_options *http,
-				 struct fleet_server **ret)
+				 unsigned regression_percent, struct fleet_server **ret)
 {
 	CLEANUP(fleet_server_destroy) struct fleet_server *server = xcalloc(1, sizeof(*server));
 	// Left alone, malloc raises this after a large block is freed, and then keeps such blocks.
@@ -81,7 +83,9 @@ struct error *fleet_server_start(const struct store_options *store, const struct
 	http_server_add(server->http, api_routes, &server->api);
 
 	server->stop_signals = stop_signals_block();
-	err = http_server_start(server->http);
+	err = regressions_start(server->api.store, &server->api.slots, regression_percent,
+				&server->api.regressions);
+	err = err ?: http_server_start(server->http);
 	if (!err)
 		*ret = TAKE(server);
 	return err;
@@ -92,6 +96,7 @@ void fleet_server_destroy(struct fleet_server *server)
 	if (!server)
 		return;
 	http_server_destroy(server->http);
+	regressions_destroy(server->api.regressions);
 	ingest_destroy(server->ingest);
 	store_close(server->api.store);
 	free(server);

@@ -10,7 +10,7 @@ struct fleet_server;
 // Returns once it answers requests. The options must outlive the server.
 MUST_CHECK struct error *fleet_server_start(const struct store_options *store,
 					    const struct http_options *http,
-					    struct fleet_server **ret);
+					    unsigned regression_percent, struct fleet_server **ret);
 // Waits for the requests that are running.
 void fleet_server_destroy(struct fleet_server *server);
 DEFINE_CLEANUP(fleet_server_destroy, struct fleet_server *)

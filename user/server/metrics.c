@@ -13,21 +13,29 @@ void metrics_describe(FILE *out, const char *name, const char *help)
 
 static void write_label(FILE *out, const char *key, const char *value)
 {
-	fprintf(out, "{%s=\"", key);
+	fprintf(out, "%s=\"", key);
 	for (; *value; value++) {
 		if (strchr("\\\"\n", *value))
 			fputc('\\', out);
 		fputc(*value == '\n' ? 'n' : *value, out);
 	}
-	fputs("\"}", out);
+	fputc('"', out);
+}
+
+void metrics_add_labelled(FILE *out, const char *name, const struct metric_label *labels,
+			  size_t count, double number)
+{
+	fprintf(out, "smolder_%s", name);
+	for (size_t i = 0; i < count; i++) {
+		fputc(i ? ',' : '{', out);
+		write_label(out, labels[i].key, labels[i].value);
+	}
+	fprintf(out, "%s %.15g\n", count ? "}" : "", number);
 }
 
 void metrics_add(FILE *out, const char *name, const char *key, const char *value, double number)
 {
-	fprintf(out, "smolder_%s", name);
-	if (key)
-		write_label(out, key, value);
-	fprintf(out, " %.15g\n", number);
+	metrics_add_labelled(out, name, &(struct metric_label){key, value}, key != NULL, number);
 }
 
 void metrics_write(FILE *out, const char *name, const char *help, double number)

@@ -9,6 +9,13 @@
 void metrics_describe(FILE *out, const char *name, const char *help);
 // One series of the family. `key` is NULL for one without a label.
 void metrics_add(FILE *out, const char *name, const char *key, const char *value, double number);
+
+struct metric_label {
+	const char *key, *value;
+};
+
+void metrics_add_labelled(FILE *out, const char *name, const struct metric_label *labels,
+			  size_t count, double number);
 // A family of one series.
 void metrics_write(FILE *out, const char *name, const char *help, double number);
 // The CPU time and the memory of this process, as PART_cpu_seconds_total and PART_resident_bytes.

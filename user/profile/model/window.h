@@ -6,8 +6,13 @@
 
 #define LABEL_HOST "host"
 #define LABEL_SERVICE "service"
+#define LABEL_VERSION "version"
+// The next two are ids, and the three after them are Kubernetes's names.
 #define LABEL_CONTAINER "container"
 #define LABEL_POD "pod"
+#define LABEL_NAMESPACE "namespace"
+#define LABEL_POD_NAME "pod_name"
+#define LABEL_CONTAINER_NAME "container_name"
 
 // Permanent: it never comes from the clock.
 struct window_id {

@@ -5,6 +5,7 @@ import {element, fill, refill} from '../page/dom.js';
 import {Viewer} from '../page/viewer.js';
 import {Api, ApiError, tokenForm} from './api.js';
 import {listFilterControls, listLegend, listTopControls} from './bars.js';
+import {showDeploys} from './deploys.js';
 import {costsPage, describeSides, outliersPage} from './fleet.js';
 import {choicesFromUrl, Query, urlQueryOf} from './query.js';
 import {listSections} from './sidebar.js';
@@ -86,6 +87,7 @@ export class App {
 			setTimeout(() => api.signal?.aborted || this.load(), EMPTY_STORE_RETRY_MS);
 			return;
 		}
+		await showDeploys(this, api);
 		const query = new Query(this.choices, status);
 		const labels = await this.showOverview(api, query);
 		if (!labels.total && !query.compares)

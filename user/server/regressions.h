@@ -1,0 +1,22 @@
+// Watches a store for deploys, judges each, and keeps the verdicts for the API and the metrics.
+// `smolder serve` starts it. It works on a thread of its own, and any thread may read its verdicts.
+// All of them follow from the store, so several servers agree and a restart loses none.
+#pragma once
+
+#include "http/server.h"
+#include "server/query_slots.h"
+#include "store/store.h"
+
+#define DEFAULT_REGRESSION_PERCENT 5
+
+struct regressions;
+
+// Its queries take their turns in `slots`. `points` is the threshold of the gate.
+MUST_CHECK struct error *regressions_start(struct store *store, struct query_slots *slots,
+					   double points, struct regressions **ret);
+// Waits for the query that is running.
+void regressions_destroy(struct regressions *regressions);
+
+// The reply of /api/v1/regressions. It takes NULL, for an agent, which judges no deploys.
+struct json_object *regressions_to_json(struct regressions *regressions);
+void regressions_write_metrics(struct regressions *regressions, FILE *out);
