@@ -8,9 +8,10 @@ cd "$(dirname "$0")/.."
 # their own names, and a subfolder without a row belongs to its parent.
 profile="profile/model profile/view profile/analysis"
 declare -A allowed=(
-	[cli]="agent background server record query store push http format symbolizer $profile"
+	[cli]="agent background server record stat query store push http format symbolizer $profile"
 	[agent]="record capture runtime server store push http proc $profile"
 	[background]="record format $profile"
+	[stat]="record capture runtime/hotspot proc profile/model"
 	[server]="query store push http format viewer $profile"
 	[query]="store format $profile"
 	[store]="http format $profile"

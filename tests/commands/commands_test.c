@@ -59,6 +59,15 @@ Test(requests, counts_those_of_a_server_and_saves_the_report)
 			"was slower than 1h");
 }
 
+Test(stat, gives_the_totals_and_the_pools_of_a_jvm)
+{
+	require_root();
+	const char *totals = run_ok("smolder stat -d 0.3 %d", start_burn().pid);
+	expect_contains(totals, " msec task-clock ");
+	expect_contains(totals, " safepoints ");
+	expect_contains(totals, "  pool (100% is one CPU)\n");
+}
+
 // A background recording outlives its caller, but not the pid namespace. $p is the JVM.
 #define IN_BACKGROUND \
 	BURN " >out & p=$!; until grep -q ready out; do sleep 0.05; done\n" \

@@ -69,7 +69,7 @@ struct error *target_complete(struct target *target, const struct string_vec *op
 	VEC_FOREACH(operand, operands)
 		err = err ?: add_pids(target, *operand);
 	err = err ?: refuse_all_beside_another(target);
-	if (!err)
+	if (!err && where)
 		warn_of_thread_ids(target, where);
 	return err;
 }

@@ -10,7 +10,8 @@ extern const struct option_group target_option_group;
 extern const struct option_group capture_option_group;
 
 // Takes the operands as pids. It refuses, or warns of, a target that is wider than it looks.
-// `where` holds the conditions of --where, with which the user may have narrowed it again.
+// `where` holds the conditions of --where, with which the user may have narrowed it again. It is
+// NULL for a command without that option.
 MUST_CHECK struct error *target_complete(struct target *target, const struct string_vec *operands,
 					 const struct string_vec *where);
 // For a command that takes at most one pid, of a process that exists; 0 if there is none.

@@ -12,6 +12,7 @@
 	ROW(record) \
 	ROW(top) \
 	ROW(requests) \
+	ROW(stat) \
 	/* in the background */ \
 	ROW(start) \
 	ROW(status) \

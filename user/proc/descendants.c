@@ -26,9 +26,8 @@ void process_list_descendants(pid_t pid, struct pid_vec *pids)
 	}
 }
 
-struct process_times process_read_times(pid_t pid)
+static struct process_times parse_times(char *stat)
 {
-	CLEANUP(free) char *stat = file_try_read("/proc/%d/stat", pid);
 	char *next = stat ? strrchr(stat, ')') : NULL;
 	if (!next || strlen(next) < strlen(") S"))
 		return (struct process_times){0};
@@ -37,6 +36,22 @@ struct process_times process_read_times(pid_t pid)
 	for (size_t i = 4; i < ARRAY_SIZE(fields); i++)
 		fields[i] = strtoull(next, &next, 10);
 	uint64_t tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
-	return (struct process_times){(fields[14] + fields[15]) * tick_ns,
-				      (fields[16] + fields[17]) * tick_ns};
+	struct process_times times = {.own_ns = (fields[14] + fields[15]) * tick_ns,
+				      .reaped_ns = (fields[16] + fields[17]) * tick_ns,
+				      .system_ns = fields[15] * tick_ns};
+	const char *comm = strchr(stat, '(') + 1;
+	snprintf(times.comm, sizeof(times.comm), "%.*s", (int)(strrchr(stat, ')') - comm), comm);
+	return times;
+}
+
+struct process_times process_read_times(pid_t pid)
+{
+	CLEANUP(free) char *stat = file_try_read("/proc/%d/stat", pid);
+	return parse_times(stat);
+}
+
+struct process_times process_read_thread_times(pid_t pid, pid_t tid)
+{
+	CLEANUP(free) char *stat = file_try_read("/proc/%d/task/%d/stat", pid, tid);
+	return parse_times(stat);
 }

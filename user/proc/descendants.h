@@ -1,5 +1,6 @@
 // Reads the tree of processes below one process, and their CPU times, from /proc. It needs no
-// privileges. record/busy_children.c calls it; it keeps no state, so any thread may.
+// privileges. record/busy_children.c and `smolder stat` call it; it keeps no state, so any thread
+// may.
 #pragma once
 
 #include "proc/process.h"
@@ -7,10 +8,14 @@
 // Appends its children, their children, and so on. Parents come first.
 void process_list_descendants(pid_t pid, struct pid_vec *pids);
 
-// Both are whole clock ticks of 10 ms, and 0 for a process that has gone.
+// The times are whole clock ticks of 10 ms, and 0 for a process that has gone.
 struct process_times {
 	uint64_t own_ns;    // of all its threads
 	uint64_t reaped_ns; // of the children that it has waited for
+	uint64_t system_ns; // the part of `own_ns` in the kernel
+	char comm[16];
 };
 
 struct process_times process_read_times(pid_t pid);
+// The same for one thread, which is all that `own_ns` then covers.
+struct process_times process_read_thread_times(pid_t pid, pid_t tid);

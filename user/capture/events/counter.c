@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "capture/events/encoding.h"
 #include "capture/events/trigger.h"
 
 // libpfm4 has its own copy of <linux/perf_event.h>, which would clash with the kernel's.
@@ -75,7 +76,7 @@ static bool encode_other(const char *name, struct perf_event_attr *attr)
 	return true;
 }
 
-static bool encode(const char *name, struct perf_event_attr *attr, const char **canonical_name)
+bool counter_encode(const char *name, struct perf_event_attr *attr, const char **canonical_name)
 {
 	for (const struct counter *counter = counters; counter < counters + ARRAY_SIZE(counters);
 	     counter++) {
@@ -91,7 +92,7 @@ static bool encode(const char *name, struct perf_event_attr *attr, const char **
 static bool recognise(const char *name, struct event *event, const char **canonical_name)
 {
 	struct perf_event_attr attr;
-	if (!encode(name, &attr, canonical_name))
+	if (!counter_encode(name, &attr, canonical_name))
 		return false;
 	*event = (struct event){.unit = UNIT_EVENTS, .period = attr.sample_period};
 	return true;
@@ -117,7 +118,7 @@ static struct error *choose(struct trigger *trigger, UNUSED const struct trigger
 {
 	struct perf_event_attr *attr = trigger->state = xcalloc(1, sizeof(*attr));
 	const char *name = trigger->event.name;
-	if (!encode(name, attr, &name) || is_missing(attr))
+	if (!counter_encode(name, attr, &name) || is_missing(attr))
 		return error_hint(error_create("cannot sample '%s': " NO_COUNTERS, name),
 				  "`smolder list` shows the events that work here");
 	attr->disabled = 1;

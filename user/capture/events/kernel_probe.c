@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "capture/events/encoding.h"
 #include "capture/events/uprobes.h"
 
 #include <fcntl.h>
@@ -41,7 +42,12 @@ static bool is_tracepoint_name(const char *name)
 	return colon > name && colon[0] == ':' && colon[1] && !colon[1 + strspn(colon + 1, WORD)];
 }
 
-static struct error *find_tracepoint(const char *event, uint64_t *ret_id)
+bool tracepoint_is_named(const char *event)
+{
+	return text_starts_with(event, TRACE) || is_tracepoint_name(event);
+}
+
+struct error *tracepoint_find(const char *event, uint64_t *ret_id)
 {
 	const char *name = event + (text_starts_with(event, TRACE) ? strlen(TRACE) : 0);
 	// async-profiler takes the number too.
@@ -73,7 +79,7 @@ static bool recognise_tracepoint(const char *name, struct event *event,
 				 UNUSED const char **canonical_name)
 {
 	*event = hit_event;
-	return text_starts_with(name, TRACE) || is_tracepoint_name(name);
+	return tracepoint_is_named(name);
 }
 
 static void list_tracepoint(struct event_listing_vec *listings)
@@ -89,7 +95,7 @@ static struct error *choose_tracepoint(struct trigger *trigger,
 				       struct programs *programs)
 {
 	uint64_t *id = trigger->state = xcalloc(1, sizeof(*id));
-	return find_tracepoint(trigger->event.name, id)
+	return tracepoint_find(trigger->event.name, id)
 		       ?: probe_choose(trigger, NULL, programs->progs.on_tracepoint);
 }
 
