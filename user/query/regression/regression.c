@@ -143,6 +143,8 @@ static struct error *decide(const struct trial *trial)
 		judgement->noise_percent = MAX(judgement->noise_percent, whole.noise);
 		if (diff_total_regressed(diff, trial->points) && whole.new_work > whole.noise)
 			judgement->verdict = VERDICT_REGRESSION;
+		else if (whole.new_work > trial->points)
+			judgement->verdict = VERDICT_UNDECIDED;
 		// A method that grew is no regression if a request as a whole became cheaper.
 		if (judgement->percent <= 0)
 			return NULL;
@@ -202,6 +204,10 @@ char *judgement_describe(const struct judgement *judgement, bool is_final)
 {
 	if (judgement->verdict == VERDICT_REGRESSION)
 		return describe_regression(judgement);
+	if (judgement->verdict == VERDICT_UNDECIDED && judgement->percent > 0)
+		return xasprintf(
+			"A request takes %.0f%% more CPU time, but noise can explain up to %.0f%%.",
+			judgement->percent, judgement->noise_percent);
 	if (judgement->verdict == VERDICT_UNDECIDED)
 		return xstrdup(is_final ? "There were too few samples after the warm-up to tell."
 					: "There are too few samples after the warm-up so far.");

@@ -10,7 +10,7 @@
 #define MAX_REGRESSED_METHODS 5
 
 enum verdict {
-	VERDICT_UNDECIDED, // too little has been recorded
+	VERDICT_UNDECIDED, // too little has been recorded, or noise may explain a growth
 	VERDICT_CLEAR,
 	VERDICT_REGRESSION
 };
