@@ -1,13 +1,18 @@
-# An agent on every node. Checked against Kubernetes's schema, but not run by this project's tests.
-# Put the image of packaging/Dockerfile in your registry, and its name under `image`. Then:
-#   kubectl apply -f packaging/daemonset.yaml
-#   kubectl -n smolder port-forward POD 7117     and open http://127.0.0.1:7117
+# An agent on every node, which pushes to the server of server.yaml. docs/kubernetes.md has the
+# steps: it needs your image of packaging/Dockerfile, and the secret `smolder-tokens`.
 apiVersion: v1
 kind: Namespace
 metadata:
   name: smolder
   labels:
     pod-security.kubernetes.io/enforce: privileged
+---
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata:
+  name: smolder-agent
+value: 1000000
+description: Lets Smolder's agent start on a full node, and keeps it there while the node is short of memory.
 ---
 apiVersion: apps/v1
 kind: DaemonSet
@@ -18,12 +23,22 @@ spec:
   selector:
     matchLabels:
       app.kubernetes.io/name: smolder-agent
+  updateStrategy:
+    rollingUpdate:
+      maxUnavailable: 10%
   template:
     metadata:
       labels:
         app.kubernetes.io/name: smolder-agent
+      annotations:
+        prometheus.io/scrape: "true"
+        prometheus.io/port: "7117"
+        # The runtime's default profile forbids reading processes outside it. The field
+        # appArmorProfile says the same, but Kubernetes before 1.30 refuses it.
+        container.apparmor.security.beta.kubernetes.io/agent: unconfined
     spec:
       hostPID: true
+      priorityClassName: smolder-agent
       automountServiceAccountToken: false
       nodeSelector:
         kubernetes.io/os: linux
@@ -32,30 +47,65 @@ spec:
       containers:
         - name: agent
           image: smolder:0.1.0
-          # For one graph of the cluster, add --push=URL of a `smolder serve` (docs/fleet.md).
-          args: [agent, "--label=host=$(NODE_NAME)"]
+          # Only in the host's cgroup namespace do other pods' cgroups match the mounted tree.
+          command: [nsenter, --cgroup=/proc/1/ns/cgroup, smolder]
+          args:
+            - agent
+            - --label=host=$(NODE_NAME)
+            - --service-from=otel-property,otel-env,otel-resource,spring,workload,unit,main
+            - --listen=:7117
+            - --read-token-file=/etc/smolder/tokens/read
+            - --public-metrics
+            # The OOM killer would end the whole container, so queries get half of its limit.
+            - --query-memory=1G
+            # Without a server, remove these two lines.
+            - --push=http://smolder.smolder.svc:7117
+            - --push-token-file=/etc/smolder/tokens/write
           env:
             - name: NODE_NAME
               valueFrom:
                 fieldRef:
                   fieldPath: spec.nodeName
+          ports:
+            - {name: http, containerPort: 7117}
+          readinessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
+          # A restart loses the windows that wait for a full disk, so it is the last resort.
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            periodSeconds: 30
+            timeoutSeconds: 10
+            failureThreshold: 10
           securityContext:
             runAsUser: 0
             readOnlyRootFilesystem: true
-            # The runtime's default profile forbids reading processes outside it.
-            appArmorProfile:
-              type: Unconfined
+            seccompProfile: {type: Unconfined}
+            seLinuxOptions: {type: spc_t}
             capabilities:
               drop: [ALL]
               add: [SYS_ADMIN, SYS_PTRACE, DAC_READ_SEARCH, SYSLOG, IPC_LOCK, SETUID, SETGID]
           resources:
             requests: {cpu: 10m, memory: 128Mi}
-            limits: {memory: 1Gi}
+            limits: {memory: 2Gi}
           volumeMounts:
             - {name: store, mountPath: /var/lib/smolder}
             - {name: tmp, mountPath: /tmp}
+            - {name: tokens, mountPath: /etc/smolder/tokens, readOnly: true}
+            - {name: pod-logs, mountPath: /var/log/pods, readOnly: true}
+            - {name: container-logs, mountPath: /var/log/containers, readOnly: true}
+            - {name: cgroups, mountPath: /sys/fs/cgroup, readOnly: true}
       volumes:
         - name: store
           hostPath: {path: /var/lib/smolder, type: DirectoryOrCreate}
         - name: tmp
           emptyDir: {}
+        - name: tokens
+          secret: {secretName: smolder-tokens, defaultMode: 256}
+        # Only the names of their entries are read. The first is the kubelet's podLogsDir.
+        - name: pod-logs
+          hostPath: {path: /var/log/pods}
+        - name: container-logs
+          hostPath: {path: /var/log/containers}
+        - name: cgroups
+          hostPath: {path: /sys/fs/cgroup, type: Directory}

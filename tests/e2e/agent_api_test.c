@@ -2,8 +2,10 @@
 #include "base/cleanup.h"
 #include "support/agent.h"
 #include "support/folded.h"
+#include "support/server.h"
 
 #include <json-c/json.h>
+#include <signal.h>
 
 DEFINE_CLEANUP(json_object_put, struct json_object *)
 
@@ -151,5 +153,33 @@ Test(agent_api, listening_beyond_loopback_needs_a_token)
 	cr_expect_str_eq(run_ok("%s %s/metrics", curl, agent.url), "401");
 	cr_expect_str_eq(run_ok("%s -u :secret %s/api/v1/labels", curl, agent.url), "200");
 	cr_expect_str_eq(run_ok("%s %s/healthz", curl, agent.url), "200");
+	agent_stop(&agent);
+}
+
+Test(agent_api, metrics_may_be_public_and_a_query_stays_within_its_memory)
+{
+#ifdef __SANITIZE_ADDRESS__
+	cr_skip_test("ASan needs more address space than the limit allows");
+#endif
+	if (getenv("PRODUCT_DIR"))
+		cr_skip_test("TSan needs more address space than the limit allows");
+	// These sums take more than an eighth of 64 MiB.
+	struct server server = server_start("--store store");
+	run_ok("seq -f 'main;a_method_with_a_long_name_%%.0f 1' 60000 | smolder convert - --push "
+	       "%s",
+	       server.url);
+	child_stop(&server.child, SIGTERM);
+
+	struct agent agent =
+		agent_start("-e cpu --query-memory 64M --public-metrics --read-token-file %s",
+			    temp_file("key"));
+	const char *get = CURL "-o /dev/null -w '%{http_code}'";
+	cr_expect_str_eq(run_ok("%s %s/api/v1/status", get, agent.url), "401");
+	cr_expect_str_eq(run_ok("%s -u :key '%s/api/v1/profile?event=samples'", get, agent.url),
+			 "422");
+	expect_contains(run_ok("grep 'data size' /proc/%d/limits", agent_web_pid(&agent)),
+			format(" %d ", (64 + 128) << 20));
+	expect_contains(run_ok("grep 'data size' /proc/%d/limits", agent.child.pid), "unlimited");
+	agent_await_window(&agent); // which reads /metrics without the token
 	agent_stop(&agent);
 }

@@ -18,6 +18,7 @@
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -26,6 +27,8 @@
 #define MAX_METRICS_BYTES (128 << 10)
 #define RESTART_PAUSE_MS 1000
 #define MAX_SILENCE_NS (2 * WEB_HEARTBEAT_NS)
+// What the server needs beside its queries, mostly for the stacks of its connections.
+#define OWN_MEMORY (128 << 20)
 // The exit status of a server that makes way for one that reads the store's new file.
 #define EXIT_REOPEN 3
 
@@ -102,6 +105,18 @@ static struct error *give_up_privileges(const struct user *user)
 	return read_only_enforce();
 }
 
+// A query's memory is only estimated. Past this limit an allocation fails and ends this process,
+// whereas Kubernetes has the OOM killer end the whole container, with the recording.
+static struct error *limit_memory(uint64_t query_bytes)
+{
+	struct rlimit limit;
+	getrlimit(RLIMIT_DATA, &limit);
+	limit.rlim_cur = limit.rlim_max = MIN(limit.rlim_cur, query_bytes + OWN_MEMORY);
+	if (query_bytes && setrlimit(RLIMIT_DATA, &limit) != 0)
+		return error_errno(errno, "cannot limit the memory of the web UI's process");
+	return NULL;
+}
+
 static void greet(const struct web_process *web, const struct error *err, const char *url)
 {
 	struct greeting greeting = {.failed = err, .usage = err && err->usage};
@@ -122,9 +137,10 @@ static _Noreturn void serve(struct web_process *web, bool is_first)
 	eventfd_read(web->reopen_fd, &(eventfd_t){0});
 	struct store_options store = {.location = web->folder, .beside_writer = true};
 	err = err ?: store_open(&store, &api.store);
+	err = err ?: limit_memory(web->options->query_memory);
 	err = err ?: give_up_privileges(&web->user);
 	if (!err) {
-		http_server_add(server, api_routes, &api);
+		api_add_routes(&api, web->options, server);
 		err = http_server_start(server);
 	}
 	if (is_first)

@@ -17,6 +17,12 @@ const struct option_group listen_options = {
 		 FILLS_STRING(struct http_options, tls_key_file)},
 		{"allow-host", 0, "NAME", "another name by which clients call it; repeatable",
 		 FILLS_LIST(struct http_options, allowed_hosts)},
+		{"public-metrics", 0, NULL, "answer /metrics without the read token",
+		 FILLS_FLAG(struct http_options, public_metrics)},
+		{"query-memory", 0, "SIZE",
+		 "the most that all queries may take together (default 4G)",
+		 FILLS_SIZE(struct http_options, query_memory), .min = 64 << 20,
+		 .out_of_range = "queries need at least 64 MiB"},
 		{0},
 	},
 };

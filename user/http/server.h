@@ -23,6 +23,10 @@ struct http_options {
 	struct string_vec allowed_hosts; // beside localhost, the machine's name and addresses
 	unsigned max_connections;	 // 0 is 64
 	uint64_t patience_ns;		 // for a whole request to arrive; 0 is 30 seconds
+
+	// The server leaves these two to its routes (server/api.h).
+	bool public_metrics;
+	uint64_t query_memory; // or 0
 };
 
 struct http_parameter {

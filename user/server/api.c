@@ -258,7 +258,7 @@ static struct error *get_asset(UNUSED void *context, const struct http_request *
 	return NULL;
 }
 
-const struct http_route api_routes[] = {
+static const struct http_route routes[] = {
 	{"/api/v1/profile", get_profile},
 	{"/api/v1/diff", get_diff},
 	{"/api/v1/timeline", get_timeline},
@@ -275,3 +275,13 @@ const struct http_route api_routes[] = {
 	{"*", get_asset, HTTP_PUBLIC},
 	{0},
 };
+
+void api_add_routes(struct api *api, const struct http_options *options, struct http_server *server)
+{
+	static const struct http_route public_metrics[] = {
+		{"/metrics", api_get_metrics, HTTP_PUBLIC}, {0}};
+	api->slots.memory = options->query_memory;
+	if (options->public_metrics)
+		http_server_add(server, public_metrics, api);
+	http_server_add(server, routes, api);
+}

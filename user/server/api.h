@@ -24,5 +24,6 @@ struct api {
 	struct query_slots slots;
 };
 
-// Their context is a `struct api`. The last one matches any path, so add other tables first.
-extern const struct http_route api_routes[];
+// Adds the routes as the options ask. The last one matches any path, so add other tables first.
+void api_add_routes(struct api *api, const struct http_options *options,
+		    struct http_server *server);

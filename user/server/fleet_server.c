@@ -80,7 +80,7 @@ struct error *fleet_server_start(const struct store_options *store, const struct
 	server->api.context = server;
 	server->ingest = ingest_create(server->api.store, store->retention_ns);
 	http_server_add(server->http, ingest_routes, server->ingest);
-	http_server_add(server->http, api_routes, &server->api);
+	api_add_routes(&server->api, http, server->http);
 
 	server->stop_signals = stop_signals_block();
 	err = regressions_start(server->api.store, &server->api.slots, regression_percent,

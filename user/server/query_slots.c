@@ -6,13 +6,14 @@
 #include <malloc.h>
 
 #define TIMEOUT_NS (30 * NS_PER_S)
+#define DEFAULT_MEMORY (4ULL << 30)
 
-// The memory is for the sums that the store returns. Applying a view and writing a format take up
+// The share is for the sums that the store returns. Applying a view and writing a format take up
 // to three times that on top (query/output_memory.h).
 static const struct {
 	unsigned slots;
-	size_t max_memory;
-} sizes[] = {[QUERY_SMALL] = {4, 16 << 20}, [QUERY_LARGE] = {1, 512 << 20}};
+	unsigned share; // one part in this many of all memory
+} sizes[] = {[QUERY_SMALL] = {4, 256}, [QUERY_LARGE] = {1, 8}};
 
 static bool take(struct query_slots *slots, enum query_size size, uint64_t deadline_ns)
 {
@@ -45,8 +46,8 @@ struct error *query_slots_run(struct query_slots *slots,
 	for (enum query_size size = QUERY_SMALL;; size++) {
 		if (!take(slots, size, deadline_ns))
 			return error_errno(ETIMEDOUT, "too many queries are running");
-		struct error *err =
-			run(context, (struct query_limits){deadline_ns, sizes[size].max_memory});
+		size_t max_memory = (slots->memory ?: DEFAULT_MEMORY) / sizes[size].share;
+		struct error *err = run(context, (struct query_limits){deadline_ns, max_memory});
 		give_back(slots, size);
 		if (!err || err->errnum != EFBIG || size == QUERY_LARGE)
 			return err;

@@ -16,6 +16,7 @@ enum query_size {
 
 // Zero-initialised has all slots free.
 struct query_slots {
+	uint64_t memory; // for all queries together, or 0 for the default
 	pthread_mutex_t mutex;
 	pthread_cond_t freed;
 	unsigned taken[QUERY_SIZE_COUNT];
