@@ -1,5 +1,7 @@
-// The texts that an agent reads: /proc/PID/cgroup, a --label, and its config file.
+// The texts that an agent reads: /proc/PID/cgroup, resource attributes, a --label, and its config
+// file.
 #include "agent/labels.h"
+#include "agent/service_name.h"
 #include "base/alloc.h"
 #include "cli/config.h"
 #include "cli/service_options.h"
@@ -29,6 +31,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	CLEANUP(free) char *text = xstrndup((const char *)data, size);
 	cgroup_names_parse(text);
+	free(resource_attribute_find(text, "service.version"));
+	free(kubelet_workload_of(text, "node"));
+	error_discard(service_sources_check(text));
 	error_discard(labels_check(text));
 	read_as_config(data, size);
 	return 0;

@@ -1,6 +1,5 @@
 #include "agent/agent.h"
 
-#include "agent/labels.h"
 #include "agent/levels.h"
 #include "agent/policy.h"
 #include "agent/statistics.h"
@@ -37,6 +36,7 @@ struct agent {
 	struct agent_levels *levels; // or NULL
 	struct store_writer *writer;
 	struct service_limit services;
+	struct kubelet_logs *kubelet_logs; // or NULL
 	struct service_watchdog watchdog;
 	uint64_t metrics_due_ns; // NEVER unless the web process has asked for them
 	struct statistics statistics;
@@ -56,6 +56,7 @@ static void cleanup_agent_clear(struct agent *agent)
 	store_writer_destroy(agent->writer);
 	web_process_destroy(agent->web);
 	service_limit_clear(&agent->services);
+	kubelet_logs_destroy(agent->kubelet_logs);
 	statistics_clear(&agent->statistics);
 	intern_clear(&agent->warnings);
 	cleanup_close(&agent->signal_fd);
@@ -221,6 +222,7 @@ static void keep_window(struct agent *agent, struct profile *window)
 	window_keep_requests(window, kept_limits);
 	agent_levels_turn(agent->levels, agent->capture, window);
 	labels_pool_threads(window);
+	labels_complete_pods(window, &agent->kubelet_logs);
 	service_limit_apply(&agent->services, window, clock_monotonic_ns());
 	print_new_warnings(agent, window);
 	store_writer_add(agent->writer, window);

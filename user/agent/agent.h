@@ -3,6 +3,7 @@
 // All work that can wait for a disk or a network happens on other threads.
 #pragma once
 
+#include "agent/labels.h"
 #include "capture/capture.h"
 #include "http/server.h"
 #include "push/receiver.h"
@@ -15,8 +16,8 @@ struct agent_options {
 	struct push_targets push;
 	const char *web_user;
 	uint64_t window_ns;
-	struct string_vec labels; // KEY=VALUE, checked (agent/labels.h)
-	const char *title;	  // of the target
+	struct label_options labels;
+	const char *title; // of the target
 };
 
 // Returns after SIGINT, SIGTERM or SIGHUP, or when the target has gone, with the last window

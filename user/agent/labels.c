@@ -1,80 +1,18 @@
 #include "agent/labels.h"
 
+#include "agent/service_name.h"
 #include "base/alloc.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "profile/model/relabel.h"
 #include "profile/model/spelling.h"
 #include "profile/model/state.h"
-#include "runtime/runtime.h"
 #include "store/store.h"
 
 #include <ctype.h>
 #include <sys/utsname.h>
 
 #define MAX_VALUE_BYTES 255
-#define MAX_ENVIRONMENT_BYTES (2 << 20)
-#define HEX_DIGITS "0123456789abcdef"
 #define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
-
-// Runtimes put their own words around it: docker-ID.scope, cri-containerd-ID.scope, plain ID.
-static bool find_container(const char *part, struct cgroup_names *names)
-{
-	const size_t id_length = sizeof(names->container) - 1;
-	for (const char *at = part; *at && !strstr(part, "conmon");) {
-		size_t length = strspn(at, HEX_DIGITS);
-		if (length == id_length) {
-			memcpy(names->container, at, id_length);
-			return true;
-		}
-		at += length ?: 1;
-	}
-	return false;
-}
-
-// podUID, with '_' for '-' under systemd. A static pod's id is 32 digits without dashes.
-static void find_pod(const char *part, struct cgroup_names *names)
-{
-	for (const char *at = part; (at = strstr(at, "pod"));) {
-		at += strlen("pod");
-		size_t length = strspn(at, HEX_DIGITS "-_");
-		if (length != 32 && length != sizeof(names->pod) - 1)
-			continue;
-		for (size_t i = 0; i < length; i++)
-			names->pod[i] = (char)(at[i] == '_' ? '-' : at[i]);
-		names->pod[length] = '\0';
-	}
-}
-
-static void read_path(char *path, struct cgroup_names *names)
-{
-	for (const char *part; (part = strsep(&path, "/"));) {
-		find_pod(part, names);
-		// The unit above a container is its runtime, and user@ holds all that a user runs.
-		if (find_container(part, names) || text_starts_with(part, "user@"))
-			names->unit[0] = '\0';
-		else if (text_ends_with(part, ".service"))
-			snprintf(names->unit, sizeof(names->unit), "%.*s",
-				 (int)(strlen(part) - strlen(".service")), part);
-	}
-}
-
-struct cgroup_names cgroup_names_parse(const char *text)
-{
-	struct cgroup_names names = {0};
-	CLEANUP(free) char *copy = xstrdup(text);
-	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
-		strsep(&line, ":");
-		const char *controllers = strsep(&line, ":");
-		struct cgroup_names found = names;
-		read_path(line, &found);
-		// Of the v1 hierarchies, only systemd's own follows the units all the way down.
-		if (line && *controllers && !text_equals(controllers, "name=systemd"))
-			memcpy(found.unit, names.unit, sizeof(found.unit));
-		names = found;
-	}
-	return names;
-}
 
 struct error *labels_check(const char *assignment)
 {
@@ -95,92 +33,80 @@ struct error *labels_check(const char *assignment)
 	return NULL;
 }
 
-// What the providers may look at. The cgroups are read once for all of them.
-struct label_sources {
-	const struct process_facts *facts;
-	struct cgroup_names cgroups;
-};
-
-static char *service_from_environment(const struct label_sources *sources)
+// A label that the set has already stays, so that --label comes first.
+static uint32_t add_label(struct profile *profile, uint32_t labels, const char *key,
+			  const char *value)
 {
-	static const char prefix[] = "OTEL_SERVICE_NAME=";
-	CLEANUP(free) char *path = xasprintf("/proc/%d/environ", sources->facts->living_pid);
-	CLEANUP(free) char *text = NULL;
-	size_t size = 0;
-	if (error_discard(file_read(path, MAX_ENVIRONMENT_BYTES, &text, &size)))
-		return NULL;
-	for (const char *entry = text; entry < text + size; entry += strlen(entry) + 1)
-		if (text_starts_with(entry, prefix) && entry[strlen(prefix)])
-			return xstrndup(entry + strlen(prefix), MAX_VALUE_BYTES);
-	return NULL;
+	if (!value || profile_label(profile, labels, key))
+		return labels;
+	CLEANUP(free) char *cut = xstrndup(value, MAX_VALUE_BYTES);
+	return profile_set_label(profile, labels, key, cut);
 }
 
-static char *service_from_unit(const struct label_sources *sources)
+static uint32_t add_pod_names(struct profile *profile, uint32_t labels,
+			      const struct pod_names *names)
 {
-	return xstrdup(sources->cgroups.unit);
+	labels = add_label(profile, labels, LABEL_NAMESPACE, names->namespace);
+	labels = add_label(profile, labels, LABEL_POD_NAME, names->pod);
+	return add_label(profile, labels, LABEL_CONTAINER_NAME, names->container);
 }
-
-static char *service_from_runtime(const struct label_sources *sources)
-{
-	return runtime_main_name(sources->facts->pid);
-}
-
-static char *service_from_name(const struct label_sources *sources)
-{
-	return xstrdup(sources->facts->name);
-}
-
-static char *host_from_kernel(UNUSED const struct label_sources *sources)
-{
-	struct utsname system = {0};
-	uname(&system);
-	return xstrdup(system.nodename);
-}
-
-static char *container_from_cgroup(const struct label_sources *sources)
-{
-	return xstrdup(sources->cgroups.container);
-}
-
-static char *pod_from_cgroup(const struct label_sources *sources)
-{
-	return xstrdup(sources->cgroups.pod);
-}
-
-// Of the providers of one key, the first that knows a value gives it.
-static const struct label_provider {
-	const char *key;
-	// The caller frees the value, which is NULL or empty if the provider knows none.
-	char *(*find)(const struct label_sources *sources);
-} providers[] = {
-	{LABEL_SERVICE, service_from_environment},
-	{LABEL_SERVICE, service_from_unit},
-	{LABEL_SERVICE, service_from_runtime},
-	{LABEL_SERVICE, service_from_name},
-	{LABEL_HOST, host_from_kernel},
-	{LABEL_CONTAINER, container_from_cgroup},
-	{LABEL_POD, pod_from_cgroup},
-};
 
 uint32_t labels_of_process(void *context, const struct process_facts *facts,
 			   struct profile *profile)
 {
-	CLEANUP(free) char *cgroups = file_try_read("/proc/%d/cgroup", facts->living_pid);
-	struct label_sources sources = {facts, cgroup_names_parse(cgroups ?: "")};
+	const struct label_options *options = context;
 	uint32_t labels = facts->labels;
-	for (size_t i = 0; i < ARRAY_SIZE(providers); i++) {
-		if (profile_label(profile, labels, providers[i].key))
-			continue;
-		CLEANUP(free) char *value = providers[i].find(&sources);
-		labels = profile_set_label(profile, labels, providers[i].key, value);
-	}
-
-	const struct string_vec *assignments = context;
-	VEC_FOREACH(assignment, assignments) {
+	VEC_FOREACH(assignment, &options->assignments) {
 		CLEANUP(free) char *key = xstrndup(*assignment, strcspn(*assignment, "="));
 		labels = profile_set_label(profile, labels, key, *assignment + strlen(key) + 1);
 	}
-	return labels;
+	struct utsname system = {0};
+	uname(&system);
+	labels = add_label(profile, labels, LABEL_HOST, system.nodename);
+
+	CLEANUP(environment_clear)
+	struct environment environment = environment_read(facts->living_pid);
+	struct service_clues clues = {facts, cgroup_names_of(facts->living_pid),
+				      .environment = environment,
+				      .host = profile_label(profile, labels, LABEL_HOST) ?: ""};
+	clues.kubernetes = kubelet_names_of(&clues.cgroups);
+	CLEANUP(free) char *service = service_name_find(options->service_from, &clues);
+	CLEANUP(free) char *version = service_version_find(&clues);
+	labels = add_label(profile, labels, LABEL_SERVICE, service);
+	labels = add_label(profile, labels, LABEL_VERSION, version);
+	labels = add_label(profile, labels, LABEL_CONTAINER, clues.cgroups.container);
+	labels = add_label(profile, labels, LABEL_POD, clues.cgroups.pod);
+	return add_pod_names(profile, labels, &clues.kubernetes);
+}
+
+struct completion {
+	struct kubelet_logs *logs; // read when first needed
+	const struct kubelet_logs *earlier;
+};
+
+static uint32_t complete_labels(void *context, struct profile *window, uint32_t labels)
+{
+	struct completion *completion = context;
+	const char *container = profile_label(window, labels, LABEL_CONTAINER);
+	if (!container || !profile_label(window, labels, LABEL_POD) ||
+	    profile_label(window, labels, LABEL_CONTAINER_NAME))
+		return labels;
+	struct cgroup_names ids = {0};
+	snprintf(ids.container, sizeof(ids.container), "%s", container);
+	completion->logs = completion->logs ?: kubelet_logs_read(NULL);
+	struct pod_names names = kubelet_logs_find(completion->logs, &ids);
+	// The links of a pod that was deleted in this window have gone.
+	if (!names.container[0] && completion->earlier)
+		names = kubelet_logs_find(completion->earlier, &ids);
+	return add_pod_names(window, labels, &names);
+}
+
+void labels_complete_pods(struct profile *window, struct kubelet_logs **latest)
+{
+	struct completion completion = {.earlier = *latest};
+	profile_relabel(window, complete_labels, &completion);
+	kubelet_logs_destroy(*latest);
+	*latest = completion.logs;
 }
 
 static uint32_t pool_labels(UNUSED void *context, struct profile *window, uint32_t labels)

@@ -1,29 +1,28 @@
-// Gives an agent's samples their labels: those of each process from a table of providers, and a
+// Gives an agent's samples their labels: those of each process, and a
 // pool in place of each thread. The capture and the agent's loop call it, on the capture thread.
 #pragma once
 
 #include "base/error.h"
 #include "capture/process/facts.h"
+#include "proc/kubelet.h"
 #include "profile/model/profile.h"
 
-#include <sys/types.h>
-
-// What a process's cgroups say about it. Each is "" if they do not.
-struct cgroup_names {
-	char unit[128]; // the systemd service, without ".service"
-	char container[65];
-	char pod[37];
+struct label_options {
+	struct string_vec assignments; // of --label: KEY=VALUE, checked
+	const char *service_from;      // checked (agent/service_name.h)
 };
-
-// From the text of /proc/PID/cgroup, v1 or v2.
-struct cgroup_names cgroup_names_parse(const char *text);
 
 // Checks a --label. Returns a usage error.
 MUST_CHECK struct error *labels_check(const char *assignment);
 
-// For capture_options.label_process; the context is a string_vec of checked KEY=VALUE.
+// For capture_options.label_process; the context is a struct label_options.
 uint32_t labels_of_process(void *context, const struct process_facts *facts,
 			   struct profile *profile);
+
+// Adds the names of containers whose first sample came before the kubelet had linked their logs.
+// `latest` carries a listing from one window to the next; it starts as NULL, and the caller owns
+// it.
+void labels_complete_pods(struct profile *window, struct kubelet_logs **latest);
 
 // Readies a captured window for the store, which merges the samples that become equal: pools take
 // the place of threads, which come and go, and every sample of a thread gets a state. Add no sample

@@ -18,6 +18,7 @@ struct target {
 	VEC(pid_t) pids;
 	const char *name;   // a regular expression for the process name, main class or jar
 	const char *cgroup; // v2, with descendants
+	const char *pod;    // NAME or NAMESPACE/NAME
 	bool all;	    // all that this pid namespace sees
 	bool awaits_exec;   // the only pid is a child of ours, and counts from its exec on
 };

@@ -1,6 +1,6 @@
 #include "agent/agent.h"
 
-#include "agent/labels.h"
+#include "agent/service_name.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/capture_options.h"
@@ -20,7 +20,13 @@ static const struct option_group agent_option_group = {
 		 .min = MIN_WINDOW_NS, .max = MAX_WINDOW_NS,
 		 .out_of_range = "a window lasts from 100ms to 10m"},
 		{"label", 0, "KEY=VALUE", "another label on every sample; repeatable",
-		 FILLS_LIST(struct agent_options, labels), .check = labels_check},
+		 FILLS_LIST(struct agent_options, labels.assignments), .check = labels_check},
+		{"service-from", 0, "SOURCE,SOURCE",
+		 "where to look for a service's name, in order: otel-property,\n"
+		 "otel-env, otel-resource, spring, workload, unit, main,\n"
+		 "process (default " DEFAULT_SERVICE_SOURCES ")",
+		 FILLS_STRING(struct agent_options, labels.service_from),
+		 .check = service_sources_check},
 		{"web-user", 0, "USER", "who answers requests (default nobody)",
 		 FILLS_STRING(struct agent_options, web_user)},
 		{0},
@@ -31,7 +37,7 @@ static void cleanup_agent_options_clear(struct agent_options *options)
 {
 	cleanup_capture_options_clear(&options->capture);
 	VEC_FREE(&options->http.allowed_hosts);
-	VEC_FREE(&options->labels);
+	VEC_FREE(&options->labels.assignments);
 	VEC_FREE(&options->push);
 }
 
@@ -42,6 +48,7 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 	CLEANUP(agent_options_clear)
 	struct agent_options options = {.store = STORE_DEFAULTS,
 					.http.listen = DEFAULT_LISTEN,
+					.labels.service_from = DEFAULT_SERVICE_SOURCES,
 					.web_user = NOBODY,
 					.window_ns = 10 * NS_PER_S};
 	void *states[] = {&options,	 &options.capture, &options.capture, &options.store,
@@ -51,7 +58,7 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 	if (!err && arguments.after_dashes)
 		err = error_hint(
 			error_usage("the agent runs no command"),
-			"it finds programs as they start; --name and --cgroup select some");
+			"it finds programs as they start; --name, --cgroup and --pod select some");
 	err = err ?: target_complete(target, &arguments.operands, &(struct string_vec){0});
 	if (err)
 		return err;
@@ -68,7 +75,7 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 const struct command agent_command = {
 	.name = "agent",
 	.summary = "always on: record into a store, with a web UI",
-	.usage = "[options] [PID... | --name REGEX | --cgroup PATH | -a]",
+	.usage = "[options] [PID... | --name REGEX | --cgroup PATH | --pod NAME | -a]",
 	.description =
 		"Records until it is stopped: by default all processes, with cpu at 19 Hz, and "
 		"wall and\n"

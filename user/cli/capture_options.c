@@ -32,6 +32,7 @@ static struct error *refuse_all_beside_another(const struct target *target)
 	const char *other = target->pids.count ? "a pid"
 			    : target->name     ? "--name"
 			    : target->cgroup   ? "--cgroup"
+			    : target->pod      ? "--pod"
 					       : NULL;
 	if (!target->all || !other)
 		return NULL;
@@ -112,9 +113,12 @@ const struct option_group target_option_group = {
 		{"cgroup", 0, "PATH", "a cgroup (v2) and its descendants",
 		 FILLS_STRING(struct capture_options, target.cgroup), .once = true,
 		 .rivals = WORDS("all")},
+		{"pod", 0, "[NAMESPACE/]NAME", "a Kubernetes pod on this node",
+		 FILLS_STRING(struct capture_options, target.pod), .once = true,
+		 .rivals = WORDS("all")},
 		{"all", 'a', NULL, "every process that this pid namespace sees",
 		 FILLS_FLAG(struct capture_options, target.all),
-		 .rivals = WORDS("pid", "name", "cgroup")},
+		 .rivals = WORDS("pid", "name", "cgroup", "pod")},
 		{0},
 	},
 };

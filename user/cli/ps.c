@@ -3,10 +3,32 @@
 #include "cli/command.h"
 #include "record/jvm_list.h"
 
-static void print_jvm(const struct listed_jvm *jvm)
+#include <string.h>
+
+// The columns of pods come last, and only on a node that has a JVM in one.
+struct widths {
+	int main, pod; // the second is 0 without those columns
+};
+
+static struct widths measure(const struct jvm_list *jvms)
 {
-	printf("%7d  %-12s ", jvm->pid, jvm->user);
-	CLEANUP(free) char *rest = xasprintf("%-11s %s", jvm->version, jvm->main);
+	struct widths widths = {strlen("MAIN")};
+	VEC_FOREACH(jvm, jvms) {
+		widths.main = MAX(widths.main, (int)strlen(jvm->main));
+		if (jvm->pod)
+			widths.pod =
+				MAX(widths.pod, MAX((int)strlen(jvm->pod), (int)strlen("POD")));
+	}
+	return widths;
+}
+
+static void print_row(const char *pid, const struct listed_jvm *jvm, struct widths widths)
+{
+	printf("%7s  %-12s ", pid, jvm->user);
+	CLEANUP(free)
+	char *rest = jvm->pod ? xasprintf("%-11s %-*s  %-*s  %s", jvm->version, widths.main,
+					  jvm->main, widths.pod, jvm->pod, jvm->container)
+			      : xasprintf("%-11s %s", jvm->version, jvm->main);
 	escape_terminal(stdout, rest);
 	putchar('\n');
 }
@@ -22,19 +44,24 @@ static struct error *ps_run(int argc, char **argv, UNUSED int *status)
 
 	CLEANUP(jvm_list_clear) struct jvm_list jvms = {0};
 	jvm_list_read(&jvms);
+	struct widths widths = measure(&jvms);
+	struct listed_jvm heading = {
+		0, "USER", "VERSION", "MAIN", widths.pod ? "POD" : NULL, "CONTAINER"};
 	if (jvms.count)
-		printf("%7s  %-12s %-11s %s\n", "PID", "USER", "VERSION", "MAIN");
+		print_row("PID", &heading, widths);
 	bool all_readable = true;
 	VEC_FOREACH(jvm, &jvms) {
-		print_jvm(jvm);
-		all_readable &= jvm->readable;
+		CLEANUP(free) char *pid = xasprintf("%d", jvm->pid);
+		print_row(pid, jvm, widths);
+		all_readable &= jvm->readable && !(jvm->pod && *jvm->pod == '?');
 	}
 	fflush(stdout);
 	if (!jvms.count)
 		fprintf(stderr, "No JVM is running%s.\n",
 			geteuid() ? " that this user can see" : "");
 	else if (!all_readable && geteuid())
-		fprintf(stderr, "`sudo smolder ps` can tell the versions that are missing.\n");
+		fprintf(stderr,
+			"`sudo smolder ps` can tell the versions and names that are missing.\n");
 	return NULL;
 }
 
@@ -44,7 +71,8 @@ const struct command ps_command = {
 	.usage = "",
 	.description = "Lists every JVM that this pid namespace sees, those in containers too, by "
 		       "the pid\n"
-		       "that the other commands take. It does not touch them, and needs no root.\n",
+		       "that the other commands take. It does not touch them, and needs no root.\n"
+		       "On a Kubernetes node it also shows their pods, which --pod takes.\n",
 	.examples = "  smolder ps\n"
 		    "  smolder -d 10 $(smolder ps | awk '/shop.jar/ { print $1 }')\n",
 	.run = ps_run,

@@ -91,7 +91,8 @@ static struct error *run(int argc, char **argv, int *status)
 const struct command record_command = {
 	.name = "record",
 	.summary = "profile once; the verb is optional",
-	.usage = "[options] PID... | --name REGEX | --cgroup PATH | -a | -- COMMAND...",
+	.usage =
+		"[options] PID... | --name REGEX | --cgroup PATH | --pod NAME | -a | -- COMMAND...",
 	.description =
 		"Samples the target, with the threads and children that it starts, and writes a\n"
 		"profile. By default the target is not stopped, signalled or written to.\n"

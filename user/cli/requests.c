@@ -8,7 +8,8 @@ static struct error *run(int argc, char **argv, int *status)
 const struct command requests_command = {
 	.name = "requests",
 	.summary = "record a server's requests, and explain the slow ones",
-	.usage = "[options] PID... | --name REGEX | --cgroup PATH | -a | -- COMMAND...",
+	.usage =
+		"[options] PID... | --name REGEX | --cgroup PATH | --pod NAME | -a | -- COMMAND...",
 	.description =
 		"Finds the requests that the target answers over TCP, with nothing added to it.\n"
 		"It gives each endpoint's percentiles, and what the slow requests did that the\n"

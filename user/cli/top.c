@@ -261,7 +261,8 @@ static struct error *run(int argc, char **argv, int *status)
 const struct command top_command = {
 	.name = "top",
 	.summary = "a live table of the hottest methods",
-	.usage = "[options] PID... | --name REGEX | --cgroup PATH | -a | -- COMMAND...",
+	.usage =
+		"[options] PID... | --name REGEX | --cgroup PATH | --pod NAME | -a | -- COMMAND...",
 	.description =
 		"Shows where the last seconds went, and refreshes each second. When the output is\n"
 		"no terminal, it prints one table a second. -t starts on the list of threads.\n"

@@ -35,7 +35,7 @@ static uint64_t target_cpu_ns(pid_t pid)
 
 void busy_children_watch(struct busy_children *watch, const struct target *target)
 {
-	if (target->all || target->name || target->cgroup || target->awaits_exec)
+	if (target->all || target->name || target->cgroup || target->pod || target->awaits_exec)
 		return;
 	struct process_status process;
 	CLEANUP(vec_free) struct pid_vec descendants = {0};

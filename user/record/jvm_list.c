@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "proc/kubelet.h"
 #include "runtime/hotspot/detect.h"
 #include "runtime/hotspot/identity.h"
 
@@ -9,6 +10,8 @@
 
 static struct listed_jvm describe(const struct process_status *process)
 {
+	struct cgroup_names ids = cgroup_names_of(process->pid);
+	struct pod_names names = kubelet_names_of(&ids);
 	struct jvm_identity identity;
 	bool readable = !error_discard(jvm_identity_read(process->pid, &identity));
 	const struct passwd *account = getpwuid(process->user.uid);
@@ -19,6 +22,10 @@ static struct listed_jvm describe(const struct process_status *process)
 		.user = account ? xstrdup(account->pw_name) : xasprintf("%u", process->user.uid),
 		.version = xstrdup(identity.version[0] ? identity.version : "?"),
 		.main = process_main_name(process->pid) ?: xstrdup(fallback),
+		.pod = names.pod[0] ? xasprintf("%s/%s", names.namespace, names.pod)
+		       : ids.pod[0] ? xstrdup("?")
+				    : NULL,
+		.container = xstrdup(names.container),
 		.readable = readable,
 	};
 }
@@ -40,6 +47,8 @@ void jvm_list_clear(struct jvm_list *list)
 		free(jvm->user);
 		free(jvm->version);
 		free(jvm->main);
+		free(jvm->pod);
+		free(jvm->container);
 	}
 	VEC_FREE(list);
 }

@@ -9,10 +9,12 @@
 
 struct listed_jvm {
 	pid_t pid;
-	char *user;    // the name, or else the number
-	char *version; // "?" if it is unknown
-	char *main;    // the main class or jar, or else the process's name
-	bool readable; // its own description of itself was open to us
+	char *user;	 // the name, or else the number
+	char *version;	 // "?" if it is unknown
+	char *main;	 // the main class or jar, or else the process's name
+	char *pod;	 // NAMESPACE/NAME; "?" if the names cannot be read, and NULL outside a pod
+	char *container; // its name in the pod, or ""
+	bool readable;	 // its own description of itself was open to us
 };
 
 DEFINE_VEC(jvm_list, struct listed_jvm)

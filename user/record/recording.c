@@ -60,7 +60,7 @@ struct error *recording_prepare(struct recording *recording, char **command)
 		return error_hint(
 			error_usage("what should be profiled?"),
 			"give a PID (`smolder ps` lists the JVMs), --name REGEX, --cgroup "
-			"PATH, -a, or -- COMMAND");
+			"PATH, --pod NAME, -a, or -- COMMAND");
 	recording->title = recording->title ?: target_describe(target);
 	return NULL;
 }

@@ -5,7 +5,8 @@
 
 bool target_is_empty(const struct target *target)
 {
-	return !target->pids.count && !target->name && !target->cgroup && !target->all;
+	return !target->pids.count && !target->name && !target->cgroup && !target->pod &&
+	       !target->all;
 }
 
 char *target_describe(const struct target *target)
@@ -14,6 +15,8 @@ char *target_describe(const struct target *target)
 		return xstrdup("all processes");
 	if (target->cgroup)
 		return xasprintf("cgroup %s", target->cgroup);
+	if (target->pod)
+		return xasprintf("pod %s", target->pod);
 	if (target->name)
 		return xasprintf("processes named %s", target->name);
 	struct process_status process;

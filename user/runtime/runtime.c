@@ -34,6 +34,14 @@ char *runtime_main_name(pid_t pid)
 	return name;
 }
 
+char *runtime_property(pid_t pid, const char *name)
+{
+	char *value = NULL;
+	for (size_t i = 0; !value && i < ARRAY_SIZE(types); i++)
+		value = types[i]->property ? types[i]->property(pid, name) : NULL;
+	return value;
+}
+
 const struct runtime_probe *runtime_probe_for(enum event_id event)
 {
 	return probes[event];

@@ -114,6 +114,8 @@ struct runtime_type {
 	bool (*recognise)(const char *file_name);
 	// What a process runs, such as its main class, or NULL. The caller frees it.
 	char *(*main_name)(pid_t pid);
+	// The same for the value that it was started with for a named setting, such as -DNAME.
+	char *(*property)(pid_t pid, const char *name);
 	// The runtime may be at any stage of its start.
 	struct runtime *(*create)(const struct runtime_process *process);
 	void (*destroy)(struct runtime *runtime);
@@ -195,6 +197,7 @@ const struct runtime_type *runtime_fallback(void);
 // What the process runs, according to the first runtime that knows, or NULL. The caller frees it.
 // Any thread may call this.
 char *runtime_main_name(pid_t pid);
+char *runtime_property(pid_t pid, const char *name);
 
 // A new runtime has one reference.
 struct runtime *runtime_create(const struct runtime_type *type,

@@ -1,5 +1,6 @@
 #include "agent/labels.h"
 
+#include "agent/service_name.h"
 #include "support/check.h"
 
 #define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
@@ -50,4 +51,28 @@ Test(labels, a_label_is_a_plain_key_and_any_value)
 	expect_error(labels_check("a!=b"), "KEY=VALUE");
 	expect_error(labels_check("pid=1"), "choose another key");
 	expect_error(labels_check(format("a=%0300d", 1)), "at most");
+}
+
+Test(labels, resource_attributes_are_trimmed_and_decoded)
+{
+	static const char *const cases[][2] = {
+		{"service.version=1.5", "1.5"},
+		{"a=b, service.version = 1.5+7%2c%20x%zz% ,c", "1.5+7, x%zz%"},
+		{"service.version=1,service.version=a=b,", "a=b"},
+		{"service.version=", "none"},
+		{"service.version", "none"},
+		{"my.service.version=1,service.version2=1", "none"},
+		{NULL, "none"},
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		CLEANUP(free) char *value = resource_attribute_find(cases[i][0], "service.version");
+		cr_expect_str_eq(value ?: "none", cases[i][1]);
+	}
+}
+
+Test(labels, sources_of_the_service_are_checked)
+{
+	assert_ok(service_sources_check("Workload, main"));
+	expect_error(service_sources_check("workload,jar"), "'jar' is no source");
+	expect_error(service_sources_check(""), "otel-property,otel-env");
 }

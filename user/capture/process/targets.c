@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "proc/pod.h"
 #include "runtime/messages.h"
 
 #include <errno.h>
@@ -68,6 +69,9 @@ struct error *targets_prepare(struct targets *targets, const struct target *targ
 	struct error *err = target->name ? regex_create(target->name, &targets->name) : NULL;
 	if (err)
 		return error_wrap(err, "bad --name");
+	err = target->pod ? pod_check(target->pod) : NULL;
+	if (err)
+		return err;
 	return target->cgroup ? find_cgroup(target->cgroup, &targets->cgroup) : NULL;
 }
 
@@ -115,6 +119,8 @@ void targets_search(const struct targets *targets, const struct map *known, stru
 {
 	if (targets->cgroup)
 		add_cgroup_members(targets->cgroup, pids);
+	if (targets->target->pod)
+		pod_list_processes(targets->target->pod, pids);
 	if (!targets->name && !targets->target->all)
 		return;
 	CLEANUP(vec_free) struct pid_vec visible = {0};
@@ -140,6 +146,10 @@ struct error *targets_explain_none(const struct targets *targets)
 		return error_hint(error_create("no process's name, main class or jar matches '%s'",
 					       targets->target->name),
 				  HINT_LIST_PROCESSES);
+	if (targets->target->pod)
+		return error_hint(
+			error_create("the pod '%s' has no processes here", targets->target->pod),
+			"it may have ended; Smolder in a container needs the host's pids");
 	return error_hint(error_create("cgroup '%s' has no processes", targets->target->cgroup),
 			  "/proc/PID/cgroup shows which cgroup a process is in");
 }

@@ -1,5 +1,5 @@
-// Finds the processes that a target selects at the moment, by pid, name or cgroup. follow.c calls
-// it, on the capture thread.
+// Finds the processes that a target selects at the moment, by pid, name, cgroup or pod. follow.c
+// calls it, on the capture thread.
 #pragma once
 
 #include "base/map.h"
@@ -15,12 +15,12 @@ struct targets {
 	char *cgroup;		// its folder
 };
 
-// Fails for a pid that does not exist, a bad expression or a missing cgroup.
+// Fails for a pid that does not exist, a bad expression or a missing cgroup or pod.
 MUST_CHECK struct error *targets_prepare(struct targets *targets, const struct target *target);
 void targets_clear(struct targets *targets);
 
-// Appends what --name, --cgroup and -a select now; a pid may come twice. Pids that are keys of
-// `known` are not looked at for their names.
+// Appends what --name, --cgroup, --pod and -a select now; a pid may come twice. Pids that are keys
+// of `known` are not looked at for their names.
 void targets_search(const struct targets *targets, const struct map *known, struct pid_vec *pids);
 // Fails if --name was too complex to be decided for some process, which was therefore left out.
 MUST_CHECK struct error *targets_check_name(const struct targets *targets);
@@ -29,5 +29,5 @@ MUST_CHECK struct error *targets_explain_none(const struct targets *targets);
 
 static inline bool targets_can_grow(const struct targets *targets)
 {
-	return targets->name || targets->cgroup || targets->target->all;
+	return targets->name || targets->cgroup || targets->target->pod || targets->target->all;
 }

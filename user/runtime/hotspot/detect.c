@@ -33,7 +33,9 @@ static char *read_argument_file(void *context, const char *path)
 	return text;
 }
 
-char *process_main_name(pid_t pid)
+// Gives the text that `ret_arguments` points into, which the caller frees, or NULL if the process
+// is no `java`.
+static char *read_arguments(pid_t pid, struct string_vec *ret_arguments)
 {
 	CLEANUP(free) char *path = xasprintf("/proc/%d/cmdline", procfs_living_id(pid));
 	CLEANUP(free) char *line = NULL;
@@ -43,8 +45,24 @@ char *process_main_name(pid_t pid)
 	if (!text_equals(text_basename(line), "java") &&
 	    !process_thread_is_called(pid, pid, "java"))
 		return NULL;
-	CLEANUP(vec_free) struct string_vec arguments = {0};
 	for (size_t at = strlen(line) + 1; at < size; at += strlen(line + at) + 1)
-		VEC_PUSH(&arguments, line + at);
-	return launcher_main_name(&arguments, read_argument_file, &pid);
+		VEC_PUSH(ret_arguments, line + at);
+	return TAKE(line);
+}
+
+char *process_main_name(pid_t pid)
+{
+	CLEANUP(vec_free) struct string_vec arguments = {0};
+	CLEANUP(free) char *line = read_arguments(pid, &arguments);
+	return line ? launcher_main_name(&arguments, read_argument_file, &pid) : NULL;
+}
+
+char *process_property(pid_t pid, const char *name)
+{
+	CLEANUP(vec_free) struct string_vec arguments = {0};
+	CLEANUP(free) char *line = read_arguments(pid, &arguments);
+	if (!line)
+		return NULL;
+	CLEANUP(environment_clear) struct environment environment = environment_read(pid);
+	return launcher_property(&arguments, &environment, name, read_argument_file, &pid);
 }

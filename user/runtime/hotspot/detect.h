@@ -12,3 +12,6 @@ bool process_is_jvm(pid_t pid);
 // What a `java` command line runs: the main class, the jar's or source file's name without its
 // folder, or the module. NULL for any other program. The caller frees it.
 char *process_main_name(pid_t pid);
+// The system property that a `java` command line or its environment sets with -D, or NULL. The
+// caller frees it.
+char *process_property(pid_t pid, const char *name);

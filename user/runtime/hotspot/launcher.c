@@ -28,6 +28,8 @@ static const char *const options_with_value[] = {
 struct scan {
 	bool skip_next;
 	char *main_name;
+	const char *property_prefix; // "-DNAME=", or NULL
+	char *property;
 };
 
 static void scan_argument(struct scan *scan, const char *argument)
@@ -37,6 +39,9 @@ static void scan_argument(struct scan *scan, const char *argument)
 		scan->skip_next = false;
 	} else if (text_starts_with(argument, module_option)) {
 		scan_argument(scan, argument + strlen(module_option));
+	} else if (scan->property_prefix && text_starts_with(argument, scan->property_prefix)) {
+		free(scan->property);
+		scan->property = xstrdup(argument + strlen(scan->property_prefix));
 	} else if (argument[0] == '-') {
 		for (size_t i = 0; i < ARRAY_SIZE(options_with_value); i++)
 			scan->skip_next |= text_equals(argument, options_with_value[i]);
@@ -84,21 +89,48 @@ static void scan_file(struct scan *scan, char *text)
 	}
 }
 
-char *launcher_main_name(const struct string_vec *arguments, launcher_file_reader *read_file,
-			 void *context)
+static void scan_arguments(struct scan *scan, const struct string_vec *arguments,
+			   launcher_file_reader *read_file, void *context)
 {
-	struct scan scan = {0};
-	for (size_t i = 0; i < arguments->count && !scan.main_name; i++) {
+	for (size_t i = 0; i < arguments->count && !scan->main_name; i++) {
 		const char *argument = arguments->items[i];
 		if (argument[0] != '@') {
-			scan_argument(&scan, argument);
+			scan_argument(scan, argument);
 			continue;
 		}
 		CLEANUP(free) char *text = read_file(context, argument + 1);
 		if (text)
-			scan_file(&scan, text);
+			scan_file(scan, text);
 		else // IDEs delete theirs; it most likely held the class path
-			scan.skip_next = false;
+			scan->skip_next = false;
 	}
+}
+
+char *launcher_main_name(const struct string_vec *arguments, launcher_file_reader *read_file,
+			 void *context)
+{
+	struct scan scan = {0};
+	scan_arguments(&scan, arguments, read_file, context);
 	return scan.main_name;
+}
+
+static void scan_variable(struct scan *scan, const struct environment *environment,
+			  const char *name)
+{
+	CLEANUP(free) char *text = xstrdup(environment_get(environment, name) ?: "");
+	scan_file(scan, text);
+	free(TAKE(scan->main_name));
+}
+
+char *launcher_property(const struct string_vec *arguments, const struct environment *environment,
+			const char *name, launcher_file_reader *read_file, void *context)
+{
+	CLEANUP(free) char *prefix = xasprintf("-D%s=", name);
+	struct scan scan = {.property_prefix = prefix};
+	scan_variable(&scan, environment, "JAVA_TOOL_OPTIONS");
+	scan_variable(&scan, environment, "JDK_JAVA_OPTIONS");
+	scan_arguments(&scan, arguments, read_file, context);
+	free(TAKE(scan.main_name));
+	scan_variable(&scan, environment, "_JAVA_OPTIONS");
+	return scan.property;
 }

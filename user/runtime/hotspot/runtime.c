@@ -280,6 +280,7 @@ static void cache_reads(struct runtime *runtime, bool on)
 const struct runtime_type hotspot_runtime = {
 	.recognise = recognise,
 	.main_name = process_main_name,
+	.property = process_property,
 	.create = create,
 	.destroy = destroy,
 	.configure = configure,
