@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "symbolizer/hotspot/exports.h"
+#include "symbolizer/exports.h"
 
 #include <errno.h>
 

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/vec.h"
-#include "symbolizer/hotspot/memory.h"
+#include "symbolizer/memory.h"
 
 struct vmstructs;
 

@@ -6,8 +6,8 @@
 #include "support/folded.h"
 #include "support/recorder.h"
 #include "support/stepped.h"
+#include "symbolizer/exports.h"
 #include "symbolizer/hotspot/code.h"
-#include "symbolizer/hotspot/exports.h"
 
 #include <signal.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/reader.h"
-#include "symbolizer/hotspot/memory.h"
+#include "symbolizer/memory.h"
 
 struct liar {
 	struct memory truth;

@@ -6,7 +6,7 @@
 
 #include "base/vec.h"
 #include "bpf/abi/stack.h"
-#include "symbolizer/hotspot/memory.h"
+#include "symbolizer/memory.h"
 
 #define TAPE_VERSION 1
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "runtime/virtual_threads.h"
-#include "symbolizer/hotspot/memory.h"
+#include "symbolizer/memory.h"
 
 MUST_CHECK struct error *virtual_reader_open(pid_t pid, uint32_t max_depth,
 					     struct virtual_reader **ret);

@@ -6,7 +6,7 @@
 #include "proc/pages.h"
 #include "proc/process.h"
 #include "profile/model/memory_kind.h"
-#include "symbolizer/hotspot/memory.h"
+#include "symbolizer/memory.h"
 
 struct area {
 	uint64_t start, end;

@@ -1,4 +1,4 @@
-#include "symbolizer/hotspot/memory.h"
+#include "symbolizer/memory.h"
 
 #include "base/alloc.h"
 #include "base/procfs.h"

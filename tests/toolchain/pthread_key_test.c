@@ -1,4 +1,4 @@
-#include "runtime/hotspot/thread_slot.h"
+#include "runtime/pthread_key.h"
 #include "support/toolchain.h"
 
 #include <signal.h>
@@ -33,7 +33,7 @@ static void check_library(const char *compiler, int key)
 		threads[i].value = strtoull(text, &text, 16);
 	}
 	struct memory memory = memory_of_process(child.pid);
-	struct thread_slot found = thread_slot_search(&memory, threads);
+	struct thread_slot found = pthread_key_search(&memory, threads);
 	for (int i = 0; i < 3; i++) {
 		uint64_t base =
 			found.table ? memory_word(&memory, pointers[i] + found.table) : pointers[i];
@@ -44,13 +44,13 @@ static void check_library(const char *compiler, int key)
 	child_stop(&child, SIGKILL);
 }
 
-Test(thread_slot, what_two_threads_show_holds_for_all_under_glibc)
+Test(pthread_key, what_two_threads_show_holds_for_all_under_glibc)
 {
 	check_library("gcc", 0);
 	check_library("gcc", 40);
 }
 
-Test(thread_slot, what_two_threads_show_holds_for_all_under_musl)
+Test(pthread_key, what_two_threads_show_holds_for_all_under_musl)
 {
 	check_library("musl-gcc", 0);
 	check_library("musl-gcc", 40);

@@ -1,5 +1,5 @@
 // Reads another process's memory, or a fixture or a fuzzer's input in its place. Every reader of a
-// JVM goes through it, and must expect bytes that are hostile or change between two reads. Any
+// runtime goes through it, and must expect bytes that are hostile or change between two reads. Any
 // thread may read a process, but a cache belongs to one thread.
 #pragma once
 

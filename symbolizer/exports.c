@@ -1,4 +1,4 @@
-#include "symbolizer/hotspot/exports.h"
+#include "symbolizer/exports.h"
 
 #include "base/text.h"
 
