@@ -55,6 +55,7 @@ static const struct tone kind_tones[] = {
 	{"interpreted", "interpreted"},
 	{"inlined", "inlined"},
 	{"stub", "JVM stub"},
+	{"python", "Python"},
 	{"cpp", "C++"},
 	{"native", "native"},
 	{"kernel", "kernel"},

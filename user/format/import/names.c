@@ -97,6 +97,9 @@ struct frame frame_from_name(struct profile *profile, struct span name)
 		kind = FRAME_MARKER;
 	else if (kind == FRAME_NATIVE && span_find(name, "::"))
 		kind = FRAME_CPP;
+	else if (kind == FRAME_NATIVE &&
+		 (span_find(name, ".py:") || span_starts_with(name, "<string>:")))
+		kind = FRAME_PYTHON;
 	if (!name.length)
 		name = span_of(MARKER_UNKNOWN);
 	return (struct frame){.name = profile_add_bytes(profile, name.at, name.length),

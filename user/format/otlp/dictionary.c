@@ -94,6 +94,8 @@ static const char *frame_type(enum frame_kind kind)
 		return NULL;
 	if (kind == FRAME_NATIVE || kind == FRAME_CPP)
 		return "native";
+	if (kind == FRAME_PYTHON)
+		return "cpython";
 	return kind == FRAME_KERNEL ? "kernel" : "jvm";
 }
 

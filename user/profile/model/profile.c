@@ -363,7 +363,7 @@ static const char *const kind_names[FRAME_KIND_COUNT] = {
 	[FRAME_C1] = "c1",	     [FRAME_C2] = "c2",
 	[FRAME_INLINED] = "inlined", [FRAME_JAVA] = "java",
 	[FRAME_STUB] = "stub",	     [FRAME_CLASS] = "class",
-	[FRAME_MARKER] = "marker",
+	[FRAME_MARKER] = "marker",   [FRAME_PYTHON] = "python",
 };
 
 const char *frame_kind_name(enum frame_kind kind)

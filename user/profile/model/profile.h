@@ -22,6 +22,7 @@ enum frame_kind {
 	FRAME_STUB,   // code that the JVM generated for itself
 	FRAME_CLASS,  // the class of a lock, an allocation or an exception
 	FRAME_MARKER, // no code: [truncated], [lost], a thread, a category
+	FRAME_PYTHON, // cart.py:Cart.total
 	FRAME_KIND_COUNT
 };
 
@@ -119,6 +120,7 @@ struct property {
 
 #define PROPERTY_PROCESS "process" // what was profiled, for a title
 #define PROPERTY_JVM "jvm"	   // its name and version
+#define PROPERTY_PYTHON "python"   // the version of CPython
 #define PROPERTY_HOST "host"
 // "true" when a JVM ran without -XX:+DebugNonSafepoints.
 #define PROPERTY_APPROXIMATE_LEAVES "approximate_leaves"

@@ -8,7 +8,8 @@ import {hashText} from '../model/boxes.js';
 /** @type {Record<string, string>} */
 export const KIND_NAMES = {
 	java: 'Java', c2: 'Java, C2', c1: 'Java, C1', interpreted: 'interpreted', inlined: 'inlined',
-	stub: 'JVM stub', cpp: 'C++', native: 'native', kernel: 'kernel', class: 'class',
+	stub: 'JVM stub', python: 'Python', cpp: 'C++', native: 'native', kernel: 'kernel',
+	class: 'class',
 };
 
 /** @type {Record<string, string>} */
