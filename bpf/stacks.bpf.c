@@ -4,6 +4,7 @@
 #include "bpf/processes.h"
 #include "bpf/registers.h"
 #include "bpf/sample.h"
+#include "bpf/side_stack.h"
 #include "bpf/virtual_thread.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
@@ -72,6 +73,7 @@ INLINE bool walk_read(const struct walk_env *env, void *to, __u32 size, __u64 ad
 	((struct cached_rule *)bpf_map_lookup_elem(&rule_cache, &(__u32){index}))
 #define walk_table_node(env, id) \
 	((void)(env), (const struct table_node *)bpf_map_lookup_elem(&table_nodes, &(__u32){id}))
+#define walk_side_stack(env) ((const struct side_stack *)(env)->walk - 1)
 #define walk_max_depth(env) ((void)(env), settings.max_depth)
 
 #include "bpf/unwind/walk.h"
@@ -203,6 +205,7 @@ __noinline int sample_user_stack(__u32 slot, __u32 whole)
 	const struct process_tables *tables = bpf_map_lookup_elem(&processes, &sample->header.pid);
 	if (status == WALK_RUNNING && tables && tables->image == sample->header.image) {
 		walk->now_ns = sample->header.time_ns;
+		side_stack_read(scratch, tables, &walk->start);
 		walk_user_stack((struct walk_env){walk, tables, slot});
 		sample->runtime.hotspot = walk->start.runtime.hotspot;
 	} else {
@@ -216,6 +219,8 @@ __noinline int sample_user_stack(__u32 slot, __u32 whole)
 	bool copies = (walk->stack.status == WALK_UNKNOWN_CODE ||
 		       walk->stack.status == WALK_RUNTIME_STARTING) &&
 		      has_room_for_copy();
+	if (copies)
+		side_stack_send(scratch);
 	if (!(copies ? send_copy(sample, walk) : send_frames(sample, walk, whole)))
 		return 0;
 	if (sample->runtime.hotspot.continuation)

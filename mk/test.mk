@@ -54,13 +54,14 @@ test:
 
 test-all:
 	+$(call set_up,$(TEST_ALL_PACKAGES) guest,$(TEST_ALL_PROGRAMS), \
-		JDKS=$$(scripts/install-jdks.sh) && export JDKS && \
+		JDKS=$$(scripts/install-jdks.sh) && export JDKS && scripts/install-pythons.sh && \
 		$(RUN_SUITES) $(TEST_ALL_SUITES) test-guest)
 
 # The suites in their long forms, then the checks against other tools.
 accept:
 	+$(call set_up,$(TEST_ALL_PACKAGES) accept,$(TEST_PROGRAMS) $(TEST_ALL_PROGRAMS),{ \
-		export ACCEPT=1; $(RUN_SUITES) $(TEST_SUITES) $(TEST_ALL_SUITES); suites=$$?; \
+		export ACCEPT=1; scripts/install-pythons.sh && \
+		$(RUN_SUITES) $(TEST_SUITES) $(TEST_ALL_SUITES); suites=$$?; \
 		BUILD=$(abspath $(BUILD)) scripts/run-each.sh $(wildcard tests/accept/*.sh) && \
 		exit $$suites; })
 

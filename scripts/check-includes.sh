@@ -23,6 +23,7 @@ declare -A allowed=(
 	["runtime/hotspot"]="runtime runtime/perfmap unwind proc symbolizer profile/model heap
 		bpf/abi bpf/unwind"
 	["runtime/perfmap"]="runtime proc symbolizer profile/model bpf/abi"
+	["runtime/python"]="runtime proc symbolizer profile/model bpf/abi"
 	["runtime/resident"]="runtime runtime/hotspot proc symbolizer profile/model"
 	[unwind]="symbolizer bpf/abi bpf/unwind"
 	[proc]="symbolizer"

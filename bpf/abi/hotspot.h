@@ -44,7 +44,7 @@ struct blob_field {
 	__u16 offset, size;
 };
 
-// All zero for a process that is no JVM. At most 900 bytes, so that `struct process_tables`
+// All zero for a process that is no JVM. At most 850 bytes, so that `struct process_tables`
 // fits a page. Plain numbers are offsets of fields, and slots are in bytes from the frame pointer.
 struct hotspot_config {
 	__u64 code_start, code_end;

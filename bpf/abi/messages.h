@@ -9,6 +9,7 @@
 enum message_type {
 	MESSAGE_USER_STACK, // struct raw_stack
 	MESSAGE_STACK_COPY,
+	MESSAGE_SIDE_STACK, // in bpf/abi/side_stack.h
 	MESSAGE_KERNEL_STACK,
 	MESSAGE_SAMPLE,
 	MESSAGE_THREAD_END,  // struct thread_report

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // The parts of a walk that belong to a language runtime. Each runtime whose frames BPF can walk
-// has one member in each union. The capture only carries these unions between BPF and
-// user/runtime/, and never looks inside them.
+// has its members here. The capture only carries these types between BPF and user/runtime/, and
+// never looks inside them.
 #pragma once
 
 #include "bpf/abi/context.h"
 #include "bpf/abi/hotspot.h"
+#include "bpf/abi/python.h"
 
-// How to walk the frames of one process. It is all zeros where no runtime's frames are walked.
-union runtime_config {
+// How to walk the frames of one process. A member is all zeros unless the process has that runtime.
+struct runtime_config {
 	struct hotspot_config hotspot;
+	struct python_config python;
 };
 
 // What the runtime said about a thread at the moment of a sample.

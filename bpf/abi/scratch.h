@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bpf/abi/peer.h"
+#include "bpf/abi/side_stack.h"
 
 // The way from a file up to its process's root.
 struct path_walk {
@@ -23,6 +24,8 @@ struct scratch {
 			struct path_walk path_walk;
 		};
 	};
+	struct python_reader python;
+	struct side_stack side; // the unwinder finds it right before `walk`
 	__u64 walk[]; // a `struct walk`, whose stack may give way to a `struct stack_copy`
 };
 

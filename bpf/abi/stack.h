@@ -45,7 +45,7 @@ struct raw_frame {
 #define RAW_VALUE(tag) ((tag) & ((1ULL << RAW_KIND_SHIFT) - 1))
 
 // The address lies in the instruction itself, so a caller's is its return address minus one.
-// The value is the id of the mapping, or 0. Kinds from 1 up are in bpf/abi/hotspot.h.
+// The value is the id of the mapping, or 0. The other kinds are in hotspot.h and python.h.
 #define RAW_NATIVE 0
 
 enum walk_status {
@@ -59,6 +59,7 @@ enum walk_status {
 	WALK_FOREIGN_CODE, // a 32-bit process
 	WALK_RUNTIME_STARTING,
 	WALK_BAD_RUNTIME_FRAME,
+	WALK_BAD_SIDE_FRAME,
 	WALK_STATUS_COUNT
 };
 

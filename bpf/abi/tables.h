@@ -72,7 +72,7 @@ struct mapping_entry {
 struct process_tables {
 	__u64 image; // see struct stack_ref
 	__u64 salt;  // changes with the contents, which retires what the cache holds of them
-	union runtime_config runtime;
+	struct runtime_config runtime;
 	struct mapping_entry mappings[MAX_MAPPINGS]; // by start
 };
 

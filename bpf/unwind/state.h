@@ -8,9 +8,10 @@
 //   struct cached_rule *walk_cache_slot(const struct walk_env *, __u32 index), or NULL
 //   const struct table_node *walk_table_node(const struct walk_env *, __u32 id), or NULL
 //   __u32 walk_max_depth(const struct walk_env *), the room in `stack.frames`
+//   const struct side_stack *walk_side_stack(const struct walk_env *), if the process has those
 #pragma once
 
-#include "bpf/abi/stack.h"
+#include "bpf/abi/side_stack.h"
 #include "bpf/abi/tables.h"
 #include "bpf/unwind/hotspot_state.h"
 
@@ -32,6 +33,13 @@
 
 #define STACK_PAGE 4096
 
+// Where a walk is in its side stack.
+struct side_walk {
+	__u16 count, next; // of the entries
+	bool lost_native;  // the native walk has ended before the side stack
+	__u64 last_sp;	   // before the last native step
+};
+
 struct walk {
 	struct walk_start start;
 	struct walk_registers registers; // of the frame that the next step handles
@@ -40,6 +48,7 @@ struct walk {
 	__u64 saved_rbx;       // where its rbx is on the stack; 0 if still in the register
 	__u64 now_ns;
 	__u64 hash; // of the frames after the leaf
+	struct side_walk side;
 	struct hotspot_walk java;
 	__u64 chunk_address;
 	__u64 chunk_words;

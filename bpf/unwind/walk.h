@@ -7,11 +7,12 @@
 
 #include "bpf/unwind/hotspot.h"
 #include "bpf/unwind/native.h"
+#include "bpf/unwind/side_stack.h"
 
-// Some steps add no frame, and a rescue repeats some.
+// Some steps add no frame, a rescue repeats some, and a frame of a side stack can take three.
 WALK_INLINE __u32 walk_max_steps(const struct walk_env *env)
 {
-	return 2 * walk_max_depth(env) + 512;
+	return 3 * walk_max_depth(env) + 512;
 }
 
 WALK_INLINE void walk_begin(const struct walk_env *env)
@@ -23,6 +24,7 @@ WALK_INLINE void walk_begin(const struct walk_env *env)
 	walk->saved_rbx = 0;
 	walk->hash = 0;
 	hotspot_begin(env);
+	side_begin(env);
 	walk->chunk_words = 0;
 	walk->stack.depth = 0;
 	walk->stack.status = WALK_RUNNING;
@@ -47,15 +49,24 @@ WALK_ROUTINE(walk_step_native, unused)
 {
 	native_step(env);
 	// On arm64, sp can be wrong after a frame record, and only find_cfa makes up for that.
+	// A side stack has to see each step.
 	const struct walk *walk = env->walk;
-	if (walk->stack.status == WALK_RUNNING && !walk->interrupted && !walk->by_frame_pointer)
+	if (walk->stack.status == WALK_RUNNING && !walk->interrupted && !walk->by_frame_pointer &&
+	    !walk->side.count)
 		plain_steps(env, 0);
 	return step_finish(env);
 }
 
 WALK_INLINE bool walk_step(const struct walk_env *env)
 {
-	return hotspot_takes_step(env) ? walk_step_hotspot(env, 0) : walk_step_native(env, 0);
+	if (hotspot_takes_step(env))
+		return walk_step_hotspot(env, 0);
+	if (env->walk->side.count) {
+		__u64 outcome = side_step(env, 0);
+		if (outcome != SIDE_WAITS)
+			return outcome == SIDE_TOOK_STEP;
+	}
+	return walk_step_native(env, 0) || env->walk->side.count;
 }
 
 WALK_INLINE void walk_finish(const struct walk_env *env)

@@ -43,6 +43,8 @@ static __u32 walk_max_depth(UNUSED const struct walk_env *env)
 	return MAX_FRAMES;
 }
 
+#define walk_side_stack(env) ((void)(env), &(const struct side_stack){0})
+
 #include "bpf/unwind/walk.h"
 
 // The leaf has no rule, and GCC's layout: its frame record lies below its locals.

@@ -100,7 +100,7 @@ void agent_levels_turn(struct agent_levels *levels, struct capture *capture, str
 	CLEANUP(vec_free) struct level_subjects subjects = {0};
 	capture_list_processes(capture, &followed);
 	VEC_FOREACH(process, &followed) {
-		unsigned wanted = process->has_runtime ? levels->wanted
+		unsigned wanted = process->has_levels ? levels->wanted
 				  : is_named(levels->target, process->pid)
 					  ? levels_of_any_process(levels->wanted)
 					  : 0;

@@ -380,8 +380,8 @@ void capture_list_processes(const struct capture *capture, struct followed_proce
 	MAP_FOREACH(entry, &capture->processes.by_pid) {
 		const struct process *process = entry->value.pointer;
 		if (!process->ended_ns)
-			VEC_PUSH(list,
-				 {process->facts.pid, process->image, process->runtime != NULL});
+			VEC_PUSH(list, {process->facts.pid, process->image,
+					RUNTIME_HAS(process->runtime, has_levels)});
 	}
 }
 

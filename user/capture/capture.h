@@ -84,8 +84,8 @@ struct capture_status capture_status(const struct capture *capture);
 
 struct followed_process {
 	pid_t pid;
-	uint64_t image; // changes with each exec
-	bool has_runtime;
+	uint64_t image;	 // changes with each exec
+	bool has_levels; // see `struct runtime_type`
 };
 
 DEFINE_VEC(followed_processes, struct followed_process)

@@ -123,6 +123,10 @@ static void handle_message(void *context, const void *data, size_t size)
 		stacks_learn_kernel(dispatcher->stacks, data, size);
 		return;
 	}
+	if (header->type == MESSAGE_SIDE_STACK) {
+		stacks_learn_side(dispatcher->stacks, data, size);
+		return;
+	}
 	unmounted_catch_up(dispatcher->unmounted, header->time_ns);
 	if (header->type == MESSAGE_REPLY || header->type == MESSAGE_REQUEST_START)
 		unmounted_see_request_step(dispatcher->unmounted, data);

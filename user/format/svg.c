@@ -49,18 +49,12 @@ struct tone {
 
 // In the order of the key.
 static const struct tone kind_tones[] = {
-	{"java", "Java"},
-	{"c2", "Java, C2"},
-	{"c1", "Java, C1"},
-	{"interpreted", "interpreted"},
-	{"inlined", "inlined"},
-	{"stub", "JVM stub"},
-	{"python", "Python"},
-	{"cpp", "C++"},
-	{"native", "native"},
-	{"kernel", "kernel"},
-	{"class", "class"},
-	{NULL},
+	{"java", "Java"},	{"c2", "Java, C2"},
+	{"c1", "Java, C1"},	{"interpreted", "interpreted"},
+	{"inlined", "inlined"}, {"stub", "JVM stub"},
+	{"python", "Python"},	{"cpp", "C++"},
+	{"native", "native"},	{"kernel", "kernel"},
+	{"class", "class"},	{NULL},
 };
 
 static const struct tone change_tones[] = {

@@ -6,6 +6,8 @@
 #include "profile/model/profile.h"
 
 #define MARKER_BAD_RUNTIME_FRAME MARKER_BROKEN_PREFIX "Java frame]"
+#define MARKER_BAD_SIDE_FRAME MARKER_BROKEN_PREFIX "Python frame]"
+#define MARKER_NATIVE_GAP MARKER_GAP_PREFIX "no unwind info]"
 
 #define HINT_LIST_PROCESSES "`smolder ps` lists the JVMs that are running"
 #define HINT_METHOD_IS_NO_EVENT "a Java method cannot be an event, as that would change its code"

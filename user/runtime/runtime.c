@@ -2,10 +2,12 @@
 
 #include "runtime/probe.h"
 
-extern const struct runtime_type hotspot_runtime, perfmap_runtime;
+extern const struct runtime_type hotspot_runtime, python_runtime, perfmap_runtime;
 extern const struct runtime_probe hotspot_alloc_probe, hotspot_live_probe, hotspot_exceptions_probe;
 
-static const struct runtime_type *const types[] = {&hotspot_runtime, &perfmap_runtime};
+// By rank: a JVM that embeds another runtime, or is embedded in one, is read as a JVM.
+static const struct runtime_type *const types[] = {&hotspot_runtime, &python_runtime,
+						   &perfmap_runtime};
 
 static const struct runtime_probe *const probes[EVENT_ID_COUNT] = {
 	[EVENT_ALLOC] = &hotspot_alloc_probe,
@@ -19,6 +21,14 @@ const struct runtime_type *runtime_recognise(const char *file_name)
 		if (types[i]->recognise && types[i]->recognise(file_name))
 			return types[i];
 	return NULL;
+}
+
+bool runtime_outranks(const struct runtime_type *type, const struct runtime *other)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(types) && (!other || types[i] != other->type); i++)
+		if (types[i] == type)
+			return true;
+	return false;
 }
 
 const struct runtime_type *runtime_fallback(void)
@@ -52,6 +62,15 @@ struct runtime *runtime_create(const struct runtime_type *type,
 {
 	struct runtime *runtime = type->create(process);
 	runtime->type = type;
+	return runtime_share(runtime);
+}
+
+struct runtime *runtime_fork(const struct runtime *parent, pid_t child)
+{
+	if (!RUNTIME_HAS(parent, fork))
+		return NULL;
+	struct runtime *runtime = parent->type->fork(parent, child);
+	runtime->type = parent->type;
 	return runtime_share(runtime);
 }
 

@@ -38,9 +38,11 @@ struct runtime_process {
 struct runtime {
 	const struct runtime_type *type;
 	size_t references;
-	union runtime_config config;   // for BPF
+	struct runtime_config config;  // for BPF
 	uint64_t code_start, code_end; // the generated code that `config` walks, or zeros
 	bool starting;		       // `config` may still change
+	bool dormant; // it is loaded but not in use, so `configure` is called whenever new code
+		      // runs
 	// For BPF. It is NULL as long as nothing in the process gives its threads a context.
 	const union runtime_context_config *context_config;
 	bool has_contexts; // it can be set before `context_config` is, if the search was disturbed
@@ -112,12 +114,15 @@ struct runtime_type {
 	// Whether a process that maps a file of this name has the runtime. The type without this
 	// function is the fallback, which names whatever generated code no other runtime claims.
 	bool (*recognise)(const char *file_name);
+	bool has_levels; // the agent reads its processes' memory, even if they are not named
 	// What a process runs, such as its main class, or NULL. The caller frees it.
 	char *(*main_name)(pid_t pid);
 	// The same for the value that it was started with for a named setting, such as -DNAME.
 	char *(*property)(pid_t pid, const char *name);
 	// The runtime may be at any stage of its start.
 	struct runtime *(*create)(const struct runtime_process *process);
+	// The runtime of a forked child. Without this, a child has none until it calls exec.
+	struct runtime *(*fork)(const struct runtime *parent, pid_t child);
 	void (*destroy)(struct runtime *runtime);
 
 	// Updates the members of `struct runtime`. It is called every few milliseconds while
@@ -193,6 +198,9 @@ struct runtime_type {
 
 // The runtime of a process that maps a file of this name, or NULL.
 const struct runtime_type *runtime_recognise(const char *file_name);
+// A process is read as one runtime. This says whether `type` is to replace `other`, which may be
+// NULL, in a process that has both.
+bool runtime_outranks(const struct runtime_type *type, const struct runtime *other);
 const struct runtime_type *runtime_fallback(void);
 // What the process runs, according to the first runtime that knows, or NULL. The caller frees it.
 // Any thread may call this.
@@ -202,6 +210,8 @@ char *runtime_property(pid_t pid, const char *name);
 // A new runtime has one reference.
 struct runtime *runtime_create(const struct runtime_type *type,
 			       const struct runtime_process *process);
+// NULL if `parent` is NULL, or does not live on in a forked child.
+struct runtime *runtime_fork(const struct runtime *parent, pid_t child);
 struct runtime *runtime_share(struct runtime *runtime);
 void runtime_release(struct runtime *runtime); // takes NULL
 
@@ -213,6 +223,11 @@ void runtime_release(struct runtime *runtime); // takes NULL
 static inline bool runtime_is_starting(const struct runtime *runtime)
 {
 	return runtime && runtime->starting;
+}
+
+static inline bool runtime_is_dormant(const struct runtime *runtime)
+{
+	return runtime && runtime->dormant;
 }
 
 static inline bool runtime_is_walked(const struct runtime *runtime)

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "unwind/host_side_stack.h"
 
 #include <string.h>
 
@@ -12,6 +13,7 @@ struct host_walker {
 	uint32_t max_depth;
 	struct table_node node;
 	struct cached_rule cache[CACHE_SLOTS];
+	struct side_stack side; // of a thread that is read live
 };
 
 struct walk_env {
@@ -50,6 +52,11 @@ static const struct table_node *walk_table_node(const struct walk_env *env, __u3
 static __u32 walk_max_depth(const struct walk_env *env)
 {
 	return env->walker->max_depth;
+}
+
+static const struct side_stack *walk_side_stack(const struct walk_env *env)
+{
+	return env->source->side ?: &env->walker->side;
 }
 
 #include "bpf/unwind/walk.h"
@@ -98,10 +105,18 @@ const struct raw_stack *host_walker_walk(struct host_walker *walker,
 					 const struct walk_start *start)
 {
 	struct walk_env env = prepare(walker, source, start);
+	// By the time that a copy is walked, its thread has moved on.
+	bool has_side_stack = HAS_SIDE_STACKS(&source->tables->runtime);
+	bool lacks_side_stack = has_side_stack && !source->side && source->read_stack;
+	walker->side.count = 0;
+	if (has_side_stack && !source->side && !source->read_stack)
+		host_side_stack_read(source, start, &walker->side);
 	walk_begin(&env);
 	for (uint32_t steps = walk_max_steps(&env); steps && walk_step(&env); steps--)
 		;
 	walk_finish(&env);
+	if (lacks_side_stack && walker->walk->stack.status == WALK_COMPLETE)
+		walk_end(&env, WALK_RUNTIME_STARTING);
 	return &walker->walk->stack;
 }
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/cleanup.h"
-#include "bpf/abi/stack.h"
+#include "bpf/abi/side_stack.h"
 #include "bpf/abi/tables.h"
 
 #include <stdbool.h>
@@ -18,6 +18,7 @@ struct host_source {
 	// Optional: without it, native frames are walked by frame pointers.
 	bool (*read_node)(void *context, uint32_t id, struct table_node *node);
 	void *context;
+	const struct side_stack *side; // of the same moment as the stack's copy, or NULL
 };
 
 // Leaves no mappings and no JVM. The salt must differ from that of all other contents.

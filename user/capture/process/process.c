@@ -114,6 +114,18 @@ void processes_await_exec(struct processes *all, pid_t pid)
 			mappings_load_at(all, process, mapping->region.start);
 }
 
+static void describe_runtime(struct processes *all, struct process *process)
+{
+	if (!RUNTIME_HAS(process->runtime, describe))
+		return;
+	profile_destroy(process->facts.properties);
+	process->facts.properties = profile_create(RESOLUTION_NONE);
+	process->runtime->type->describe(process->runtime, process->facts.properties);
+	profile_merge_header(all->notes, process->facts.properties);
+	// Its warnings are for this window only.
+	profile_restart(process->facts.properties);
+}
+
 static void apply_fork(struct processes *all, const struct change *change)
 {
 	const struct process *parent = processes_find(all, change->parent);
@@ -132,6 +144,11 @@ static void apply_fork(struct processes *all, const struct change *change)
 	child->forked = true;
 	child->parent = parent->facts.pid;
 	mappings_inherit(all, child, parent);
+	child->runtime = runtime_fork(parent->runtime, change->pid);
+	if (child->runtime) {
+		child->changed = true;
+		describe_runtime(all, child);
+	}
 }
 
 void processes_apply(struct processes *all, const struct change *change)
@@ -171,8 +188,11 @@ static void find_runtime(const struct processes *all, struct process *process)
 	VEC_FOREACH(mapping, &process->mappings) {
 		const struct runtime_type *type =
 			runtime_recognise(text_basename(mapping->region.path));
-		if (type && !process->runtime)
-			process->runtime = create_runtime(all, process, type);
+		if (!type || !runtime_outranks(type, process->runtime))
+			continue;
+		process->outdated |= process->runtime != NULL;
+		runtime_release(process->runtime);
+		process->runtime = create_runtime(all, process, type);
 	}
 }
 
@@ -181,18 +201,6 @@ struct runtime *process_fallback(struct processes *all, struct process *process)
 	if (!process->fallback)
 		process->fallback = create_runtime(all, process, runtime_fallback());
 	return process->fallback;
-}
-
-static void describe_runtime(struct processes *all, struct process *process)
-{
-	if (!RUNTIME_HAS(process->runtime, describe))
-		return;
-	profile_destroy(process->facts.properties);
-	process->facts.properties = profile_create(RESOLUTION_NONE);
-	process->runtime->type->describe(process->runtime, process->facts.properties);
-	profile_merge_header(all->notes, process->facts.properties);
-	// Its warnings are for this window only.
-	profile_restart(process->facts.properties);
 }
 
 void process_find_contexts(struct processes *all, struct process *process, uint64_t time_ns)
@@ -208,16 +216,18 @@ void process_find_contexts(struct processes *all, struct process *process, uint6
 
 void process_poll_runtime(struct processes *all, struct process *process)
 {
-	// A forked child has its parent's mappings until it calls exec, but not its runtime.
-	if (!process->runtime && process->changed && !process->forked)
+	// A forked child has its parent's mappings until it calls exec, but not every runtime.
+	if (process->changed && !process->forked)
 		find_runtime(all, process);
 	struct runtime *runtime = process->runtime;
-	if (!runtime_is_starting(runtime) || process->ended_ns)
+	bool was_dormant = runtime_is_dormant(runtime);
+	if ((!runtime_is_starting(runtime) && !was_dormant) || process->ended_ns)
 		return;
 	uint64_t before = hash_bytes(&runtime->config, sizeof(runtime->config));
 	CLEANUP(error_destroy) struct error *err = runtime->type->configure(runtime, all->notes);
 	all->failure = all->failure ?: TAKE(err);
-	if (runtime->starting && hash_bytes(&runtime->config, sizeof(runtime->config)) == before)
+	bool goes_on_waiting = runtime->starting || (was_dormant && runtime->dormant);
+	if (goes_on_waiting && hash_bytes(&runtime->config, sizeof(runtime->config)) == before)
 		return;
 	process->outdated = process->changed = true;
 	process->runtime_changed_ns = clock_monotonic_ns();

@@ -76,6 +76,7 @@ uint32_t names_user_stack(struct names *names, struct process *process,
 		[WALK_FOREIGN_CODE] = MARKER_BROKEN_PREFIX "32-bit code]",
 		[WALK_RUNTIME_STARTING] = MARKER_BROKEN_PREFIX "starting]",
 		[WALK_BAD_RUNTIME_FRAME] = MARKER_BAD_RUNTIME_FRAME,
+		[WALK_BAD_SIDE_FRAME] = MARKER_BAD_SIDE_FRAME,
 	};
 	CLEANUP(vec_free) struct u32_vec named = {0};
 	VEC_RESERVE(&named, depth + 1);

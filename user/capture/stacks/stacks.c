@@ -42,6 +42,8 @@ void stacks_learn_user(struct stacks *stacks, struct process *process,
 {
 	if (map_find(&stacks->by_id, stack->id))
 		return;
+	if (runtime_is_dormant(process->runtime))
+		process_schedule_update(stacks->names->processes, process);
 	size_t skipped = !(stack->id & STACK_ID_WHOLE), depth = stack->depth - skipped;
 	const struct raw_frame *frames = stack->frames + skipped;
 	enum walk_status status = stack->status;
@@ -96,6 +98,7 @@ struct walked_memory {
 	int nodes_fd;
 	const struct stack_copy *copy; // or NULL
 	size_t copied_bytes;
+	const struct side_stack *side; // that came with the copy, or NULL
 	bool overran; // a read went past the end of a copy that stopped short of the stack's
 };
 
@@ -135,7 +138,7 @@ static uint32_t walk(struct stacks *stacks, struct process *process, struct walk
 	process_poll_runtime(all, process);
 	mappings_publish(all, process);
 	struct host_source source = {process->tables, read_live, memory.copy ? read_copy : NULL,
-				     read_node, &memory};
+				     read_node,	      &memory,	 memory.side};
 	if (!memory.copy)
 		host_walker_read_thread(stacks->walker, &source, start);
 
@@ -161,13 +164,44 @@ static uint32_t walk(struct stacks *stacks, struct process *process, struct walk
 	return names_user_stack(stacks->names, process, stack->frames, stack->depth, status);
 }
 
+static uint64_t side_stack_key(uint32_t pid, uint32_t inner_tid)
+{
+	return (uint64_t)pid << 32 | inner_tid;
+}
+
+void stacks_learn_side(struct stacks *stacks, const struct side_stack *side, size_t size)
+{
+	union map_value *waiting =
+		map_insert(&stacks->sides, side_stack_key(side->header.pid, side->inner_tid));
+	free(waiting->pointer);
+	waiting->pointer = memcpy(xmalloc(size), side, size);
+}
+
+static struct side_stack *take_side_stack(struct stacks *stacks, const struct stack_copy *copy)
+{
+	uint64_t key = side_stack_key(copy->header.pid, copy->start.inner_tid);
+	CLEANUP(free) struct side_stack *side = map_get(&stacks->sides, key);
+	map_remove(&stacks->sides, key);
+	return side && side->header.time_ns == copy->header.time_ns ? TAKE(side) : NULL;
+}
+
+// One stays behind whenever its copy is lost.
+static void forget_side_stacks(struct stacks *stacks)
+{
+	MAP_FOREACH(entry, &stacks->sides)
+		free(entry->value.pointer);
+	map_clear(&stacks->sides);
+}
+
 void stacks_learn_copy(struct stacks *stacks, struct process *process,
 		       const struct stack_copy *copy, size_t size)
 {
 	struct walk_start start = copy->start;
+	CLEANUP(free) struct side_stack *side = take_side_stack(stacks, copy);
 	uint32_t named =
 		walk(stacks, process, &start,
-		     (struct walked_memory){.copy = copy, .copied_bytes = size - sizeof(*copy)});
+		     (struct walked_memory){
+			     .copy = copy, .copied_bytes = size - sizeof(*copy), .side = side});
 	map_insert(&stacks->by_id, copy->id)->number = named;
 }
 
@@ -285,6 +319,7 @@ void stacks_retire(struct stacks *stacks, struct copier *copier)
 		return;
 	stacks->retired = stacks->by_id;
 	stacks->by_id = (struct map){0};
+	forget_side_stacks(stacks);
 	forget_renamable(stacks);
 }
 
@@ -292,6 +327,7 @@ void stacks_clear(struct stacks *stacks)
 {
 	map_clear(&stacks->by_id);
 	forget_renamable(stacks);
+	forget_side_stacks(stacks);
 	VEC_FREE(&stacks->scratch);
 	host_walker_destroy(stacks->walker);
 }

@@ -13,6 +13,7 @@ struct stacks {
 	struct map by_id;     // a stack of `names->profile`
 	struct map renamable; // by id: the raw frames of a stack with names from a perf map
 	size_t renamable_bytes;
+	struct map sides; // by thread: the side stack that waits for its stack's copy
 	struct u32_vec scratch;
 	// While stacks_retire is in effect: the earlier `by_id`, and how to translate its stacks.
 	struct map retired;
@@ -25,6 +26,8 @@ void stacks_learn_user(struct stacks *stacks, struct process *process,
 void stacks_learn_kernel(struct stacks *stacks, const struct kernel_stack *stack, size_t size);
 void stacks_learn_copy(struct stacks *stacks, struct process *process,
 		       const struct stack_copy *copy, size_t size);
+// Keeps a side stack for the copy that follows it.
+void stacks_learn_side(struct stacks *stacks, const struct side_stack *side, size_t size);
 
 // Walks a thread that is off the CPU, through its live memory. Returns its user stack, and fills
 // `start->runtime`.

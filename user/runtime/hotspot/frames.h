@@ -4,9 +4,9 @@
 
 #include "bpf/abi/stack.h"
 #include "profile/model/profile.h"
+#include "runtime/messages.h"
 #include "symbolizer/hotspot/names.h"
 
-#define MARKER_NATIVE_GAP MARKER_GAP_PREFIX "no unwind info]"
 #define MARKER_HEAP_GAP MARKER_GAP_PREFIX "frames in the heap]"
 
 // Appends the frames, root first, that a raw frame of one of HotSpot's kinds stands for. If its

@@ -279,6 +279,7 @@ static void cache_reads(struct runtime *runtime, bool on)
 
 const struct runtime_type hotspot_runtime = {
 	.recognise = recognise,
+	.has_levels = true,
 	.main_name = process_main_name,
 	.property = process_property,
 	.create = create,

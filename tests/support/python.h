@@ -1,0 +1,21 @@
+// The interpreters that tests run on: Debian's, and those that scripts/install-pythons.sh fetches.
+#pragma once
+
+#include "support/child.h"
+
+#define PYTHON_EXAMPLE SOURCE_DIR "/examples/python/shop.py"
+
+struct python {
+	const char *home, *program;
+	int minor;
+};
+
+// Debian's and the newest, or in `make accept` all versions, up to one without a program. It skips
+// the test if one is missing.
+const struct python *python_all(void);
+
+#define FOR_EACH_PYTHON(python) \
+	for (const struct python *python = python_all(); (python)->program; (python)++)
+
+// Runs a mode of the example, and waits until it prints "ready".
+struct child python_start(const struct python *python, const char *arguments);
