@@ -13,7 +13,9 @@ $1 == "name_strindex:" { name[index_of["function_table"]] = $2 }
 $1 == "function_index:" { function_of[index_of["location_table"]] = $2 }
 $1 == "location_indices:" { stack[index_of["stack_table"]] = $2 " " stack[index_of["stack_table"]] }
 $1 == "stack_index:" { current = $2 }
-$1 == "values:" && count["profiles"] == 1 { sum[current] += $2 }
+$1 == "samples" { has_values = 0 }
+$1 == "values:" && count["profiles"] == 1 { sum[current] += $2; has_values = 1 }
+$1 == "timestamps_unix_nano:" && count["profiles"] == 1 && !has_values { sum[current]++ }
 
 END {
 	for (current in sum) {

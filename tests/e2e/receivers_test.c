@@ -1,224 +1,13 @@
-// Pushing to mocks of other projects' receivers. They enforce what Pyroscope 2.2 does by default
-// (pkg/validation/limits.go and validate.go) and what OTLP 1.11 specifies (docs/specification.md
-// and profiles.proto), and read the messages by their field numbers, without Smolder's readers.
+// Pushing to mocks of other projects' receivers.
 #include "base/clock.h"
-#include "base/escape.h"
-#include "base/gzip.h"
-#include "base/protobuf.h"
-#include "base/text.h"
+#include "base/file.h"
 #include "format/pprof.h"
 #include "support/agent.h"
-#include "support/mock.h"
+#include "support/receivers.h"
 #include "support/traced.h"
 
 #define SAMPLES 40000
-#define PERIOD_NS 1000
-
-DEFINE_VEC(fields, struct protobuf_field)
-
-static struct fields fields_of(struct reader message, uint32_t id)
-{
-	struct fields fields = {0};
-	PROTOBUF_FOREACH(field, &message)
-		if (field.id == id)
-			VEC_PUSH(&fields, field);
-	cr_assert(!message.failed);
-	return fields;
-}
-
-static struct protobuf_field field_of(struct reader message, uint32_t id)
-{
-	CLEANUP(vec_free) struct fields fields = fields_of(message, id);
-	return fields.count ? fields.items[0]
-			    : (struct protobuf_field){.data = reader_over(NULL, 0)};
-}
-
-static struct u64_vec numbers_of(struct reader message, uint32_t id)
-{
-	struct u64_vec numbers = {0};
-	PROTOBUF_FOREACH(field, &message)
-		if (field.id == id && !protobuf_append_numbers(&field, SIZE_MAX, &numbers))
-			cr_assert_fail("malformed numbers");
-	return numbers;
-}
-
-static const char *text_of(struct protobuf_field field)
-{
-	return format("%.*s", (int)reader_left(&field.data), field.data.at);
-}
-
-static const char *hex_of(struct protobuf_field field)
-{
-	const char *hex = "";
-	while (reader_left(&field.data))
-		hex = format("%s%02lx", hex, reader_le(&field.data, 1));
-	return hex;
-}
-
-static struct reader unpack(struct reader packed, size_t max_size)
-{
-	struct byte_vec plain = {0};
-	assert_ok(gzip_decompress(packed.at, reader_left(&packed), max_size, &plain));
-	return reader_over(plain.items, plain.count);
-}
-
-// What a mock has taken.
-struct intake {
-	uint64_t total;
-	size_t requests;
-	const char *series; // a line for each request
-	const char *spans;  // a line for each sample that has one
-};
-
-#define REFUSE_IF(condition) \
-	if (condition) \
-	return #condition
-
-static bool is_utf8(const char *text)
-{
-	for (size_t left = strlen(text), length; left; left -= length, text += length)
-		if (!(length = utf8_char_length(text, left)))
-			return false;
-	return true;
-}
-
-static const char *check_label(const char *name, const char *value)
-{
-	REFUSE_IF(strlen(name) > 1024 || strlen(value) > 2048 || !is_utf8(value));
-	REFUSE_IF(name[strspn(name, "abcdefghijklmnopqrstuvwxyz_0123456789")] ||
-		  (*name >= '0' && *name <= '9'));
-	return NULL;
-}
-
-static const char *take_pprof(struct reader pprof, size_t series_labels, struct intake *intake)
-{
-	// The burst of the rate limit; a profile itself could have 4 MiB.
-	REFUSE_IF(reader_left(&pprof) > 2 << 20);
-	uint64_t time_ns = field_of(pprof, 9).number, now_ns = clock_unix_ns();
-	REFUSE_IF(time_ns + 3600 * NS_PER_S < now_ns || time_ns > now_ns + 600 * NS_PER_S);
-	struct fields types = fields_of(pprof, 1), samples = fields_of(pprof, 2),
-		      table = fields_of(pprof, 6);
-	struct string_vec strings = {0};
-	VEC_FOREACH(string, &table) {
-		VEC_PUSH(&strings, text_of(*string));
-		REFUSE_IF(!is_utf8(strings.items[strings.count - 1]));
-	}
-	REFUSE_IF(!types.count || !strings.count || samples.count > 16000);
-	const char *type = strings.items[field_of(types.items->data, 1).number];
-	REFUSE_IF(strchr(type, '-'));
-	for (uint32_t id = 4; id <= 5; id++) {
-		struct fields locations_or_functions = fields_of(pprof, id);
-		VEC_FOREACH(part, &locations_or_functions)
-			REFUSE_IF(!field_of(part->data, 1).number);
-	}
-	VEC_FOREACH(sample, &samples) {
-		CLEANUP(vec_free)
-		struct u64_vec stack = numbers_of(sample->data, 1),
-			       values = numbers_of(sample->data, 2);
-		CLEANUP(vec_free) struct fields labels = fields_of(sample->data, 3);
-		// Pyroscope would cut a deeper stack in silence.
-		REFUSE_IF(values.count != types.count || stack.count > 1000 ||
-			  series_labels + labels.count > 30);
-		VEC_FOREACH(label, &labels) {
-			const char *name = strings.items[field_of(label->data, 1).number];
-			REFUSE_IF(
-				check_label(name, strings.items[field_of(label->data, 2).number]));
-			REFUSE_IF(text_equals(name, "service_name") || text_equals(name, "tid"));
-			// Every label but these two starts a series for each of its values.
-			REFUSE_IF(text_equals(name, "request") || text_equals(name, "tenant"));
-			if (text_equals(name, "trace_id") || text_equals(name, "span_id"))
-				intake->spans =
-					format("%s%s=%s %lu\n", intake->spans, name,
-					       strings.items[field_of(label->data, 2).number],
-					       values.items[0] / PERIOD_NS);
-		}
-		intake->total += values.items[0];
-	}
-	intake->series = format("%s%s/%s\n", intake->series, type,
-				strings.items[field_of(types.items->data, 2).number]);
-	return NULL;
-}
-
-static const char *take_pyroscope(const struct mock_request *request, struct intake *intake)
-{
-	REFUSE_IF(!text_equals(request->target, "/push.v1.PusherService/Push"));
-	REFUSE_IF(!strstr(request->head, "Content-Type: application/proto\r\n"));
-	struct fields series = fields_of(reader_over(request->body.items, request->body.count), 1);
-	REFUSE_IF(series.count != 1);
-	struct fields labels = fields_of(series.items->data, 1);
-	const char *pairs = " ";
-	VEC_FOREACH(label, &labels) {
-		const char *name = text_of(field_of(label->data, 1)),
-			   *value = text_of(field_of(label->data, 2));
-		REFUSE_IF(check_label(name, value) || !*value ||
-			  strstr(pairs, format(" %s=", name)));
-		pairs = format("%s%s=%s ", pairs, name, value);
-	}
-	REFUSE_IF(!strstr(pairs, " __name__=") || !strstr(pairs, " service_name="));
-	intake->series = format("%s%s", intake->series, pairs);
-	struct reader sample = field_of(series.items->data, 2).data;
-	REFUSE_IF(strlen(text_of(field_of(sample, 2))) != 36);
-	return take_pprof(unpack(field_of(sample, 1).data, 64 << 20), labels.count, intake);
-}
-
-static const char *take_otlp(const struct mock_request *request, struct intake *intake)
-{
-	REFUSE_IF(!text_equals(request->target, "/v1development/profiles"));
-	REFUSE_IF(!strstr(request->head, "Content-Type: application/x-protobuf\r\n"));
-	REFUSE_IF(!strstr(request->head, "Content-Encoding: gzip\r\n"));
-	struct reader body =
-		unpack(reader_over(request->body.items, request->body.count), 64 << 20);
-	enum {
-		LOCATIONS = 2,
-		LINKS = 4,
-		STRINGS,
-		ATTRIBUTES,
-		STACKS
-	};
-	struct fields tables[STACKS + 1];
-	for (uint32_t id = 1; id <= STACKS; id++) {
-		tables[id] = fields_of(field_of(body, 2).data, id);
-		REFUSE_IF(!tables[id].count ||
-			  (id != LINKS && reader_left(&tables[id].items->data)));
-	}
-	struct reader resource = field_of(body, 1).data;
-	struct fields attributes = fields_of(field_of(resource, 1).data, 1);
-	VEC_FOREACH(attribute, &attributes)
-		intake->series =
-			format("%s%s=%s ", intake->series, text_of(field_of(attribute->data, 1)),
-			       text_of(field_of(field_of(attribute->data, 2).data, 1)));
-	struct reader profile = field_of(field_of(resource, 2).data, 2).data,
-		      id = field_of(profile, 7).data;
-	REFUSE_IF(reader_left(&id) != 16 || !field_of(profile, 3).number);
-	struct fields samples = fields_of(profile, 2);
-	VEC_FOREACH(sample, &samples) {
-		uint64_t stack = field_of(sample->data, 1).number;
-		CLEANUP(vec_free)
-		struct u64_vec values = numbers_of(sample->data, 4),
-			       tags = numbers_of(sample->data, 2);
-		REFUSE_IF(stack >= tables[STACKS].count || values.count != 1);
-		CLEANUP(vec_free)
-		struct u64_vec locations = numbers_of(tables[STACKS].items[stack].data, 1);
-		VEC_FOREACH(location, &locations)
-			REFUSE_IF(*location >= tables[LOCATIONS].count);
-		VEC_FOREACH(tag, &tags) {
-			REFUSE_IF(*tag >= tables[ATTRIBUTES].count);
-			uint64_t key = field_of(tables[ATTRIBUTES].items[*tag].data, 1).number;
-			const char *name = text_of(tables[STRINGS].items[key]);
-			REFUSE_IF(text_equals(name, "request") || text_equals(name, "tenant"));
-		}
-		uint64_t link = field_of(sample->data, 3).number;
-		REFUSE_IF(link >= tables[LINKS].count);
-		if (link)
-			intake->spans = format("%strace_id=%s %lu\nspan_id=%s %lu\n", intake->spans,
-					       hex_of(field_of(tables[LINKS].items[link].data, 1)),
-					       values.items[0],
-					       hex_of(field_of(tables[LINKS].items[link].data, 2)),
-					       values.items[0]);
-		intake->total += values.items[0];
-	}
-	return NULL;
-}
+#define PERIOD_NS INTAKE_PERIOD_NS
 
 static const char *save_profile(const struct profile *profile)
 {
@@ -284,9 +73,8 @@ Test(receivers, pyroscope_takes_all_of_a_profile_that_exceeds_its_limits)
 	cr_assert_eq(outcome.status, 0, "%s", outcome.err);
 	cr_expect_eq(intake.total, (uint64_t)SAMPLES * PERIOD_NS);
 	cr_expect_geq(intake.requests, 3);
-	expect_contains(
-		intake.series,
-		" __name__=process_cpu __delta__=false service_name=shop cpu/nanoseconds\n");
+	expect_contains(intake.series, " __name__=process_cpu __delta__=false service_name=shop "
+				       "host=web-1 cpu/nanoseconds\n");
 }
 
 Test(receivers, pyroscope_refuses_an_old_profile_for_good)
@@ -402,12 +190,14 @@ Test(receivers, pyroscope_is_asked_again_after_its_passing_errors_only)
 		cr_expect_eq(reply_once("pyroscope+http", final[i], "", "", 0, false).status, 1);
 }
 
-Test(receivers, otlp_is_asked_again_after_four_statuses_only)
+Test(receivers, otlp_is_asked_again_after_passing_errors_only)
 {
 	const unsigned passing[] = {0, 429, 502, 504}, final[] = {400, 408, 413, 500};
 	for (size_t i = 0; i < ARRAY_SIZE(passing); i++)
 		cr_expect_eq(reply_once("otlp+http", passing[i], "", "", 0, true).status, 0);
 	cr_expect_eq(reply_once("otlp+http", 503, "Retry-After: 2\r\n", "", 0, true).status, 0);
+	const char *outage = "failed to make a GRPC request: unavailable"; // Pyroscope's words
+	cr_expect_eq(reply_once("otlp+http", 500, "", outage, strlen(outage), true).status, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(final); i++)
 		expect_contains(
 			reply_once("otlp+http", final[i], "", "\x08\x03\x12\x05wrong", 9, false)
@@ -421,7 +211,9 @@ Test(receivers, otlp_is_not_asked_again_after_a_partial_success_or_an_endless_re
 		reply_once("otlp+http", 200, "", "\x0a\x08\x08\x01\x12\x04slow", 10, false);
 	cr_expect_eq(rejected.status, 1);
 	expect_contains(rejected.err, "rejected a profile: HTTP 200: slow");
-	cr_expect_eq(reply_once("otlp+http", 200, "", "\x0a\x06\x12\x04hint", 8, false).status, 0);
+	struct outcome warned = reply_once("otlp+http", 200, "", "\x0a\x06\x12\x04slow", 8, false);
+	cr_expect_eq(warned.status, 0);
+	expect_contains(warned.err, "with a warning: HTTP 200: slow");
 	const size_t too_long = (4 << 20) + 1;
 	expect_contains(
 		reply_once("otlp+http", 503, "", format("%*s", (int)too_long, ""), too_long, false)
@@ -451,10 +243,85 @@ Test(receivers, credentials_go_to_the_push_before_them_and_nowhere_else)
 	cr_expect(!mock_next(&elsewhere, &child, &request));
 	struct outcome outcome = child_wait(&child);
 	expect_contains(outcome.err, "HTTP 307");
+	expect_contains(outcome.err, format("redirects to http://%s/;", elsewhere.authority));
 	expect_contains(outcome.err, "HTTP 401");
 	expect_lacks(outcome.err, "secret");
 	expect_contains(run("smolder convert in.pprof --push-token-file x --push http://%s",
 			    first.authority)
 				.err,
 			"belongs after");
+}
+
+Test(receivers, a_redirect_within_the_server_is_followed)
+{
+	struct mock mock = mock_start();
+	struct child child = push(write_profile(1, 0), "otlp+http", &mock);
+	struct mock_request first, second;
+	cr_assert(mock_next(&mock, &child, &first));
+	mock_reply(&first, 308, "Location: /moved\r\n", "");
+	cr_assert(mock_next(&mock, &child, &second));
+	cr_expect_str_eq(second.target, "/moved");
+	cr_expect_eq(second.body.count, first.body.count);
+	mock_reply(&second, 200, "", "");
+	cr_expect_eq(child_wait(&child).status, 0);
+
+	child = push("in.pprof", "otlp+http", &mock);
+	unsigned requests = 0;
+	for (; mock_next(&mock, &child, &first); requests++)
+		mock_reply(&first, 307, "Location: /again\r\n", "");
+	cr_expect(requests == 6 && child_wait(&child).status == 1);
+}
+
+Test(receivers, otlp_has_a_resource_for_each_container_with_the_conventional_names)
+{
+	CLEANUP(profile_destroy) struct profile *profile = profile_create(RESOLUTION_NONE);
+	profile_add_event(profile, &(struct event){"cpu", UNIT_NANOSECONDS, PERIOD_NS});
+	uint32_t stack =
+		profile_add_stack(profile, (uint32_t[]){profile_add_marker(profile, "m")}, 1);
+	for (int i = 0; i < 4; i++) {
+		const char *pairs[][2] = {{"container", i % 2 ? "c2" : "c1"},
+					  {"pod", "uid"},
+					  {"pod_name", "shop-0"},
+					  {"namespace", "prod"},
+					  {"container_name", "app"},
+					  {"version", "1.5"},
+					  {"pid", format("%d", i)}};
+		uint32_t labels = 0;
+		for (size_t j = 0; j < ARRAY_SIZE(pairs); j++)
+			labels = profile_set_label(profile, labels, pairs[j][0], pairs[j][1]);
+		profile_add_sample(profile, (struct sample){0, 1, PERIOD_NS, 0, stack, labels});
+	}
+	struct intake intake;
+	struct outcome outcome = receive(save_profile(profile), true, &intake);
+	cr_assert_eq(outcome.status, 0, "%s", outcome.err);
+	cr_expect(intake.total == 4 && intake.requests == 2);
+	for (int i = 1; i <= 2; i++)
+		expect_contains(
+			intake.series,
+			format("service.name=shop host.name=web-1 service.version=1.5 "
+			       "container.id=c%d "
+			       "k8s.pod.uid=uid k8s.pod.name=shop-0 k8s.namespace.name=prod "
+			       "k8s.container.name=app \n",
+			       i));
+}
+
+Test(receivers, an_otlp_file_with_times_is_a_body_that_pyroscope_takes)
+{
+	CLEANUP(profile_destroy) struct profile *profile = profile_create(RESOLUTION_EXACT);
+	profile->start_ns = clock_unix_ns();
+	profile_add_event(profile, &(struct event){"cpu", UNIT_NANOSECONDS, PERIOD_NS});
+	profile_add_event(profile, &(struct event){"wall", UNIT_NANOSECONDS, PERIOD_NS, true});
+	uint32_t stack =
+		profile_add_stack(profile, (uint32_t[]){profile_add_marker(profile, "m")}, 1);
+	for (uint32_t i = 0; i < 6; i++)
+		profile_add_sample(profile, (struct sample){profile->start_ns + i, 1, PERIOD_NS,
+							    i % 2, stack});
+	run_ok("smolder convert %s -f out.otlp", save_profile(profile));
+	CLEANUP(free) char *bytes = NULL;
+	size_t size;
+	assert_ok(file_read(temp_path("out.otlp"), 1 << 20, &bytes, &size));
+	struct intake intake = {.series = "", .spans = ""};
+	const char *refusal = take_otlp_message(reader_over(bytes, size), &intake);
+	cr_expect_null(refusal, "%s", refusal);
+	cr_expect_eq(intake.total, 3 + 3 * PERIOD_NS);
 }

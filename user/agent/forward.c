@@ -8,6 +8,7 @@
 #include "store/outbox.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -24,6 +25,8 @@ enum figure {
 	DROPPED,
 	WAITING,
 	FAILURES,
+	HELD,
+	HELD_LOST,
 	FIGURE_COUNT
 };
 
@@ -38,6 +41,8 @@ static const struct {
 	[DROPPED] = {"push_dropped_windows_total", "Windows that the store dropped unsent."},
 	[WAITING] = {"push_waiting_windows", "Windows in the store that are still to be sent."},
 	[FAILURES] = {"push_failures_total", "Requests that failed and were repeated."},
+	[HELD] = {"push_held_requests", "Requests in memory, of services that got a 429."},
+	[HELD_LOST] = {"push_held_requests_lost_total", "Held requests that were given up."},
 };
 
 struct sender {
@@ -49,6 +54,10 @@ struct sender {
 	pthread_mutex_t counting; // keeps an older count from replacing a newer one
 	_Atomic uint64_t figures[FIGURE_COUNT];
 	uint64_t next_warning_ns; // 0 while all is well
+	uint64_t next_notice_ns;
+	uint64_t pushed_sequence; // ahead of the store's while a 429 may still pass
+	uint64_t unacknowledged;  // the windows in between that were not refused
+	uint64_t throttled;	  // replies with 429 that FAILURES has counted
 };
 
 struct forwarder {
@@ -86,9 +95,19 @@ static void warn(struct sender *sender, const struct error *cause, const char *o
 static bool wait_to_retry(void *context, const struct push_failure *failure)
 {
 	struct sender *sender = context;
-	sender->figures[FAILURES]++;
+	sender->figures[FAILURES] +=
+		!receiver_backlog(sender->receiver).held || failure->status != 429;
 	warn(sender, failure->cause, "windows wait in the store");
 	return sender_sleep(sender, failure->wait_ns);
+}
+
+static void print_notice(void *context, const struct error *warning)
+{
+	struct sender *sender = context;
+	if (clock_monotonic_ns() < sender->next_notice_ns)
+		return;
+	sender->next_notice_ns = clock_monotonic_ns() + WARNING_INTERVAL_NS;
+	error_print(warning, "warning", stderr);
 }
 
 static void note_success(struct sender *sender, size_t count)
@@ -100,7 +119,7 @@ static void note_success(struct sender *sender, size_t count)
 		error_print(warning, "warning", stderr);
 	}
 	sender->figures[REDUCED] = reduced;
-	sender->figures[SENT] += count;
+	sender->unacknowledged += count;
 	if (sender->next_warning_ns)
 		fprintf(stderr, "Pushing to %s works again.\n", receiver_name(sender->receiver));
 	sender->next_warning_ns = 0;
@@ -119,10 +138,31 @@ static void count_outbox(struct sender *sender)
 	pthread_mutex_unlock(&sender->counting);
 }
 
+// Windows stay in the store while a 429 may pass, so that a restart loses nothing. One that lasts
+// must not keep them there, or a restart would send the other services' samples twice.
+static struct error *acknowledge(struct sender *sender, uint64_t sequence)
+{
+	struct receiver_backlog backlog = receiver_backlog(sender->receiver);
+	sender->figures[HELD] = backlog.held;
+	sender->figures[HELD_LOST] = backlog.lost;
+	sender->figures[FAILURES] += backlog.throttled - sender->throttled;
+	sender->throttled = backlog.throttled;
+	sender->pushed_sequence = backlog.may_pass ? sequence : 0;
+	if (backlog.may_pass)
+		return NULL;
+	sender->figures[SENT] += sender->unacknowledged;
+	sender->unacknowledged = 0;
+	struct error *err = outbox_acknowledge(sender->forwarder->store,
+					       receiver_name(sender->receiver), sequence);
+	count_outbox(sender);
+	return err;
+}
+
 // Fails if the windows are still to be sent.
 static struct error *send_windows(struct sender *sender, const struct window *windows, size_t count)
 {
-	struct retry_policy retry = {wait_to_retry, sender, &sender->forwarder->cancelled};
+	struct retry_policy retry = {wait_to_retry, print_notice, sender,
+				     &sender->forwarder->cancelled};
 	CLEANUP(error_destroy)
 	struct error *refusal = receiver_push(sender->receiver, windows, count, &retry);
 	if (!refusal) {
@@ -136,11 +176,7 @@ static struct error *send_windows(struct sender *sender, const struct window *wi
 		sender->figures[REFUSED]++;
 		warn(sender, refusal, "a window is lost to it");
 	}
-	struct error *err =
-		outbox_acknowledge(sender->forwarder->store, receiver_name(sender->receiver),
-				   windows[count - 1].id.sequence);
-	count_outbox(sender);
-	return err;
+	return acknowledge(sender, windows[count - 1].id.sequence);
 }
 
 // A damaged window ends the batch, and is dropped once it is the oldest.
@@ -148,7 +184,7 @@ static struct error *read_batch(struct sender *sender, struct window_vec *batch)
 {
 	struct store *store = sender->forwarder->store;
 	const char *name = receiver_name(sender->receiver);
-	struct window next = {0};
+	struct window next = {.id.sequence = sender->pushed_sequence};
 	size_t memory = 0;
 	while (batch->count < receiver_max_windows(sender->receiver) && memory < MAX_BATCH_MEMORY &&
 	       !sender->forwarder->cancelled) {
@@ -282,6 +318,11 @@ void forwarder_destroy(struct forwarder *forwarder)
 			forwarder->cancelled = true;
 			pthread_join(sender->thread, NULL);
 		}
+		if (sender->figures[HELD] && !sender->pushed_sequence)
+			fprintf(stderr,
+				"warning: %s still answers 429 for some services, so the samples "
+				"of %" PRIu64 " requests are lost\n",
+				receiver_name(sender->receiver), (uint64_t)sender->figures[HELD]);
 		receiver_destroy(sender->receiver);
 		cleanup_close(&sender->written_fd);
 	}

@@ -12,7 +12,7 @@ struct otlp_options {
 	size_t attribute_count;
 	// The 16 bytes of the first event's profile_id, or zeros for none. Others derive from it.
 	uint64_t id[2];
-	// A value and a time for each sample. Pyroscope takes only one sum for each stack.
+	// The time of each sample, in place of one sum for each stack.
 	bool timestamps;
 	// Weights in place of counts, as with --total.
 	bool total;

@@ -153,6 +153,16 @@ static struct error *explain(const struct client *client, const struct client_re
 	return err;
 }
 
+static char *find_redirect(const struct client *client)
+{
+	const char *url = NULL;
+	client->curl.easy_getinfo(client->handle, CURLINFO_REDIRECT_URL, &url);
+	size_t length = strlen(client->origin);
+	if (url && text_starts_with(url, client->origin) && url[length] == '/')
+		url += length;
+	return url ? xstrdup(url) : NULL;
+}
+
 struct error *client_send(struct client *client, const struct client_request *request,
 			  struct client_reply *ret)
 {
@@ -174,6 +184,7 @@ struct error *client_send(struct client *client, const struct client_request *re
 	VEC_PUSH(&reply.body, '\0');
 	reply.body.count--;
 	*ret = reply;
+	ret->redirect = find_redirect(client);
 	reply.body.items = NULL;
 	return NULL;
 }

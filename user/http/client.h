@@ -27,6 +27,7 @@ struct client_reply {
 	unsigned status;
 	struct byte_vec body;	 // followed by a NUL
 	uint64_t retry_after_ns; // or 0
+	char *redirect;		 // a target on this server, the URL of another one, or NULL
 };
 
 // Takes the URL's host, port and login, and speaks TLS if its scheme ends in 's'. The credentials'
@@ -46,4 +47,5 @@ ERROR_MAKER struct error *client_reply_error(const struct client_reply *reply);
 static inline void cleanup_client_reply_clear(struct client_reply *reply)
 {
 	VEC_FREE(&reply->body);
+	free(TAKE(reply->redirect));
 }

@@ -5,7 +5,12 @@
 #include "http/client.h"
 #include "profile/model/window.h"
 
-DEFINE_VEC(bodies, struct byte_vec)
+struct body {
+	struct byte_vec bytes;
+	const char *service; // borrowed from the window; NULL if the body holds several
+};
+
+DEFINE_VEC(bodies, struct body)
 
 struct protocol {
 	const char *scheme_prefix; // before "http"
@@ -17,8 +22,10 @@ struct protocol {
 	void (*encode)(const struct window *windows, size_t count, struct bodies *out);
 	// NULL if the receiver took all of the body.
 	struct error *(*check_reply)(const struct client_reply *reply);
-	// Whether to send the same body again after a reply with this status was not accepted.
-	bool (*may_retry)(unsigned status);
+	// Whether to send the same body again after a reply that was not accepted.
+	bool (*may_retry)(const struct client_reply *reply);
+	// Optional. What the receiver has to say in a reply that was accepted, or NULL.
+	struct error *(*read_warning)(const struct client_reply *reply);
 	// Optional. Gives a copy of the window for an older receiver, which has answered 501, or
 	// NULL if there is nothing to leave out.
 	struct profile *(*reduce)(const struct profile *window);

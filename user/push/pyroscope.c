@@ -1,27 +1,17 @@
-// Pushing to Grafana Pyroscope, within its default limits (pkg/validation/limits.go, 2.2).
+// Pushing to Grafana Pyroscope (2.2).
 // A request holds one profile, because the series of a request succeed or fail one by one.
 #include "base/alloc.h"
 #include "base/gzip.h"
 #include "base/protobuf.h"
-#include "base/text.h"
 #include "format/pprof.h"
-#include "profile/model/copy.h"
 #include "push/split.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 
-enum {
-	MAX_SAMPLES = 16000,
-	// A profile may have 4 MiB, but one past the rate limit's burst of 2 MiB never gets in.
-	MAX_PROFILE_BYTES = 3 << 19,
-	MAX_DEPTH = 1000,
-	// Of a series' 30. Labels of samples join the series, and the server adds a few. The ids of
-	// a span do not count.
-	MAX_SAMPLE_LABELS = 24,
-	MAX_LABEL_NAME_BYTES = 1024,
-	MAX_LABEL_VALUE_BYTES = 2048,
-};
+// Of a series' 30. Labels of samples join the series, beside four of ours and two of the server's.
+// The ids of a span do not count.
+#define MAX_SAMPLE_LABELS 24
 
 // push.v1.PushRequest
 enum {
@@ -69,72 +59,11 @@ static struct profile_type find_type(const struct event *event, const char *plai
 // As Prometheus spells names. Those that start with "__" are the server's.
 static char *plain_name(const char *text)
 {
-	char *name = xasprintf("%s%.*s", isalpha((unsigned char)*text) ? "" : "x",
-			       MAX_LABEL_NAME_BYTES - 1, text);
+	char *name = xasprintf("%s%s", isalpha((unsigned char)*text) ? "" : "x", text);
 	for (char *c = name; *c; c++)
 		if (!isalnum((unsigned char)*c))
 			*c = '_';
 	return name;
-}
-
-static char *short_value(const char *text)
-{
-	size_t length = strnlen(text, MAX_LABEL_VALUE_BYTES);
-	while ((text[length] & 0xc0) == 0x80)
-		length--;
-	return xstrndup(text, length);
-}
-
-// Each distinct set of labels is a series, and a tenant has 5,000.
-static bool is_left_out(const char *key)
-{
-	return text_equals(key, LABEL_PID) || text_equals(key, LABEL_TID) ||
-	       text_equals(key, LABEL_THREAD) || text_equals(key, LABEL_SERVICE) ||
-	       text_equals(key, "service_name");
-}
-
-static uint32_t fit_labels(struct copier *copier, uint32_t id)
-{
-	struct labels labels = profile_labels(copier->from, id);
-	uint32_t fitted = 0;
-	for (size_t i = 0, kept = 0; i < labels.count && kept < MAX_SAMPLE_LABELS; i++) {
-		CLEANUP(free)
-		char *key = plain_name(profile_string(copier->from, labels.items[i].key));
-		if (is_left_out(key))
-			continue;
-		CLEANUP(free)
-		char *value = short_value(profile_string(copier->from, labels.items[i].value));
-		fitted = profile_set_label(copier->to, fitted, key, value);
-		kept++;
-	}
-	return fitted;
-}
-
-// The server would cut off the leaf, and not say so.
-static uint32_t fit_stack(struct copier *copier, uint32_t id)
-{
-	struct stack stack = profile_stack(copier->from, id);
-	if (stack.depth <= MAX_DEPTH)
-		return copier_stack(copier, id);
-	uint32_t frames[MAX_DEPTH] = {profile_add_marker(copier->to, MARKER_TRUNCATED)};
-	for (size_t i = 1; i < MAX_DEPTH; i++)
-		frames[i] = copier_frame(copier, stack.frames[stack.depth - MAX_DEPTH + i]);
-	return profile_add_stack(copier->to, frames, MAX_DEPTH);
-}
-
-static struct profile *fit_profile(const struct profile *profile)
-{
-	struct profile *fitted = profile_create(RESOLUTION_NONE);
-	profile_merge_header(fitted, profile);
-	CLEANUP(copier_clear) struct copier copier = {.to = fitted, .from = profile};
-	VEC_FOREACH(sample, &profile->samples) {
-		struct sample copy = *sample;
-		copy.stack = fit_stack(&copier, sample->stack);
-		copy.labels = fit_labels(&copier, sample->labels);
-		copy.context = copier_labels(&copier, sample->context);
-		profile_add_sample(fitted, copy);
-	}
-	return fitted;
 }
 
 static void write_label(struct byte_vec *body, const char *name, const char *value)
@@ -161,18 +90,19 @@ static void write_sample(struct byte_vec *body, const struct byte_vec *pprof, co
 
 static size_t encode_part(const struct part *part, struct byte_vec *body)
 {
-	CLEANUP(profile_destroy) struct profile *profile = fit_profile(part->profile);
+	const struct profile *profile = part->profile;
 	CLEANUP(free) char *event_name = plain_name(profile->events.items->name);
 	struct profile_type type = find_type(profile->events.items, event_name);
 	CLEANUP(vec_free) struct byte_vec pprof = {0};
 	pprof_encode_plain(profile, &type.types, &pprof);
 
-	CLEANUP(free) char *service = short_value(part->service);
 	size_t series = protobuf_begin(body, REQUEST_SERIES);
 	write_label(body, "__name__", type.name);
 	// Else the older storage engine takes allocations for running totals, and subtracts them.
 	write_label(body, "__delta__", "false");
-	write_label(body, "service_name", service);
+	write_label(body, "service_name", part->service);
+	if (*part->values[0])
+		write_label(body, LABEL_HOST, part->values[0]);
 	write_sample(body, &pprof, part->id);
 	protobuf_end(body, series);
 	return pprof.count;
@@ -180,8 +110,9 @@ static size_t encode_part(const struct part *part, struct byte_vec *body)
 
 static void encode(const struct window *window, UNUSED size_t count, struct bodies *out)
 {
-	split_window(window, &(struct split_rules){MAX_SAMPLES, MAX_PROFILE_BYTES, encode_part},
-		     out);
+	static const struct split_rules rules = {
+		{LABEL_HOST}, MAX_SAMPLE_LABELS, plain_name, encode_part};
+	split_window(window, &rules, out);
 }
 
 static struct error *check_reply(const struct client_reply *reply)
@@ -189,8 +120,9 @@ static struct error *check_reply(const struct client_reply *reply)
 	return reply->status == 200 ? NULL : client_reply_error(reply);
 }
 
-static bool may_retry(unsigned status)
+static bool may_retry(const struct client_reply *reply)
 {
+	unsigned status = reply->status;
 	return status == 408 || status == 429 || status >= 500;
 }
 

@@ -42,11 +42,27 @@ struct push_failure {
 struct retry_policy {
 	// Called when a request is worth repeating. Waits and returns true, or gives up.
 	bool (*wait)(void *context, const struct push_failure *failure);
+	// Gets what does not stop a push, such as a warning of the receiver.
+	void (*warn)(void *context, const struct error *warning);
 	void *context;
 	const atomic_bool *cancelled; // ends a request that is under way; or NULL
 };
 
-// Returns NULL once the receiver has taken everything. The error has ECANCELED if `retry` gave
-// up; any other means that the receiver refused something for good.
+// Returns NULL once the receiver has taken everything but what is held: see below. The error has
+// ECANCELED if `retry` gave up; any other means that the receiver refused something for good.
 MUST_CHECK struct error *receiver_push(struct receiver *receiver, const struct window *windows,
 				       size_t count, const struct retry_policy *retry);
+
+// Pyroscope and OTLP receivers get a request for each service. After a 429, that service's requests
+// are held in memory, and later pushes try them again.
+struct receiver_backlog {
+	uint64_t held;
+	uint64_t throttled; // replies with 429 so far
+	uint64_t lost;	    // held requests that were refused for good, or found no room
+	bool may_pass;	    // some are held whose 429 does not look lasting yet
+};
+
+struct receiver_backlog receiver_backlog(const struct receiver *receiver);
+// Returns once nothing is held. It fails, with ECANCELED, if `retry` gives up.
+MUST_CHECK struct error *receiver_flush(struct receiver *receiver,
+					const struct retry_policy *retry);

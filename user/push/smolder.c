@@ -8,7 +8,7 @@ static void encode(const struct window *windows, size_t count, struct bodies *ou
 {
 	struct byte_vec body = {0};
 	wire_encode(windows, count, &body);
-	VEC_PUSH(out, body);
+	VEC_PUSH(out, {body});
 }
 
 // A 200 from something else at that address must not count as an acknowledgement.
@@ -22,8 +22,9 @@ static struct error *check_reply(const struct client_reply *reply)
 }
 
 // Only a fault in the body is final. A wrong token or address can be mended, and loses nothing.
-static bool may_retry(unsigned status)
+static bool may_retry(const struct client_reply *reply)
 {
+	unsigned status = reply->status;
 	return status != 400 && status != 413 && status != 422;
 }
 

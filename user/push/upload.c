@@ -103,12 +103,20 @@ static bool wait_briefly(void *context, const struct push_failure *failure)
 	return true;
 }
 
+static void pass_on(void *context, const struct error *warning)
+{
+	((const struct attempt *)context)->upload->warn(warning);
+}
+
 struct error *upload_send(const struct upload *upload, struct receiver *receiver)
 {
 	struct window window = {upload->id, upload->profile};
 	struct attempt attempt = {upload, receiver};
+	struct retry_policy retry = {wait_briefly, pass_on, &attempt};
 	struct error *err =
-		receiver_push(receiver, &window, 1, &(struct retry_policy){wait_briefly, &attempt});
+		receiver_push(receiver, &window, 1, &retry) ?: receiver_flush(receiver, &retry);
+	if (!err && receiver_backlog(receiver).lost)
+		err = error_create("it refused some of the samples");
 	if (receiver_reduced_windows(receiver)) {
 		CLEANUP(error_destroy) struct error *warning = receiver_explain_reduction(receiver);
 		upload->warn(warning);

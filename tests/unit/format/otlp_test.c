@@ -46,11 +46,19 @@ static uint64_t check_samples(struct reader dictionary, struct reader profile, b
 		cr_expect_not(part(dictionary, 7, number(sample, 1)).failed);
 		char *identity = format("%lu %.*s", number(sample, 1),
 					(int)reader_left(&attributes), attributes.at);
-		cr_expect_eq(intern_add(&identities, identity, strlen(identity)), i);
+		size_t earlier = intern_count(&identities);
+		bool is_new = intern_add(&identities, identity, strlen(identity)) == earlier;
 		size_t count = 0;
 		for (struct reader values = part(sample, 4, 0); reader_left(&values); count++)
 			sum += reader_uleb(&values);
-		cr_expect(timed ? reader_left(&times) == 8 * count : times.failed && count == 1);
+		if (!timed)
+			cr_expect(times.failed && count == 1 && is_new);
+		else if (count) // Pyroscope takes several only without a period
+			cr_expect(reader_left(&times) == 8 * count &&
+				  (count == 1 || !number(profile, 6)));
+		else
+			cr_expect(reader_left(&times) && is_new);
+		sum += count ? 0 : reader_left(&times) / 8;
 		while (reader_left(&times))
 			cr_expect_lt(reader_le(&times, 8) - number(profile, 3), number(profile, 4));
 	}

@@ -27,9 +27,17 @@ struct point {
 	uint64_t time_ns, value;
 };
 
+// Pyroscope refuses a Sample with several values, unless its event has no period.
+enum shape {
+	SHAPE_SUM,	   // one value, and no times
+	SHAPE_TIMES,	   // no values: each time is one sample
+	SHAPE_VALUES,	   // a value for each time
+	SHAPE_SINGLE_POINT // the same, but with a Sample for each point
+};
+
 struct series {
 	VEC(struct point) points;
-	bool timed;
+	bool timed, are_all_one;
 	uint64_t start_ns, end_ns;
 };
 
@@ -48,14 +56,17 @@ static struct series collect(struct otlp_dictionary *dictionary, const struct me
 			     bool timestamps)
 {
 	const struct profile *profile = measure->profile;
-	struct series series = {
-		.timed = timestamps, .start_ns = profile->start_ns, .end_ns = profile->end_ns};
+	struct series series = {.timed = timestamps,
+				.are_all_one = measure->in_samples,
+				.start_ns = profile->start_ns,
+				.end_ns = profile->end_ns};
 	struct rounding rounding = {measure->scale};
 	VEC_FOREACH(sample, &profile->samples) {
 		uint64_t value = rounding_next(&rounding, measure_amount(measure, sample));
 		if (!value)
 			continue;
 		series.timed &= sample->time_ns != 0;
+		series.are_all_one &= value == 1;
 		VEC_PUSH(&series.points, {otlp_stack(dictionary, sample->stack), sample->labels,
 					  sample->context, sample->time_ns, value});
 	}
@@ -93,7 +104,7 @@ static bool is_part_of_link(const struct profile *profile, struct label label)
 }
 
 static void put_sample(struct otlp_dictionary *dictionary, const struct point *points, size_t count,
-		       bool timed, struct byte_vec *out)
+		       enum shape shape, struct byte_vec *out)
 {
 	size_t sample = protobuf_begin(out, PROFILE_SAMPLE);
 	protobuf_number(out, SAMPLE_STACK, points->stack);
@@ -110,15 +121,17 @@ static void put_sample(struct otlp_dictionary *dictionary, const struct point *p
 	protobuf_end(out, packed);
 	protobuf_number(out, SAMPLE_LINK, link);
 
-	packed = protobuf_begin(out, SAMPLE_VALUE);
-	uint64_t sum = 0;
-	for (size_t i = 0; i < count; i++) {
-		sum += points[i].value;
-		if (timed || i + 1 == count)
-			protobuf_varint(out, timed ? points[i].value : sum);
+	if (shape != SHAPE_TIMES) {
+		packed = protobuf_begin(out, SAMPLE_VALUE);
+		uint64_t sum = 0;
+		for (size_t i = 0; i < count; i++) {
+			sum += points[i].value;
+			if (shape != SHAPE_SUM || i + 1 == count)
+				protobuf_varint(out, shape == SHAPE_SUM ? sum : points[i].value);
+		}
+		protobuf_end(out, packed);
 	}
-	protobuf_end(out, packed);
-	if (timed) {
+	if (shape != SHAPE_SUM) {
 		packed = protobuf_begin(out, SAMPLE_TIME_NS);
 		for (size_t i = 0; i < count; i++)
 			VEC_APPEND(out, &points[i].time_ns, sizeof(uint64_t));
@@ -161,6 +174,16 @@ static void put_types(struct otlp_dictionary *dictionary, const struct measure *
 	protobuf_number(out, PROFILE_PERIOD, measure->in_samples && mean ? mean : event->period);
 }
 
+static enum shape choose_shape(const struct series *series, const struct event *event)
+{
+	if (!series->timed)
+		return SHAPE_SUM;
+	if (series->are_all_one)
+		return SHAPE_TIMES;
+	return known_types[event_describe(event)->id].lacks_period ? SHAPE_VALUES
+								   : SHAPE_SINGLE_POINT;
+}
+
 static void put_profile(struct otlp_dictionary *dictionary, const struct otlp_options *options,
 			uint32_t event, struct byte_vec *out)
 {
@@ -170,10 +193,12 @@ static void put_profile(struct otlp_dictionary *dictionary, const struct otlp_op
 	size_t start = protobuf_begin(out, GROUP_MEMBER);
 	put_types(dictionary, &measure, out);
 	const struct point *points = series.points.items;
-	for (size_t first = 0, end = 0; first < series.points.count; first = end) {
-		while (end < series.points.count && !compare_samples(&points[end], &points[first]))
+	enum shape shape = choose_shape(&series, &dictionary->profile->events.items[event]);
+	for (size_t first = 0, end = 1; first < series.points.count; first = end++) {
+		while (shape != SHAPE_SINGLE_POINT && end < series.points.count &&
+		       !compare_samples(&points[end], &points[first]))
 			end++;
-		put_sample(dictionary, points + first, end - first, series.timed, out);
+		put_sample(dictionary, points + first, end - first, shape, out);
 	}
 	protobuf_fixed64(out, PROFILE_TIME_NS, series.start_ns);
 	if (series.start_ns && series.end_ns > series.start_ns)
