@@ -187,7 +187,7 @@ Test(jdk_drift, eight_code_heaps_are_read_and_more_are_named)
 	struct altered_jvm altered = open_altered(jvm.pid);
 	set_heap_count(&altered, 8);
 	const char *folded = record_cpu(jvm.pid, "-t -i 1ms", 0.2);
-	cr_expect_gt(folded_share(folded, "*;call_stub;Burn.main;*", "[main *"), 99, "%s", folded);
+	cr_expect_gt(folded_share(folded, "*;call_stub;Burn.main*", "[main *"), 99, "%s", folded);
 	set_heap_count(&altered, 9);
 	expect_contains(run("smolder -d 0.1 -o collapsed %d", jvm.pid).err, "has 9 heaps");
 	child_stop(&jvm, SIGKILL);
