@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // Adds the current thread's trace ids and logging context to a sample. The programs that take
 // samples call it in the context of the sampled thread, after the walk has found its JavaThread.
-// A process that has loaded none of the libraries in question costs one lookup.
+// It costs one load until some process has loaded one of the libraries in question.
 #pragma once
 
 #include "bpf/abi/tables.h"
@@ -29,6 +29,8 @@ _Static_assert(__builtin_offsetof(struct scratch, context.result) ==
 // NULL if the threads of the message's process have no contexts.
 INLINE const struct hotspot_context_config *context_config_of(const struct message_header *header)
 {
+	if (!control.has_contexts)
+		return 0;
 	const struct process_contexts *process = bpf_map_lookup_elem(&contexts, &header->pid);
 	return process && process->image == header->image ? &process->config.hotspot : 0;
 }

@@ -35,6 +35,7 @@ INLINE void learn_ids(struct thread *thread, struct task_struct *task)
 	struct pid *pid = BPF_CORE_READ(task, thread_pid);
 	const struct upid *innermost = pid_at_level(pid, BPF_CORE_READ(pid, level));
 	thread->inner_tid = BPF_CORE_READ(innermost, nr);
+	thread->is_no_carrier = false;
 	thread->tid = visible_id(task);
 	thread->pid = visible_id(task->group_leader);
 }

@@ -36,8 +36,9 @@ INLINE __u64 bounded(__u64 size, __u64 limit)
 INLINE __u64 message_wake_flag(__u64 size, bool urgent)
 {
 	__u64 used = bpf_ringbuf_query(&messages, BPF_RB_AVAIL_DATA);
-	__u64 mark = bpf_ringbuf_query(&messages, BPF_RB_RING_SIZE) / 8;
-	bool wake = urgent || used / mark != (used + size + BPF_RINGBUF_HDR_SZ + 7) / mark;
+	// The ring's size is a power of two, so a high bit changes where an eighth of it is passed.
+	bool wake = urgent ||
+		    (used ^ (used + size + BPF_RINGBUF_HDR_SZ + 7)) >= settings.ring_bytes / 8;
 	return wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
 }
 
@@ -49,8 +50,7 @@ INLINE bool message_send(void *message, __u64 size, bool urgent)
 // Copies must not crowd out ordinary samples.
 INLINE bool has_room_for_copy(void)
 {
-	return bpf_ringbuf_query(&messages, BPF_RB_AVAIL_DATA) <
-	       bpf_ringbuf_query(&messages, BPF_RB_RING_SIZE) / 4 * 3;
+	return bpf_ringbuf_query(&messages, BPF_RB_AVAIL_DATA) < settings.ring_bytes / 4 * 3;
 }
 
 INLINE bool is_recording(__u64 now_ns)

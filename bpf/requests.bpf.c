@@ -4,40 +4,14 @@
 // the requests together (user/capture/requests/).
 
 #include "bpf/abi/requests.h"
+#include "bpf/connections.h"
 #include "bpf/context.h"
 #include "bpf/descriptor.h"
-#include "bpf/payload.h"
 #include "bpf/scheduler.h"
 #include "bpf/virtual_thread.h"
 #include "vmlinux/socket.h"
 
-#define OPAQUE barrier_var
-#define ROUTINE __noinline
-#include "bpf/protocols.h"
-
 #define EAGAIN 11
-
-struct connection {
-	struct conversation conversation;
-	__u64 request; // the latest, or 0
-	// When it was last written to, or the first read after that. A request that shows only by
-	// its reply began then.
-	__u64 turn_ns;
-	__u64 virtual_thread; // that has read the request, or 0
-	__u32 watched_pid;    // of that thread, until the reply begins; else 0
-	__u32 ports;	      // they tell it from an earlier socket at the same address
-	__u8 context_tries;   // how many more writes may look for the request's trace
-	bool was_read;
-	bool lacks_reply; // a message about the reply was lost
-};
-
-// Past the limit, the connection that was idle for longest is forgotten.
-struct {
-	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__uint(max_entries, 1); // set by the loader
-	__type(key, __u64);	// the address of the struct sock
-	__type(value, struct connection);
-} connections SEC(".maps");
 
 INLINE void stop_watching(struct connection *connection)
 {
@@ -89,7 +63,7 @@ INLINE void begin_request(struct connection *connection, struct request_start *s
 	connection->context_tries = connection->conversation.protocol == PROTOCOL_TLS ? 3 : 1;
 	// The id is as good as random, and never 0.
 	connection->request = start->step.request =
-		((__u64)bpf_get_prandom_u32() << 32 ^ now_ns) | 1;
+		((connection->key * 0x9e3779b97f4a7c15ULL + now_ns) * 0xbf58476d1ce4e5b9ULL) | 1;
 	start->step.virtual_thread = connection->virtual_thread;
 	__u64 slot = (hash + start->port + thread->pid) * 0x9e3779b1U >> 16;
 	barrier_var(slot);
@@ -104,7 +78,7 @@ INLINE void begin_request(struct connection *connection, struct request_start *s
 // Without a line, the request is a pipelined one whose reply has just begun. The message is built
 // in the ring buffer, because the stack of Linux 6.1 has no room for it.
 __noinline int requests_start(struct connection *connection, const struct request_line *line,
-			      __u64 key)
+			      __u32 received)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct thread *thread = timed_thread_of(task);
@@ -119,9 +93,8 @@ __noinline int requests_start(struct connection *connection, const struct reques
 		connection->request = thread->request = thread->request_slow_ns = 0;
 		return 0;
 	}
-	start->port = BPF_CORE_READ((struct sock *)key, __sk_common.skc_num);
-	start->queued_ticks = (__u32)bpf_jiffies64() -
-			      BPF_CORE_READ((struct inet_connection_sock *)key, icsk_ack.lrcvtime);
+	start->port = connection->port;
+	start->queued_ticks = (__u32)bpf_jiffies64() - received;
 	start->is_pipelined = !line;
 	start->line.length = 0;
 	__u64 size = line ? __builtin_offsetof(struct request_line, text) + line->length : 0;
@@ -136,25 +109,14 @@ __noinline int requests_start(struct connection *connection, const struct reques
 	return 0;
 }
 
-INLINE struct connection *connection_of(__u64 key, __u32 ports)
+// In ticks of the kernel's clock, when the socket's last bytes arrived.
+INLINE __u32 received_ticks(const struct sock *sock)
 {
-	struct connection *connection = bpf_map_lookup_elem(&connections, &key);
-	return connection && connection->ports == ports ? connection : 0;
+	return BPF_CORE_READ((const struct inet_connection_sock *)sock, icsk_ack.lrcvtime);
 }
 
-INLINE struct connection *connection_add(__u64 key, __u32 ports)
-{
-	// After a shutdown, a server only reads in order to discard.
-	__u8 state = BPF_CORE_READ((struct sock *)key, __sk_common.skc_state);
-	if (state != TCP_ESTABLISHED && state != TCP_CLOSE_WAIT)
-		return 0;
-	if (bpf_map_update_elem(&connections, &key, &(struct connection){.ports = ports}, BPF_ANY))
-		__sync_fetch_and_add(&control.requests_lost, 1);
-	return connection_of(key, ports);
-}
-
-static __noinline void look_for_request(struct connection *connection, __u64 key, __u64 size,
-					__u32 pid)
+static __noinline void look_for_request(struct connection *connection, const struct sock *sock,
+					__u64 size, const struct thread *thread)
 {
 	struct conversation *conversation = &connection->conversation;
 	struct payload payload;
@@ -170,9 +132,9 @@ static __noinline void look_for_request(struct connection *connection, __u64 key
 	if (found > starts && is_recording(bpf_ktime_get_ns()))
 		__sync_fetch_and_add(&control.requests_overlapping, found - starts);
 	if (starts) {
-		connection->virtual_thread = virtual_thread_watch();
-		connection->watched_pid = connection->virtual_thread ? pid : 0;
-		requests_start(connection, &line, key);
+		connection->virtual_thread = thread->is_no_carrier ? 0 : virtual_thread_watch();
+		connection->watched_pid = connection->virtual_thread ? thread->pid : 0;
+		requests_start(connection, &line, received_ticks(sock));
 	} else if (!connection->was_read) {
 		connection->turn_ns = bpf_ktime_get_ns();
 	}
@@ -180,9 +142,21 @@ static __noinline void look_for_request(struct connection *connection, __u64 key
 	connection->was_read = true;
 }
 
-INLINE void after_read(struct thread *thread, __u64 key, __u32 ports, long result)
+INLINE struct connection *open_connection(const struct sock *sock, __u64 key)
 {
-	struct connection *connection = connection_of(key, ports);
+	// After a shutdown, a server only reads in order to discard.
+	__u8 state = BPF_CORE_READ(sock, __sk_common.skc_state);
+	if (state != TCP_ESTABLISHED && state != TCP_CLOSE_WAIT)
+		return 0;
+	connection_add(key, BPF_CORE_READ(sock, __sk_common.skc_num));
+	return connection_of(key);
+}
+
+INLINE void after_read(struct thread *thread, const struct sock *sock, __u64 key, long result)
+{
+	if (result <= 0 && !thread->request)
+		return;
+	struct connection *connection = connection_of(key);
 	if (result <= 0) {
 		// A thread that looks for the next request is done with the last.
 		if (connection && !connection->conversation.awaits_reply &&
@@ -190,10 +164,10 @@ INLINE void after_read(struct thread *thread, __u64 key, __u32 ports, long resul
 			thread->request = thread->request_slow_ns = 0;
 		return;
 	}
-	connection = connection ?: connection_add(key, ports);
+	connection = connection ?: open_connection(sock, key);
 	if (connection &&
 	    (!connection->conversation.awaits_reply || has_frames(&connection->conversation)))
-		look_for_request(connection, key, result, thread->pid);
+		look_for_request(connection, sock, result, thread);
 }
 
 static __noinline enum reply_part classify_write(struct connection *connection, __u64 size)
@@ -231,9 +205,9 @@ INLINE void send_context(struct connection *connection)
 		connection->context_tries = 0;
 }
 
-INLINE void after_write(struct thread *thread, __u64 key, __u32 ports, long result)
+INLINE void after_write(struct thread *thread, const struct sock *sock, __u64 key, long result)
 {
-	struct connection *connection = connection_of(key, ports);
+	struct connection *connection = connection_of(key);
 	if (!connection)
 		return;
 	// The client is slow to read, so the next wait is for it.
@@ -241,11 +215,11 @@ INLINE void after_write(struct thread *thread, __u64 key, __u32 ports, long resu
 		thread->request_slow_ns = bpf_ktime_get_ns();
 	enum reply_part part = result > 0 ? classify_write(connection, result) : REPLY_NONE;
 	if (part == REPLY_TO_NEXT && connection->request)
-		requests_start(connection, 0, key);
+		requests_start(connection, 0, received_ticks(sock));
 	if (part == REPLY_NONE)
 		return;
 	send_reply(connection, thread);
-	if (connection->context_tries &&
+	if (connection->context_tries && control.has_contexts &&
 	    (connection->virtual_thread || thread->request == connection->request))
 		send_context(connection);
 }
@@ -265,14 +239,6 @@ INLINE struct thread *serving_thread(void)
 	 read(sock, sk_type) == SOCK_STREAM)
 #define READ_DIRECTLY(pointer, member) ((pointer)->member)
 
-// To the verifier, a copy that a helper has made is a plain number.
-INLINE __u64 key_of(const struct sock *sock)
-{
-	__u64 key = 0;
-	bpf_probe_read_kernel(&key, sizeof(key), &sock);
-	return key;
-}
-
 // Linux 6.3 and later have these two tracepoints.
 SEC("tp_btf/sock_recv_length")
 int BPF_PROG(on_socket_read, struct sock *sock, int result, int flags)
@@ -280,7 +246,7 @@ int BPF_PROG(on_socket_read, struct sock *sock, int result, int flags)
 	struct thread *thread =
 		IS_ACCEPTED_TCP(READ_DIRECTLY, sock) && !(flags & MSG_PEEK) ? serving_thread() : 0;
 	if (thread)
-		after_read(thread, key_of(sock), sock->__sk_common.skc_portpair, result);
+		after_read(thread, sock, CONNECTION_KEY(READ_DIRECTLY, sock), result);
 	return 0;
 }
 
@@ -289,7 +255,7 @@ int BPF_PROG(on_socket_write, struct sock *sock, int result)
 {
 	struct thread *thread = IS_ACCEPTED_TCP(READ_DIRECTLY, sock) ? serving_thread() : 0;
 	if (thread)
-		after_write(thread, key_of(sock), sock->__sk_common.skc_portpair, result);
+		after_write(thread, sock, CONNECTION_KEY(READ_DIRECTLY, sock), result);
 	return 0;
 }
 
@@ -313,11 +279,11 @@ int BPF_PROG(on_system_call_exit, void *registers, long result)
 	struct sock *sock = thread ? socket_behind(task, call.fd) : 0;
 	if (!sock || !IS_ACCEPTED_TCP(BPF_CORE_READ, sock))
 		return 0;
-	__u32 ports = BPF_CORE_READ(sock, __sk_common.skc_portpair);
+	__u64 key = CONNECTION_KEY(BPF_CORE_READ, sock);
 	if (call.writes)
-		after_write(thread, (__u64)sock, ports, result);
+		after_write(thread, sock, key, result);
 	else
-		after_read(thread, (__u64)sock, ports, result);
+		after_read(thread, sock, key, result);
 	return 0;
 }
 
@@ -328,8 +294,8 @@ int BPF_PROG(on_socket_state, const struct sock *sock, int old_state, int state)
 	if ((old_state != TCP_ESTABLISHED && old_state != TCP_CLOSE_WAIT) ||
 	    state == TCP_CLOSE_WAIT || !sock->sk_max_ack_backlog)
 		return 0;
-	__u64 key = key_of(sock);
-	struct connection *connection = bpf_map_lookup_elem(&connections, &key);
+	__u64 key = CONNECTION_KEY(READ_DIRECTLY, sock);
+	struct connection *connection = connection_of(key);
 	if (!connection)
 		return 0;
 	struct request_end end = {
@@ -338,7 +304,7 @@ int BPF_PROG(on_socket_state, const struct sock *sock, int old_state, int state)
 		.lacks_reply = connection->lacks_reply,
 	};
 	stop_watching(connection);
-	bpf_map_delete_elem(&connections, &key);
+	connection_remove(key);
 	if (end.request && is_recording(end.header.time_ns))
 		message_send(&end, sizeof(end), false);
 	return 0;

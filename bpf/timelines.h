@@ -15,6 +15,7 @@
 struct thread {
 	bool timed : 1;				      // the timelines are being kept
 	bool stops_others : 1, is_read_on_resume : 1; // see bpf/pause.bpf.c
+	bool is_no_carrier : 1;			      // it is known not to run virtual threads
 	bool newborn;				      // it has not run yet, so it has no user stack
 	bool due;				      // the wait that just ended is to be sampled
 	bool has_waker;

@@ -78,9 +78,31 @@ __noinline __u64 virtual_thread_id(void)
 	return find_mounted(false);
 }
 
+// A carrier reads sockets only inside a continuation.
+INLINE bool reads_as_platform_thread(const struct thread *thread, struct task_struct *task)
+{
+	const struct process_tables *tables =
+		bpf_map_lookup_elem(&processes, &(__u32){thread->pid});
+	if (!tables || !tables->runtime.hotspot.code_end)
+		return false;
+	const struct hotspot_config *config = &tables->runtime.hotspot;
+	if (!config->thread.continuation)
+		return true;
+	__u64 java_thread = thread_in_slot(config, task), continuation = 0;
+	return java_thread &&
+	       !bpf_probe_read_user(&continuation, sizeof(continuation),
+				    (const void *)(java_thread + config->thread.continuation)) &&
+	       !continuation;
+}
+
 __noinline __u64 virtual_thread_watch(void)
 {
-	return find_mounted(true);
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct thread *thread = thread_of(task);
+	__u64 id = find_mounted(true);
+	if (thread && !id)
+		thread->is_no_carrier = reads_as_platform_thread(thread, task);
+	return id;
 }
 
 __noinline int virtual_thread_unwatch(__u32 pid, __u64 id)

@@ -13,7 +13,8 @@ __u64 virtual_thread_id(void);
 
 // The kernel does not see a virtual thread park. So a program that opens a request on one calls
 // this, and the loader then reads that thread every few milliseconds, however many others there
-// are. It returns the thread's id, or 0 if none is mounted.
+// are. It returns the thread's id, or 0 if none is mounted. It sets `is_no_carrier` in a thread
+// for which further calls would be in vain.
 __u64 virtual_thread_watch(void);
 // Ends that. The loader does the same for a thread that has ended.
 int virtual_thread_unwatch(__u32 pid, __u64 id);

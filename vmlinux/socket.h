@@ -34,7 +34,7 @@ struct sock_common {
 	__u32 skc_daddr;
 	struct in6_addr skc_v6_daddr;
 	__u16 skc_num, skc_dport;
-	__u32 skc_portpair;
+	__u32 skc_hash;
 	unsigned char skc_state;
 };
 

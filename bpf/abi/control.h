@@ -32,6 +32,7 @@ struct settings {
 	__u32 uses_self_interrupt; // see user/capture/kernel/resume.h
 	__u32 finds_requests;
 	__u32 finds_leaks; // of native memory
+	__u64 ring_bytes;
 };
 
 // Each CPU has two, because one program can interrupt another. The neighbour's are the reserve.
@@ -67,6 +68,8 @@ struct control {
 	__u64 loader_polls_slowly;
 	// After that, `awaited_pid` can be a stranger's.
 	__u64 awaited_came;
+	// Some process has had an entry in the map `contexts`.
+	__u64 has_contexts;
 
 	struct event_losses losses[MAX_EVENTS + 1]; // by event, EVENT_WAIT included
 	__u64 scratch_busy;			    // how many of those had no scratch space

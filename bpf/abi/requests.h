@@ -16,6 +16,7 @@ enum protocol {
 };
 
 #define MAX_CONNECTIONS 32768
+#define CONNECTION_SLOTS 4096
 #define MAX_REQUEST_LINE 128
 
 // The method and, after a space, the path. Nothing else of a request is ever sent to the loader.

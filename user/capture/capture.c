@@ -105,6 +105,7 @@ static void connect_parts(struct capture *capture)
 		.notes = profile_create(RESOLUTION_NONE),
 		.map_fd = bpf_map__fd(programs->maps.processes),
 		.contexts_fd = bpf_map__fd(programs->maps.contexts),
+		.has_contexts = &programs_control(programs)->has_contexts,
 	};
 	binaries_init(&capture->processes.binaries, &capture->loader,
 		      bpf_map__fd(programs->maps.table_nodes), capture->options.lines);

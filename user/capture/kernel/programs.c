@@ -46,7 +46,8 @@ static struct error *explain_refusal(int errnum)
 
 struct error *programs_load(struct programs *programs, size_t ring_bytes)
 {
-	const struct settings *settings = &programs->rodata->settings;
+	struct settings *settings = &programs->rodata->settings;
+	settings->ring_bytes = ring_bytes;
 	bpf_map__set_max_entries(programs->maps.messages, ring_bytes);
 	bpf_map__set_max_entries(programs->maps.scratches, (settings->cpus + 1) * SCRATCH_PER_CPU);
 	bpf_map__set_value_size(programs->maps.scratches, SCRATCH_BYTES(settings->max_depth));

@@ -89,6 +89,7 @@ static void publish_contexts(const struct processes *all, const struct process *
 	// If the map is full, this process's samples count as having unreadable contexts.
 	struct process_contexts value = {process->image, *process->runtime->context_config};
 	bpf_map_update_elem(all->contexts_fd, &process->facts.pid, &value, BPF_ANY);
+	*all->has_contexts = true;
 }
 
 struct process *processes_get(struct processes *all, pid_t pid, uint64_t image)

@@ -47,6 +47,7 @@ struct processes {
 	struct profile *notes; // takes warnings and properties
 	int map_fd;	       // BPF's `processes`
 	int contexts_fd;       // and its `contexts`
+	__u64 *has_contexts;   // see struct control
 	struct binaries binaries;
 
 	struct map by_pid;

@@ -16,6 +16,7 @@ void request_hooks_choose(struct programs *programs)
 	bpf_program__set_autoload(programs->progs.on_socket_write, by_socket);
 	bpf_program__set_autoload(programs->progs.on_system_call_exit, !by_socket);
 	bpf_program__set_autoload(programs->progs.on_socket_state, true);
+	bpf_map__set_max_entries(programs->maps.connection_slots, CONNECTION_SLOTS);
 	bpf_map__set_max_entries(programs->maps.connections, MAX_CONNECTIONS);
 	bpf_map__set_max_entries(programs->maps.watched_threads, MAX_WATCHED_THREADS);
 }
