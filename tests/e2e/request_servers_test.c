@@ -128,13 +128,14 @@ Test(request_servers, a_request_on_a_virtual_thread_gets_the_stack_where_it_park
 }
 
 // One request after another, so that each read is followed by its own reply.
-static void check_http2(const char *arguments, const char *curl_options)
+Test(request_servers, http2_is_flagged_on_tomcat)
 {
-	struct checkout checkout = checkout_start(jdk_default(), arguments);
+	struct checkout checkout = checkout_start(jdk_default(), "tomcat --http2");
 	struct child recorder = request_recorder_start("", checkout.child.pid);
 	for (int i = 0; i < 5; i++)
-		cr_assert_str_eq(run_ok(CURL "%s -fo /dev/null -w '%%{http_version}' %s/orders/%d",
-					curl_options, checkout.url, i),
+		cr_assert_str_eq(run_ok(CURL "--http2-prior-knowledge -fo /dev/null "
+					     "-w '%%{http_version}' %s/orders/%d",
+					checkout.url, i),
 				 "2");
 	struct profile *profile = request_recorder_stop(&recorder);
 	cr_expect_geq(request_durations(profile, format("HTTP/2 :%d", checkout.port)).count, 5,
@@ -142,12 +143,19 @@ static void check_http2(const char *arguments, const char *curl_options)
 	cr_expect_eq(request_rows_with(profile, REQUEST_MULTIPLEXED), profile->requests.count);
 }
 
-Test(request_servers, http2_is_flagged_on_tomcat)
-{
-	check_http2("tomcat --http2", "--http2-prior-knowledge");
-}
-
+// The encrypted preface and the first request look like HTTP/1 if the server is quicker to read
+// them than the client is to acknowledge its settings. From then on, every request is flagged.
 Test(request_servers, http2_is_flagged_under_tls)
 {
-	check_http2("tomcat --http2 --tls", "--insecure --http2");
+	struct checkout checkout = checkout_start(jdk_default(), "tomcat --http2 --tls");
+	struct child recorder = request_recorder_start("", checkout.child.pid);
+	cr_assert_str_eq(run_ok(CURL "--insecure --http2 -fo /dev/null "
+				     "-w '%%{http_version}:%%{num_connects} ' '%s/orders/[1-6]'",
+				checkout.url),
+			 "2:1 2:0 2:0 2:0 2:0 2:0 ");
+	struct profile *profile = request_recorder_stop(&recorder);
+	uint64_t flagged = request_durations(profile, format("HTTP/2 :%d", checkout.port)).count;
+	cr_expect_geq(flagged, 5, "%s", request_summary(profile));
+	cr_expect_eq(request_rows_with(profile, REQUEST_MULTIPLEXED), flagged);
+	cr_expect_leq(profile->requests.count, flagged + 2, "%s", request_summary(profile));
 }
