@@ -35,6 +35,11 @@ $(BUILD)/corpus/eh_frame/seed: $(BUILD)/corpus/elf/seed.so
 	@mkdir -p $(@D)
 	objcopy -O binary --only-section=.eh_frame $< $@
 
+run-fuzzer/go: $(BUILD)/corpus/go/seed-NEW $(BUILD)/corpus/go/seed-OLD
+$(BUILD)/corpus/go/seed-%: tests/unit/symbolizer/go/program.S
+	@mkdir -p $(@D)
+	gcc -D$* -s -nostdlib -shared -Wl,-z,noseparate-code,-z,norelro $< -o $@
+
 run-fuzzer/heap_walker: export EXAMPLE_CLASSES = $(EXAMPLES)/java
 run-fuzzer/heap_walker: $(EXAMPLES)/java.stamp
 

@@ -27,6 +27,13 @@ enum rule_return {
 	RETURN_IN_SLOT,	   // and the frame pointer is unchanged
 };
 
+// With RULE_NONE, the same bits say how to get from a thread's own stack to its goroutine's.
+enum rule_switch {
+	SWITCH_BY_FRAME_POINTER = 1,
+	// The offset is that of g from the thread pointer, and the slot that of curg in m.
+	SWITCH_TO_GOROUTINE,
+};
+
 // A rule is 32 bits. From the top: the CFA's offset in words, signed (17 bits; for RULE_PLT, the
 // byte of an entry from which a word is pushed); the slot, in words below the CFA, where the frame
 // pointer is saved, or 0 (10); enum rule_return (2); enum rule_base (3). x86-64 gives the slot's

@@ -44,6 +44,27 @@ WALK_INLINE bool signal_step(const struct walk_env *env)
 	return true;
 }
 
+// These offsets in Go's `struct g` are the same in every release: m, sched.sp and sched.pc.
+#define GO_G_M 48
+#define GO_G_SP 56
+#define GO_G_PC 64
+
+// Goes on where the thread's goroutine stopped. A thread without one is in Go's scheduler.
+WALK_INLINE enum walk_status goroutine_step(const struct walk_env *env, __u32 rule)
+{
+	struct walk_registers *registers = &env->walk->registers;
+	// This word goes from g0 to m to curg. A failed read leaves 0, and so the next one fails.
+	__u64 *at = &registers->fp;
+	walk_read(env, at, 8, env->walk->start.thread_pointer + 8 * RULE_OFFSET(rule));
+	walk_read(env, at, 8, *at + GO_G_M);
+	if (!walk_read(env, at, 8, *at + 8ULL * RULE_SLOT(rule)))
+		return WALK_UNREADABLE_STACK;
+	walk_read(env, &registers->sp, 8, *at + GO_G_SP);
+	walk_read(env, &registers->pc, 8, *at + GO_G_PC);
+	walk_return_to(env, registers->pc, registers->sp, 0);
+	return registers->sp ? WALK_RUNNING : WALK_COMPLETE;
+}
+
 // Few frames need rbx, so a step only notes where it is.
 WALK_INLINE void note_saved_rbx(const struct walk_env *env, __attribute__((unused)) __u32 rule,
 				__u64 cfa)
@@ -153,7 +174,12 @@ WALK_ROUTINE(uncommon_step, found)
 	if (rule == RULE_NONE && env->walk->interrupted && !FOUND_GENERATED(found) &&
 	    is_frameless_leaf(env))
 		rule = RULE_AT_ENTRY;
-	if (RULE_BASE(rule) == RULE_NONE)
+	// Without this, a frame record on another stack would look like a stray pointer.
+	if (rule == RULE_PACK(RULE_NONE, SWITCH_BY_FRAME_POINTER, 0, 0))
+		env->walk->registers.sp = env->walk->registers.fp;
+	if (RULE_BASE(rule) == RULE_NONE && RULE_RETURN(rule) == SWITCH_TO_GOROUTINE)
+		walk_end(env, goroutine_step(env, rule));
+	else if (RULE_BASE(rule) == RULE_NONE)
 		frame_pointer_step(env);
 	else if (RULE_BASE(rule) == RULE_ROOT)
 		walk_end(env, WALK_COMPLETE);

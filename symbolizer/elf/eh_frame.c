@@ -30,13 +30,6 @@ struct function_place {
 
 DEFINE_VEC(place_vec, struct function_place)
 
-// Holds each row back until the next is known, which may replace or repeat it.
-struct row_filter {
-	void (*emit)(void *context, const struct eh_row *row);
-	void *context;
-	struct eh_row emitted, pending;
-};
-
 static uint64_t read_number(struct reader *reader, uint8_t encoding)
 {
 	switch (encoding & 0x0f) {
@@ -158,7 +151,7 @@ static struct place_vec list_functions(const struct section *section, const stru
 	return places;
 }
 
-static void flush_row(struct row_filter *filter)
+void row_filter_flush(struct row_filter *filter)
 {
 	const struct eh_row *a = &filter->emitted, *b = &filter->pending;
 	if (a->base == b->base && a->cfa_offset == b->cfa_offset && a->fp_offset == b->fp_offset &&
@@ -168,11 +161,11 @@ static void flush_row(struct row_filter *filter)
 	filter->emit(filter->context, &filter->emitted);
 }
 
-static void add_row(void *context, const struct eh_row *row)
+void row_filter_add(void *context, const struct eh_row *row)
 {
 	struct row_filter *filter = context;
 	if (row->address != filter->pending.address)
-		flush_row(filter);
+		row_filter_flush(filter);
 	filter->pending = *row;
 }
 
@@ -183,9 +176,9 @@ static void add_mold_plt(struct row_filter *filter, const struct extent *plt)
 		uint8_t offset, cfa_offset;
 	} steps[] = {{0, 8}, {6, 16}, {12, 24}, {18, 8}};
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++)
-		add_row(filter, &(struct eh_row){plt->address + steps[i].offset, EH_SP,
-						 steps[i].cfa_offset, .ra_offset = -8});
-	add_row(filter, &(struct eh_row){plt->address + plt->size, EH_NONE});
+		row_filter_add(filter, &(struct eh_row){plt->address + steps[i].offset, EH_SP,
+							steps[i].cfa_offset, .ra_offset = -8});
+	row_filter_add(filter, &(struct eh_row){plt->address + plt->size, EH_NONE});
 }
 
 // Without section headers, .eh_frame_hdr says where the entries start; an empty one ends them.
@@ -234,11 +227,11 @@ struct error *eh_frame_read(struct elf_file *file,
 		    function.start == next)
 			continue;
 		uint64_t end = MIN(function.end, next);
-		cfi_run(&function.common, function.instructions, function.start, end, add_row,
-			&filter);
-		add_row(&filter, &(struct eh_row){end, EH_NONE});
+		cfi_run(&function.common, function.instructions, function.start, end,
+			row_filter_add, &filter);
+		row_filter_add(&filter, &(struct eh_row){end, EH_NONE});
 	}
-	flush_row(&filter);
+	row_filter_flush(&filter);
 	return NULL;
 }
 

@@ -16,6 +16,10 @@ enum eh_base {
 	EH_PLT,	     // x86-64: CFA = sp + 8, and 8 more where (pc & 15) >= cfa_offset
 	EH_SIGNAL,   // the return from a signal handler: the registers are in the kernel's frame
 	EH_RBX,	     // CFA = rbx + cfa_offset, in the trampolines of glibc's lazy binding
+	// The last two lead from a thread's own stack to that of its goroutine.
+	EH_FP_ELSEWHERE, // fp points to a frame record, which may be on another stack
+	EH_GOROUTINE,	 // x86-64: g is at cfa_offset from the thread pointer, and curg at
+			 // fp_offset in m; the registers are those that curg has saved
 };
 
 // Holds from `address` up to the next row's.
@@ -28,6 +32,17 @@ struct eh_row {
 			    // register; rdi in x86-64's vfork)
 	int64_t rbx_offset; // x86-64's rbx likewise; 0: it is unchanged
 };
+
+// Holds each row back until the next is known, which may replace or repeat it.
+struct row_filter {
+	void (*emit)(void *context, const struct eh_row *row);
+	void *context;
+	struct eh_row emitted, pending;
+};
+
+// `context` is the filter.
+void row_filter_add(void *context, const struct eh_row *row);
+void row_filter_flush(struct row_filter *filter);
 
 // Calls `emit` with rows in rising order, no two neighbours alike, the last one EH_NONE.
 // A file without unwind data has no rows. A damaged entry becomes a gap.

@@ -6,6 +6,7 @@
 #include "symbolizer/elf/debug_info.h"
 #include "symbolizer/elf/demangle.h"
 #include "symbolizer/elf/plt.h"
+#include "symbolizer/go/names.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,10 +21,11 @@ struct elf_file {
 	char *path;
 
 	// All that follows is filled in on first use.
-	bool sought_debug_file, sought_dwarf;
+	bool sought_debug_file, sought_dwarf, sought_go;
 	struct elf_image *debug_file; // or NULL
 	struct function_table *functions;
 	struct debug_info *dwarf; // or NULL
+	struct go_table *go;	  // or NULL
 	struct map frames;	  // to a struct elf_frame, whose name may be NULL
 	struct intern strings;
 };
@@ -91,6 +93,7 @@ void elf_destroy(struct elf_file *file)
 		free(entry->value.pointer);
 	map_clear(&file->frames);
 	intern_clear(&file->strings);
+	go_table_destroy(file->go);
 	debug_info_destroy(file->dwarf);
 	function_table_destroy(file->functions);
 	image_destroy(file->debug_file);
@@ -196,8 +199,24 @@ static struct elf_frame name_stub(struct elf_file *file, uint64_t address)
 	return (struct elf_frame){intern_string(&file->strings, name), .mangled = frame.mangled};
 }
 
+static struct go_table *go_of(struct elf_file *file)
+{
+	if (!file->sought_go) {
+		file->sought_go = true;
+		file->go = go_table_open(file->image);
+	}
+	return file->go;
+}
+
+bool elf_find_go_frames(struct elf_file *file, uint64_t address, bool lines, struct elf_frames *ret)
+{
+	return go_of(file) && go_find_frames(file->go, address, lines, &file->strings, ret);
+}
+
 bool elf_find_function(struct elf_file *file, uint64_t address, struct elf_frame *ret)
 {
+	if (go_of(file) && go_find_function(file->go, address, &file->strings, ret))
+		return true;
 	bool is_stub = plt_holds(file->image, address);
 	size_t index = 0;
 	if (!is_stub && !function_table_find(functions_of(file), address, &index))
@@ -225,6 +244,7 @@ static struct debug_info *dwarf_of(struct elf_file *file)
 void elf_load_symbols(struct elf_file *file, bool lines)
 {
 	functions_of(file);
+	go_of(file);
 	if (lines)
 		dwarf_of(file);
 }

@@ -61,6 +61,19 @@ bool elf_find_function(struct elf_file *file, uint64_t address, struct elf_frame
 size_t elf_find_inlined(struct elf_file *file, uint64_t address, struct elf_frame *frames,
 			size_t capacity);
 
+#define MAX_INLINED 32
+
+// Outermost first.
+struct elf_frames {
+	size_t count;
+	struct elf_frame items[MAX_INLINED];
+};
+
+// False unless the address is in Go code. Then the frames are those that Go's own profiler shows:
+// they include inlined functions, and there are none for a wrapper that the compiler has made.
+bool elf_find_go_frames(struct elf_file *file, uint64_t address, bool lines,
+			struct elf_frames *ret);
+
 // The address of a function or variable, by its mangled name. A `name` that ends in '*' is a
 // prefix. Each call reads through the file's symbols and keeps none of them.
 bool elf_find_symbol(struct elf_file *file, const char *name, uint64_t *address);

@@ -30,6 +30,10 @@ static const char *const section_names[SECTION_COUNT] = {
 	[SECTION_DEBUGDATA] = ".gnu_debugdata",
 	[SECTION_DEBUG_INFO] = ".debug_info",
 	[SECTION_USDT] = ".note.stapsdt",
+	[SECTION_GO_MODULE] = ".go.module",
+	[SECTION_GO_NOPTRDATA] = ".noptrdata",
+	[SECTION_GO_RELA] = ".rela",
+	[SECTION_SVM_HEAP] = ".svm_heap",
 };
 
 DEFINE_CLEANUP(elf_end, Elf *)
@@ -68,6 +72,8 @@ static void read_segments(struct elf_image *image, Elf *elf, size_t count)
 			VEC_PUSH(&image->segments, (struct segment){extent, header.p_flags & PF_X});
 		else if (header.p_type == PT_GNU_EH_FRAME)
 			image->sections[SECTION_EH_FRAME_HDR] = extent;
+		else if (header.p_type == PT_NOTE)
+			image->sections[SECTION_LAST_NOTES] = extent;
 	}
 }
 
@@ -85,7 +91,7 @@ static void read_sections(struct elf_image *image, Elf *elf)
 			read_build_id(image, section);
 		const char *name = elf_strptr(elf, names, header.sh_name) ?: "";
 		for (int id = 0; id < SECTION_COUNT; id++)
-			if (text_equals(name, section_names[id]))
+			if (section_names[id] && text_equals(name, section_names[id]))
 				image->sections[id] = clip(image, header.sh_addr, header.sh_offset,
 							   header.sh_size);
 	}

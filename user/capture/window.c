@@ -154,6 +154,7 @@ static struct profile *take_samples(struct windows *windows, uint64_t end_ns)
 		copier_sample(&copier, sample);
 	copier_tables(&copier);
 	requests_close_window(windows->dispatcher->requests, &copier, end_ns);
+	remedies_warn(&windows->names->remedies, windows->processes, profile);
 	profile_restart(collected);
 	processes_restart_notes(windows->processes);
 	return profile;

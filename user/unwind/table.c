@@ -1,6 +1,7 @@
 #include "unwind/table.h"
 
 #include "base/vec.h"
+#include "symbolizer/go/frames.h"
 
 #include <errno.h>
 #include <string.h>
@@ -10,8 +11,20 @@ static bool fits_slot(int64_t offset, int64_t max_slot)
 	return offset <= 0 && offset % 8 == 0 && offset >= -8 * max_slot;
 }
 
+static uint32_t pack_goroutine(const struct eh_row *row)
+{
+	if (row->cfa_offset % 8 || row->cfa_offset / 8 < -RULE_MAX_OFFSET ||
+	    !fits_slot(-(int64_t)row->fp_offset, RULE_MAX_X86_SLOT))
+		return RULE_NONE;
+	return RULE_PACK(RULE_NONE, SWITCH_TO_GOROUTINE, row->fp_offset / 8, row->cfa_offset / 8);
+}
+
 uint32_t unwind_rule_pack(const struct eh_row *row)
 {
+	if (row->base == EH_FP_ELSEWHERE)
+		return RULE_PACK(RULE_NONE, SWITCH_BY_FRAME_POINTER, 0, 0);
+	if (row->base == EH_GOROUTINE)
+		return pack_goroutine(row);
 	static const enum rule_base bases[] = {
 		[EH_NONE] = RULE_NONE, [EH_ROOT] = RULE_ROOT,	      [EH_SP] = RULE_SP,
 		[EH_FP] = RULE_FP,     [EH_FP_DEREF] = RULE_FP_DEREF, [EH_SP_DEREF] = RULE_SP_DEREF,
@@ -111,7 +124,7 @@ struct error *unwind_table_load(struct node_store *store, struct elf_file *file,
 	store->last_id = MAX(store->last_id, TABLE_FIRST_NODE - 1);
 	*table = (struct unwind_table){.root = TABLE_MISSING, .first_id = store->last_id + 1};
 	struct builder builder = {.store = store, .table = table};
-	struct error *err = eh_frame_read(file, add_row, &builder);
+	struct error *err = frames_read_with_go(file, add_row, &builder);
 	if (builder.has_rows) {
 		int level = 0;
 		for (; level + 1 < TABLE_MAX_LEVELS && builder.counts[level + 1]; level++)

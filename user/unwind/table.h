@@ -1,6 +1,6 @@
-// Turns a file's .eh_frame into the tree of packed rules that the unwinder searches
-// (bpf/abi/tables.h). The capture loads tables on its worker for files, and unloads them on its own
-// thread.
+// Turns a file's .eh_frame, and the frame sizes of its Go code, into the tree of packed rules that
+// the unwinder searches (bpf/abi/tables.h). The capture loads tables on its worker for files, and
+// unloads them on its own thread.
 #pragma once
 
 #include "bpf/abi/tables.h"

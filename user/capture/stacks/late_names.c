@@ -23,8 +23,7 @@ static uint32_t name_native(struct profile *profile, const struct binary *binary
 			    const char *library, uint64_t address)
 {
 	struct elf_file *elf = binary->symbols_state == LOAD_DONE ? binary->elf : NULL;
-	return profile_stack(profile, native_names_at(profile, elf, library, address, false))
-		.frames[0];
+	return native_names_function(profile, elf, library, address);
 }
 
 uint32_t late_names_add_native(struct late_names *late, struct profile *profile,
@@ -43,14 +42,14 @@ uint32_t late_names_add_native(struct late_names *late, struct profile *profile,
 }
 
 uint32_t late_names_add_generated(struct late_names *late, struct profile *profile,
-				  const struct process *process, uint64_t address)
+				  const struct process *process, uint64_t address, bool advises)
 {
 	uint32_t frame;
 	struct late_name *name = add_placeholder(late, profile, (struct frame_text){MARKER_UNKNOWN},
 						 process->fallback, address, &frame);
 	if (name)
 		name->fallback = runtime_share(process->fallback);
-	if (name && RUNTIME_HAS(process->runtime, missing_names_advice))
+	if (name && advises && RUNTIME_HAS(process->runtime, missing_names_advice))
 		name->advice = process->runtime->type->missing_names_advice(process->runtime);
 	return frame;
 }

@@ -22,11 +22,12 @@ struct late_names {
 	struct map by_frame; // the placeholder's id: a struct late_name
 };
 
-// Each returns the placeholder, a frame of `profile`.
+// Each returns the placeholder, a frame of `profile`. With `advises`, the advice of the process's
+// runtime becomes a warning if the code never gets a name.
 uint32_t late_names_add_native(struct late_names *late, struct profile *profile,
 			       struct binary *binary, const char *library, uint64_t address);
 uint32_t late_names_add_generated(struct late_names *late, struct profile *profile,
-				  const struct process *process, uint64_t address);
+				  const struct process *process, uint64_t address, bool advises);
 
 // Prepares a copier so that it replaces each placeholder with the best name there is by now. Code
 // that stays without a name gets a warning in the copier's target.

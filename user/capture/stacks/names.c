@@ -17,9 +17,11 @@ static void add_generated(struct names *names, struct process *process, const st
 		return;
 	}
 	struct runtime *fallback = process_fallback(names->processes, process);
-	if (!fallback->type->name_frame(fallback, raw, names->profile, frames))
-		VEC_PUSH(frames, late_names_add_generated(&names->late, names->profile, process,
-							  raw->address));
+	if (fallback->type->name_frame(fallback, raw, names->profile, frames))
+		return;
+	bool has_remedy = remedies_note_generated(&names->remedies, process);
+	VEC_PUSH(frames, late_names_add_generated(&names->late, names->profile, process,
+						  raw->address, !has_remedy));
 }
 
 // Returns the frames as a stack.
@@ -56,6 +58,7 @@ void names_add_frame(struct names *names, struct process *process, const struct 
 		add_generated(names, process, raw, frames);
 		return;
 	}
+	remedies_note_file(&names->remedies, process, mapping);
 	uint64_t address = raw->address - mapping->region.start + mapping->address;
 	uint64_t key = hash_seeded(&address, sizeof(address), binary ? binary->key : mapping->id);
 	union map_value *known = map_insert(&names->native, key);
@@ -117,6 +120,7 @@ void names_forget(struct names *names)
 void names_clear(struct names *names)
 {
 	names_forget(names);
+	remedies_clear(&names->remedies);
 	kernel_names_clear(&names->kernel);
 	profile_destroy(names->profile);
 }

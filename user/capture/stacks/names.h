@@ -5,6 +5,7 @@
 #include "bpf/abi/messages.h"
 #include "capture/stacks/kernel_names.h"
 #include "capture/stacks/late_names.h"
+#include "capture/stacks/remedies.h"
 
 // Zero-initialise it, and set the first group and the first members of `late` and `kernel`.
 struct names {
@@ -14,6 +15,7 @@ struct names {
 	struct map native; // by a hash of file and address: a stack of the frames there
 	struct late_names late;
 	struct kernel_names kernel;
+	struct remedies remedies;
 };
 
 // Appends the frames, root first, that one raw frame stands for.

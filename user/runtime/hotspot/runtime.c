@@ -152,8 +152,7 @@ static char *missing_names_advice(struct runtime *runtime)
 			 jvm->mode == JAVA_PERFMAP
 				 ? "a JVM that exits writes one with "
 				   "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"
-				 : "`--java perfmap` asks HotSpot 17+ for one, and OpenJ9 writes "
-				   "one with -Xjit:perfTool");
+				 : "`--java perfmap` asks HotSpot 17+ for one");
 }
 
 static uint32_t name_class(struct runtime *runtime, uint64_t klass, struct profile *names)
