@@ -73,10 +73,10 @@ INLINE __u64 java_thread_register(void *ctx)
 int note_full_buffer(__u64 java_thread);
 __noinline int note_full_buffer(__u64 java_thread)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = current_task();
 	const struct thread *thread = thread_of(task);
 	const struct heap_layout *heap = thread ? heap_of(thread) : 0;
-	struct slow_allocation *last = bpf_task_storage_get(&slow_allocations, task, 0, 0);
+	struct slow_allocation *last = task_value_find(&slow_allocations, task);
 	if (!heap || !last)
 		return 0;
 	__u64 size = user_word(java_thread + heap->buffer_end) -
@@ -100,12 +100,10 @@ __noinline int sample_allocation(__u64 cookie_bits, __u64 klass, __u64 weight)
 __noinline int sample_slow_path(__u64 cookie_bits, __u64 klass, __u64 size, __u64 sp)
 {
 	union probe_cookie cookie = {.bits = cookie_bits};
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = current_task();
 	const struct thread *thread = thread_of(task);
 	const struct heap_layout *heap = thread ? heap_of(thread) : 0;
-	struct slow_allocation *last = heap ? bpf_task_storage_get(&slow_allocations, task, 0,
-								   BPF_LOCAL_STORAGE_GET_F_CREATE)
-					    : 0;
+	struct slow_allocation *last = heap ? task_value_add(&slow_allocations, task) : 0;
 	if (!last)
 		return 0;
 	if (cookie.kind != PROBE_TLAB) {

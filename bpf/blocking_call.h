@@ -30,13 +30,13 @@ INLINE bool takes_descriptor(__u32 number)
 	};
 	enum {
 		SENDTO = 206,
-		RECVFROM,
+		RECVfrom,
 		SENDMSG = 211,
 		RECVMSG
 	};
 	return (number >= READ && number <= SENDFILE) ||
 	       (number >= FSYNC && number <= SYNC_FILE_RANGE) || number == SENDTO ||
-	       number == RECVFROM || number == SENDMSG || number == RECVMSG || number == CONNECT ||
+	       number == RECVfrom || number == SENDMSG || number == RECVMSG || number == CONNECT ||
 	       number == FTRUNCATE || number == FALLOCATE || number == GETDENTS64;
 #else
 	enum {
@@ -81,24 +81,28 @@ INLINE struct blocking_call blocking_call_read(struct task_struct *task)
 		POLL = PPOLL,
 		FUTEX = 98
 	};
-	const struct syscall_registers *saved = (void *)bpf_task_pt_regs(task);
-	__u32 number = saved->user.pstate & PSR_MODE32_BIT ? -1 : saved->syscallno;
-	__u64 first = saved->orig_x0, fourth = saved->user.regs[3];
-	__u32 second = saved->user.regs[1];
+	const struct syscall_registers *saved = saved_registers_of(task);
+	__u32 number = REGISTER_READ(saved->user.pstate) & PSR_MODE32_BIT
+			       ? -1
+			       : REGISTER_READ(saved->syscallno);
+	__u64 first = REGISTER_READ(saved->orig_x0), fourth = REGISTER_READ(saved->user.regs[3]);
+	__u32 second = REGISTER_READ(saved->user.regs[1]);
 #else
 	enum {
 		POLL = 7,
 		FUTEX = 202,
 		PPOLL = 271
 	};
-	const struct pt_regs *saved = (void *)bpf_task_pt_regs(task);
-	__u32 number = *(const __u16 *)&saved->cs == USER_CODE_SEGMENT_64 ? saved->orig_ax : -1;
-	__u64 first = saved->di, fourth = saved->r10;
-	__u32 second = saved->si;
+	const struct pt_regs *saved = saved_registers_of(task);
+	__u32 number = REGISTER_READ(*(const __u16 *)&saved->cs) == USER_CODE_SEGMENT_64
+			       ? REGISTER_READ(saved->orig_ax)
+			       : -1;
+	__u64 first = REGISTER_READ(saved->di), fourth = REGISTER_READ(saved->r10);
+	__u32 second = REGISTER_READ(saved->si);
 #endif
 	struct blocking_call call = {.fd = NO_DESCRIPTOR};
 	// A kernel thread's registers are zeros, which would look like a read.
-	if (task->flags & (PF_KTHREAD | PF_EXITING))
+	if (TASK_READ(task->flags) & (PF_KTHREAD | PF_EXITING))
 		return call;
 	if (number == FUTEX)
 		call.deadline_address =

@@ -29,7 +29,8 @@ _Static_assert(__builtin_offsetof(struct scratch, context.result) ==
 // NULL if the threads of the message's process have no contexts.
 INLINE const struct hotspot_context_config *context_config_of(const struct message_header *header)
 {
-	if (!control.has_contexts)
+	// As static functions, those of context_read.h are too much for the verifier.
+	if (LACKS(FEATURE_POINTER_ARGUMENTS) || !control.has_contexts)
 		return 0;
 	const struct process_contexts *process = bpf_map_lookup_elem(&contexts, &header->pid);
 	return process && process->image == header->image ? &process->config.hotspot : 0;

@@ -7,7 +7,7 @@
 SEC("kprobe")
 int on_exception(void *ctx)
 {
-	const struct thread *thread = thread_of(bpf_get_current_task_btf());
+	const struct thread *thread = thread_of(current_task());
 	const struct heap_layout *heap = thread ? heap_of(thread) : 0;
 	// The handle points into the caller's frame, where even ZGC keeps plain addresses.
 	__u64 klass = heap ? object_klass(heap, user_word(probe_argument(ctx, 1))) : KLASS_UNKNOWN;

@@ -52,7 +52,7 @@ INLINE __u64 held_claim(enum held_pool pool, const struct thread *thread,
 	slot->is_small = wanted->is_small;
 	slot->precedes_marking = slot->was_compacted = slot->relocating = 0;
 	slot->pid = thread->pid;
-	slot->image = image_of(bpf_get_current_task_btf());
+	slot->image = image_of(current_task());
 	slot->serial = slot->serial % 0x7fffffff + 1;
 	// A concurrent collector may be going through the slots. The state is set by an atomic
 	// operation, which orders it after the rest.

@@ -42,8 +42,7 @@ INLINE void learn_ids(struct thread *thread, struct task_struct *task)
 
 INLINE struct thread *follow(struct task_struct *task)
 {
-	struct thread *thread =
-		bpf_task_storage_get(&threads, task, 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	struct thread *thread = task_value_add(&threads, task);
 	if (thread)
 		learn_ids(thread, task);
 	else
@@ -55,7 +54,8 @@ INLINE struct thread *follow(struct task_struct *task)
 INLINE struct thread *take_slot(struct thread *thread, const struct task_struct *task)
 {
 	struct thread *slot = thread_slot_for(task->pid);
-	if (!slot || __sync_val_compare_and_swap(slot_owner_for(task->pid), 0, SLOT_RESERVED))
+	if (IS_COMPAT || !slot ||
+	    __sync_val_compare_and_swap(slot_owner_for(task->pid), 0, SLOT_RESERVED))
 		return thread;
 	*slot = *thread;
 	__sync_lock_test_and_set(slot_owner_for(task->pid), task->pid);
@@ -68,7 +68,7 @@ static __noinline void leave_slot(struct task_struct *task, __u32 id)
 	struct thread *slot = thread_slot_of(id);
 	if (!slot)
 		return;
-	struct thread *stored = bpf_task_storage_get(&threads, task, 0, 0);
+	struct thread *stored = task_value_find(&threads, task);
 	if (stored)
 		*stored = *slot;
 	__sync_lock_test_and_set(slot_owner_for(id), 0);
@@ -88,7 +88,7 @@ INLINE enum phase current_phase(struct task_struct *task)
 {
 	if (task_is_on_cpu(task))
 		return PHASE_RUNNING;
-	return task->__state ? PHASE_BLOCKED : PHASE_RUNNABLE;
+	return task_is_asleep(task) ? PHASE_BLOCKED : PHASE_RUNNABLE;
 }
 
 // Sends the last report on the current thread. Without that, the loader never learns of its time
@@ -96,7 +96,7 @@ INLINE enum phase current_phase(struct task_struct *task)
 // unless this is the last try. It is a global function, so that the verifier checks it once.
 __noinline int send_last_report(__u32 is_last_try)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = current_task();
 	struct thread *thread = thread_of(task);
 	if (!thread)
 		return 1;
@@ -128,7 +128,7 @@ int adopt(struct bpf_iter__task *ctx)
 		bpf_map_lookup_elem(&target_changes, &(__u32){visible_id(task->group_leader)});
 	__u32 change = (pending ? *pending : 0) | (settings.follow_all ? TARGET_FOLLOW : 0);
 	if (change & TARGET_RELEASE) {
-		bpf_task_storage_delete(&threads, task);
+		task_value_remove(&threads, task);
 		leave_slot(task, task->pid);
 	}
 	if (!(change & TARGET_FOLLOW))
@@ -150,8 +150,11 @@ int adopt(struct bpf_iter__task *ctx)
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 {
+	// An earlier task at this address may have been freed before `on_task_free` was attached.
+	if (LACKS(FEATURE_TASK_STORAGE))
+		task_value_remove(&threads, child);
 	// An earlier task with this id may have been given a slot while it was ending.
-	if (!bpf_task_storage_get(&threads, child, 0, 0))
+	if (!task_value_find(&threads, child))
 		leave_slot(child, child->pid);
 	const struct thread *creator = thread_of(parent);
 	if ((!creator && !settings.follow_all) || !visible_id(child))
@@ -173,7 +176,8 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_id)
 		leave_slot(task, old_id);
 	struct thread *thread = thread_of(task);
 	if (!thread && settings.awaited_pid && visible_id(task) == settings.awaited_pid &&
-	    !__sync_lock_test_and_set(&control.awaited_came, 1)) {
+	    !control.awaited_came) {
+		control.awaited_came = true;
 		thread = follow(task);
 		if (thread && settings.time_all)
 			start_timing(thread, task, PHASE_RUNNING);

@@ -198,7 +198,7 @@ INLINE bool plan_pass(struct collector_config *config, __u64 self, struct pass *
 static __noinline void run_pass(const struct thread *thread, struct collector_config *config,
 				__u32 step, __u64 self)
 {
-	struct pass pass = {.image = image_of(bpf_get_current_task_btf()),
+	struct pass pass = {.image = image_of(current_task()),
 			    .now_ns = bpf_ktime_get_ns(),
 			    .pid = thread->pid,
 			    .step = step};
@@ -222,7 +222,7 @@ SEC("kprobe")
 int on_live(void *ctx)
 {
 	union probe_cookie cookie = probe_cookie_of(ctx);
-	const struct thread *thread = thread_of(bpf_get_current_task_btf());
+	const struct thread *thread = thread_of(current_task());
 	struct collector_config *config =
 		thread ? bpf_map_lookup_elem(&collectors, &thread->pid) : 0;
 	if (!thread || !config || !is_recording(bpf_ktime_get_ns()) || !heap_of(thread))

@@ -25,9 +25,7 @@ INLINE __u64 lock_klass(const struct heap_layout *heap, __u64 object, __u64 plac
 {
 	__u64 klass = object_klass(heap, object);
 	struct known_wait *known =
-		heap->in_pause ? bpf_task_storage_get(&known_waits, bpf_get_current_task_btf(), 0,
-						      BPF_LOCAL_STORAGE_GET_F_CREATE)
-			       : 0;
+		heap->in_pause ? task_value_add(&known_waits, current_task()) : 0;
 	if (!known)
 		return klass;
 	if (!(__u8)user_word(heap->in_pause))

@@ -47,7 +47,7 @@ struct {
 
 INLINE struct block_key block_key(const struct thread *thread, __u64 address)
 {
-	return (struct block_key){image_of(bpf_get_current_task_btf()), address, thread->pid};
+	return (struct block_key){image_of(current_task()), address, thread->pid};
 }
 
 // Returns 1 more than the index of the block's slot, which the caller then owns, or 0.
@@ -91,8 +91,7 @@ static __noinline void send_unmap(const struct thread *thread, __u64 address, __
 	if (!settings.finds_leaks)
 		return;
 	struct unmap_message message = {.address = address, .size = size};
-	header_fill(&message.header, MESSAGE_UNMAP, thread, bpf_get_current_task_btf(),
-		    bpf_ktime_get_ns());
+	header_fill(&message.header, MESSAGE_UNMAP, thread, current_task(), bpf_ktime_get_ns());
 	if (!message_send(&message, sizeof(message), false))
 		__sync_fetch_and_add(&control.held.unmaps_lost, 1);
 }
@@ -172,7 +171,7 @@ SEC("kprobe")
 int on_native_memory(void *ctx)
 {
 	union probe_cookie cookie = probe_cookie_of(ctx);
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = current_task();
 	const struct thread *thread = thread_of(task);
 	if (!thread || bpf_ktime_get_ns() >= control.stop_ns)
 		return 0;
@@ -184,8 +183,7 @@ int on_native_memory(void *ctx)
 		send_unmap(thread, probe_argument(ctx, 0), probe_argument(ctx, 1));
 		return 0;
 	}
-	struct allocator_call *call =
-		bpf_task_storage_get(&allocator_calls, task, 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	struct allocator_call *call = task_value_add(&allocator_calls, task);
 	if (!call)
 		return 0;
 	bool clears = cookie.kind == PROBE_CLEARING;

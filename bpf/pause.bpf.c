@@ -27,7 +27,7 @@ INLINE __u64 read_operation(const struct pause_config *config)
 
 __noinline int pause_send_reading(__u32 on_resume)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = current_task();
 	const struct thread *thread = thread_of(task);
 	struct pause_watch *watch = thread ? bpf_map_lookup_elem(&pause_watches, &thread->pid) : 0;
 	if (!watch || !thread)
@@ -97,7 +97,7 @@ SEC("tp_btf/sched_switch")
 int on_switch_for_pauses(void *ctx)
 {
 	(void)ctx;
-	const struct thread *thread = thread_of(bpf_get_current_task_btf());
+	const struct thread *thread = thread_of(current_task());
 	if (thread)
 		pause_observe(thread);
 	return 0;

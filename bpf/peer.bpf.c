@@ -92,6 +92,13 @@ static long climb(__u32 step, const __u32 *slot)
 	return parent == dentry;
 }
 
+#ifdef COMPAT
+__noinline int peer_climb(__u32 slot)
+{
+	return (int)climb(0, &(__u32){slot});
+}
+#endif
+
 // The path is the one that the process would use, from its own root.
 INLINE long describe_file(struct scratch *scratch, struct file *file, struct fs_struct *fs)
 {
@@ -103,7 +110,12 @@ INLINE long describe_file(struct scratch *scratch, struct file *file, struct fs_
 	walk->used = 0;
 	scratch->peer.kind = PEER_DEEP_FILE;
 	__u32 slot = scratch->slot;
+#ifdef COMPAT
+	for (int step = 0; step < MAX_PATH_STEPS && !peer_climb(slot); step++)
+		;
+#else
 	bpf_loop(MAX_PATH_STEPS, climb, &slot, 0);
+#endif
 	return (long)walk->used;
 }
 
@@ -141,7 +153,7 @@ __noinline int peer_describe_sample(__u32 slot)
 	if (!scratch || scratch->sample.woken_ns == scratch->sample.since_ns)
 		return 0;
 	struct sample_message *sample = &scratch->sample;
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = current_task();
 	struct blocking_call call = blocking_call_read(task);
 	if (call.deadline_address)
 		sample->timed_out = has_passed(call.deadline_address, sample->woken_ns);

@@ -9,7 +9,7 @@
 SEC("perf_event")
 int on_perf_event(struct bpf_perf_event_data *ctx)
 {
-	struct thread *thread = thread_of(bpf_get_current_task_btf());
+	struct thread *thread = thread_of(current_task());
 	// This can interrupt the program that has just begun to follow the thread.
 	if (!thread || !thread->pid)
 		return 0;
@@ -17,7 +17,7 @@ int on_perf_event(struct bpf_perf_event_data *ctx)
 	if (!is_recording(now_ns))
 		return 0;
 	pause_observe(thread);
-	__u32 event = bpf_get_attach_cookie(ctx);
+	__u32 event = cookie_of(ctx, RELAY_PERF_EVENT);
 	struct scratch *scratch = sample_begin(thread, event, ctx->sample_period, now_ns);
 	if (!scratch)
 		return 0;

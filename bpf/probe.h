@@ -7,7 +7,7 @@
 
 INLINE union probe_cookie probe_cookie_of(void *ctx)
 {
-	return (union probe_cookie){.bits = bpf_get_attach_cookie(ctx)};
+	return (union probe_cookie){.bits = cookie_of(ctx, RELAY_PROBE)};
 }
 
 // One of the first four arguments of the function at whose entry the probe is.
@@ -84,7 +84,7 @@ INLINE void probe_send(void *ctx, const struct thread *thread, union probe_cooki
 
 INLINE void probe_sample(void *ctx, union probe_cookie cookie, __u64 weight, __u64 klass)
 {
-	const struct thread *thread = thread_of(bpf_get_current_task_btf());
+	const struct thread *thread = thread_of(current_task());
 	weight = thread ? probe_draw(cookie, weight) : 0;
 	if (weight)
 		probe_send(ctx, thread, cookie, weight, klass, 0);

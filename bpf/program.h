@@ -16,6 +16,8 @@
 extern const volatile struct settings settings;
 extern struct control control;
 
+#include "bpf/compat.h"
+
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 	__uint(max_entries, 4096); // set by the loader

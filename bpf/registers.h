@@ -7,9 +7,9 @@
 INLINE __u64 thread_pointer_of(const struct task_struct *task)
 {
 #ifdef ARCH_ARM64
-	return task->thread.uw.tp_value;
+	return TASK_READ(task->thread.uw.tp_value);
 #else
-	return task->thread.fsbase;
+	return TASK_READ(task->thread.fsbase);
 #endif
 }
 
@@ -19,33 +19,33 @@ INLINE bool registers_read(struct walk_start *start, struct task_struct *task)
 	struct walk_registers *to = &start->registers;
 	start->thread_pointer = thread_pointer_of(task);
 #ifdef ARCH_ARM64
-	const struct user_pt_regs *from = (void *)bpf_task_pt_regs(task);
+	const struct user_pt_regs *from = saved_registers_of(task);
 	*to = (struct walk_registers){
-		.pc = from->pc,
-		.sp = from->sp,
-		.fp = from->regs[29],
-		.link = from->regs[30],
-		.x12 = from->regs[12],
-		.x13 = from->regs[13],
-		.x19 = from->regs[19],
-		.x20 = from->regs[20],
-		.x22 = from->regs[22],
+		.pc = REGISTER_READ(from->pc),
+		.sp = REGISTER_READ(from->sp),
+		.fp = REGISTER_READ(from->regs[29]),
+		.link = REGISTER_READ(from->regs[30]),
+		.x12 = REGISTER_READ(from->regs[12]),
+		.x13 = REGISTER_READ(from->regs[13]),
+		.x19 = REGISTER_READ(from->regs[19]),
+		.x20 = REGISTER_READ(from->regs[20]),
+		.x22 = REGISTER_READ(from->regs[22]),
 	};
-	return !(from->pstate & PSR_MODE32_BIT);
+	return !(REGISTER_READ(from->pstate) & PSR_MODE32_BIT);
 #else
-	const struct pt_regs *from = (void *)bpf_task_pt_regs(task);
+	const struct pt_regs *from = saved_registers_of(task);
 	*to = (struct walk_registers){
-		.pc = from->ip,
-		.sp = from->sp,
-		.fp = from->bp,
-		.link = from->di,
-		.rax = from->ax,
-		.rbx = from->bx,
-		.r13 = from->r13,
-		.r15 = from->r15,
+		.pc = REGISTER_READ(from->ip),
+		.sp = REGISTER_READ(from->sp),
+		.fp = REGISTER_READ(from->bp),
+		.link = REGISTER_READ(from->di),
+		.rax = REGISTER_READ(from->ax),
+		.rbx = REGISTER_READ(from->bx),
+		.r13 = REGISTER_READ(from->r13),
+		.r15 = REGISTER_READ(from->r15),
 	};
 	// The member is 16 bits wide since Linux 6.9.
-	return *(const __u16 *)&from->cs == USER_CODE_SEGMENT_64;
+	return REGISTER_READ(*(const __u16 *)&from->cs) == USER_CODE_SEGMENT_64;
 #endif
 }
 
@@ -54,10 +54,11 @@ INLINE bool registers_read(struct walk_start *start, struct task_struct *task)
 INLINE enum walk_status walk_start_fill(struct walk_start *start, const struct thread *thread,
 					struct task_struct *task)
 {
-	struct mm_struct *mm = task->mm;
-	if (thread->newborn || task->flags & (PF_KTHREAD | PF_EXITING) || !mm->start_code)
+	struct mm_struct *mm = TASK_READ(task->mm);
+	if (thread->newborn || TASK_READ(task->flags) & (PF_KTHREAD | PF_EXITING) ||
+	    !TASK_READ(mm->start_code))
 		return WALK_COMPLETE;
-	start->first_sp = mm->start_stack;
+	start->first_sp = TASK_READ(mm->start_stack);
 	start->inner_tid = thread->inner_tid;
 	bool native = registers_read(start, task);
 	return !start->registers.pc ? WALK_COMPLETE : native ? WALK_RUNNING : WALK_FOREIGN_CODE;

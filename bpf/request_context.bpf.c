@@ -21,7 +21,7 @@ _Static_assert(sizeof(struct request_reader) <= SCRATCH_WALK_BYTES &&
 
 __noinline int context_send_for_request(__u64 request, __u32 parts)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = current_task();
 	const struct thread *thread = thread_of(task);
 	if (!thread)
 		return 0;

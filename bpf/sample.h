@@ -35,7 +35,8 @@ INLINE void sample_count_lost(__u32 event, __u64 weight)
 	if (event > EVENT_WAIT)
 		return;
 	__sync_fetch_and_add(&control.losses[event].count, 1);
-	__sync_fetch_and_add(&control.losses[event].weight, weight);
+	if (weight) // clang would turn adding 0 into an operation that Linux 5.10 lacks
+		__sync_fetch_and_add(&control.losses[event].weight, weight);
 }
 
 // Programs interrupt one another, and those on uprobes can be preempted, so being on a CPU gives
@@ -46,7 +47,7 @@ INLINE struct scratch *scratch_claim(void)
 	for (__u32 i = 0; i < 2 * SCRATCH_PER_CPU; i++) {
 		__u32 slot = (first + i) % ((settings.cpus + 1) * SCRATCH_PER_CPU);
 		struct scratch *scratch = bpf_map_lookup_elem(&scratches, &slot);
-		if (scratch && !__sync_lock_test_and_set(&scratch->busy, 1)) {
+		if (scratch && lock_try(&scratch->busy)) {
 			scratch->slot = slot;
 			__builtin_memset(&scratch->sample, 0, sizeof(scratch->sample));
 			return scratch;
@@ -57,7 +58,7 @@ INLINE struct scratch *scratch_claim(void)
 
 INLINE void scratch_release(struct scratch *scratch)
 {
-	__sync_lock_test_and_set(&scratch->busy, 0);
+	lock_release(&scratch->busy);
 }
 
 // NULL if the sample is lost.
@@ -70,7 +71,7 @@ INLINE struct scratch *sample_begin(const struct thread *thread, __u32 event, __
 		sample_count_lost(event, weight);
 		return 0;
 	}
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = current_task();
 	header_fill(&scratch->sample.header, MESSAGE_SAMPLE, thread, task, now_ns);
 	identity_fill(&scratch->sample.thread, thread, task);
 	scratch->sample.event = event;

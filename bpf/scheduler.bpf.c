@@ -83,7 +83,7 @@ INLINE struct scratch *begin_wait_sample(struct thread *thread)
 
 __noinline int scheduler_end_missed_wait(__u64 now_ns)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = current_task();
 	struct thread *thread = timed_thread_of(task);
 	if (!thread)
 		return 0;
@@ -110,7 +110,7 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct tas
 	if (leaving) {
 		if (__builtin_expect(leaving->phase != PHASE_RUNNING, false))
 			scheduler_end_missed_wait(now_ns);
-		timelines_leave_cpu(leaving, !preempted && previous->__state,
+		timelines_leave_cpu(leaving, !preempted && task_is_asleep(previous),
 				    task_runtime_ns(previous), now_ns);
 		pause_observe(leaving);
 		throttle_check_leaving(leaving, previous, now_ns);
@@ -127,7 +127,7 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct tas
 // The memory of a waker that is no target is not read: it shows its kernel stack only.
 INLINE void record_waker(void *ctx, struct thread *woken, __u64 now_ns)
 {
-	const struct thread *waker = thread_of(bpf_get_current_task_btf());
+	const struct thread *waker = thread_of(current_task());
 	struct scratch *scratch = sample_begin(waker ?: woken, EVENT_WAIT, 0, now_ns);
 	if (!scratch)
 		return;
@@ -146,7 +146,7 @@ int BPF_PROG(on_waking, struct task_struct *task)
 	struct thread *thread = timed_thread_of(task);
 	if (!thread || thread->phase != PHASE_BLOCKED ||
 	    (settings.wakers == WAKERS_IN_REQUESTS && !thread->request) ||
-	    (settings.wakers != WAKERS_ALL && task->tgid != bpf_get_current_task_btf()->tgid))
+	    (settings.wakers != WAKERS_ALL && task->tgid != TASK_READ(current_task()->tgid)))
 		return 0;
 	__u64 now_ns = bpf_ktime_get_ns();
 	if (will_be_sampled(thread, recorded_ns(thread->since_ns, now_ns)))
@@ -195,7 +195,7 @@ INLINE int sample_wait(void *ctx, struct thread *thread)
 SEC("tp_btf/irq_work_entry")
 int on_self_interrupt(void *ctx)
 {
-	struct thread *thread = timed_thread_of(bpf_get_current_task_btf());
+	struct thread *thread = timed_thread_of(current_task());
 	return thread ? sample_wait(ctx, thread) : 0;
 }
 
@@ -209,7 +209,7 @@ static __noinline void end_wait_late(struct thread *thread, __u64 runtime_ns)
 // make up for a missed switch while the stack is still that of the wait.
 INLINE int after_switch(void *ctx)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = current_task();
 	struct thread *thread = timed_thread_of(task);
 	if (!thread)
 		return 0;

@@ -17,6 +17,5 @@ INLINE void scheduler_sample_running(struct thread *thread, struct sample_messag
 	if (thread->phase != PHASE_RUNNING && settings.uses_self_interrupt)
 		scheduler_end_missed_wait(now_ns);
 	if (thread->phase == PHASE_RUNNING)
-		timelines_sample_running(thread, task_runtime_ns(bpf_get_current_task_btf()),
-					 now_ns, sample);
+		timelines_sample_running(thread, task_runtime_ns(current_task()), now_ns, sample);
 }

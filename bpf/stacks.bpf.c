@@ -6,6 +6,7 @@
 #include "bpf/sample.h"
 #include "bpf/side_stack.h"
 #include "bpf/virtual_thread.h"
+#include "bpf/walk_routine.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
@@ -34,33 +35,6 @@ struct {
 	__type(key, __u32);
 	__type(value, __u64);
 } known_stacks SEC(".maps");
-
-struct walk_env {
-	struct walk *walk;
-	const struct process_tables *tables;
-	__u32 slot; // of the scratch space that holds `walk`
-};
-
-// A global function cannot be given a pointer to memory whose size is set at load time, so it
-// looks the walk up again.
-#define WALK_ROUTINE(name, argument) \
-	INLINE __u64 name##_body(const struct walk_env *env, __u64 argument); \
-	__noinline __u64 name##_routine(__u32 slot, const struct process_tables *tables, \
-					__u64 value) \
-	{ \
-		struct scratch *scratch = bpf_map_lookup_elem(&scratches, &(__u32){slot}); \
-		OPAQUE(value); /* or clang leaves a pointer in an unused argument, which is \
-				  refused */ \
-		if (!scratch || !tables) \
-			return 0; \
-		return name##_body(&(struct walk_env){(void *)scratch->walk, tables, slot}, \
-				   value); \
-	} \
-	INLINE __u64 name(const struct walk_env *env, __u64 value) \
-	{ \
-		return name##_routine(env->slot, env->tables, value); \
-	} \
-	INLINE __u64 name##_body(const struct walk_env *env, __attribute__((unused)) __u64 argument)
 
 INLINE bool walk_read(const struct walk_env *env, void *to, __u32 size, __u64 address)
 {
@@ -116,17 +90,43 @@ __noinline int sample_send_kernel_stack(__u32 slot, __u32 depth)
 			 __builtin_offsetof(struct kernel_stack, addresses) + count * 8);
 }
 
+#ifdef COMPAT
+// The verifier follows every turn of a loop, but checks a routine only once. So two nested loops
+// cost it the sum of their turns, and not the product.
+#define STEPS_IN_ROUTINE 32
+
+WALK_ROUTINE(take_some_steps, unused)
+{
+	_Pragma("nounroll") for (int step = 0; step < STEPS_IN_ROUTINE;
+				 step++) if (!walk_step(env)) return false;
+	return true;
+}
+
+INLINE void take_steps(struct walk_env *env)
+{
+	__u32 rounds = walk_max_steps(env) / STEPS_IN_ROUTINE + 1;
+	while (rounds-- && take_some_steps(env, 0))
+		;
+}
+#else
 static long take_step(__u32 index, void *env)
 {
 	(void)index;
 	return !walk_step(env);
 }
 
+INLINE void take_steps(struct walk_env *env)
+{
+	bpf_loop(walk_max_steps(env), take_step, env, 0);
+}
+#endif
+
 INLINE void walk_user_stack(struct walk_env env)
 {
+	walk_share_tables(&env);
 	hotspot_read_thread(&env);
 	walk_begin(&env);
-	bpf_loop(walk_max_steps(&env), take_step, &env, 0);
+	take_steps(&env);
 	walk_finish(&env);
 }
 
@@ -191,7 +191,7 @@ INLINE bool send_copy(struct sample_message *sample, struct walk *walk)
 
 __noinline int sample_user_stack(__u32 slot, __u32 whole)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = current_task();
 	struct scratch *scratch = bpf_map_lookup_elem(&scratches, &(__u32){slot});
 	const struct thread *thread = thread_of(task);
 	if (!scratch || !thread)

@@ -15,7 +15,7 @@ struct {
 } threads __weak SEC(".maps");
 
 // Task storage takes a call and three dependent loads to reach. So a timed thread's state moves to
-// the slot for its id, if that is free.
+// the slot for its id, if that is free. Taking a slot needs atomics, so COMPAT has no slots.
 #define SLOT_RESERVED 0xffffffff
 
 struct {
@@ -41,17 +41,22 @@ INLINE __u32 *slot_owner_for(__u32 id)
 // The idle tasks have the id 0.
 INLINE struct thread *thread_slot_of(__u32 id)
 {
-	return id && *slot_owner_for(id) == id ? thread_slot_for(id) : 0;
+	return !IS_COMPAT && id && *slot_owner_for(id) == id ? thread_slot_for(id) : 0;
+}
+
+INLINE struct thread *thread_slot_of_task(const struct task_struct *task)
+{
+	return IS_COMPAT ? 0 : thread_slot_of(task->pid);
 }
 
 INLINE struct thread *thread_of(struct task_struct *task)
 {
-	return thread_slot_of(task->pid) ?: bpf_task_storage_get(&threads, task, 0, 0);
+	return thread_slot_of_task(task) ?: task_value_find(&threads, task);
 }
 
 INLINE __u8 *may_be_timed(const struct task_struct *task)
 {
-	__u64 slot = (__u32)task->tgid;
+	__u64 slot = (__u32)TASK_READ(task->tgid);
 	barrier_var(slot);
 	return &control.may_be_timed[slot % TIMED_SLOTS];
 }
@@ -59,10 +64,10 @@ INLINE __u8 *may_be_timed(const struct task_struct *task)
 // Every timed thread, and few others. It reads nothing of the thread.
 INLINE struct thread *maybe_timed_thread_of(struct task_struct *task)
 {
-	struct thread *slot = thread_slot_of(task->pid);
-	if (slot || !task->pid || !*may_be_timed(task))
+	struct thread *slot = thread_slot_of_task(task);
+	if (slot || (!IS_COMPAT && !task->pid) || !*may_be_timed(task))
 		return slot;
-	return bpf_task_storage_get(&threads, task, 0, 0);
+	return task_value_find(&threads, task);
 }
 
 INLINE struct thread *timed_thread_of(struct task_struct *task)
@@ -75,7 +80,7 @@ INLINE struct thread *timed_thread_of(struct task_struct *task)
 // interrupts. It is exact at a context switch, and in between the scheduler's tick updates it.
 INLINE __u64 task_runtime_ns(const struct task_struct *task)
 {
-	return task->se.sum_exec_runtime;
+	return TASK_READ(task->se.sum_exec_runtime);
 }
 
 INLINE bool task_is_on_cpu(struct task_struct *task)
@@ -83,13 +88,14 @@ INLINE bool task_is_on_cpu(struct task_struct *task)
 	struct task_struct___smp *smp = (void *)task;
 	if (bpf_core_field_exists(smp->on_cpu))
 		return BPF_CORE_READ_BITFIELD_PROBED(smp, on_cpu);
-	return task->pid == (int)bpf_get_current_pid_tgid();
+	return TASK_READ(task->pid) == (int)bpf_get_current_pid_tgid();
 }
 
 // See `image` in struct message_header.
 INLINE __u64 image_of(const struct task_struct *task)
 {
-	return task->group_leader->start_time + (task->self_exec_id << 48);
+	const struct task_struct *leader = TASK_READ(task->group_leader);
+	return TASK_READ(leader->start_time) + (TASK_READ(task->self_exec_id) << 48);
 }
 
 INLINE void header_fill(struct message_header *header, enum message_type type,

@@ -7,7 +7,7 @@
 
 __noinline int throttle_note_queue(__u64 now_ns)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = current_task();
 	__u64 address = (__u64)BPF_CORE_READ(task, se.cfs_rq);
 	struct throttled_queue *queue = throttled_queue_slot(address);
 	if (!queue)
@@ -20,7 +20,7 @@ __noinline int throttle_note_queue(__u64 now_ns)
 
 __noinline int throttle_describe_sample(__u32 slot)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = current_task();
 	const struct thread *thread = timed_thread_of(task);
 	struct scratch *scratch = bpf_map_lookup_elem(&scratches, &slot);
 	if (!thread)

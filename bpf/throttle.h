@@ -40,8 +40,11 @@ INLINE bool kernel_throttles_queues(void)
 INLINE bool task_is_throttled(const struct task_struct *task)
 {
 	if (bpf_core_field_exists(task->throttled))
-		return task->throttled;
-	return kernel_throttles_queues() && task->se.cfs_rq->throttle_count;
+		return TASK_READ(task->throttled);
+	if (!kernel_throttles_queues())
+		return false;
+	const struct cfs_rq *queue = TASK_READ(task->se.cfs_rq);
+	return TASK_READ(queue->throttle_count);
 }
 
 INLINE void throttle_check_leaving(struct thread *thread, const struct task_struct *task,

@@ -61,7 +61,7 @@ INLINE __u64 id_of(const struct hotspot_config *config, __u64 carrier, __u64 obj
 
 INLINE __u64 find_mounted(bool watch)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = current_task();
 	const struct thread *thread = thread_of(task);
 	const struct hotspot_config *config = thread ? config_of(thread->pid) : 0;
 	if (!config)

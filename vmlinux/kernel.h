@@ -85,6 +85,7 @@ struct sched_entity {
 
 struct task_struct {
 	unsigned int __state;
+	void *stack;
 	unsigned int flags;
 	struct sched_entity se;
 	struct task_group *sched_task_group;
@@ -112,6 +113,10 @@ struct bpf_iter_meta {
 struct bpf_iter__task {
 	struct bpf_iter_meta *meta;
 	struct task_struct *task;
+};
+
+struct task_struct___before_5_14 {
+	long state;
 };
 
 // Only kernels for several CPUs have this.

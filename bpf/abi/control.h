@@ -3,6 +3,7 @@
 // it. Both sides share this memory, and the loader uses it on the capture thread.
 #pragma once
 
+#include "bpf/abi/features.h"
 #include "bpf/abi/held.h"
 #include "bpf/abi/messages.h"
 
@@ -33,6 +34,7 @@ struct settings {
 	__u32 finds_requests;
 	__u32 finds_leaks; // of native memory
 	__u64 ring_bytes;
+	__u32 lacks; // enum kernel_feature
 };
 
 // Each CPU has two, because one program can interrupt another. The neighbour's are the reserve.
@@ -70,6 +72,8 @@ struct control {
 	__u64 awaited_came;
 	// Some process has had an entry in the map `contexts`.
 	__u64 has_contexts;
+	// Without bpf_task_pt_regs: where a kernel stack holds the user registers.
+	__u64 registers_offset;
 
 	struct event_losses losses[MAX_EVENTS + 1]; // by event, EVENT_WAIT included
 	__u64 scratch_busy;			    // how many of those had no scratch space

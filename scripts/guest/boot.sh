@@ -4,6 +4,7 @@
 #
 # Usage: BUILD=FOLDER boot.sh SCRIPT...
 #   GUEST_ARCH     amd64 (default) or arm64
+#   GUEST_KERNEL   6.1 (default), which is Debian 12's, or 5.10, which is Debian 11's
 #   GUEST_ROOT     a tree with the usr and etc for that architecture (default: the host's)
 #   GUEST_TIMEOUT  in seconds (default: 1800)
 set -euo pipefail
@@ -18,7 +19,7 @@ arm64) machine=(qemu-system-aarch64 -machine virt -cpu cortex-a72) console=ttyAM
 esac
 (($#)) || { echo "error: no script to run in the guest" >&2; exit 2; }
 
-kernel=$(scripts/guest/fetch-kernel.sh "$architecture")
+kernel=$(scripts/guest/fetch-kernel.sh "$architecture" "${GUEST_KERNEL:-6.1}")
 work=$(mktemp -d)
 trap 'jobs -p | xargs -r kill; rm -rf "$work"' EXIT
 
@@ -55,7 +56,7 @@ share results "$work/results" off
 timeout "${GUEST_TIMEOUT:-1800}" "${machine[@]}" -accel tcg,thread=single -smp 3 -m 3G \
 	-nodefaults -no-reboot -display none -serial "file:$work/console" "${shares[@]}" \
 	-kernel "$kernel/vmlinuz" -initrd "$work/initramfs" \
-	-append "console=$console quiet panic=-1 maxcpus=2 hostname=localhost" </dev/null &
+	-append "console=$console quiet panic=-1 maxcpus=2" </dev/null &
 tail -n +1 -f --pid $! "$work/results/output"
 wait $! || :
 

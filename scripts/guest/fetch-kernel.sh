@@ -1,12 +1,17 @@
 #!/bin/bash
 # Prints a folder that holds Debian's kernel, the modules for a shared folder, and busybox.
 # They are downloaded once and never installed; remove the folder to get a newer kernel.
-# Usage: fetch-kernel.sh DEBIAN_ARCHITECTURE
+# Usage: fetch-kernel.sh DEBIAN_ARCHITECTURE 5.10|6.1
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 . scripts/guest/apt.sh
 
 architecture=$1
+case $2 in
+5.10) name=$architecture-5.10 release=(bullseye) ;;
+6.1) name=$architecture release=() ;;
+*) echo "error: GUEST_KERNEL is 5.10 or 6.1, not $2" >&2; exit 2 ;;
+esac
 # In the order in which they must be loaded. One that is built into the kernel has no file.
 modules=(virtio_ring virtio virtio_pci_modern_dev virtio_pci_legacy_dev virtio_pci netfs fscache
 	9pnet 9pnet_virtio 9p)
@@ -32,10 +37,10 @@ unpack() {
 	done
 }
 
-if [[ ! -d $cache/$architecture ]]; then
-	start_download "$architecture"
+if [[ ! -d $cache/$name ]]; then
+	start_download "$architecture" "${release[@]}"
 	download >&2
 	unpack
-	keep_download kept "$architecture"
+	keep_download kept "$name"
 fi
-echo "$cache/$architecture"
+echo "$cache/$name"

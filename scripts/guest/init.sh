@@ -27,6 +27,7 @@ mount_at /tmp -t tmpfs tmp
 /busybox ln -s fd/0 /dev/stdin
 /busybox ln -s fd/1 /dev/stdout
 /busybox ln -s fd/2 /dev/stderr
+/busybox hostname localhost
 /busybox ip link set lo up
 for module in /modules/*; do /busybox insmod "$module"; done
 

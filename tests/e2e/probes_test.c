@@ -146,3 +146,18 @@ Test(probes, says_why_not)
 	}
 	expect_contains(run("smolder -d 20 -e alloc %d", getpid()).err, "no JVM");
 }
+
+// The kernel skips the timer's tracepoint whenever that interrupts the program of the other one.
+Test(probes, programs_that_the_kernel_skips_are_counted)
+{
+	struct child writer = child_start("dd if=/dev/zero of=/dev/null bs=1");
+	struct child recorder = child_start(
+		"smolder -e "
+		"cpu@200us,trace:syscalls:sys_enter_write@20,trace:timer:hrtimer_expire_entry"
+		" -f run.txt %d",
+		writer.pid);
+	child_await(&recorder, "Recording");
+	await_cpu(writer.pid, 0.5);
+	cr_assert_eq(child_stop(&recorder, SIGTERM).status, 0);
+	expect_contains(read_text(temp_path("run.txt")), "skipped by the kernel");
+}

@@ -147,6 +147,13 @@ Test(request_sockets, the_hook_for_older_kernels_finds_the_same)
 	check_pairing();
 }
 
+Test(request_sockets, the_programs_for_linux_5_15_find_the_same)
+{
+	setenv("SMOLDER_SOCKET_HOOK", "sys_exit", true);
+	setenv("SMOLDER_KERNEL_LACKS", "loop,sparse_maps", true);
+	check_pairing();
+}
+
 Test(request_sockets, an_event_loops_overlapping_request_is_flagged)
 {
 	struct site site = site_start("loop");

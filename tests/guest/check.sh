@@ -61,6 +61,26 @@ expect_count() {
 	((count == $1)) || fail "not $1, in: $(cut -c 1-600 stacks | head -n 12)"
 }
 
+# expect_seconds N: the stacks add up to that much time, within 1%.
+expect_seconds() {
+	awk -v wanted="$1" '{ seconds += $NF / 1e9 } END {
+		printf "%.3f s in all\n", seconds
+		exit seconds < 0.99 * wanted || seconds > 1.01 * wanted
+	}' stacks || fail "not $1 s"
+}
+
+# refused REGEX COMMAND...: it fails with one error, which matches.
+refused() {
+	"${@:2}" 2>refusal && fail "${*:2} worked"
+	cat refusal
+	expect_lines 1 refusal '^error:'
+	grep -qE "$1" refusal || fail "no '$1' in that"
+}
+
+is_linux_5_10() {
+	[[ $(uname -r) == 5.10.* ]]
+}
+
 # expect_lines N FILE REGEX
 expect_lines() {
 	(($(grep -cE "$3" "$2") == $1)) || fail "not $1 lines with '$3' in: $(<"$2")"

@@ -5,8 +5,10 @@
 start java -cp "$EXAMPLES/java" Counts 200
 events=exceptions,alloc@1k,malloc,trace:syscalls:sys_enter_write,kprobe:vfs_write
 events+=,usdt:hotspot:gc__begin,page-faults@1,context-switches@1
+is_linux_5_10 && context=() || context=(--context tenant)
 # The command tells the example to start, and ends the recording when that is done.
-record counts --context tenant -e $events -p "$pid" -- sh -c 'echo >&3; read -r _ <&4' 4<&"$output"
+record counts "${context[@]}" -e $events -p "$pid" -- \
+	sh -c 'echo >&3; read -r _ <&4' 4<&"$output"
 
 view counts -e exceptions
 expect_count 200 ';Counts\.main;Counts\.pay;Counts\.charge;.*Counts.Declined '

@@ -9,13 +9,6 @@ on_and_off_the_cpu() {
 	expect_share 99 ';clock_nanosleep'
 }
 
-refused() {
-	"${@:2}" 2>refusal && fail "${*:2} worked"
-	cat refusal
-	expect_lines 1 refusal '^error:'
-	grep -qE "$1" refusal || fail "no '$1' in that"
-}
-
 start "$EXAMPLES/burn" 600
 burn=$pid
 sleep 600 &
@@ -25,7 +18,7 @@ cpus=/sys/devices/system/cpu
 
 # The guest has a third CPU, which is offline until now.
 record late_cpu -p "$burn" -- sh -c "echo 1 >$cpus/cpu2/online; sleep 2"
-expect_lines 1 late_cpu.log '^warning: .*CPU.*online'
+expect_lines 1 late_cpu.log '^warning: CPU 2 came online'
 echo 0 >$cpus/cpu1/online
 expect_lines 1 $cpus/online '^0,2$'
 taskset -pc 2 "$burn" >/dev/null
@@ -51,6 +44,10 @@ umount /sys/fs/cgroup/unified
 refused 'needs cgroup v2' smolder --cgroup /shop -d 1
 
 as=(setpriv --bounding-set "-sys_resource,-ipc_lock")
+if is_linux_5_10; then
+	refused 'ulimit -l unlimited' "${as[@]}" smolder "${both[@]}"
+	ulimit -l unlimited
+fi
 record root "${both[@]}"
 cat root.log
 expect_lines 1 root.log '^warning:'

@@ -7,7 +7,7 @@ start java --show-version -cp "$EXAMPLES/java" Compile 600 "$CHECKOUT/examples/j
 record javac -F 99 -d 45 "$pid"
 kill "$pid"
 view javac --where thread=main
-expect_share 99 ';JavaMain;.*;call_stub;(Compile\.main|sun/launcher/LauncherHelper\.[a-zA-Z]*)[; ]'
+expect_share 99.9 ';JavaMain;.*;call_stub;(Compile\.main|sun/launcher/LauncherHelper\.[a-zA-Z]*)[; ]'
 # Brackets mark a frame without a name or a gap; only native libraries and the kernel may have them.
 expect_share 99 '^([^[]|\[(lib|ld-|vdso|k\]))*$'
 
@@ -15,9 +15,15 @@ start java -cp "$EXAMPLES/java" Handover 600
 record waits -e wall,offcpu,lock --wakers -d 3 "$pid"
 view waits -e offcpu --where thread=report-writer
 expect_share 99 ';java/lang/Thread\.run;.*;Handover\.writeReports[; ]'
+# On a busy host the thread also waits long for a CPU, wherever it happens to be.
+view waits -e offcpu --where thread=report-writer --state sleep,park
 expect_share 50 ';Handover\.writeReports;java/lang/Thread\.sleep;.*;schedule_\[k\]'
 view waits -e wall --where 'thread=Reference Handler'
 expect_share 99 'ReferenceHandler\.run;.*waitForReferencePendingList;'
+for thread in main report-writer 'Reference Handler'; do
+	view waits -e wall --where "thread=$thread"
+	expect_seconds 3
+done
 view waits -e lock --where thread=main
 expect_share 90 ';Handover\.checkOut;.*ReentrantLock.FairSync'
 expect_share 90 'Handover\.finishReport'

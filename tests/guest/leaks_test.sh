@@ -3,6 +3,11 @@
 . tests/guest/check.sh
 
 start "$EXAMPLES/blocks"
+if is_linux_5_10; then
+	refused "'nativemem': this kernel lacks atomic" smolder -e nativemem -d 1 "$pid"
+	refused "'live': this kernel lacks bpf_loop" smolder -e live -d 1 "$pid"
+	exit
+fi
 # The command tells the example to start, and ends the recording when that is done.
 record blocks -e nativemem@4k --leak -p "$pid" -- sh -c 'echo >&3; read -r _ <&4' 4<&"$output"
 for kind in malloc calloc realloc aligned mmap; do

@@ -6,6 +6,10 @@ exec {output}< <(exec "$EXAMPLES/server" threads 600 </dev/null)
 pid=$!
 started+=("$pid")
 read -r -u "$output" _ port
+if is_linux_5_10; then
+	refused 'cannot find requests: this kernel lacks' smolder --requests -d 1 "$pid"
+	exit
+fi
 
 # The server closes the connection once it has written every reply.
 cat >client <<-END

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "capture/kernel/resume.h"
+#include "capture/hotplug.h"
 #include "capture/setup.h"
 #include "capture/window.h"
 
@@ -121,7 +121,7 @@ static void connect_parts(struct capture *capture)
 	capture->accounting =
 		accounting_make(&capture->triggers, &capture->stacks, &capture->threads,
 				programs->rodata->settings.wait_interval_ns);
-	capture->contexts = (struct contexts){&capture->names};
+	capture->contexts = (struct contexts){&capture->names, programs->rodata->settings.lacks};
 	capture->accounting.contexts = &capture->contexts;
 	capture->accounting.requests = &capture->requests;
 	if (capture->options.requests)
@@ -282,10 +282,8 @@ static void scan_open_waits_if_due(struct capture *capture, uint64_t now_ns)
 
 static void check_cpus(struct capture *capture)
 {
-	if (sysconf(_SC_NPROCESSORS_ONLN) > capture->programs->rodata->settings.cpus)
-		profile_warn(capture->processes.notes,
-			     "a CPU came online after the start and is not "
-			     "sampled; start Smolder again to include it");
+	hotplug_renew_cpus(capture->sideband, capture->resume, &capture->triggers,
+			   capture->processes.notes);
 }
 
 static struct error *run_periodic_work(struct capture *capture)
@@ -352,6 +350,7 @@ struct error *capture_run(struct capture *capture, uint64_t deadline_ns, int wak
 
 struct profile *capture_cut(struct capture *capture)
 {
+	check_cpus(capture);
 	return window_close(&capture->windows, false);
 }
 
@@ -362,6 +361,7 @@ struct profile *capture_finish(struct capture *capture)
 	if (!capture->started)
 		window_open(&capture->windows, control->start_ns = now_ns);
 	control->stop_ns = capture->started ? MIN(control->stop_ns, now_ns) : now_ns;
+	check_cpus(capture);
 	follow_check_events(&capture->follower);
 	return window_close(&capture->windows, true);
 }

@@ -1,6 +1,7 @@
 #include "capture/contexts.h"
 
 #include "base/clock.h"
+#include "capture/kernel/features.h"
 
 static const struct string_vec *keys_of(const struct contexts *contexts)
 {
@@ -65,12 +66,23 @@ static struct found_context intern_context(struct contexts *contexts, struct run
 	return (struct found_context){set};
 }
 
+// Waiting threads could still be read, but a trace with only its waits would mislead.
+static bool is_refused(const struct contexts *contexts)
+{
+	const struct feature *missing = features_newest(contexts->kernel_lacks & CONTEXTS_NEED);
+	if (missing)
+		profile_warn(contexts->names->profile,
+			     "samples have no trace ids: %s; Linux %s has them", missing->absence,
+			     missing->since);
+	return missing;
+}
+
 struct found_context contexts_of_sample(struct contexts *contexts, struct process *process,
 					const struct sample_message *sample, uint32_t labels)
 {
 	struct runtime *runtime = process->runtime;
 	process_find_contexts(contexts->names->processes, process, sample->header.time_ns);
-	if (!runtime || !runtime->has_contexts)
+	if (!runtime || !runtime->has_contexts || is_refused(contexts))
 		return (struct found_context){0};
 	if (sample->context_size)
 		return intern_context(contexts, runtime, (const void *)(sample + 1), labels);
@@ -84,7 +96,8 @@ struct found_context contexts_of_waiting_thread(struct contexts *contexts, struc
 {
 	struct runtime *runtime = process->runtime;
 	process_find_contexts(contexts->names->processes, process, clock_monotonic_ns());
-	if (!runtime_knows_thread(runtime, thread) || !runtime->has_contexts)
+	if (!runtime_knows_thread(runtime, thread) || !runtime->has_contexts ||
+	    is_refused(contexts))
 		return (struct found_context){0};
 	if (!runtime->context_config)
 		return (struct found_context){.loss = LOSS_CONTEXT_UNREADABLE};

@@ -3,7 +3,11 @@
 // label sets. The dispatcher and the time accounting call it, on the capture thread.
 #pragma once
 
+#include "bpf/abi/features.h"
 #include "capture/stacks/names.h"
+
+// Without these features of the kernel, BPF reads no context.
+#define CONTEXTS_NEED FEATURE_POINTER_ARGUMENTS
 
 // A window keeps this many different contexts, which take about 200 bytes each.
 #define CONTEXT_LIMIT 500000
@@ -17,9 +21,10 @@ struct found_context {
 	const char *loss; // why it is missing, or NULL if the thread had none or `labels` has it
 };
 
-// Zero-initialise it, and set the first.
+// Zero-initialise it, and set the first two.
 struct contexts {
 	struct names *names;
+	uint32_t kernel_lacks;
 
 	size_t count;	     // of new label sets in this window
 	uint32_t found_keys; // since the start: a bit for each key that some thread had

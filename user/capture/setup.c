@@ -2,8 +2,10 @@
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "capture/contexts.h"
 #include "capture/held.h"
 #include "capture/kernel/checks.h"
+#include "capture/kernel/features.h"
 #include "capture/kernel/resume.h"
 #include "capture/kernel/symbols.h"
 #include "capture/pauses/pauses.h"
@@ -14,12 +16,23 @@
 
 #define RAISED_NICENESS (-15)
 
-static struct error *check_host(const struct capture_options *options)
+static struct error *check_host(const struct capture_options *options, uint32_t *ret_lacks)
 {
 	struct error *err = kernel_check_privileges() ?: kernel_check_btf();
 	if (!err && !options->allow_unsafe_kernel)
 		err = kernel_check_safety();
-	return err ?: kernel_check_bpf_loop();
+	return err ?: features_find_lacks(ret_lacks);
+}
+
+static struct error *check_needs(const struct capture_options *options,
+				 const struct trigger_vec *triggers, uint32_t lacks)
+{
+	struct error *err = triggers_check_needs(triggers, lacks);
+	if (!err && options->requests)
+		err = features_require(lacks, REQUEST_HOOKS_NEED, "find requests");
+	if (!err && options->runtime.context_keys.count)
+		err = features_require(lacks, CONTEXTS_NEED, "read --context");
+	return err;
 }
 
 // Each mapped file, and each event on each CPU, takes a descriptor.
@@ -76,6 +89,7 @@ static struct error *choose_programs(const struct capture_options *options,
 		.wakers = choose_wakers(options, triggers),
 		.context_parts = options->runtime.context_keys.count ? CONTEXT_WANTS_KEYS : 0,
 		.finds_leaks = options->leak,
+		.lacks = settings->lacks,
 		.awaited_pid = options->target.awaits_exec ? options->target.pids.items[0] : 0,
 	};
 	struct error *err = find_pid_namespace(&settings->pid_namespace);
@@ -136,7 +150,9 @@ struct error *setup_programs(const struct capture_options *options, struct trigg
 	if (options->policy->raises_priority)
 		raise_priority();
 	uint64_t ring_bytes = 0;
-	struct error *err = check_host(options) ?: programs_open(ret);
+	uint32_t lacks = 0;
+	struct error *err = check_host(options, &lacks) ?: check_needs(options, triggers, lacks);
+	err = err ?: programs_open(lacks, ret);
 	err = err ?: choose_programs(options, triggers, *ret);
 	err = err ?: choose_ring_size(options, triggers, &ring_bytes);
 	return err ?: programs_load(*ret, ring_bytes);

@@ -71,6 +71,27 @@ static void flush_threads(struct windows *windows, uint64_t edge_ns)
 	}
 }
 
+// The kernel does not say whose samples these were, so some may have been of other processes.
+static void add_kernel_drops(struct windows *windows)
+{
+	struct profile *profile = windows->names->profile;
+	VEC_FOREACH(trigger, windows->triggers) {
+		uint64_t throttles =
+			trigger->sampler ? sampler_take_throttles(trigger->sampler) : 0;
+		profile_add_loss(profile, "throttled by the kernel", throttles);
+		if (throttles)
+			profile_warn(
+				profile,
+				"the kernel throttled '%s', and more samples may be missing than "
+				"are counted as lost; use a longer interval, or raise `sysctl "
+				"kernel.perf_event_max_sample_rate`",
+				trigger->event.name);
+	}
+	uint64_t skipped = programs_count_skipped(windows->programs);
+	profile_add_loss(profile, "skipped by the kernel", skipped - windows->reported_skips);
+	windows->reported_skips = skipped;
+}
+
 static void add_losses(struct windows *windows, uint64_t time_ns)
 {
 	struct profile *profile = windows->names->profile;
@@ -140,6 +161,7 @@ static struct profile *take_samples(struct windows *windows, uint64_t end_ns)
 		windows->accounting->window_start_ns + windows->accounting->to_unix_ns;
 	collected->end_ns = end_ns + windows->accounting->to_unix_ns;
 	add_losses(windows, collected->start_ns);
+	add_kernel_drops(windows);
 
 	struct profile *profile = profile_create(collected->resolution_ns);
 	profile_merge_header(profile, collected);

@@ -17,7 +17,8 @@ struct windows {
 	struct accounting *accounting;
 
 	struct control reported; // the loss counters as of the last window
-	size_t names_limit;	 // in bytes; past it, the next window starts its names afresh
+	uint64_t reported_skips;
+	size_t names_limit; // in bytes; past it, the next window starts its names afresh
 };
 
 void window_open(struct windows *windows, uint64_t start_ns);

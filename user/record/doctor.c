@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "capture/capture.h"
 #include "capture/kernel/checks.h"
+#include "capture/kernel/features.h"
 #include "proc/cpu_quota.h"
 #include "runtime/hotspot/attach.h"
 #include "runtime/hotspot/detect.h"
@@ -27,6 +28,27 @@ static struct error *try_recording(const char *event)
 	return capture_create(&options, &capture) ?: capture_start(capture);
 }
 
+// Returns whether the kernel has those without which there is no recording.
+static bool check_features(const struct doctor *doctor)
+{
+	uint32_t lacks = 0;
+	if (!report(doctor, "the BPF of Linux 5.10", SEVERITY_FAULT, features_find_lacks(&lacks)))
+		return false;
+	if (!lacks)
+		return report(doctor, "the BPF of Linux 6.1, so nothing is replaced", SEVERITY_NOTE,
+			      NULL);
+	for (size_t i = 0; i < kernel_feature_count; i++) {
+		const struct feature *feature = &kernel_features[i];
+		if (!(lacks & feature->bit))
+			continue;
+		CLEANUP(free) char *subject = xasprintf("a replacement for %s", feature->name);
+		report(doctor, subject, SEVERITY_NOTE,
+		       error_hint(error_create("%s, so %s", feature->absence, feature->replacement),
+				  "Linux %s needs no replacement", feature->since));
+	}
+	return true;
+}
+
 void doctor_check_host(const struct doctor *doctor)
 {
 	bool can_load =
@@ -34,7 +56,10 @@ void doctor_check_host(const struct doctor *doctor)
 	can_load &= report(doctor, "kernel types (BTF)", SEVERITY_FAULT, kernel_check_btf());
 	can_load &= report(doctor, "a kernel that does not freeze", SEVERITY_FAULT,
 			   kernel_check_safety());
-	if (!can_load || !report(doctor, "bpf_loop", SEVERITY_FAULT, kernel_check_bpf_loop()))
+	struct error *backport = kernel_check_backports();
+	if (backport)
+		report(doctor, "no backport that can freeze it", SEVERITY_NOTE, backport);
+	if (!can_load || !check_features(doctor))
 		return;
 	if (report(doctor, "recording on the CPU", SEVERITY_FAULT, try_recording("cpu")))
 		report(doctor, "recording off the CPU", SEVERITY_FAULT, try_recording("offcpu"));

@@ -101,14 +101,18 @@ static struct error *choose_tracepoint(struct trigger *trigger,
 
 static struct error *attach_tracepoint(struct trigger *trigger, struct programs *programs)
 {
+	struct bpf_program *program = programs->progs.on_tracepoint;
+	uint64_t cookie = kernel_cookie(trigger);
+	struct error *err = relays_substitute(&trigger->relays, programs, &program, &cookie);
+	if (err)
+		return err;
 	// The program runs on every CPU, whichever the event is opened for.
 	struct perf_event_attr attr = {.type = PERF_TYPE_TRACEPOINT,
 				       .config = *(uint64_t *)trigger->state};
 	CLEANUP(close) int fd = perf_event_open_one(&attr, -1, sched_getcpu());
-	LIBBPF_OPTS(bpf_perf_event_opts, options, .bpf_cookie = kernel_cookie(trigger));
-	struct bpf_link *link = fd < 0 ? NULL
-				       : bpf_program__attach_perf_event_opts(
-						 programs->progs.on_tracepoint, fd, &options);
+	LIBBPF_OPTS(bpf_perf_event_opts, options, .bpf_cookie = cookie);
+	struct bpf_link *link =
+		fd < 0 ? NULL : bpf_program__attach_perf_event_opts(program, fd, &options);
 	if (!link)
 		return error_errno(errno, "the kernel refused the tracepoint");
 	fd = -1; // the link's now
@@ -145,9 +149,13 @@ static struct error *choose_kprobe(struct trigger *trigger, UNUSED const struct 
 static struct error *attach_kprobe(struct trigger *trigger, struct programs *programs)
 {
 	const char *function = trigger->event.name + strlen(KPROBE);
-	LIBBPF_OPTS(bpf_kprobe_opts, options, .bpf_cookie = kernel_cookie(trigger));
-	struct bpf_link *link =
-		bpf_program__attach_kprobe_opts(programs->progs.on_probe, function, &options);
+	struct bpf_program *program = programs->progs.on_probe;
+	uint64_t cookie = kernel_cookie(trigger);
+	struct error *err = relays_substitute(&trigger->relays, programs, &program, &cookie);
+	if (err)
+		return err;
+	LIBBPF_OPTS(bpf_kprobe_opts, options, .bpf_cookie = cookie);
+	struct bpf_link *link = bpf_program__attach_kprobe_opts(program, function, &options);
 	if (!link)
 		return error_hint(
 			error_errno(errno, "cannot probe the kernel function '%s'", function),

@@ -81,7 +81,7 @@ static struct error *choose(struct trigger *trigger, UNUSED const struct trigger
 static struct error *visit(struct trigger *trigger, struct programs *programs,
 			   struct processes *all, struct process *process)
 {
-	struct uprobe_plan plan = {programs->progs.on_native_memory, NULL, find};
+	struct uprobe_plan plan = {programs, programs->progs.on_native_memory, NULL, find};
 	return uprobes_visit(trigger, &plan, all, process);
 }
 

@@ -44,7 +44,8 @@ static struct error *attach(struct trigger *trigger, struct programs *programs)
 static struct error *visit(struct trigger *trigger, struct programs *programs,
 			   struct processes *all, struct process *process)
 {
-	struct uprobe_plan plan = {program_of(trigger, programs), probe_of(trigger)->library, find};
+	struct uprobe_plan plan = {programs, program_of(trigger, programs),
+				   probe_of(trigger)->library, find};
 	return uprobes_visit(trigger, &plan, all, process);
 }
 

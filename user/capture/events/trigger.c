@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "capture/events/uprobes.h"
+#include "capture/kernel/features.h"
 #include "runtime/messages.h"
 
 // The kernel's timer does not go below this.
@@ -25,14 +26,16 @@ static const struct event_source foreign_source = {.choose = refuse};
 static const struct source_row {
 	enum event_id event;
 	const struct event_source *source;
+	uint32_t needs; // the kernel's features for which its program has no replacement
 } sources[] = {
 	{EVENT_CPU, &cpu_source},
 	{EVENT_OFFCPU, &waits_source},
 	{EVENT_WALL, &wall_source},
 	{EVENT_LOCK, &waits_source},
 	{EVENT_ALLOC, &runtime_probe_source},
-	{EVENT_LIVE, &runtime_probe_source},
-	{EVENT_NATIVEMEM, &native_memory_source},
+	{EVENT_LIVE, &runtime_probe_source,
+	 FEATURE_LOOP | FEATURE_ATOMICS | FEATURE_POINTER_ARGUMENTS},
+	{EVENT_NATIVEMEM, &native_memory_source, FEATURE_ATOMICS},
 	{EVENT_EXCEPTIONS, &runtime_probe_source},
 	{EVENT_ITIMER, &foreign_source},
 	{EVENT_RSS, &foreign_source},
@@ -61,6 +64,7 @@ static struct error *recognise(const char *name, struct trigger *trigger)
 	for (size_t i = 0; *name && i < ARRAY_SIZE(sources); i++) {
 		if (row_recognises(&sources[i], name, &trigger->event)) {
 			trigger->source = sources[i].source;
+			trigger->needs = sources[i].needs;
 			trigger->descriptor = event_descriptor(sources[i].event);
 			trigger->event.name = xstrdup(trigger->event.name);
 			return NULL;
@@ -149,6 +153,16 @@ struct error *triggers_parse(const struct capture_options *options, struct trigg
 	return parse_one(options, added, triggers);
 }
 
+struct error *triggers_check_needs(const struct trigger_vec *triggers, uint32_t lacks)
+{
+	struct error *err = NULL;
+	VEC_FOREACH(trigger, triggers) {
+		CLEANUP(free) char *what = xasprintf("record '%s'", trigger->event.name);
+		err = err ?: features_require(lacks, trigger->needs, what);
+	}
+	return err;
+}
+
 const struct trigger *triggers_find_with(const struct trigger_vec *triggers, unsigned trait)
 {
 	VEC_FOREACH(trigger, triggers)
@@ -163,8 +177,10 @@ void triggers_clear(struct trigger_vec *triggers)
 		VEC_FOREACH(link, &trigger->links)
 			bpf_link__destroy(*link);
 		VEC_FREE(&trigger->links);
+		sampler_destroy(trigger->sampler);
 		if (trigger->source->release)
 			trigger->source->release(trigger);
+		relays_clear(&trigger->relays);
 		free((char *)trigger->event.name);
 		free(trigger->state);
 	}
@@ -173,10 +189,14 @@ void triggers_clear(struct trigger_vec *triggers)
 
 void events_list(struct event_listing_vec *listings)
 {
+	uint32_t lacks = 0;
+	error_discard(features_find_lacks(&lacks));
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
 		const struct event_descriptor *event = event_descriptor(sources[i].event);
 		const char *obstacle =
 			event->needs & NEEDS_BREAKPOINTS ? probe_obstacle("uprobe") : NULL;
+		const struct feature *missing = features_newest(lacks & sources[i].needs);
+		obstacle = missing ? missing->absence : obstacle;
 		if (event->id == EVENT_GENERIC)
 			sources[i].source->list(listings);
 		else
@@ -187,15 +207,8 @@ void events_list(struct event_listing_vec *listings)
 struct error *trigger_attach_perf(struct trigger *trigger, struct programs *programs,
 				  const struct perf_event_attr *attr)
 {
-	CLEANUP(fd_vec_close) struct fd_vec fds = {0};
-	struct error *err = perf_event_open_all(attr, &fds);
-	LIBBPF_OPTS(bpf_perf_event_opts, options, .bpf_cookie = trigger->index);
-	for (; !err && fds.count; fds.count--) {
-		struct bpf_link *link = bpf_program__attach_perf_event_opts(
-			programs->progs.on_perf_event, fds.items[fds.count - 1], &options);
-		if (!link)
-			return error_errno(errno, "cannot attach to a perf event");
-		VEC_PUSH(&trigger->links, link); // which now owns the descriptor
-	}
-	return err;
+	struct bpf_program *program = programs->progs.on_perf_event;
+	uint64_t cookie = trigger->index;
+	struct error *err = relays_substitute(&trigger->relays, programs, &program, &cookie);
+	return err ?: sampler_create(attr, program, cookie, &trigger->sampler);
 }

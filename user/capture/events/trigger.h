@@ -5,6 +5,8 @@
 #include "capture/events/list.h"
 #include "capture/kernel/perf_event.h"
 #include "capture/kernel/programs.h"
+#include "capture/kernel/relay.h"
+#include "capture/kernel/sampler.h"
 #include "capture/process/process.h"
 #include "profile/model/state.h"
 
@@ -20,7 +22,10 @@ struct trigger {
 	bool is_held;	    // its samples wait for the end; see capture/held.h
 	int config_fd;	    // of the map that tells its program about each process, if it has one
 	uint64_t frequency; // -F, for a counter: it replaces the period
+	uint32_t needs;	    // enum kernel_feature
 	VEC(struct bpf_link *) links;
+	struct sampler *sampler; // of a clock or a counter; else NULL
+	struct relay_vec relays;
 	void *state; // the source's own; free() releases it
 };
 
@@ -58,6 +63,8 @@ static inline bool trigger_is_timed(const struct trigger *trigger)
 // From -e, -i and -F.
 MUST_CHECK struct error *triggers_parse(const struct capture_options *options,
 					struct trigger_vec *triggers);
+// Refuses an event that needs one of the features in `lacks`.
+MUST_CHECK struct error *triggers_check_needs(const struct trigger_vec *triggers, uint32_t lacks);
 // The first whose event has this trait (enum event_trait), or NULL.
 const struct trigger *triggers_find_with(const struct trigger_vec *triggers, unsigned trait);
 // Detaches them.

@@ -109,12 +109,16 @@ static struct error *attach_site(struct visit *visit, const struct binary *binar
 	if (done->number++)
 		return NULL;
 
+	struct bpf_program *program = visit->plan->program;
+	uint64_t cookie = probe_cookie_bits(visit->trigger, site->cookie);
+	struct error *err = relays_substitute(&visit->trigger->relays, visit->plan->programs,
+					      &program, &cookie);
+	if (err)
+		return err;
 	CLEANUP(free) char *path = xasprintf("/proc/self/fd/%d", image->fd);
-	LIBBPF_OPTS(bpf_uprobe_opts, options, .ref_ctr_offset = semaphore,
-		    .bpf_cookie = probe_cookie_bits(visit->trigger, site->cookie));
+	LIBBPF_OPTS(bpf_uprobe_opts, options, .ref_ctr_offset = semaphore, .bpf_cookie = cookie);
 	struct bpf_link *link = bpf_program__attach_uprobe_opts(
-		visit->plan->program, procfs_living_id(visit->process->facts.pid), path, offset,
-		&options);
+		program, procfs_living_id(visit->process->facts.pid), path, offset, &options);
 	if (!link && errno == EACCES)
 		return error_hint(error_errno(errno, "the kernel refused the uprobe"),
 				  "run it with sudo: breakpoints need CAP_SYS_ADMIN");

@@ -8,7 +8,8 @@
 #include "runtime/probe.h"
 
 struct uprobe_plan {
-	struct bpf_program *program;
+	struct programs *programs;
+	struct bpf_program *program; // one of those
 	// The files to search: "libc", "c", "libc.so.6" or a path, which need not be mapped yet.
 	// NULL for all.
 	const char *library;

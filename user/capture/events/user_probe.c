@@ -149,7 +149,7 @@ static struct error *visit(struct trigger *trigger, struct programs *programs,
 			   struct processes *all, struct process *process)
 {
 	CLEANUP(probe_name_clear) struct probe_name probe = split_name(trigger->event.name);
-	struct uprobe_plan plan = {programs->progs.on_probe, probe.library, find};
+	struct uprobe_plan plan = {programs, programs->progs.on_probe, probe.library, find};
 	return uprobes_visit(trigger, &plan, all, process);
 }
 

@@ -1,6 +1,5 @@
 #include "capture/kernel/checks.h"
 
-#include <bpf/libbpf.h>
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <string.h>
@@ -53,15 +52,6 @@ struct error *kernel_check_btf(void)
 		"then, " WITHOUT_BPF);
 }
 
-struct error *kernel_check_bpf_loop(void)
-{
-	// A refusal for any other reason shows, with its cause, when the programs load.
-	if (libbpf_probe_bpf_helper(BPF_PROG_TYPE_PERF_EVENT, BPF_FUNC_loop, NULL) != 0)
-		return NULL;
-	return error_hint(error_create("this kernel's BPF lacks bpf_loop"),
-			  "boot Linux 5.17 or later. Until then, " WITHOUT_BPF);
-}
-
 struct version {
 	unsigned major, minor, patch;
 };
@@ -110,4 +100,28 @@ struct error *kernel_check_safety(void)
 	uname(&system);
 	CLEANUP(free) char *signature = file_try_read("/proc/version_signature");
 	return kernel_check_version(system.release, system.version, signature);
+}
+
+// Linux 5.19 made find_vmap_area global so that the check of user copies could call it.
+struct error *kernel_check_backports_in(const char *release, const char *symbols)
+{
+	struct version version = {0};
+	parse_version(release, &version);
+	bool is_earlier = version.major < 5 || (version.major == 5 && version.minor < 19);
+	if (!is_earlier || !strstr(symbols, " T find_vmap_area\n"))
+		return NULL;
+	return error_hint(
+		error_create("this kernel has Linux 5.19's check of user copies, which can "
+			     "freeze it unless it also has commit d319f344561d"),
+		"ask your vendor whether this kernel has that fix");
+}
+
+struct error *kernel_check_backports(void)
+{
+	struct utsname system = {0};
+	uname(&system);
+	CLEANUP(free) char *symbols = NULL;
+	if (error_discard(file_read("/proc/kallsyms", 256 << 20, &symbols, NULL)))
+		return NULL;
+	return kernel_check_backports_in(system.release, symbols);
 }

@@ -2,7 +2,11 @@
 
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
+
+// A header page and a page of data.
+#define UNREAD_BUFFER_BYTES (2 * sysconf(_SC_PAGESIZE))
 
 int perf_event_open_one(const struct perf_event_attr *attr, pid_t pid, int cpu)
 {
@@ -25,6 +29,19 @@ struct error *perf_event_open_all(const struct perf_event_attr *attr, struct fd_
 	if (errnum == ENODEV && fds->count > before)
 		return NULL;
 	return perf_event_explain(errnum);
+}
+
+void *perf_event_map_unread(int fd)
+{
+	// The kernel overwrites a buffer that is mapped read-only.
+	void *buffer = mmap(NULL, UNREAD_BUFFER_BYTES, PROT_READ, MAP_SHARED, fd, 0);
+	return buffer == MAP_FAILED ? NULL : buffer;
+}
+
+void perf_event_unmap_unread(void *buffer)
+{
+	if (buffer)
+		munmap(buffer, UNREAD_BUFFER_BYTES);
 }
 
 struct error *perf_event_explain(int errnum)

@@ -16,6 +16,10 @@ int perf_event_open_one(const struct perf_event_attr *attr, pid_t pid, int cpu);
 MUST_CHECK struct error *perf_event_open_all(const struct perf_event_attr *attr,
 					     struct fd_vec *fds);
 
+// Gives the event the smallest buffer, which never fills up. NULL, with errno set, if that fails.
+void *perf_event_map_unread(int fd);
+void perf_event_unmap_unread(void *buffer);
+
 // Why an event could not be opened, or its buffer not be mapped.
 MUST_CHECK struct error *perf_event_explain(int errnum);
 MUST_CHECK struct error *perf_event_explain_mapping(int errnum);

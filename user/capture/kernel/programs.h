@@ -8,8 +8,9 @@
 #include "capture/capture.h"
 #include "skeleton/programs.h"
 
-// No program is chosen yet: see bpf_program__set_autoload.
-MUST_CHECK struct error *programs_open(struct programs **ret);
+// `lacks` has the features that must be replaced, and has to stay in the settings. No program is
+// chosen yet: see bpf_program__set_autoload.
+MUST_CHECK struct error *programs_open(uint32_t lacks, struct programs **ret);
 DEFINE_CLEANUP(programs__destroy, struct programs *)
 
 // Sizes the maps by the settings, which must be final, and loads the chosen programs.
@@ -22,10 +23,17 @@ MUST_CHECK struct error *programs_attach(struct programs *programs);
 MUST_CHECK struct error *programs_iterate(struct bpf_link *iterator, struct byte_vec *output);
 
 struct capture_cost programs_cost(const struct programs *programs);
+// How often the kernel has not run a program, because another was running on that CPU.
+uint64_t programs_count_skipped(const struct programs *programs);
 
 static inline struct control *programs_control(const struct programs *programs)
 {
 	return &programs->bss->control;
+}
+
+static inline bool programs_lack(const struct programs *programs, enum kernel_feature feature)
+{
+	return programs->rodata->settings.lacks & feature;
 }
 
 // Whether the scheduler hooks are among the chosen programs.

@@ -7,14 +7,11 @@
 #include "capture/kernel/perf_event.h"
 #include "symbolizer/kallsyms.h"
 
-#include <sys/mman.h>
 #include <sys/utsname.h>
 
-// A header page and a page of data.
-#define INTERRUPT_BUFFER_BYTES (2 * sysconf(_SC_PAGESIZE))
-
 struct resume {
-	VEC(void *) interrupt_buffers;
+	struct programs *programs;
+	VEC(void *) interrupt_buffers; // by CPU
 };
 
 // Only x86 has the tracepoint. Xen delivers the interrupt past it, and a real-time kernel leaves
@@ -41,8 +38,11 @@ void resume_choose(struct programs *programs, bool walks_are_few)
 		bpf_program__set_autoload(programs->progs.on_resume_kprobe, true);
 }
 
-static struct error *add_interrupt_buffer(struct resume *resume, struct programs *programs, int cpu)
+struct error *resume_renew(struct resume *resume, int cpu)
 {
+	struct programs *programs = resume->programs;
+	if (!programs->links.on_self_interrupt)
+		return NULL;
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_BPF_OUTPUT,
@@ -53,11 +53,12 @@ static struct error *add_interrupt_buffer(struct resume *resume, struct programs
 	CLEANUP(close) int fd = perf_event_open_one(&attr, -1, cpu);
 	if (fd < 0)
 		return errno == ENODEV ? NULL : perf_event_explain(errno);
-	// The kernel overwrites a buffer that is mapped read-only, so it never fills up.
-	void *buffer = mmap(NULL, INTERRUPT_BUFFER_BYTES, PROT_READ, MAP_SHARED, fd, 0);
-	if (buffer == MAP_FAILED)
+	VEC_EXTEND(&resume->interrupt_buffers, cpu + 1);
+	void **buffer = &resume->interrupt_buffers.items[cpu];
+	perf_event_unmap_unread(*buffer);
+	*buffer = perf_event_map_unread(fd);
+	if (!*buffer)
 		return perf_event_explain_mapping(errno);
-	VEC_PUSH(&resume->interrupt_buffers, buffer);
 	if (bpf_map__update_elem(programs->maps.interrupt_buffers, &cpu, sizeof(cpu), &fd,
 				 sizeof(fd), 0))
 		return error_errno(errno, "cannot hand a perf buffer to BPF");
@@ -87,10 +88,11 @@ static struct error *attach_kprobe(struct programs *programs)
 struct error *resume_create(struct programs *programs, struct resume **ret)
 {
 	CLEANUP(resume_destroy) struct resume *resume = xcalloc(1, sizeof(*resume));
+	resume->programs = programs;
 	struct error *err = NULL;
 	if (programs->links.on_self_interrupt)
 		for (int cpu = 0; !err && cpu < libbpf_num_possible_cpus(); cpu++)
-			err = add_interrupt_buffer(resume, programs, cpu);
+			err = resume_renew(resume, cpu);
 	else if (!programs->links.on_resume)
 		err = attach_kprobe(programs);
 	if (err)
@@ -104,7 +106,7 @@ void resume_destroy(struct resume *resume)
 	if (!resume)
 		return;
 	VEC_FOREACH(buffer, &resume->interrupt_buffers)
-		munmap(*buffer, INTERRUPT_BUFFER_BYTES);
+		perf_event_unmap_unread(*buffer);
 	VEC_FREE(&resume->interrupt_buffers);
 	free(resume);
 }

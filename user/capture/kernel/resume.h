@@ -16,5 +16,7 @@ struct resume;
 void resume_choose(struct programs *programs, bool walks_are_few);
 
 MUST_CHECK struct error *resume_create(struct programs *programs, struct resume **ret);
+// For a CPU that has come online.
+MUST_CHECK struct error *resume_renew(struct resume *resume, int cpu);
 void resume_destroy(struct resume *resume);
 DEFINE_CLEANUP(resume_destroy, struct resume *)

@@ -3,8 +3,10 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/reader.h"
+#include "base/vec.h"
 #include "capture/kernel/perf_event.h"
 
+#include <bpf/libbpf.h>
 #include <errno.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
@@ -16,9 +18,16 @@ struct queued {
 	char *text; // its name or path
 };
 
+struct cpu_buffer {
+	struct perf_event_mmap_page *header; // NULL if the CPU has no event, and so no `fd`
+	int fd;
+	uint64_t enabled_ns, checked_ns; // the event's own clock and ours, at the last look
+};
+
 struct sideband {
-	struct fd_vec fds;
-	VEC(struct perf_event_mmap_page *) buffers;
+	int epoll_fd;
+	bool prompt;
+	VEC(struct cpu_buffer) by_cpu;
 	size_t page_size;
 	VEC(struct queued) queue; // from `next` on, by time
 	size_t next;
@@ -27,21 +36,7 @@ struct sideband {
 	struct byte_vec record;
 };
 
-static struct error *map_buffers(struct sideband *sideband, int epoll_fd)
-{
-	VEC_FOREACH(fd, &sideband->fds) {
-		void *buffer = mmap(NULL, sideband->page_size + BUFFER_BYTES,
-				    PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);
-		if (buffer == MAP_FAILED)
-			return perf_event_explain_mapping(errno);
-		VEC_PUSH(&sideband->buffers, buffer);
-		if (epoll_ctl(epoll_fd, EPOLL_CTL_ADD, *fd, &(struct epoll_event){EPOLLIN}) != 0)
-			return error_errno(errno, "cannot watch a perf buffer");
-	}
-	return NULL;
-}
-
-struct error *sideband_create(int epoll_fd, bool prompt, struct sideband **ret)
+static struct error *open_buffer(struct sideband *sideband, int cpu)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -56,12 +51,39 @@ struct error *sideband_create(int epoll_fd, bool prompt, struct sideband **ret)
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
 		.watermark = 1,
-		.wakeup_watermark = prompt ? 1 : BUFFER_BYTES / 4,
+		.wakeup_watermark = sideband->prompt ? 1 : BUFFER_BYTES / 4,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
 	};
-	struct sideband *sideband = xcalloc(1, sizeof(*sideband));
-	sideband->page_size = sysconf(_SC_PAGESIZE);
-	struct error *err =
-		perf_event_open_all(&attr, &sideband->fds) ?: map_buffers(sideband, epoll_fd);
+	CLEANUP(close) int fd = perf_event_open_one(&attr, -1, cpu);
+	if (fd < 0)
+		return errno == ENODEV ? NULL : perf_event_explain(errno);
+	if (epoll_ctl(sideband->epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLIN}) != 0)
+		return error_errno(errno, "cannot watch a perf buffer");
+	void *header = mmap(NULL, sideband->page_size + BUFFER_BYTES, PROT_READ | PROT_WRITE,
+			    MAP_SHARED, fd, 0);
+	if (header == MAP_FAILED)
+		return perf_event_explain_mapping(errno);
+	sideband->by_cpu.items[cpu] = (struct cpu_buffer){header, fd, 0, clock_monotonic_ns()};
+	fd = -1;
+	return NULL;
+}
+
+static void close_buffer(struct sideband *sideband, struct cpu_buffer *buffer)
+{
+	if (!buffer->header)
+		return;
+	munmap(TAKE(buffer->header), sideband->page_size + BUFFER_BYTES);
+	close(buffer->fd);
+}
+
+struct error *sideband_create(int epoll_fd, bool prompt, struct sideband **ret)
+{
+	struct sideband *sideband = xmalloc(sizeof(*sideband));
+	*sideband = (struct sideband){epoll_fd, prompt, .page_size = sysconf(_SC_PAGESIZE)};
+	VEC_EXTEND(&sideband->by_cpu, MAX(libbpf_num_possible_cpus(), 0));
+	struct error *err = sideband->by_cpu.count ? NULL : perf_event_explain(ENODEV);
+	for (size_t cpu = 0; !err && cpu < sideband->by_cpu.count; cpu++)
+		err = open_buffer(sideband, (int)cpu);
 	if (err)
 		sideband_destroy(sideband);
 	else
@@ -73,15 +95,47 @@ void sideband_destroy(struct sideband *sideband)
 {
 	if (!sideband)
 		return;
-	VEC_FOREACH(buffer, &sideband->buffers)
-		munmap(*buffer, sideband->page_size + BUFFER_BYTES);
+	VEC_FOREACH(buffer, &sideband->by_cpu)
+		close_buffer(sideband, buffer);
 	VEC_FOREACH(queued, &sideband->queue)
 		free(queued->text);
-	fd_vec_close(&sideband->fds);
-	VEC_FREE(&sideband->buffers);
+	VEC_FREE(&sideband->by_cpu);
 	VEC_FREE(&sideband->queue);
 	VEC_FREE(&sideband->record);
 	free(sideband);
+}
+
+static uint64_t read_enabled_ns(int fd)
+{
+	struct {
+		uint64_t count, enabled_ns;
+	} values = {0};
+	return read(fd, &values, sizeof(values)) == sizeof(values) ? values.enabled_ns : 0;
+}
+
+// The event's clock stops for good when its CPU goes offline. Each reading interrupts that CPU, so
+// there is a second one only if the clock has fallen behind.
+static bool has_stopped(struct cpu_buffer *buffer)
+{
+	uint64_t now_ns = clock_monotonic_ns(), enabled_ns = read_enabled_ns(buffer->fd);
+	bool is_behind = enabled_ns - buffer->enabled_ns < (now_ns - buffer->checked_ns) / 64 * 63;
+	buffer->enabled_ns = enabled_ns;
+	buffer->checked_ns = now_ns;
+	return is_behind && read_enabled_ns(buffer->fd) == enabled_ns;
+}
+
+struct error *sideband_renew(struct sideband *sideband, int cpu, bool *ret_came_online)
+{
+	struct cpu_buffer *buffer = &sideband->by_cpu.items[cpu];
+	*ret_came_online = false;
+	if (buffer->header && !has_stopped(buffer))
+		return NULL;
+	if (buffer->header)
+		sideband_fetch(sideband);
+	close_buffer(sideband, buffer);
+	struct error *err = open_buffer(sideband, cpu);
+	*ret_came_online = buffer->header;
+	return err;
 }
 
 // The layouts are in perf_event_open(2). False for a record that changes no process.
@@ -170,8 +224,9 @@ void sideband_fetch(struct sideband *sideband)
 	sideband->next = 0;
 
 	sideband->drained_ns = clock_monotonic_ns();
-	VEC_FOREACH(buffer, &sideband->buffers)
-		drain_buffer(sideband, *buffer);
+	VEC_FOREACH(buffer, &sideband->by_cpu)
+		if (buffer->header)
+			drain_buffer(sideband, buffer->header);
 	VEC_SORT(&sideband->queue, compare_times);
 }
 

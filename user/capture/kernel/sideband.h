@@ -37,6 +37,10 @@ struct sideband;
 MUST_CHECK struct error *sideband_create(int epoll_fd, bool prompt, struct sideband **ret);
 void sideband_destroy(struct sideband *sideband);
 
+// Listens again on a possible CPU if that has come online since the last call, whether or not it
+// was online then.
+MUST_CHECK struct error *sideband_renew(struct sideband *sideband, int cpu, bool *ret_came_online);
+
 // Moves what the kernel has reported into a queue, so that its buffers do not overflow.
 void sideband_fetch(struct sideband *sideband);
 

@@ -10,9 +10,8 @@
 
 void kernel_symbols_choose(struct programs *programs)
 {
-	bpf_program__set_autoload(
-		programs->progs.name_kernel_address,
-		libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT, BPF_FUNC_snprintf, NULL) > 0);
+	bpf_program__set_autoload(programs->progs.name_kernel_address,
+				  !programs_lack(programs, FEATURE_SNPRINTF));
 }
 
 bool kernel_symbols_are_available(const struct kernel_symbols *symbols)

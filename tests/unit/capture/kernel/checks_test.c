@@ -35,3 +35,11 @@ Test(kernel, so_does_ubuntu)
 					  "Ubuntu 6.2.0-39.40-generic 6.2.16\n"),
 		     "6.2.16");
 }
+
+Test(kernel, a_backport_of_the_faulty_check_is_noticed)
+{
+	const char *global = "0000000000000000 T find_vmap_area\n";
+	expect_error(kernel_check_backports_in("5.14.0-284.el9.x86_64", global), "d319f344561d");
+	assert_ok(kernel_check_backports_in("5.14.0-70.el9.x86_64", "0 t find_vmap_area\n"));
+	assert_ok(kernel_check_backports_in("6.8.0", global));
+}
