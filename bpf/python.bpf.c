@@ -28,16 +28,17 @@ __noinline int python_take_step(__u32 slot)
 #define ROUNDS 16
 _Static_assert(ROUNDS *ROUNDS *ROUNDS == PYTHON_MAX_STEPS, "the loader takes as many steps");
 
-#define REPEAT(name, inner) \
-	__noinline int name(__u32 slot) \
+#define REPEAT(linkage, name, inner) \
+	linkage int name(__u32 slot) \
 	{ \
 		_Pragma("nounroll") for (int i = 0; i < ROUNDS; i++) if (!inner(slot)) return 0; \
 		return 1; \
 	}
 
-REPEAT(python_take_few_steps, python_take_step)
-REPEAT(python_take_many_steps, python_take_few_steps)
-REPEAT(python_take_all_steps, python_take_many_steps)
+REPEAT(__noinline, python_take_few_steps, python_take_step)
+REPEAT(__noinline, python_take_many_steps, python_take_few_steps)
+// One more call would be the ninth from the allocation probe, and older kernels allow eight.
+REPEAT(INLINE, python_take_all_steps, python_take_many_steps)
 
 __noinline int python_read_frames(__u32 slot, __u64 thread_pointer)
 {
