@@ -136,3 +136,6 @@ INLINE void lock_release(__u64 *lock)
 	else
 		__sync_lock_test_and_set(lock, 0);
 }
+
+// Linux 5.10 lacks these helpers: call the functions above instead.
+#pragma GCC poison bpf_get_current_task_btf bpf_task_storage_get bpf_get_attach_cookie

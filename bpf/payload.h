@@ -87,7 +87,7 @@ struct payload {
 
 INLINE void payload_find(struct payload *payload, __u64 size)
 {
-	struct socket_call call = socket_call_read(bpf_get_current_task_btf());
+	struct socket_call call = socket_call_read(current_task());
 	*payload = (struct payload){.size = size};
 	struct user_vector vectors = {call.address, call.count};
 	// In a struct msghdr, the vectors follow the name and its length.

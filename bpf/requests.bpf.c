@@ -80,7 +80,7 @@ INLINE void begin_request(struct connection *connection, struct request_start *s
 __noinline int requests_start(struct connection *connection, const struct request_line *line,
 			      __u32 received)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = current_task();
 	struct thread *thread = timed_thread_of(task);
 	if (!connection || !thread)
 		return 0;
@@ -227,7 +227,7 @@ INLINE void after_write(struct thread *thread, const struct sock *sock, __u64 ke
 // NULL unless the current thread is timed. Its timelines are then up to date.
 INLINE struct thread *serving_thread(void)
 {
-	struct thread *thread = timed_thread_of(bpf_get_current_task_btf());
+	struct thread *thread = timed_thread_of(current_task());
 	if (thread && thread->phase != PHASE_RUNNING)
 		scheduler_end_missed_wait(bpf_ktime_get_ns());
 	return thread;
@@ -270,7 +270,7 @@ SEC("tp_btf/sys_exit")
 int BPF_PROG(on_system_call_exit, void *registers, long result)
 {
 	(void)registers;
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = current_task();
 	if (!*may_be_timed(task))
 		return 0;
 	struct socket_call call = socket_call_read(task);

@@ -97,7 +97,7 @@ INLINE bool reads_as_platform_thread(const struct thread *thread, struct task_st
 
 __noinline __u64 virtual_thread_watch(void)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = current_task();
 	struct thread *thread = thread_of(task);
 	__u64 id = find_mounted(true);
 	if (thread && !id)

@@ -16,7 +16,8 @@ windows() { curl -sf http://127.0.0.1:7118/metrics | sed -n 's/^smolder_windows_
 await_windows() {
 	local count wanted=$1
 	until count=$(windows) && ((${count:-0} >= wanted)); do
-		kill -0 $agent && ((SECONDS < 600)) || fail "no window $wanted: $(<agent.log)"
+		kill -0 $agent || fail "$(<agent.log)"
+		((SECONDS < 600)) || fail "no window $wanted: $(<agent.log)"
 		sleep 0.5
 	done
 }
