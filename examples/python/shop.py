@@ -71,6 +71,19 @@ def wait():
     größe_测试_𠮷(lock)
 
 
+def serve():
+    """Has a worker and an acceptor without work, a thread that sleeps, and one that is stuck."""
+    import socket
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(1)
+    pool.submit(nap).result()
+    for target in socket.create_server(("127.0.0.1", 0)).accept, poll:
+        threading.Thread(target=target, daemon=True).start()
+    ready()
+    threading.Event().wait()
+
+
 def descend(levels):
     if levels > 1:
         return descend(levels - 1)

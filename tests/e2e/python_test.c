@@ -109,6 +109,24 @@ Test(python, waits_have_their_functions)
 	}
 }
 
+Test(python, the_report_of_waits_names_the_program_s_function_and_hides_idle_threads)
+{
+	require_root();
+	FOR_EACH_PYTHON(python) {
+		struct child child = python_start(python, "serve");
+		char *report = run_ok("smolder -e wall -d 0.4 %d", child.pid);
+		child_stop(&child, SIGKILL);
+		expect_contains(report, format(" on Python 3.%d", python->minor));
+		expect_contains(report, "shop.py:serve  in threading.py:");
+		expect_contains(report, "shop.py:nap  in ");
+		expect_lacks(report, "in PyObject_");
+		// Two of the four threads have no work.
+		expect_near(
+			strtod(strstr(strstr(report, "idle and hidden") ?: ", ", ", ") + 2, NULL),
+			50, 5);
+	}
+}
+
 static int count_in_first_line(const char *folded, const char *frame)
 {
 	const char *at = strstr(folded, frame), *end = at ? strchr(at, '\n') : NULL;

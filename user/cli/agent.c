@@ -77,9 +77,10 @@ const struct command agent_command = {
 	.summary = "always on: record into a store, with a web UI",
 	.usage = "[options] [PID... | --name REGEX | --cgroup PATH | --pod NAME | -a]",
 	.description =
-		"Records until it is stopped: by default all processes, with cpu at 19 Hz, and "
-		"wall and\n"
-		"rss in JVMs. `smolder query` and the web UI then show any range of the past.\n"
+		"Records until it is stopped: by default all processes, with cpu at 19 Hz, wall "
+		"in JVMs\n"
+		"and Python, and rss in JVMs. `smolder query` and the web UI then show any past "
+		"range.\n"
 		"`--listen none` turns the web UI off. With --requests, which --context turns on "
 		"too,\n"
 		"it counts every request, and keeps the slowest and a few typical ones whole.\n",

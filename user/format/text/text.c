@@ -64,12 +64,16 @@ void text_write_title(const struct profile *profile, const struct view *view, FI
 {
 	const char *title = view->title ? view->title : profile_property(profile, PROPERTY_PROCESS);
 	const char *jvm = profile_property(profile, PROPERTY_JVM);
+	const char *python = profile_property(profile, PROPERTY_PYTHON);
 	if (!title && !jvm && !window_ns(profile))
 		return;
 	escape_terminal(out, title ? title : "Profile");
 	if (jvm) {
 		fputs(" on ", out);
 		escape_terminal(out, jvm);
+	} else if (python) {
+		fputs(" on Python ", out);
+		escape_terminal(out, python);
 	}
 	if (window_ns(profile))
 		fprintf(out, ", %s", duration_format(window_ns(profile)).text);

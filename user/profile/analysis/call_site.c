@@ -4,6 +4,8 @@
 #include "profile/analysis/origin.h"
 #include "profile/model/state.h"
 
+#include <string.h>
+
 static enum origin origin(struct call_sites *sites, uint32_t frame)
 {
 	union map_value *known = map_insert(&sites->origins, frame);
@@ -19,15 +21,28 @@ static size_t find_caller(struct call_sites *sites, struct stack stack)
 	unsigned best_rank = ORIGIN_NONE + 1;
 	for (size_t i = 0; i < stack.depth; i++) {
 		enum frame_kind kind = profile_frame(sites->profile, stack.frames[i])->kind;
-		// Any Java frame says more than the native code around it.
-		unsigned rank = origin(sites, stack.frames[i]) +
-				(frame_kind_is_java(kind) ? ORIGIN_APPLICATION : 0);
+		// Any Java or Python frame says more than the native code around it.
+		unsigned rank =
+			origin(sites, stack.frames[i]) +
+			(frame_kind_is_java(kind) || kind == FRAME_PYTHON ? ORIGIN_APPLICATION : 0);
 		if (rank >= best_rank) {
 			best = i;
 			best_rank = rank;
 		}
 	}
 	return best;
+}
+
+// The index of the last frame before what the Python function at `at` has called. In a stripped
+// interpreter that is the C library.
+static size_t skip_python_glue(struct call_sites *sites, struct stack stack, size_t at)
+{
+	for (; at + 1 < stack.depth && origin(sites, stack.frames[at + 1]) == ORIGIN_SYSTEM; at++) {
+		struct frame_text next = profile_frame_text(sites->profile, stack.frames[at + 1]);
+		if (!strstr(next.library, "python"))
+			break;
+	}
+	return at;
 }
 
 static struct call_site find_site(struct call_sites *sites, uint32_t stack_id)
@@ -48,7 +63,10 @@ static struct call_site find_site(struct call_sites *sites, uint32_t stack_id)
 	// Without code, a marker says why.
 	at = find_caller(sites, own);
 	site.caller = own.frames[at < own.depth ? at : 0];
-	bool from_java = frame_kind_is_java(profile_frame(profile, site.caller)->kind);
+	enum frame_kind kind = profile_frame(profile, site.caller)->kind;
+	bool from_java = frame_kind_is_java(kind);
+	if (kind == FRAME_PYTHON)
+		at = skip_python_glue(sites, own, at);
 	if (at + 1 < own.depth &&
 	    origin(sites, own.frames[at + 1]) >= (from_java ? ORIGIN_JDK : ORIGIN_SYSTEM))
 		site.callee = own.frames[at + 1];

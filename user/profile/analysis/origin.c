@@ -114,6 +114,25 @@ static bool is_in_any(const char *name, const char *const *packages)
 	return *packages;
 }
 
+static enum origin origin_of_python_file(const char *file)
+{
+	static const char *const installed[] = {"*/site-packages/*", "*/dist-packages/*", NULL};
+	static const char *const standard[] = {"*/lib/python3.*", "*/lib64/python3.*", "<frozen *",
+					       NULL};
+	if (text_matches_any(file, installed))
+		return ORIGIN_LIBRARY;
+	return text_matches_any(file, standard) ? ORIGIN_JDK : ORIGIN_APPLICATION;
+}
+
+// The C functions through which CPython makes a call say nothing about what is called.
+static bool is_python_glue(const struct frame_text *text)
+{
+	static const char *const glue[] = {"Py*",	    "cfunction_*",    "*vectorcall*",
+					   "method_*",	    "slot_*",	      "type_call*",
+					   "do_call_core*", "call_function*", NULL};
+	return text_matches(text->library, "*python*") && text_matches_any(text->name, glue);
+}
+
 enum origin origin_of_frame(const struct profile *profile, uint32_t frame)
 {
 	struct frame_text text = profile_frame_text(profile, frame);
@@ -121,6 +140,8 @@ enum origin origin_of_frame(const struct profile *profile, uint32_t frame)
 		return ORIGIN_NONE;
 	if (text.kind == FRAME_KERNEL)
 		return ORIGIN_KERNEL;
+	if (text.kind == FRAME_PYTHON)
+		return origin_of_python_file(text.file);
 	// Only a method has a dot: java_start is a function of HotSpot.
 	if (is_in_any(text.name, jdk_packages) ||
 	    (is_in_any(text.name, language_packages) && strchr(text.name, '.')))
@@ -131,6 +152,7 @@ enum origin origin_of_frame(const struct profile *profile, uint32_t frame)
 		return ORIGIN_APPLICATION;
 	// Where the library is not known, C reserves a leading underscore for the system.
 	bool system = text.kind == FRAME_STUB || strchr("_[", *text.name) ||
+		      is_python_glue(&text) ||
 		      text_matches_any(text_basename(text.library), system_libraries);
 	return system ? ORIGIN_SYSTEM : ORIGIN_APPLICATION;
 }

@@ -9,7 +9,7 @@ enum origin {
 	ORIGIN_NONE, // a marker or a class
 	ORIGIN_KERNEL,
 	ORIGIN_SYSTEM,	// the C library and the JVM
-	ORIGIN_JDK,	// and the runtimes and standard libraries of other JVM languages
+	ORIGIN_JDK,	// and the runtimes and standard libraries of other JVM languages and Python
 	ORIGIN_LIBRARY, // a well-known server, driver, pool or framework
 	ORIGIN_APPLICATION
 };

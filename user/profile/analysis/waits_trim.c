@@ -7,17 +7,17 @@
 static uint32_t copy_trimmed(struct copier *copier, uint32_t id)
 {
 	struct stack stack = profile_stack(copier->from, id);
-	bool has_java = false, has_user = false;
+	bool has_managed = false, has_user = false;
 	for (size_t i = 0; i < stack.depth; i++) {
 		enum frame_kind kind = profile_frame(copier->from, stack.frames[i])->kind;
-		has_java |= frame_kind_is_java(kind);
+		has_managed |= frame_kind_is_java(kind) || kind == FRAME_PYTHON;
 		has_user |= kind != FRAME_KERNEL && kind != FRAME_MARKER;
 	}
 	CLEANUP(vec_free) struct u32_vec kept = {0};
 	for (size_t i = 0; i < stack.depth; i++) {
 		enum frame_kind kind = profile_frame(copier->from, stack.frames[i])->kind;
 		bool native = kind == FRAME_NATIVE || kind == FRAME_CPP || kind == FRAME_STUB;
-		if (!(native && has_java) && !(kind == FRAME_KERNEL && has_user))
+		if (!(native && has_managed) && !(kind == FRAME_KERNEL && has_user))
 			VEC_PUSH(&kept, copier_frame(copier, stack.frames[i]));
 	}
 	return profile_add_stack(copier->to, kept.items, kept.count);

@@ -1,5 +1,5 @@
 // Which waits are idle. An idle worker and a starved request block in the same way, so only the
-// Java caller tells them apart.
+// Java or Python caller tells them apart.
 #include "base/text.h"
 #include "profile/model/classify.h"
 #include "profile/model/state.h"
@@ -108,6 +108,28 @@ static bool is_idle_in_java(const struct profile *profile, struct stack stack)
 	return false;
 }
 
+// The same for Python's standard library. Before 3.11, a method's name lacks its class.
+static const char *const idle_python_callers[] = {
+	"thread.py:_worker",
+	"base_events.py:*_run_once",
+	"socketserver.py:*serve_forever",
+	"socket.py:*accept",
+	NULL,
+};
+
+static bool is_idle_in_python(const struct profile *profile, struct stack stack)
+{
+	for (size_t i = stack.depth; i--;) {
+		struct frame_text frame = profile_frame_text(profile, stack.frames[i]);
+		// The thread has work, and waits for the interpreter.
+		if (text_starts_with(frame.name, "take_gil"))
+			break;
+		if (frame.kind == FRAME_PYTHON && !text_starts_with(frame.name, "selectors.py:"))
+			return text_matches_any(frame.name, idle_python_callers);
+	}
+	return false;
+}
+
 // A thread of the JVM or its launcher that waits outside any Java method is resting.
 static const char *const jvm_frames[] = {
 	"JLI_Launch",  "[libjli.so]", "jni_DestroyJavaVM", "thread_native_entry", "java_start",
@@ -129,6 +151,8 @@ bool state_is_idle(const struct profile *profile, uint32_t stack, const char *th
 		struct frame_text frame = profile_frame_text(profile, frames.frames[i]);
 		if (frame_kind_is_java(frame.kind))
 			return is_idle_in_java(profile, frames);
+		if (frame.kind == FRAME_PYTHON)
+			return is_idle_in_python(profile, frames);
 		in_jvm |= text_matches_any(frame.name, jvm_frames);
 		may_run_java |=
 			frame.kind == FRAME_STUB || text_matches_any(frame.name, unnamed_java);
