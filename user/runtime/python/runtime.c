@@ -16,6 +16,7 @@ struct python_runtime {
 	struct runtime base;
 	pid_t pid;
 	bool lines;
+	bool has_failed; // the last attempt to read the layout
 	uint64_t created_ns;
 	uint64_t key_missed_ns;	     // when it was first sought in vain, or 0
 	struct python_layout layout; // its `minor` is 0 until it has been read
@@ -82,7 +83,9 @@ static struct error *advance(struct python_runtime *python)
 	CLEANUP(error_destroy)
 	struct error *err = python->layout.minor ? NULL : read_layout(python);
 	if (err) {
-		runtime->starting = err->errnum == ENOENT && is_young;
+		// What is read from a process that is exiting makes no sense, so it is tried twice.
+		runtime->starting = !python->has_failed || (err->errnum == ENOENT && is_young);
+		python->has_failed = err->errnum != ENOENT || !is_young;
 		return runtime->starting ? NULL : TAKE(err);
 	}
 
@@ -107,12 +110,10 @@ static struct error *configure(struct runtime *runtime, struct profile *notes)
 {
 	struct python_runtime *python = python_of(runtime);
 	CLEANUP(error_destroy) struct error *err = advance(python);
-	// Whatever is read from a process that is exiting makes no sense.
-	if (err && err->errnum != ESRCH &&
-	    (!python->layout.minor ||
-	     memory_read(&python->frames.memory, &(char){0}, 1, python->layout.exports.runtime)))
-		profile_warn(notes, "pid %d shows its C frames but no Python functions: %s",
-			     python->pid, err->message);
+	// It names no pid, because a host can start the same interpreter all day.
+	if (err && err->errnum != ESRCH)
+		profile_warn(notes, "an interpreter shows its C frames but no Python functions: %s",
+			     err->message);
 	return NULL;
 }
 
