@@ -97,6 +97,19 @@ def deep(levels):
     descend(levels)
 
 
+def pace(levels):
+    """Works that many calls deep, and prints the time and the work done every 100 ms."""
+    if levels > 1:
+        return pace(levels - 1)
+    ready()
+    due = 0
+    for done in range(1 << 60):
+        sum(range(1000))
+        if time.time() >= due:
+            due = time.time() + 0.1
+            print(time.time(), done, flush=True)
+
+
 def work():
     spin(0.4)
 
