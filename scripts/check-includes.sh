@@ -16,8 +16,8 @@ declare -A allowed=(
 	[query]="store format $profile"
 	[store]="http format $profile"
 	[push]="http format $profile"
-	[record]="capture runtime runtime/hotspot runtime/resident format proc symbolizer bpf/abi
-		$profile"
+	[record]="capture runtime runtime/hotspot runtime/python runtime/resident format proc
+		symbolizer bpf/abi $profile"
 	[capture]="runtime unwind proc symbolizer profile/model profile/analysis bpf/abi skeleton"
 	[runtime]="proc symbolizer profile/model bpf/abi"
 	["runtime/hotspot"]="runtime runtime/perfmap unwind proc symbolizer profile/model heap

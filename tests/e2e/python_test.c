@@ -115,6 +115,7 @@ Test(python, the_report_of_waits_names_the_program_s_function_and_hides_idle_thr
 	FOR_EACH_PYTHON(python) {
 		struct child child = python_start(python, "serve");
 		char *report = run_ok("smolder -e wall -d 0.4 %d", child.pid);
+		expect_contains(run("smolder doctor %d", child.pid).out, "ok    Python functions");
 		child_stop(&child, SIGKILL);
 		expect_contains(report, format(" on Python 3.%d", python->minor));
 		expect_contains(report, "shop.py:serve  in threading.py:");

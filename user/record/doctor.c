@@ -9,6 +9,7 @@
 #include "runtime/hotspot/attach.h"
 #include "runtime/hotspot/detect.h"
 #include "runtime/hotspot/java.h"
+#include "runtime/python/interpreter.h"
 #include "symbolizer/kallsyms.h"
 
 // Takes `err`. Returns whether all was well.
@@ -115,14 +116,30 @@ static void check_quota(const struct doctor *doctor, pid_t pid)
 	report(doctor, subject, SEVERITY_NOTE, err);
 }
 
+// Returns false if the process has no interpreter.
+static bool check_python(const struct doctor *doctor, pid_t pid)
+{
+	struct python_exports exports;
+	if (error_discard(python_find_exports(pid, &exports)))
+		return false;
+	struct memory memory = memory_of_process(pid);
+	struct python_layout layout;
+	struct error *err = python_layout_read(&memory, &exports, &layout);
+	if (!err && python_find_key(&memory, &layout) == PYTHON_KEY_MISSING)
+		err = python_explain_missing_key(&layout);
+	report(doctor, "Python functions among its C frames", SEVERITY_FAULT, err);
+	return true;
+}
+
 void doctor_check_process(const struct doctor *doctor, pid_t pid)
 {
 	check_quota(doctor, pid);
 	if (!report(doctor, "its memory and files can be read", SEVERITY_FAULT, try_reading(pid)))
 		return;
 	if (!process_is_jvm(pid)) {
-		report(doctor, "no JVM: its frames are unwound from .eh_frame", SEVERITY_NOTE,
-		       NULL);
+		if (!check_python(doctor, pid))
+			report(doctor, "no JVM: its frames are unwound from .eh_frame",
+			       SEVERITY_NOTE, NULL);
 		return;
 	}
 	CLEANUP(java_destroy) struct java *java = java_create(pid, false);

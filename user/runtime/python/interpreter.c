@@ -108,3 +108,8 @@ enum python_search python_find_key(const struct memory *memory, struct python_la
 	}
 	return PYTHON_KEY_MISSING;
 }
+
+struct error *python_explain_missing_key(const struct python_layout *layout)
+{
+	return error_create("its threads are not as Python %s keeps them", layout->version);
+}

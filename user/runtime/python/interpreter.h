@@ -1,5 +1,6 @@
 // Finds the CPython interpreter of a process, and how each thread gets to its own PyThreadState.
-// runtime.c calls this on the capture thread, again and again while the process starts.
+// runtime.c calls this again and again while the process starts, and `doctor` calls it once. It
+// keeps no state, so any thread may.
 #pragma once
 
 #include "symbolizer/python/layout.h"
@@ -19,3 +20,4 @@ enum python_search {
 
 // The interpreter keeps each PyThreadState under a pthread key, even while it has not got the GIL.
 enum python_search python_find_key(const struct memory *memory, struct python_layout *layout);
+struct error *python_explain_missing_key(const struct python_layout *layout);

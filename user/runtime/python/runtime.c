@@ -96,8 +96,7 @@ static struct error *advance(struct python_runtime *python)
 		python->key_missed_ns = python->key_missed_ns ?: now_ns;
 		runtime->starting = now_ns < python->key_missed_ns + START_NS;
 		if (!runtime->starting)
-			return error_create("its threads are not as Python %s keeps them",
-					    python->layout.version);
+			return python_explain_missing_key(&python->layout);
 	} else {
 		// A program that embeds Python may start it late, or never.
 		runtime->starting = is_young;
