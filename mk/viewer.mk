@@ -47,14 +47,15 @@ lint-packaging: $(if $(LINTED_DOCKERFILE)$(LINTED_MANIFESTS),$(NODE_TOOLS))
 	$(if $(LINTED_DOCKERFILE),@! node_modules/.bin/dockerfile-utils lint $(LINTED_DOCKERFILE) | grep .)
 	$(if $(LINTED_MANIFESTS),@node scripts/lint-kubernetes.js $(LINTED_MANIFESTS))
 
-# BROWSER_TESTS='svg page' picks files of tests/browser/.
+# BROWSER_TESTS='svg page' picks files of tests/browser/, FILTER=REGEX tests by their titles, and
+# SETTINGS='chromium tls clickhouse firefox' what they run on.
 BROWSER_TESTS ?= *
 
 $(BUILD)/make-pprof: $(BUILD)/tests/browser/make_pprof.o $(LIBRARY)
 	$(LINK) $^ $(LIBS) -o $@
 
 test-browser: $(BUILD)/smolder $(BUILD)/make-pprof examples $(NODE_TOOLS)
-	BUILD=$(abspath $(BUILD)) node --test --test-reporter=spec \
+	BUILD=$(abspath $(BUILD)) FILTER='$(FILTER)' node --test-reporter=spec tests/browser/run.js \
 		$(wildcard $(BROWSER_TESTS:%=tests/browser/%_test.js))
 
 lint: lint-viewer lint-packaging

@@ -2,12 +2,11 @@
 
 import assert from 'node:assert/strict';
 import {readFileSync, writeFileSync} from 'node:fs';
-import {browserSuite, downloaded, drag, eventually, expectText, press, rows} from './browser.js';
-import {BUILD, scratchPath, SMOLDER} from './profiles.js';
+import {browserSuite, downloaded, downloadedText, drag, eventually, expectText, press, rows, TOKEN} from './browser.js';
+import {BUILD, embedded, scratchPath, SMOLDER} from './profiles.js';
 import {service, settled} from './service.js';
 
 const QUOTED = 'o\'brien "</script><img src=x onerror=alert(1)>" \\ & a=b';
-const TOKEN = 'a-token-for-this-test';
 
 const PROGRAMS = `
 	OTEL_SERVICE_NAME=$1 ${BUILD}/examples/burn 600 &
@@ -24,7 +23,8 @@ browserSuite('agent', add => {
 		(await fetch(`${url}/api/v1/${route}`, {headers: {Authorization: `Bearer ${TOKEN}`}})).json();
 	const agent = service(['unshare', '--pid', '--fork', '--mount-proc', '--kill-child', 'sh', '-c',
 		PROGRAMS, 'sh', QUOTED, SMOLDER, 'agent', '--store', scratchPath('store'), '--window', '1s', '-F', '199',
-		'--label', `team=${QUOTED}`, '--label', 'zone=~a.(b', '--read-token-file', tokenFile],
+		'--label', `team=${QUOTED}`, '--label', 'zone=~a.(b', '--label', 'host=web-7', '--lines',
+		'--read-token-file', tokenFile],
 	url => eventually(async () => {
 		const {series} = await ask(url, 'timeline?where=service=checkout');
 		assert.ok(series[0].weights.filter(Boolean).length >= 5);
@@ -54,11 +54,23 @@ browserSuite('agent', add => {
 		await press(page, /^checkout/);
 		assert.match(await methods(page), /Burn\.price/);
 		await expectText(page, '.viewer h1', /^checkout$/);
+		await expectText(page, '.facts', /host web-7 /);
 		await page.getByLabel('Event', {exact: true}).selectOption('wall');
 		await expectText(page, '.facts', /wall: /);
 		await expectText(page, '[data-label=service]', /checkout [\d.]+ threads?/);
 		await page.goBack();
 		await expectText(page, '.facts', /cpu: /);
+	});
+
+	test('has the hot lines of a method, and a lane for each pool', async page => {
+		await press(page, /^checkout/);
+		await settled(page);
+		await page.locator('.findings button').first().click();
+		await expectText(page, '.lines tbody', /^[\d.]+% Burn.java:\d+/);
+		await press(page, 'Timeline');
+		await expectText(page, '.lane-key .key', /^\d+ pools? running/);
+		const file = await downloadedText(page, () => page.getByLabel('Download').selectOption('html'));
+		assert.equal((await embedded(file)).properties.host, 'web-7');
 	});
 
 	test('keeps labels with quotes as text, in filters, links and downloads', async page => {

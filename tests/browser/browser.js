@@ -1,22 +1,44 @@
-// Debian's Chromium under Playwright, and what every browser test checks.
+// Debian's Chromium and Firefox under Playwright, and what every browser test checks.
 
 import assert from 'node:assert/strict';
-import {existsSync} from 'node:fs';
+import {existsSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, statSync} from 'node:fs';
+import {tmpdir} from 'node:os';
 import {delimiter, join} from 'node:path';
-import {after, describe, it} from 'node:test';
-import {chromium} from 'playwright-core';
+import {chromium, firefox} from 'playwright-core';
 
 const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60e3);
+const ROW_HEIGHT = 17;
+export const TOKEN = 'a-token-for-this-test';
+
+const browsers = {};
+let firefoxFolder;
+
+function findProgram(name) {
+	const path = process.env.PATH.split(delimiter).map(folder => join(folder, name)).find(existsSync);
+	assert.ok(path, `${name} is not on PATH: \`sudo make test-all\` installs it`);
+	return path;
+}
 
 export function launchBrowser() {
-	const executablePath = process.env.PATH.split(delimiter)
-		.map(folder => join(folder, 'chromium')).find(existsSync);
-	assert.ok(executablePath, 'chromium is not on PATH: `sudo make test-all` installs it');
 	return chromium.launch({
-		executablePath,
+		executablePath: findProgram('chromium'),
 		args: ['--disable-gpu', '--disable-quic', '--no-first-run', '--disable-background-networking',
 			'--disable-component-update', '--disable-sync'],
 	});
+}
+
+// This channel speaks WebDriver BiDi, so it needs no build of Playwright's own.
+function launchFirefox() {
+	firefoxFolder = mkdtempSync(join(tmpdir(), 'smolder-firefox-'));
+	return firefox.launch({channel: 'moz-firefox', executablePath: findProgram('firefox-esr'), downloadsPath: firefoxFolder,
+		firefoxUserPrefs: {'browser.download.folderList': 2, 'browser.download.dir': firefoxFolder,
+			'browser.download.alwaysOpenPanel': false, 'dom.events.testing.asyncClipboard': true}});
+}
+
+export async function closeBrowsers() {
+	await Promise.allSettled(Object.values(browsers).map(async browser => (await browser).close()));
+	if (firefoxFolder)
+		rmSync(firefoxFolder, {recursive: true, force: true});
 }
 
 // Retries `check` until it stops throwing.
@@ -56,43 +78,109 @@ export async function drag(page, selector, from, to) {
 	await page.mouse.up();
 }
 
+export async function type(page, ...keys) {
+	for (const key of keys)
+		await page.keyboard.press(key);
+}
+
+export async function withKey(page, key, action) {
+	await page.keyboard.down(key);
+	await action();
+	await page.keyboard.up(key);
+}
+
+// Opens the viewer in a file.
+export async function open(page, url) {
+	await page.goto(url);
+	await page.locator('.stage > *').first().waitFor();
+}
+
+// Moves to the box at this part of the width and this many rows from the bottom, or if negative,
+// from the top, of which -1 is the first.
+export async function point(page, fraction, row) {
+	const {x, y, width, height} = await page.locator('.flame canvas').boundingBox();
+	const top = row < 0 ? (-row - 0.5) * ROW_HEIGHT : height - (row + 0.5) * ROW_HEIGHT;
+	const place = [Math.round(x + fraction * width), Math.round(y + top)];
+	await page.mouse.move(...place);
+	return place;
+}
+
+export async function expectBox(page, fraction, row, pattern) {
+	await point(page, fraction, row);
+	await expectText(page, '.viewer > .tooltip', pattern);
+}
+
+export async function clickBox(page, fraction, row, options) {
+	await page.mouse.click(...await point(page, fraction, row), options);
+}
+
+// The path of the file that `start` makes the browser save.
 export async function downloaded(page, start) {
-	const [file] = await Promise.all([page.waitForEvent('download'), start()]);
-	return file.path();
+	if (page.context().browser().browserType() === chromium) {
+		const [file] = await Promise.all([page.waitForEvent('download'), start()]);
+		return file.path();
+	}
+	// Firefox does not report the download of a blob. It writes NAME.part, and then renames it.
+	await start();
+	return eventually(() => {
+		const [name, ...others] = readdirSync(firefoxFolder).filter(each => !each.startsWith('seen-'));
+		assert.ok(name && !others.length && !name.endsWith('.part') && statSync(join(firefoxFolder, name)).size, 'no file was saved');
+		const path = join(firefoxFolder, `seen-${readdirSync(firefoxFolder).length}`);
+		renameSync(join(firefoxFolder, name), path);
+		return path;
+	});
+}
+
+export async function downloadedText(page, start) {
+	return readFileSync(await downloaded(page, start), 'utf8');
+}
+
+export async function expectAccessible(page) {
+	if (!await page.evaluate(() => 'axe' in window))
+		await page.evaluate(readFileSync(new URL('../../node_modules/axe-core/axe.min.js', import.meta.url), 'utf8'));
+	const {violations} = await page.evaluate(() => window.axe.run({resultTypes: ['violations'], preload: false}));
+	assert.deepEqual(violations.filter(({impact}) => impact === 'serious' || impact === 'critical')
+		.flatMap(({id, nodes}) => nodes.slice(0, 3).map(({html, failureSummary}) => `${id}: ${html.slice(0, 120)} ${failureSummary}`)), []);
 }
 
 /**
- * `define` gets a function that adds a test. Each test gets a page, and fails on any error in its
- * console that `options.expected` does not match, and on any request that leaves the page's origin.
+ * Runs `body` on a new page. It fails on any error in the page's console that `options.expected`
+ * does not match, and on any request that leaves the page's origin.
  */
-export function browserSuite(name, define) {
-	describe(name, () => {
-		let browser;
-		after(async () => (await browser)?.close());
-		define((title, body, {expected, skip, ...options} = {}) => it(title, {skip}, async () => {
-			browser ??= launchBrowser();
-			const page = await (await browser).newPage({
-				viewport: {width: 1200, height: 700}, timezoneId: 'UTC', ...options,
-			});
-			page.setDefaultTimeout(PATIENCE_MS);
-			const faults = [];
-			page.on('pageerror', error => faults.push(error.stack));
-			page.on('console', message => {
-				if (message.type() === 'error' && !expected?.test(message.text()))
-					faults.push(message.text());
-			});
-			page.on('request', request => {
-				const {origin, protocol} = new URL(request.url());
-				const own = protocol === 'http:' ? origin === new URL(page.url()).origin : protocol === 'data:';
-				if (!own && !request.isNavigationRequest())
-					faults.push(`request for ${request.url()}`);
-			});
-			try {
-				await body(page);
-			} finally {
-				await page.close();
-				assert.deepEqual(faults, []);
-			}
-		}));
+export async function withPage(setting, {expected, hasToken = setting.server === 'tls', permissions, ...options}, body) {
+	const isFirefox = setting.browser === 'firefox';
+	const browser = await (browsers[setting.browser] ??= isFirefox ? launchFirefox() : launchBrowser());
+	const page = await browser.newPage({viewport: {width: 1200, height: 700}, timezoneId: 'UTC',
+		ignoreHTTPSErrors: setting.server === 'tls', ...!isFirefox && {permissions}, ...options});
+	page.setDefaultTimeout(PATIENCE_MS);
+	if (hasToken)
+		await page.addInitScript(token => location.protocol === 'https:' && sessionStorage.setItem('smolder-token', token), TOKEN);
+	const faults = [];
+	page.on('pageerror', error => faults.push(error.stack));
+	page.on('console', message => {
+		if (message.type() === 'error' && !expected?.test(message.text()))
+			faults.push(message.text());
 	});
+	page.on('request', request => {
+		const {origin, protocol} = new URL(request.url());
+		const own = protocol.startsWith('http') ? origin === new URL(page.url()).origin : ['data:', 'blob:'].includes(protocol);
+		if (!own && !request.isNavigationRequest())
+			faults.push(`request for ${request.url()}`);
+	});
+	try {
+		await body(page);
+	} finally {
+		await page.close();
+		assert.deepEqual(faults, []);
+	}
+}
+
+export const suites = [];
+
+/**
+ * run.js calls `define` for each setting, with the setting and before it a function that adds a
+ * test. A suite that `hasServer` runs over TLS and on ClickHouse too.
+ */
+export function browserSuite(name, define, {hasServer} = {}) {
+	suites.push({name, define, hasServer});
 }

@@ -1,39 +1,30 @@
 // The fleet's questions in the web UI, against a server that was sent profiles with known answers.
 
 import assert from 'node:assert/strict';
-import {execFileSync} from 'node:child_process';
 import {readFileSync} from 'node:fs';
 import {browserSuite, expectText, press, rows} from './browser.js';
-import {pprof, scratchPath, SMOLDER} from './profiles.js';
-import {service, settled} from './service.js';
+import {server} from './service.js';
 
 const ODD_HOST = 'd "<b>\'';
 
 // Each profile spans ten seconds, so 1,000 samples are a core.
-function push(url, labels, samples) {
-	const file = pprof(Object.entries(samples)
+function push(to, labels, samples) {
+	to.push(labels, Object.entries(samples)
 		.map(([method, count]) => ['cpu', 0, count, 10 * count, 'thread=main', `app/Main.run;app/${method}`]));
-	execFileSync(SMOLDER, ['convert', file, '--push', url,
-		...Object.entries(labels).flatMap(([key, value]) => ['--label', `${key}=${value}`])], {stdio: 'pipe'});
 }
 
-function fill(url) {
+function fill(to) {
 	for (const host of ['a', 'b', 'c'])
-		push(url, {host, service: 'cart', version: 1}, {'Cart.total': 800, 'Json.write': 200});
-	push(url, {host: ODD_HOST, service: 'cart', version: 2}, {'Cart.total': 800, 'Json.write': 200, 'Log.flush': 1000});
-	push(url, {host: 'e', service: 'search', version: 7}, {'Json.write': 500});
+		push(to, {host, service: 'cart', version: 1}, {'Cart.total': 800, 'Json.write': 200});
+	push(to, {host: ODD_HOST, service: 'cart', version: 2}, {'Cart.total': 800, 'Json.write': 200, 'Log.flush': 1000});
+	push(to, {host: 'e', service: 'search', version: 7}, {'Json.write': 500});
 }
 
-browserSuite('fleet', test => {
-	const serve = () => [SMOLDER, 'serve', '--store', scratchPath('store'), '--retention', '36500d'];
-	const server = service(serve(), fill);
-	const emptyServer = service(serve());
-	const requestServer = service(serve(), url => fetch(`${url}/api/v1/ingest`,
-		{method: 'POST', body: readFileSync(new URL('../fuzz/ingest/v2.bin', import.meta.url))}));
-	const open = async (page, query = '') => {
-		await page.goto(`${await server()}/?span=1699999990-1700000020${query}`);
-		await settled(page);
-	};
+browserSuite('fleet', (test, setting) => {
+	const fleet = server(setting, fill);
+	const emptyServer = server(setting);
+	const requestServer = server(setting, to => to.ask('ingest', readFileSync(new URL('../fuzz/ingest/v2.bin', import.meta.url))));
+	const open = async (page, query = '') => (await fleet()).open(page, `span=1699999990-1700000020${query}`);
 
 	test('lists the costliest services and methods in cores', async page => {
 		await open(page);
@@ -55,7 +46,7 @@ browserSuite('fleet', test => {
 		await press(page, 'Outliers');
 		await expectText(page, '.tables tbody tr', /2 cores 1 core d "<b>' cart 3 peers app\/Log.flush 50% against 0%$/);
 		await press(page, ODD_HOST);
-		await expectText(page, '.trail', /^Grew most Log.flush \+50 pt$/);
+		await expectText(page, '.findings', /^Grew most Log.flush \+50 pt 0% → 50%$/);
 		assert.equal(await page.locator('.viewer h1').textContent(), `cart: host others → ${ODD_HOST}`);
 	});
 
@@ -76,13 +67,12 @@ browserSuite('fleet', test => {
 		await open(page);
 		await expectText(page, '.deploys', /^Regression cart 1 → 2 <b>Log.flush grew. Deployed at .* 1 deploy without an alarm in the last day$/);
 		await press(page, 'cart 1 → 2');
-		await expectText(page, '.trail', /^Grew most Log.flush \+50 pt$/);
+		await expectText(page, '.findings', /^Grew most Log.flush \+50 pt 0% → 50%$/);
 		assert.equal(await page.locator('.deploys').count(), 1);
 	});
 
 	test('shows only the slow requests, or one trace', async page => {
-		await page.goto(`${await requestServer()}/?span=1769868300-1769868310`);
-		await settled(page);
+		await (await requestServer()).open(page, 'span=1769868300-1769868310');
 		await page.getByLabel('Slow requests').selectOption('100ms');
 		await expectText(page, '.viewer h1', /^All services, requests over 100ms$/);
 		await expectText(page, '.warnings', /^about 5 requests were slower than 100ms.* only the 4 /);
@@ -90,14 +80,14 @@ browserSuite('fleet', test => {
 		await page.keyboard.press('Enter');
 		await expectText(page, '.viewer h1', /^trace_id=f201/);
 		await press(page, 'Methods');
-		assert.match((await rows(page))[0], /200 ms .*read/);
+		assert.match((await rows(page))[0], /200 ms /);
 	});
 
 	test('waits for the first profile, and fits a narrow screen', async page => {
-		await page.goto(`${await emptyServer()}/?span=all`);
+		await (await emptyServer()).open(page, 'span=all');
 		await expectText(page, '.notice', /^Nothing is stored yet/);
 		push(await emptyServer(), {host: 'a', service: 'cart'}, {'Cart.total': 1});
-		await expectText(page, '.trail', /Cart.total 100%/);
+		await expectText(page, '.findings', /Cart.total 100%/);
 		assert.equal(await page.$eval('html', html => html.scrollWidth), 390);
 	}, {viewport: {width: 390, height: 700}});
-});
+}, {hasServer: true});

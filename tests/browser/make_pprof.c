@@ -1,8 +1,10 @@
 // Turns a table on standard input into pprof, so that the browser tests can say exactly what a
 // profile holds. It covers at least 10 s. The columns are separated by tabs:
-//   EVENT  START_MS  COUNT  WEIGHT_MS  KEY=VALUE,...  NAME|KIND;...
+//   EVENT  START_MS  COUNT  WEIGHT_MS  KEY=VALUE,...  NAME|KIND|LINE|FILE;...
+// FILE is the source file of a frame with a line, and else its library.
 // The EVENT `request` adds a request instead, with its flags as COUNT and no stack. `pause` adds a
-// pause, with the milliseconds to reach it as COUNT and its cause in place of the stack.
+// pause, with the milliseconds to reach it as COUNT and its cause in place of the stack. `window`
+// sets the profile's start and length.
 #include "base/clock.h"
 #include "base/text.h"
 #include "format/pprof.h"
@@ -24,9 +26,11 @@ static void parse_labels(struct profile *profile, char *text, struct sample *sam
 static uint32_t parse_stack(struct profile *profile, char *text)
 {
 	CLEANUP(vec_free) struct u32_vec frames = {0};
-	for (char *kind; (kind = strsep(&text, ";"));) {
-		struct frame_text frame = {.name = strsep(&kind, "|")};
-		frame.kind = kind ? frame_kind_from_name(kind) : FRAME_C2;
+	for (char *rest; (rest = strsep(&text, ";"));) {
+		struct frame_text frame = {.name = strsep(&rest, "|")};
+		frame.kind = rest ? frame_kind_from_name(strsep(&rest, "|")) : FRAME_C2;
+		frame.line = rest ? strtoul(strsep(&rest, "|"), NULL, 10) : 0;
+		*(frame.line ? &frame.file : &frame.library) = rest;
 		VEC_PUSH(&frames, profile_add_frame_text(profile, &frame));
 	}
 	return profile_add_stack(profile, frames.items, frames.count);
@@ -45,12 +49,18 @@ static void add_line(struct profile *profile, char *line)
 	sample.weight = next_number(&line) * NS_PER_MS;
 	parse_labels(profile, strsep(&line, "\t"), &sample);
 	char *last = strsep(&line, "\n");
-	if (text_equals(kind, "request")) {
-		profile_add_request(profile, &(struct request){.start_ns = sample.time_ns,
-							       .duration_ns = sample.weight,
-							       .labels = sample.labels,
-							       .context = sample.context,
-							       .flags = sample.count});
+	if (text_equals(kind, "window")) {
+		profile->start_ns = sample.time_ns;
+		profile->end_ns = sample.time_ns + sample.weight;
+	} else if (text_equals(kind, "request")) {
+		struct request request = {.start_ns = sample.time_ns,
+					  .duration_ns = sample.weight,
+					  .blocked_ns = sample.weight,
+					  .labels = sample.labels,
+					  .context = sample.context,
+					  .flags = sample.count};
+		profile_add_request(profile, &request);
+		profile_count_request(profile, &request);
 	} else if (text_equals(kind, "pause")) {
 		profile_add_pause(profile,
 				  &(struct pause){.start_ns = sample.time_ns,
@@ -73,6 +83,7 @@ int main(void)
 	profile->start_ns = START_NS;
 	profile->end_ns = START_NS + 10 * NS_PER_S;
 	profile_set_property(profile, PROPERTY_PROCESS, "Shop");
+	profile_set_property(profile, PROPERTY_HOST, "recorder");
 	profile_set_property(profile, PROPERTY_JVM, "OpenJDK 17");
 
 	CLEANUP(free) char *line = NULL;

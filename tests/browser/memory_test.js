@@ -37,14 +37,14 @@ browserSuite('memory', test => {
 	test('compares two moments by their sizes', async page => {
 		await open(page);
 		await press(page, 'What grew?');
-		await expectText(page, '.trail', /^Grew most direct buffers \+[\d.]+ MiB/);
+		await expectText(page, '.findings', /^Grew most (.* )?direct buffers \+[\d.]+ MiB/);
 		await drag(page, '.timeline canvas', 0.5, 0.5);
 		await expectText(page, '.facts', /rss: [\d.]+ MiB → [\d.]+ MiB/);
 	}, {skip: needsRoot});
 
 	test('the viewer speaks of sizes, and offers no times', async page => {
 		await page.goto(output('html', '-e', 'rss', `${process.pid}`));
-		await expectText(page, '.trail', /^Largest /);
+		await expectText(page, '.findings', /^Largest /);
 		assert.doesNotMatch(await page.locator('.viewer').innerText(), /sample|stacks ·|whole stacks|Heat map|Methods/);
 		await press(page, 'Table');
 		assert.match((await rows(page)).join('\n'), /[KM]iB thread stacks/);

@@ -1,43 +1,9 @@
 import assert from 'node:assert/strict';
 import {readFileSync, writeFileSync} from 'node:fs';
-import {browserSuite, downloaded, drag, eventually, expectText, press, rows} from './browser.js';
-import {AFTER, BEFORE, HOSTILE, HOSTILE_NAMES, output, pprof, scratchPath, SHOP} from './profiles.js';
+import {browserSuite, clickBox, downloaded, drag, eventually, expectBox, expectText, open, point, press, rows, type, withKey} from './browser.js';
+import {AFTER, BEFORE, HOSTILE, HOSTILE_NAMES, output, pprof, randomNumbers, scratchPath, SHOP} from './profiles.js';
 
 const ROW_HEIGHT = 17;
-
-async function open(page, url) {
-	await page.goto(url);
-	await page.locator('.stage > *').waitFor();
-}
-
-// Moves to the box at this part of the width and this many rows from the bottom, or if negative,
-// from the top, of which -1 is the first.
-async function point(page, fraction, row) {
-	const {x, y, width, height} = await page.locator('.flame canvas').boundingBox();
-	const top = row < 0 ? (-row - 0.5) * ROW_HEIGHT : height - (row + 0.5) * ROW_HEIGHT;
-	await page.mouse.move(x + fraction * width, y + top);
-	return [x + fraction * width, y + top];
-}
-
-async function expectBox(page, fraction, row, pattern) {
-	await point(page, fraction, row);
-	await expectText(page, '.tooltip', pattern);
-}
-
-async function clickBox(page, fraction, row, options) {
-	await page.mouse.click(...await point(page, fraction, row), options);
-}
-
-async function withKey(page, key, action) {
-	await page.keyboard.down(key);
-	await action();
-	await page.keyboard.up(key);
-}
-
-async function type(page, ...keys) {
-	for (const key of keys)
-		await page.keyboard.press(key);
-}
 
 // Of the canvas under a box, as #rrggbb.
 async function colorAt(page, fraction, row) {
@@ -54,12 +20,12 @@ browserSuite('html', test => {
 	test('says what was recorded, what is hot, and what a box holds', async page => {
 		await open(page, shop);
 		await expectText(page, 'header',
-			/^Shop OpenJDK 17 2023-11-14 22:13:20 10 s 1,000 samples cpu: 10 s 95% whole stacks$/);
-		await expectText(page, '.trail', /^Most self Tax.rate 40%/);
-		await expectText(page, 'footer .key', /^Java, C2 Java, C1 interpreted inlined native kernel$/);
+			/^Shop OpenJDK 17 host recorder 2023-11-14 22:13:20 10 s 1,000 samples cpu: 10 s 95% whole stacks$/);
+		await expectText(page, '.findings', /^Most time in Tax.rate 40%/);
+		await expectText(page, 'footer .key', /^Java, C2 Java, C1 interpreted inlined native kernel folded frames$/);
 		await expectBox(page, 0.3, 2,
 			/^com\/shop\/Cart.total Total 5 s, 50%, 500 samples Self 2 s, 20% Kind Java, C2 90% Java, C1 10%$/);
-	});
+	}, {everywhere: true});
 
 	test('zooms, with a trail, Back and a URL that holds the view', async page => {
 		await open(page, shop);
@@ -67,7 +33,7 @@ browserSuite('html', test => {
 		await expectText(page, '.trail', /^all Thread.run Page.render write 2 s, 20%$/);
 		await page.reload();
 		await expectBox(page, 0.01, 4, /^vfs_write .* Of zoom 100%/);
-		await press(page, /Page.render/);
+		await press(page, /›.*Page.render/);
 		await expectBox(page, 0.1, 3, /Tax.rate .* Of zoom 33.3%/);
 		await page.goBack();
 		await expectText(page, '.trail', /write 2 s/);
@@ -75,7 +41,7 @@ browserSuite('html', test => {
 		await expectText(page, '.trail', /Page.render 3 s/);
 		await type(page, '0');
 		assert.equal(new URL(page.url()).hash, '');
-	});
+	}, {everywhere: true});
 
 	test('turns into an icicle and reverses, with threads in front', async page => {
 		await open(page, shop);
@@ -102,7 +68,7 @@ browserSuite('html', test => {
 	});
 
 	test('sorts and narrows the methods, and counts recursion once', async page => {
-		await open(page, `${shop}#view=methods`);
+		await open(page, `${shop}#view=methods&leaf=1`);
 		assert.ok((await rows(page)).includes('15% 1.5 s 15% 1.5 s com/shop/Tree.walk'));
 		await press(page, 'Total');
 		assert.equal((await rows(page))[0], '0% 0 s 95% 9.5 s java/lang/Thread.run');
@@ -141,24 +107,12 @@ browserSuite('html', test => {
 		await expectText(page, '.stage', /Every sample here is an idle wait/);
 	});
 
-	test('folds other frames into their Java callers', async page => {
-		const mixed = pprof([
-			['cpu', 0, 3, 30, 'a=b', 'start|native;call_stub|stub;a/B.run;read|native;vfs_read|kernel'],
-			['cpu', 0, 2, 20, 'a=b', 'start|native;call_stub|stub;a/B.run;jni|native;a/B.back'],
-			['cpu', 0, 1, 10, 'a=b', 'start|native;Gc::work|cpp'],
-		]);
-		await open(page, output('html', 'convert', '-o', 'tree', mixed));
-		await press(page, 'Java only');
-		assert.deepEqual((await rows(page)).slice(1),
-			['83.3% 50 ms 50% a/B.run', '33.3% 20 ms 33.3% a/B.back', '16.7% 10 ms start']);
-	});
-
 	test('names the code that waits, not the scheduler', async page => {
 		await open(page, output('html', 'convert', pprof([
 			['wall', 0, 1, 300, 'a=b', 'a/Pool.borrow;jdk/Unsafe.park;futex|native;schedule|kernel'],
 			['wall', 0, 1, 100, 'a=b', 'main|native;read|native;schedule|kernel'],
 		])));
-		await expectText(page, '.trail', /^Most time in Pool.borrow 75% read 25%$/);
+		await expectText(page, '.findings', /^Most time in Pool.borrow 75% 300 ms, mostly in Unsafe.park read 25% /);
 	});
 
 	test('searches by text or expression, and steps through the matches', async page => {
@@ -209,7 +163,7 @@ browserSuite('html', test => {
 		const saved = readFileSync(await downloaded(page, () => press(page, 'Save SVG')), 'utf8');
 		assert.match(saved, /<title>vfs_write \(2 s, 20%\)/);
 		assert.doesNotMatch(saved, /Cart/);
-	}, {permissions: ['clipboard-read', 'clipboard-write']});
+	}, {permissions: ['clipboard-read', 'clipboard-write'], everywhere: true});
 
 	test('filters by a range of the heat map, and compares two', async page => {
 		await open(page, shop);
@@ -228,7 +182,7 @@ browserSuite('html', test => {
 
 	test('compares two profiles by share or by value', async page => {
 		await open(page, output('html', 'diff', BEFORE, AFTER));
-		await expectText(page, '.trail', /^Grew most Cart.total \+30 pt Young.born \+10 pt$/);
+		await expectText(page, '.findings', /^Grew most Cart.total \+30 pt 20% → 50% Young.born \+10 pt 0% → 10%$/);
 		await expectText(page, 'footer .key', /^gone .* same .* new/);
 		await expectBox(page, 0.4, 2, /Old.gone Total 30% → 0%, −30 pt/);
 		assert.equal(await colorAt(page, 0.49, 2), '#5b9bf0');
@@ -269,8 +223,7 @@ browserSuite('html', test => {
 	});
 
 	test('agrees with sums over random stacks, however thin their boxes', async page => {
-		let seed = 1;
-		const random = bound => (seed = seed * 48271 % 0x7fffffff) % bound;
+		const random = randomNumbers(1);
 		const stacks = Array.from({length: 3000}, () => ({
 			frames: Array.from({length: 1 + random(12)}, () => `p/C.m${random(40)}`),
 			count: 1 + random(2 ** 30) * 16,

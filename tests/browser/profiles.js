@@ -4,6 +4,7 @@ import {execFileSync} from 'node:child_process';
 import {mkdtempSync, rmSync, writeFileSync} from 'node:fs';
 import {tmpdir} from 'node:os';
 import {join} from 'node:path';
+import {compareProfiles, decodeProfile} from '../../user/viewer/model/profile.js';
 
 export const BUILD = process.env.BUILD ?? new URL('../../build', import.meta.url).pathname;
 export const SMOLDER = join(BUILD, 'smolder');
@@ -31,9 +32,21 @@ export function output(extension, ...command) {
 	return `file://${path}`;
 }
 
+// The profile in the text of an HTML or SVG file, as the viewer reads it.
+export async function embedded(text) {
+	const [first, second] = await Promise.all([...text.matchAll(/class="profile-data" type="application\/gzip">([^<]*)/g)]
+		.map(([, data]) => decodeProfile(new Blob([Buffer.from(data, 'base64')]))));
+	return second ? compareProfiles(first, second) : first;
+}
+
+// A seeded source of whole numbers below a bound.
+export function randomNumbers(seed) {
+	return bound => (seed = seed * 48271 % 0x7fffffff) % bound;
+}
+
 const RUN = 'java/lang/Thread.run|interpreted';
 
-function cpu(startMs, count, thread, stack) {
+export function cpu(startMs, count, thread, stack) {
 	return ['cpu', startMs, count, 10 * count, `thread=${thread},tid=${thread.length}`, stack];
 }
 
@@ -68,3 +81,17 @@ export const AFTER = pprof([
 export const HOSTILE_NAMES = ['"\'&amp]]>', '</script><script>alert(1)</script>',
 	'<img src=x onerror=alert(1)>', '__proto__'];
 export const HOSTILE = pprof(HOSTILE_NAMES.map(name => cpu(0, 10, name, `${name};\u001b[2J\uffff`)));
+
+export const TOMCAT = ['clone3|native|0|libc.so.6', 'call_stub|stub', 'java/lang/Thread.run',
+	...Array.from({length: 60}, (_, i) => `org/apache/catalina/Valve${i}.invoke`)].join(';');
+const READ = 'java/net/Socket.read;sun/nio/ch/Net.read;read|native|0|libc.so.6;__schedule|kernel';
+
+// Forty requests from `startMs` on, of which every tenth waits for 200 ms instead of 10 ms for one peer.
+export function requestRows(startMs) {
+	return Array.from({length: 40}, (_, i) => {
+		const [at, ms] = [startMs + 240 * i, i % 10 === 5 ? 200 + i : 10];
+		const labels = `pid=7,process=shop,thread=exec-${i % 2},endpoint=GET /order,request=r${at}`;
+		return [['request', at, 0, ms, labels, ''],
+			['wall', at, 1, ms, `${labels},state=net,peer=db-${ms > 10 ? 2 : 1}:5432`, `${TOMCAT};shop/Db.query|c2|31|Db.java;${READ}`]];
+	}).flat();
+}

@@ -87,6 +87,17 @@ browserSuite('svg', test => {
 		await expectText(page, '#controls', /^Search$/);
 	});
 
+	test('brings a match into view, and says which options made the picture', async page => {
+		const stack = Array.from({length: 200}, (_, i) => `a/B.m${i}`).join(';');
+		await open(page, output('svg', 'convert', '--where', 'a=<b', '-X', '*gone', pprof([['cpu', 0, 1, 10, 'a=<b', stack]])));
+		await expectText(page, '#facts', / · --where a=<b -X \*gone$/);
+		await search(page, 'm190');
+		await eventually(async () => {
+			const {y, fill} = await box(page, 'm190');
+			assert.ok(fill === MATCH && y > 80 && y < 660, `it is at ${y}`);
+		});
+	});
+
 	test('follows the window, and shortens the package before the method', async page => {
 		await open(page, shop);
 		for (const [width, label] of [[580, 'Tree.walk'], [320, 'walk']]) {

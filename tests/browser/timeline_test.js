@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import {browserSuite, eventually, expectText, press, rows} from './browser.js';
+import {browserSuite, eventually, expectText, press, rows, type} from './browser.js';
 import {HOSTILE, output, pprof, SHOP} from './profiles.js';
 
 const NAMES_WIDTH = 170;
@@ -39,7 +39,7 @@ const SERVER = pprof([
 
 async function open(page, url, choices = 'timeline=1&view=methods') {
 	await page.goto(`${url}#${choices}`);
-	await page.locator('.stage > *').waitFor();
+	await page.locator('.stage > *').first().waitFor();
 }
 
 // The place in the canvas of this part of the time, in this row of lanes or, for -1, above them.
@@ -76,11 +76,6 @@ function expectSelf(page, ...expected) {
 	return eventually(async () => assert.deepEqual(
 		(await rows(page)).map(row => /^[\d.]+% (\S+ \S+) .*shop\/(\S+)$/.exec(row)?.slice(1).join(' ')).filter(Boolean).sort(),
 		expected.sort()));
-}
-
-async function type(page, ...keys) {
-	for (const key of keys)
-		await page.keyboard.press(key);
 }
 
 browserSuite('timeline', test => {
@@ -189,6 +184,6 @@ browserSuite('timeline', test => {
 		await expectText(page, '.chips', /^thread <.*alert\(1\)/);
 		await open(page, output('html', 'convert', pprof([['cpu', 0, 1, 10, 'pid=1', 'main']])), 'timeline=1&lanes=0-9&request=4');
 		assert.equal(await page.getByRole('button', {name: 'Timeline', exact: true}).count(), 0);
-		await expectText(page, '.trail', /main 100%/);
+		await expectText(page, '.findings', /main 100%/);
 	});
 });

@@ -10,6 +10,7 @@
 #include "base/service_manager.h"
 #include "base/stop_signals.h"
 #include "base/units.h"
+#include "profile/model/relabel.h"
 #include "server/metrics.h"
 #include "store/kept_requests.h"
 #include "store/window_limits.h"
@@ -223,6 +224,7 @@ static void keep_window(struct agent *agent, struct profile *window)
 	agent_levels_turn(agent->levels, agent->capture, window);
 	labels_pool_threads(window);
 	labels_complete_pods(window, &agent->kubelet_logs);
+	profile_name_host(window, &agent->options->labels.assignments);
 	service_limit_apply(&agent->services, window, clock_monotonic_ns());
 	print_new_warnings(agent, window);
 	store_writer_add(agent->writer, window);

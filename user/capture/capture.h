@@ -33,11 +33,12 @@ struct capture_options {
 	struct runtime_options runtime;
 	bool without_events; // it only follows processes and closes windows
 	bool wakers;
-	bool leak;     // of native memory, only what is not freed by the end counts
-	bool pauses;   // record them even if no event records waits
-	bool requests; // find requests by socket; it adds the event wall if that is missing
-	bool lines;    // look up the lines and inlined functions of native frames
-	bool policies; // samples carry their thread's scheduling policy, as LABEL_SCHED
+	bool leak;	    // of native memory, only what is not freed by the end counts
+	bool pauses;	    // record them even if no event records waits
+	bool requests;	    // find requests by socket; it adds the event wall if that is missing
+	bool lines;	    // look up the lines and inlined functions of native frames
+	bool runtime_lines; // look up only the lines of a runtime's frames, which costs far less
+	bool policies;	    // samples carry their thread's scheduling policy, as LABEL_SCHED
 	bool allow_unsafe_kernel;
 	bool is_one_window;	// capture_cut is never called
 	uint64_t resolution_ns; // of the profiles

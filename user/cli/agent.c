@@ -27,6 +27,10 @@ static const struct option_group agent_option_group = {
 		 "process (default " DEFAULT_SERVICE_SOURCES ")",
 		 FILLS_STRING(struct agent_options, labels.service_from),
 		 .check = service_sources_check},
+		{"lines", 0, NULL,
+		 "keep the source lines of Java frames, for the web UI's hot\nlines; the store "
+		 "needs more room",
+		 FILLS_FLAG(struct agent_options, capture.runtime_lines)},
 		{"web-user", 0, "USER", "who answers requests (default nobody)",
 		 FILLS_STRING(struct agent_options, web_user)},
 		{0},

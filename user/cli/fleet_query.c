@@ -43,6 +43,12 @@ static struct error *parse_compare(void *state, const char *value)
 	return err;
 }
 
+static struct error *parse_charge(void *state, const char *value)
+{
+	struct fleet_query *fleet = state;
+	return charge_parse(value, &fleet->charge);
+}
+
 const struct option_group fleet_query_options = {
 	"Fleet questions",
 	(const struct option_spec[]){
@@ -55,6 +61,10 @@ const struct option_group fleet_query_options = {
 		{"compare", 0, "LABEL=A,B",
 		 "what changed from one value to another, as `smolder diff`",
 		 .parse = parse_compare},
+		{"charge", 0, "application|leaf",
+		 "charge a sample to the application's nearest method, as\n"
+		 "--outliers does, or to its leaf, as --top method does",
+		 .parse = parse_charge, .choices = WORDS("application", "leaf")},
 		{"limit", 0, "N", "rows of --top and --outliers (default 20)",
 		 FILLS_COUNT(struct fleet_query, limit), .min = 1, .max = UINT32_MAX},
 		{0},
@@ -180,6 +190,7 @@ static struct error *tabulate(const struct fleet_query *fleet, struct store *sto
 		return error_hint(error_usage("--top and --outliers write one table, as text"),
 				  "the API has them as JSON: /api/v1/top and /api/v1/outliers");
 	query.by = fleet->top ?: query.by;
+	query.charge = fleet->charge;
 	CLEANUP(fleet_result_clear) struct fleet_result result = {0};
 	struct error *err = (fleet->top ? fleet_top : fleet_outliers)(store, &query, &result);
 	err = err

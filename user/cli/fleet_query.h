@@ -10,6 +10,7 @@ struct fleet_query {
 	const char *top, *compare;
 	bool outliers;
 	uint64_t limit;
+	enum charge charge;
 };
 
 // Its state is a `struct fleet_query`.

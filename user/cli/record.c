@@ -51,6 +51,10 @@ static struct error *record(struct recording *recording, struct outputs *outputs
 	if (err)
 		return err;
 	options->lines = view->lines;
+	// The viewer shows a method's hot lines, and a saved profile may be opened in it later.
+	VEC_FOREACH(output, &outputs->prepared)
+		options->runtime_lines |= output->format->has_viewer ||
+					  (output->format->binary && output->format->extensions[0]);
 	options->resolution_ns = outputs_resolution_ns(outputs, view);
 	err = recording_start(recording);
 	if (err)

@@ -146,6 +146,7 @@ static struct error *run(const struct command *command, int argc, char **argv, i
 		return err;
 	VEC_PUSH(&options->target.pids, pid);
 	options->lines = start.view.lines;
+	options->runtime_lines = true; // a dump may be for the viewer
 	recording_serve_view(&start.recording, &start.view);
 	return recording_prepare(&start.recording, NULL)
 		       ?: background_start(&start.recording, &start.plan, status);

@@ -12,6 +12,7 @@ struct format {
 	bool binary;		// not for a terminal
 	bool one_event;		// it holds only the first
 	bool has_time_rows;	// it can show --by time, which other formats ignore
+	bool has_viewer;	// it is the viewer's page, with its timelines and its requests
 	uint64_t resolution_ns; // the coarsest time resolution that loses nothing it can hold
 	// Optional. Changes a copy of the view before it is applied: clears the options that the
 	// format handles itself, or sets merge_processes if it keeps the labels.

@@ -14,14 +14,24 @@ static const char *opening_view(const struct view *view)
 	return view->reverse ? "reversed" : view->inverted ? "icicle" : "flame";
 }
 
+// It comes first, so that a file that was cut off still has it. The last script sets `isWhole`.
+static const char truncation_check[] =
+	"<script>document.currentScript.remove();\n"
+	"addEventListener('DOMContentLoaded', () => {\n"
+	"\tif (!window.isWhole)\n"
+	"\t\tdocument.body.textContent = 'This file is truncated, so its profile cannot be shown. '"
+	" +\n\t\t\t'Copy or download it again.';\n"
+	"});</script>\n";
+
 // The root's data attributes are the state that the viewer opens in.
-static void write_page(const struct graph *graph, const char *view, bool heat, FILE *out)
+static void write_page(const struct graph *graph, const char *view, const char *attribute,
+		       FILE *out)
 {
 	fprintf(out, "<!DOCTYPE html>\n<html lang=\"en\" data-view=\"%s\"%s%s%s>\n", view,
-		heat ? " data-heat=\"1\"" : "", graph->view->idle ? " data-idle=\"1\"" : "",
+		attribute, graph->view->idle ? " data-idle=\"1\"" : "",
 		graph->absolute ? " data-absolute=\"1\"" : "");
-	fputs("<meta charset=\"utf-8\">\n"
-	      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+	fprintf(out, "<meta charset=\"utf-8\">\n%s", truncation_check);
+	fputs("<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
 	      "<meta name=\"generator\" content=\"Smolder " SMOLDER_VERSION "\">\n"
 	      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
 	      "script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:\">\n"
@@ -37,25 +47,34 @@ static void write_page(const struct graph *graph, const char *view, bool heat, F
 
 void graph_write_html(const struct graph *graph, FILE *out)
 {
-	write_page(graph, opening_view(graph->view), false, out);
+	write_page(graph, opening_view(graph->view), "", out);
+}
+
+static void write_tree_page(const struct graph *graph, FILE *out)
+{
+	write_page(graph, "tree", graph->view->reverse ? " data-upward=\"1\"" : "", out);
 }
 
 // The viewer reverses stacks itself, so that its other views stay right.
-static void keep_direction(struct view *view)
+static void adjust_view(struct view *view)
 {
 	view->reverse = false;
+	viewer_adjust_view(view);
 }
 
 static struct error *write_html(const struct profile *profile, const struct view *view, FILE *out)
 {
-	graph_write_html(&(struct graph){.profile = profile, .view = view}, out);
-	return NULL;
+	return viewer_write(profile, view, graph_write_html, out);
 }
 
 static struct error *write_tree(const struct profile *profile, const struct view *view, FILE *out)
 {
-	write_page(&(struct graph){.profile = profile, .view = view}, "tree", false, out);
-	return NULL;
+	return viewer_write(profile, view, write_tree_page, out);
+}
+
+static void write_heatmap_page(const struct graph *graph, FILE *out)
+{
+	write_page(graph, opening_view(graph->view), " data-heat=\"1\"", out);
 }
 
 static struct error *write_heatmap(const struct profile *profile, const struct view *view,
@@ -68,9 +87,7 @@ static struct error *write_heatmap(const struct profile *profile, const struct v
 		return error_hint(
 			error_create("a heat map needs times, and these samples have none"),
 			"pprof, JFR and `perf script` text keep them; folded stacks do not");
-	write_page(&(struct graph){.profile = profile, .view = view}, opening_view(view), true,
-		   out);
-	return NULL;
+	return viewer_write(profile, view, write_heatmap_page, out);
 }
 
 static struct error *write_html_diff(const struct diff *diff, const struct view *view, FILE *out)
@@ -80,15 +97,10 @@ static struct error *write_html_diff(const struct diff *diff, const struct view 
 
 #define PAGE_FORMAT \
 	.write_diff = write_html_diff, .content_type = "text/html; charset=utf-8", \
-	.resolution_ns = HTML_RESOLUTION_NS
+	.resolution_ns = HTML_RESOLUTION_NS, .has_viewer = true, .adjust_view = adjust_view
 
-const struct format html_format = {.name = "html",
-				   .extensions = {".html"},
-				   PAGE_FORMAT,
-				   .adjust_view = keep_direction,
-				   .write = write_html};
-const struct format flamegraph_format = {
-	.name = "flamegraph", PAGE_FORMAT, .adjust_view = keep_direction, .write = write_html};
+const struct format html_format = {
+	.name = "html", .extensions = {".html"}, PAGE_FORMAT, .write = write_html};
+const struct format flamegraph_format = {.name = "flamegraph", PAGE_FORMAT, .write = write_html};
 const struct format tree_format = {.name = "tree", PAGE_FORMAT, .write = write_tree};
-const struct format heatmap_format = {
-	.name = "heatmap", PAGE_FORMAT, .adjust_view = keep_direction, .write = write_heatmap};
+const struct format heatmap_format = {.name = "heatmap", PAGE_FORMAT, .write = write_heatmap};

@@ -274,6 +274,9 @@ static void write_facts(const struct picture *picture, FILE *out)
 		fprintf(out, " · idle and hidden: %s", measure_format(after, after->hidden).text);
 	if (profile_lost(profile))
 		fprintf(out, " · %s lost", count_format(profile_lost(profile)).text);
+	CLEANUP(free) char *filters = graph_describe_filters(picture->graph);
+	fputs(*filters ? " · " : "", out);
+	escape_xml(out, filters);
 	fputs("</text>\n", out);
 }
 

@@ -3,11 +3,11 @@
 #include "base/clock.h"
 #include "base/gzip.h"
 #include "base/json.h"
-#include "base/map.h"
 #include "base/protobuf.h"
 #include "format/format.h"
-#include "format/numbering.h"
+#include "format/viewer_report.h"
 #include "format/viewer_spans.h"
+#include "format/viewer_stacks.h"
 #include "profile/analysis/measure.h"
 
 #define FINEST_STEP_NS (10 * NS_PER_MS)
@@ -18,9 +18,6 @@ struct group {
 };
 
 enum column {
-	NODE_PARENT,
-	NODE_NAME,
-	NODE_KIND,
 	SAMPLE_NODE,
 	SAMPLE_GROUP,
 	SAMPLE_STEP,
@@ -32,14 +29,13 @@ enum column {
 
 struct encoder {
 	const struct profile *profile;
+	enum viewer_detail detail;
 	uint64_t start_ns, end_ns;
 	uint64_t step_ns; // or 0 without times
 
-	struct numbering names;	      // of string ids
-	struct intern groups;	      // of struct group
-	struct map children;	      // by parent, name and kind: the node
-	struct u32_vec node_of_stack; // 0 until known
-	uint32_t node_count, sample_count;
+	struct viewer_stacks *stacks;
+	struct intern groups; // of struct group
+	uint32_t sample_count;
 	uint64_t last_node, last_step, last_request;
 	struct byte_vec columns[COLUMN_COUNT];
 	struct viewer_spans spans;
@@ -48,10 +44,8 @@ struct encoder {
 
 static void cleanup_encoder_clear(struct encoder *encoder)
 {
-	numbering_clear(&encoder->names);
+	viewer_stacks_destroy(encoder->stacks);
 	intern_clear(&encoder->groups);
-	map_clear(&encoder->children);
-	VEC_FREE(&encoder->node_of_stack);
 	viewer_spans_clear(&encoder->spans);
 	request_index_clear(&encoder->requests);
 	for (size_t i = 0; i < COLUMN_COUNT; i++)
@@ -75,33 +69,9 @@ static void find_steps(struct encoder *encoder)
 			encoder->start_ns = sample->time_ns;
 		encoder->end_ns = MAX(encoder->end_ns, sample->time_ns + 1);
 	}
-}
-
-static uint32_t add_node(struct encoder *encoder, uint32_t parent, uint32_t name, uint32_t kind)
-{
-	protobuf_varint(&encoder->columns[NODE_PARENT], encoder->node_count - parent);
-	protobuf_varint(&encoder->columns[NODE_NAME], name);
-	protobuf_varint(&encoder->columns[NODE_KIND], kind);
-	return encoder->node_count++;
-}
-
-static uint32_t node_of_stack(struct encoder *encoder, uint32_t id)
-{
-	VEC_EXTEND(&encoder->node_of_stack, (size_t)id + 1);
-	uint32_t node = encoder->node_of_stack.items[id];
-	if (node)
-		return node;
-	struct stack stack = profile_stack(encoder->profile, id);
-	for (size_t i = 0; i < stack.depth; i++) {
-		const struct frame *frame = profile_frame(encoder->profile, stack.frames[i]);
-		uint32_t name = numbering_add(&encoder->names, frame->name) - 1;
-		uint64_t key = (uint64_t)node << 32 | (name * FRAME_KIND_COUNT + frame->kind);
-		union map_value *child = map_insert(&encoder->children, key);
-		if (!child->number)
-			child->number = add_node(encoder, node, name, frame->kind);
-		node = child->number;
-	}
-	return encoder->node_of_stack.items[id] = node;
+	// A store's steps start at round times, and a range of them must be that of whole windows.
+	if (encoder->step_ns >= NS_PER_S)
+		encoder->start_ns -= encoder->start_ns % step_ns;
 }
 
 static void add_sample(struct encoder *encoder, const struct sample *sample, uint32_t labels)
@@ -110,7 +80,7 @@ static void add_sample(struct encoder *encoder, const struct sample *sample, uin
 	struct group group = {sample->event, labels};
 	bool timed = encoder->step_ns && sample->time_ns;
 	viewer_add_delta(&columns[SAMPLE_NODE], &encoder->last_node,
-			 node_of_stack(encoder, sample->stack));
+			 viewer_stacks_add(encoder->stacks, sample));
 	protobuf_varint(&columns[SAMPLE_GROUP],
 			intern_add(&encoder->groups, &group, sizeof(group)));
 	viewer_add_delta(&columns[SAMPLE_STEP], &encoder->last_step,
@@ -169,6 +139,15 @@ static void write_recording(const struct profile *profile, struct json_writer *j
 	json_end_array(json);
 }
 
+static void write_request_ids(const struct profile *profile, struct json_writer *json)
+{
+	json_begin_array(json, "requestIds");
+	VEC_FOREACH(request, &profile->requests)
+		json_put_string(json, NULL,
+				profile_label(profile, request->context, LABEL_REQUEST) ?: "");
+	json_end_array(json);
+}
+
 static void write_header(const struct encoder *encoder, const struct graph *graph, FILE *out)
 {
 	const struct profile *profile = encoder->profile;
@@ -180,19 +159,20 @@ static void write_header(const struct encoder *encoder, const struct graph *grap
 	json_put_u64(json, "startMs", time_is_date(start_ns) ? start_ns / NS_PER_MS : 0);
 	json_put(json, "durationMs",
 		 json_new_double("%.3f", (double)(end_ns - start_ns) / NS_PER_MS));
+	uint64_t lead_ns = profile->start_ns - MIN(start_ns, profile->start_ns);
+	json_put_u64(json, "leadMs", lead_ns / NS_PER_MS);
 	json_put_u64(json, "stepMs", encoder->step_ns / NS_PER_MS);
 	json_put(json, "minWidthPercent", json_new_double("%g", graph->view->min_width_percent));
 	write_recording(profile, json);
 	CLEANUP(free) char *title = graph_title(graph, NULL);
 	json_put_string(json, "title", title);
-	json_begin_array(json, "kinds");
-	for (enum frame_kind kind = 0; kind < FRAME_KIND_COUNT; kind++)
-		json_put_string(json, NULL, frame_kind_name(kind));
-	json_end_array(json);
-	json_begin_array(json, "names");
-	VEC_FOREACH(name, &encoder->names.ids)
-		json_put_string(json, NULL, profile_string(profile, *name));
-	json_end_array(json);
+	CLEANUP(free) char *filters = graph_describe_filters(graph);
+	json_put_string(json, "filters", filters);
+	viewer_stacks_write_names(encoder->stacks, json);
+	if (encoder->detail != VIEWER_ONE_GRAPH && !graph->baseline)
+		viewer_report_write(graph, json);
+	if (encoder->detail == VIEWER_WITH_IDS)
+		write_request_ids(profile, json);
 	json_begin_array(json, "groups");
 	for (size_t i = 0; i < intern_count(&encoder->groups); i++)
 		write_group(profile, intern_data(&encoder->groups, i), json);
@@ -213,11 +193,10 @@ static void pack(const struct encoder *encoder, const struct graph *graph, struc
 	protobuf_varint(&plain, header_size);
 	VEC_APPEND(&plain, header, header_size);
 	VEC_APPEND(&plain, encoder->spans.tables.items, encoder->spans.tables.count);
-	for (enum column i = 0; i < COLUMN_COUNT; i++) {
-		if (i == NODE_PARENT || i == SAMPLE_NODE)
-			protobuf_varint(&plain, i ? encoder->sample_count : encoder->node_count);
+	viewer_stacks_pack(encoder->stacks, &plain);
+	protobuf_varint(&plain, encoder->sample_count);
+	for (enum column i = 0; i < COLUMN_COUNT; i++)
 		VEC_APPEND(&plain, encoder->columns[i].items, encoder->columns[i].count);
-	}
 	gzip_compress(plain.items, plain.count, out);
 }
 
@@ -225,17 +204,16 @@ static void encode(const struct profile *profile, const struct graph *graph,
 		   enum viewer_detail detail, struct byte_vec *out)
 {
 	CLEANUP(encoder_clear)
-	struct encoder encoder = {
-		.profile = profile, .start_ns = profile->start_ns, .end_ns = profile->end_ns};
-	add_node(&encoder, 0, numbering_add(&encoder.names, 0) - 1, FRAME_MARKER);
-	if (detail == VIEWER_EVERYTHING)
+	struct encoder encoder = {profile, detail, profile->start_ns, profile->end_ns};
+	bool is_whole = detail != VIEWER_ONE_GRAPH;
+	encoder.stacks = viewer_stacks_create(profile, graph->view, is_whole);
+	if (is_whole)
 		find_steps(&encoder);
-	// Without the samples' times there is no timeline to lay requests and pauses over.
-	viewer_spans_encode(&encoder.spans, encoder.step_ns ? profile : &(struct profile){0},
+	viewer_spans_encode(&encoder.spans, is_whole ? profile : &(struct profile){0},
 			    encoder.start_ns);
-	if (encoder.step_ns && profile->requests.count)
+	if (is_whole && profile->requests.count)
 		encoder.requests.profile = profile;
-	if (detail == VIEWER_EVERYTHING) {
+	if (is_whole) {
 		VEC_FOREACH(sample, &profile->samples)
 			add_sample(&encoder, sample, sample->labels);
 	} else {
@@ -275,19 +253,52 @@ void viewer_data_embed(const struct graph *graph, enum viewer_detail detail, con
 	}
 }
 
+void viewer_adjust_view(struct view *view)
+{
+	view->slower_than = NULL;
+	// A pattern may name a frame as the view spells it.
+	if (view->simple && !view->include.count && !view->exclude.count &&
+	    !view->idle_frames.count && !view->busy_frames.count)
+		view->simple = view->dot = false;
+}
+
+struct error *viewer_write(const struct profile *profile, const struct view *view,
+			   void (*write)(const struct graph *graph, FILE *out), FILE *out)
+{
+	struct graph graph = {.profile = profile, .view = view};
+	CLEANUP(profile_destroy) struct profile *slow = NULL;
+	if (view->slower_than) {
+		struct view only_slow = {.slower_than = view->slower_than, .merge_processes = true};
+		struct error *err = view_apply(&only_slow, profile, &slow);
+		if (err)
+			return err;
+		if (!slow->samples.count)
+			profile_warn(slow, "no request with samples was slower than %s",
+				     view->slower_than);
+		graph.profile = slow;
+		graph.with_fast_requests = profile;
+	}
+	write(&graph, out);
+	return NULL;
+}
+
+static void write_bare(const struct graph *graph, FILE *out)
+{
+	CLEANUP(vec_free) struct byte_vec data = {0};
+	encode(graph->profile, graph, VIEWER_WITH_IDS, &data);
+	fwrite(data.items, 1, data.count, out);
+}
+
 static struct error *write_viewer_data(const struct profile *profile, const struct view *view,
 				       FILE *out)
 {
-	CLEANUP(vec_free) struct byte_vec data = {0};
-	encode(profile, &(struct graph){.profile = profile, .view = view}, VIEWER_EVERYTHING,
-	       &data);
-	fwrite(data.items, 1, data.count, out);
-	return NULL;
+	return viewer_write(profile, view, write_bare, out);
 }
 
 const struct format viewer_format = {
 	.name = "viewer",
 	.content_type = "application/octet-stream",
 	.binary = true,
+	.adjust_view = viewer_adjust_view,
 	.write = write_viewer_data,
 };

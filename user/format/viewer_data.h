@@ -6,8 +6,11 @@
 //   the number of requests, then a column each of
 //     the detail (its labels), the start* and the length in microseconds, and the flags
 //   the same for pauses, with the microseconds until all threads had stopped in place of the flags
+//   the number of frames, then a column each of
+//     the name, the kind, the origin and the rank (profile/analysis/origin.h), the line, and on
+//     the last code of a stack without Java frames the name of its category, as in --java-only
 //   the number of nodes in the prefix tree of the stacks, then a column each of
-//     the distance back to the parent, the name, and the kind
+//     the distance back to the parent, and the frame
 //   the number of samples, then a column each of
 //     the node*, the group (event and labels), the time*, the count, the weight,
 //     and, if there are requests, the request's row* counted from 1, or 0 for none
@@ -21,8 +24,17 @@
 
 enum viewer_detail {
 	VIEWER_EVERYTHING,
+	VIEWER_WITH_IDS, // and each request's id, by which the web UI can ask for it
 	VIEWER_ONE_GRAPH // what the view shows of the first event, without labels or times
 };
+
+// The `adjust_view` of a format that holds everything. It leaves --slower-than to viewer_write,
+// because the report on requests compares the slow ones with the others, and -s to the encoder.
+void viewer_adjust_view(struct view *view);
+// The `write` of such a format, which calls `write` with the graph.
+MUST_CHECK struct error *viewer_write(const struct profile *profile, const struct view *view,
+				      void (*write)(const struct graph *graph, FILE *out),
+				      FILE *out);
 
 // Writes the baseline, if any, and the profile in base64, each as a `tag` element.
 void viewer_data_embed(const struct graph *graph, enum viewer_detail detail, const char *tag,

@@ -138,6 +138,7 @@ struct error *upload_set_profile(struct upload *upload, const struct profile *pr
 	upload->profile = with_labels(viewed, &upload->labels);
 	set_times(upload->profile);
 	upload->id = id_of_content(upload->profile);
+	profile_name_host(upload->profile, &upload->labels);
 	VEC_FOREACH(sample, &upload->profile->samples)
 		upload->samples += sample->count;
 	return NULL;

@@ -90,6 +90,30 @@ struct error *fleet_select_stacks(struct store *store, const struct query *query
 	return view_apply(&view, selected.profile, ret);
 }
 
+// A category is in no stack, so its total is what it is charged.
+static void rank_by_charge(const struct totals *totals, struct fleet_result *result)
+{
+	const struct profile *profile = totals->profile;
+	CLEANUP(charger_clear) struct charger charger = charger_make(profile, CHARGE_APPLICATION);
+	CLEANUP(map_clear) struct map charged = {0}; // by the address of the name
+	CLEANUP(map_clear) struct map with_callees = {0};
+	VEC_FOREACH(sample, &profile->samples)
+		map_insert(&charged, (uintptr_t)charger_method(&charger, sample))->number +=
+			sample->weight;
+	VEC_FOREACH(method, &totals->methods) {
+		union map_value *total = map_insert(
+			&with_callees, (uintptr_t)profile_frame_name(profile, method->frame));
+		total->number = MAX(total->number, method->total);
+	}
+	MAP_FOREACH(entry, &charged) {
+		uint64_t self = entry->value.number;
+		uint64_t total = map_insert(&with_callees, entry->key)->number;
+		VEC_PUSH(&result->costs,
+			 {intern_string(&result->names, (const char *)(uintptr_t)entry->key), self,
+			  MAX(self, total), result->overview.running_ns});
+	}
+}
+
 static struct error *rank_methods(struct store *store, const struct query *query,
 				  struct fleet_result *result)
 {
@@ -100,6 +124,10 @@ static struct error *rank_methods(struct store *store, const struct query *query
 	struct measure measure =
 		measure_event(profile, &(struct view){.total = true}, 0, IDLE_KEPT);
 	CLEANUP(totals_destroy) struct totals *totals = totals_create(&measure);
+	if (query->charge == CHARGE_APPLICATION) {
+		rank_by_charge(totals, result);
+		return NULL;
+	}
 	VEC_FOREACH(method, &totals->methods)
 		if (method->self)
 			VEC_PUSH(&result->costs,

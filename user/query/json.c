@@ -42,6 +42,8 @@ static struct json_object *start_document(const struct breakdown *breakdown)
 	struct json_object *events = json_add_array(root, "events");
 	VEC_FOREACH(event, &breakdown->profile->events)
 		json_add_string(events, NULL, event->name);
+	const struct event *all_time = profile_find_event_with(breakdown->profile, TRAIT_ALL_TIME);
+	json_add_string(root, "requests_event", all_time ? all_time->name : NULL);
 	add_seconds(root, breakdown->running_ns);
 	add_total(root, breakdown, breakdown->total);
 	return root;

@@ -54,7 +54,8 @@ unsigned kept_choose_details(const struct query *query, const char *events)
 		// With a root frame for each value of a label, no stack would match a
 		// distribution's.
 		if (event_holds_waits(&event))
-			details |= 1U << DETAIL_PAUSES | (query->by ? 0 : 1U << DETAIL_WAITS);
+			details |= 1U << DETAIL_PAUSES |
+				   (query->by || query->skips_waits ? 0 : 1U << DETAIL_WAITS);
 	}
 	if (wants_requests)
 		details |= find_partial_condition(query) ? 1U << DETAIL_CONTEXTS : OF_REQUESTS;

@@ -4,6 +4,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "profile/model/copy.h"
+#include "query/breakdown.h"
+#include "query/course.h"
 #include "query/explain.h"
 #include "query/kept.h"
 #include "query/levels.h"
@@ -22,7 +24,9 @@ void query_add_format(struct query *query, const struct format *format)
 	query->wants_times |= format->resolution_ns != RESOLUTION_NONE;
 	// Files for other tools keep every label; what is only looked at would be slow with them.
 	query->wants_all_labels |= format->binary && format->extensions[0];
-	query->wants_tables |= query->wants_all_labels || format->has_time_rows;
+	query->wants_tables |=
+		query->wants_all_labels || format->has_time_rows || format->has_viewer;
+	query->wants_viewer |= format->has_viewer;
 	query->wants_jfr |= text_equals(format->name, "jfr");
 }
 
@@ -233,15 +237,21 @@ struct error *query_profile(struct store *store, const struct query *query, stru
 	if (query->wants_times && !query->step_ns)
 		sums.resolution_ns =
 			((span.to_ns - span.from_ns) / MAX_TIMES / NS_PER_S + 1) * NS_PER_S;
+	// A step that is shorter than the windows would show gaps in the viewer's timelines.
+	if (query->wants_viewer && !query->step_ns && span.to_ns)
+		err = breakdown_choose_step(store, span, MAX_TIMES, &sums.resolution_ns);
 
 	CLEANUP(profile_destroy) struct profile *profile = NULL;
-	err = query_samples(store, query, &sums, &profile);
+	err = err ?: query_samples(store, query, &sums, &profile);
 	// A request that was asked for by its id has exact parts, even if it was too short for a
 	// sample.
 	if (err || (!profile->samples.count && !(profile->requests.count && query->wants_tables &&
 						 kept_find_id_condition(query))))
 		return err ?: explain_damage(profile, explain_empty(store, query));
 	err = output_memory_check(query, profile);
+	// Files for other tools would keep those properties.
+	if (!err && !query->wants_all_labels)
+		err = course_add(store, query, profile);
 	if (err)
 		return err;
 	shorten_warnings(profile);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "format/format.h"
+#include "profile/analysis/charge.h"
 #include "profile/view/time_range.h"
 #include "store/store.h"
 
@@ -14,13 +15,16 @@ struct query {
 	const char *by;	    // a label to group by
 	uint64_t step_ns;   // of the samples' times, or 0 to leave that to the formats
 	bool for_each_host; // a level is averaged over the hosts, and not added
+	enum charge charge; // unchosen, the leaf in fleet_top and the application in fleet_outliers
 	uint64_t deadline_ns;
 	size_t max_memory;
 	// Collects what the reader of any result must know: damaged windows, labels that the query
 	// names but few or no samples have, and slow requests that were not kept. It may be NULL.
 	struct intern *warnings;
 
-	bool wants_times, wants_all_labels, wants_tables, wants_jfr; // see query_add_format
+	// See query_add_format.
+	bool wants_times, wants_all_labels, wants_tables, wants_jfr, wants_viewer;
+	bool skips_waits; // of the tables, the distributions of waits are not needed
 };
 
 static inline void cleanup_query_clear(struct query *query)

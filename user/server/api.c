@@ -187,7 +187,8 @@ static struct error *write_compare(struct store *store, const struct api_paramet
 static struct error *get_profile(void *api, const struct http_request *request,
 				 struct http_reply *reply)
 {
-	static const char *const accepted[] = {"format", "download",	  "by",
+	static const char *const accepted[] = {"format", "download",	  "times",
+					       "tables", "merged",	  "by",
 					       BY_TIME,	 ANY_VIEW_OPTION, NULL};
 	return run_query(api, request, accepted, write_profile, reply);
 }
@@ -215,7 +216,7 @@ static struct error *get_labels(void *api, const struct http_request *request,
 	return run_query(api, request, accepted, write_labels, reply);
 }
 
-static const char *const ranking_parameters[] = {"by", "limit", "idle", "state", NULL};
+static const char *const ranking_parameters[] = {"by", "limit", "idle", "state", "charge", NULL};
 
 static struct error *get_top(void *api, const struct http_request *request,
 			     struct http_reply *reply)

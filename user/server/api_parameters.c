@@ -26,6 +26,8 @@ static struct error *set(struct api_parameters *parameters, const char *name, co
 		return parse_step(value, &parameters->step_ns);
 	if (text_equals(name, "limit"))
 		return count_parse(value, 1, MAX_LIMIT, &parameters->limit);
+	if (text_equals(name, "charge"))
+		return charge_parse(value, &query->charge);
 	if (text_starts_with(name, "base_"))
 		return view_set(&parameters->base, name + strlen("base_"), value);
 	if (text_equals(name, "by")) {
@@ -42,6 +44,12 @@ static struct error *set(struct api_parameters *parameters, const char *name, co
 		parameters->after = value;
 	else if (text_equals(name, "download"))
 		parameters->download = is_on;
+	else if (text_equals(name, "times"))
+		query->wants_times = query->wants_viewer = is_on;
+	else if (text_equals(name, "tables"))
+		query->wants_tables = query->skips_waits = is_on;
+	else if (text_equals(name, "merged"))
+		query->view.merge_processes = is_on;
 	else if (text_equals(name, "absolute"))
 		parameters->absolute = is_on;
 	else

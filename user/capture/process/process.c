@@ -176,12 +176,13 @@ void processes_apply(struct processes *all, const struct change *change)
 static struct runtime *create_runtime(const struct processes *all, const struct process *process,
 				      const struct runtime_type *type)
 {
-	return runtime_create(type, &(struct runtime_process){
-					    .pid = process->facts.pid,
-					    .root_fd = process->root ? process->root->fd : -1,
-					    .lines = all->options->lines,
-					    .options = all->options->runtime,
-				    });
+	return runtime_create(type,
+			      &(struct runtime_process){
+				      .pid = process->facts.pid,
+				      .root_fd = process->root ? process->root->fd : -1,
+				      .lines = all->options->lines || all->options->runtime_lines,
+				      .options = all->options->runtime,
+			      });
 }
 
 static void find_runtime(const struct processes *all, struct process *process)

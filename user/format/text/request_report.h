@@ -26,5 +26,16 @@ void request_write_cause(const struct request_writer *writer, const struct cause
 // The state, or "pause"; "" for time that nothing explains.
 const char *request_part_state(const struct request_part *part);
 
+#define REQUEST_MAX_FINDINGS 3
+
+// The causes that the verdict names, in its order. Returns their number.
+size_t request_list_findings(const struct slow_requests *report,
+			     const struct cause *ret[REQUEST_MAX_FINDINGS]);
+
+// The line that says how many requests there were, and how many of them slow.
+void request_write_counts(const struct request_writer *writer);
+// A paragraph for each thing that the report cannot know.
+void request_write_gaps(const struct request_writer *writer);
+
 // The first paragraph: the causes and the evidence for them, or why there is none.
 void request_write_verdict(const struct request_writer *writer);

@@ -3,7 +3,6 @@
 #include "format/text/request_report.h"
 
 enum {
-	MAX_FINDINGS = 3,
 	// With fewer requests, a median says little about what is typical.
 	FEW_REQUESTS = 20,
 };
@@ -183,18 +182,24 @@ static void write_no_finding(const struct request_writer *writer)
 	}
 }
 
+size_t request_list_findings(const struct slow_requests *report,
+			     const struct cause *ret[REQUEST_MAX_FINDINGS])
+{
+	size_t count = 0;
+	VEC_FOREACH(cause, &report->causes)
+		if (cause_is_finding(cause) && count < REQUEST_MAX_FINDINGS &&
+		    (!count || cause->extra_ns >= ret[0]->extra_ns / 10))
+			ret[count++] = cause;
+	return count;
+}
+
 void request_write_verdict(const struct request_writer *writer)
 {
 	const struct slow_requests *report = writer->report;
-	const struct cause *first = NULL;
-	size_t shown = 0;
-	VEC_FOREACH(cause, &report->causes) {
-		if (!cause_is_finding(cause) || shown == MAX_FINDINGS ||
-		    (first && cause->extra_ns < first->extra_ns / 10))
-			continue;
-		write_finding(writer, cause, !shown++);
-		first = first ?: cause;
-	}
+	const struct cause *causes[REQUEST_MAX_FINDINGS];
+	size_t shown = request_list_findings(report, causes);
+	for (size_t i = 0; i < shown; i++)
+		write_finding(writer, causes[i], i == 0);
 	if (!shown) {
 		write_no_finding(writer);
 	} else if (share_of_kind(report, PART_RUNNABLE) >= 25) {

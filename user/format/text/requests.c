@@ -21,7 +21,7 @@ static void write_endpoint_name(const struct request_writer *writer,
 	escape_terminal(writer->out, group->name);
 }
 
-static void write_counts(const struct request_writer *writer)
+void request_write_counts(const struct request_writer *writer)
 {
 	const struct slow_requests *report = writer->report;
 	FILE *out = writer->out;
@@ -176,7 +176,7 @@ static const struct gap {
 	 "had no reply when the recording ended, and took longer than is shown."},
 };
 
-static void write_gaps(const struct request_writer *writer)
+void request_write_gaps(const struct request_writer *writer)
 {
 	const struct slow_requests *report = writer->report;
 	const struct profile *profile = report->profile;
@@ -219,11 +219,11 @@ struct error *text_write_requests(const struct profile *profile, const struct vi
 		slow_requests_create(profile, view->slower_than ? &rule : NULL, MAX_SLOWEST);
 	struct request_writer writer = {report, view, out};
 	request_write_verdict(&writer);
-	write_counts(&writer);
+	request_write_counts(&writer);
 	write_endpoints(&writer);
 	write_causes(&writer);
 	write_slowest(&writer);
 	write_typical(&writer);
-	write_gaps(&writer);
+	request_write_gaps(&writer);
 	return NULL;
 }

@@ -21,10 +21,7 @@ static size_t find_caller(struct call_sites *sites, struct stack stack)
 	unsigned best_rank = ORIGIN_NONE + 1;
 	for (size_t i = 0; i < stack.depth; i++) {
 		enum frame_kind kind = profile_frame(sites->profile, stack.frames[i])->kind;
-		// Any Java or Python frame says more than the native code around it.
-		unsigned rank =
-			origin(sites, stack.frames[i]) +
-			(frame_kind_is_java(kind) || kind == FRAME_PYTHON ? ORIGIN_APPLICATION : 0);
+		unsigned rank = origin_rank(origin(sites, stack.frames[i]), kind);
 		if (rank >= best_rank) {
 			best = i;
 			best_rank = rank;

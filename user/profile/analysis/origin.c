@@ -14,7 +14,7 @@ static const char *const jdk_packages[] = {
 	"java/", "javax/", "jakarta/", "jdk/", "sun/", "com/sun/", NULL,
 };
 
-// The runtimes of other JVM languages. user/viewer/model/methods.js has the same list.
+// The runtimes of other JVM languages.
 static const char *const language_packages[] = {
 	"groovy/",
 	"org/codehaus/groovy/",
@@ -155,6 +155,11 @@ enum origin origin_of_frame(const struct profile *profile, uint32_t frame)
 		      is_python_glue(&text) ||
 		      text_matches_any(text_basename(text.library), system_libraries);
 	return system ? ORIGIN_SYSTEM : ORIGIN_APPLICATION;
+}
+
+unsigned origin_rank(enum origin origin, enum frame_kind kind)
+{
+	return origin + (frame_kind_is_java(kind) || kind == FRAME_PYTHON ? ORIGIN_APPLICATION : 0);
 }
 
 const char *origin_first_application_frame(const struct profile *profile, uint32_t stack)

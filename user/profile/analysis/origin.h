@@ -17,5 +17,9 @@ enum origin {
 // Java names may have slashes or dots.
 enum origin origin_of_frame(const struct profile *profile, uint32_t frame);
 
+// A report names the innermost frame of the highest rank. Any Java or Python frame says more than
+// the native code around it.
+unsigned origin_rank(enum origin origin, enum frame_kind kind);
+
 // The name, without its package, of the application's outermost Java frame in the stack, or NULL.
 const char *origin_first_application_frame(const struct profile *profile, uint32_t stack);

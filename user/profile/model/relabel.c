@@ -1,8 +1,10 @@
 #include "profile/model/relabel.h"
 
+#include "base/text.h"
 #include "profile/model/distribution.h"
 #include "profile/model/pause.h"
 #include "profile/model/request.h"
+#include "profile/model/window.h"
 
 struct relabeler {
 	struct profile *profile;
@@ -50,4 +52,12 @@ void profile_relabel(struct profile *profile,
 	}
 	relabel_distributions(&relabeler);
 	VEC_FREE(&relabeler.changed);
+}
+
+void profile_name_host(struct profile *profile, const struct string_vec *assignments)
+{
+	VEC_FOREACH(assignment, assignments)
+		if (text_starts_with(*assignment, LABEL_HOST "="))
+			profile_set_property(profile, PROPERTY_HOST,
+					     *assignment + strlen(LABEL_HOST "="));
 }

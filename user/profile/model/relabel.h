@@ -10,3 +10,6 @@
 void profile_relabel(struct profile *profile,
 		     uint32_t (*change)(void *context, struct profile *profile, uint32_t labels),
 		     void *context);
+
+// If one of these KEY=VALUE texts gives the label `host`, its value becomes PROPERTY_HOST too.
+void profile_name_host(struct profile *profile, const struct string_vec *assignments);

@@ -55,13 +55,13 @@ export class Palette {
 }
 
 /** Tones and their names, for the kinds that occur. @param {Stacks} stacks */
-export function keyEntries({compared, profile, total}) {
+export function keyEntries({compared, profile, kind: kindOf, total}) {
 	if (compared)
 		return Object.entries(CHANGE_NAMES);
 	const seen = new Uint8Array(profile.kinds.length);
 	for (let node = 1; node < total.length; node++) {
 		if (total[node])
-			seen[profile.nodes.kind[node]] = 1;
+			seen[kindOf[node]] = 1;
 	}
 	return Object.entries(KIND_NAMES).filter(([kind]) => seen[profile.kinds.indexOf(kind)]);
 }

@@ -29,6 +29,13 @@ function spellings(name, kind) {
 	return [name, qualifier.replace(/(\w)[\w$]*/g, '$1') + type + method, type + method, method];
 }
 
+/** The longest first. @param {{name: string}[]} run of folded frames */
+export function runSpellings(run) {
+	const [first, last] = [run[0].name, run[run.length - 1].name];
+	return [`+ ${run.length} frames: ${first} … ${last}`, `+ ${run.length} frames: ${shortName(first)} … ${shortName(last)}`,
+		`+${run.length} ${shortName(first)} …`, `+${run.length} ${splitName(first)[2]}`];
+}
+
 export class Labeller {
 	constructor() {
 		this.context = new OffscreenCanvas(1, 1).getContext('2d');
@@ -50,12 +57,12 @@ export class Labeller {
 		return sum;
 	}
 
-	/** @param {{name: string, kind: string}} frame @param {number} boxWidth */
-	fit({name, kind}, boxWidth) {
+	/** @param {{box: {name: string, kind: string}, run: {name: string}[] | null}} cell @param {number} boxWidth */
+	fit({box: {name, kind}, run}, boxWidth) {
 		if (boxWidth < LEAST_LABEL_WIDTH)
 			return '';
 		let room = boxWidth - 2 * LABEL_PADDING;
-		const choices = spellings(name, kind);
+		const choices = run ? runSpellings(run) : spellings(name, kind);
 		const whole = choices.find(text => this.measure(text) <= room);
 		if (whole !== undefined)
 			return whole;

@@ -1,7 +1,7 @@
 // Cells as SVG elements, in the markup of user/format/svg.c.
 
 import {shadeOf, toneOf} from './colors.js';
-import {LABEL_PADDING} from './labels.js';
+import {LABEL_PADDING, runSpellings} from './labels.js';
 import {BASELINE, ROW_HEIGHT} from './layout.js';
 
 /** @import {Scene} from '../model/scene.js' */
@@ -27,14 +27,15 @@ export function printable(text) {
  * The tone and opacity of a cell under the scene's zoom and search.
  * @param {Cell} cell @param {Scene['search']} search @param {number} zoomDepth
  */
-export function paintOf({box, crowd}, search, zoomDepth) {
+export function paintOf({box, crowd, run}, search, zoomDepth) {
 	if (crowd) {
 		const found = search && crowd.some(member => search.leadsToMatch(member));
 		return found ? {tone: 'match', opacity: 1} : {tone: toneOf(box), opacity: 0.45};
 	}
 	const matches = search?.matches(box);
 	const faded = box.depth < zoomDepth || (search && !matches);
-	return {tone: matches ? 'match' : toneOf(box), opacity: faded ? 0.55 : shadeOf(box)};
+	const tone = run && !box.stacks.compared ? 'folded' : toneOf(box);
+	return {tone: matches ? 'match' : tone, opacity: faded ? 0.55 : shadeOf(box)};
 }
 
 /** @param {Cell} cell @param {number} y @param {Scene} scene @param {Labeller} labeller @param {Palette} palette */
@@ -47,9 +48,9 @@ export function cellElement(cell, y, scene, labeller, palette) {
 	});
 	if (cell.crowd)
 		return rect;
-	const title = svgElement('title', {}, `${printable(box.name)} (${scene.describe(box)})`);
+	const title = svgElement('title', {}, `${printable(cell.run ? runSpellings(cell.run)[0] : box.name)} (${scene.describe(box)})`);
 	const group = svgElement('g', {class: 'frame'}, title, rect);
-	const label = printable(labeller.fit(box, width));
+	const label = printable(labeller.fit(cell, width));
 	if (label)
 		group.append(svgElement('text', {x: (x + LABEL_PADDING).toFixed(1), y: y + BASELINE}, label));
 	return group;

@@ -1,6 +1,6 @@
 // What each thread did and when, under the user's choice of event and labels: the timeline's data.
 
-import {lanesOf, processKey} from './lanes.js';
+import {isPooled, lanesOf, processKey} from './lanes.js';
 import {chosenEvent, isIdle, isWaiting, matchingGroups, PICKED_LABELS} from './selection.js';
 
 /** @import {Group, Profile, Spans} from './profile.js' */
@@ -39,6 +39,9 @@ export class Activity {
 	constructor(profile, state) {
 		this.profile = profile;
 		this.lanes = lanesOf(profile);
+		this.isPooled = isPooled(profile);
+		/** What a lane is. */
+		this.noun = this.isPooled ? 'pool' : 'thread';
 		this.event = chosenEvent(profile, state);
 		this.showsIdle = Boolean(state.idle);
 		this.stateOfGroup = Uint8Array.from(profile.groups, group => stateOf(group, isWaiting(this.event)));
@@ -54,7 +57,7 @@ export class Activity {
 		this.requests = this.matchingRows(profile.requests, state, PICKED_LABELS.filter(key => key !== 'state'));
 		this.pauses = this.matchingRows(profile.pauses, state, ['process']);
 		this.requestsOfLane = groupRows(this.requests, row => this.laneOfRequest(row));
-		const processes = profile.details.map(({labels}) => processKey(labels));
+		const processes = profile.details.map(({labels}) => processKey(profile, labels));
 		this.pausesOfProcess = groupRows(this.pauses, row => processes[profile.pauses.detail[row]]);
 		const lengthAt = (/** @type {number} */ place) => profile.requests.length[this.requests[Math.floor(place)]];
 		/** A request is slow from this length on: the slowest 1%, and twice the median. */
@@ -103,7 +106,7 @@ export class Activity {
 		this.order.subarray(first, last).sort((a, b) => step[a] - step[b] || weight[a] - weight[b]);
 		for (let i = first, end = 0; i < last; i++) {
 			const earliest = step[this.order[i]] * stepMs;
-			this.start[i] = Math.min(Math.max(end, earliest), earliest + stepMs);
+			this.start[i] = this.isPooled ? earliest : Math.min(Math.max(end, earliest), earliest + stepMs);
 			end = Math.max(end, this.start[i] + this.lengthOf(this.order[i]));
 		}
 	}
@@ -121,7 +124,19 @@ export class Activity {
 
 	/** @param {number} sample */
 	lengthOf(sample) {
-		return this.measuresTime ? this.profile.samples.weight[sample] / 1e6 : this.profile.stepMs;
+		return this.measuresTime && !this.isPooled ? this.profile.samples.weight[sample] / 1e6 : this.profile.stepMs;
+	}
+
+	/** How many threads it stands for while it lasts. @param {number} sample */
+	heightOf(sample) {
+		const {samples, stepMs, durationMs, leadMs, groups} = this.profile;
+		if (!this.isPooled)
+			return 1;
+		if (!this.showsIdle && isIdle(groups[samples.group[sample]]))
+			return 0;
+		// The first and the last step were recorded only in part.
+		const start = samples.step[sample] * stepMs;
+		return samples.weight[sample] / 1e6 / Math.max(1, Math.min(durationMs, start + stepMs) - Math.max(leadMs, start));
 	}
 
 	/** @param {number} row */
@@ -139,8 +154,8 @@ export class Activity {
 		let [best, most] = [-1, 0];
 		for (let i = this.first[lane]; i < this.first[lane + 1] && this.start[i] < to; i++) {
 			const overlap = Math.min(to, this.start[i] + this.lengthOf(this.order[i])) - Math.max(from, this.start[i]);
-			if (overlap > most)
-				[best, most] = [this.order[i], overlap];
+			if (overlap * this.heightOf(this.order[i]) > most)
+				[best, most] = [this.order[i], overlap * this.heightOf(this.order[i])];
 		}
 		return best < 0 ? undefined : best;
 	}
@@ -165,8 +180,9 @@ export class Activity {
 				const end = start[i] + this.lengthOf(order[i]);
 				if (end <= from)
 					continue;
-				change(Math.max(0, (start[i] - from) * scale), stateOfGroup[group[order[i]]], 1);
-				change(Math.min(width, (end - from) * scale), stateOfGroup[group[order[i]]], -1);
+				const height = this.heightOf(order[i]);
+				change(Math.max(0, (start[i] - from) * scale), stateOfGroup[group[order[i]]], height);
+				change(Math.min(width, (end - from) * scale), stateOfGroup[group[order[i]]], -height);
 			}
 		}
 		for (let i = count; i < width * count; i++)

@@ -116,11 +116,11 @@ export class Box {
 	kindShares() {
 		if (this.isAll)
 			return [['marker', 1]];
-		const {profile, self, baseSelf, total, baseTotal} = this.stacks;
+		const {profile, kind: kindOf, self, baseSelf, total, baseTotal} = this.stacks;
 		const [values, bases] = this.direction === 'leaves' ? [self, baseSelf] : [total, baseTotal];
 		const sizes = profile.kinds.map(() => 0);
 		this.nodes.forEach((node, i) => {
-			sizes[profile.nodes.kind[node]] += values[this.sources[i]] + bases[this.sources[i]];
+			sizes[kindOf[node]] += values[this.sources[i]] + bases[this.sources[i]];
 		});
 		return profile.kinds
 			.map((kind, id) => /** @type {[string, number]} */ ([kind, sizes[id] / this.size]))

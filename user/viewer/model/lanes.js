@@ -1,5 +1,6 @@
 // The threads of a profile, in the order of the timeline's lanes. The order does not depend on the
-// user's choices, so that a link can name lanes by their places.
+// user's choices, so that a link can name lanes by their places. A store adds up whole windows, which
+// hides the order in which a thread did things, so there each lane is a pool.
 
 /** @import {Profile} from './profile.js' */
 
@@ -10,25 +11,30 @@
  * @typedef {{list: Lane[], ofGroup: Int32Array, ofDetail: Int32Array}} Lanes
  */
 
-// A store adds up whole windows, which hides the order in which a thread did things.
 const COARSEST_STEP_MS = 500;
 
 /** @type {WeakMap<Profile, Lanes>} */
 const known = new WeakMap();
 
-/** @param {{labels: Record<string, string>}} owner */
-function namesThread({labels}) {
-	return Boolean(labels.thread ?? labels.tid);
+/** @param {Profile} profile */
+export function isPooled({stepMs}) {
+	return stepMs > COARSEST_STEP_MS;
+}
+
+/** @param {Profile} profile @param {{labels: Record<string, string>}} owner */
+function hasLane(profile, {labels}) {
+	return Boolean(isPooled(profile) ? labels.pool : labels.thread ?? labels.tid);
 }
 
 /** @param {Profile} profile */
-export function hasLanes({stepMs, durationMs, groups}) {
-	return stepMs > 0 && stepMs <= COARSEST_STEP_MS && durationMs > stepMs && groups.some(namesThread);
+export function hasLanes(profile) {
+	const {stepMs, durationMs, groups} = profile;
+	return stepMs > 0 && durationMs > stepMs && groups.some(group => hasLane(profile, group));
 }
 
-/** @param {Record<string, string>} labels */
-export function processKey({host, pid, process}) {
-	return JSON.stringify([host, pid ?? process]);
+/** @param {Profile} profile @param {Record<string, string>} labels */
+export function processKey(profile, {host, pid, process, service}) {
+	return JSON.stringify(isPooled(profile) ? [service, process] : [host, pid ?? process]);
 }
 
 /** By group, the weight of the first event that is not idle. @param {Profile} profile */
@@ -47,9 +53,15 @@ function findLanes(profile) {
 	const pools = new Map();
 	const laneOf = (/** @type {{labels: Record<string, string>}} */ owner) => {
 		const {labels} = owner;
-		if (!namesThread(owner))
+		if (!hasLane(profile, owner))
 			return undefined;
-		const process = processKey(labels);
+		const process = processKey(profile, labels);
+		if (isPooled(profile)) {
+			const lane = lanes.get(labels.pool) ?? {name: labels.pool, labels: {}, process, pool: {name: labels.pool, weight: 0}};
+			// A pause is drawn only across the pools of one program.
+			lane.process = lane.process === process ? process : '';
+			return lanes.set(labels.pool, lane).get(labels.pool);
+		}
 		const key = `${process} ${labels.tid} ${labels.thread}`;
 		const name = `${labels.pool} ${process}`;
 		if (!lanes.has(key)) {

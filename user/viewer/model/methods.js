@@ -1,32 +1,27 @@
-// Weights by frame name. A recursive method's total counts each sample once.
+// Weights by frame name, and by line. A recursive method's total counts each sample once.
 
-import {JAVA_KINDS} from './stacks.js';
-
-/** @import {Profile} from './profile.js' */
+/** @import {Charges} from './charge.js' */
 /** @import {Stacks} from './stacks.js' */
 
 /**
  * @typedef {object} Method
  * @property {string} name
  * @property {string} kind of its heaviest call
- * @property {number} self
+ * @property {number} self what is charged to it
  * @property {number} value with its callees
  * @property {number} baseSelf
  * @property {number} base
  * @property {number} heaviest
  */
 
-/** By self weight, the highest first. @param {Stacks} stacks @returns {Method[]} */
-export function listMethods(stacks) {
-	const {names, kinds, nodes} = stacks.profile;
-	/** @type {(Method | null)[]} */
-	const methods = names.map(() => null);
+/** By self weight, the highest first. @param {Charges} charges @returns {Method[]} */
+export function listMethods({stacks, own, baseOwn}) {
+	const {names, kinds} = stacks.profile;
+	/** @type {Method[]} */
+	const methods = names.map((name, id) =>
+		({name, kind: 'marker', self: own[id], value: 0, baseSelf: baseOwn[id], base: 0, heaviest: 0}));
 	stacks.walk((node, outermost) => {
-		const id = stacks.name[node];
-		const method = methods[id] ??=
-			{name: names[id], kind: '', self: 0, value: 0, baseSelf: 0, base: 0, heaviest: 0};
-		method.self += stacks.self[node];
-		method.baseSelf += stacks.baseSelf[node];
+		const method = methods[stacks.name[node]];
 		if (outermost) {
 			method.value += stacks.total[node];
 			method.base += stacks.baseTotal[node];
@@ -34,51 +29,61 @@ export function listMethods(stacks) {
 		const size = stacks.total[node] + stacks.baseTotal[node];
 		if (size > method.heaviest) {
 			method.heaviest = size;
-			method.kind = kinds[nodes.kind[node]];
+			method.kind = kinds[stacks.kind[node]];
 		}
 	});
-	return methods.filter(method => method !== null).sort((a, b) => b.self - a.self);
+	// A category, such as [gc], is in no stack.
+	for (const method of methods.filter(({heaviest}) => !heaviest))
+		[method.value, method.base] = [method.self, method.baseSelf];
+	return methods.filter(({value, base}) => value || base).sort((a, b) => b.self - a.self || b.value - a.value);
 }
 
-// The JDK and the runtimes of other JVM languages, as in user/profile/analysis/origin.c.
-const JDK_PACKAGE = new RegExp('^(groovyjarjar|java_|(java|javax|jakarta|jdk|sun|com.sun|groovy|' +
-	'org.(codehaus|apache).groovy|clojure|kotlinx?|_COROUTINE|scala|dotty.runtime|org.jruby|org.python)[./])');
-
-/** How much a frame of this kind says about a wait. @param {string} kind */
-function rankKind(kind) {
-	return JAVA_KINDS.includes(kind) ? 2 : ['kernel', 'class'].includes(kind) ? 0 : 1;
-}
-
-/** The name of the frame that listWaiters gives one stack's time to. @param {Profile} profile @param {number} leaf */
-export function findWaiter({names, kinds, nodes}, leaf) {
-	let [waiter, best] = ['', -1];
-	for (let node = leaf; node; node = nodes.parent[node]) {
-		const name = names[nodes.name[node]];
-		const kindRank = rankKind(kinds[nodes.kind[node]]);
-		const rank = kindRank === 2 && !JDK_PACKAGE.test(name) ? 3 : kindRank;
-		if (rank > best)
-			[waiter, best] = [name, rank];
+/** Adds up weights by key. @template K */
+export class Tally {
+	constructor() {
+		/** @type {Map<K, number>} */
+		this.weights = new Map();
 	}
-	return waiter;
+
+	/** @param {K} key @param {number} weight */
+	add(key, weight) {
+		this.weights.set(key, (this.weights.get(key) ?? 0) + weight);
+	}
+
+	/** The key with more than half of `whole`, if there is one. @param {number} whole */
+	majority(whole) {
+		return [...this.weights].find(([, weight]) => weight > whole / 2)?.[0];
+	}
 }
+
+/** `line` is 0 where it is not known. @typedef {{line: number, value: number, base: number, callee: string}} Line */
 
 /**
- * Every wait ends in the scheduler, which says nothing. This gives each stack's time to its deepest
- * frame of the most telling kind: the application's, else the JDK's, else any outside the kernel.
- * @param {Stacks} stacks
+ * A method's weight with its callees, by line, the heaviest first. In a recursion the innermost call
+ * counts, so the lines add up to the method's total.
+ * @param {Stacks} stacks @param {string} method @returns {Line[]}
  */
-export function listWaiters({profile: {names, kinds, nodes}, parent, name, self, baseSelf}) {
-	const kindRanks = kinds.map(rankKind);
-	const own = names.map(text => !JDK_PACKAGE.test(text));
-	const rank = (/** @type {number} */ node) =>
-		kindRanks[nodes.kind[node]] === 2 && own[name[node]] ? 3 : kindRanks[nodes.kind[node]];
-	const waiters = names.map(text => ({name: text, self: 0, baseSelf: 0}));
-	const waiter = new Int32Array(parent.length);
+export function listLines(stacks, method) {
+	const {profile: {names, frames, nodes}, parent, name, self, baseSelf, total, baseTotal} = stacks;
+	const id = names.indexOf(method);
+	const call = new Int32Array(parent.length);
+	const callee = new Int32Array(parent.length);
+	/** @type {Map<number, {value: number, base: number, callees: Tally<number>}>} */
+	const lines = new Map();
 	for (let node = 1; node < parent.length; node++) {
-		const above = waiter[parent[node]];
-		waiter[node] = !above || rank(node) >= rank(above) ? node : above;
-		waiters[name[waiter[node]]].self += self[node];
-		waiters[name[waiter[node]]].baseSelf += baseSelf[node];
+		if (!total[node] && !baseTotal[node])
+			continue;
+		call[node] = name[node] === id ? node : call[parent[node]];
+		callee[node] = name[node] === id ? 0 : callee[parent[node]] || (call[node] && name[node]);
+		if (!call[node] || (!self[node] && !baseSelf[node]))
+			continue;
+		const line = frames.line[nodes.frame[call[node]]];
+		const sums = lines.get(line) ?? {value: 0, base: 0, callees: new Tally()};
+		lines.set(line, sums);
+		sums.value += self[node];
+		sums.base += baseSelf[node];
+		sums.callees.add(callee[node], self[node] + baseSelf[node]);
 	}
-	return waiters;
+	return [...lines].map(([line, {value, base, callees}]) => ({line, value, base, callee: names[callees.majority(value + base) ?? 0]}))
+		.sort((a, b) => b.value - a.value || b.base - a.base);
 }

@@ -25,12 +25,31 @@ const VERSION = 2;
  */
 
 /**
+ * The report on requests, from user/format/viewer_report.c. A `request` is a row plus 1, or 0.
+ * @typedef {object} Report
+ * @property {string} event that it is about
+ * @property {string} verdict paragraphs, of which the first ones are about `causes`
+ * @property {{request: number}[]} causes each with the request that it held up most
+ * @property {string} counts
+ * @property {number} endpointCount
+ * @property {{name: string, service: string, count: number, slow: number, percentilesNs: number[]}[]} endpoints
+ * @property {SlowRequest[]} slowest
+ * @property {string} gaps paragraphs
+ */
+
+/**
+ * @typedef {{request: number, endpoint: string, startMs: number, durationNs: number, traceId: string,
+ *     parts: {ns: number, state: string, text: string}[]}} SlowRequest
+ */
+
+/**
  * @typedef {object} Header
  * @property {number} version
  * @property {string} title
  * @property {Record<string, string>} properties
  * @property {number} startMs Unix time of the window, or 0
  * @property {number} durationMs
+ * @property {number} leadMs the part of that before the recording began, so that steps start at round times
  * @property {number} stepMs the unit of sample times, which count from `startMs`; 0 without times
  * @property {number} minWidthPercent
  * @property {ProfileEvent[]} events
@@ -38,14 +57,24 @@ const VERSION = 2;
  * @property {string[]} warnings
  * @property {string[]} kinds
  * @property {string[]} names
+ * @property {string[]} files by name, its source file or ""
+ * @property {string} filters the options that selected the samples
+ * @property {Report} [report]
+ * @property {string[]} [requestIds] by row
  * @property {Group[]} groups
  * @property {Detail[]} details
  */
 
 /**
+ * `category` is a name, or 0. The last code of a stack without Java frames has one.
+ * @typedef {Record<typeof FRAME_COLUMNS[number], Int32Array>} Frames
+ */
+const FRAME_COLUMNS = /** @type {const} */ (['name', 'kind', 'origin', 'rank', 'line', 'category']);
+
+/**
  * Stacks as a prefix tree. Node 0 is the root, and a parent comes before its children. Siblings
  * may share a name.
- * @typedef {{parent: Int32Array, name: Int32Array, kind: Uint8Array}} Nodes
+ * @typedef {{parent: Int32Array, frame: Int32Array, name: Int32Array, kind: Uint8Array}} Nodes
  */
 
 /**
@@ -58,7 +87,7 @@ const VERSION = 2;
  * @property {Int32Array} request its row plus 1, or 0; empty in a profile without requests
  */
 
-/** @typedef {Header & {requests: Spans, pauses: Spans, nodes: Nodes, samples: Samples, compared: boolean}} Profile */
+/** @typedef {Header & {requests: Spans, pauses: Spans, frames: Frames, nodes: Nodes, samples: Samples, compared: boolean}} Profile */
 
 class Reader {
 	/** @param {Uint8Array} bytes */
@@ -102,14 +131,29 @@ class Reader {
 	}
 }
 
-/** @param {Reader} reader @returns {Nodes} */
-function readNodes(reader) {
+/** @param {(column: keyof Frames) => Int32Array} make */
+function makeFrames(make) {
+	return /** @type {Frames} */ (Object.fromEntries(FRAME_COLUMNS.map(column => [column, make(column)])));
+}
+
+/** @param {Reader} reader */
+function readFrames(reader) {
+	const count = reader.number();
+	return makeFrames(() => reader.column(new Int32Array(count)));
+}
+
+/** @param {Reader} reader @param {Frames} frames @returns {Nodes} */
+function readNodes(reader, frames) {
 	const count = reader.number();
 	const parent = reader.column(new Int32Array(count));
-	for (let node = 0; node < count; node++)
+	const frame = reader.column(new Int32Array(count));
+	const [name, kind] = [new Int32Array(count), new Uint8Array(count)];
+	for (let node = 0; node < count; node++) {
 		parent[node] = node - parent[node];
-	const name = reader.column(new Int32Array(count));
-	return {parent, name, kind: reader.column(new Uint8Array(count))};
+		name[node] = frames.name[frame[node]];
+		kind[node] = frames.kind[frame[node]];
+	}
+	return {parent, frame, name, kind};
 }
 
 /** @param {Reader} reader @returns {Spans} */
@@ -144,9 +188,10 @@ export async function decodeProfile(data) {
 	const header = reader.json();
 	if (header.version !== VERSION)
 		throw new Error(`this page cannot read version ${header.version} of the data: reload it`);
-	const [requests, pauses, nodes] = [readSpans(reader), readSpans(reader), readNodes(reader)];
+	const [requests, pauses, frames] = [readSpans(reader), readSpans(reader), readFrames(reader)];
+	const nodes = readNodes(reader, frames);
 	const samples = readSamples(reader, requests.start.length > 0);
-	return {...header, requests, pauses, nodes, samples, compared: false};
+	return {...header, requests, pauses, frames, nodes, samples, compared: false};
 }
 
 /** @template {Int32Array | Uint8Array | Float64Array} T @param {T} a @param {T} b @returns {T} */
@@ -177,9 +222,14 @@ export function compareProfiles(before, after) {
 		events: shared.length ? shared : after.events.slice(0, 1),
 		warnings: [...new Set([...after.warnings, ...before.warnings])],
 		names: [...ids.keys()],
+		files: [...after.files, ...before.files.filter((_, id) => renamed[id] >= after.names.length)],
+		report: undefined,
 		groups: [...after.groups, ...baseline],
+		frames: makeFrames(column => join(after.frames[column],
+			column === 'name' || column === 'category' ? before.frames[column].map(id => renamed[id]) : before.frames[column])),
 		nodes: {
 			parent: join(after.nodes.parent, before.nodes.parent.map(moved)),
+			frame: join(after.nodes.frame, before.nodes.frame.map(id => id + after.frames.name.length)),
 			name: join(after.nodes.name, before.nodes.name.map(id => renamed[id])),
 			kind: join(after.nodes.kind, before.nodes.kind),
 		},

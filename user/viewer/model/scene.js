@@ -2,14 +2,21 @@
 // choices that it depends on stay the same.
 
 import {Activity} from './activity.js';
+import {Charges} from './charge.js';
+import {listFindings} from './findings.js';
+import {Folds, hasFrameworks} from './folds.js';
+import {hiddenNames, hiddenNodes} from './hidden.js';
 import {listMethods} from './methods.js';
 import {Search} from './search.js';
-import {PICKED_LABELS, select} from './selection.js';
-import {JAVA_KINDS, Stacks} from './stacks.js';
+import {groupWeights, labelValues, PICKED_LABELS, select} from './selection.js';
+import {JAVA_KINDS, shapeOf} from './shape.js';
+import {Stacks} from './stacks.js';
 import {counted, formatShare, formatSigned, formatWeight} from './units.js';
 
 /** @import {Profile} from './profile.js' */
 /** @import {State} from './state.js' */
+
+export const UNZOOMED_VIEWS = ['methods', 'callers', 'requests'];
 
 export class Scene {
 	/** @param {Profile} profile @param {State} state */
@@ -34,10 +41,21 @@ export class Scene {
 		return [state.event, state.idle, ...PICKED_LABELS.map(key => state[key])];
 	}
 
+	get hiddenNodes() {
+		return this.keep('hiddenNodes', [this.state.hide], () => hiddenNodes(this.profile, this.state.hide));
+	}
+
 	get selection() {
 		const {range, baseline, absolute, lanes, request} = this.state;
-		return this.keep('selection', [...this.filters, range, baseline, absolute, lanes, request],
-			() => select(this.profile, this.state));
+		return this.keep('selection', [...this.filters, range, baseline, absolute, lanes, request, this.hiddenNodes],
+			() => select(this.profile, this.state, this.hiddenNodes));
+	}
+
+	/** @param {typeof PICKED_LABELS[number]} key */
+	valuesOf(key) {
+		const {profile, state, selection} = this;
+		const weights = this.keep('groupWeights', [selection], () => groupWeights(profile, state, this.hiddenNodes));
+		return this.keep(key, [selection], () => labelValues(profile, state, weights, key));
 	}
 
 	get activity() {
@@ -47,43 +65,75 @@ export class Scene {
 	get stacks() {
 		const {profile, selection, state} = this;
 		return this.keep('stacks', [selection, state.java, state.hide], () => {
-			const all = new Stacks(profile, profile.nodes.parent, selection.self, selection.baseSelf);
-			return (state.java ? all.javaOnly() : all).hiding(state.hide);
+			const names = new Set(hiddenNames(state.hide));
+			const shape = shapeOf(profile, this.isJavaOnly, names.size ? name => names.has(name) : null);
+			return new Stacks(profile, shape, selection.self, selection.baseSelf);
 		});
 	}
 
 	// Whether there are both Java frames and others to fold into them.
 	get mixesJava() {
-		const {kinds, nodes} = this.profile;
-		const has = (/** @type {string} */ kind) => nodes.kind.includes(kinds.indexOf(kind));
-		return this.keep('mixesJava', [], () => JAVA_KINDS.some(has) && ['native', 'cpp', 'kernel'].some(has));
+		const {kinds, frames} = this.profile;
+		const has = (/** @type {string} */ kind) => frames.kind.includes(kinds.indexOf(kind));
+		return this.keep('mixesJava', [], () => JAVA_KINDS.some(has) && ['native', 'cpp', 'stub', 'kernel'].some(has));
+	}
+
+	get isJavaOnly() {
+		return Boolean(this.state.java) && this.mixesJava && !this.selection.event.level;
+	}
+
+	get canFold() {
+		return !this.selection.event.level && this.keep('canFold', [], () => hasFrameworks(this.profile));
+	}
+
+	get folds() {
+		const {state: {unfold, open}, search} = this;
+		return this.canFold && !unfold ? this.keep('folds', [open, search], () => new Folds(open, search)) : null;
+	}
+
+	// The side of a comparison that has nothing to compare, or "".
+	get emptySide() {
+		const {compared, total, baseTotal} = this.stacks;
+		return !compared || Boolean(total[0]) === Boolean(baseTotal[0]) ? '' : total[0] ? 'before' : 'after';
+	}
+
+	get isReversed() {
+		const {view, upward} = this.state;
+		return view === 'reversed' || (view === 'tree' && Boolean(upward));
 	}
 
 	get root() {
-		const reversed = this.state.view === 'reversed';
-		return this.keep('root', [this.stacks, reversed], () => this.stacks.root(reversed));
+		return this.keep('root', [this.stacks, this.isReversed], () => this.stacks.root(this.isReversed));
 	}
 
 	get zoomed() {
 		const {root, state} = this;
-		const path = ['methods', 'callers'].includes(state.view) ? '' : state.zoom;
+		const path = UNZOOMED_VIEWS.includes(state.view) ? '' : state.zoom;
 		return this.keep('zoomed', [root, path], () => root.follow(path));
 	}
 
+	get charges() {
+		const toLeaf = Boolean(this.state.leaf || this.selection.event.level);
+		return this.keep('charges', [this.stacks, toLeaf], () => new Charges(this.stacks, toLeaf));
+	}
+
 	get methods() {
-		const {stacks} = this;
-		return this.keep('methods', [stacks], () => listMethods(stacks));
+		return this.keep('methods', [this.charges], () => listMethods(this.charges));
+	}
+
+	get findings() {
+		return this.keep('findings', [this.charges], () => listFindings(this));
 	}
 
 	// The subject of the callers view.
 	get method() {
-		return this.state.method || (this.methods[0]?.name ?? '');
+		return this.state.method || (this.methods.find(({heaviest}) => heaviest)?.name ?? '');
 	}
 
 	get search() {
 		const {stacks, state: {search, regex}} = this;
 		return this.keep('search', [stacks, search, regex],
-			() => search ? new Search(stacks, search, Boolean(regex)) : null);
+			() => search.trim() ? new Search(stacks, search, Boolean(regex)) : null);
 	}
 
 	get hits() {
@@ -106,7 +156,8 @@ export class Scene {
 			return search.valid ? 'no match' : 'bad expression';
 		const index = hits.indexOf(this.zoomed);
 		const place = index < 0 ? '' : `, ${index + 1} of ${hits.length}`;
-		return `${this.share(search.weight)} matched${place}`;
+		const matched = this.stacks.compared ? `${this.side(search.baseWeight)} → ${this.side(search.weight)}` : this.share(search.weight);
+		return `${matched} matched${place}`;
 	}
 
 	/** @param {number} weight */
@@ -129,12 +180,16 @@ export class Scene {
 		return formatSigned(value - base, size => this.side(size).replace('%', ' pt'));
 	}
 
+	/** An amount that always has its unit. @param {number} value */
+	quantity(value) {
+		const {event: {unit}, count, weight} = this.selection;
+		return unit === 'events' ? counted(value, weight === count ? 'sample' : 'event') : this.amount(value);
+	}
+
 	/** A box or a method in one line. @param {{value: number, base: number}} weights */
 	describe({value, base}) {
-		const {event: {unit}, count, weight} = this.selection;
-		const amount = unit === 'events' ? counted(value, weight === count ? 'sample' : 'event') : this.amount(value);
 		if (!this.stacks.compared)
-			return `${amount}, ${this.share(value)}`;
+			return `${this.quantity(value)}, ${this.share(value)}`;
 		return `${this.side(base)} → ${this.side(value)}, ${this.change(value, base)}`;
 	}
 }

@@ -1,22 +1,25 @@
 // Which samples count: by event, label, idleness, time, thread and request.
 
-import {hasLanes, lanesOf} from './lanes.js';
+import {hasLanes, isPooled, lanesOf} from './lanes.js';
 
 /** @import {Group, Profile, ProfileEvent} from './profile.js' */
 /** @import {State} from './state.js' */
 
 export const PICKED_LABELS = /** @type {const} */ (['process', 'pool', 'thread', 'state', 'endpoint']);
+const NO_LABELS = {process: '', pool: '', thread: '', state: '', endpoint: ''};
 
 /** @typedef {[number, number]} Range in milliseconds from the start */
 
 /**
  * @typedef {object} Selection
  * @property {ProfileEvent} event
- * @property {Float64Array} self by node
+ * @property {Float64Array} self by node, without hidden stacks
  * @property {Float64Array | null} baseSelf the same for the baseline, scaled to be comparable
  * @property {number} count of samples
  * @property {number} weight
+ * @property {number} hiddenWeight the part of `weight` that is in hidden stacks
  * @property {number} baseWeight before scaling
+ * @property {number} baseHiddenWeight
  * @property {number} idleWeight of idle waits that match, shown or not
  */
 
@@ -63,10 +66,12 @@ export function matchingGroups(profile, state) {
 
 /**
  * How long a sample lasts in milliseconds: a wait for its weight, anything else for one step.
+ * A store's sums of waits last for one step too.
  * @param {Profile} profile @param {ProfileEvent} event @param {number} sample
  */
-export function sampleLength({samples, stepMs}, event, sample) {
-	if (!isWaiting(event))
+export function sampleLength(profile, event, sample) {
+	const {samples, stepMs} = profile;
+	if (!isWaiting(event) || isPooled(profile))
 		return stepMs;
 	return Math.max(stepMs, samples.weight[sample] / (samples.count[sample] || 1) / 1e6);
 }
@@ -78,59 +83,93 @@ function fractionWithin(profile, event, sample, [from, to]) {
 	return Math.max(0, Math.min(to, start + length) - Math.max(from, start)) / length;
 }
 
-/** @param {Profile} profile @param {State} state @param {boolean} baseline @param {Range | null} range @param {number} request or -1 */
-function addUp(profile, state, baseline, range, request) {
+/** @param {Profile} profile @param {State} state @param {'range' | 'baseline'} key */
+export function chosenRange(profile, state, key) {
+	return profile.stepMs && !chosenEvent(profile, state).level ? parseRange(state[key]) : null;
+}
+
+/**
+ * Visits the samples of one side, each with the part of its weight that is in the range.
+ * @param {Profile} profile @param {State} state @param {(sample: number, weight: number) => void} visit
+ * @param {boolean} [baseline]
+ */
+export function visitSelected(profile, state, visit, baseline = false) {
 	const {samples, groups} = profile;
 	const event = chosenEvent(profile, state);
+	const range = chosenRange(profile, state, baseline ? 'baseline' : 'range');
+	const request = baseline ? -1 : chosenRequest(profile, state);
 	const lanes = chosenLanes(profile, state);
 	const inLanes = lanes && lanesOf(profile).ofGroup.map(lane => Number(lane >= lanes[0] && lane <= lanes[1]));
-	const wanted = matchingGroups(profile, state)
-		.map((matches, id) => matches && Boolean(groups[id].baseline) === baseline && (!inLanes || inLanes[id]));
-	const idle = groups.map(isIdle);
-	const self = new Float64Array(profile.nodes.parent.length);
-	const sum = {self, count: 0, weight: 0, idleWeight: 0};
+	const wanted = matchingGroups(profile, state).map((matches, id) => matches && (!inLanes || inLanes[id]) &&
+		Boolean(groups[id].baseline) === (baseline && profile.compared) && (state.idle || !isIdle(groups[id])));
 	for (let i = 0; i < samples.node.length; i++) {
-		const group = samples.group[i];
-		if (!wanted[group] || (request >= 0 && samples.request[i] !== request + 1))
+		if (!wanted[samples.group[i]] || (request >= 0 && samples.request[i] !== request + 1))
 			continue;
 		const fraction = range ? fractionWithin(profile, event, i, range) : 1;
-		const weight = samples.weight[i] * fraction;
-		if (idle[group])
-			sum.idleWeight += weight;
-		if (!fraction || (idle[group] && !state.idle))
-			continue;
-		self[samples.node[i]] += weight;
-		sum.weight += weight;
-		sum.count += samples.count[i];
+		if (fraction)
+			visit(i, samples.weight[i] * fraction);
 	}
+}
+
+/** @param {Profile} profile @param {State} state @param {Uint8Array | null} hidden @param {boolean} baseline */
+function addUp(profile, state, hidden, baseline) {
+	const {samples, groups} = profile;
+	const idle = groups.map(isIdle);
+	const self = new Float64Array(profile.nodes.parent.length);
+	const sum = {self, count: 0, weight: 0, hiddenWeight: 0, shownWeight: 0, idleWeight: 0};
+	visitSelected(profile, {...state, idle: '1'}, (sample, weight) => {
+		if (idle[samples.group[sample]]) {
+			sum.idleWeight += weight;
+			if (!state.idle)
+				return;
+		}
+		sum.weight += weight;
+		sum.count += samples.count[sample];
+		if (hidden?.[samples.node[sample]]) {
+			sum.hiddenWeight += weight;
+		} else {
+			sum.shownWeight += weight;
+			self[samples.node[sample]] += weight;
+		}
+	}, baseline);
 	return sum;
 }
 
-/** @param {Profile} profile @param {State} state @returns {Selection} */
-export function select(profile, state) {
+/** @param {Profile} profile @param {State} state @param {Uint8Array | null} hidden by node @returns {Selection} */
+export function select(profile, state, hidden) {
 	const event = chosenEvent(profile, state);
-	const hasTimes = profile.stepMs && !event.level;
-	const range = hasTimes ? parseRange(state.range) : null;
-	const baseRange = hasTimes ? parseRange(state.baseline) : null;
-	const current = addUp(profile, state, false, range, chosenRequest(profile, state));
-	if (!profile.compared && !baseRange)
-		return {...current, event, baseSelf: null, baseWeight: 0};
+	const current = addUp(profile, state, hidden, false);
+	if (!profile.compared && !chosenRange(profile, state, 'baseline'))
+		return {...current, event, baseSelf: null, baseWeight: 0, baseHiddenWeight: 0};
 
-	const base = addUp(profile, state, profile.compared, baseRange, -1);
-	const scale = state.absolute || !base.weight || !current.weight ? 1 : current.weight / base.weight;
-	const baseSelf = base.self.map(weight => weight * scale);
-	return {...current, event, baseSelf, baseWeight: base.weight};
+	// Each side's shares are of what is left of it.
+	const base = addUp(profile, state, hidden, true);
+	const scale = state.absolute || !base.shownWeight || !current.shownWeight ? 1 : current.shownWeight / base.shownWeight;
+	return {...current, event, baseSelf: base.self.map(weight => weight * scale), baseWeight: base.weight,
+		baseHiddenWeight: base.hiddenWeight, idleWeight: current.idleWeight || base.idleWeight};
+}
+
+/**
+ * By group, its weight under all choices but those of labels. In a comparison, that is the later side's.
+ * @param {Profile} profile @param {State} state @param {Uint8Array | null} hidden
+ */
+export function groupWeights(profile, state, hidden) {
+	const {samples, groups} = profile;
+	const weights = new Float64Array(groups.length);
+	visitSelected(profile, {...state, ...NO_LABELS}, (sample, weight) => {
+		if (!hidden?.[samples.node[sample]])
+			weights[samples.group[sample]] += weight;
+	});
+	return weights;
 }
 
 /**
  * The values of a label with their weights under the other choices, heaviest first.
- * @param {Profile} profile @param {State} state @param {typeof PICKED_LABELS[number]} key
+ * @param {Profile} profile @param {State} state @param {Float64Array} weights by group
+ * @param {typeof PICKED_LABELS[number]} key
  */
-export function labelValues(profile, state, key) {
-	const {samples, groups} = profile;
-	const weights = new Float64Array(groups.length);
-	for (let i = 0; i < samples.group.length; i++)
-		weights[samples.group[i]] += samples.weight[i];
+export function labelValues(profile, state, weights, key) {
+	const {groups} = profile;
 	/** @type {Map<string, number>} */
 	const values = new Map();
 	matchingGroups(profile, {...state, [key]: ''}).forEach((matches, id) => {
@@ -139,4 +178,15 @@ export function labelValues(profile, state, key) {
 			values.set(value, (values.get(value) ?? 0) + weights[id]);
 	});
 	return [...values].sort((a, b) => b[1] - a[1]);
+}
+
+/** The state's labels, without those that would leave no sample. @param {Profile} profile @param {State} state */
+export function labelsWithSamples(profile, state) {
+	const kept = {...NO_LABELS};
+	for (const key of PICKED_LABELS) {
+		const matching = matchingGroups(profile, {...state, ...kept, [key]: state[key]});
+		if (matching.some((matches, id) => matches && (state.idle || !isIdle(profile.groups[id]))))
+			kept[key] = state[key];
+	}
+	return kept;
 }

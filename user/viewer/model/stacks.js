@@ -1,16 +1,16 @@
 // The prefix tree with the selected weights on it. Every view reads this.
 
 import {Box} from './boxes.js';
+import {moveWeights} from './shape.js';
 
 /** @import {Profile} from './profile.js' */
+/** @import {Shape} from './shape.js' */
 
 // The first frame of a stack that did not reach its root.
 export const CUT_STACK = /^\[(truncated\]|broken: )/;
 
-export const JAVA_KINDS = ['java', 'c2', 'c1', 'interpreted', 'inlined'];
-
 /** @param {Int32Array} parent @param {Float64Array} self */
-function subtreeSums(parent, self) {
+export function subtreeSums(parent, self) {
 	const total = self.slice();
 	for (let node = parent.length - 1; node > 0; node--)
 		total[parent[node]] += total[node];
@@ -19,18 +19,21 @@ function subtreeSums(parent, self) {
 
 export class Stacks {
 	/**
-	 * @param {Profile} profile @param {Int32Array} parent
-	 * @param {Float64Array} self @param {Float64Array | null} baseSelf
+	 * @param {Profile} profile @param {Shape} shape
+	 * @param {Float64Array} weights by node of the whole tree @param {Float64Array | null} baseWeights
 	 */
-	constructor(profile, parent, self, baseSelf) {
+	constructor(profile, shape, weights, baseWeights) {
+		const {parent} = shape;
 		this.profile = profile;
 		this.parent = parent;
-		this.name = profile.nodes.name;
-		this.compared = baseSelf !== null;
-		this.self = self;
-		this.total = subtreeSums(parent, self);
-		this.baseSelf = baseSelf ?? new Float64Array(self.length);
-		this.baseTotal = baseSelf ? subtreeSums(parent, baseSelf) : this.baseSelf;
+		this.name = shape.name;
+		this.kind = shape.kind;
+		this.target = shape.target;
+		this.compared = baseWeights !== null;
+		this.self = moveWeights(shape, weights);
+		this.total = subtreeSums(parent, this.self);
+		this.baseSelf = baseWeights ? moveWeights(shape, baseWeights) : new Float64Array(parent.length);
+		this.baseTotal = baseWeights ? subtreeSums(parent, this.baseSelf) : this.baseSelf;
 		/** @type {Int32Array | null} */
 		this.headings = null;
 
@@ -80,11 +83,11 @@ export class Stacks {
 	get heading() {
 		if (this.headings)
 			return this.headings;
-		const {parent, name, profile: {names, kinds, nodes}} = this;
+		const {parent, name, kind, profile: {names, kinds}} = this;
 		const marker = kinds.indexOf('marker');
 		const heading = this.headings = new Int32Array(parent.length);
 		for (let node = 1; node < parent.length; node++) {
-			const leads = nodes.kind[node] === marker && heading[parent[node]] === parent[node] &&
+			const leads = kind[node] === marker && heading[parent[node]] === parent[node] &&
 				!CUT_STACK.test(names[name[node]]);
 			heading[node] = leads ? node : heading[parent[node]];
 		}
@@ -115,89 +118,4 @@ export class Stacks {
 		this.walk((node, outermost) => outermost && this.name[node] === id && calls.push(node));
 		return Box.root(this, method, calls, direction);
 	}
-
-	/** Its time goes to its caller. @param {string} frame */
-	withoutFrame(frame) {
-		const id = this.profile.names.indexOf(frame);
-		const parent = this.parent.slice();
-		const sides = [this.self.slice(), this.baseSelf.slice()];
-		for (let node = 1; node < parent.length; node++) {
-			if (parent[node] && this.name[parent[node]] === id)
-				parent[node] = parent[parent[node]];
-			if (this.name[node] !== id)
-				continue;
-			for (const self of sides) {
-				self[parent[node]] += self[node];
-				self[node] = 0;
-			}
-		}
-		return new Stacks(this.profile, parent, sides[0], this.compared ? sides[1] : null);
-	}
-
-	// Stacks that hold Java frames lose their native, stub and kernel ones. Others stay whole.
-	javaOnly() {
-		const {kinds, nodes: {kind}} = this.profile;
-		const isJava = kinds.map(name => JAVA_KINDS.includes(name));
-		const isLabel = kinds.map(name => name === 'marker' || name === 'class');
-		const parent = this.parent.slice();
-		const sides = [this.self.slice(), this.baseSelf.slice()];
-		const underJava = new Uint8Array(parent.length);
-		const kept = new Int32Array(parent.length); // the node itself, or the nearest caller that stays
-		for (let node = 1; node < parent.length; node++) {
-			const caller = parent[node];
-			underJava[node] = isJava[kind[node]] ? 1 : underJava[caller];
-			kept[node] = isJava[kind[node]] || isLabel[kind[node]] ? node : kept[caller];
-			if (!underJava[node])
-				continue;
-			parent[node] = kept[caller];
-			for (const self of kept[node] === node ? [] : sides) {
-				self[kept[node]] += self[node];
-				self[node] = 0;
-			}
-		}
-		return new Stacks(this.profile, parent, sides[0], this.compared ? sides[1] : null);
-	}
-
-	/** Without the samples that pass through the box. @param {Box} box */
-	withoutBox(box) {
-		const gone = new Uint8Array(this.parent.length);
-		for (const node of box.sources)
-			gone[node] = 1;
-		if (box.direction !== 'leaves') {
-			for (let node = 1; node < gone.length; node++)
-				gone[node] |= gone[this.parent[node]];
-		}
-		const rest = (/** @type {Float64Array} */ self) => self.map((v, node) => gone[node] ? 0 : v);
-		return new Stacks(this.profile, this.parent, rest(this.self),
-			this.compared ? rest(this.baseSelf) : null);
-	}
-
-	/** Applies, in order, entries that hiddenFrame and hiddenStack made. @param {string} entries */
-	hiding(entries) {
-		return parseHidden(entries).reduce((stacks, {kind, name, path}) => {
-			if (kind === 'frame')
-				return stacks.withoutFrame(name);
-			const box = stacks.root(kind === 'reversed').follow(path);
-			return box.parent && box.path() === path ? stacks.withoutBox(box) : stacks;
-		}, /** @type {Stacks} */ (this));
-	}
-}
-
-/** @param {string} name */
-export function hiddenFrame(name) {
-	return `frame::${encodeURIComponent(name)}`;
-}
-
-/** @param {Box} box */
-export function hiddenStack(box) {
-	const kind = box.direction === 'leaves' ? 'reversed' : 'stack';
-	return `${kind}:${box.path()}:${encodeURIComponent(box.name)}`;
-}
-
-/** @param {string} entries separated by spaces */
-export function parseHidden(entries) {
-	return entries.split(' ').filter(Boolean).map(entry => {
-		const [kind, path = '', name = ''] = entry.split(':');
-		return {entry, kind, path, name: new URLSearchParams(`name=${name}`).get('name') ?? ''};
-	});
 }

@@ -3,7 +3,7 @@
 /**
  * A key that is absent has its default.
  * @typedef {object} State
- * @property {string} view flame, icicle, reversed, tree, methods or callers
+ * @property {string} view flame, icicle, reversed, tree, methods, callers or requests
  * @property {string} event
  * @property {string} process
  * @property {string} pool
@@ -12,6 +12,10 @@
  * @property {string} endpoint
  * @property {string} idle set to show idle waits
  * @property {string} java set to fold other frames into their Java callers
+ * @property {string} unfold set to draw every frame of the JDK and of frameworks
+ * @property {string} open the folded frames that were opened (see folds.js)
+ * @property {string} leaf set to charge samples to their leaves instead of the application's frames
+ * @property {string} upward set to have the tree run from the leaves to their callers
  * @property {string} absolute set to compare values instead of shares
  * @property {string} range FROM-TO in milliseconds from the start
  * @property {string} baseline a second range to compare with
@@ -20,19 +24,20 @@
  * @property {string} span FROM-TO, the times that the timeline is zoomed to
  * @property {string} lanes FIRST-LAST, the threads that are picked (see lanes.js)
  * @property {string} request the row of the request that is picked, from 1
- * @property {string} hide frames and stacks (see stacks.js)
+ * @property {string} hide frames and stacks (see hidden.js)
  * @property {string} zoom a path of boxes (see boxes.js)
  * @property {string} search
- * @property {string} regex set if `search` is a regular expression
+ * @property {string} regex set if `search` is a regular expression; "find" if the viewer wrote it
  * @property {string} method the subject of the callers view
  * @property {string} sort a column of the methods view
  */
 
 /** @type {State} */
-const BLANK = {
+export const BLANK = {
 	view: 'flame', event: '', process: '', pool: '', thread: '', state: '', idle: '', absolute: '',
 	range: '', baseline: '', heat: '', hide: '', zoom: '', search: '', regex: '', method: '',
 	sort: '', java: '', endpoint: '', timeline: '', span: '', lanes: '', request: '',
+	unfold: '', open: '', leaf: '', upward: '',
 };
 
 const KEYS = /** @type {(keyof State)[]} */ (Object.keys(BLANK));

@@ -20,7 +20,7 @@ import {toggleTheme} from './theme.js';
 
 /** @type {FrameCommand[]} */
 const FRAME_COMMANDS = [
-	{keys: ['Enter'], text: 'Zoom in', run: (viewer, subject) => viewer.open(subject)},
+	{keys: ['Enter'], text: 'Zoom in, or unfold', run: (viewer, subject) => viewer.activate(subject)},
 	{keys: ['c'], text: 'Callers and callees', run: (viewer, subject) => viewer.showCallers(subject)},
 	{keys: ['e'], text: 'Find everywhere', run: (viewer, subject) => viewer.find(subject)},
 	{keys: ['x'], text: 'Hide this frame', run: (viewer, subject) => viewer.hideFrame(subject)},
@@ -32,20 +32,23 @@ const FRAME_COMMANDS = [
 const COMMANDS = [
 	{keys: ['Backspace'], text: 'Zoom out', run: viewer => viewer.zoomOut()},
 	{keys: ['0'], text: 'Reset zoom, search and hidden frames',
-		run: ({store}) => store.change({zoom: '', search: '', hide: ''})},
+		run: ({store}) => store.change({zoom: '', search: '', regex: '', hide: '', open: ''})},
 	{keys: ['/', 'Ctrl+f'], text: 'Search', run: ({toolbar}) => toolbar.input.select()},
 	{keys: ['n'], text: 'Next match', run: viewer => viewer.showHit(1)},
 	{keys: ['N'], text: 'Previous match', run: viewer => viewer.showHit(-1)},
 	{keys: ['Escape'], text: 'End the search, or else the zoom',
-		run: ({store}) => store.change(store.current.search ? {search: ''} : {zoom: ''})},
+		run: ({store}) => store.change(store.current.search ? {search: '', regex: ''} : {zoom: ''})},
 	{keys: ['f'], text: 'Flame graph', run: viewer => viewer.switchView('flame')},
 	{keys: ['i'], text: 'Icicle graph, and back', run: viewer => viewer.toggleView('icicle')},
 	{keys: ['r'], text: 'Reversed graph, and back', run: viewer => viewer.toggleView('reversed')},
 	{keys: ['t'], text: 'Call tree, and back', run: viewer => viewer.toggleView('tree')},
 	{keys: ['m'], text: 'Table of methods, and back', run: viewer => viewer.toggleView('methods')},
+	{keys: ['u'], text: 'Requests, and back', run: viewer => viewer.hasRequests && viewer.toggleView('requests')},
 	{keys: ['h'], text: 'Heat map', run: viewer => viewer.toggle('heat')},
 	{keys: ['l'], text: 'Thread timeline', run: viewer => viewer.toggleTimeline()},
 	{keys: ['j'], text: 'Java frames only', run: viewer => viewer.toggle('java')},
+	{keys: ['o'], text: 'Fold JDK and framework frames', run: viewer => viewer.toggle('unfold')},
+	{keys: ['w'], text: 'Charge samples to their leaves', run: viewer => viewer.toggle('leaf')},
 	{keys: ['s'], text: 'Save as SVG', run: ({scene}) => saveAsSvg(scene)},
 	{keys: ['d'], text: 'Dark or light', run: () => toggleTheme()},
 	{keys: ['?'], text: 'This help', run: ({help}) => help.showModal()},
@@ -86,11 +89,12 @@ export function helpDialog() {
 		element('h2', {}, 'Reading the graph', button('Close', () => dialog.close())),
 		element('p', {}, 'Each box is a function, and stands on the one that called it. The wider it ' +
 			'is, the more of the profile was spent in it and its callees. From left to right is the ' +
-			'alphabet, not time. Look for wide boxes with nothing on top.'),
+			'alphabet, not time. Look for wide boxes with nothing on top. A grey box that starts with + ' +
+			'stands for several frames of the JDK or of a framework.'),
 		element('div', {class: 'columns'},
 			element('div', {},
 				list('Mouse', [
-					{keys: ['Click'], text: 'Zoom in'},
+					{keys: ['Click'], text: 'Zoom in, or unfold'},
 					{keys: ['Ctrl+Click'], text: 'Hide the stack'},
 					{keys: ['Right click'], text: 'Menu of the frame'},
 					{keys: ['Drag'], text: 'Heat map, timeline: pick a range'},

@@ -4,6 +4,8 @@ import {Palette} from '../draw/colors.js';
 import {LABEL_FONT, LABEL_PADDING, Labeller} from '../draw/labels.js';
 import {BASELINE, CONTEXT_ROWS, layOut, ROW_HEIGHT} from '../draw/layout.js';
 import {paintOf} from '../draw/picture.js';
+import {ORIGIN} from '../model/charge.js';
+import {originOf} from '../model/folds.js';
 import {element, snap, startDrawing} from './dom.js';
 import {describeCell} from './tooltip.js';
 
@@ -13,17 +15,17 @@ import {describeCell} from './tooltip.js';
 
 /** Rows from the top, and the one that holds the view's subject. @param {Scene} scene @param {number} width */
 export function arrange(scene, width) {
-	const {stacks, state} = scene;
+	const {stacks, state, folds} = scene;
 	if (state.view === 'callers') {
 		const [callers, callees] = scene.keep('around', [stacks, scene.method], () =>
 			[stacks.around(scene.method, 'callers'), stacks.around(scene.method, 'callees')]);
-		const above = layOut(callers, width).slice(1).reverse();
-		return {rows: [...above, ...layOut(callees, width)], subject: above.length};
+		const above = layOut(callers, width, folds).slice(1).reverse();
+		return {rows: [...above, ...layOut(callees, width, folds)], subject: above.length};
 	}
-	const rows = layOut(scene.zoomed, width);
-	if (state.view !== 'flame')
-		return {rows, subject: scene.zoomed.depth};
-	return {rows: rows.reverse(), subject: rows.length - 1 - scene.zoomed.depth};
+	const rows = layOut(scene.zoomed, width, folds);
+	if (state.view === 'flame')
+		rows.reverse();
+	return {rows, subject: rows.findIndex(([{box}]) => box === scene.zoomed)};
 }
 
 export class FlameView {
@@ -36,12 +38,14 @@ export class FlameView {
 		this.subject = 0;
 		this.top = 0; // of the first row
 		this.shown = '';
+		this.searched = '';
 		/** Where the pointer or the arrow keys are. @type {{row: number, cell: Cell} | null} */
 		this.cursor = null;
 
 		this.canvas = element('canvas');
 		this.outline = element('div', {class: 'outline', hidden: true});
-		this.sheet = element('div', {class: 'sheet'}, this.canvas, this.outline);
+		this.mark = element('div', {class: 'outline subject', hidden: true});
+		this.sheet = element('div', {class: 'sheet'}, this.canvas, this.mark, this.outline);
 		this.element = element('div', {
 			class: 'flame', tabindex: 0, role: 'application', 'aria-label': 'Flame graph',
 			scroll: () => this.paint(),
@@ -57,6 +61,10 @@ export class FlameView {
 		return this.cursor && !this.cursor.cell.crowd ? this.cursor.cell.box : null;
 	}
 
+	get run() {
+		return this.cursor?.cell.run ?? null;
+	}
+
 	render() {
 		const {scene} = this.viewer;
 		const {view} = scene.state;
@@ -70,17 +78,40 @@ export class FlameView {
 		const shown = [view, scene.state.zoom, scene.state.method, height, clientHeight].join();
 		if (shown !== this.shown)
 			this.scrollToSubject();
-		this.shown = shown;
+		const searched = [scene.state.search, scene.state.regex].join();
+		if (scene.search && (shown !== this.shown || searched !== this.searched) && !scene.search.matches(scene.zoomed))
+			this.reveal(cell => paintOf(cell, scene.search, 0).tone === 'match');
+		[this.shown, this.searched] = [shown, searched];
+		this.mark.hidden = view !== 'callers';
+		this.mark.style.cssText = `left:0; width:${clientWidth - 1}px; top:${this.top + this.subject * ROW_HEIGHT}px; height:${ROW_HEIGHT - 1}px`;
 		this.moveCursor(null);
 		this.paint();
 	}
 
 	scrollToSubject() {
-		const {view} = this.viewer.scene.state;
+		const {state: {view}, folds, zoomed} = this.viewer.scene;
 		const room = this.element.clientHeight - ROW_HEIGHT;
 		const context = CONTEXT_ROWS * ROW_HEIGHT;
 		const offset = view === 'flame' ? room - context : view === 'callers' ? room / 2 : context;
 		this.element.scrollTop = this.top + this.subject * ROW_HEIGHT - offset;
+		if (folds && !zoomed.parent && view !== 'callers')
+			this.reveal(({box, width}) => width >= this.element.clientWidth / 10 && originOf(box) === ORIGIN.application);
+	}
+
+	/** Unless such a cell is on the screen, scrolls to the widest one, or of those the nearest. @param {(cell: Cell) => boolean} isWanted */
+	reveal(isWanted) {
+		const {scrollTop, clientHeight} = this.element;
+		let best = {y: -1, width: 0, distance: 0};
+		for (const [index, row] of this.rows.entries()) {
+			const width = row.reduce((most, cell) => isWanted(cell) ? Math.max(most, cell.width) : most, 0);
+			const [y, distance] = [this.top + index * ROW_HEIGHT, Math.abs(index - this.subject)];
+			if (width && y >= scrollTop && y + ROW_HEIGHT <= scrollTop + clientHeight)
+				return;
+			if (width > best.width || (width && width === best.width && distance < best.distance))
+				best = {y, width, distance};
+		}
+		if (best.width)
+			this.element.scrollTop = best.y - clientHeight / 2;
 	}
 
 	paint() {
@@ -111,7 +142,7 @@ export class FlameView {
 				context.globalAlpha = 1;
 				context.fillStyle = palette.color(opacity < 0.6 ? 'text' : 'label');
 				if (!cell.crowd)
-					context.fillText(this.labeller.fit(cell.box, width), x + LABEL_PADDING, y + BASELINE);
+					context.fillText(this.labeller.fit(cell, width), x + LABEL_PADDING, y + BASELINE);
 			}
 		});
 	}
@@ -150,16 +181,17 @@ export class FlameView {
 		const cell = this.point(event);
 		if (!cell)
 			return;
-		if (!event.ctrlKey && !event.altKey && !event.metaKey)
-			this.viewer.open(cell.crowd ? cell.box.parent ?? cell.box : cell.box);
+		const hides = event.ctrlKey || event.altKey || event.metaKey;
+		if (!hides)
+			this.viewer.activate(cell.crowd ? cell.box.parent ?? cell.box : cell.box);
 		else if (!cell.crowd)
 			this.viewer.hideStack(cell.box);
 	}
 
 	/** The widest box that touches the cursor in a row next to it. @param {number} row @param {Cell} from */
 	neighbour(row, from) {
-		const touches = (/** @type {Cell} */ {box, crowd}) => !crowd && (box.parent === from.box ||
-			box === from.box.parent || [box, from.box].some(each => !each.parent));
+		const touches = (/** @type {Cell} */ cell) => !cell.crowd &&
+			(cell.parent === from || cell === from.parent || !cell.parent || !from.parent);
 		return this.rows[row]?.filter(touches).sort((a, b) => b.width - a.width)[0];
 	}
 

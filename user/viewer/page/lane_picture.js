@@ -29,6 +29,14 @@ function fitName(context, text, width) {
 	return fitted;
 }
 
+/** The highest sum of a column. @param {Float64Array} columns */
+function peakOf(columns) {
+	let peak = 0;
+	for (let at = 0; at < columns.length; at += STATES.length)
+		peak = Math.max(peak, columns.subarray(at, at + STATES.length).reduce((a, b) => a + b));
+	return peak;
+}
+
 export class LanePicture {
 	/** @param {Activity} activity @param {Range} span the times that are shown @param {number} width */
 	constructor(activity, span, width) {
@@ -46,9 +54,7 @@ export class LanePicture {
 		this.sums = activity.columns(activity.shown, span, this.width);
 		if (!activity.showsIdle)
 			this.sums = this.sums.map((sum, i) => i % STATES.length === IDLE ? 0 : sum);
-		this.peak = 0;
-		for (let x = 0; x < this.width; x++)
-			this.peak = Math.max(this.peak, this.sumsAt(x).reduce((a, b) => a + b));
+		this.peak = peakOf(this.sums);
 		this.sumStrip = this.makeStrip(this.sums, SUM_HEIGHT, this.peak);
 	}
 
@@ -113,9 +119,12 @@ export class LanePicture {
 		const {activity, strips} = this;
 		if (strips.size > MAX_KEPT_STRIPS)
 			strips.clear();
-		const strip = strips.get(lane) ??
-			this.makeStrip(activity.columns([lane], this.span, this.width), STRIP_HEIGHT, activity.measuresTime ? 1 : 0);
-		strips.set(lane, strip);
+		let strip = strips.get(lane);
+		if (!strip) {
+			const columns = activity.columns([lane], this.span, this.width);
+			const full = activity.isPooled ? peakOf(columns) : Number(activity.measuresTime);
+			strips.set(lane, strip = this.makeStrip(columns, STRIP_HEIGHT, full));
+		}
 		return strip;
 	}
 

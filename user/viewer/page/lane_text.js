@@ -2,7 +2,7 @@
 
 import {shortName} from '../draw/labels.js';
 import {spanWithin, STATES} from '../model/activity.js';
-import {findWaiter} from '../model/methods.js';
+import {chargedName} from '../model/charge.js';
 import {counted, formatDuration, formatNumber, formatOffset, formatTime} from '../model/units.js';
 import {element, swatch} from './dom.js';
 import {line} from './tooltip.js';
@@ -41,8 +41,8 @@ function describeSample(activity, sample) {
 	const group = profile.samples.group[sample];
 	const {peer, holder} = profile.groups[group].labels;
 	const state = STATES[activity.stateOfGroup[group]];
-	const place = findWaiter(profile, profile.samples.node[sample]);
-	return line('State', swatch(`state-${state}`), state,
+	const place = chargedName(profile, profile.samples.node[sample]);
+	return line(activity.isPooled ? 'Most' : 'State', swatch(`state-${state}`), state,
 		activity.measuresTime && ` for ${formatDuration(profile.samples.weight[sample])}`,
 		place && ` in ${shortName(place)}`, peer && `, on ${peer}`, holder && `, held by ${holder}`);
 }
@@ -67,7 +67,8 @@ export function describePlace(activity, lane, range, sums) {
 		element('strong', {}, lane < 0 ? 'All threads' : activity.lanes.list[lane].name,
 			element('span', {class: 'faint'}, ` at ${formatOffset(ms)}`,
 				profile.startMs > 0 && `, ${formatTime(profile.startMs + ms).slice(11)}`)),
-		...lane < 0 && activity.measuresTime ? describeSums(sums) : [],
+		...(lane < 0 || activity.isPooled) && activity.measuresTime ?
+			describeSums(lane < 0 ? sums : activity.columns([lane], range, 1)) : [],
 		sample !== undefined && describeSample(activity, sample),
 		request !== undefined && describeRequest(profile, request),
 		pause !== undefined && describePause(profile, pause),
@@ -81,13 +82,13 @@ export function describeThread({lanes}, lane) {
 }
 
 /** @param {Activity} activity */
-export function listLaneKey({states, requests, pauses, slowMs, shown, hiddenCount, profile}) {
+export function listLaneKey({states, requests, pauses, slowMs, shown, hiddenCount, profile, noun, isPooled}) {
 	const mark = (/** @type {string} */ kind, /** @type {string} */ text) =>
 		element('span', {}, element('i', {class: `swatch ${kind}`}), text);
 	return [
-		element('span', {}, counted(shown.length, 'thread'), hiddenCount > 0 && `, and ${counted(hiddenCount, 'idle one')} hidden`),
+		element('span', {}, counted(shown.length, noun), hiddenCount > 0 && `, and ${counted(hiddenCount, 'idle one')} hidden`),
 		...STATES.map((state, i) => states.has(i) && element('span', {}, swatch(`state-${state}`), state)),
-		requests.length > 0 && mark('request', counted(requests.length, 'request')),
+		requests.length > 0 && mark('request', counted(requests.length, isPooled ? 'kept request' : 'request')),
 		profile.requests.length[requests[0]] >= slowMs && mark('slow', `${formatDuration(slowMs * 1e6)} or more`),
 		pauses.length > 0 && mark('pause', counted(pauses.length, 'pause')),
 	];

@@ -184,7 +184,7 @@ export class Timeline {
 		const column = clamp(Math.floor(place.x - picture.left), 0, picture.width - 1);
 		if (area)
 			tooltip.show([[area.range && formatRange(area.range),
-				area.rows ? counted(area.rows[1] - area.rows[0] + 1, 'thread') : 'all threads'].filter(Boolean).join(', ')], event);
+				area.rows ? counted(area.rows[1] - area.rows[0] + 1, activity.noun) : 'all threads'].filter(Boolean).join(', ')], event);
 		else if (place.x >= picture.left)
 			tooltip.show(describePlace(activity, lane, this.timesAround(place), picture.sumsAt(column)), event);
 		else if (lane >= 0)

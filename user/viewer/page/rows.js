@@ -2,13 +2,14 @@
 
 import {element, fill} from './dom.js';
 
+/** @import {Box} from '../model/boxes.js' */
 /** @import {Child} from './dom.js' */
 /** @import {Subject, Viewer} from './viewer.js' */
 
 /** @template {Subject} T */
 export class RowsView {
-	/** @param {Viewer} viewer @param {string} label */
-	constructor(viewer, label) {
+	/** @param {Viewer} viewer @param {string} label @param {string | false} [role] of the table */
+	constructor(viewer, label, role = false) {
 		this.viewer = viewer;
 		/** @type {T | null} */
 		this.current = null;
@@ -17,7 +18,12 @@ export class RowsView {
 		this.head = element('tr');
 		this.body = element('tbody');
 		this.element = element('div', {class: 'rows', tabindex: 0},
-			element('table', {'aria-label': label}, element('thead', {}, this.head), this.body));
+			element('table', {'aria-label': label, role}, element('thead', {}, this.head), this.body));
+	}
+
+	/** The folded frames that the current row stands for. @returns {Box[] | null} */
+	get run() {
+		return null;
 	}
 
 	/** @param {T} item @param {() => void} click @param {Child[]} cells */

@@ -9,6 +9,7 @@ import {RowsView} from './rows.js';
 /** @import {Viewer} from './viewer.js' */
 
 const PAGE = 200;
+const OWN = 'With what it calls in the JDK, in frameworks and in the kernel';
 
 /** @type {Record<string, (a: Method, b: Method) => number>} */
 const ORDERS = {
@@ -42,7 +43,7 @@ export class TableView extends RowsView {
 		const sort = key === column && !turned ? `-${column}` : column;
 		const direction = turned === (column === 'name') ? 'descending' : 'ascending';
 		return element('th', {class: column !== 'name' && 'number', 'aria-sort': key === column && direction},
-			button(text, () => this.viewer.store.change({sort})));
+			button(text, () => this.viewer.store.change({sort}), {title: text === 'Own' && OWN}));
 	}
 
 	/** @param {Method} method */
@@ -59,13 +60,13 @@ export class TableView extends RowsView {
 	}
 
 	render() {
-		const {methods, search, stacks: {compared}, selection: {event}} = this.viewer.scene;
+		const {methods, search, charges, stacks: {compared}, selection: {event}} = this.viewer.scene;
 		const {key, turned} = this.order;
 		const listed = methods.filter(({name}) => !search || search.names.has(name))
 			.sort((a, b) => turned ? ORDERS[key](b, a) : ORDERS[key](a, b));
 		const change = (/** @type {string} */ column) =>
 			compared ? this.heading(column, 'Change') : element('th', {class: 'number'});
-		refill(this.head, this.heading('self', 'Self'), change('self-change'),
+		refill(this.head, this.heading('self', charges.toLeaf ? 'Self' : 'Own'), change('self-change'),
 			this.heading('total', 'Total'), change('total-change'), this.heading('name', event.level ? 'Name' : 'Method'));
 		const showMore = () => {
 			this.limit += PAGE;

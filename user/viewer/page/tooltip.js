@@ -5,10 +5,12 @@ import {counted, formatShare} from '../model/units.js';
 import {element, fill, nameElement, swatch} from './dom.js';
 
 /** @import {Cell} from '../draw/layout.js' */
+/** @import {Box} from '../model/boxes.js' */
 /** @import {Scene} from '../model/scene.js' */
 /** @import {Child} from './dom.js' */
 
 const DISTANCE = 14;
+const RUN_ENDS = 5;
 
 /**
  * Puts a floating element beside a point, on the side where it fits.
@@ -44,10 +46,23 @@ export function line(term, ...details) {
 	return element('div', {}, element('span', {class: 'term'}, term), ' ', ...details);
 }
 
+/** @param {Box[]} run @param {Scene} scene */
+function describeRun(run, scene) {
+	const list = (/** @type {Box[]} */ boxes) => boxes.map(({name}) => element('div', {}, nameElement(name)));
+	return [
+		element('strong', {}, `${counted(run.length, 'folded frame')}: click to unfold`),
+		line('Total', scene.describe(run[0])),
+		...run.length > 2 * RUN_ENDS + 1 ?
+			[...list(run.slice(0, RUN_ENDS)), element('div', {}, '…'), ...list(run.slice(-RUN_ENDS))] : list(run),
+	];
+}
+
 /** @param {Cell} cell @param {Scene} scene */
-export function describeCell({box, crowd}, scene) {
+export function describeCell({box, crowd, run}, scene) {
 	if (crowd)
 		return [`${counted(crowd.length, 'frame')} too thin to draw: zoom in`];
+	if (run)
+		return describeRun(run, scene);
 	const {event, count, weight} = scene.selection;
 	const {zoomed, stacks: {compared}} = scene;
 	const sampled = !compared && !event.weighted && event.unit !== 'events';

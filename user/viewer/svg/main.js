@@ -38,7 +38,8 @@ class LivePicture {
 	}
 
 	ask() {
-		const search = prompt('Search for text or a /regular expression/', this.scene.state.search);
+		const {state} = this.scene;
+		const search = prompt('Search for text or a /regular expression/', state.regex ? `/${state.search}/` : state.search);
 		if (search === null)
 			return;
 		const expression = /^\/(.+)\/$/.exec(search)?.[1];
@@ -92,6 +93,7 @@ class LivePicture {
 	draw() {
 		const {scene} = this;
 		const zoomedAnew = !this.height || scene.state.zoom !== this.store.current.zoom;
+		const searchedAnew = !this.height || scene.state.search !== this.store.current.search;
 		scene.state = this.store.current;
 		const width = this.svg.getBoundingClientRect().width;
 		const rows = scene.root.size ? layOut(scene.zoomed, width - 2 * MARGIN) : [];
@@ -117,7 +119,16 @@ class LivePicture {
 			const passed = Math.max(0, scene.zoomed.depth - CONTEXT_ROWS) * ROW_HEIGHT;
 			scrollTo(0, scene.state.view === 'flame' ? this.height - innerHeight - passed : passed);
 		}
+		if (searchedAnew)
+			this.revealMatch();
 		this.pinText();
+	}
+
+	revealMatch() {
+		const matches = [...document.querySelectorAll(`#frames rect[fill="${this.palette.color('match')}"]`)]
+			.map(rect => rect.getBoundingClientRect()).sort((a, b) => b.width - a.width);
+		if (matches.length && !matches.some(({top, bottom}) => top >= TOP && bottom <= innerHeight - BOTTOM))
+			scrollBy(0, matches[0].top - innerHeight / 2);
 	}
 
 	// The heading and the status line stay on the screen while a tall graph scrolls.

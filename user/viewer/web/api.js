@@ -2,16 +2,19 @@
 
 import {element} from '../page/dom.js';
 
-/** @import {Unit} from '../model/profile.js' */
+/** @import {Measured} from '../model/rates.js' */
 
-/** @typedef {{event: string, unit: Unit, timed: boolean, level: boolean, seconds: number, warnings: string[]}} Measured */
-/** @typedef {{value?: string, total: number, weights: number[], running_ms?: number[]}} Series */
-/** @typedef {Measured & {events: string[], by: string, start: number, step: number, buckets: number, running_ms: number[], series: Series[], other: Series | null}} Timeline */
 /** @typedef {{key: string, distinct: number, values: {value: string, total: number, seconds: number}[]}} Label */
-/** @typedef {Measured & {total: number, labels: Label[]}} Labels */
+/** @typedef {Measured & {total: number, events: string[], requests_event: string | null, labels: Label[]}} Labels */
 /** @typedef {{now: number, start: number, end: number}} Status */
 
 const TOKEN_KEY = 'smolder-token';
+// The server gives a query up after 30 s.
+const PATIENCE_SECONDS = 40;
+// A proxy answers so for a server that is down.
+const GATEWAY_STATUSES = [502, 503, 504];
+
+export class Unreachable extends Error {}
 
 export class ApiError extends Error {
 	/** @param {number} status @param {string} message @param {string | null} hint */
@@ -29,27 +32,46 @@ export class Api {
 	}
 
 	/** Parameters without a value are left out. @param {string} route @param {string[][]} parameters */
-	async get(route, parameters) {
+	async blob(route, parameters) {
 		const query = new URLSearchParams(parameters.filter(([, value]) => value));
 		// Sent even without a token: the server then does not have the browser ask for a password.
 		const headers = {Authorization: `Bearer ${sessionStorage.getItem(TOKEN_KEY) ?? 'none'}`};
-		const reply = await fetch(`api/v1/${route}?${query}`, {headers, signal: this.signal});
+		this.signal?.throwIfAborted();
+		const request = new AbortController();
+		const abort = () => request.abort();
+		this.signal?.addEventListener('abort', abort);
+		const timer = setTimeout(abort, PATIENCE_SECONDS * 1000);
+		let reply, body;
+		try {
+			reply = await fetch(`api/v1/${route}?${query}`, {headers, signal: request.signal});
+			clearTimeout(timer);
+			body = await reply.blob();
+		} catch {
+			throw new Unreachable(request.signal.aborted ? `The server did not answer in ${PATIENCE_SECONDS} s` : 'The server cannot be reached');
+		} finally {
+			clearTimeout(timer);
+			this.signal?.removeEventListener('abort', abort);
+		}
 		if (reply.ok)
-			return reply;
-		const {error, hint} = await reply.json().catch(() => ({error: `HTTP status ${reply.status}`}));
-		throw new ApiError(reply.status, error, hint);
+			return body;
+		const {error, hint} = await new Response(body).json().catch(() => ({}));
+		if (!error && GATEWAY_STATUSES.includes(reply.status))
+			throw new Unreachable('The server cannot be reached');
+		throw new ApiError(reply.status, error ?? `HTTP status ${reply.status}`, hint);
 	}
 
 	/** @param {string} route @param {string[][]} parameters */
 	async json(route, parameters = []) {
-		return (await this.get(route, parameters)).json();
+		const text = await (await this.blob(route, parameters)).text();
+		this.signal?.throwIfAborted();
+		return JSON.parse(text);
 	}
 }
 
 /** The token lasts as long as the browser's tab. @param {() => void} retry */
 export function tokenForm(retry) {
 	const input = element('input', {
-		type: 'password', 'aria-label': 'Token', required: true, pattern: '[ -~]+', autofocus: true,
+		type: 'password', 'aria-label': 'Token', required: true, pattern: '[ -~]+',
 	});
 	const submit = (/** @type {Event} */ event) => {
 		event.preventDefault();

@@ -1,11 +1,13 @@
 // The two rows of controls: where to look, and what to filter and compare.
 
 import {parseRange} from '../model/selection.js';
-import {button, chip, download, element, picker, swatch} from '../page/dom.js';
-import {Api} from './api.js';
-import {formatPeriod, listSeries} from './timeline.js';
+import {formatPeriod, listSeriesKey} from '../page/chart.js';
+import {button, chip, element, picker} from '../page/dom.js';
+import {downloadPicker} from './downloads.js';
+import {tidyTerm} from './terms.js';
 
-/** @import {Label, Timeline} from './api.js' */
+/** @import {Timeline} from '../model/rates.js' */
+/** @import {Label} from './api.js' */
 /** @import {App} from './app.js' */
 /** @import {Query} from './query.js' */
 
@@ -15,47 +17,21 @@ const SPANS = [['300', 'Last 5 minutes'], ['900', 'Last 15 minutes'], ['3600', '
 
 const SLOWNESS = ['p90', 'p99', 'p99.9', '100ms', '1s'];
 
-// By format, the file's extension. A comparison comes in the first three only.
-const DOWNLOADS = [['html', 'html'], ['svg', 'svg'], ['text', 'txt'], ['pprof', 'pb.gz'], ['jfr', 'jfr'],
-	['collapsed', 'folded'], ['speedscope', 'speedscope.json']];
-
-/** @param {Query} query @param {string} format @param {string} extension */
-async function fetchFile(query, format, extension) {
-	const baseline = query.compares ?
-		query.before.filter(([key]) => key !== 'event' && key !== 'slower-than')
-			.map(([key, value]) => [`base_${key}`, value]) : [];
-	const reply = await new Api().get(query.compares ? 'diff' : 'profile',
-		[...query.after, ...baseline, ['format', format], ['title', query.title]]);
-	download(await reply.blob(), `${query.compares ? 'diff' : 'profile'}.${extension}`);
-}
-
-/** @param {App} app @param {Query} query */
-function downloadPicker(app, query) {
-	const formats = DOWNLOADS.slice(0, query.compares ? 3 : undefined);
-	/** @type {HTMLSelectElement} */
-	const select = picker('Download', [['', 'Download'], ...formats.map(([format]) => [format, format])], '', format => {
-		const [, extension] = formats[select.selectedIndex - 1];
-		select.value = '';
-		fetchFile(query, format, extension).catch(error => app.fail(error));
-	});
-	return select;
-}
-
 /** Works without a reply too, as a way out of an error. @param {App} app @param {{query: Query, timeline: Timeline}} [loaded] */
 export function listTopControls(app, loaded) {
 	const {page, span} = app.choices;
 	const custom = parseRange(span);
-	const events = loaded?.timeline.events ?? [];
+	const events = loaded ? [...new Set([...loaded.timeline.events, loaded.query.event])].filter(Boolean) : [];
 	return [
 		element('a', {class: 'brand', href: '.'}, 'Smolder'),
 		element('div', {class: 'tabs'}, ...Object.entries(PAGES).map(([key, text]) =>
 			button(text, () => app.change({page: key}), {'aria-pressed': String(key === page)}))),
 		element('span', {class: 'gap'}),
 		loaded && events.length > 0 && picker('Event', events.map(name => [name, name]),
-			loaded.timeline.event, event => app.change({event})),
+			loaded.query.event, event => app.change({event})),
 		picker('Time span', custom ? [[span, formatPeriod(custom)], ...SPANS] : SPANS, span,
 			value => app.change({span: value, range: '', baseline: ''})),
-		button('Refresh', () => app.load()),
+		button('Refresh', () => app.change({})),
 		loaded && downloadPicker(app, loaded.query),
 	];
 }
@@ -90,16 +66,25 @@ function slownessPicker(app) {
 		...limits.map(limit => [limit, `Over ${limit}`])], slower, limit => app.change({slower: limit, event: ''}));
 }
 
+/** @param {App} app */
+export function filterInput(app) {
+	const add = () => {
+		const term = tidyTerm(input.value);
+		input.value = '';
+		if (term)
+			app.change({where: [...new Set([...app.choices.where, term])]});
+	};
+	const input = element('input', {
+		placeholder: 'label=value, != or =~', 'aria-label': 'Filter', spellcheck: 'false',
+		keydown: event => event.key === 'Enter' && add(),
+	});
+	return input;
+}
+
 /** @param {App} app @param {Label[]} labels */
 export function listFilterControls(app, labels) {
 	const {where, range, page, slower} = app.choices;
-	/** @type {HTMLInputElement} */
-	const input = element('input', {
-		placeholder: 'label=value, != or =~', 'aria-label': 'Filter', spellcheck: 'false',
-		keydown: event => event.key === 'Enter' && input.value && app.change({where: [...where, input.value]}),
-	});
 	return [
-		input,
 		...where.map(term => chip(term, () => app.change({where: where.filter(each => each !== term)}))),
 		.../** @type {const} */ (['range', 'baseline']).map(key => {
 			const period = parseRange(app.choices[key]);
@@ -125,7 +110,7 @@ export function listLegend(app, timeline, labels) {
 	const keys = new Set([timeline.by, ...labels.map(({key}) => key)]);
 	return [
 		picker('Colour by', [...keys].map(key => [key, `By ${key}`]), timeline.by, by => app.change({by})),
-		...listSeries(timeline).map(({name, tone}) => element('span', {}, swatch(tone), name)),
+		...listSeriesKey(timeline),
 		timeline.level && growthButton(app, timeline),
 	];
 }

@@ -2,7 +2,7 @@
 
 import {counted} from '../model/units.js';
 import {button, element} from '../page/dom.js';
-import {termFor} from './query.js';
+import {termFor} from './terms.js';
 
 /** @import {Api} from './api.js' */
 /** @import {App} from './app.js' */

@@ -1,12 +1,14 @@
 // The pages about a fleet: what costs most, and which hosts are unlike their peers.
 
+import {JVM_WORK} from '../model/charge.js';
+import {formatRate} from '../model/rates.js';
 import {counted, formatShare} from '../model/units.js';
 import {barCell, button, element, nameElement} from '../page/dom.js';
-import {termFor} from './query.js';
-import {formatRate} from './rates.js';
+import {termFor} from './terms.js';
 
+/** @import {Measured} from '../model/rates.js' */
 /** @import {Child} from '../page/dom.js' */
-/** @import {Api, Measured} from './api.js' */
+/** @import {Api} from './api.js' */
 /** @import {App} from './app.js' */
 /** @import {Query} from './query.js' */
 
@@ -28,9 +30,21 @@ import {formatRate} from './rates.js';
 
 const LIMIT = ['limit', '50'];
 
-/** @param {string} title @param {string[]} numbers @param {string[]} texts the columns' headings @param {Child[]} rows */
-function table(title, numbers, texts, rows) {
-	return element('section', {}, element('h2', {}, title),
+/** @param {App} app */
+function chargeOf({choices}) {
+	return ['charge', choices.leaf ? 'leaf' : 'application'];
+}
+
+/** @param {App} app @param {Measured} measured */
+function leafSwitch(app, {level}) {
+	const {leaf} = app.choices;
+	return !level && button('By leaf', () => app.change({leaf: leaf ? '' : '1'}),
+		{'aria-pressed': String(Boolean(leaf)), title: 'Charge each sample to its leaf, and not to the application’s nearest method'});
+}
+
+/** @param {string} title @param {string[]} numbers @param {string[]} texts the columns' headings @param {Child[]} rows @param {Child} [control] */
+function table(title, numbers, texts, rows, control) {
+	return element('section', {}, element('div', {class: 'charging'}, element('h2', {}, title), control),
 		element('table', {'aria-label': title},
 			element('thead', {}, element('tr', {},
 				...numbers.map(text => element('th', {class: 'number'}, text)),
@@ -58,16 +72,17 @@ function labelTable(app, query, key, top) {
 /** @param {App} app @param {Top} top */
 function methodTable(app, top) {
 	const [title, total, name] = top.level ? ['Largest parts', 'With its parts', 'name'] : ['Costliest methods', 'With callees', 'method'];
-	return table(title, ['Share', 'Self', total], [name], top.rows.map(row =>
-		element('tr', {click: () => app.change({page: 'explore'}, {view: 'callers', method: row.name})},
+	return table(title, ['Share', top.level || app.choices.leaf ? 'Self' : 'Own', total], [name], top.rows.map(row =>
+		element('tr', {click: () => app.change({page: 'explore'},
+			{view: 'callers', method: row.name, leaf: app.choices.leaf, java: Object.hasOwn(JVM_WORK, row.name) ? '1' : ''})},
 			barCell(formatShare(row.share, 1), row.share), rateCell(row.rate, top),
-			rateCell(row.total_rate, top), nameCell(nameElement(row.name)))));
+			rateCell(row.total_rate, top), nameCell(nameElement(row.name)))), leafSwitch(app, top));
 }
 
 /** @param {App} app @param {Api} api @param {Query} query */
 export async function costsPage(app, api, query) {
 	const [services, hosts, methods] = await Promise.all(['service', 'host', 'method']
-		.map(by => api.json('top', [...query.select(), ['by', by], LIMIT])));
+		.map(by => api.json('top', [...query.select(), ['by', by], chargeOf(app), LIMIT])));
 	return element('div', {class: 'tables'},
 		element('div', {}, labelTable(app, query, 'service', services), labelTable(app, query, 'host', hosts)),
 		methodTable(app, methods));
@@ -76,13 +91,13 @@ export async function costsPage(app, api, query) {
 /** @param {App} app @param {Api} api @param {Query} query */
 export async function outliersPage(app, api, query) {
 	/** @type {Measured & {rows: Outlier[]}} */
-	const reply = await api.json('outliers', [...query.select(), LIMIT]);
+	const reply = await api.json('outliers', [...query.select(), chargeOf(app), LIMIT]);
 	if (!reply.rows.length)
 		return element('p', {class: 'empty'}, 'No service here runs on several hosts, so no host has peers.');
 	const compare = (/** @type {Outlier} */ {name, service}) => app.change({
 		page: 'explore', where: [...query.whereWithout('service'), termFor('service', service)],
 		compare: 'host', before: '', after: name,
-	});
+	}, {leaf: app.choices.leaf});
 	const rows = reply.rows.map(row => element('tr', {click: () => compare(row)},
 		barCell(formatShare(row.distance, 1), row.distance), rateCell(row.rate, reply),
 		rateCell(row.peer_rate, reply), nameCell(row.name),
@@ -90,15 +105,14 @@ export async function outliersPage(app, api, query) {
 		element('td', {}, ...row.method ? [nameElement(row.method),
 			` ${formatShare(row.share, 1)} against ${formatShare(row.peer_share, 1)}`] : [])));
 	return element('div', {class: 'tables'}, table('Hosts that differ most from their peers',
-		['Differs by', 'Average', 'Peers'], ['host', 'service', 'most in excess'], rows));
+		['Differs by', 'Average', 'Peers'], ['host', 'service', 'most in excess'], rows, leafSwitch(app, reply)));
 }
 
-/** What each of two label values costs, since the graph compares shares. @param {Api} api @param {Query} query */
-export async function describeSides(api, query) {
+/** What each of two label values costs, since the graph compares shares. @param {Api} api @param {Query} query @param {string[][]} selection */
+export async function describeSides(api, query, selection) {
 	const {compare, before, after} = query.choices;
 	/** @type {Measured & {before: Side, after: Side}} */
-	const reply = await api.json('compare', [...query.select(query.range, query.whereWithout(compare)),
-		['by', compare], ['before', before], ['after', after]]);
+	const reply = await api.json('compare', [...selection, ['by', compare], ['before', before], ['after', after]]);
 	return [reply.before, reply.after].map(({name, rate, hosts}) =>
 		`${name}: ${formatRate(rate, reply)} on ${counted(hosts, 'host')}`).join(' → ');
 }

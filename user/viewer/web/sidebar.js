@@ -1,9 +1,9 @@
 // The labels of the selection, heaviest first. A click filters by one value.
 
+import {formatAverage} from '../model/rates.js';
 import {formatShare} from '../model/units.js';
 import {button, element} from '../page/dom.js';
-import {termFor} from './query.js';
-import {formatAverage} from './rates.js';
+import {termFor} from './terms.js';
 
 /** @import {Label, Labels} from './api.js' */
 /** @import {App} from './app.js' */

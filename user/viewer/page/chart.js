@@ -1,21 +1,24 @@
-// The timeline. Dragging picks the range that is shown; with Shift, the baseline.
+// The chart of weight over time. In the web UI, dragging picks the range that is shown; with Shift,
+// the baseline. In a file it shows how a level, such as the resident size, went.
 
 import {Palette} from '../draw/colors.js';
 import {LABEL_FONT} from '../draw/labels.js';
-import {parseRange} from '../model/selection.js';
+import {formatAverage} from '../model/rates.js';
 import {formatTime} from '../model/units.js';
-import {element, snap, startDrawing, swatch} from '../page/dom.js';
-import {Tooltip} from '../page/tooltip.js';
-import {formatAverage} from './rates.js';
+import {element, fill, snap, startDrawing, swatch} from './dom.js';
+import {Tooltip} from './tooltip.js';
 
+/** @import {Timeline} from '../model/rates.js' */
+/** @import {Scene} from '../model/scene.js' */
 /** @import {Range} from '../model/selection.js' */
-/** @import {Timeline} from './api.js' */
-/** @import {App} from './app.js' */
+
+/** @typedef {'range' | 'baseline'} Key */
+/** Holds the ranges, in Unix seconds. @typedef {{get: (key: Key) => Range | null, set: (key: Key, range: Range) => void}} Picker */
 
 export const SERIES_TONES = ['kernel', 'class', 'java', 'stub', 'native', 'inlined', 'cpp'];
 const PLOT_HEIGHT = 76;
 // For a level, the course over time is the main thing.
-const PLOT_HEIGHT_OF_LEVELS = 160;
+const PLOT_HEIGHT_OF_LEVELS = 120;
 const AXIS_HEIGHT = 18;
 const TICK_SECONDS = [1, 5, 10, 30, 60, 300, 600, 1800, 3600, 10800, 21600, 86400, 604800];
 
@@ -32,27 +35,35 @@ export function formatPeriod([from, to]) {
 		`${start.slice(5)} to ${end.slice(5)}`;
 }
 
+/** @param {Timeline} timeline */
+export function listSeriesKey(timeline) {
+	return listSeries(timeline).map(({name, tone}) => element('span', {}, swatch(tone), name));
+}
+
 export class TimelineChart {
-	/** @param {App} app @param {Timeline} timeline @param {Range} span */
-	constructor(app, timeline, span) {
-		this.app = app;
+	/** @param {Timeline} timeline @param {Range} span @param {Picker | null} picker */
+	constructor(timeline, span, picker) {
+		this.picker = picker;
 		this.timeline = timeline;
 		this.series = listSeries(timeline);
 		this.from = timeline.start || span[0];
 		this.step = timeline.step || 1;
 		this.buckets = timeline.buckets || 1;
 		this.height = timeline.level ? PLOT_HEIGHT_OF_LEVELS : PLOT_HEIGHT;
-		/** @type {{key: 'range' | 'baseline', first: number, last: number} | null} */
+		/** The buckets that the pointer or the arrow keys are marking. @type {{key: Key, first: number, last: number} | null} */
 		this.drag = null;
 		this.tooltip = new Tooltip();
 		this.canvas = element('canvas', {
-			role: 'img', 'aria-label': 'Timeline',
+			tabindex: 0, role: 'application', 'aria-label': 'Weight over time',
 			pointerdown: event => this.startDrag(event),
 			pointermove: event => this.onMove(event),
 			pointerup: () => this.endDrag(),
 			pointerleave: () => this.tooltip.hide(),
+			keydown: event => this.onKey(event),
+			blur: () => this.cancelDrag(),
 		});
 		this.element = element('div', {class: 'timeline'}, this.canvas, this.tooltip.element);
+		new ResizeObserver(() => this.render()).observe(this.element);
 	}
 
 	/** @param {PointerEvent} event */
@@ -69,46 +80,87 @@ export class TimelineChart {
 		return this.timeline.level ? 1 : runningMs[bucket] / 1000 || this.step;
 	}
 
-	/** @param {'range' | 'baseline'} key @returns {Range | null} */
+	/** @param {Key} key @returns {Range | null} */
 	rangeOf(key) {
 		if (this.drag?.key !== key)
-			return parseRange(this.app.choices[key]);
+			return this.picker?.get(key) ?? null;
 		const {first, last} = this.drag;
 		return [this.from + Math.min(first, last) * this.step, this.from + (Math.max(first, last) + 1) * this.step];
 	}
 
 	/** @param {PointerEvent} event */
 	startDrag(event) {
+		if (!this.picker || event.button)
+			return;
 		const bucket = this.bucketAt(event);
 		this.canvas.setPointerCapture(event.pointerId);
 		this.drag = {key: event.shiftKey ? 'baseline' : 'range', first: bucket, last: bucket};
 		this.render();
 	}
 
+	/** @param {number} bucket @param {string} help */
+	describe(bucket, help) {
+		const dragged = this.drag && this.drag.first !== this.drag.last && this.rangeOf(this.drag.key);
+		const rates = this.series.filter(({weights}) => weights[bucket]).map(({name, tone, weights, running_ms}) =>
+			element('div', {}, swatch(tone), `${name}: ${formatAverage(weights[bucket], this.secondsIn(bucket, running_ms), this.timeline)}`));
+		return [
+			element('b', {}, dragged ? formatPeriod(dragged) : formatTime((this.from + bucket * this.step) * 1000)),
+			...dragged ? [] : rates,
+			this.picker && element('div', {class: 'faint'}, help),
+		];
+	}
+
 	/** @param {PointerEvent} event */
 	onMove(event) {
 		const bucket = this.bucketAt(event);
-		if (this.drag) {
+		if (this.drag && event.buttons) {
 			this.drag.last = bucket;
 			this.render();
 		}
-		const dragged = this.drag && this.rangeOf(this.drag.key);
-		this.tooltip.show(dragged ? [formatPeriod(dragged)] : [
-			element('b', {}, formatTime((this.from + bucket * this.step) * 1000)),
-			...this.series.filter(({weights}) => weights[bucket]).map(({name, tone, weights, running_ms}) =>
-				element('div', {}, swatch(tone),
-					`${name}: ${formatAverage(weights[bucket], this.secondsIn(bucket, running_ms), this.timeline)}`)),
-			element('div', {class: 'faint'}, this.timeline.level ?
-				'Click to see this moment; with Shift, to compare with it' : 'Drag to pick a range; with Shift, a baseline'),
-		], event);
+		this.tooltip.show(this.describe(bucket, this.timeline.level ?
+			'Click to see this moment; with Shift, to compare with it' : 'Drag to pick a range; with Shift, a baseline'), event);
 	}
 
-	endDrag() {
-		if (!this.drag)
-			return;
-		const change = {[this.drag.key]: this.rangeOf(this.drag.key)?.join('-')};
+	/** @param {Key} [key] */
+	endDrag(key) {
+		const {drag} = this;
+		const range = drag && this.rangeOf(drag.key);
+		this.cancelDrag();
+		if (drag && range)
+			this.picker?.set(key ?? drag.key, range);
+	}
+
+	cancelDrag() {
 		this.drag = null;
-		this.app.change(change);
+		this.tooltip.hide();
+		this.render();
+	}
+
+	/** @param {number} bucket @param {boolean} endOnly */
+	mark(bucket, endOnly) {
+		const last = Math.max(0, Math.min(this.buckets - 1, bucket));
+		this.drag = {key: 'range', first: endOnly ? this.drag?.first ?? last : last, last};
+		this.render();
+		const {left, bottom} = this.canvas.getBoundingClientRect();
+		this.tooltip.show(this.describe(last, 'Shift and the arrows extend this. Enter picks it, and B makes it the baseline'),
+			{clientX: left + this.xOf(this.from + last * this.step), clientY: bottom - AXIS_HEIGHT});
+	}
+
+	/** @param {KeyboardEvent} event */
+	onKey(event) {
+		const at = this.drag?.last ?? this.buckets;
+		const page = Math.ceil(this.buckets / 10);
+		const bucket = {ArrowLeft: at - 1, ArrowRight: at + 1, PageUp: at - page, PageDown: at + page, Home: 0, End: this.buckets}[event.key];
+		if (bucket !== undefined)
+			this.mark(bucket, event.shiftKey);
+		else if (this.drag && (event.key === 'Enter' || event.key === 'b'))
+			this.endDrag(event.key === 'b' ? 'baseline' : 'range');
+		else if (this.drag && event.key === 'Escape')
+			this.cancelDrag();
+		else
+			return;
+		event.preventDefault();
+		event.stopPropagation();
 	}
 
 	/** @param {number} time */
@@ -169,5 +221,27 @@ export class TimelineChart {
 		context.fillStyle = palette.color('faint');
 		context.fillText(formatAverage(peak, 1, this.timeline), 3, 12);
 		this.drawTicks(context);
+	}
+}
+
+// The chart of a level that a query of a store has put into the profile (user/query/course.c).
+export class Course {
+	constructor() {
+		this.element = element('div', {class: 'course'});
+		/** @type {TimelineChart | null} */
+		this.chart = null;
+		this.text = '';
+	}
+
+	/** @param {Scene} scene */
+	show({profile: {properties, compared}, selection: {event}}) {
+		const text = compared ? '' : properties[`course of ${event.name}`] ?? '';
+		if (text !== this.text) {
+			this.text = text;
+			this.chart = text ? new TimelineChart(JSON.parse(text), [0, 1], null) : null;
+			fill(this.element, this.chart?.element,
+				this.chart && element('div', {class: 'key'}, ...listSeriesKey(this.chart.timeline)));
+		}
+		this.chart?.render();
 	}
 }

@@ -1,9 +1,14 @@
 // Weight over time, as people think of it: CPU time in cores, waiting in threads. A level, such as
 // the resident memory, comes from the API as an average already.
 
-import {formatNumber, formatWeight} from '../model/units.js';
+import {formatNumber, formatWeight} from './units.js';
 
-/** @import {Measured} from './api.js' */
+/** @import {Unit} from './profile.js' */
+
+// Parts of the API's replies, which docs/api.md describes.
+/** @typedef {{event: string, unit: Unit, timed: boolean, level: boolean, seconds: number, warnings: string[]}} Measured */
+/** @typedef {{value?: string, total: number, weights: number[], running_ms?: number[]}} Series */
+/** @typedef {Measured & {events: string[], by: string, start: number, step: number, buckets: number, running_ms: number[], series: Series[], other: Series | null}} Timeline */
 
 /** @param {number} rate as the API gives it @param {Measured} measured */
 export function formatRate(rate, {event, unit, timed, level}) {
