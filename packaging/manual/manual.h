@@ -17,6 +17,7 @@ extern const struct command *const manual_commands[];
 void man_write(FILE *out);
 void bash_write(FILE *out);
 void zsh_write(FILE *out);
+void coming_from_write(FILE *out);
 
 // What a shell can offer as a value.
 enum value_kind {

@@ -8,8 +8,6 @@
 #include "record/event_case.h"
 #include "record/recorder.h"
 
-#define MAX_FREQUENCY 100000
-
 static struct error *add_pids(struct target *target, const char *list)
 {
 	CLEANUP(free) char *copy = xstrdup(list);
@@ -43,7 +41,7 @@ static struct error *refuse_all_beside_another(const struct target *target)
 		"`-e cpu,wall,lock,alloc` here, and its -a is --ann");
 }
 
-// perf's `-t TID` records one thread, but here -t is a flag and a thread's id names its process.
+// A thread's id names its process.
 static void warn_of_thread_ids(const struct target *target, const struct string_vec *where)
 {
 	VEC_FOREACH(condition, where)

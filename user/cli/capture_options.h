@@ -5,6 +5,8 @@
 #include "cli/options.h"
 #include "record/target.h"
 
+#define MAX_FREQUENCY 100000
+
 // The state of both is one `struct capture_options`.
 extern const struct option_group target_option_group;
 extern const struct option_group capture_option_group;

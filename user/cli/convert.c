@@ -67,7 +67,28 @@ static bool is_output_name(const char *path)
 	       (!text_equals(path, "-") && access(path, F_OK) != 0);
 }
 
-// Without -f or -o, the last of several names is the output.
+// jfrconv takes the output last, also beside -o. Here that holds if the name fits the format, and
+// cannot be an input.
+static bool fits_format(const struct string_vec *paths, const char *format_name)
+{
+	const char *last = paths->items[paths->count - 1];
+	const struct format *wanted, *named;
+	if (error_discard(format_by_name(format_name, &wanted) ?: format_by_path(last, &named)) ||
+	    !text_equals(wanted->content_type, named->content_type))
+		return false;
+	if (is_output_name(last))
+		return true;
+	if (text_ends_with(paths->items[0], ".jfr") && !text_ends_with(last, ".jfr")) {
+		CLEANUP(error_destroy)
+		struct error *warning = error_hint(
+			error_create("'%s' exists, so it is read as one more input", last),
+			"to replace it, write `-f %s`", last);
+		output_warning(warning);
+	}
+	return false;
+}
+
+// Without -f, the last of several names is the output.
 static struct error *split_operands(const struct arguments *arguments, struct inputs *inputs,
 				    struct outputs *outputs)
 {
@@ -79,8 +100,8 @@ static struct error *split_operands(const struct arguments *arguments, struct in
 		return error_hint(
 			error_usage("no file to convert"),
 			"name one, or - for standard input: smolder convert in.jfr out.html");
-	if (paths->count == 1 || outputs->paths.count || outputs->format_name ||
-	    inputs->upload.targets.count)
+	if (paths->count == 1 || outputs->paths.count || inputs->upload.targets.count ||
+	    (outputs->format_name && !fits_format(paths, outputs->format_name)))
 		return NULL;
 	const char *last = paths->items[--paths->count];
 	if (!is_output_name(last))
@@ -179,7 +200,7 @@ const struct command convert_command = {
 		"thread\n"
 		"dumps and heap dumps, plain or gzipped, and merges them. - is standard input. It "
 		"needs no root.\n"
-		"Without -f or -o, the last name is the output if it ends in .svg or .html or does "
+		"Without -f, the last name is the output if it ends in .svg or .html or does "
 		"not exist.\n",
 	.examples = "  smolder convert recording.jfr                  what is hot\n"
 		    "  smolder convert recording.jfr --by time        which second was bad\n"

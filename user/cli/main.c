@@ -1,8 +1,8 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/command.h"
+#include "cli/foreign/translate.h"
 
-#include <ctype.h>
 #include <errno.h>
 
 #define COMMAND_ADDRESS(name) &name##_command,
@@ -51,28 +51,38 @@ static struct error *dispatch(int argc, char **argv, int *status)
 	if (command)
 		return command->run(argc - 1, argv + 1, status);
 
-	if (text_equals(first, "--version")) {
+	if (text_equals(first, "--version") || text_equals(first, "-v")) {
 		puts("smolder " SMOLDER_VERSION);
 	} else if (text_equals(first, "help") && argc > 1 && find_command(argv[1])) {
 		return find_command(argv[1])->run(1, (char *[]){"--help", NULL}, status);
 	} else if (text_equals(first, "help") || text_equals(first, "--help") ||
 		   text_equals(first, "-h")) {
 		print_overview(stdout);
-	} else if (first[0] == '-' || isdigit((unsigned char)first[0])) {
-		return record_command.run(argc, argv, status);
 	} else {
-		return error_hint(error_usage("unknown command '%s'", first),
-				  "`smolder --help` lists the commands; to profile a program, "
-				  "write `smolder -- %s`",
-				  first);
+		return error_hint(
+			error_usage("unknown command '%s'", first),
+			"`smolder --help` lists the commands; to profile a program, "
+			"write `smolder -- %s`, and for a running one, `smolder --name %s`",
+			first, first);
 	}
 	return NULL;
 }
 
-int main(int argc, char **argv)
+static struct error *translate_and_run(char **argv, int *status)
+{
+	CLEANUP(translation_clear) struct translation line = {0};
+	struct error *err = foreign_translate(argv, &line);
+	if (err)
+		return err;
+	VEC_FOREACH(warning, &line.warnings)
+		error_print(*warning, "warning", stderr);
+	return dispatch((int)line.arguments.count, (char **)line.arguments.items, status);
+}
+
+int main(UNUSED int argc, char **argv)
 {
 	int status = EXIT_DONE;
-	CLEANUP(error_destroy) struct error *err = dispatch(argc - 1, argv + 1, &status);
+	CLEANUP(error_destroy) struct error *err = translate_and_run(argv + 1, &status);
 	if (fflush(stdout) != 0 && !err)
 		err = error_errno(errno, "cannot write to standard output");
 	if (!err)

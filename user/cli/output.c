@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/atomic_file.h"
 #include "base/text.h"
+#include "profile/view/regex_habit.h"
 #include "profile/view/unknown_label.h"
 
 #include <errno.h>
@@ -230,6 +231,9 @@ struct error *outputs_write(const struct outputs *outputs, const struct profile 
 	struct error *unknown_label = unknown_label_explain(profile, &view->where, view->by.label);
 	if (unknown_label)
 		warn(unknown_label);
+	struct error *habit = regex_habit_explain(profile, view);
+	if (habit)
+		warn(habit);
 	if (!profile->samples.count && !profile->warnings.count)
 		warn(error_create("the profile holds no samples"));
 	else if (profile->samples.count && selected_nothing)

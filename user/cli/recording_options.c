@@ -41,7 +41,7 @@ static void warn_of_unused_user(void)
 	CLEANUP(error_destroy)
 	struct error *warning = error_hint(
 		error_create("--user does not select processes; it only says who runs a COMMAND"),
-		"for one user's processes, write `-p $(pgrep -d, -u USER)`");
+		"for one user's processes, write `-u USER`");
 	output_warning(warning);
 }
 

@@ -1,0 +1,30 @@
+// A command line on its way from another tool's words to ours. translate.c walks through it, and
+// the functions that the table's rows name add to it, all on the main thread.
+#pragma once
+
+#include "base/intern.h"
+#include "cli/foreign/table.h"
+
+struct line {
+	const char *verb; // as it was typed, or NULL
+	enum scope scope;
+	char **given; // the arguments after the verb, up to a NULL
+	char **next;  // the first of them that has not been read
+
+	// These borrow from `given` or from `texts`.
+	struct string_vec options, operands;
+	struct string_vec events; // each NAME[@INTERVAL], for one -e
+	const char *mode;	  // --all-user or --all-kernel, if one was given
+	const char *format;	  // as an option, for a report that names no file; or NULL
+	struct intern *texts;
+};
+
+// The result lives as long as the translation.
+PRINTF_LIKE(2, 3) const char *line_keep(struct line *line, const char *format, ...);
+void line_add(struct line *line, const char *option, const char *value); // which may be NULL
+// Whether one of these words, separated by spaces, was given before any "--".
+bool line_has(const struct line *line, const char *words);
+// Whether the text matches one of these patterns, separated by spaces.
+bool matches_any_word(const char *text, const char *patterns);
+// Whether it consists of digits and of these other characters, and starts with a digit.
+bool is_numeric(const char *text, const char *others);
