@@ -43,7 +43,7 @@ Test(retyped, from_perf)
 		expect_contains(misses.out, "branch-misses: ");
 	else
 		expect_contains(misses.err, "cannot sample 'branch-misses'");
-	expect_contains(run("smolder record -o perf.data -p %d", pid).err, "use -f perf.data");
+	expect_contains(run("smolder record -o perf.data -p %d", pid).err, "-f FILE.pb.gz");
 }
 
 // In a namespace of its own, in case it is accepted.
@@ -72,7 +72,7 @@ Test(retyped, a_thread_id_says_that_it_selects_the_whole_process)
 	require_root();
 	pid_t pid = jdk_start(jdk_default(), "Sleeps").pid;
 	pid_t tid = atoi(run_ok("ls /proc/%d/task | grep -vx %d | head -n 1", pid, pid));
-	const char *record = "smolder record -e wall -d 0.1 -t";
+	const char *record = "smolder record -e wall -d 0.1";
 	const char *warned = run("%s %d", record, tid).err;
 	expect_contains(warned, format("%d is a thread of process %d", tid, pid));
 	expect_contains(warned, format("--where tid=%d", tid));

@@ -153,7 +153,7 @@ const struct foreign_section perf_script_options = {
 	{"-F --fields", "FIELDS", NEEDLESS, NULL,
 	 "each sample has comm, pid, tid, time, period, event, ip, sym and dso",
 	 .applies = names_usual_fields},
-	{"-F --fields", "cpu|trace|srcline|...", REFUSED, "perf script -F FIELDS",
+	{"-F --fields", "OTHERS", REFUSED, "perf script -F OTHERS",
 	 "a profile holds only comm, pid, tid, time, period, event, ip, sym and dso"},
 	{"-a --all-cpus --show-kernel-path", NULL, NEEDLESS},
 	{"-s -g -l --script --gen-script --list --dlfilter --dlarg --list-dlfilters", NULL, REFUSED,
