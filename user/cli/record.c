@@ -101,7 +101,8 @@ const struct command record_command = {
 		"Samples the target, with the threads and children that it starts, and writes a\n"
 		"profile. By default the target is not stopped, signalled or written to.\n"
 		"A COMMAND beside another target only sets the duration.\n"
-		"The options of async-profiler and perf work too, such as --alloc 2m and -t TID, or\n"
+		"The options of async-profiler and perf work too, such as --alloc 2m and -t TID, "
+		"or\n"
 		"say what to type instead; the manual's page coming-from.md lists them.\n",
 	.examples = "  sudo smolder -d 10 4711                        the hottest methods\n"
 		    "  sudo smolder -d 30 -f cpu.html 4711            a flame graph\n"

@@ -83,8 +83,26 @@ static void add_overflow(struct profile *to, const struct profile *from, struct 
 	profile_add_sample(to, sample);
 }
 
-// Keeps the heaviest samples that fit into `room_bytes`.
-static struct profile *prune(const struct profile *from, size_t room_bytes)
+// Those of waits are kept only for the stacks that were, and as far as they fit.
+static void copy_distributions(struct copier *copier, size_t room_bytes)
+{
+	VEC_FOREACH(row, &copier->from->distributions) {
+		size_t size = sizeof(*row) +
+			      row->histogram.buckets.count * sizeof(struct histogram_bucket);
+		bool has_stack =
+			row->stack < copier->stacks.count && copier->stacks.items[row->stack];
+		if (row->kind == DISTRIBUTION_WAITS && (!has_stack || size > room_bytes)) {
+			profile_add_loss(copier->to, LOSS_DISTRIBUTIONS, row->histogram.count);
+			continue;
+		}
+		room_bytes -= MIN(size, room_bytes);
+		copier_distribution(copier, row);
+	}
+}
+
+// Keeps the heaviest samples that fit into half of the limit, and then the durations of their
+// waits.
+static struct profile *prune(const struct profile *from, size_t limit_bytes)
 {
 	CLEANUP(vec_free) VEC(double) totals = {0};
 	VEC_EXTEND(&totals, from->events.count);
@@ -100,17 +118,12 @@ static struct profile *prune(const struct profile *from, size_t room_bytes)
 	profile_merge_header(to, from);
 	CLEANUP(copier_clear) struct copier copier = {.to = to, .from = from};
 	VEC_FOREACH(ranked, &ranking) {
-		if (profile_memory(to) < room_bytes)
+		if (profile_memory(to) < limit_bytes / 2)
 			copier_sample(&copier, ranked->sample);
 		else
 			add_overflow(to, from, *ranked->sample);
 	}
-	VEC_FOREACH(distribution, &from->distributions) {
-		if (distribution->kind == DISTRIBUTION_REQUESTS)
-			copier_distribution(&copier, distribution);
-		else
-			profile_add_loss(to, LOSS_DISTRIBUTIONS, distribution->histogram.count);
-	}
+	copy_distributions(&copier, limit_bytes / 8);
 	profile_warn(to, "the recording reached --memlimit, so its rarest stacks count as %s",
 		     MARKER_OVER_LIMIT);
 	return to;
@@ -129,7 +142,7 @@ void bounded_profile_add(struct bounded_profile *bounded, const struct profile *
 	for (bool pruned = false; !pruned && profile_memory(bounded->sum) > bounded->limit_bytes;) {
 		CLEANUP(profile_destroy) struct profile *full = bounded->sum;
 		pruned = !full->resolution_ns;
-		bounded->sum = pruned ? prune(full, bounded->limit_bytes / 2) : coarsen(full);
+		bounded->sum = pruned ? prune(full, bounded->limit_bytes) : coarsen(full);
 	}
 }
 
