@@ -79,6 +79,17 @@ Test(background, killing_it_leaves_nothing_and_the_target_can_be_recorded_again)
 	cr_expect_gt(samples_in("term.folded"), 20);
 }
 
+Test(background, a_file_that_cannot_be_written_fails_the_stop_and_loses_nothing)
+{
+	const char *out =
+		sandbox_run(PRELUDE "mkdir gone; begin start -e wall -f gone/x.folded; rmdir gone\n"
+				    "smolder stop $p 2>&1 || echo status $?\n"
+				    "smolder dump -f saved.folded $p");
+	expect_contains(out, "error: cannot write gone/x.folded");
+	expect_contains(out, "\nstatus 1\n");
+	cr_expect_gt(samples_in("saved.folded"), 0);
+}
+
 Test(background, a_timeout_writes_the_file_and_keep_ends_the_process)
 {
 	sandbox_run(PRELUDE "smolder start -e wall --timeout 300ms --keep 100ms -f t.folded $p\n"

@@ -23,6 +23,7 @@ enum report_flag {
 	REPORT_TARGET_GONE = 1 << 1,
 	REPORT_FORBIDDEN = 1 << 2,   // the asker may not reach it, and the rest is empty
 	REPORT_ONLY_AT_END = 1 << 3, // it has no profile while it runs
+	REPORT_UNWRITTEN = 1 << 4,   // the files of the start could not be written
 };
 
 struct channel_report {

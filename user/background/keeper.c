@@ -127,6 +127,7 @@ static void run_answer(struct job *base)
 	const struct error *problem = err ?: keeper->failure;
 	if (problem)
 		snprintf(report->problem, sizeof(report->problem), "%s", problem->message);
+	report->flags |= keeper->failure ? REPORT_UNWRITTEN : 0;
 	snprintf(report->files, sizeof(report->files), "%s", keeper->paths ?: "");
 	report->resolution_ns = sum ? sum->resolution_ns : RESOLUTION_EXACT;
 	channel_send_report(fd, report, profile_fd);

@@ -75,6 +75,12 @@ static struct error *run(const struct command *command, int argc, char **argv)
 					  outputs_resolution_ns(&dump.outputs, &dump.view));
 	if (err)
 		return err;
+	// The files of the start are all that a plain `stop PID` is for.
+	bool is_plain_stop = stops && argc == 1 + dump.forget;
+	if (is_plain_stop && report->flags & REPORT_UNWRITTEN)
+		return error_hint(error_create("%s", report->problem),
+				  "the profile is still there: `smolder dump -f FILE %d`",
+				  dump.client.channel.target);
 	if (*report->problem)
 		profile_warn(dump.client.profile, "%s", report->problem);
 	if (stops && *report->files) {
@@ -82,8 +88,7 @@ static struct error *run(const struct command *command, int argc, char **argv)
 		escape_terminal(stderr, report->files);
 		fputc('\n', stderr);
 	}
-	// The files of the start are all that a plain `stop PID` is for.
-	if (stops && *report->files && argc == 1 + dump.forget)
+	if (is_plain_stop && *report->files)
 		output_warnings(dump.client.profile);
 	else
 		err = outputs_write(&dump.outputs, dump.client.profile, &dump.view);
