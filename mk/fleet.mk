@@ -10,8 +10,7 @@ $(BUILD)/fleet-replay: $(BUILD)/tests/bench/fleet_replay.o $(LIBRARY)
 
 BENCH_PROGRAMS += $(BUILD)/fleet-replay $(EXAMPLES)/shop.jar
 
-$(BUILD)/chdb-tests: tests/e2e/clickhouse_test.c $(BUILD)/e2e-tests
-	$(CC) $(LANGUAGE) $(INCLUDES) $(TEST_FLAGS) $(CFLAGS) -DWITH_CHDB $< $(SUPPORT_OBJECTS) \
-		$(LIBRARY) -lcriterion $(LIBS) -o $@
+$(BUILD)/chdb-server: $(BUILD)/tests/accept/chdb_server.o
+	$(LINK) $^ -o $@
 
 -include $(BUILD)/tests/bench/fleet_replay.d

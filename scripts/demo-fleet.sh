@@ -42,7 +42,8 @@ has_every_host() {
 }
 
 echo "Starting two ClickHouse shards and smolder serve"
-fleet_start "$build/smolder" serve
+fleet_start_nodes
+fleet_serve "$build/smolder" serve
 echo "Starting three JVMs, each with an agent. Version 2, on web-3, has lost its JIT compiler."
 start_host web-1 1
 start_host web-2 1

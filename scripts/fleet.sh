@@ -11,26 +11,37 @@ fleet_await() {
 	done
 }
 
-# fleet_sql SHARD STATEMENT
+# fleet_sql NODE STATEMENT
 fleet_sql() {
 	local port
 	[[ -s $FLEET/ports ]] && read -r port _ <"$FLEET/ports" &&
 		curl -s --fail-with-body --data-binary "$2" "127.0.0.$1:$port"
 }
 
-# fleet_start SERVE_COMMAND... sets SHARDS and SERVER to the process ids, and SERVER_URL.
-fleet_start() {
-	local shard port
-	for shard in 1 2; do
-		"$(dirname "${BASH_SOURCE[0]}")/clickhouse-shard.sh" "$FLEET" $shard \
-			>"$FLEET/shard-$shard.log" 2>&1 &
-		SHARDS[shard]=$!
+# fleet_start_nodes sets NODES to the process ids. With REPLICATED=1 there are four, and ZOOKEEPER.
+fleet_start_nodes() {
+	local script node nodes=(1 2 ${REPLICATED:+3 4})
+	script=$(dirname "${BASH_SOURCE[0]}")/clickhouse-node.sh
+	if [[ -n ${REPLICATED-} ]]; then
+		"$script" "$FLEET" zookeeper >"$FLEET/zookeeper.log" 2>&1 &
+		ZOOKEEPER=$!
+	fi
+	for node in "${nodes[@]}"; do
+		"$script" "$FLEET" "$node" >"$FLEET/node-$node.log" 2>&1 &
+		NODES[node]=$!
 	done
-	for shard in 1 2; do
-		fleet_await "${SHARDS[shard]}" "$FLEET/shard-$shard.log" \
-			fleet_sql $shard 'SELECT 1' >/dev/null
+	for node in "${nodes[@]}"; do
+		fleet_await "${NODES[node]}" "$FLEET/node-$node.log" fleet_sql "$node" 'SELECT 1' >/dev/null
 	done
+	[[ -z ${REPLICATED-} ]] || fleet_await "$ZOOKEEPER" "$FLEET/zookeeper.log" \
+		fleet_sql 1 "SELECT name FROM system.zookeeper WHERE path = '/'" >/dev/null
+}
+
+# fleet_serve SERVE_COMMAND... sets SERVER to the process id, and SERVER_URL.
+fleet_serve() {
+	local port
 	read -r port _ <"$FLEET/ports"
+	: >"$FLEET/serve.log"
 	"$@" --store "clickhouse://127.0.0.1:$port/smolder" --cluster fleet --listen 127.0.0.1:0 \
 		2>"$FLEET/serve.log" &
 	SERVER=$!

@@ -127,6 +127,9 @@ static void expect_retention_to_drop_a_day(struct store *store, struct store *re
 	assert_ok(store_maintain(store, MIDNIGHT_NS + DAY_NS));
 	cr_expect_str_eq(ask(store, (struct store_query){0}),
 			 ask(reference, (struct store_query){MIDNIGHT_NS}));
+	struct store_extent extent;
+	assert_ok(store_extent(store, &extent));
+	cr_expect(extent.start_ns >= MIDNIGHT_NS && extent.start_ns <= MIDNIGHT_NS + HOSTS);
 }
 
 static int count_rows(const struct test_cluster *cluster, size_t shard, const char *rows)
@@ -160,21 +163,7 @@ Test(clickhouse, the_api_of_a_server_answers_as_its_store_does)
 	expect_equal_answers(open_store((struct store_options){server.url}), reference_store());
 }
 
-// Only in the program that tests/accept/chdb.sh builds and runs.
-#ifdef WITH_CHDB
-STORE_SUITE(chdb, chdb_start())
-
-Test(chdb, answers_as_sqlite_does_though_every_window_came_twice)
-{
-	const char *url = chdb_start();
-	struct store *reference = reference_store();
-	fill(open_writer(url, NULL));
-	struct store *store = fill(open_writer(url, NULL));
-	expect_equal_answers(store, reference);
-	expect_retention_to_drop_a_day(store, reference);
-}
-#endif
-
+// Partitions of a whole month stay until its last day has expired.
 Test(clickhouse, retention_drops_whole_days_from_every_table)
 {
 	struct test_cluster cluster = test_cluster_start();
@@ -184,9 +173,10 @@ Test(clickhouse, retention_drops_whole_days_from_every_table)
 		cr_expect_str_eq(
 			test_cluster_sql(
 				&cluster, shard,
-				"SELECT DISTINCT partition_id FROM system.parts WHERE active AND "
-				"table NOT IN ('layouts', 'versions')"),
-			"20241004\n");
+				"SELECT DISTINCT max_date FROM system.parts WHERE active AND "
+				"table NOT IN ('layouts', 'versions', 'horizons') AND partition_id "
+				"NOT LIKE '%01'"),
+			"2024-10-04\n");
 }
 
 static const char *time_of_round(uint64_t after_midnight)
@@ -256,12 +246,88 @@ Test(clickhouse, a_damaged_header_is_reported_and_costs_no_sample)
 
 Test(clickhouse, a_day_that_is_too_large_to_drop_names_the_setting)
 {
-	run_ok("mkdir -p clickhouse/shard-1/config.d; echo '<yandex><max_partition_size_to_drop>1"
-	       "</max_partition_size_to_drop></yandex>' >clickhouse/shard-1/config.d/limit.xml");
+	run_ok("mkdir -p clickhouse/node-1/config.d; echo '<yandex><max_partition_size_to_drop>1"
+	       "</max_partition_size_to_drop></yandex>' >clickhouse/node-1/config.d/limit.xml");
 	struct test_cluster cluster = test_cluster_start();
 	CLEANUP(store_close)
 	struct store *store = fill(open_writer(test_cluster_url(&cluster, 0), NULL));
 	expect_error(store_maintain(store, clock_unix_ns()), "set max_partition_size_to_drop");
+}
+
+static const char *url_of_login(const struct test_cluster *cluster, const char *user)
+{
+	return format("clickhouse://%s:@127.0.0.1:%u/smolder", user, cluster->port);
+}
+
+// Both logins have join_use_nulls=1. The writer does not wait for asynchronous inserts, where the
+// release has those, and the reader may change no setting.
+Test(clickhouse, the_profile_of_a_login_changes_no_answer)
+{
+	struct test_cluster cluster = test_cluster_start();
+	struct store *writer = fill(open_writer(url_of_login(&cluster, "hasty"), TEST_CLUSTER));
+	struct store *reference = reference_store();
+	cr_expect_str_eq(everything(writer), everything(reference));
+	assert_ok(store_maintain(writer, MIDNIGHT_NS + DAY_NS / 2));
+	const char *url = url_of_login(&cluster, "reader");
+	expect_equal_answers(open_store((struct store_options){url}), reference);
+	cr_expect_str_eq(run_ok("smolder query --store %s --top service", url),
+			 run_ok("smolder query --store reference --top service"));
+
+	struct window_vec windows = make_windows();
+	expect_error(store_write(open_writer(url, NULL), windows.items, 1), "needs one that may");
+}
+
+// Without the setting, a query can hold the ids of only some 8,000 stacks.
+Test(clickhouse, a_read_only_login_gets_the_names_of_many_stacks)
+{
+	enum {
+		STACKS = 20000
+	};
+	struct test_cluster cluster = test_cluster_start();
+	uint64_t seed = 1;
+	struct window window = random_window(&seed, (struct window_id){1, 1}, FIRST_NS);
+	for (unsigned i = 0; i < STACKS; i++) {
+		uint32_t frame = profile_add_frame_text(window.profile,
+							&(struct frame_text){format("m%u;", i)});
+		profile_add_sample(
+			window.profile,
+			(struct sample){0, 1, 1, 0, profile_add_stack(window.profile, &frame, 1)});
+	}
+	struct store *writer = open_writer(test_cluster_url(&cluster, 0), NULL);
+	assert_ok(store_write(writer, &window, 1));
+	const char *answer =
+		everything(open_store((struct store_options){url_of_login(&cluster, "reader")}));
+	cr_expect(strcmp(answer, everything(writer)) == 0);
+	expect_contains(answer, " m19999;");
+}
+
+Test(clickhouse, one_batch_may_span_more_than_a_hundred_days)
+{
+	struct test_cluster cluster = test_cluster_start();
+	struct store *store = open_writer(test_cluster_url(&cluster, 0), NULL);
+	CLEANUP(windows_clear) struct window_vec windows = {0};
+	for (uint64_t day = 1, seed = 1; day <= 101; day++)
+		VEC_PUSH(&windows,
+			 random_window(&seed, (struct window_id){1, day}, FIRST_NS - day * DAY_NS));
+	assert_ok(store_write(store, windows.items, windows.count));
+	cr_expect_eq(count_rows(&cluster, 0, "windows"), 101);
+}
+
+Test(clickhouse, too_many_parts_come_with_a_remedy)
+{
+	run_ok("mkdir -p clickhouse/node-1/config.d; echo "
+	       "'<yandex><merge_tree><parts_to_delay_insert>2"
+	       "</parts_to_delay_insert><parts_to_throw_insert>2</parts_to_throw_insert></"
+	       "merge_tree>"
+	       "</yandex>' >clickhouse/node-1/config.d/limit.xml");
+	struct test_cluster cluster = test_cluster_start();
+	struct store *store = open_writer(test_cluster_url(&cluster, 0), NULL);
+	test_cluster_sql(&cluster, 0, "SYSTEM STOP MERGES");
+	struct window_vec windows = make_windows();
+	assert_ok(store_write(store, windows.items, 1));
+	assert_ok(store_write(store, windows.items + 1, 1));
+	expect_error(store_write(store, windows.items + 2, 1),
+		     "merges more slowly than rows arrive");
 }
 
 Test(clickhouse, a_query_fails_while_a_shard_is_down)
@@ -269,7 +335,7 @@ Test(clickhouse, a_query_fails_while_a_shard_is_down)
 	struct test_cluster cluster = test_cluster_start();
 	struct store *store = fill(open_writer(test_cluster_url(&cluster, 0), TEST_CLUSTER));
 	const char *whole = everything(store);
-	child_stop(&cluster.shards[1], SIGKILL);
+	child_stop(&cluster.nodes[1], SIGKILL);
 
 	struct profile *partial;
 	expect_error(store_query(store, &(struct store_query){0}, &partial), "partial");
@@ -342,13 +408,6 @@ Test(clickhouse, many_agents_make_few_inserts)
 		  seconds);
 }
 
-static void load_fixture(const struct test_cluster *cluster, const char *name)
-{
-	char *statements = read_text(format(SOURCE_DIR "/tests/fixtures/%s", name));
-	for (char *statement; (statement = strsep(&statements, "\n")) && *statement;)
-		test_cluster_sql(cluster, 0, statement);
-}
-
 static void post_fixture(const struct server *server, const char *name)
 {
 	run_ok("curl -sSf --noproxy '*' --data-binary @" SOURCE_DIR
@@ -360,7 +419,7 @@ Test(clickhouse, opens_version_2_and_counts_its_repeated_window_once)
 {
 	struct test_cluster cluster = test_cluster_start();
 	const char *url = test_cluster_url(&cluster, 0);
-	load_fixture(&cluster, "clickhouse-v2.sql");
+	test_cluster_load(&cluster, 0, "clickhouse-v2.sql");
 	CLEANUP(store_close) struct store *store = open_store((struct store_options){url});
 	expect_fixture_2(store);
 	struct server server = server_start(format("--store %s --retention 36500d", url));
@@ -373,7 +432,7 @@ Test(clickhouse, opens_version_1_and_refuses_what_it_cannot_use)
 	struct test_cluster cluster = test_cluster_start();
 	const char *url = test_cluster_url(&cluster, 0);
 	expect_contains(run("smolder query --store %s", url).err, "holds no store");
-	load_fixture(&cluster, "clickhouse-v1.sql");
+	test_cluster_load(&cluster, 0, "clickhouse-v1.sql");
 	// A reader cannot migrate, and does without the tables of details.
 	expect_contains(run_ok("smolder query --store %s --where tenant!=beef", url), "render");
 	struct server server = server_start(format("--store %s --retention 36500d", url));

@@ -110,7 +110,7 @@ static void kill_and_revive(struct fleet *fleet, size_t victim, uint64_t *seed)
 	sleep_ms(random_below(seed, 1500));
 	unsigned down_ms = random_below(seed, 500);
 	if (victim < 2) {
-		child_stop(&fleet->cluster.shards[victim], SIGKILL);
+		child_stop(&fleet->cluster.nodes[victim], SIGKILL);
 		cr_expect_eq(run("smolder query --store %s", fleet->server.url).status, 1);
 		sleep_ms(down_ms);
 		test_cluster_revive(&fleet->cluster, victim);

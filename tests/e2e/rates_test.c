@@ -1,5 +1,7 @@
 // Every rate divides by the time that its subject ran, whatever else the range holds.
 #include "base/clock.h"
+#include "store/store.h"
+#include "support/await.h"
 #include "support/cluster.h"
 #include "support/requests.h"
 
@@ -61,10 +63,8 @@ static const struct activity activities[] = {
 	{1215, "db", "9", "e", "5", 100},
 };
 
-static void expect_true_rates(const char *options)
+static void expect_true_rates(struct server server, uint64_t first_s)
 {
-	struct server server = server_start(options);
-	uint64_t first_s = send_activities(&server, activities, ARRAY_SIZE(activities));
 	expect_contains(server_query(&server, "--where service=shop --compare version=1,2").out,
 			"version=1: 1.000 cores on 2 hosts, 1.000 each\n"
 			"version=2: 2.000 cores on 1 host, 2.000 each\n");
@@ -104,11 +104,24 @@ static void expect_true_rates(const char *options)
 
 Test(rates, are_true_in_a_folder)
 {
-	expect_true_rates("--store fleet");
+	struct server server = server_start("--store fleet");
+	expect_true_rates(server, send_activities(&server, activities, ARRAY_SIZE(activities)));
 }
 
-Test(rates, are_true_in_clickhouse)
+Test(rates, are_true_in_clickhouse_before_and_after_a_roll_up)
 {
 	struct test_cluster cluster = test_cluster_start();
-	expect_true_rates(test_cluster_options(&cluster, 0));
+	struct server server = server_start(test_cluster_options(&cluster, 0));
+	uint64_t first_s = send_activities(&server, activities, ARRAY_SIZE(activities));
+	expect_true_rates(server, first_s);
+
+	CLEANUP(store_close) struct store *store = NULL;
+	assert_ok(store_open(&(struct store_options){test_cluster_url(&cluster, 0), true}, &store));
+	// The server's own first round may be at work too, and then this one leaves it to that.
+	AWAIT(!error_discard(store_maintain(store, clock_unix_ns())) &&
+		      atoi(test_cluster_sql(
+			      &cluster, 0,
+			      "SELECT count() FROM smolder.roll_ups WHERE span_s = 3600")),
+	      "the hour was never rolled up");
+	expect_true_rates(server, first_s);
 }

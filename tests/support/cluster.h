@@ -1,4 +1,4 @@
-// Runs ClickHouse on loopback for a test, as a cluster of two shards or as one current engine.
+// Runs ClickHouse on loopback for a test, as a cluster of two shards, with or without replicas.
 // The servers end with the test that started them.
 #pragma once
 
@@ -6,21 +6,29 @@
 
 #define TEST_CLUSTER "fleet"
 
+// Nodes 0 and 1 are the shards, and nodes 2 and 3 their replicas.
+enum {
+	TEST_SHARDS = 2,
+	TEST_ZOOKEEPER = 4
+};
+
 struct test_cluster {
-	struct child shards[2];
+	struct child nodes[TEST_ZOOKEEPER + 1];
 	unsigned port;
+	bool is_replicated;
 };
 
 struct test_cluster test_cluster_start(void);
-// Starts a shard that was killed, with the data that it had.
-void test_cluster_revive(struct test_cluster *cluster, size_t shard);
-// Of the database `smolder`, through this shard.
-const char *test_cluster_url(const struct test_cluster *cluster, size_t shard);
+struct test_cluster test_cluster_start_replicated(void);
+// Stops the two shards, and starts them again with their data, ZooKeeper and two empty replicas.
+void test_cluster_add_replicas(struct test_cluster *cluster);
+// Starts a node that was killed, with the data that it had.
+void test_cluster_revive(struct test_cluster *cluster, size_t node);
+// Of the database `smolder`, through this node.
+const char *test_cluster_url(const struct test_cluster *cluster, size_t node);
 // Options for `smolder serve`.
-const char *test_cluster_options(const struct test_cluster *cluster, size_t shard);
+const char *test_cluster_options(const struct test_cluster *cluster, size_t node);
 // The answer as tab-separated text.
-const char *test_cluster_sql(const struct test_cluster *cluster, size_t shard, const char *sql);
-
-// A current ClickHouse engine behind the HTTP interface of one node. Gives its
-// URL. $CHDB is the library's path.
-const char *chdb_start(void);
+const char *test_cluster_sql(const struct test_cluster *cluster, size_t node, const char *sql);
+// Runs a file of tests/fixtures/, which has one statement a line.
+void test_cluster_load(const struct test_cluster *cluster, size_t node, const char *fixture);

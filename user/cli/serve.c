@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "base/units.h"
 #include "cli/config.h"
 #include "cli/service_options.h"
 #include "server/fleet_server.h"
@@ -14,7 +15,8 @@ static const struct option_group serve_options = {
 	"Fleet",
 	(const struct option_spec[]){
 		{"store", 0, "DIR|URL",
-		 "a folder, or clickhouse(s)://HOST:PORT/DATABASE;\nrequired",
+		 "a folder, or clickhouse(s)://HOST:PORT/DATABASE, where\n"
+		 "HOST may list several nodes of a cluster: A,B; required",
 		 FILLS_STRING(struct settings, store.location)},
 		{"cluster", 0, "NAME", "the ClickHouse cluster whose shards share the data",
 		 FILLS_STRING(struct settings, store.cluster)},
@@ -33,6 +35,53 @@ static const struct option_group serve_options = {
 	},
 };
 
+static const struct option_group resolution_options = {
+	"Retention in ClickHouse",
+	(const struct option_spec[]){
+		{"hour-retention", 0, "DURATION",
+		 "keep only whole days of what is older\n(default: --retention)",
+		 FILLS_DURATION(struct store_options, hour_retention_ns), .min = 1,
+		 .out_of_range = "it is zero"},
+		{"ten-minute-retention", 0, "DURATION",
+		 "keep only whole hours of what is older\n(default: --hour-retention)",
+		 FILLS_DURATION(struct store_options, ten_minute_retention_ns), .min = 1,
+		 .out_of_range = "it is zero"},
+		{"window-retention", 0, "DURATION",
+		 "keep only whole ten minutes of what is older, and no\n"
+		 "single requests or pauses (default: --ten-minute-retention)",
+		 FILLS_DURATION(struct store_options, window_retention_ns), .min = 1,
+		 .out_of_range = "it is zero"},
+		{0},
+	},
+};
+
+// Fills in the defaults. A coarser resolution is kept at least as long as a finer one.
+static struct error *settle_retentions(struct store_options *store)
+{
+	const struct {
+		const char *option;
+		uint64_t *ns;
+	} retentions[] = {{"retention", &store->retention_ns},
+			  {"hour-retention", &store->hour_retention_ns},
+			  {"ten-minute-retention", &store->ten_minute_retention_ns},
+			  {"window-retention", &store->window_retention_ns}};
+	for (size_t i = 1, given = 0; i < ARRAY_SIZE(retentions); i++) {
+		uint64_t most_ns = *retentions[given].ns;
+		if (*retentions[i].ns > most_ns)
+			return error_hint(error_usage("--%s is longer than --%s, which is %s",
+						      retentions[i].option,
+						      retentions[given].option,
+						      duration_format(most_ns).text),
+					  "a coarser resolution must be kept at least as long as a "
+					  "finer one");
+		if (*retentions[i].ns)
+			given = i;
+		else
+			*retentions[i].ns = most_ns;
+	}
+	return NULL;
+}
+
 static struct error *check_usage(const struct store_options *store,
 				 const struct arguments *arguments)
 {
@@ -46,8 +95,17 @@ static struct error *check_usage(const struct store_options *store,
 	if (is_folder && (store->cluster || store->header_file))
 		return error_usage(
 			"--cluster and --store-header-file are for a clickhouse:// store");
+	if (is_folder && (store->window_retention_ns || store->ten_minute_retention_ns ||
+			  store->hour_retention_ns))
+		return error_hint(
+			error_usage(
+				"only a clickhouse:// store has a retention for each resolution"),
+			"a folder has --retention and --roll-up-after");
 	if (!is_folder && (store->max_bytes || store->roll_up_after_ns))
-		return error_usage("--max-size and --roll-up-after are for a store in a folder");
+		return error_hint(
+			error_usage("--max-size and --roll-up-after are for a store in a folder"),
+			"in ClickHouse, --window-retention limits how long single windows are "
+			"kept");
 	return NULL;
 }
 
@@ -74,9 +132,9 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 	CLEANUP(config_clear) struct config config = {0};
 	CLEANUP(arguments_clear) struct arguments arguments = {0};
 	struct error *err = config_parse_command(
-		&serve_command, (void *[]){&settings, store, &settings.http, &config}, argc, argv,
-		&arguments);
-	err = err ?: check_usage(store, &arguments);
+		&serve_command, (void *[]){&settings, store, store, &settings.http, &config}, argc,
+		argv, &arguments);
+	err = err ?: check_usage(store, &arguments) ?: settle_retentions(store);
 	store->max_bytes = store->max_bytes ?: STORE_DEFAULTS.max_bytes;
 	store->roll_up_after_ns = store->roll_up_after_ns ?: STORE_DEFAULTS.roll_up_after_ns;
 	err = err ?: serve(&settings);
@@ -97,6 +155,7 @@ const struct command serve_command = {
 		    "  smolder serve --store clickhouse://ch1:8123/smolder --cluster main \\\n"
 		    "      --listen :7117 --read-token-file read.token --write-token-file "
 		    "write.token\n",
-	.groups = {&serve_options, &retention_options, &listen_options, &config_options},
+	.groups = {&serve_options, &retention_options, &resolution_options, &listen_options,
+		   &config_options},
 	.run = run,
 };

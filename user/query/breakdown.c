@@ -117,7 +117,7 @@ static uint64_t round_step_ns(uint64_t least_ns)
 	for (size_t i = 0; i < ARRAY_SIZE(steps_s); i++)
 		if (steps_s[i] * NS_PER_S >= least_ns)
 			return steps_s[i] * NS_PER_S;
-	return (least_ns / NS_PER_S + 1) * NS_PER_S;
+	return query_align_step_ns(least_ns + 43200 * NS_PER_S); // up to whole days
 }
 
 // The usual distance between the first windows, which are the longest: finer buckets would show

@@ -84,7 +84,8 @@ struct error *query_read(struct store *store, const struct query *query,
 	struct error *err = store_query(store, sums, ret);
 	if (!err && query->warnings)
 		VEC_FOREACH(warning, &(*ret)->warnings)
-			if (damage_is_warning(*warning) || details_is_warning(*warning))
+			if (damage_is_warning(*warning) || details_is_warning(*warning) ||
+			    store_is_caveat(*warning))
 				intern_string(query->warnings, *warning);
 	return err;
 }
@@ -222,6 +223,17 @@ static struct string_vec choose_labels(const struct query *query)
 	return labels;
 }
 
+uint64_t query_align_step_ns(uint64_t step_ns)
+{
+	static const uint64_t spans_s[] = {86400, 3600, 600};
+	for (size_t i = 0; i < ARRAY_SIZE(spans_s); i++) {
+		uint64_t span_ns = spans_s[i] * NS_PER_S;
+		if (step_ns > span_ns / 2)
+			return (step_ns + span_ns / 2) / span_ns * span_ns;
+	}
+	return step_ns;
+}
+
 struct error *query_profile(struct store *store, const struct query *query, struct profile **ret,
 			    struct view *ret_view)
 {
@@ -235,8 +247,8 @@ struct error *query_profile(struct store *store, const struct query *query, stru
 	sums.all_labels = query->wants_all_labels;
 	sums.resolution_ns = query->step_ns;
 	if (query->wants_times && !query->step_ns)
-		sums.resolution_ns =
-			((span.to_ns - span.from_ns) / MAX_TIMES / NS_PER_S + 1) * NS_PER_S;
+		sums.resolution_ns = query_align_step_ns(
+			((span.to_ns - span.from_ns) / MAX_TIMES / NS_PER_S + 1) * NS_PER_S);
 	// A step that is shorter than the windows would show gaps in the viewer's timelines.
 	if (query->wants_viewer && !query->step_ns && span.to_ns)
 		err = breakdown_choose_step(store, span, MAX_TIMES, &sums.resolution_ns);

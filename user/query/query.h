@@ -64,3 +64,6 @@ MUST_CHECK struct error *query_overview(struct store *store, const struct query 
 
 // Whether a sample that the store has returned has this label.
 bool query_result_has_label(const struct profile *profile, const char *key);
+
+// Rounds a long step to whole ten minutes, hours or days, so that a store can use its roll-ups.
+uint64_t query_align_step_ns(uint64_t step_ns);

@@ -78,7 +78,8 @@ struct error *fleet_server_start(const struct store_options *store, const struct
 	server->api.write_metrics = write_metrics;
 	server->api.check_health = check_health;
 	server->api.context = server;
-	server->ingest = ingest_create(server->api.store, store->retention_ns);
+	server->ingest =
+		ingest_create(server->api.store, store->window_retention_ns ?: store->retention_ns);
 	http_server_add(server->http, ingest_routes, server->ingest);
 	api_add_routes(&server->api, http, server->http);
 

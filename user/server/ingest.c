@@ -61,7 +61,7 @@ static struct error *check_time(const struct ingest *ingest, const struct profil
 	if (ingest->retention_ns && profile->start_ns + ingest->retention_ns < now_ns)
 		return error_hint(error_create("a window is %s old",
 					       duration_format(now_ns - profile->start_ns).text),
-				  "this server's --retention is %s",
+				  "this server's --retention or --window-retention is %s",
 				  duration_format(ingest->retention_ns).text);
 	return NULL;
 }
@@ -101,7 +101,7 @@ static struct error *store_windows(struct ingest *ingest, const struct window_ve
 	ingest->waiting_bytes += bytes;
 	struct error *err = store_write(ingest->store, windows->items, windows->count);
 	ingest->waiting_bytes -= bytes;
-	ingest->failed_ns = err ? clock_monotonic_ns() : 0;
+	ingest->failed_ns = err && err->errnum != ERANGE ? clock_monotonic_ns() : 0;
 	return err;
 }
 
@@ -120,7 +120,8 @@ static struct error *take_windows(void *context, const struct http_request *requ
 	enum outcome outcome = busy ? BUSY : REFUSED;
 	if (!err) {
 		err = store_windows(ingest, &windows);
-		outcome = err ? FAILED : STORED;
+		outcome = !err ? STORED : err->errnum == ERANGE ? REFUSED : FAILED;
+		reply->status = outcome == REFUSED ? 422 : reply->status;
 	}
 	ingest->requests[outcome]++;
 	if (outcome == BUSY || outcome == FAILED) {

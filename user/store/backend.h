@@ -10,6 +10,8 @@
 
 // Many warnings name a pid, so weeks of windows can have any number of them.
 #define MAX_RESULT_WARNINGS 1000
+// Starts the warnings that store_is_caveat knows.
+#define STORE_CAVEAT "this answer "
 
 struct store {
 	const struct store_backend *backend; // set by store_open

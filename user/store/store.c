@@ -113,6 +113,11 @@ struct error *store_query(struct store *store, const struct store_query *query,
 	return NULL;
 }
 
+bool store_is_caveat(const char *warning)
+{
+	return text_starts_with(warning, STORE_CAVEAT);
+}
+
 struct error *store_extent(struct store *store, struct store_extent *ret)
 {
 	*ret = (struct store_extent){0};

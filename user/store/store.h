@@ -19,6 +19,9 @@ struct store_options {
 	uint64_t retention_ns;
 	uint64_t max_bytes;
 	uint64_t roll_up_after_ns;
+	// How long ClickHouse keeps its finer resolutions. None outlives a coarser one, and
+	// `retention_ns` is that of whole days. Zero is as long as that.
+	uint64_t window_retention_ns, ten_minute_retention_ns, hour_retention_ns;
 	// After this long, roll-ups wait for the next store_maintain.
 	uint64_t maintenance_budget_ns;
 	// For the writer of a folder. If it is set, the writer checks the store bit by bit,
@@ -35,7 +38,8 @@ DEFINE_CLEANUP(store_close, struct store *)
 
 // Stores the windows durably. One with a zero id is this store's own, and gets the next id. One
 // whose id was stored before is skipped, so a caller may repeat a write that failed. The
-// profiles are first changed to fit the limits of store/window_limits.h.
+// profiles are first changed to fit the limits of store/window_limits.h. An error with ERANGE
+// means that a window is too old for this store, and always will be.
 MUST_CHECK struct error *store_write(struct store *store, const struct window *windows,
 				     size_t count);
 
@@ -91,6 +95,8 @@ struct store_query {
 // What is damaged is left out, and the first warning then gives their times (store/damage.h).
 MUST_CHECK struct error *store_query(struct store *store, const struct store_query *query,
 				     struct profile **ret);
+// Whether this warning of a result says that the store could answer only roughly or in part.
+bool store_is_caveat(const char *warning);
 
 struct store_extent {
 	uint64_t start_ns, end_ns; // of the oldest and the newest window; 0 if there is none

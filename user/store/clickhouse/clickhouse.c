@@ -1,21 +1,23 @@
-// The ClickHouse back end. Rows are written to each shard's own tables, and read through
-// Distributed ones.
+// The ClickHouse back end. It writes to and reads from each shard's own tables.
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "http/backoff.h"
 #include "store/backend.h"
+#include "store/clickhouse/expire.h"
+#include "store/clickhouse/extent.h"
 #include "store/clickhouse/query.h"
+#include "store/clickhouse/roll_up.h"
 #include "store/clickhouse/shard.h"
 #include "store/clickhouse/spans.h"
-#include "store/clickhouse/sql.h"
 
-#include <inttypes.h>
+#include <errno.h>
 
 struct clickhouse_store {
 	struct store store;
 	struct cluster *cluster;
 	VEC(struct shard *) shards; // of a writer
-	uint64_t retention_ns;
+	uint64_t retentions_ns[TIER_COUNT];
+	uint64_t maintenance_budget_ns;
 };
 
 static struct clickhouse_store *downcast(struct store *store)
@@ -33,23 +35,17 @@ static void close_store(struct store *store)
 	free(self);
 }
 
-static struct error *add_shard(struct clickhouse_store *self, const char *host)
-{
-	const struct cluster *cluster = self->cluster;
-	struct client *node;
-	struct error *err = cluster_connect(cluster, host, &node);
-	if (!err)
-		VEC_PUSH(&self->shards, shard_create(node, cluster->database, cluster->name));
-	return err;
-}
-
 static struct error *open_store(const struct store_options *options, struct store **ret)
 {
 	struct clickhouse_store *self = xcalloc(1, sizeof(*self));
-	self->retention_ns = options->retention_ns;
+	self->retentions_ns[TIER_WINDOWS] = options->window_retention_ns;
+	self->retentions_ns[TIER_TEN_MINUTES] = options->ten_minute_retention_ns;
+	self->retentions_ns[TIER_HOURS] = options->hour_retention_ns;
+	self->retentions_ns[TIER_DAYS] = options->retention_ns;
+	self->maintenance_budget_ns = options->maintenance_budget_ns;
 	struct error *err = cluster_open(options, &self->cluster);
-	for (size_t i = 0; !err && options->writable && i < self->cluster->hosts.count; i++)
-		err = add_shard(self, self->cluster->hosts.items[i]);
+	for (size_t i = 0; !err && options->writable && i < self->cluster->shards.count; i++)
+		VEC_PUSH(&self->shards, shard_create(&self->cluster->shards.items[i]));
 	if (err)
 		close_store(&self->store);
 	else
@@ -74,9 +70,17 @@ static struct error *pick_shard(struct clickhouse_store *self, const struct wind
 {
 	size_t count;
 	struct error *err = cluster_shards_at(self->cluster, window->profile->start_ns, &count);
-	if (!err)
-		*ret = self->shards.items[hash_bytes(&window->id.origin, sizeof(uint64_t)) % count];
-	return err;
+	if (err)
+		return err;
+	size_t index = hash_bytes(&window->id.origin, sizeof(uint64_t)) % count;
+	*ret = self->shards.items[index];
+	uint64_t horizon_ns = self->cluster->shards.items[index].horizon_ns;
+	if (window->profile->start_ns >= horizon_ns)
+		return NULL;
+	err = error_create("a window starts before %s, and the windows of that time have expired",
+			   damage_format_time(horizon_ns).text);
+	err->errnum = ERANGE;
+	return error_hint(err, "a longer retention holds only for the days that are left");
 }
 
 static struct error *write_windows(struct store *store, const struct window *windows, size_t count)
@@ -103,86 +107,68 @@ static struct error *write_windows(struct store *store, const struct window *win
 	return err;
 }
 
-static struct error *widen_extent(const struct cluster *cluster, const char *host,
-				  struct store_extent *extent)
+static struct error *find_extent(struct store *store, struct store_extent *ret)
 {
-	CLEANUP(client_destroy) struct client *node = NULL;
-	CLEANUP(vec_free) struct u64_vec found = {0};
-	const char *database = cluster->database;
-	// The list of parts names the first and the last day, so only those two are read.
-	struct error *err =
-		cluster_connect(cluster, host, &node)
-			?: sql_numbers(node, &found,
-				       "SELECT toUInt64(sum(bytes_on_disk)), "
-				       "toUInt64(toUInt16(minIf(min_date, table = 'windows'))), "
-				       "toUInt64(toUInt16(maxIf(max_date, table = 'windows'))) "
-				       "FROM system.parts WHERE database = '%s' AND active",
-				       database);
-	if (!err && found.count == 3)
-		err = sql_numbers(node, &found,
-				  "SELECT min(start_ns), max(end_ns) FROM %s.windows WHERE day = "
-				  "%s OR day = %s",
-				  database, sql_day(found.items[1]).text,
-				  sql_day(found.items[2]).text);
-	if (err || found.count != 5)
-		return err;
-	uint64_t start_ns = found.items[3];
-	if (start_ns && (!extent->start_ns || start_ns < extent->start_ns))
-		extent->start_ns = start_ns;
-	extent->end_ns = MAX(extent->end_ns, found.items[4]);
-	extent->bytes += found.items[0];
+	return clickhouse_extent(downcast(store)->cluster, ret);
+}
+
+static struct error *maintain_shard(const struct clickhouse_store *self, struct replica_set *set,
+				    uint64_t now_ns)
+{
+	CLEANUP(replica_link_clear) struct replica_link link = {set};
+	CLEANUP(ledger_clear) struct ledger ledger = {0};
+	struct error *err = replica_choose(&link) ?: ledger_read(&ledger, link.node, set->database);
+	if (err)
+		return error_wrap(err, "cannot maintain shard %zu", set->number);
+	set->horizon_ns = ledger.horizons_ns[TIER_WINDOWS];
+
+	uint64_t budget_ns = self->maintenance_budget_ns;
+	uint64_t first_kept_ns = expire_first_kept_ns(self->retentions_ns[TIER_DAYS], now_ns);
+	err = roll_up_shard(&link, &ledger, first_kept_ns, now_ns,
+			    budget_ns ? clock_monotonic_ns() + budget_ns : UINT64_MAX);
+	if (err)
+		err = error_wrap(err, "cannot roll up on %s", link.chosen->server.url.host);
+	// A full disk may be why that failed.
+	struct error *failure = expire_shard(&link, &ledger, self->retentions_ns, now_ns);
+	if (failure)
+		replica_keep_worst(&err, error_wrap(failure, "cannot drop old days on %s",
+						    link.chosen->server.url.host));
+	set->horizon_ns = ledger.horizons_ns[TIER_WINDOWS];
+	return err;
+}
+
+struct maintenance_job {
+	const struct clickhouse_store *store;
+	struct replica_set *set;
+	uint64_t now_ns;
+	pthread_t thread;
+	bool has_thread;
+	struct error *failure;
+};
+
+static void *run_maintenance(void *context)
+{
+	struct maintenance_job *job = context;
+	job->failure = maintain_shard(job->store, job->set, job->now_ns);
 	return NULL;
 }
 
-static struct error *find_extent(struct store *store, struct store_extent *ret)
-{
-	const struct cluster *cluster = downcast(store)->cluster;
-	*ret = (struct store_extent){0};
-	struct error *err = NULL;
-	for (size_t i = 0; !err && i < cluster->hosts.count; i++)
-		err = widen_extent(cluster, cluster->hosts.items[i], ret);
-	if (err && !err->hint && cluster->name)
-		return error_hint(err, "without that shard, an answer would be partial");
-	return err;
-}
-
-static struct error *drop_days(struct client *node, const char *database, const char *table,
-			       uint64_t first_kept_day)
-{
-	CLEANUP(vec_free) struct u64_vec days = {0};
-	struct error *err = sql_numbers(node, &days,
-					"SELECT DISTINCT toUInt64(toYYYYMMDD(day)) FROM %s.%s "
-					"WHERE day < %s",
-					database, table, sql_day(first_kept_day).text);
-	for (size_t i = 0; !err && i < days.count; i++)
-		err = sql_execute(node, "ALTER TABLE %s.%s DROP PARTITION ID '%" PRIu64 "'",
-				  database, table, days.items[i]);
-	return err;
-}
-
-static struct error *expire(const struct cluster *cluster, const char *host, uint64_t before_ns)
-{
-	CLEANUP(client_destroy) struct client *node = NULL;
-	struct error *err = cluster_connect(cluster, host, &node);
-	// Backwards, so that no row outlives what it refers to.
-	for (size_t table = TABLE_COUNT; !err && table--;)
-		err = drop_days(node, cluster->database, schema_tables[table].name,
-				before_ns / NS_PER_DAY);
-	return err ? error_wrap(err, "cannot drop old days on %s", host) : NULL;
-}
-
+// The shards work at the same time, so that a round takes no longer in a large cluster.
 static struct error *maintain(struct store *store, uint64_t now_ns)
 {
 	struct clickhouse_store *self = downcast(store);
 	struct error *err = cluster_refresh(self->cluster);
-	if (err || !self->retention_ns || self->retention_ns > now_ns)
-		return err;
-	VEC_FOREACH(host, &self->cluster->hosts) {
-		struct error *failure = expire(self->cluster, *host, now_ns - self->retention_ns);
-		if (err)
-			error_discard(failure);
+	CLEANUP(vec_free) VEC(struct maintenance_job) jobs = {0};
+	VEC_FOREACH(set, &self->cluster->shards)
+		VEC_PUSH(&jobs, {self, set, now_ns});
+	VEC_FOREACH(job, &jobs)
+		job->has_thread = pthread_create(&job->thread, NULL, run_maintenance, job) == 0;
+	VEC_FOREACH(job, &jobs) {
+		if (job->has_thread)
+			pthread_join(job->thread, NULL);
 		else
-			err = failure;
+			run_maintenance(job);
+		replica_keep_worst(&err, job->failure);
 	}
 	return err;
 }

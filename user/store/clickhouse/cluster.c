@@ -2,28 +2,18 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "store/clickhouse/migrate.h"
 #include "store/clickhouse/row_binary.h"
 #include "store/clickhouse/schema.h"
-#include "store/clickhouse/sql.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 // Time for every server to learn of a new layout, and for clocks to differ.
 #define LAYOUT_NOTICE_NS (900 * NS_PER_S)
 
-struct error *cluster_connect(const struct cluster *cluster, const char *host, struct client **ret)
+static void add_layout(struct cluster *cluster, struct layout layout)
 {
-	struct url url = cluster->url;
-	if (host)
-		url.host = (char *)host;
-	return client_create(&url, &cluster->credentials, ret);
-}
-
-static void read_layout(void *context, struct reader *row)
-{
-	struct cluster *cluster = context;
-	struct layout layout = {.since_ns = row_get_u64(row)};
-	layout.shards = row_get_u64(row);
 	pthread_mutex_lock(&cluster->lock);
 	bool known = false;
 	VEC_FOREACH(old, &cluster->layouts)
@@ -33,23 +23,63 @@ static void read_layout(void *context, struct reader *row)
 	pthread_mutex_unlock(&cluster->lock);
 }
 
+// Only the thread that opens or maintains the store changes the layouts, so it reads them freely.
+static struct error *write_layouts(const struct cluster *cluster, struct sql_connection *node)
+{
+	struct error *err = NULL;
+	for (size_t i = 0; !err && i < cluster->layouts.count; i++)
+		err = sql_execute(node,
+				  "INSERT INTO %s.layouts VALUES (%" PRIu64 ", %" PRIu64 ", '%s')",
+				  cluster->database, cluster->layouts.items[i].since_ns,
+				  cluster->layouts.items[i].shards, cluster->name ?: "");
+	return err;
+}
+
+// Learns the layouts that this replica has, and gives it those that it lacks.
+static struct error *exchange_layouts(struct cluster *cluster, struct replica *replica)
+{
+	CLEANUP(sql_disconnect) struct sql_connection *node = NULL;
+	CLEANUP(vec_free) struct u64_vec found = {0};
+	struct error *err = sql_connect(&replica->server, &node)
+				    ?: sql_numbers(node, &found,
+						   "SELECT since_ns, shards, toUInt64(max(cluster "
+						   "= '%s')) FROM %s.layouts "
+						   "GROUP BY since_ns, shards",
+						   cluster->name ?: "", cluster->database);
+	size_t named = 0; // a single node's layout lacks the name of the cluster that it has joined
+	for (size_t i = 0; i + 2 < found.count; i += 3) {
+		add_layout(cluster, (struct layout){found.items[i], found.items[i + 1]});
+		named += found.items[i + 2];
+	}
+	if (err && err->errnum == ENOENT)
+		replica->is_set_up = false; // it has come back with an empty disk
+	return err || named == cluster->layouts.count ? err : write_layouts(cluster, node);
+}
+
+// It goes on after a failure. `ret_answered` says whether any node has answered.
+static struct error *visit_all(struct cluster *cluster, bool *ret_answered)
+{
+	struct error *worst = NULL;
+	*ret_answered = false;
+	VEC_FOREACH(set, &cluster->shards) {
+		CLEANUP(replica_link_clear) struct replica_link link = {set};
+		replica_keep_worst(&worst, migrate_replicas(&link));
+		VEC_FOREACH(replica, &set->replicas) {
+			if (!replica->is_set_up)
+				continue;
+			struct error *err = exchange_layouts(cluster, replica);
+			*ret_answered |= !err;
+			replica_keep_worst(&worst, err);
+		}
+	}
+	return worst;
+}
+
 struct error *cluster_refresh(struct cluster *cluster)
 {
-	CLEANUP(error_destroy) struct error *last = NULL;
-	bool answered = false;
-	VEC_FOREACH(host, &cluster->hosts) {
-		CLEANUP(client_destroy) struct client *node = NULL;
-		struct sql_select select = {.deadline_ns = clock_monotonic_ns() + 10 * NS_PER_S,
-					    .read_row = read_layout,
-					    .context = cluster};
-		error_destroy(last);
-		last = cluster_connect(cluster, *host, &node)
-			       ?: sql_select(node, &select,
-					     "SELECT since_ns, shards FROM %s.layouts",
-					     cluster->database);
-		answered |= !last;
-	}
-	return answered ? NULL : TAKE(last);
+	bool answered;
+	CLEANUP(error_destroy) struct error *err = visit_all(cluster, &answered);
+	return err && (!answered || err->errnum != EHOSTDOWN) ? TAKE(err) : NULL;
 }
 
 static size_t count_shards(struct cluster *cluster, uint64_t start_ns)
@@ -66,28 +96,39 @@ static size_t count_shards(struct cluster *cluster, uint64_t start_ns)
 struct error *cluster_shards_at(struct cluster *cluster, uint64_t start_ns, size_t *ret)
 {
 	*ret = MAX(count_shards(cluster, start_ns), 1);
-	if (*ret <= cluster->hosts.count)
+	if (*ret <= cluster->shards.count)
 		return NULL;
 	return error_hint(error_create("the store has %zu shards, but only %zu are known here",
-				       *ret, cluster->hosts.count),
+				       *ret, cluster->shards.count),
 			  "restart the server after adding shards; they cannot be removed");
 }
 
 static void read_name(void *context, struct reader *row)
 {
-	struct cluster *cluster = context;
-	free(cluster->name);
-	cluster->name = row_get_string(row);
+	char **name = context;
+	free(*name);
+	*name = row_get_string(row);
 }
 
 // The tables remember their cluster, so that no reader can mistake one shard for the whole.
-static struct error *find_name(struct cluster *cluster, struct client *node, const char *asked)
+static struct error *find_name(struct cluster *cluster, struct sql_connection *node,
+			       const struct store_options *options)
 {
-	struct error *err =
-		sql_select(node, &(struct sql_select){.read_row = read_name, .context = cluster},
-			   "SELECT cluster FROM %s.layouts WHERE cluster != ''", cluster->database);
+	uint64_t version = 0;
+	CLEANUP(free) char *name = NULL;
+	struct error *err = migrate_read_version(node, cluster->database, &version);
+	if (!err && version)
+		err = sql_select(
+			node, &(struct sql_select){.read_row = read_name, .context = &name},
+			"SELECT cluster FROM %s.layouts ORDER BY cluster", cluster->database);
 	if (err)
 		return err;
+	if (!name && !options->writable)
+		return error_hint(error_create("database %s holds no store", cluster->database),
+				  "`smolder serve` creates its tables");
+	free(cluster->name);
+	cluster->name = name && *name ? TAKE(name) : NULL;
+	const char *asked = options->cluster;
 	if (asked && cluster->name && !text_equals(asked, cluster->name))
 		return error_usage("database %s belongs to the cluster '%s', not to '%s'",
 				   cluster->database, cluster->name, asked);
@@ -98,104 +139,116 @@ static struct error *find_name(struct cluster *cluster, struct client *node, con
 	return NULL;
 }
 
-static void read_host(void *context, struct reader *row)
+// Takes the host. Every node has the URL's port and login.
+static void add_replica(struct cluster *cluster, size_t number, char *host)
 {
-	struct cluster *cluster = context;
-	struct row_text host = row_get_text(row);
-	bool ipv6 = memchr(host.data, ':', host.size);
-	VEC_PUSH(&cluster->hosts, xasprintf(ipv6 ? "[%.*s]" : "%.*s", (int)host.size, host.data));
+	VEC_PUSH(&cluster->hosts, host);
+	if (!cluster->shards.count ||
+	    cluster->shards.items[cluster->shards.count - 1].number != number)
+		VEC_PUSH(&cluster->shards, {cluster->database, cluster->name, number});
+	struct replica replica = {{cluster->entries.items[0], cluster->credentials}};
+	replica.server.url.host = host;
+	VEC_PUSH(&cluster->shards.items[cluster->shards.count - 1].replicas, replica);
 }
 
-static struct error *find_hosts(struct cluster *cluster, struct client *node)
+static void read_host(void *cluster, struct reader *row)
 {
-	if (!cluster->name) {
-		VEC_PUSH(&cluster->hosts, xstrdup(cluster->url.host));
-		return NULL;
-	}
-	CLEANUP(vec_free) struct u64_vec sizes = {0};
-	struct error *err =
-		sql_numbers(node, &sizes,
-			    "SELECT uniqExact(shard_num), uniqExact(host_name), count() "
-			    "FROM system.clusters WHERE cluster = '%s'",
-			    cluster->name);
-	if (err)
-		return err;
-	if (sizes.count != 3 || !sizes.items[0])
+	uint64_t number = row_get_u64(row);
+	struct row_text host = row_get_text(row);
+	bool ipv6 = memchr(host.data, ':', host.size);
+	add_replica(cluster, number,
+		    xasprintf(ipv6 ? "[%.*s]" : "%.*s", (int)host.size, host.data));
+}
+
+static struct error *check_hosts(const struct cluster *cluster)
+{
+	if (!cluster->hosts.count)
 		return error_hint(
 			error_usage("ClickHouse knows no cluster '%s'", cluster->name),
 			"`SELECT * FROM system.clusters` lists those of <remote_servers>");
-	if (sizes.items[1] != sizes.items[0] || sizes.items[2] != sizes.items[0])
-		return error_hint(
-			error_create("the cluster '%s' has replicas, or shards that share "
-				     "a host",
-				     cluster->name),
-			"define a cluster in which each shard is one host of its own");
-	return sql_select(node, &(struct sql_select){.read_row = read_host, .context = cluster},
-			  "SELECT host_name FROM system.clusters WHERE cluster = '%s' "
-			  "ORDER BY shard_num",
-			  cluster->name);
-}
-
-static struct error *execute_everywhere(const struct cluster *cluster, const char *statement)
-{
-	VEC_FOREACH(host, &cluster->hosts) {
-		CLEANUP(client_destroy) struct client *node = NULL;
-		struct error *err = cluster_connect(cluster, *host, &node);
-		if (!err)
-			err = statement ? sql_execute(node, "%s", statement)
-					: schema_migrate(node, cluster->database, cluster->name);
-		if (err)
-			return error_wrap(err, "cannot set up the shard on %s", *host);
-	}
+	VEC_FOREACH(host, &cluster->hosts)
+		for (char *const *other = cluster->hosts.items; other < host; other++)
+			if (text_equals(*host, *other))
+				return error_hint(
+					error_usage("the cluster '%s' lists the host %s twice",
+						    cluster->name, *host),
+					"define a cluster in which each replica has a host of its "
+					"own");
+	VEC_FOREACH(set, &cluster->shards)
+		if (set->replicas.count > MAX_REPLICAS)
+			return error_usage("a shard can have at most %d replicas", MAX_REPLICAS);
 	return NULL;
 }
 
-// Needs every shard, but only the first time that a server meets these shards.
+static struct error *discover(struct cluster *cluster, const struct url *entry,
+			      const struct store_options *options)
+{
+	struct sql_server server = {*entry, cluster->credentials};
+	CLEANUP(sql_disconnect) struct sql_connection *node = NULL;
+	struct error *err = sql_connect(&server, &node) ?: find_name(cluster, node, options);
+	if (err)
+		return err;
+	if (cluster->name)
+		return sql_select(node,
+				  &(struct sql_select){.read_row = read_host, .context = cluster},
+				  "SELECT toUInt64(shard_num), host_name FROM system.clusters "
+				  "WHERE cluster = '%s' ORDER BY shard_num, replica_num",
+				  cluster->name)
+			       ?: check_hosts(cluster);
+	if (cluster->entries.count > 1)
+		return error_hint(error_usage("the URL has several hosts, but they are no cluster"),
+				  "name their cluster with `smolder serve --cluster`");
+	add_replica(cluster, 1, xstrdup(entry->host));
+	return NULL;
+}
+
+// Needs every node, but only the first time that a server meets these shards.
 static struct error *record_layout(struct cluster *cluster)
 {
+	bool answered;
+	CLEANUP(error_destroy) struct error *failure = visit_all(cluster, &answered);
+	if (!answered)
+		return TAKE(failure);
 	size_t recorded;
 	struct error *err = cluster_shards_at(cluster, UINT64_MAX, &recorded);
 	bool first = !cluster->layouts.count;
-	if (err || (!first && recorded == cluster->hosts.count))
+	if (err || (!first && recorded == cluster->shards.count))
 		return err;
-	CLEANUP(free)
-	char *insert = xasprintf("INSERT INTO %s.layouts SELECT toUInt64(%" PRIu64 "), "
-				 "toUInt64(%zu), '%s'",
-				 cluster->database,
-				 first ? 0 : clock_unix_ns() + (uint64_t)LAYOUT_NOTICE_NS,
-				 cluster->hosts.count, cluster->name ?: "");
-	return execute_everywhere(cluster, NULL)
-		       ?: execute_everywhere(cluster, insert) ?: cluster_refresh(cluster);
+	if (failure)
+		return TAKE(failure);
+	add_layout(cluster, (struct layout){first ? 0 : clock_unix_ns() + LAYOUT_NOTICE_NS,
+					    cluster->shards.count});
+	return visit_all(cluster, &answered);
 }
 
-static struct error *parse_location(struct cluster *cluster, const char *location)
+// The hosts are separated by commas, and share the login, the port and the path.
+static struct error *parse_entries(struct cluster *cluster, const char *location)
 {
-	struct error *err = url_parse(location, &cluster->url);
-	if (err)
-		return err;
-	if (!cluster->url.port)
-		cluster->url.port = text_ends_with(cluster->url.scheme, "s") ? 8443 : 8123;
-	cluster->database = cluster->url.path[0] ? cluster->url.path + 1 : "smolder";
+	const char *start = strstr(location, "://") + strlen("://"), *end = strchrnul(start, '/');
+	const char *at = memrchr(start, '@', end - start);
+	start = at ? at + 1 : start;
+	CLEANUP(free) char *hosts = xstrndup(start, end - start);
+	unsigned port = 0;
+	for (char *rest = hosts, *host; (host = strsep(&rest, ","));) {
+		CLEANUP(free)
+		char *text = xasprintf("%.*s%s%s", (int)(start - location), location, host, end);
+		struct url url;
+		struct error *err = url_parse(text, &url);
+		if (err)
+			return err;
+		VEC_PUSH(&cluster->entries, url);
+		if (port && url.port && url.port != port)
+			return error_usage(
+				"the hosts of a cluster must all have the same HTTP port");
+		port = url.port ?: port;
+	}
+	VEC_FOREACH(url, &cluster->entries)
+		url->port = port ?: text_ends_with(url->scheme, "s") ? 8443 : 8123;
+	const char *path = cluster->entries.items[0].path;
+	cluster->database = path[0] ? path + 1 : "smolder";
 	if (!sql_is_name(cluster->database))
 		return error_usage("the name of a database may hold letters, digits and '_' only");
 	return NULL;
-}
-
-static struct error *discover(struct cluster *cluster, const struct store_options *options)
-{
-	CLEANUP(client_destroy) struct client *node = NULL;
-	struct error *err = cluster_connect(cluster, NULL, &node);
-	cluster->has_details = true;
-	if (!err)
-		err = options->writable
-			      ? schema_migrate(node, cluster->database, NULL)
-			      : schema_check(node, cluster->database, &cluster->has_details);
-	if (!err)
-		err = find_name(cluster, node, options->cluster) ?: find_hosts(cluster, node);
-	if (err || !options->writable)
-		return err;
-	return schema_migrate(node, cluster->database, cluster->name)
-		       ?: cluster_refresh(cluster) ?: record_layout(cluster);
 }
 
 struct error *cluster_open(const struct store_options *options, struct cluster **ret)
@@ -203,8 +256,17 @@ struct error *cluster_open(const struct store_options *options, struct cluster *
 	CLEANUP(cluster_destroy) struct cluster *cluster = xcalloc(1, sizeof(*cluster));
 	pthread_mutex_init(&cluster->lock, NULL);
 	cluster->credentials = (struct credentials){options->token_file, options->header_file};
-	struct error *err =
-		parse_location(cluster, options->location) ?: discover(cluster, options);
+	struct error *err = parse_entries(cluster, options->location);
+	if (err)
+		return err;
+	VEC_FOREACH(entry, &cluster->entries) {
+		error_discard(err);
+		err = discover(cluster, entry, options);
+		if (!err || err->usage || cluster->hosts.count)
+			break;
+	}
+	if (!err && options->writable)
+		err = record_layout(cluster);
 	if (!err)
 		*ret = TAKE(cluster);
 	return err;
@@ -214,11 +276,16 @@ void cluster_destroy(struct cluster *cluster)
 {
 	if (!cluster)
 		return;
+	VEC_FOREACH(set, &cluster->shards)
+		VEC_FREE(&set->replicas);
+	VEC_FREE(&cluster->shards);
 	VEC_FOREACH(host, &cluster->hosts)
 		free(*host);
 	VEC_FREE(&cluster->hosts);
+	VEC_FOREACH(url, &cluster->entries)
+		url_clear(url);
+	VEC_FREE(&cluster->entries);
 	VEC_FREE(&cluster->layouts);
 	free(cluster->name);
-	url_clear(&cluster->url);
 	free(cluster);
 }

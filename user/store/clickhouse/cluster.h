@@ -1,12 +1,12 @@
-// Finds the shards behind a URL, and decides which of them takes a window. The ClickHouse back end
-// calls it, from any thread.
+// Finds the shards and replicas behind a URL, and decides which shard takes a window. The
+// ClickHouse back end calls it, from any thread.
 //
 // A repeated window replaces its first copy only on the same shard, so the choice depends on
 // nothing but the window. The table `layouts` says how many shards share the windows that start
 // from a given time on; shards that are added take effect for windows that do not exist yet.
 #pragma once
 
-#include "http/client.h"
+#include "store/clickhouse/replicas.h"
 #include "store/store.h"
 
 #include <pthread.h>
@@ -19,11 +19,11 @@ struct layout {
 // Read the first group freely.
 struct cluster {
 	const char *database;
-	char *name;	   // NULL for a single node
-	VEC(char *) hosts; // by shard
-	bool has_details;  // false for a reader of tables that no server has migrated yet
+	char *name; // NULL for a single node
+	VEC(struct replica_set) shards;
 
-	struct url url;
+	VEC(struct url) entries; // one for each host of the store's URL
+	VEC(char *) hosts;	 // of all replicas
 	struct credentials credentials;
 	pthread_mutex_t lock;
 	VEC(struct layout) layouts;
@@ -34,11 +34,8 @@ MUST_CHECK struct error *cluster_open(const struct store_options *options, struc
 void cluster_destroy(struct cluster *cluster);
 DEFINE_CLEANUP(cluster_destroy, struct cluster *)
 
-// `host` is one of `hosts`, or NULL for that of the URL. All have the URL's port and login.
-MUST_CHECK struct error *cluster_connect(const struct cluster *cluster, const char *host,
-					 struct client **ret);
-
-// Learns of layouts that other servers recorded. Fails only if no shard answers.
+// For a writer. It learns of layouts that other servers recorded, and sets up the replicas that
+// were down or are empty. It fails if no node answers, or if one answers and cannot be set up.
 MUST_CHECK struct error *cluster_refresh(struct cluster *cluster);
-// How many shards share the windows that start at this time. Fails if that is more than `hosts`.
+// How many shards share the windows that start at this time. Fails if that is more than `shards`.
 MUST_CHECK struct error *cluster_shards_at(struct cluster *cluster, uint64_t start_ns, size_t *ret);

@@ -2,7 +2,6 @@
 
 #include "base/alloc.h"
 #include "base/map.h"
-#include "store/clickhouse/sql.h"
 
 #include <inttypes.h>
 
@@ -32,28 +31,28 @@ static char *is_among(const char *expression, const struct u64_vec *ids)
 	return text;
 }
 
-struct error *missing_find_windows(const struct missing *missing, const struct scope *scope,
-				   struct client *node, struct damage *damage)
+struct error *missing_find_windows(const struct missing *missing, struct scope *scope,
+				   struct damage *damage)
 {
 	CLEANUP(vec_free) struct u64_vec found = {0}; // ids and starts in turn
 	CLEANUP(free) char *stacks = is_among("stack", &missing->stacks);
 	CLEANUP(free) char *headers = is_among("cityHash64(header)", &missing->headers);
-	struct error *err = NULL;
+	SCOPE_FOREACH(shard, scope)
 	if (missing->has_series || missing->stacks.count)
-		err = sql_numbers(node, &found,
-				  "SELECT window_id, start_ns FROM %s.samples%s ANY LEFT JOIN "
-				  "(SELECT id AS series, toUInt8(1) AS is_known FROM %s.series "
-				  "WHERE %s) AS known USING series "
-				  "WHERE %s AND %s AND %s AND (is_known = 0 OR %s) "
-				  "GROUP BY window_id, start_ns ORDER BY start_ns LIMIT %d",
-				  scope->database, scope->suffix, scope->database, scope->days,
-				  scope->times, scope->event, scope->service, stacks, MAX_WINDOWS);
-	if (!err && missing->headers.count)
-		err = sql_numbers(node, &found,
-				  "SELECT window_id, start_ns FROM %s.windows%s WHERE %s AND %s "
-				  "ORDER BY start_ns LIMIT %d",
-				  scope->database, scope->suffix, scope->times, headers,
-				  MAX_WINDOWS);
+		shard_ask(shard,
+			  "SELECT window_id, start_ns FROM %s AS sums "
+			  "WHERE series NOT IN (SELECT id FROM %s) OR %s "
+			  "GROUP BY window_id, start_ns ORDER BY start_ns LIMIT %d",
+			  shard->sources[SOURCE_SAMPLES], shard->sources[SOURCE_SERIES], stacks,
+			  MAX_WINDOWS);
+	struct error *err = readers_read(&scope->readers, sql_read_number, &found);
+	SCOPE_FOREACH(shard, scope)
+	if (missing->headers.count)
+		shard_ask(shard,
+			  "SELECT window_id, start_ns FROM %s WHERE %s "
+			  "ORDER BY start_ns LIMIT %d",
+			  shard->sources[SOURCE_WINDOWS], headers, MAX_WINDOWS);
+	err = err ?: readers_read(&scope->readers, sql_read_number, &found);
 	CLEANUP(map_clear) struct map seen = {0};
 	for (size_t i = 0; i + 1 < found.count; i += 2)
 		if (!map_insert(&seen, found.items[i])->number++)

@@ -16,6 +16,5 @@ struct missing {
 void missing_clear(struct missing *missing);
 
 // Adds the affected windows of the scope to `damage`, up to a limit.
-MUST_CHECK struct error *missing_find_windows(const struct missing *missing,
-					      const struct scope *scope, struct client *node,
+MUST_CHECK struct error *missing_find_windows(const struct missing *missing, struct scope *scope,
 					      struct damage *damage);

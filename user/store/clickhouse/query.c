@@ -5,16 +5,15 @@
 #include "format/pprof.h"
 #include "profile/model/copy.h"
 #include "store/backend.h"
+#include "store/clickhouse/lookup.h"
 #include "store/clickhouse/missing.h"
 #include "store/clickhouse/read_details.h"
 #include "store/clickhouse/row_binary.h"
 #include "store/clickhouse/rows.h"
 #include "store/clickhouse/scope.h"
-#include "store/clickhouse/sql.h"
 
 #include <inttypes.h>
 
-#define IDS_PER_LOOKUP (SQL_MAX_QUERY_BYTES / 32)
 #define MAX_WARNINGS 32
 #define MARKER_DAMAGED "[damaged]"
 // Two values of a sum's group have a meaning of their own. The first is what a join fills in.
@@ -31,7 +30,6 @@ struct sum {
 struct answer {
 	const struct store_query *query;
 	struct profile *result;
-	struct client *node;
 	struct scope scope;
 	VEC(struct sum) sums;
 	struct map groups;    // the one series that stands for each, as it is
@@ -46,7 +44,6 @@ struct answer {
 
 static void cleanup_answer(struct answer *answer)
 {
-	client_destroy(answer->node);
 	scope_clear(&answer->scope);
 	VEC_FREE(&answer->sums);
 	map_clear(&answer->groups);
@@ -59,12 +56,12 @@ static void cleanup_answer(struct answer *answer)
 	detail_rows_clear(&answer->detail_rows);
 }
 
-#define SELECT(answer, read_row, ...) \
-	(sql_select((answer)->node, \
-		    &(struct sql_select){(answer)->query->deadline_ns, \
-					 (answer)->query->max_memory, read_row, answer}, \
-		    __VA_ARGS__) \
-		 ?: store_query_check((answer)->query, (answer)->result))
+static struct error *read_answers(struct answer *answer,
+				  void (*read_row)(void *answer, struct reader *row))
+{
+	return readers_read(&answer->scope.readers, read_row, answer)
+		       ?: store_query_check(answer->query, answer->result);
+}
 
 static void read_sum(void *context, struct reader *row)
 {
@@ -89,26 +86,27 @@ static void read_sum(void *context, struct reader *row)
 	VEC_PUSH(&answer->sums, sum);
 }
 
-// A window's rows are all on one shard, so each shard joins with its own table of series.
+// A login's profile may make the join fill in NULL, and may forbid changing that.
 static struct error *select_sums(struct answer *answer)
 {
-	const struct scope *scope = &answer->scope;
+	struct scope *scope = &answer->scope;
 	const struct store_query *query = answer->query;
 	uint64_t step_ns = query->resolution_ns;
 	CLEANUP(free)
 	char *time = xasprintf("start_ns - start_ns %% %" PRIu64, step_ns);
-	return SELECT(answer, read_sum,
-		      "SELECT toUInt64(%s) AS bucket, grouping_id, %s, any(series), sum(count), "
-		      "sum(weight) FROM %s.%s%s FINAL ANY LEFT JOIN "
-		      "(SELECT id AS series, if(%s, %s, toUInt64(%d)) AS grouping_id "
-		      "FROM %s.series WHERE %s AND %s AND %s) AS chosen USING series "
-		      "WHERE %s AND %s AND %s AND grouping_id != %d GROUP BY grouping_id%s%s",
-		      step_ns ? time : "0", query->without_stacks ? "toUInt64(0)" : "stack",
-		      scope->database, query->without_stacks ? "totals" : "samples", scope->suffix,
-		      scope->labels, scope->group, GROUP_UNSELECTED, scope->database, scope->days,
-		      scope->event, scope->service, scope->times, scope->event, scope->service,
-		      GROUP_UNSELECTED, step_ns ? ", bucket" : "",
-		      query->without_stacks ? "" : ", stack");
+	SCOPE_FOREACH(shard, scope)
+	shard_ask(shard,
+		  "SELECT toUInt64(%s) AS bucket, ifNull(grouping_id, %d) AS chosen_id, %s, "
+		  "any(series), sum(count), sum(weight) FROM %s AS sums ANY LEFT JOIN "
+		  "(SELECT id AS series, if(%s, %s, toUInt64(%d)) AS grouping_id FROM %s) "
+		  "AS chosen USING series WHERE chosen_id != %d GROUP BY chosen_id%s%s",
+		  step_ns ? time : "0", GROUP_WITHOUT_SERIES,
+		  query->without_stacks ? "toUInt64(0)" : "stack",
+		  shard->sources[query->without_stacks ? SOURCE_TOTALS : SOURCE_SAMPLES],
+		  scope->labels, scope->group, GROUP_UNSELECTED, shard->sources[SOURCE_SERIES],
+		  GROUP_UNSELECTED, step_ns ? ", bucket" : "",
+		  query->without_stacks ? "" : ", stack");
+	return read_answers(answer, read_sum);
 }
 
 static void read_header(void *context, struct reader *row)
@@ -144,21 +142,34 @@ static void read_loss(void *context, struct reader *row)
 }
 
 // Few windows have losses, so grouping by window is cheaper than FINAL.
+static void ask_for_losses(const struct scope *scope, struct shard_reader *shard)
+{
+	CLEANUP(free) char *windows = plan_condition(&shard->plan, PLAN_WINDOWS, BY_TIME);
+	CLEANUP(free) char *roll_ups = plan_condition(&shard->plan, PLAN_ROLL_UPS, BY_SPAN);
+	CLEANUP(free)
+	char *rolled = xasprintf(" UNION ALL SELECT cause, lost AS once FROM %s.rolled_windows "
+				 "FINAL WHERE %s AND cause != ''",
+				 scope->database, roll_ups);
+	shard_ask(shard,
+		  "SELECT cause, sum(once) FROM (SELECT cause, any(lost) AS once FROM %s.windows "
+		  "ARRAY JOIN loss_causes AS cause, loss_counts AS lost WHERE %s "
+		  "GROUP BY window_id, cause%s) GROUP BY cause ORDER BY cause",
+		  scope->database, windows, plan_has(&shard->plan, PLAN_ROLL_UPS) ? rolled : "");
+}
+
 static struct error *select_windows(struct answer *answer)
 {
-	const struct scope *scope = &answer->scope;
-	return SELECT(answer, read_header,
-		      "SELECT header, min(start_ns) AS first_ns, max(end_ns), cityHash64(header) "
-		      "FROM %s.windows%s WHERE %s "
-		      "GROUP BY header ORDER BY first_ns, header",
-		      scope->database, scope->suffix, scope->times)
-		       ?: SELECT(answer, read_loss,
-				 "SELECT cause, sum(once) FROM (SELECT cause, any(lost) AS once "
-				 "FROM %s.windows%s ARRAY JOIN loss_causes AS cause, loss_counts "
-				 "AS lost "
-				 "WHERE %s GROUP BY window_id, cause) GROUP BY cause ORDER BY "
-				 "cause",
-				 scope->database, scope->suffix, scope->times);
+	SCOPE_FOREACH(shard, &answer->scope)
+	shard_ask(shard,
+		  "SELECT header, min(first_ns) AS earliest_ns, max(end_ns), "
+		  "cityHash64(header) FROM %s GROUP BY header ORDER BY earliest_ns, header",
+		  shard->sources[SOURCE_WINDOWS]);
+	struct error *err = read_answers(answer, read_header);
+	if (err)
+		return err;
+	SCOPE_FOREACH(shard, &answer->scope)
+	ask_for_losses(&answer->scope, shard);
+	return read_answers(answer, read_loss);
 }
 
 static void read_series(void *context, struct reader *row)
@@ -225,46 +236,21 @@ static void read_frame(void *context, struct reader *row)
 	known->number = profile_add_frame(answer->result, &frame) + 1;
 }
 
-struct lookup {
-	const char *table, *columns, *condition;
-	void (*read_row)(void *answer, struct reader *row);
-};
-
-// Reads the rows whose ids are the keys of `wanted`. They go as one string, which ClickHouse parses
-// far faster than a list of numbers.
-static struct error *look_up(struct answer *answer, const struct map *wanted, struct lookup lookup)
-{
-	const struct scope *scope = &answer->scope;
-	CLEANUP(vec_free) struct u64_vec ids = {0};
-	MAP_FOREACH(entry, wanted)
-		VEC_PUSH(&ids, entry->key);
-	struct error *err = NULL;
-	for (size_t first = 0; !err && first < ids.count; first += IDS_PER_LOOKUP) {
-		CLEANUP(free) char *list = NULL;
-		size_t size;
-		FILE *out = open_memstream(&list, &size);
-		for (size_t i = first; i < MIN(ids.count, first + IDS_PER_LOOKUP); i++)
-			fprintf(out, "%s%" PRIu64, i > first ? "," : "", ids.items[i]);
-		fclose(out);
-		err = SELECT(answer, lookup.read_row,
-			     "SELECT id, %s FROM %s.%s%s WHERE %s AND %s AND id IN "
-			     "(SELECT toUInt64(arrayJoin(splitByChar(',', '%s')))) LIMIT 1 BY id",
-			     lookup.columns, scope->database, lookup.table, scope->suffix,
-			     scope->days, lookup.condition, list);
-	}
-	return err;
-}
-
 static struct error *select_names(struct answer *answer)
 {
-	const char *service = answer->scope.service;
-	struct lookup series = {"series", "event, unit, period, weighted, label_keys, label_values",
-				service, read_series};
-	struct lookup stacks = {"stacks", "frames", service, read_stack};
-	struct lookup frames = {"frames", "name, signature, file, library, line, kind", "1",
-				read_frame};
-	return look_up(answer, &answer->series, series)
-		       ?: look_up(answer, &answer->stacks, stacks) ?: look_up(answer, &answer->frames, frames);
+	struct scope *scope = &answer->scope;
+	const struct lookup lookups[] = {
+		{&answer->series, TABLE_SERIES,
+		 "event, unit, period, weighted, label_keys, label_values", "1", read_series},
+		{&answer->stacks, TABLE_STACKS, "frames", scope->service, read_stack},
+		{&answer->frames, TABLE_FRAMES, "name, signature, file, library, line, kind", "1",
+		 read_frame},
+	};
+	struct error *err = NULL;
+	for (size_t i = 0; !err && i < ARRAY_SIZE(lookups); i++)
+		err = lookup_run(&lookups[i], scope, answer)
+			      ?: store_query_check(answer->query, answer->result);
+	return err;
 }
 
 // Afterwards `stacks` holds the result's stacks. A marker stands for each name that is lost, so
@@ -316,14 +302,16 @@ struct error *clickhouse_query(const struct cluster *cluster, const struct store
 			       struct profile *result, struct damage *damage)
 {
 	CLEANUP(answer) struct answer answer = {query, result};
-	struct error *err = cluster_connect(cluster, NULL, &answer.node)
-				    ?: scope_init(&answer.scope, cluster, answer.node, query);
-	err = err ?: details_init(&answer.details, query, result);
-	if (!err && cluster->has_details)
-		err = detail_rows_select(&answer.detail_rows, &answer.details, &answer.scope,
-					 answer.node, &answer.stacks);
-	if (!err)
-		err = select_sums(&answer) ?: select_windows(&answer);
+	struct scope *scope = &answer.scope;
+	struct error *err =
+		scope_init(scope, cluster, query) ?: details_init(&answer.details, query, result);
+	err = err
+		      ?: detail_rows_select(&answer.detail_rows, &answer.details, scope,
+					    &answer.stacks);
+	err = err ?: select_sums(&answer) ?: select_windows(&answer);
 	err = err ?: select_names(&answer) ?: add_samples(&answer);
-	return err ?: missing_find_windows(&answer.missing, &answer.scope, answer.node, damage);
+	err = err ?: missing_find_windows(&answer.missing, scope, damage);
+	if (!err)
+		scope_warn(scope, result);
+	return err;
 }

@@ -1,6 +1,6 @@
-// Answers a store's query with SQL. ClickHouse sums on each shard and merges the sums, and then
-// sends one row for each group, and the frames, stacks and labels that those rows name. The back
-// end calls it on the thread that queries.
+// Answers a store's query with SQL. Each shard sends one row of sums for each group, and then the
+// frames, stacks and labels that those rows name are looked up. The back end calls it on the thread
+// that queries.
 #pragma once
 
 #include "store/clickhouse/cluster.h"

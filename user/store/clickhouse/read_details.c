@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "store/backend.h"
 #include "store/clickhouse/row_binary.h"
-#include "store/clickhouse/sql.h"
 
 // Every row is read twice: as it arrives, to learn of its stack, and again to add it to the result.
 // Each starts with its stack, its labels and a second label set.
@@ -118,25 +117,26 @@ static void read_distribution(struct row_reader *reader, struct reader *row, boo
 	"max(estimated), argMax(longest_start_ns, max_ns), sum(sum_ns), max(max_ns), " \
 	"sumMap(buckets, counts)"
 
-static const struct source {
-	const char *table, *columns;
+static const struct detail_source {
+	enum table table;
+	const char *columns;
 	const char *condition; // or NULL for the query's event
 	bool has_context, is_summed;
 	void (*read)(struct row_reader *reader, struct reader *row, bool adds);
 } sources[DETAIL_COUNT] = {
-	[DETAIL_CONTEXTS] = {"context_samples",
+	[DETAIL_CONTEXTS] = {TABLE_CONTEXT_SAMPLES,
 			     LISTED "context_keys, context_values, event, start_ns, count, weight",
 			     NULL, true, false, read_sample},
-	[DETAIL_REQUESTS] = {"requests",
+	[DETAIL_REQUESTS] = {TABLE_REQUESTS,
 			     "toUInt64(0), label_keys, label_values, context_keys, context_values, "
 			     "began_ns, duration_ns, queued_ns, running_ns, runnable_ns, "
 			     "throttled_ns, blocked_ns, flags",
 			     "1", true, false, read_request},
-	[DETAIL_ENDPOINTS] = {"distributions", SUMMED, "kind = 'requests'", false, true,
+	[DETAIL_ENDPOINTS] = {TABLE_DISTRIBUTIONS, SUMMED, "kind = 'requests'", false, true,
 			      read_distribution},
-	[DETAIL_WAITS] = {"distributions", SUMMED, "kind = 'waits'", false, true,
+	[DETAIL_WAITS] = {TABLE_DISTRIBUTIONS, SUMMED, "kind = 'waits'", false, true,
 			  read_distribution},
-	[DETAIL_PAUSES] = {"pauses",
+	[DETAIL_PAUSES] = {TABLE_PAUSES,
 			   LISTED "late_keys, late_values, began_ns, duration_ns, reach_ns, cause, "
 				  "gc_cause",
 			   "1", false, false, read_pause},
@@ -223,28 +223,40 @@ static char *clauses_for(const struct details *details, enum detail kind)
 	return text;
 }
 
-struct error *detail_rows_select(struct detail_rows *rows, struct details *details,
-				 const struct scope *scope, struct client *node, struct map *stacks)
+static void ask_for_rows(const struct scope *scope, struct shard_reader *shard,
+			 const struct detail_source *source, const char *clauses)
 {
-	const struct store_query *query = details->query;
+	const char *condition = source->condition ?: scope->event;
+	if (source->is_summed) {
+		shard_ask(shard, "SELECT %s FROM %s WHERE %s%s", source->columns,
+			  shard->sources[SOURCE_DISTRIBUTIONS], condition, clauses);
+		return;
+	}
+	CLEANUP(free) char *windows = scope_kept_windows(scope, shard);
+	shard_ask(shard, "SELECT %s FROM %s.%s FINAL WHERE %s AND %s AND %s%s", source->columns,
+		  scope->database, schema_tables[source->table].name, windows, scope->service,
+		  condition, clauses);
+}
+
+struct error *detail_rows_select(struct detail_rows *rows, struct details *details,
+				 struct scope *scope, struct map *stacks)
+{
 	for (enum detail kind = 0; kind < DETAIL_COUNT; kind++) {
 		if (!(details->needed & 1U << kind))
 			continue;
-		const struct source *source = &sources[kind];
 		CLEANUP(row_reader)
 		struct row_reader reader = {details, kind, stacks, &rows->kinds[kind]};
 		CLEANUP(free) char *clauses = clauses_for(details, kind);
-		struct error *err = sql_select(
-			node,
-			&(struct sql_select){query->deadline_ns, query->max_memory, read_row,
-					     &reader},
-			"SELECT %s FROM %s.%s%s FINAL WHERE %s AND %s AND %s%s", source->columns,
-			scope->database, source->table, scope->suffix, scope->times, scope->service,
-			source->condition ?: scope->event, clauses);
+		// A database that no server has migrated yet has no details.
+		SCOPE_FOREACH(shard, scope)
+		if (shard_has(shard, sources[kind].table))
+			ask_for_rows(scope, shard, &sources[kind], clauses);
+		struct error *err = readers_read(&scope->readers, read_row, &reader);
 		if (err)
 			return err;
 	}
-	return NULL;
+	// One of these samples may have come late, and be in no roll-up of the first plan.
+	return rows->kinds[DETAIL_CONTEXTS].count ? scope_plan(scope) : NULL;
 }
 
 void detail_rows_add(const struct detail_rows *rows, struct details *details, struct map *stacks)

@@ -15,8 +15,7 @@ struct detail_rows {
 // Call it before the sums are selected. A window's details are inserted after its samples, so the
 // sums then hold every sample that is listed here. The ids of the stacks become keys of `stacks`.
 MUST_CHECK struct error *detail_rows_select(struct detail_rows *rows, struct details *details,
-					    const struct scope *scope, struct client *node,
-					    struct map *stacks);
+					    struct scope *scope, struct map *stacks);
 // By now the result has its events, and the values of `stacks` are its stacks.
 void detail_rows_add(const struct detail_rows *rows, struct details *details, struct map *stacks);
 void detail_rows_clear(struct detail_rows *rows);

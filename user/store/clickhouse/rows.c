@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "format/pprof.h"
+#include "http/backoff.h"
 #include "profile/model/copy.h"
 #include "profile/model/distribution.h"
 #include "profile/model/pause.h"
@@ -377,10 +378,25 @@ void hashed_window_write(const struct hashed_window *window, struct map *known, 
 		done = add_run(&writer, samples + done, samples + window->samples.count) - samples;
 	add_header(&writer);
 	add_details(&writer);
+	uint64_t start_ns = window->profile->start_ns;
+	map_insert(&rows->arrivals, start_ns - start_ns % tier_span_ns(TIER_TEN_MINUTES))->number++;
+}
+
+void rows_write_arrivals(struct rows *rows)
+{
+	struct byte_vec *row = &rows->tables[TABLE_ARRIVALS];
+	row->count = 0;
+	MAP_FOREACH(bucket, &rows->arrivals) {
+		row_put_integer(row, bucket->key / NS_PER_DAY, sizeof(uint16_t));
+		uint64_t columns[] = {bucket->key, bucket->value.number,
+				      jitter_ns(UINT64_MAX - 1) + 1};
+		VEC_APPEND(row, columns, sizeof(columns));
+	}
 }
 
 void rows_clear(struct rows *rows)
 {
-	for (enum table table = 0; table < TABLE_COUNT; table++)
+	for (enum table table = 0; table < BATCH_TABLE_COUNT; table++)
 		VEC_FREE(&rows->tables[table]);
+	map_clear(&rows->arrivals);
 }

@@ -8,9 +8,12 @@
 
 // RowBinary, for one insert into each table. Zero-initialised is empty.
 struct rows {
-	struct byte_vec tables[TABLE_COUNT];
+	struct byte_vec tables[BATCH_TABLE_COUNT];
+	struct map arrivals; // the number of windows, by the start of their ten minutes
 };
 
+// Writes the rows of TABLE_ARRIVALS, with fingerprints that no other attempt has (see ledger.h).
+void rows_write_arrivals(struct rows *rows);
 void rows_clear(struct rows *rows);
 
 // A window with the ids of its frames, stacks and series worked out, which is most of the work

@@ -1,154 +1,135 @@
 #include "store/clickhouse/schema.h"
 
-#include "store/clickhouse/sql.h"
+#include "base/text.h"
 
-#include <errno.h>
-#include <inttypes.h>
-
-#define DETAIL_NAMES "day, service, start_ns, window_id, position, label_keys, label_values, "
-
-const struct table_spec schema_tables[TABLE_COUNT] = {
-	[TABLE_FRAMES] = {"frames", "day, id, name, signature, file, library, line, kind"},
-	[TABLE_STACKS] = {"stacks", "day, service, id, frames"},
-	[TABLE_SERIES] = {"series", "day, event, service, id, unit, period, weighted, label_keys, "
-				    "label_values"},
-	[TABLE_SAMPLES] =
-		{"samples",
-		 "day, event, service, start_ns, window_id, series, count, weight, stack"},
-	[TABLE_TOTALS] = {"totals",
-			  "day, event, service, start_ns, window_id, series, count, weight"},
-	[TABLE_WINDOWS] = {"windows",
-			   "day, start_ns, window_id, end_ns, loss_causes, loss_counts, header"},
-	[TABLE_DISTRIBUTIONS] =
-		{"distributions", DETAIL_NAMES
-		 "stack, kind, estimated, longest_start_ns, sum_ns, max_ns, buckets, counts"},
-	[TABLE_PAUSES] =
-		{"pauses", DETAIL_NAMES
-		 "stack, late_keys, late_values, began_ns, duration_ns, reach_ns, cause, gc_cause"},
-	[TABLE_CONTEXT_SAMPLES] = {"context_samples", DETAIL_NAMES
-				   "stack, context_keys, context_values, event, count, weight"},
-	[TABLE_REQUESTS] = {"requests", DETAIL_NAMES
-			    "context_keys, context_values, began_ns, duration_ns, queued_ns, "
-			    "running_ns, runnable_ns, throttled_ns, blocked_ns, flags"},
-};
-
-// One statement of a migration. It must be safe to repeat, since the version is recorded after it.
-struct step {
-	uint64_t version;
-	const char *verb, *table, *rest;
-};
-
-#define CREATE "CREATE TABLE IF NOT EXISTS"
-#define DAILY(key) " ENGINE = ReplacingMergeTree PARTITION BY day ORDER BY (" key ")"
+#define SERIES_COLUMNS \
+	"day Date, event String, service String, id UInt64, unit String, period UInt64, " \
+	"weighted UInt8, label_keys Array(String), label_values Array(String)"
+#define SUM_COLUMNS \
+	"day Date, event String, service String, start_ns UInt64, window_id UInt64, " \
+	"series UInt64, count UInt64, weight UInt64"
 #define DETAIL_COLUMNS \
-	"(day Date, service String, start_ns UInt64, window_id UInt64, position UInt32, " \
+	"day Date, service String, start_ns UInt64, window_id UInt64, position UInt32, " \
 	"label_keys Array(String), label_values Array(String), "
 #define DETAIL_KEY "service, start_ns, window_id, position"
+#define HISTOGRAM_COLUMNS \
+	"estimated UInt8, longest_start_ns UInt64, sum_ns UInt64, max_ns UInt64, " \
+	"buckets Array(UInt16), counts Array(UInt64)"
 
-// Released steps never change: a new version appends its own.
-static const struct step steps[] = {
-	{1, CREATE, "layouts",
-	 "(since_ns UInt64, shards UInt64, cluster String) "
-	 "ENGINE = ReplacingMergeTree ORDER BY (since_ns, shards, cluster)"},
-	{1, CREATE, "frames",
-	 "(day Date, id UInt64, name String, signature String, file String, library String, "
-	 "line UInt32, kind String)" DAILY("id")},
-	{1, CREATE, "stacks",
-	 "(day Date, service String, id UInt64, frames Array(UInt64))" DAILY("service, id")},
-	{1, CREATE, "series",
-	 "(day Date, event String, service String, id UInt64, unit String, period UInt64, "
-	 "weighted UInt8, label_keys Array(String), label_values Array(String))" DAILY(
-		 "event, service, id")},
-	{1, CREATE, "samples",
-	 "(day Date, event String, service String, start_ns UInt64, window_id UInt64, "
-	 "series UInt64, count UInt64, weight UInt64, stack UInt64)" DAILY(
-		 "event, service, start_ns, window_id, series, stack")},
-	{1, CREATE, "totals",
-	 "(day Date, event String, service String, start_ns UInt64, window_id UInt64, "
-	 "series UInt64, count UInt64, weight UInt64)" DAILY(
-		 "event, service, start_ns, window_id, series")},
-	{1, CREATE, "windows",
-	 "(day Date, start_ns UInt64, window_id UInt64, end_ns UInt64, loss_causes Array(String), "
-	 "loss_counts Array(UInt64), header String)" DAILY("start_ns, window_id")},
-	{2, CREATE, "distributions",
-	 DETAIL_COLUMNS
-	 "stack UInt64, kind String, estimated UInt8, longest_start_ns UInt64, sum_ns UInt64, "
-	 "max_ns UInt64, buckets Array(UInt16), counts Array(UInt64))" DAILY("kind, " DETAIL_KEY)},
-	{2, CREATE, "pauses",
-	 DETAIL_COLUMNS
-	 "stack UInt64, late_keys Array(String), late_values Array(String), began_ns UInt64, "
-	 "duration_ns UInt64, reach_ns UInt64, cause String, gc_cause String)" DAILY(DETAIL_KEY)},
-	{2, CREATE, "context_samples",
-	 DETAIL_COLUMNS "stack UInt64, context_keys Array(String), context_values Array(String), "
-			"event String, count UInt64, weight UInt64)" DAILY(DETAIL_KEY)},
-	{2, CREATE, "requests",
-	 DETAIL_COLUMNS
-	 "context_keys Array(String), context_values Array(String), began_ns UInt64, duration_ns "
-	 "UInt64, queued_ns UInt64, running_ns UInt64, runnable_ns UInt64, throttled_ns UInt64, "
-	 "blocked_ns UInt64, flags UInt64)" DAILY(DETAIL_KEY)},
+// A query pays for each part that it opens, so what a long one reads is partitioned by month.
+#define MONTH "toStartOfMonth(day)"
+// A bucket only gains windows, so of two rows with one key, the one that sums more is the newer.
+#define ROLLED_BY(version, columns, key) \
+	LIFETIME_RESOLUTION, "day Date, span_s UInt32, start_ns UInt64, " columns, "span_s, " key, \
+		"(span_s, if(span_s = 86400, " MONTH ", day))", version
+#define ROLLED(columns, key) ROLLED_BY("size", columns ", size UInt64", key)
+#define ROLLED_SUMS "event String, service String, series UInt64, count UInt64, weight UInt64, "
+#define ROLLED_KEY "event, service, start_ns, series, "
+
+// A table that was released never changes.
+const struct table_spec schema_tables[TABLE_COUNT] = {
+	[TABLE_FRAMES] = {"frames", LIFETIME_STORE,
+			  "day Date, id UInt64, name String, signature String, file String, "
+			  "library String, line UInt32, kind String",
+			  "id", "day"},
+	[TABLE_STACKS] = {"stacks", LIFETIME_STORE,
+			  "day Date, service String, id UInt64, frames Array(UInt64)",
+			  "service, id", "day"},
+	[TABLE_SERIES] = {"series", LIFETIME_STORE, SERIES_COLUMNS, "event, service, id", "day"},
+	[TABLE_SAMPLES] = {"samples", LIFETIME_WINDOWS, SUM_COLUMNS ", stack UInt64",
+			   "event, service, start_ns, window_id, series, stack", "day"},
+	[TABLE_TOTALS] = {"totals", LIFETIME_WINDOWS, SUM_COLUMNS,
+			  "event, service, start_ns, window_id, series", "day"},
+	[TABLE_WINDOWS] = {"windows", LIFETIME_WINDOWS,
+			   "day Date, start_ns UInt64, window_id UInt64, end_ns UInt64, "
+			   "loss_causes Array(String), loss_counts Array(UInt64), header String",
+			   "start_ns, window_id", "day"},
+	[TABLE_DISTRIBUTIONS] = {"distributions", LIFETIME_WINDOWS,
+				 DETAIL_COLUMNS "stack UInt64, kind String, " HISTOGRAM_COLUMNS,
+				 "kind, " DETAIL_KEY, "day"},
+	[TABLE_ARRIVALS] = {"arrivals", LIFETIME_STORE,
+			    "day Date, start_ns UInt64, windows UInt64, fingerprint UInt64",
+			    "day, start_ns", MONTH, .sums = true},
+	[TABLE_PAUSES] = {"pauses", LIFETIME_WINDOWS,
+			  DETAIL_COLUMNS
+			  "stack UInt64, late_keys Array(String), late_values Array(String), "
+			  "began_ns UInt64, duration_ns UInt64, reach_ns UInt64, cause String, "
+			  "gc_cause String",
+			  DETAIL_KEY, "day"},
+	[TABLE_CONTEXT_SAMPLES] = {"context_samples", LIFETIME_WINDOWS,
+				   DETAIL_COLUMNS "stack UInt64, context_keys Array(String), "
+						  "context_values Array(String), event String, "
+						  "count UInt64, weight UInt64",
+				   DETAIL_KEY, "day"},
+	[TABLE_REQUESTS] = {"requests", LIFETIME_WINDOWS,
+			    DETAIL_COLUMNS
+			    "context_keys Array(String), context_values Array(String), "
+			    "began_ns UInt64, duration_ns UInt64, queued_ns UInt64, "
+			    "running_ns UInt64, runnable_ns UInt64, throttled_ns UInt64, "
+			    "blocked_ns UInt64, flags UInt64",
+			    DETAIL_KEY, "day"},
+	[TABLE_ROLLED_SAMPLES] = {"rolled_samples", ROLLED_BY("weight", ROLLED_SUMS "stack UInt64",
+							      ROLLED_KEY "stack")},
+	// FINAL costs by the row, and more than all the rest of a query. So a series takes one row.
+	[TABLE_SERVICE_SAMPLES] =
+		{"service_samples",
+		 ROLLED("event String, service String, series UInt64, counts Array(UInt64), "
+			"weights Array(UInt64), stacks Array(UInt64)",
+			"event, service, start_ns, series"),
+		 .granularity = 32},
+	[TABLE_SERVICE_SERIES] = {"service_series", LIFETIME_STORE, SERIES_COLUMNS,
+				  "event, service, id", MONTH, "day", .granularity = 256},
+	[TABLE_ROLLED_TOTALS] = {"rolled_totals",
+				 ROLLED(ROLLED_SUMS "piece UInt64, first_ns UInt64, end_ns UInt64",
+					ROLLED_KEY "piece")},
+	[TABLE_ROLLED_WINDOWS] = {"rolled_windows",
+				  ROLLED("header String, cause String, lost UInt64, "
+					 "first_ns UInt64, end_ns UInt64",
+					 "start_ns, header, cause")},
+	[TABLE_ROLLED_DISTRIBUTIONS] = {"rolled_distributions",
+					ROLLED("kind String, service String, stack UInt64, "
+					       "labels UInt64, label_keys Array(String), "
+					       "label_values Array(String), " HISTOGRAM_COLUMNS,
+					       "kind, service, start_ns, stack, labels")},
+	[TABLE_HORIZONS] = {"horizons", LIFETIME_STORE,
+			    "span_s UInt32, start_ns UInt64, made_ns UInt64", "span_s, start_ns"},
+	[TABLE_ROLL_UPS] = {"roll_ups", LIFETIME_STORE,
+			    "day Date, span_s UInt32, start_ns UInt64, fingerprint UInt64, "
+			    "made_ns UInt64, starts Array(UInt64), ends Array(UInt64)",
+			    "start_ns, span_s, fingerprint", MONTH},
 };
 
-#define LATEST_VERSION (steps[ARRAY_SIZE(steps) - 1].version)
-
-static struct error *read_version(struct client *node, const char *database, uint64_t *ret)
+enum table schema_find_table(const char *name)
 {
-	CLEANUP(vec_free) struct u64_vec found = {0};
-	struct error *err =
-		sql_numbers(node, &found, "SELECT max(version) FROM %s.versions", database);
-	if (err && err->errnum != ENOENT)
-		return err;
-	error_discard(err);
-	*ret = found.count ? found.items[0] : 0;
-	if (*ret <= LATEST_VERSION)
-		return NULL;
-	return error_hint(
-		error_create("database %s is from a newer Smolder: its schema has version "
-			     "%" PRIu64 ", and this one reads up to %" PRIu64,
-			     database, *ret, LATEST_VERSION),
-		"upgrade Smolder");
+	enum table table = 0;
+	while (table < TABLE_COUNT && !text_equals(schema_tables[table].name, name))
+		table++;
+	return table;
 }
 
-struct error *schema_check(struct client *node, const char *database, bool *ret_has_details)
+// It names the columns, so that a table may be given more of them.
+struct error *schema_insert(struct sql_connection *node, const char *database, enum table table,
+			    const struct byte_vec *rows)
 {
-	uint64_t version = 0;
-	struct error *err = read_version(node, database, &version);
-	*ret_has_details = version >= 2;
-	if (err || version)
-		return err;
-	return error_hint(error_create("database %s holds no store", database),
-			  "`smolder serve` creates its tables");
-}
-
-static struct error *apply_steps(struct client *node, const char *database, uint64_t from_version)
-{
-	struct error *err = sql_execute(node, "CREATE DATABASE IF NOT EXISTS %s", database);
-	if (!err)
-		err = sql_execute(node,
-				  CREATE " %s.versions (version UInt64) "
-					 "ENGINE = ReplacingMergeTree ORDER BY version",
-				  database);
-	for (const struct step *step = steps; !err && step < steps + ARRAY_SIZE(steps); step++)
-		if (step->version > from_version)
-			err = sql_execute(node, "%s %s.%s %s", step->verb, database, step->table,
-					  step->rest);
-	if (err)
-		return err;
-	return sql_execute(node, "INSERT INTO %s.versions SELECT toUInt64(%" PRIu64 ")", database,
-			   LATEST_VERSION);
-}
-
-struct error *schema_migrate(struct client *node, const char *database, const char *cluster)
-{
-	uint64_t version = 0;
-	struct error *err = read_version(node, database, &version);
-	if (!err && version < LATEST_VERSION)
-		err = apply_steps(node, database, version);
-	for (enum table table = 0; cluster && !err && table < TABLE_COUNT; table++) {
-		const char *name = schema_tables[table].name;
-		err = sql_execute(node,
-				  CREATE " %s.%s" DISTRIBUTED_SUFFIX " AS %s.%s "
-					 "ENGINE = Distributed('%s', '%s', '%s')",
-				  database, name, database, name, cluster, database, name);
+	CLEANUP(free) char *into = NULL;
+	size_t size;
+	FILE *out = open_memstream(&into, &size);
+	fprintf(out, "%s.%s (", database, schema_tables[table].name);
+	for (const char *column = schema_tables[table].columns; column;) {
+		const char *next = strstr(column, ", ");
+		fprintf(out, "%.*s%s", (int)strcspn(column, " "), column, next ? ", " : ")");
+		column = next ? next + strlen(", ") : NULL;
 	}
-	return err;
+	fclose(out);
+	return sql_insert(node, into, rows);
 }
+
+const struct tier_spec schema_tiers[TIER_COUNT] = {
+	[TIER_WINDOWS] = {0, "windows"},
+	[TIER_TEN_MINUTES] = {600, "ten minutes"},
+	[TIER_HOURS] = {3600, "hours"},
+	[TIER_DAYS] = {86400, "days"},
+};
+
+const char *const schema_instance_labels[] = {"host",	  "pid",       "tid", "pod",
+					      "pod_name", "container", NULL};

@@ -3,11 +3,9 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "profile/view/where.h"
+#include "store/backend.h"
 #include "store/clickhouse/row_binary.h"
-#include "store/clickhouse/schema.h"
-#include "store/clickhouse/sql.h"
-
-#include <inttypes.h>
+#include "store/clickhouse/sources.h"
 
 // Adds `more` to `*text`, after the separator.
 static void append(char **text, const char *separator, const char *more)
@@ -32,48 +30,59 @@ struct matches {
 	const struct where *where;
 	FILE *list;
 	size_t count;
+	struct intern seen;
 };
 
 static void read_value(void *context, struct reader *row)
 {
 	struct matches *matches = context;
 	CLEANUP(free) char *value = row_get_string(row);
-	if (!where_matches(matches->where, value))
+	size_t seen = intern_count(&matches->seen);
+	intern_string(&matches->seen, value);
+	if (intern_count(&matches->seen) == seen || !where_matches(matches->where, value))
 		return;
 	CLEANUP(free) char *literal = sql_quote(value);
 	fprintf(matches->list, "%s%s", matches->count++ ? "," : "", literal);
 }
 
-static struct error *add_matches(struct scope *scope, struct client *node,
-				 const struct store_query *query, const struct where *where)
+static struct error *add_matches(struct scope *scope, const struct where *where)
 {
 	CLEANUP(free) char *value = label_value(where->key), *list = NULL;
 	size_t size;
 	struct matches matches = {where, open_memstream(&list, &size)};
-	struct sql_select select = {query->deadline_ns, query->max_memory, read_value, &matches};
-	struct error *err =
-		sql_select(node, &select, "SELECT DISTINCT %s FROM %s.series%s WHERE %s AND %s",
-			   value, scope->database, scope->suffix, scope->days, scope->event);
+	SCOPE_FOREACH(shard, scope)
+	shard_ask(shard, "SELECT DISTINCT %s FROM %s", value, shard->sources[SOURCE_SERIES]);
+	struct error *err = readers_read(&scope->readers, read_value, &matches);
 	fclose(matches.list);
+	intern_clear(&matches.seen);
 	CLEANUP(free) char *condition = xasprintf("%s IN (%s)", value, list);
 	append(&scope->labels, " AND ", matches.count ? condition : "id != id");
 	return err ?: where_check(where);
 }
 
-static struct error *add_condition(struct scope *scope, struct client *node,
-				   const struct store_query *query, const char *text)
+static void add_comparison(struct scope *scope, const struct where *where)
 {
-	CLEANUP(where_destroy) struct where *where = NULL;
-	struct error *err = where_parse(text, &where);
-	if (err)
-		return err;
-	if (where->op == WHERE_MATCHES)
-		return add_matches(scope, node, query, where);
 	bool is_service = text_equals(where->key, LABEL_SERVICE);
 	CLEANUP(free) char *value = is_service ? xstrdup("service") : label_value(where->key);
 	CLEANUP(free)
 	char *condition = comparison(value, where->op == WHERE_EQUAL ? "=" : "!=", where->value);
 	append(is_service ? &scope->service : &scope->labels, " AND ", condition);
+}
+
+// The comparisons go into the plan, and the patterns then need it.
+static struct error *add_conditions(struct scope *scope, bool patterns)
+{
+	VEC_FOREACH(text, &scope->query->where) {
+		CLEANUP(where_destroy) struct where *where = NULL;
+		struct error *err = where_parse(*text, &where);
+		if (!err && patterns && where->op == WHERE_MATCHES)
+			err = add_matches(scope, where);
+		if (err)
+			return err;
+		scope->needs_instances |= text_matches_any(where->key, schema_instance_labels);
+		if (!patterns && where->op != WHERE_MATCHES)
+			add_comparison(scope, where);
+	}
 	return NULL;
 }
 
@@ -89,35 +98,113 @@ static char *group_of(const struct store_query *query)
 	return xasprintf("cityHash64(%s)", parts);
 }
 
-struct error *scope_init(struct scope *scope, const struct cluster *cluster, struct client *node,
+static uint64_t end_of(const struct store_query *query)
+{
+	return query->to_ns ?: UINT64_MAX;
+}
+
+// A roll-up knows only when each process began and ended, which says too little about spans that
+// do not tell processes apart.
+static uint64_t step_of(const struct store_query *query)
+{
+	return query->spans && !store_query_keeps_label(query, LABEL_PID) ? RESOLUTION_EXACT
+									  : query->resolution_ns;
+}
+
+struct error *scope_plan(struct scope *scope)
+{
+	const struct store_query *query = scope->query;
+	CLEANUP(free)
+	char *days = xasprintf("day >= %s AND day <= %s", sql_day(query->from_ns / NS_PER_DAY).text,
+			       sql_day((end_of(query) - 1) / NS_PER_DAY).text);
+	SCOPE_FOREACH(shard, scope)
+	if (shard_has(shard, TABLE_ROLL_UPS))
+		shard->query = ledger_query(scope->database, days);
+	struct error *err = readers_fetch(&scope->readers);
+	SCOPE_FOREACH(shard, scope)
+	{
+		CLEANUP(vec_free) struct u64_vec numbers = {0};
+		shard_numbers(shard, &numbers);
+		ledger_clear(&shard->ledger);
+		ledger_fill(&shard->ledger, &numbers);
+		plan_clear(&shard->plan);
+		plan_make(&shard->plan, &shard->ledger, query->from_ns, end_of(query),
+			  step_of(query));
+		sources_write(scope, shard);
+	}
+	return err;
+}
+
+struct error *scope_init(struct scope *scope, const struct cluster *cluster,
 			 const struct store_query *query)
 {
-	uint64_t last_ns = query->to_ns - 1;
 	*scope = (struct scope){
 		.database = cluster->database,
-		.suffix = cluster->name ? DISTRIBUTED_SUFFIX : "",
-		.days = xasprintf("day >= %s AND day <= %s",
-				  sql_day(query->from_ns / NS_PER_DAY).text,
-				  sql_day(last_ns / NS_PER_DAY).text),
 		.service = xstrdup("1"),
 		.event = query->event ? comparison("event", "=", query->event) : xstrdup("1"),
 		.labels = xstrdup("1"),
 		.group = group_of(query),
+		.readers = {.deadline_ns = query->deadline_ns, .max_bytes = query->max_memory},
+		.query = query,
+		.needs_instances = query->without_stacks,
 	};
-	scope->times = xasprintf("%s AND start_ns >= %" PRIu64 " AND start_ns <= %" PRIu64,
-				 scope->days, query->from_ns, last_ns);
-	struct error *err = NULL;
-	for (size_t i = 0; !err && i < query->where.count; i++)
-		err = add_condition(scope, node, query, query->where.items[i]);
-	return err;
+	for (const char *const *key = schema_instance_labels; *key; key++)
+		scope->needs_instances |= store_query_keeps_label(query, *key);
+	struct error *err = add_conditions(scope, false) ?: readers_open(&scope->readers, cluster);
+	return err ?: scope_plan(scope) ?: add_conditions(scope, true);
+}
+
+char *scope_kept_windows(const struct scope *scope, const struct shard_reader *shard)
+{
+	CLEANUP(plan_clear) struct plan plan = {0};
+	uint64_t from_ns = MAX(scope->query->from_ns, shard->ledger.horizons_ns[TIER_WINDOWS]);
+	plan_add(&plan, (struct piece){TIER_WINDOWS, from_ns, end_of(scope->query)});
+	return plan_condition(&plan, PLAN_WINDOWS, BY_TIME);
+}
+
+static void warn_of_shard(const struct scope *scope, const struct shard_reader *shard,
+			  struct profile *result)
+{
+	const struct replica_link *link = &shard->link;
+	if (link->may_be_behind)
+		profile_warn(result, STORE_CAVEAT "may lack windows of shard %zu: %s %s",
+			     link->set->number, link->chosen->server.url.host,
+			     link->state.is_cut_off
+				     ? "cannot reach Keeper to learn of new ones"
+				     : "has not yet copied all from another replica");
+	const uint64_t *horizons_ns = shard->ledger.horizons_ns;
+	enum tier tier = shard->plan.rounded_to;
+	if (tier != TIER_WINDOWS)
+		profile_warn(result,
+			     STORE_CAVEAT "has its times rounded: before %s, the store keeps only "
+					  "whole %s (UTC)",
+			     damage_format_time(horizons_ns[tier - 1]).text,
+			     schema_tiers[tier].name);
+	const unsigned listed = 1U << DETAIL_CONTEXTS | 1U << DETAIL_REQUESTS | 1U << DETAIL_PAUSES;
+	if (scope->query->details & listed && shard->plan.pieces.count &&
+	    shard->plan.pieces.items[0].from_ns < horizons_ns[TIER_WINDOWS])
+		profile_warn(result,
+			     STORE_CAVEAT "has no single requests or pauses from before %s, "
+					  "because they are past --window-retention",
+			     damage_format_time(horizons_ns[TIER_WINDOWS]).text);
+}
+
+void scope_warn(const struct scope *scope, struct profile *result)
+{
+	// Callers show only the first few warnings, so these go before the windows' own.
+	CLEANUP(vec_free) struct string_vec others = {0};
+	VEC_APPEND(&others, result->warnings.items, result->warnings.count);
+	result->warnings.count = 0;
+	SCOPE_FOREACH(shard, scope)
+	warn_of_shard(scope, shard, result);
+	VEC_APPEND(&result->warnings, others.items, others.count);
 }
 
 void scope_clear(struct scope *scope)
 {
-	free(scope->days);
-	free(scope->times);
 	free(scope->service);
 	free(scope->event);
 	free(scope->labels);
 	free(scope->group);
+	readers_clear(&scope->readers);
 }

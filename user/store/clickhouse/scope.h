@@ -1,24 +1,42 @@
-// Turns what a query selects into pieces of SQL. The queries of this folder call it, on their own
-// thread.
+// Turns what a query selects into pieces of SQL for each shard. The queries of this folder call it,
+// on their own thread.
+//
+// A shard's `sources` unite single windows and roll-ups as its plan says, with these columns:
+//   SOURCE_SAMPLES        start_ns, window_id, series, count, weight, stack
+//   SOURCE_TOTALS         the same without stack
+//   SOURCE_SERIES         those of the table `series`; a series may come more than once
+//   SOURCE_WINDOWS        start_ns, window_id, header, first_ns, end_ns; possibly more than once
+//   SOURCE_DISTRIBUTIONS  those of the table `distributions` from `label_keys` on
+// They hold only the query's event and service. In a roll-up, `window_id` is the bucket's start.
 #pragma once
 
-#include "store/clickhouse/cluster.h"
+#include "store/clickhouse/readers.h"
 
-// All strings but the first two are owned.
+// All strings but the first are owned.
 struct scope {
 	const char *database;
-	const char *suffix; // makes a table's name that of the table over all shards
-	char *days;	    // a condition for any table
-	char *times;	    // for those with `start_ns`; it includes `days`
-	char *service;	    // for those with `service`
-	char *event;	    // for those with `event`
-	char *labels;	    // for `series`
-	char *group;	    // over `series`: equal where the result does not tell them apart
+	char *service; // a condition for the tables with `service`
+	char *event;   // for those with `event`
+	char *labels;  // for series
+	char *group;   // over series: equal where the result does not tell them apart
+	struct readers readers;
+
+	const struct store_query *query;
+	bool needs_instances; // the query names one of schema_instance_labels
 };
 
-// Regular expressions are matched here, against the values that `node` lists, so that they mean
-// the same in every store.
+#define SCOPE_FOREACH(shard, scope) VEC_FOREACH(shard, &(scope)->readers.shards)
+
+// Regular expressions are matched here, against the values that the shards list, so that they mean
+// the same in every store. Call scope_clear even if it fails.
 MUST_CHECK struct error *scope_init(struct scope *scope, const struct cluster *cluster,
-				    struct client *node, const struct store_query *query);
+				    const struct store_query *query);
+// Plans again, to take in the windows that have been stored since.
+MUST_CHECK struct error *scope_plan(struct scope *scope);
+// A condition for the rows of single windows that the shard still keeps in the query's range,
+// whether or not they are rolled up. The caller frees it.
+char *scope_kept_windows(const struct scope *scope, const struct shard_reader *shard);
+// Says in the result where it is rounded, or may lack something.
+void scope_warn(const struct scope *scope, struct profile *result);
 void scope_clear(struct scope *scope);
 #define cleanup_scope_clear scope_clear

@@ -1,8 +1,9 @@
 #include "store/clickhouse/shard.h"
 
 #include "base/alloc.h"
-#include "store/clickhouse/sql.h"
+#include "store/clickhouse/migrate.h"
 
+#include <errno.h>
 #include <pthread.h>
 
 #define BATCH_INTERVAL_NS NS_PER_S
@@ -14,15 +15,13 @@ struct batch {
 	struct rows rows;
 	unsigned waiters;
 	bool done;
-	char *failure;
+	char *failure, *hint;
 };
 
 struct shard {
-	const char *database, *cluster;
-
 	// The sending thread's.
-	struct client *node;
-	bool migrated;
+	struct replica_link link;
+	struct replica *last_written;
 	uint64_t next_send_ns;
 
 	pthread_mutex_t lock;
@@ -32,12 +31,10 @@ struct shard {
 	struct map known;   // ids in the dictionaries, or in a batch on its way there
 };
 
-struct shard *shard_create(struct client *node, const char *database, const char *cluster)
+struct shard *shard_create(struct replica_set *set)
 {
 	struct shard *shard = xmalloc(sizeof(*shard));
-	*shard = (struct shard){.database = database,
-				.cluster = cluster,
-				.node = node,
+	*shard = (struct shard){.link = {set},
 				.lock = PTHREAD_MUTEX_INITIALIZER,
 				.batch_done = PTHREAD_COND_INITIALIZER};
 	return shard;
@@ -47,7 +44,7 @@ void shard_destroy(struct shard *shard)
 {
 	if (!shard)
 		return;
-	client_destroy(shard->node);
+	replica_link_clear(&shard->link);
 	map_clear(&shard->known);
 	free(shard);
 }
@@ -69,28 +66,51 @@ struct batch *shard_add(struct shard *shard, const struct window *window)
 	return batch;
 }
 
-static struct error *insert(struct shard *shard, const struct rows *rows)
+static struct error *insert_on(struct shard *shard, struct replica *replica, struct rows *rows)
 {
-	struct error *err = NULL;
-	if (!shard->migrated)
-		err = schema_migrate(shard->node, shard->database, shard->cluster);
-	for (enum table table = 0; !err && table < TABLE_COUNT; table++) {
+	struct replica_link *link = &shard->link;
+	struct error *err = replica->is_set_up ? NULL : migrate_replicas(link);
+	if (replica->is_set_up)
+		error_discard(TAKE(err));
+	struct sql_connection *node = NULL;
+	err = err ?: replica_connect(link, replica, &node);
+	rows_write_arrivals(rows);
+	unsigned written = 0;
+	for (enum table table = 0; !err && table < BATCH_TABLE_COUNT; table++) {
 		if (!rows->tables[table].count)
 			continue;
-		const struct table_spec *spec = &schema_tables[table];
-		CLEANUP(free)
-		char *into = xasprintf("%s.%s (%s)", shard->database, spec->name, spec->columns);
-		err = sql_insert(shard->node, into, &rows->tables[table]);
+		err = schema_insert(node, link->set->database, table, &rows->tables[table]);
+		written |= 1U << table;
 	}
-	// After a failure the node may come back with an empty disk.
-	shard->migrated = !err;
-	return err;
+	if (err && err->errnum == ENOENT)
+		replica->is_set_up = false; // it has come back with an empty disk
+	return err ?: replicas_await_copies(link, replica, written, false);
+}
+
+// A replica that fails may have stored a part of the batch, which the keys make harmless.
+static struct error *insert(struct shard *shard, struct rows *rows, struct replica **ret_written)
+{
+	CLEANUP(error_destroy) struct error *failure = NULL;
+	struct replica *order[MAX_REPLICAS];
+	size_t count = replicas_in_order(shard->link.set, order);
+	for (size_t i = 0; i < count; i++) {
+		uint64_t start_ns = clock_monotonic_ns();
+		struct error *err = insert_on(shard, order[i], rows);
+		if (!err) {
+			*ret_written = order[i];
+			return NULL;
+		}
+		replica_note_failure(order[i], start_ns);
+		replica_keep_worst(&failure, err);
+	}
+	return TAKE(failure);
 }
 
 static void finish(struct batch *batch, const struct error *err)
 {
 	rows_clear(&batch->rows);
 	batch->failure = err ? xstrdup(err->message) : NULL;
+	batch->hint = err && err->hint ? xstrdup(err->hint) : NULL;
 	batch->done = true;
 }
 
@@ -109,16 +129,18 @@ static void send_open_batch(struct shard *shard)
 	struct batch *batch = TAKE(shard->open);
 	pthread_mutex_unlock(&shard->lock);
 
-	CLEANUP(error_destroy) struct error *err = insert(shard, &batch->rows);
+	struct replica *written = NULL;
+	CLEANUP(error_destroy) struct error *err = insert(shard, &batch->rows, &written);
 
 	pthread_mutex_lock(&shard->lock);
 	finish(batch, err);
-	if (err) {
-		// The next batch may rest on frames that this one failed to store.
+	// What is known may not have been stored, or only on a replica that is now down.
+	if (err || (shard->last_written && written != shard->last_written))
 		map_clear(&shard->known);
-		if (shard->open)
-			finish(TAKE(shard->open), err);
-	}
+	shard->last_written = written;
+	// The next batch may rest on frames that this one failed to store.
+	if (err && shard->open)
+		finish(TAKE(shard->open), err);
 	shard->sending = false;
 	pthread_cond_broadcast(&shard->batch_done);
 }
@@ -134,8 +156,11 @@ struct error *batch_wait(struct batch *batch)
 			send_open_batch(shard);
 	}
 	struct error *err = batch->failure ? error_create("%s", batch->failure) : NULL;
+	if (err && batch->hint)
+		err = error_hint(err, "%s", batch->hint);
 	if (--batch->waiters == 0) {
 		free(batch->failure);
+		free(batch->hint);
 		free(batch);
 	}
 	pthread_mutex_unlock(&shard->lock);
