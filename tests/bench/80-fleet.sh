@@ -2,31 +2,12 @@
 # 1,000 hosts in 20 services push to one server on two ClickHouse shards, on top of a stored hour.
 # FLEET_SECONDS is the length of the replay, and FLEET_HOSTS the number of hosts.
 set -euo pipefail
-# shellcheck source=tests/bench/report.sh
-. "$(dirname "$0")/report.sh"
-# shellcheck source=scripts/fleet.sh
-. "$ROOT/scripts/fleet.sh"
+# shellcheck source=tests/bench/fleet.sh
+. "$(dirname "$0")/fleet.sh"
 
-FLEET=$SCRATCH
 hosts=${FLEET_HOSTS:-1000}
 rounds=$((${FLEET_SECONDS:-300} / 10))
 seed_rounds=3
-recording=$SCRATCH/recording.pb.gz
-
-record_tomcat() {
-	java -jar "$EXAMPLES/shop.jar" 180 >"$SCRATCH/tomcat.log" 2>&1 &
-	local tomcat=$! url
-	fleet_await $tomcat "$SCRATCH/tomcat.log" grep -qs ^ready "$SCRATCH/tomcat.log"
-	url=$(sed -n 's/^ready //p' "$SCRATCH/tomcat.log")
-	wrk -t1 -c8 -d5 "$url/catalog" >/dev/null
-	smolder agent $tomcat -F 999 --store "$SCRATCH/agent" --listen none 2>"$SCRATCH/agent.log" &
-	local agent=$!
-	fleet_await $agent "$SCRATCH/agent.log" grep -qs ^Recording "$SCRATCH/agent.log"
-	wrk -t1 -c8 -d10 "$url/catalog" >/dev/null
-	kill $agent $tomcat
-	wait $agent $tomcat || :
-	smolder query --store "$SCRATCH/agent" -e cpu,wall -f "$recording"
-}
 
 # copy_windows SHARD TABLE COLUMNS_BEFORE COLUMNS_AFTER
 copy_windows() {
@@ -40,31 +21,20 @@ copy_windows() {
 
 # Half a minute comes through the server, and ClickHouse repeats it until the hour is full.
 load_hour() {
-	fleet-replay "$recording" "$SERVER_URL" "$hosts" "$hour_start" $seed_rounds >/dev/null
+	fleet-replay "$RECORDING" "$SERVER_URL" "$hosts" "$hour_start" $seed_rounds >/dev/null
 	local shard loaders=()
 	for shard in 1 2; do
 		{
 			copy_windows $shard samples 'event, service,' 'series, count, weight, stack'
 			copy_windows $shard totals 'event, service,' 'series, count, weight'
 			copy_windows $shard windows '' 'end_ns + SHIFT, loss_causes, loss_counts, header'
+			fleet_sql $shard "INSERT INTO smolder.arrivals
+				SELECT day, start_ns - start_ns % 600000000000 AS bucket, count(), sum(window_id)
+				FROM smolder.windows GROUP BY day, bucket" >&2
 		} &
 		loaders+=($!)
 	done
 	for shard in "${loaders[@]}"; do wait "$shard"; done
-}
-
-cpu_seconds_of() {
-	local pid
-	for pid; do cat "/proc/$pid/stat"; done |
-		awk -v hz="$(getconf CLK_TCK)" '{ sub(/.*\) /, ""); sum += $12 + $13 } END { print sum / hz }'
-}
-
-get() {
-	curl -sS --fail-with-body "$SERVER_URL/$1"
-}
-
-metric() {
-	get metrics | awk -v name="smolder_$1" '$1 == name { print $2 }'
 }
 
 # rss_mb FIFTH: the median in that part of the replay, from 0 to 4.
@@ -90,8 +60,8 @@ bytes_since() {
 replay() {
 	local first=$((EPOCHSECONDS / 10 * 10)) bytes server shards
 	bytes=$(metric ingest_bytes_total)
-	server=$(cpu_seconds_of "$SERVER") shards=$(cpu_seconds_of "${SHARDS[@]}")
-	fleet-replay "$recording" "$SERVER_URL" "$hosts" "$first" "$rounds" >"$SCRATCH/sent" &
+	server=$(cpu_seconds_of "$SERVER") shards=$(cpu_seconds_of "${NODES[@]}")
+	fleet-replay "$RECORDING" "$SERVER_URL" "$hosts" "$first" "$rounds" >"$SCRATCH/sent" &
 	local player=$!
 	while kill -0 $player 2>/dev/null; do
 		grep VmRSS "/proc/$SERVER/status"
@@ -99,7 +69,7 @@ replay() {
 	done >"$SCRATCH/rss"
 	wait $player
 	server=$(calculate "($(cpu_seconds_of "$SERVER") - $server) / ($rounds * 10)")
-	shards=$(calculate "($(cpu_seconds_of "${SHARDS[@]}") - $shards) / ($rounds * 10)")
+	shards=$(calculate "($(cpu_seconds_of "${NODES[@]}") - $shards) / ($rounds * 10)")
 	bytes=$(calculate "$(metric ingest_bytes_total) - $bytes")
 
 	local windows sent_ns delay stored_ns
@@ -117,12 +87,6 @@ replay() {
 	report "fleet: a window on the wire" "$(calculate "$bytes / $windows / 1024")" KiB
 	report "fleet: a window in ClickHouse" \
 		"$(calculate "$(bytes_since "$first") / $windows / 1024")" KiB
-}
-
-seconds_for() {
-	local start=$EPOCHREALTIME
-	"$@" >"$SCRATCH/answer" || return
-	calculate "$EPOCHREALTIME - $start"
 }
 
 compare_queries() {
@@ -144,9 +108,11 @@ compare_queries() {
 }
 
 record_tomcat
-fleet_start smolder serve
+fleet_start_nodes
+fleet_serve smolder serve
 # The copies share the names of their originals, so the hour must lie within one day (UTC).
-hour_start=$(((EPOCHSECONDS / 3600 - 1) * 3600))
+hour_start=$((((EPOCHSECONDS - 120) / 3600 - 1) * 3600))
 load_hour
+roll_up 3600
 replay
 compare_queries

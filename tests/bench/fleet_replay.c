@@ -1,9 +1,10 @@
 // Plays a fleet's agents: each host pushes a window every ten seconds, with samples drawn from a
 // recording. Each service has a root frame, and so stacks, of its own.
 //
-// Usage: fleet-replay RECORDING URL HOSTS FIRST_UNIX_SECOND ROUNDS
-// Windows that have ended go as fast as they are taken, and the others when they end. Prints the
-// windows and the CPU nanoseconds that were acknowledged, and the longest delay in seconds.
+// Usage: fleet-replay RECORDING URL HOSTS FIRST_UNIX_SECOND ROUNDS [SERVICES WINDOW_SECONDS]
+// Windows that have ended go as fast as they are taken, and the others when they end, unless
+// $FLEET_NO_WAIT is set. Prints the windows and the CPU nanoseconds that were acknowledged, and the
+// longest delay in seconds.
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -16,12 +17,14 @@
 #include <pthread.h>
 #include <semaphore.h>
 
-#define SERVICES 20
+#define MAX_SERVICES 20
 #define WINDOW_NS (10 * NS_PER_S)
 #define MAX_IN_FLIGHT 1000
 // A host keeps one core busy, sampled at 19 Hz, and its threads wait in this many places.
 #define CPU_SAMPLES 190
 #define WALL_SAMPLES 50
+// A longer window draws at most this many times as often, and its samples then weigh more.
+#define MAX_DRAW_FACTOR 360
 
 struct service {
 	struct profile *profile;
@@ -33,7 +36,9 @@ struct replay {
 	struct url url;
 	struct profile *recording;
 	struct u32_vec draws[2]; // of cpu and wall: a sample's index, as often as its count says
-	struct service services[SERVICES];
+	struct service services[MAX_SERVICES];
+	size_t service_count;
+	uint64_t window_ns;
 	sem_t slots;
 	pthread_mutex_t lock;
 	uint64_t windows, cpu_ns, longest_delay_ns;
@@ -113,20 +118,20 @@ static void prepare(struct replay *replay, const char *path)
 	}
 	if (!replay->draws[0].count || !replay->draws[1].count)
 		check(error_create("%s must hold cpu and wall", path));
-	for (size_t i = 0; i < SERVICES; i++)
+	for (size_t i = 0; i < replay->service_count; i++)
 		prepare_service(&replay->services[i], recording, i);
 }
 
 static struct push *make_push(struct replay *replay, size_t host, uint64_t start_ns)
 {
-	struct service *service = &replay->services[host % SERVICES];
+	struct service *service = &replay->services[host % replay->service_count];
 	struct profile *profile = service->profile;
 	profile_restart(profile);
 	profile->start_ns = start_ns;
-	profile->end_ns = start_ns + WINDOW_NS;
+	profile->end_ns = start_ns + replay->window_ns;
 	CLEANUP(free)
 	char *host_name = xasprintf("host-%zu", host),
-	     *service_name = xasprintf("service-%zu", host % SERVICES);
+	     *service_name = xasprintf("service-%zu", host % replay->service_count);
 	CLEANUP(vec_free) struct u32_vec label_sets = {0};
 	for (uint32_t id = 0; id < intern_count(&replay->recording->label_sets); id++) {
 		uint32_t labels = profile_set_label(profile, copier_labels(&service->copier, id),
@@ -135,13 +140,15 @@ static struct push *make_push(struct replay *replay, size_t host, uint64_t start
 			 profile_set_label(profile, labels, LABEL_SERVICE, service_name));
 	}
 	struct push *push = xmemdup(&(struct push){replay}, sizeof(*push));
-	for (size_t i = 0; i < CPU_SAMPLES + WALL_SAMPLES; i++) {
-		bool is_wall = i >= CPU_SAMPLES;
+	uint64_t factor = MIN(replay->window_ns / WINDOW_NS, MAX_DRAW_FACTOR);
+	uint64_t count = replay->window_ns / WINDOW_NS / factor;
+	for (size_t i = 0; i < (CPU_SAMPLES + WALL_SAMPLES) * factor; i++) {
+		bool is_wall = i >= CPU_SAMPLES * factor;
 		const struct u32_vec *draws = &replay->draws[is_wall];
 		const struct sample *drawn =
 			&replay->recording->samples.items[draws->items[random() % draws->count]];
-		uint64_t weight = is_wall ? 1 + random() % NS_PER_S : NS_PER_S / 19;
-		profile_add_sample(profile, (struct sample){0, 1, weight, is_wall,
+		uint64_t weight = count * (is_wall ? 1 + random() % NS_PER_S : NS_PER_S / 19);
+		profile_add_sample(profile, (struct sample){0, count, weight, is_wall,
 							    service->stacks.items[drawn->stack],
 							    label_sets.items[drawn->labels]});
 		push->cpu_ns += is_wall ? 0 : weight;
@@ -152,10 +159,14 @@ static struct push *make_push(struct replay *replay, size_t host, uint64_t start
 
 int main(int argc, char **argv)
 {
-	if (argc != 6)
+	if (argc != 6 && argc != 8)
 		check(error_create(
-			"usage: fleet-replay RECORDING URL HOSTS FIRST_UNIX_SECOND ROUNDS"));
+			"usage: fleet-replay RECORDING URL HOSTS FIRST_UNIX_SECOND ROUNDS "
+			"[SERVICES WINDOW_SECONDS]"));
 	static struct replay replay = {.lock = PTHREAD_MUTEX_INITIALIZER};
+	replay.service_count = argc == 8 ? MIN(MAX(atol(argv[6]), 1), MAX_SERVICES) : MAX_SERVICES;
+	uint64_t window_ns = replay.window_ns =
+		MAX(argc == 8 ? atol(argv[7]) * NS_PER_S : 0, WINDOW_NS);
 	sem_init(&replay.slots, 0, MAX_IN_FLIGHT);
 	check(url_parse(argv[2], &replay.url));
 	prepare(&replay, argv[1]);
@@ -163,12 +174,14 @@ int main(int argc, char **argv)
 	srandom(first_ns / NS_PER_S);
 	for (uint64_t i = 0; i < hosts * rounds; i++) {
 		// As agents do: windows end together, and go within the first half of the next.
-		uint64_t start_ns = first_ns + i / hosts * WINDOW_NS, host = i % hosts;
-		uint64_t due_ns = start_ns + WINDOW_NS + host * (WINDOW_NS / 2) / hosts;
+		uint64_t start_ns = first_ns + i / hosts * window_ns, host = i % hosts;
+		uint64_t due_ns = start_ns + window_ns + host * (WINDOW_NS / 2) / hosts;
 		struct push *push = make_push(&replay, host, start_ns + random() % NS_PER_MS);
 		push->due_ns = due_ns;
-		clock_nanosleep(CLOCK_REALTIME, TIMER_ABSTIME,
-				&(struct timespec){due_ns / NS_PER_S, due_ns % NS_PER_S}, NULL);
+		if (!getenv("FLEET_NO_WAIT"))
+			clock_nanosleep(CLOCK_REALTIME, TIMER_ABSTIME,
+					&(struct timespec){due_ns / NS_PER_S, due_ns % NS_PER_S},
+					NULL);
 		sem_wait(&replay.slots);
 		pthread_t thread;
 		if (pthread_create(&thread, NULL, send_push, push) != 0)
