@@ -86,6 +86,7 @@ INLINE void probe_sample(void *ctx, union probe_cookie cookie, __u64 weight, __u
 {
 	const struct thread *thread = thread_of(current_task());
 	weight = thread ? probe_draw(cookie, weight) : 0;
-	if (weight)
-		probe_send(ctx, thread, cookie, weight, klass, 0);
+	__u64 slowdown = control.slowdown;
+	if (weight && !(slowdown && bpf_get_prandom_u32() >> (32 - slowdown)))
+		probe_send(ctx, thread, cookie, weight << slowdown, klass, 0);
 }

@@ -47,7 +47,7 @@ INLINE void count_walk(struct thread *thread, __u64 now_ns)
 		return;
 	__u32 slowdown = budget->slowdown, allowed = settings.walks_per_second / 4;
 	allowed = allowed > MIN_BUDGET_WALKS ? allowed : MIN_BUDGET_WALKS;
-	__u64 period_ns = allowed * 1000000000ULL / settings.walks_per_second;
+	__u64 period_ns = allowed * 1000000000ULL / settings.walks_per_second << control.slowdown;
 	// A lighter sample is a thread's first, a split wait, or from before the interval grew. A
 	// longer interval would not have spared it.
 	bool counts = thread->intervals[0].length_ns + thread->intervals[1].length_ns >=
@@ -62,7 +62,7 @@ INLINE void count_walk(struct thread *thread, __u64 now_ns)
 		slowdown += slowdown < MAX_SLOWDOWN;
 		*budget = (struct budget){now_ns, 0, slowdown};
 	}
-	thread->slowdown = slowdown;
+	thread->slowdown = slowdown > control.slowdown ? slowdown : control.slowdown;
 }
 
 INLINE struct scratch *begin_wait_sample(struct thread *thread)

@@ -72,6 +72,8 @@ struct control {
 	__u64 awaited_came;
 	// Some process has had an entry in the map `contexts`.
 	__u64 has_contexts;
+	// For --max-cpu, waits and probes get this power of two fewer samples.
+	__u64 slowdown;
 	// Without bpf_task_pt_regs: where a kernel stack holds the user registers.
 	__u64 registers_offset;
 

@@ -82,10 +82,14 @@ void statistics_write_metrics(const struct statistics *statistics, const struct 
 			      statistics->whole_ratio);
 	metrics_write(out, "processes", "Processes that are followed.",
 		      (double)capture_status(capture).processes);
+	metrics_write(out, "sampling_slowdown",
+		      "How many times fewer samples are taken in order to stay within --max-cpu.",
+		      1U << capture_status(capture).slowdown);
 	struct capture_cost cost = capture_cost(capture);
 	metrics_write(out, "bpf_map_bytes", "The memory of the BPF maps.", (double)cost.map_bytes);
 	metrics_write(out, "bpf_run_seconds_total",
-		      "The run time of the BPF programs, while kernel.bpf_stats_enabled is set.",
+		      "The run time of the BPF programs, which is whole only with "
+		      "kernel.bpf_stats_enabled.",
 		      (double)cost.run_ns / NS_PER_S);
 	metrics_write_own_cost(out, "agent");
 }

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "capture/hotplug.h"
+#include "capture/limit/cpu_limit.h"
 #include "capture/setup.h"
 #include "capture/window.h"
 
@@ -43,6 +44,7 @@ struct capture {
 	struct follower follower;
 	struct dispatcher dispatcher;
 	struct windows windows;
+	struct cpu_limit cpu_limit;
 
 	bool is_connected, started;
 	uint64_t swept_ns, waits_scanned_ns;
@@ -64,7 +66,8 @@ static struct error *open_kernel_parts(struct capture *capture)
 	capture->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (capture->epoll_fd < 0)
 		return error_errno(errno, "cannot create an epoll instance");
-	err = sideband_create(capture->epoll_fd, !capture->options.target.all, &capture->sideband);
+	bool prompt = capture->options.policy->wakes_on_changes && !capture->options.target.all;
+	err = sideband_create(capture->epoll_fd, prompt, &capture->sideband);
 	err = err ?: message_queue_create(capture->programs, capture->epoll_fd, &capture->messages);
 	// Before the start, no window can be late.
 	capture->loader = (struct loader){
@@ -136,6 +139,7 @@ static void connect_parts(struct capture *capture)
 	capture->pauses = (struct pauses){programs, &capture->accounting};
 	connect_virtual_threads(capture);
 	capture->held = (struct held){programs, &capture->triggers};
+	capture->cpu_limit = (struct cpu_limit){&capture->options, programs, &capture->triggers};
 	capture->follower = (struct follower){
 		.pauses = &capture->pauses,
 		.policy = capture->options.policy,
@@ -177,6 +181,7 @@ static void clear_parts(struct capture *capture)
 	requests_clear(&capture->requests);
 	pauses_clear(&capture->pauses);
 	held_clear(&capture->held);
+	cpu_limit_clear(&capture->cpu_limit);
 	threads_clear(&capture->threads);
 	stacks_clear(&capture->stacks);
 	names_clear(&capture->names);
@@ -293,10 +298,12 @@ static struct error *run_periodic_work(struct capture *capture)
 	if (capture->started && programs_record_waits(capture->programs) &&
 	    policy->scans_waits_early)
 		scan_open_waits_if_due(capture, now_ns);
-	if (capture->started)
+	if (capture->started) {
 		processes_request_names(&capture->processes, STAGE_RUNNING);
-	if (capture->started)
 		unmounted_search(&capture->unmounted, 0);
+		profile_warn_of(capture->processes.notes,
+				cpu_limit_check(&capture->cpu_limit, now_ns));
+	}
 	bool is_urgent = capture->dispatcher.unswept_ends >= MANY_ENDS;
 	if (now_ns > capture->swept_ns + (is_urgent ? NS_PER_S : policy->sweep_ns)) {
 		capture->dispatcher.unswept_ends = 0;
@@ -351,6 +358,7 @@ struct error *capture_run(struct capture *capture, uint64_t deadline_ns, int wak
 struct profile *capture_cut(struct capture *capture)
 {
 	check_cpus(capture);
+	cpu_limit_report(&capture->cpu_limit, capture->names.profile);
 	return window_close(&capture->windows, false);
 }
 
@@ -363,6 +371,7 @@ struct profile *capture_finish(struct capture *capture)
 	control->stop_ns = capture->started ? MIN(control->stop_ns, now_ns) : now_ns;
 	check_cpus(capture);
 	follow_check_events(&capture->follower);
+	cpu_limit_report(&capture->cpu_limit, capture->names.profile);
 	return window_close(&capture->windows, true);
 }
 
@@ -372,6 +381,7 @@ struct capture_status capture_status(const struct capture *capture)
 	return (struct capture_status){
 		.samples = capture->dispatcher.samples,
 		.processes = processes,
+		.slowdown = capture->cpu_limit.governor.slowdown,
 		.ended = !processes && !targets_can_grow(&capture->targets),
 	};
 }

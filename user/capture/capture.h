@@ -44,6 +44,7 @@ struct capture_options {
 	uint64_t resolution_ns; // of the profiles
 	// Sampling stops this long after the start, however late the caller is.
 	uint64_t duration_ns;
+	double max_cpu_percent; // of the machine; see capture/limit/cpu_limit.h
 
 	const struct capture_policy *policy; // interactive_policy by default
 	// This is called once for each sampled process, and again after an exec. It returns
@@ -76,9 +77,10 @@ struct profile *capture_cut(struct capture *capture);
 struct profile *capture_finish(struct capture *capture);
 
 struct capture_status {
-	uint64_t samples; // since the start
-	size_t processes; // that are followed now
-	bool ended;	  // the target is a list of pids, and they and their children have gone
+	uint64_t samples;  // since the start
+	size_t processes;  // that are followed now
+	unsigned slowdown; // --max-cpu has lowered the rates by this power of two
+	bool ended;	   // the target is a list of pids, and they and their children have gone
 };
 
 struct capture_status capture_status(const struct capture *capture);
@@ -99,7 +101,7 @@ uint32_t capture_label_process(struct capture *capture, pid_t pid, struct profil
 // What the kernel spends on this capture.
 struct capture_cost {
 	uint64_t map_bytes;
-	uint64_t run_ns, runs; // 0 unless someone has turned on BPF run-time statistics
+	uint64_t run_ns, runs; // only while someone has the kernel time BPF programs
 };
 
 struct capture_cost capture_cost(const struct capture *capture);

@@ -20,6 +20,9 @@ struct capture_policy {
 	uint64_t sweep_ns;
 	// With --name, it also looks for new targets whenever any process calls exec.
 	bool searches_on_exec;
+	// Each fork, exec and new mapping on the host wakes the capture, unless the target is the
+	// whole host. Otherwise they wait for the next reading of the ring buffer.
+	bool wakes_on_changes;
 	// A target that has no process yet is no error.
 	bool allows_empty_target;
 
@@ -50,6 +53,10 @@ struct capture_policy {
 	bool counts_idle_waits;
 	// A window gets a warning for each sampled cgroup that its CPU quota has throttled.
 	bool reports_throttling;
+
+	// With --max-cpu, the rates are set anew this often, and a burst may use up what the limit
+	// allows in `cpu_saving_ns`.
+	uint64_t cpu_check_ns, cpu_saving_ns;
 
 	// With --requests, a window lists at most this many. All are counted.
 	uint32_t listed_requests;

@@ -50,7 +50,8 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 	CLEANUP(config_clear) struct config config = {0};
 	CLEANUP(arguments_clear) struct arguments arguments = {0};
 	CLEANUP(agent_options_clear)
-	struct agent_options options = {.store = STORE_DEFAULTS,
+	struct agent_options options = {.capture.max_cpu_percent = 1,
+					.store = STORE_DEFAULTS,
 					.http.listen = DEFAULT_LISTEN,
 					.labels.service_from = DEFAULT_SERVICE_SOURCES,
 					.web_user = NOBODY,

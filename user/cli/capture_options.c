@@ -145,6 +145,20 @@ static struct error *parse_context(void *state, const char *value)
 	return context_keys_add(&((struct capture_options *)state)->runtime.context_keys, value);
 }
 
+static struct error *parse_max_cpu(void *state, const char *value)
+{
+	char *end;
+	double percent = strtod(value, &end);
+	if (!(percent > 0 && percent <= 100) || (*end && !text_equals(end, "%")))
+		return error_hint(
+			error_usage("--max-cpu takes a percentage of the machine, above 0 "
+				    "and up to 100, not '%s'",
+				    value),
+			"write it as 1 or 0.5; 100 sets no limit");
+	((struct capture_options *)state)->max_cpu_percent = percent < 100 ? percent : 0;
+	return NULL;
+}
+
 static const char *const java_modes[] = {
 	[JAVA_AUTO] = "auto", [JAVA_VM] = "vm", [JAVA_PERFMAP] = "perfmap", NULL};
 
@@ -182,6 +196,10 @@ const struct option_group capture_option_group = {
 		 "find the requests that the target serves over TCP, and\n"
 		 "label their samples; it adds the event wall",
 		 FILLS_FLAG(struct capture_options, requests)},
+		{"max-cpu", 0, "PERCENT",
+		 "take fewer samples when Smolder would use more than this\n"
+		 "share of the machine (the agent's default is 1)",
+		 .parse = parse_max_cpu},
 		{"call-graph", 'g', NULL, "no effect: stacks are always recorded",
 		 .type = OPTION_IGNORED},
 		{"allow-unsafe-kernel", 0, NULL, "run on a kernel version that is known to freeze",

@@ -126,6 +126,11 @@ static struct bpf_prog_info program_info(const struct bpf_program *program)
 	return info;
 }
 
+uint64_t program_run_ns(const struct bpf_program *program)
+{
+	return program_info(program).run_time_ns;
+}
+
 struct capture_cost programs_cost(const struct programs *programs)
 {
 	struct capture_cost cost = {0};

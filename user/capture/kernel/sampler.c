@@ -23,6 +23,7 @@ struct sampler {
 	uint64_t cookie;
 	VEC(struct cpu_event) by_cpu;
 	uint64_t throttles;
+	unsigned slowdown;
 };
 
 static void count_throttles(struct sampler *sampler, struct cpu_event *event)
@@ -48,7 +49,12 @@ struct error *sampler_renew(struct sampler *sampler, int cpu)
 	VEC_EXTEND(&sampler->by_cpu, cpu + 1);
 	struct cpu_event *event = &sampler->by_cpu.items[cpu];
 	close_event(sampler, event);
-	CLEANUP(close) int fd = perf_event_open_one(&sampler->attr, -1, cpu);
+	struct perf_event_attr attr = sampler->attr;
+	if (attr.freq)
+		attr.sample_freq = MAX(attr.sample_freq >> sampler->slowdown, 1);
+	else
+		attr.sample_period <<= sampler->slowdown;
+	CLEANUP(close) int fd = perf_event_open_one(&attr, -1, cpu);
 	if (fd < 0)
 		return errno == ENODEV ? NULL : perf_event_explain(errno);
 	event->buffer = perf_event_map_unread(fd);
@@ -78,6 +84,16 @@ struct error *sampler_create(const struct perf_event_attr *attr, const struct bp
 		return perf_event_explain(ENODEV);
 	*ret = TAKE(sampler);
 	return NULL;
+}
+
+// PERF_EVENT_IOC_PERIOD would leave the clock's samples with their old weight.
+struct error *sampler_slow_down(struct sampler *sampler, unsigned slowdown)
+{
+	sampler->slowdown = slowdown;
+	struct error *err = NULL;
+	for (size_t cpu = 0; !err && cpu < sampler->by_cpu.count; cpu++)
+		err = sampler_renew(sampler, (int)cpu);
+	return err;
 }
 
 void sampler_destroy(struct sampler *sampler)

@@ -1,0 +1,28 @@
+// Decides by how much sampling must be slowed down so that Smolder stays within --max-cpu. It is
+// only arithmetic: capture/limit/cpu_limit.c gives it what was spent, on the capture thread.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define MAX_GOVERNOR_SLOWDOWN 10
+
+// What was spent in a period. A cost is a rate, in CPUs.
+struct spending {
+	uint64_t period_ns;
+	double hooks_cpus; // on hooks that run whatever the rates of sampling are
+	double other_cpus;
+};
+
+struct governor {
+	double allowed_cpus;
+	// What a period leaves unspent is saved, up to a cap, and pays for bursts such as the
+	// loading of a new program's symbols. A debt is paid back.
+	double credit_ns, max_credit_ns;
+	unsigned slowdown; // the intervals are this power of two longer than was asked for
+	bool is_powerless; // the last period was over the limit, and no slowdown can mend that
+};
+
+// It starts with what `saving_ns` at the allowed rate come to, and never saves more.
+struct governor governor_make(double allowed_cpus, uint64_t saving_ns);
+void governor_update(struct governor *governor, struct spending spending);
