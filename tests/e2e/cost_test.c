@@ -9,7 +9,7 @@
 
 Test(cost, under_a_limit_there_are_fewer_samples_with_the_same_total)
 {
-	struct child burn = child_start("%s 300", c_example("burn"));
+	struct child burn = child_start("$EXAMPLES/burn 300");
 	child_await(&burn, "ready");
 	kill(burn.pid, SIGSTOP);
 	struct child recorder =
