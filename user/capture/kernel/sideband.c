@@ -118,7 +118,7 @@ static uint64_t read_enabled_ns(int fd)
 static bool has_stopped(struct cpu_buffer *buffer)
 {
 	uint64_t now_ns = clock_monotonic_ns(), enabled_ns = read_enabled_ns(buffer->fd);
-	bool is_behind = enabled_ns - buffer->enabled_ns < (now_ns - buffer->checked_ns) / 64 * 63;
+	bool is_behind = enabled_ns - buffer->enabled_ns + NS_PER_MS < now_ns - buffer->checked_ns;
 	buffer->enabled_ns = enabled_ns;
 	buffer->checked_ns = now_ns;
 	return is_behind && read_enabled_ns(buffer->fd) == enabled_ns;
