@@ -7,6 +7,12 @@ start "$EXAMPLES/burn" 600
 smolder agent --store store --window 2s --listen 127.0.0.1:7117 2>agent.log &
 agent=$!
 started+=("$agent")
+# Each query takes the emulator's time from the agent, whose start is slow on Linux 5.10.
+until grep -q ^Recording agent.log; do
+	kill -0 $agent || fail "$(<agent.log)"
+	sleep 1
+done
+SECONDS=0
 until smolder query --store store -e wall -o collapsed 2>/dev/null | grep writeReports >/dev/null; do
 	kill -0 $agent || fail "$(<agent.log)"
 	! grep -q '^Recording cpu,rss of' agent.log || fail "$(<agent.log)"

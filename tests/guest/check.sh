@@ -61,12 +61,22 @@ expect_count() {
 	((count == $1)) || fail "not $1, in: $(cut -c 1-600 stacks | head -n 12)"
 }
 
-# expect_seconds N: the stacks add up to that much time, within 1%.
-expect_seconds() {
-	awk -v wanted="$1" '{ seconds += $NF / 1e9 } END {
-		printf "%.3f s in all\n", seconds
-		exit seconds < 0.99 * wanted || seconds > 1.01 * wanted
-	}' stacks || fail "not $1 s"
+# expect_each_thread_lasts SECONDS REGEX: in a view with -t, the time of each thread that has a
+# matching stack adds up to that, within 1%.
+expect_each_thread_lasts() {
+	part=$2 awk -v wanted="$1" '
+		match($0, /tid=[0-9]+/) {
+			thread = substr($0, RSTART, RLENGTH)
+			seconds[thread] += $NF / 1e9
+			if ($0 ~ ENVIRON["part"]) chosen[thread]
+		}
+		END {
+			for (thread in chosen) {
+				printf "%.3f s of %s\n", seconds[thread], thread
+				right += seconds[thread] > 0.99 * wanted && seconds[thread] < 1.01 * wanted
+			}
+			exit !right || right < length(chosen)
+		}' stacks || fail "not $1 s each"
 }
 
 # refused REGEX COMMAND...: it fails with one error, which matches.

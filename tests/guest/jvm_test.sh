@@ -20,15 +20,14 @@ view waits -e offcpu --where thread=report-writer --state sleep,park
 expect_share 50 ';Handover\.writeReports;java/lang/Thread\.sleep;.*;schedule_\[k\]'
 view waits -e wall --where 'thread=Reference Handler'
 expect_share 99 'ReferenceHandler\.run;.*waitForReferencePendingList;'
-for thread in main report-writer 'Reference Handler'; do
-	view waits -e wall --where "thread=$thread"
-	expect_seconds 3
-done
+view waits -e wall -t --idle
+expect_each_thread_lasts 3 '^\[(main|report-writer|Reference Handler|VM Thread) tid'
 view waits -e lock --where thread=main
 expect_share 90 ';Handover\.checkOut;.*ReentrantLock.FairSync'
 expect_share 90 'Handover\.finishReport'
 view waits -e lock --where holder=report-writer
 expect_share 90 ';Handover\.checkOut;'
+expect_lines 0 waits.log 'came online'
 
 smolder threads "$pid" >dump
 expect_lines 1 dump 'Handover\.writeReports'

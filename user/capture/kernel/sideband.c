@@ -113,22 +113,32 @@ static uint64_t read_enabled_ns(int fd)
 	return read(fd, &values, sizeof(values)) == sizeof(values) ? values.enabled_ns : 0;
 }
 
-// The event's clock stops for good when its CPU goes offline. Each reading interrupts that CPU, so
-// there is a second one only if the clock has fallen behind.
-static bool has_stopped(struct cpu_buffer *buffer)
+// An event's clock stops for good when its CPU goes offline. The kernel's clock itself can stand
+// still for a moment where it is unstable, so the proof is that a new event's clock runs meanwhile.
+static bool has_stopped(struct cpu_buffer *buffer, int cpu)
 {
 	uint64_t now_ns = clock_monotonic_ns(), enabled_ns = read_enabled_ns(buffer->fd);
-	bool is_behind = enabled_ns - buffer->enabled_ns + NS_PER_MS < now_ns - buffer->checked_ns;
+	if (enabled_ns - buffer->enabled_ns + NS_PER_MS < now_ns - buffer->checked_ns) {
+		struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
+					       .config = PERF_COUNT_SW_DUMMY,
+					       .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED};
+		CLEANUP(close) int witness_fd = perf_event_open_one(&attr, -1, cpu);
+		// While the CPU is offline, or both clocks stand, the next call decides.
+		if (witness_fd < 0 || !read_enabled_ns(witness_fd))
+			return false;
+		if (read_enabled_ns(buffer->fd) == enabled_ns)
+			return true;
+	}
 	buffer->enabled_ns = enabled_ns;
 	buffer->checked_ns = now_ns;
-	return is_behind && read_enabled_ns(buffer->fd) == enabled_ns;
+	return false;
 }
 
 struct error *sideband_renew(struct sideband *sideband, int cpu, bool *ret_came_online)
 {
 	struct cpu_buffer *buffer = &sideband->by_cpu.items[cpu];
 	*ret_came_online = false;
-	if (buffer->header && !has_stopped(buffer))
+	if (buffer->header && !has_stopped(buffer, cpu))
 		return NULL;
 	if (buffer->header)
 		sideband_fetch(sideband);
