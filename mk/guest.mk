@@ -3,18 +3,22 @@
 # emulated arm64. GUEST_KERNEL=5.10 or 6.1 runs them all on that kernel alone, and
 # GUEST_TEST='PATH...' runs other scripts of the checkout instead.
 
-.PHONY: test-guest test-guest-arm64 cross-arm64 guest-programs
+.PHONY: test-guest test-guest-arm64 cross-arm64 guest-programs boot-6.1 boot-5.10
 
 LAST_GUEST_TEST := tests/guest/hardened_test.sh
 ALL_GUEST_TESTS := $(filter-out $(LAST_GUEST_TEST),$(sort $(wildcard tests/guest/*_test.sh))) \
 	$(LAST_GUEST_TEST)
-SHORT_GUEST_TESTS := tests/guest/verifier_test.sh tests/guest/jvm_test.sh
 ARM64_ROOT = $$(scripts/guest/fetch-root.sh arm64)
 
 # boot KERNEL,SCRIPTS
 boot = GUEST_KERNEL=$(1) BUILD=$(abspath $(BUILD)) scripts/guest/boot.sh $(or $(GUEST_TEST),$(2))
-BOOT_BOTH = { $(call boot,6.1,$(ALL_GUEST_TESTS)); newer=$$?; \
-	$(call boot,5.10,$(SHORT_GUEST_TESTS)) && exit $$newer; }
+
+# Each guest takes one CPU, so the two run side by side, and print when they end.
+boot-6.1:
+	@$(call boot,6.1,$(filter-out tests/guest/drops_test.sh,$(ALL_GUEST_TESTS)))
+boot-5.10:
+	@$(call boot,5.10,$(patsubst %,tests/guest/%_test.sh,verifier jvm drops))
+BOOT_BOTH = $(MAKE) -k -j2 --output-sync=target boot-6.1 boot-5.10
 
 guest-programs: all examples $(BUILD)/verify_programs
 

@@ -1,7 +1,8 @@
 #!/bin/bash
-# The whole guest suite on Linux 5.10, of which `make test-guest` runs only a part, and the
-# replacements that 5.15 needs on 6.1.
+# What `make test-guest` leaves out: most tests on Linux 5.10, one on 6.1, and there also the
+# replacements that 5.15 needs.
 set -e
 build=${BUILD#"$PWD"/}
 make -s test-guest BUILD="$build" GUEST_KERNEL=5.10
-make -s test-guest BUILD="$build" GUEST_KERNEL=6.1 GUEST_TEST=tests/guest/as_linux_5_15.sh
+make -s test-guest BUILD="$build" GUEST_KERNEL=6.1 \
+	GUEST_TEST='tests/guest/drops_test.sh tests/guest/as_linux_5_15.sh'
