@@ -128,7 +128,7 @@ Test(old_kernels, doctor_names_each_replacement_and_its_cost)
 {
 	char *findings = run_ok("SMOLDER_KERNEL_LACKS=" LINUX_5_15 " smolder doctor");
 	expect_contains(findings, "note  a replacement for loop");
-	expect_contains(findings, "the unwind tables take 33 MB");
+	expect_contains(findings, "the unwind tables take 34 MB");
 	expect_contains(findings, "ok    recording off the CPU");
 	expect_lacks(findings, "a replacement for cookies");
 }

@@ -134,7 +134,7 @@ const struct feature kernel_features[] = {
 	{FEATURE_ATOMICS, "atomics", "this kernel lacks atomic exchanges in BPF", ATOMICS_SINCE,
 	 "locks are taken by adding; there is no nativemem", has_atomics},
 	{FEATURE_TASK_STORAGE, "task_storage", "this kernel lacks task storage for tracing", "5.13",
-	 "threads are in a hash map of 32,768, which takes 11 MB", has_task_storage},
+	 "threads are in a hash map of 32,768, which takes 10 MB", has_task_storage},
 	{FEATURE_SNPRINTF, "snprintf", "this kernel lacks bpf_snprintf", "5.13",
 	 "kernel frames are named from /proc/kallsyms, which slows the start", has_snprintf},
 	{FEATURE_TASK_REGISTERS, "task_registers", "this kernel lacks bpf_task_pt_regs", "5.15",
@@ -144,7 +144,7 @@ const struct feature kernel_features[] = {
 	{FEATURE_LOOP, "loop", "this kernel lacks bpf_loop", "5.17",
 	 "walks use nested loops, and load more slowly; there is no live", has_loop},
 	{FEATURE_SPARSE_MAPS, "sparse_maps", "this kernel lacks hash maps that grow on demand",
-	 "6.1", "the unwind tables take 33 MB from the start, and cannot grow past that",
+	 "6.1", "the unwind tables take 34 MB from the start, and cannot grow past that",
 	 has_sparse_maps},
 };
 
