@@ -84,7 +84,9 @@ spec:
             seLinuxOptions: {type: spc_t}
             capabilities:
               drop: [ALL]
-              add: [SYS_ADMIN, SYS_PTRACE, DAC_READ_SEARCH, SYSLOG, IPC_LOCK, SETUID, SETGID]
+              # SYS_RESOURCE is for nodes before Linux 5.11, where BPF maps count as locked memory.
+              add:
+                [SYS_ADMIN, SYS_PTRACE, SYS_RESOURCE, DAC_READ_SEARCH, SYSLOG, IPC_LOCK, SETUID, SETGID]
           resources:
             requests: {cpu: 10m, memory: 128Mi}
             limits: {memory: 2Gi}
