@@ -75,7 +75,7 @@ Test(pods, an_agent_gives_the_names_of_pods_services_and_versions)
 	AWAIT(*labels_where("container_name=app"), "the container has no name");
 	agent_stop(&agent);
 	const char *labels = labels_where("container_name=app");
-	static const char *const expected[] = {"namespace=prod\n", "pod_name=" SHOP_POD "\n",
+	static const char *const expected[] = {"namespace=prod\n", ("pod_name=" SHOP_POD "\n"),
 					       "service=shop\n", "version=1.5+7\n",
 					       "pod=00000001-0000-4111-8222-abcdefabcdef\n"};
 	for (size_t i = 0; i < ARRAY_SIZE(expected); i++)

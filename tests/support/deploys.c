@@ -49,8 +49,11 @@ static uint64_t poisson(uint64_t *seed, double mean)
 	if (mean > 30)
 		return llround(fmax(0, mean + sqrt(mean) * normal(seed)));
 	uint64_t count = 0;
-	for (double product = uniform(seed); product > exp(-mean); product *= uniform(seed))
+	double product = uniform(seed);
+	while (product > exp(-mean)) {
+		product *= uniform(seed);
 		count++;
+	}
 	return count;
 }
 
