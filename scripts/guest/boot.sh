@@ -53,10 +53,11 @@ share build "$BUILD" on
 share results "$work/results" off
 
 # With a thread for each CPU, QEMU 7.2 can hang when a kprobe patches the scheduler.
+# On a busy host, Linux 5.10 would panic because its first timer interrupts come late.
 timeout "${GUEST_TIMEOUT:-1800}" "${machine[@]}" -accel tcg,thread=single -smp 3 -m 3G \
 	-nodefaults -no-reboot -display none -serial "file:$work/console" "${shares[@]}" \
 	-kernel "$kernel/vmlinuz" -initrd "$work/initramfs" \
-	-append "console=$console quiet panic=-1 maxcpus=2" </dev/null &
+	-append "console=$console quiet panic=-1 maxcpus=2 no_timer_check" </dev/null &
 tail -n +1 -f --pid $! "$work/results/output"
 wait $! || :
 
