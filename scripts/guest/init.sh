@@ -9,8 +9,14 @@ mount_at() {
 	/busybox mkdir -p "$folder" && /busybox mount "$@" "$folder"
 }
 
+# Linux 5.10 clears two buffers of this size for each request, though it reads a page at a time.
+case $(/busybox uname -r) in
+5.10.*) message_bytes=16384 ;;
+*) message_bytes=512000 ;;
+esac
+
 share() {
-	mount_at "$2" -t 9p -o "trans=virtio,version=9p2000.L,msize=512000,$3" "$1"
+	mount_at "$2" -t 9p -o "trans=virtio,version=9p2000.L,msize=$message_bytes,$3" "$1"
 }
 
 # shellcheck source=/dev/null
