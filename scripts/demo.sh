@@ -26,12 +26,15 @@ read -r -u "$shop_output" _ || { echo "error: the example did not start" >&2; ex
 for event in cpu offcpu; do
 	show "$build/smolder" -e $event -d 5 -f "$out/$event.txt" -f "$out/$event.svg" \
 		-f "$out/$event.html" $shop
-	# The table of methods; the stacks after it are easier to read in the graph.
-	awk '!NF && ++gaps == 2 { exit } 1' "$out/$event.txt"
+	# The tables; the stacks after them are easier to read in the graph.
+	sed '/Top stacks/,$d' "$out/$event.txt"
 done
 
 out=$(realpath "$out")
 cat <<END
+
+The example has two planted faults. On the CPU, Shop\$Product.matches compiles a regular expression
+for every product. Off the CPU, Shop.placeOrder holds a lock while Shop.chargeCard waits for a bank.
 
 Open these in a browser. The .html files beside them add tables and a call tree.
   On the CPU:   file://$out/cpu.svg

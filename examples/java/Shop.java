@@ -25,6 +25,7 @@ import java.util.zip.GZIPOutputStream;
 public class Shop {
     static final String[] WORDS = "oak steel linen desk lamp chair shelf red tall small".split(" ");
     static final int CHECKOUT_THREADS = 3;
+    static final int PAGE_SIZE = 30;
 
     static class Product {
         final String title;
@@ -109,7 +110,7 @@ public class Shop {
         List<Product> found = search(word(random));
         sortByPrice(found);
         warmUp.countDown();
-        return compress(render(found));
+        return compress(render(found.subList(0, Math.min(found.size(), PAGE_SIZE))));
     }
 
     void chargeCard(byte token) throws IOException {

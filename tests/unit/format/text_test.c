@@ -99,6 +99,17 @@ Test(text, several_events_have_a_column_each)
 	expect_contains(TEXT(""), "monitor           A.g  on java.lang.Object\n");
 }
 
+Test(text, a_native_or_kernel_leaf_names_the_java_frame_that_called_it)
+{
+	PROFILE = SKETCH({"a/A.f;java/util/zip/Deflater.deflate;deflate;[libz.so.1]", 40},
+			 {"a/A.f;a/A.read;read;copy_[k]", 15}, {"a/A.g;a/A.read;copy_[k]", 15},
+			 {"a/A.write;copy_[k]", 10}, {"main;JavaCalls::call;a/A.f;a/A.g", 12},
+			 {"clone;compile", 8});
+	expect_contains(TEXT(""), "  40.0%  40.0%  [libz.so.1]  from Deflater.deflate\n");
+	expect_contains(TEXT(""), "  40.0%  40.0%  copy_[k]  75% from A.read\n");
+	expect_contains(TEXT(""), "  12.0%  27.0%  a/A.g\n   8.0%   8.0%  compile\n");
+}
+
 #define REQUEST "java/lang/Thread.run;org/apache/catalina/Valve.invoke;shop/Shop.order;"
 
 Test(text, wall_answers_by_pool_state_and_application_frame)

@@ -104,6 +104,11 @@ static bool write_table(const struct diff *diff, const char *title, struct chang
 		width, "in self", title);
 	double limit = diff_chance_limit(diff, 1);
 	bool marked = false;
+	// All of a table's methods have grown, or all have shrunk.
+	const struct change *first = changes->items;
+	const struct totals *larger =
+		(first->total ?: first->self) > 0 ? diff->after.totals : diff->before.totals;
+	CLEANUP(free) struct java_caller *callers = java_callers_find(larger);
 	for (size_t i = 0; i < MIN(changes->count, max_rows); i++) {
 		struct change change = changes->items[i];
 		const struct method_total *method =
@@ -118,7 +123,7 @@ static bool write_table(const struct diff *diff, const char *title, struct chang
 			width, format_value(diff, after, false).text, width,
 			format_value(diff, change.total, true).text, noise ? '?' : ' ', width,
 			format_value(diff, change.self, true).text);
-		text_write_frame(diff->profile, method->frame, out);
+		text_write_method(larger, callers, change.method, out);
 		fputc('\n', out);
 	}
 	return marked;

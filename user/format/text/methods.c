@@ -27,7 +27,8 @@ struct candidate {
 struct table {
 	const struct columns *columns;
 	const struct view *view;
-	bool *listed; // by method
+	bool *listed;		      // by method
+	struct java_caller **callers; // by column
 	FILE *out;
 };
 
@@ -136,6 +137,21 @@ static void write_heading(const struct table *table, const char *title)
 	fprintf(out, "%s %s\n", shows_amounts(table) ? "           " : "", title);
 }
 
+// The column in which the method has the largest share by itself.
+static size_t leading_column(const struct table *table, uint32_t method)
+{
+	size_t leading = 0;
+	double largest = 0;
+	for (size_t i = 0; i < table->columns->count; i++) {
+		const struct column *column = &table->columns->items[i];
+		double share =
+			measure_share(&column->measure, column->totals->methods.items[method].self);
+		leading = share > largest ? i : leading;
+		largest = MAX(share, largest);
+	}
+	return leading;
+}
+
 static void write_part(struct table *table, enum part part, const char *title)
 {
 	CLEANUP(vec_free) struct u32_vec rows = {0};
@@ -155,8 +171,9 @@ static void write_part(struct table *table, enum part part, const char *title)
 				measure_format(&first->measure, rank(first->totals, *row, part))
 					.text);
 		fputc(' ', table->out);
-		text_write_frame(first->totals->profile, first->totals->methods.items[*row].frame,
-				 table->out);
+		size_t leading = leading_column(table, *row);
+		text_write_method(table->columns->items[leading].totals, table->callers[leading],
+				  *row, table->out);
 		fputc('\n', table->out);
 	}
 }
@@ -166,8 +183,13 @@ void text_write_methods(const struct columns *columns, const struct view *view, 
 	if (!columns->count)
 		return;
 	CLEANUP(free) bool *listed = xcalloc(columns->items[0].totals->methods.count, sizeof(bool));
-	struct table table = {columns, view, listed, out};
+	CLEANUP(vec_free) VEC(struct java_caller *) callers = {0};
+	VEC_FOREACH(column, columns)
+		VEC_PUSH(&callers, java_callers_find(column->totals));
+	struct table table = {columns, view, listed, callers.items, out};
 	write_part(&table, PART_SELF, "Hottest methods");
 	write_part(&table, PART_CALLERS, "Hottest callers");
 	write_part(&table, PART_GROUPS, "Groups and markers");
+	VEC_FOREACH(of_column, &callers)
+		free(*of_column);
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "profile/analysis/diff.h"
+#include "profile/analysis/java_callers.h"
 #include "profile/model/pause.h"
 #include "profile/model/state.h"
 
@@ -65,7 +66,15 @@ struct error *text_write_diff(const struct diff *diff, const struct view *view, 
 struct quantity_text text_format_time(const struct profile *profile, uint64_t unix_ns);
 // A frame's name, safe for a terminal, with _[k] after a kernel's.
 void text_write_frame(const struct profile *profile, uint32_t frame, FILE *out);
-// The same for a frame of a profile that is spelled as it was recorded.
+// Such as "from Deflater.deflateBytesBytes", with the caller's share if the method has others too.
+// NULL if it has no Java caller. `callers` is from java_callers_find, and the caller frees the
+// text.
+char *text_describe_java_caller(const struct totals *totals, const struct java_caller *callers,
+				uint32_t method);
+// Writes a method as text_write_frame does, and then that description.
+void text_write_method(const struct totals *totals, const struct java_caller *callers,
+		       uint32_t method, FILE *out);
+// As text_write_frame, for a frame of a profile that is spelled as it was recorded.
 void text_write_spelled(const struct profile *profile, const struct view *view, uint32_t frame,
 			FILE *out);
 // Likewise for the method that a sentence names: it has no tier, and only the application's own

@@ -1,5 +1,6 @@
 // The default output: what is hot or what is waiting, and how far to trust it, on one screen.
 #include "base/text.h"
+#include "base/alloc.h"
 #include "base/clock.h"
 #include "base/escape.h"
 #include "format/format.h"
@@ -9,6 +10,7 @@
 #include "profile/analysis/origin.h"
 #include "profile/analysis/waits.h"
 #include "profile/model/endpoint_table.h"
+#include "profile/model/spelling.h"
 
 #include <math.h>
 #include <time.h>
@@ -21,6 +23,30 @@ void text_write_frame(const struct profile *profile, uint32_t frame, FILE *out)
 	escape_terminal(out, frame ? profile_frame_name(profile, frame) : MARKER_UNKNOWN);
 	if (profile_frame(profile, frame)->kind == FRAME_KERNEL)
 		fputs("_[k]", out);
+}
+
+char *text_describe_java_caller(const struct totals *totals, const struct java_caller *callers,
+				uint32_t method)
+{
+	const struct java_caller *caller = &callers[method];
+	if (!caller->frame)
+		return NULL;
+	const char *name =
+		spelling_without_package(profile_frame_name(totals->profile, caller->frame));
+	double share = 100.0 * (double)caller->amount / (double)totals->methods.items[method].self;
+	return share >= 99.5 ? xasprintf("from %s", name)
+			     : xasprintf("%.0f%% from %s", share, name);
+}
+
+void text_write_method(const struct totals *totals, const struct java_caller *callers,
+		       uint32_t method, FILE *out)
+{
+	text_write_frame(totals->profile, totals->methods.items[method].frame, out);
+	CLEANUP(free) char *caller = text_describe_java_caller(totals, callers, method);
+	if (caller) {
+		fputs("  ", out);
+		escape_terminal(out, caller);
+	}
 }
 
 void text_write_spelled(const struct profile *profile, const struct view *view, uint32_t frame,

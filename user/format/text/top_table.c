@@ -29,6 +29,8 @@ static char *method_key(const struct totals *totals, uint32_t method)
 static void list_methods(const struct builder *builder)
 {
 	const struct totals *totals = builder->totals;
+	struct top_table *table = builder->table;
+	CLEANUP(free) struct java_caller *callers = java_callers_find(totals);
 	for (uint32_t index = 0; index < totals->methods.count; index++) {
 		const struct method_total *method = &totals->methods.items[index];
 		bool is_group = method->total &&
@@ -37,7 +39,9 @@ static void list_methods(const struct builder *builder)
 				       (is_group || totals_is_notable_caller(totals, index))))
 			continue;
 		CLEANUP(free) char *key = method_key(totals, index);
-		add_row(builder->table, key, method->self, method->total);
+		add_row(table, key, method->self, method->total);
+		table->rows.items[table->rows.count - 1].note =
+			text_describe_java_caller(totals, callers, index);
 	}
 }
 
@@ -101,7 +105,8 @@ static void list_threads(const struct builder *builder)
 		const struct wait_row *heaviest = pool->rows.items;
 		add_row(builder->table, pool->name, heaviest->place_amount, pool->amount);
 		builder->table->rows.items[builder->table->rows.count - 1].note =
-			xstrdup(profile_frame_name(profile, heaviest->site.caller));
+			xstrdup(spelling_without_package(
+				profile_frame_name(profile, heaviest->site.caller)));
 	}
 }
 
@@ -243,9 +248,7 @@ void top_table_destroy(struct top_table *table)
 char *top_row_line(const struct top_row *row, size_t columns)
 {
 	const char *key = row->key, *note = row->note;
-	if (note)
-		note = spelling_without_package(note);
-	else if (strlen(row->figures) + 2 + strlen(key) > columns)
+	if (!note && strlen(row->figures) + 2 + strlen(key) > columns)
 		key = spelling_without_package(key);
 	CLEANUP(free)
 	char *raw = note ? xasprintf("%s  %-36s  %s", row->figures, key, note)
