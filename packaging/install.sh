@@ -23,7 +23,7 @@ place 755 "$BUILD/smolder" "$PREFIX/bin/smolder"
 place 644 "$BUILD/manual/smolder.1" "$share/man/man1/smolder.1"
 place 644 "$BUILD/manual/smolder.bash" "$share/bash-completion/completions/smolder"
 place 644 "$BUILD/manual/_smolder" "${ZSHDIR:-$share/zsh/site-functions}/_smolder"
-for file in *.md docs/*.md docs/images/*; do
+for file in *.md docs/*.md docs/guides/*.md docs/images/*; do
 	place 644 "$file" "$share/doc/smolder/$file"
 done
 

@@ -43,23 +43,6 @@ static void write_options(const struct option_group *group, FILE *out)
 	}
 }
 
-static bool has_group(const struct command *command, const struct option_group *wanted)
-{
-	for (const struct option_group *const *group = command->groups; *group; group++)
-		if (*group == wanted)
-			return true;
-	return false;
-}
-
-// A group that commands share is listed under the first of them.
-static const struct command *first_user(const struct option_group *group)
-{
-	FOR_EACH_COMMAND(command)
-		if (has_group(command, group))
-			return command;
-	return NULL;
-}
-
 static void write_command(const struct command *command, FILE *out)
 {
 	fprintf(out, ".SH \"smolder %s\"\n", command->name);
@@ -68,7 +51,7 @@ static void write_command(const struct command *command, FILE *out)
 	write_text(command->description, out);
 	for (const struct option_group *const *group = command->groups; *group; group++) {
 		fprintf(out, ".SS \"%s\"\n", (*group)->title);
-		const struct command *first = first_user(*group);
+		const struct command *first = first_command_with(*group);
 		if (first == command)
 			write_options(*group, out);
 		else
@@ -81,22 +64,12 @@ static void write_command(const struct command *command, FILE *out)
 
 static void write_statuses(FILE *out)
 {
-	static const char *const meanings[] = {
-		[EXIT_DONE] = "Done.",
-		[EXIT_FAILED] = "Failed.",
-		[EXIT_USAGE] = "Wrong usage.",
-		[EXIT_GATE_TRIPPED] = "The gate of diff --fail-above tripped.",
-		[EXIT_WRAPPER_FAILED] =
-			"Smolder failed, where it would pass on a COMMAND's status.",
-		[EXIT_CANNOT_RUN] = "The COMMAND could not be run.",
-		[EXIT_NOT_FOUND] = "The COMMAND was not found.",
-	};
 	fputs(".SH \"EXIT STATUS\"\n", out);
-	for (size_t status = 0; status < ARRAY_SIZE(meanings); status++) {
-		if (!meanings[status])
+	for (int status = 0; status <= EXIT_NOT_FOUND; status++) {
+		if (!exit_status_meaning(status))
 			continue;
-		fprintf(out, ".TP\n%zu\n", status);
-		write_text(meanings[status], out);
+		fprintf(out, ".TP\n%d\n", status);
+		write_text(exit_status_meaning(status), out);
 		fputc('\n', out);
 	}
 }

@@ -1,5 +1,6 @@
-// Writes the man page and the shell completions from the commands' own tables, so that they say
-// what --help says. The build runs it as a program of its own, which has one thread.
+// Writes the man page, the shell completions and the manual's page of commands from the commands'
+// own tables, so that they say what --help says. The build runs it as a program of its own, which
+// has one thread.
 #pragma once
 
 #include "cli/command.h"
@@ -14,6 +15,12 @@ extern const struct command *const manual_commands[];
 	for (const struct option_group *const *group_ = (command)->groups; *group_; group_++) \
 		for (const struct option_spec *option = (*group_)->options; option->name; option++)
 
+// A group that commands share is listed under the first of them.
+const struct command *first_command_with(const struct option_group *group);
+// NULL for a status up to EXIT_NOT_FOUND that Smolder does not use.
+const char *exit_status_meaning(int status);
+
+void markdown_write(FILE *out);
 void man_write(FILE *out);
 void bash_write(FILE *out);
 void zsh_write(FILE *out);

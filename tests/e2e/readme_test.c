@@ -1,4 +1,4 @@
-// The README's commands work as written.
+// The commands of the README and the guides work as written, and the manual is up to date.
 
 #include "support/jdk.h"
 
@@ -26,4 +26,22 @@ Test(readme, its_commands_work)
 	char *output = run_ok("unshare -pfmn --mount-proc --kill-child bash -eu %s", script);
 	expect_contains(output, "Hottest methods");
 	expect_contains(read_text(temp_path("wall.svg")), "Shop.");
+}
+
+// `make accept` follows all the guides.
+Test(readme, a_guide_finds_what_it_promises)
+{
+	require_root();
+	expect_contains(
+		run_ok("BUILD=%1$s %2$s/scripts/follow-guide.sh %2$s/docs/guides/regression.md",
+		       BUILD_DIR, SOURCE_DIR),
+		"regression: Burn.audit");
+}
+
+Test(readme, the_page_of_commands_is_up_to_date)
+{
+	cr_expect_str_eq(run("%s/write-manual commands.md | diff %s/docs/commands.md -", BUILD_DIR,
+			     SOURCE_DIR)
+				 .out,
+			 "", "run `make docs`");
 }

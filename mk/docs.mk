@@ -1,0 +1,11 @@
+# The parts of the manual that are made, and not written. Both are committed.
+
+.PHONY: docs docs-images
+
+docs: $(BUILD)/write-manual
+	$< commands.md >docs/commands.md
+
+# It needs root. Each guide takes its own pictures.
+docs-images:
+	+$(call set_up,$(TEST_ALL_PACKAGES),all examples $(EXAMPLES)/checkout.jar, \
+		PICTURES=1 BUILD=$(abspath $(BUILD)) bash tests/accept/guides.sh)
