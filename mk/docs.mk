@@ -4,6 +4,8 @@
 
 docs: $(BUILD)/write-manual
 	$< commands.md >docs/commands.md
+	$< coming-from.md <docs/coming-from.md >$(BUILD)/coming-from.md
+	cp $(BUILD)/coming-from.md docs/coming-from.md
 
 # It needs root. Each guide takes its own pictures.
 docs-images:

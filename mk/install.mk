@@ -1,6 +1,6 @@
 # `make install` (PREFIX, DESTDIR) and `make uninstall`; `make deb` packs the same files.
 
-.PHONY: manual coming-from install uninstall deb
+.PHONY: manual install uninstall deb
 
 PREFIX ?= /usr/local
 SYSCONFDIR ?= /etc
@@ -22,11 +22,6 @@ $(MANUAL): $(BUILD)/write-manual
 	$< $(@F) >$@
 
 manual: $(MANUAL)
-
-# The page's tables follow user/cli/foreign/. A test fails if they are out of date.
-coming-from: $(BUILD)/write-manual
-	$< coming-from.md <docs/coming-from.md >$(BUILD)/coming-from.md
-	cp $(BUILD)/coming-from.md docs/coming-from.md
 
 install:
 	+$(call set_up,build,all manual,$(INSTALL_FILES) install)

@@ -52,6 +52,7 @@ int main(int argc, char **argv)
 			return fflush(stdout) == 0 ? EXIT_DONE : EXIT_FAILED;
 		}
 	}
-	fputs("usage: write-manual smolder.1|smolder.bash|_smolder|commands.md|coming-from.md\n", stderr);
+	fputs("usage: write-manual smolder.1|smolder.bash|_smolder|commands.md|coming-from.md\n",
+	      stderr);
 	return EXIT_USAGE;
 }

@@ -251,7 +251,7 @@ Test(everyday, the_page_has_the_tables_of_the_program)
 	const char *page = SOURCE_DIR "/docs/coming-from.md";
 	struct outcome outcome =
 		run(BUILD_DIR "/write-manual coming-from.md <%s | diff - %s", page, page);
-	cr_expect_eq(outcome.status, 0, "run `make coming-from`:\n%s", outcome.out);
+	cr_expect_eq(outcome.status, 0, "run `make docs`:\n%s", outcome.out);
 }
 
 // No option that perf itself lists may be unknown. Some are ours, and then print our help.
