@@ -33,7 +33,8 @@ sudo() {
 
 begin_block() {
 	((blocks == 0)) || cat "output.$blocks" >&3
-	exec >"output.$((++blocks))" 2>&1
+	blocks=$((blocks + 1))
+	exec >"output.$blocks" 2>&1
 }
 
 finds() {
