@@ -1,6 +1,6 @@
 """Programs whose profiles are known by construction. Usage: shop.py MODE [NUMBER]
 
-Each mode prints "ready", and ends by itself after five minutes.
+Each mode prints "ready", and ends by itself after ten minutes.
 """
 
 import os
@@ -142,5 +142,5 @@ def replace():
         call(names.pop(name))
 
 
-signal.alarm(300)
+signal.alarm(600)
 globals()[sys.argv[1]](*map(int, sys.argv[2:]))
