@@ -63,6 +63,12 @@ char *label_fit(const char *name, enum frame_kind kind, double room)
 {
 	if (label_width(name) <= room)
 		return xstrdup(name);
+	const char *suffix = kind == FRAME_PYTHON ? strstr(name, ".py:") : NULL;
+	if (suffix) {
+		const char *dot = strrchr(suffix, '.');
+		const char *function = dot == suffix ? suffix + strlen(".py:") : dot + 1;
+		return label_width(function) <= room ? xstrdup(function) : cut(function, room);
+	}
 	if (!frame_kind_is_java(kind) && kind != FRAME_CLASS && !strstr(name, "::"))
 		return cut(name, room);
 

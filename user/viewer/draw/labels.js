@@ -5,13 +5,15 @@ export const LABEL_FONT = '12px system-ui, "Segoe UI", Roboto, Helvetica, Arial,
 export const LABEL_PADDING = 4;
 export const LEAST_LABEL_WIDTH = 26;
 
-// Both take what qualifies the class, the class, and the method with whatever follows it.
+// Each takes what qualifies the class, the class, and the method with whatever follows it.
 const JAVA_NAME = /^((?:[\w$]+[./])*)([\w$]+(?:\.|:\.))([\w$<>]+(?:[(:_].*)?)$/;
+// The file counts as part of the class, so that its ".py" is not taken for a method.
+const PYTHON_NAME = /^()([^:]*\.py:(?:.*\.)?)([^.]+)$/;
 const CPP_NAME = /^((?:\w+::)*)(\w+(?:<.*>)?::)(~?\w.*)$/;
 
 /** The package, class and method; the first two may be empty. @param {string} name */
 export function splitName(name) {
-	return (JAVA_NAME.exec(name) ?? CPP_NAME.exec(name))?.slice(1) ?? ['', '', name];
+	return (PYTHON_NAME.exec(name) ?? JAVA_NAME.exec(name) ?? CPP_NAME.exec(name))?.slice(1) ?? ['', '', name];
 }
 
 /** @param {string} name */
