@@ -72,12 +72,10 @@ replay() {
 	shards=$(calculate "($(cpu_seconds_of "${NODES[@]}") - $shards) / ($rounds * 10)")
 	bytes=$(calculate "$(metric ingest_bytes_total) - $bytes")
 
-	local windows sent_ns delay stored_ns
-	read -r windows sent_ns delay <"$SCRATCH/sent"
-	stored_ns=$(get "api/v1/top?from=@$first&idle" | jq -e .total)
+	local windows delay
+	read -r windows _ delay <"$SCRATCH/sent"
 	report "fleet: windows from $hosts hosts" "$windows" windows '>=' $((hosts * rounds))
-	report "fleet: CPU time lost or counted twice" \
-		$((sent_ns > stored_ns ? sent_ns - stored_ns : stored_ns - sent_ns)) ns '<=' 0
+	report_balance fleet "$(get "api/v1/top?from=@$first&idle" | jq -e .total)"
 	report "fleet: longest wait for an acknowledgement" "$delay" s '<=' 10
 	report "fleet: CPU of the server" "$server" cores '<=' 1
 	report "fleet: CPU of ClickHouse, with the hour's merges" "$shards" cores

@@ -67,13 +67,10 @@ send $((first_day + day)) $last_day $day
 send $last_day $eleven $hour
 roll_up $day
 
-sent_ns=0
-while read -r _ ns _; do sent_ns=$((sent_ns + ns)); done <"$SCRATCH/sent"
 stored_ns=0
 while read -r ns; do stored_ns=$((stored_ns + ns)); done < <(
 	get "api/v1/profile?format=collapsed&total&idle" | awk '{ print $NF }')
-report "month: CPU time lost or counted twice" \
-	$((sent_ns > stored_ns ? sent_ns - stored_ns : stored_ns - sent_ns)) ns '<=' 0
+report_balance month $stored_ns
 report "month: a host's ten minutes in ClickHouse" "$(kib_of_a_bucket 600 $eleven)" KiB
 report "month: its hour" "$(kib_of_a_bucket $hour $eleven)" KiB
 report "month: its day" "$(kib_of_a_bucket $day $((last_day - day)))" KiB

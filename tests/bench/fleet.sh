@@ -70,3 +70,10 @@ roll_up() {
 	fleet_serve smolder serve --retention 40d
 	fleet_await "$SERVER" "$FLEET/serve.log" is_rolled_up "$1"
 }
+
+# report_balance NAME STORED_NS compares with the CPU time that fleet-replay has noted in $SCRATCH/sent.
+report_balance() {
+	local ns excess=$2
+	while read -r _ ns _; do excess=$((excess - ns)); done <"$SCRATCH/sent"
+	report "$1: CPU time lost or counted twice" "${excess#-}" ns '<=' 0
+}

@@ -5,6 +5,10 @@
 // Windows that have ended go as fast as they are taken, and the others when they end, unless
 // $FLEET_NO_WAIT is set. Prints the windows and the CPU nanoseconds that were acknowledged, and the
 // longest delay in seconds.
+//
+// With the URL of a ClickHouse store, it writes to that as a server would, in one batch for each
+// second in which agents send. The batches are then the same however slowly this machine plays the
+// agents.
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -12,6 +16,7 @@
 #include "http/client.h"
 #include "profile/model/copy.h"
 #include "push/wire.h"
+#include "store/store.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -20,6 +25,7 @@
 #define MAX_SERVICES 20
 #define WINDOW_NS (10 * NS_PER_S)
 #define MAX_IN_FLIGHT 1000
+#define BATCHES_PER_ROUND 5
 // A host keeps one core busy, sampled at 19 Hz, and its threads wait in this many places.
 #define CPU_SAMPLES 190
 #define WALL_SAMPLES 50
@@ -34,6 +40,8 @@ struct service {
 
 struct replay {
 	struct url url;
+	struct store *store; // or NULL
+	struct window_vec batch;
 	struct profile *recording;
 	struct u32_vec draws[2]; // of cpu and wall: a sample's index, as often as its count says
 	struct service services[MAX_SERVICES];
@@ -153,8 +161,27 @@ static struct push *make_push(struct replay *replay, size_t host, uint64_t start
 							    label_sets.items[drawn->labels]});
 		push->cpu_ns += is_wall ? 0 : weight;
 	}
-	wire_encode(&(struct window){{host + 1, start_ns / WINDOW_NS}, profile}, 1, &push->body);
+	struct window window = {{host + 1, start_ns / WINDOW_NS}, profile};
+	if (replay->store) {
+		window.profile = profile_create(RESOLUTION_NONE);
+		profile_merge(window.profile, profile);
+		VEC_PUSH(&replay->batch, window);
+	} else {
+		wire_encode(&window, 1, &push->body);
+	}
 	return push;
+}
+
+static void store_push(struct push *push, uint64_t host, uint64_t hosts)
+{
+	struct replay *replay = push->replay;
+	replay->windows++;
+	replay->cpu_ns += push->cpu_ns;
+	free(push);
+	if (host * BATCHES_PER_ROUND / hosts == (host + 1) * BATCHES_PER_ROUND / hosts)
+		return;
+	check(store_write(replay->store, replay->batch.items, replay->batch.count));
+	windows_clear(&replay->batch);
 }
 
 int main(int argc, char **argv)
@@ -169,6 +196,8 @@ int main(int argc, char **argv)
 		MAX(argc == 8 ? atol(argv[7]) * NS_PER_S : 0, WINDOW_NS);
 	sem_init(&replay.slots, 0, MAX_IN_FLIGHT);
 	check(url_parse(argv[2], &replay.url));
+	if (text_starts_with(argv[2], "clickhouse"))
+		check(store_open(&(struct store_options){argv[2], true}, &replay.store));
 	prepare(&replay, argv[1]);
 	uint64_t hosts = atol(argv[3]), first_ns = atol(argv[4]) * NS_PER_S, rounds = atol(argv[5]);
 	srandom(first_ns / NS_PER_S);
@@ -177,6 +206,10 @@ int main(int argc, char **argv)
 		uint64_t start_ns = first_ns + i / hosts * window_ns, host = i % hosts;
 		uint64_t due_ns = start_ns + window_ns + host * (WINDOW_NS / 2) / hosts;
 		struct push *push = make_push(&replay, host, start_ns + random() % NS_PER_MS);
+		if (replay.store) {
+			store_push(push, host, hosts);
+			continue;
+		}
 		push->due_ns = due_ns;
 		if (!getenv("FLEET_NO_WAIT"))
 			clock_nanosleep(CLOCK_REALTIME, TIMER_ABSTIME,
