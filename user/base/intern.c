@@ -48,8 +48,10 @@ static void grow(struct intern *set)
 	set->slot_count = set->slot_count ? set->slot_count * 2 : 32;
 	set->slots = xcalloc(set->slot_count, sizeof(*set->slots));
 	for (size_t id = 0; id < set->items.count; id++) {
-		const struct intern_item *item = &set->items.items[id];
-		*probe(set, item->data, item->size, item->hash) = id + 1;
+		size_t at = set->items.items[id].hash & (set->slot_count - 1);
+		while (set->slots[at])
+			at = (at + 1) & (set->slot_count - 1);
+		set->slots[at] = id + 1;
 	}
 }
 

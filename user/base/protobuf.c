@@ -61,15 +61,27 @@ void protobuf_end(struct byte_vec *out, size_t start)
 		out->items[start - 1 + i] = (size & 0x7f) | (i < extra ? 0x80 : 0);
 }
 
-bool protobuf_next(struct reader *message, struct protobuf_field *field)
+// Nearly all numbers take one or two bytes. A failed reader has no bytes left.
+static inline uint64_t read_varint(struct reader *reader)
+{
+	const uint8_t *at = reader->at;
+	if (reader_left(reader) < 2 || at[0] & at[1] & 0x80)
+		return reader_uleb(reader);
+	unsigned is_long = at[0] >> 7;
+	reader->at += 1 + is_long;
+	return (at[0] & 0x7f) | (at[1] * is_long) << 7;
+}
+
+__attribute__((always_inline)) static inline bool read_field(struct reader *message,
+							     struct protobuf_field *field)
 {
 	if (!reader_left(message))
 		return false;
-	uint64_t key = reader_uleb(message);
+	uint64_t key = read_varint(message);
 	*field = (struct protobuf_field){.id = key >> 3, .data = reader_over(NULL, 0)};
 	switch (key & 7) {
 	case WIRE_VARINT:
-		field->number = reader_uleb(message);
+		field->number = read_varint(message);
 		break;
 	case WIRE_FIXED64:
 		field->number = reader_le(message, 8);
@@ -79,7 +91,7 @@ bool protobuf_next(struct reader *message, struct protobuf_field *field)
 		break;
 	case WIRE_DELIMITED:
 		field->delimited = true;
-		field->data = reader_slice(message, reader_uleb(message));
+		field->data = reader_slice(message, read_varint(message));
 		break;
 	default:
 		reader_fail(message);
@@ -89,6 +101,11 @@ bool protobuf_next(struct reader *message, struct protobuf_field *field)
 	return !message->failed;
 }
 
+bool protobuf_next(struct reader *message, struct protobuf_field *field)
+{
+	return read_field(message, field);
+}
+
 bool protobuf_append_numbers(const struct protobuf_field *field, size_t max_count,
 			     struct u64_vec *numbers)
 {
@@ -96,13 +113,13 @@ bool protobuf_append_numbers(const struct protobuf_field *field, size_t max_coun
 		VEC_PUSH(numbers, field->number);
 	struct reader packed = field->data;
 	while (reader_left(&packed) && numbers->count < max_count)
-		VEC_PUSH(numbers, reader_uleb(&packed));
+		VEC_PUSH(numbers, read_varint(&packed));
 	return !packed.failed;
 }
 
 bool protobuf_read_numbers(struct reader message, uint64_t *numbers, size_t count)
 {
-	PROTOBUF_FOREACH(field, &message)
+	for (struct protobuf_field field; read_field(&message, &field);)
 		if (field.id < count)
 			numbers[field.id] = field.number;
 	return !message.failed;

@@ -30,6 +30,21 @@ Test(profile, broken_text_is_repaired)
 	cr_expect_str_eq(profile_string(profile, id), "a\ufffd\ufffd\u00e9");
 }
 
+Test(profile, a_bad_byte_is_found_at_every_place_of_a_long_text)
+{
+	CLEANUP(profile_destroy) struct profile *profile = profile_create(RESOLUTION_NONE);
+	const char *good = "java/util/HashMap.get";
+	for (int at = 0; good[at]; at++) {
+		for (size_t i = 0; i < 3; i++) {
+			char *text = format("%s", good);
+			text[at] = "\0\x80\xff"[i];
+			cr_expect_str_eq(profile_string(profile, profile_add_bytes(profile, text,
+										   strlen(good))),
+					 format("%.*s\ufffd%s", at, good, good + at + 1));
+		}
+	}
+}
+
 Test(profile, merging_translates_ids)
 {
 	CLEANUP(profile_destroy) struct profile *to = profile_create(RESOLUTION_NONE);

@@ -51,8 +51,25 @@ static size_t append_mended(struct byte_vec *valid, const char *text, size_t len
 	return is_pair ? reader_offset(&reader) : 1;
 }
 
+static bool is_plain_ascii(const char *text, size_t length)
+{
+	const uint64_t ones = 0x0101010101010101;
+	uint64_t found = 0;
+	size_t at = 0;
+	// A NUL sets its high bit when one is subtracted.
+	for (uint64_t word; at + sizeof(word) <= length; at += sizeof(word)) {
+		memcpy(&word, text + at, sizeof(word));
+		found |= word | (word - ones);
+	}
+	for (; at < length; at++)
+		found |= (uint8_t)(text[at] | (text[at] - 1));
+	return !(found & ones << 7);
+}
+
 static uint32_t add_valid_text(struct intern *texts, const char *text, size_t length)
 {
+	if (is_plain_ascii(text, length))
+		return intern_add(texts, text, length);
 	uint32_t id;
 	if (intern_find(texts, text, length, &id))
 		return id;
