@@ -218,6 +218,22 @@ static const char *collapse(const char *url)
 	return run_ok("smolder query --store %s --to -1d --by host -o collapsed", url);
 }
 
+// Debian's release has no SYSTEM DROP REPLICA, so this does the same in ZooKeeper.
+static void replace_first_replica(struct test_cluster *cluster, struct store *store)
+{
+	const char *commands = test_cluster_sql(cluster, 2,
+						"SELECT concat('deleteall ', zookeeper_path, "
+						"'/replicas/127.0.0.1') FROM system.replicas");
+	run_ok("rm -r clickhouse/node-1/data; java -cp /usr/share/java/zookeeper.jar "
+	       "org.apache.zookeeper.ZooKeeperMain -server 127.0.0.1:$(cut -d' ' -f7 "
+	       "clickhouse/ports) <%s",
+	       temp_file(commands));
+	test_cluster_revive(cluster, 0);
+	error_discard(store_maintain(store, clock_unix_ns()));
+	assert_ok(store_maintain(store, clock_unix_ns()));
+	await_full_health(cluster);
+}
+
 Test(clickhouse_replicas, tables_of_version_1_become_replicated_with_their_rows)
 {
 	const char *stored = "web-1;main;parse 3\nweb-1;main;render 4\n";
@@ -251,7 +267,13 @@ Test(clickhouse_replicas, tables_of_version_1_become_replicated_with_their_rows)
 	// A server also starts while a replica is down. Only a whole shard stops the queries.
 	store_close(TAKE(store));
 	assert_ok(store_open(&options, &store));
+	if (accepting())
+		replace_first_replica(&cluster, store);
 	child_stop(&cluster.nodes[2], SIGKILL);
+	if (accepting()) {
+		cr_expect_str_eq(collapse(url), stored);
+		child_stop(&cluster.nodes[0], SIGKILL);
+	}
 	expect_contains(run("smolder query --store %s", url).err, "no replica of shard 1 answers");
 }
 
