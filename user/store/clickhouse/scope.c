@@ -146,7 +146,7 @@ struct error *scope_init(struct scope *scope, const struct cluster *cluster,
 		.group = group_of(query),
 		.readers = {.deadline_ns = query->deadline_ns, .max_bytes = query->max_memory},
 		.query = query,
-		.needs_instances = query->without_stacks,
+		.needs_instances = query->without_stacks || query->spans,
 	};
 	for (const char *const *key = schema_instance_labels; *key; key++)
 		scope->needs_instances |= store_query_keeps_label(query, *key);
