@@ -9,7 +9,7 @@ import {after} from 'node:test';
 import {eventually, TOKEN} from './browser.js';
 import {pprof, scratchPath, SMOLDER} from './profiles.js';
 
-const CLICKHOUSE_SCRIPT = new URL('../../scripts/clickhouse-shard.sh', import.meta.url).pathname;
+const CLICKHOUSE_SCRIPT = new URL('../../scripts/clickhouse-node.sh', import.meta.url).pathname;
 
 function launch(command) {
 	return spawn('setpriv', ['--pdeathsig', 'KILL', ...command], {stdio: ['ignore', 'ignore', 'pipe']});
