@@ -300,11 +300,12 @@ static void find_roles(struct go_table *table)
 		    go_table_name(table, function.name, &name) && role_of_name(name.text))
 			table->index_of_role[role_of_name(name.text)] = *index + 1;
 
-	// Until Go 1.20, the runtime plants the very entry of this function as a return address,
-	// and a walk looks up the byte before a return address.
+	// Until Go 1.20 on x86-64, the runtime plants the very entry of this function as a return
+	// address, and a walk looks up the byte before a return address.
 	size_t number = table->index_of_role[GO_SYSTEMSTACK_SWITCH];
 	struct function_place *places = table->places.items;
-	if (number > 1 && places[number - 1].start > places[number - 2].start)
+	if (number > 1 && table->image->machine == EM_X86_64 &&
+	    places[number - 1].start > places[number - 2].start)
 		places[number - 1].start--;
 }
 

@@ -68,5 +68,14 @@ if have JFRCONV "async-profiler's jfrconv"; then
 	jfrconv_collapse --cpu profiler.jfr >profiler.folded
 	same "async-profiler's folded stacks" "$(collapse -I '*Shop*' profiler.folded | total)" \
 		"$(collapse -I '*Shop*' profiler.jfr | total)"
+
+	java -agentpath:"$library"=start,nativemem,alloc=16k,live,file=memory.jfr \
+		-cp "$EXAMPLES/java" Shop 1 >/dev/null 2>&1
+	same "async-profiler's nativemem" "$(collapse --nativemem memory.jfr | total)" \
+		"$(jfrconv_collapse --nativemem --total memory.jfr | total)"
+	same "async-profiler's leaks" "$(collapse --leak memory.jfr | total)" \
+		"$(jfrconv_collapse --nativemem --leak --tail 0 --total memory.jfr | total)"
+	same "async-profiler's live" "$(collapse --live memory.jfr | total)" \
+		"$(jfrconv_collapse --live --total memory.jfr | total)"
 fi
 finish

@@ -139,6 +139,7 @@ static const struct habit jfrconv_habits[] = {
 	{"stacks --wall --from 100 --to -100 --norm --skip 1 foo.jfr | cmp - <(stacks --wall --from +0.1s --to -0.1s --skip 1 foo.jfr) && echo same",
 	 "same" WORKS},
 	{"touch o.collapsed; jfrconv -o collapsed foo.jfr o.collapsed", "warning: *`-f o.collapsed`*"},
+	{"jfrconv --nativemem --leak foo.jfr", "*last tenth*no calls of malloc and free*status 1\n"},
 	{"jfrconv --nativemem --tail 20% foo.jfr app-leak.html", REFUSED("--to")},
 	{"jfrconv --bci foo.jfr", REFUSED("--lines")},
 	{"jfrconv --highlight 'Shop.*' foo.jfr foo.html", REFUSED("#search=Shop.*&regex=1")},

@@ -27,7 +27,7 @@ static inline int fuzz_importer(const struct importer *importer, const uint8_t *
 	CLEANUP(profile_destroy) struct profile *profile = profile_create(resolutions_ns[size % 3]);
 	CLEANUP(input_destroy)
 	struct input *input = input_create_from_memory(data, size, FUZZ_MAX_SIZE);
-	struct import_options options = {.make_wall = size % 2};
+	struct import_options options = {.make_wall = size % 2, .leak = size % 5 < 2};
 	struct import import = {"fuzz", NULL, input, &options, profile};
 	if (!error_discard(importer->read(&import)))
 		fuzz_check_profile(profile);

@@ -14,6 +14,7 @@ struct inputs {
 	struct string_vec paths;
 	VEC(char) events; // comma-separated, with a NUL
 	struct string_vec perfmaps;
+	bool leak;
 	struct upload upload;
 };
 
@@ -50,6 +51,8 @@ static const struct option_group input_options = {
 			 .stands_for = "live"},
 			{"nativemem", 0, NULL, "the same as -e nativemem", .parse = add_events,
 			 .stands_for = "nativemem"},
+			{"leak", 0, NULL, "of async-profiler's nativemem, only what was not freed",
+			 FILLS_FLAG(struct inputs, leak)},
 			{"lock", 0, NULL, "the same as -e lock", .parse = add_events,
 			 .stands_for = "lock"},
 			{"perfmap", 0, "FILE", "name the JIT addresses that perf left unknown",
@@ -133,7 +136,10 @@ static struct error *read_inputs(const struct inputs *inputs, struct profile *pr
 	struct import_options options = {.name_address =
 						 inputs->perfmaps.count ? name_address : NULL,
 					 .context = map,
-					 .wanted_events = inputs->events.items};
+					 .wanted_events = inputs->events.items,
+					 .leak = inputs->leak};
+	if (inputs->leak && !options.wanted_events)
+		options.wanted_events = event_descriptor_with(TRAIT_HELD_ON_REQUEST)->name;
 	struct error *err = NULL;
 	VEC_FOREACH(path, &inputs->perfmaps)
 		err = err ? err : load_perfmap(map, *path);
@@ -198,8 +204,8 @@ const struct command convert_command = {
 	.description =
 		"Reads perf script text, perf.data, folded stacks, bpftrace maps, JFR, pprof, "
 		"thread\n"
-		"dumps and heap dumps, plain or gzipped, and merges them. - is standard input. It "
-		"needs no root.\n"
+		"dumps, SJK's .std files and heap dumps, plain or gzipped, and merges them.\n"
+		"- is standard input. It needs no root.\n"
 		"Without -f, the last name is the output if it ends in .svg or .html or does "
 		"not exist.\n",
 	.examples = "  smolder convert recording.jfr                  what is hot\n"

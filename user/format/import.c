@@ -11,9 +11,16 @@
 
 // The first that takes the input wins. Any line that ends in a number could be a folded stack.
 static const struct importer *const importers[] = {
-	&jfr_importer,	       &hprof_importer,	      &perf_data_importer,
-	&pprof_importer,       &thread_dump_importer, &thread_dump_json_importer,
-	&perf_script_importer, &bpftrace_importer,    &folded_importer,
+	&jfr_importer,
+	&hprof_importer,
+	&perf_data_importer,
+	&sjk_importer,
+	&pprof_importer,
+	&thread_dump_importer,
+	&thread_dump_json_importer,
+	&perf_script_importer,
+	&bpftrace_importer,
+	&folded_importer,
 };
 
 enum {
@@ -94,6 +101,10 @@ static struct error *read_input(struct import *import)
 		// An error shows no warnings, and this one may say what the input holds instead.
 		return import->unread ? error_hint(empty, "%s", import->unread) : empty;
 	}
+	if (import->options->leak && !import->found_leaks)
+		return error_hint(error_create("it has no calls of malloc and free to pair"),
+				  "--leak needs a JFR file of async-profiler's --nativemem; one of "
+				  "`smolder --nativemem --leak` holds only leaks already");
 	if (damage)
 		profile_warn(import->profile, "%s: %s; what was whole before that was read",
 			     import->name, damage);

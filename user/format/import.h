@@ -20,6 +20,8 @@ struct import_options {
 	// Smolder chose the settings of this JFR recording, so its depth was that of -j, and no
 	// warning is due about what else it holds.
 	bool is_own_recording;
+	// Of nativemem, keep only what was not freed. An input that cannot tell is an error.
+	bool leak;
 	// Refuse (EFBIG) more bytes than this, packed or unpacked.
 	uint64_t max_size;
 };

@@ -11,7 +11,7 @@ enum {
 	SKETCH_LONG = 10,
 	SKETCH_STACK,
 	SKETCH_EXECUTION,
-	SKETCH_SOCKET_READ,
+	SKETCH_SLEEP,
 	SKETCH_DATA_LOSS
 };
 
@@ -32,7 +32,7 @@ static inline struct byte_vec jfr_sketch_start(void)
 		{"10", "long"},
 		{"11", "jdk.types.StackTrace", "truncated", "10", "false"},
 		{"12", "jdk.ExecutionSample", "stackTrace", "11", "true"},
-		{"13", "jdk.SocketRead", "stackTrace", "11", "true"},
+		{"13", "jdk.ThreadSleep", "stackTrace", "11", "true"},
 		{"14", "jdk.DataLoss", "amount", "10", "false"},
 	};
 	static const char *const words[] = {"root", "class", "field", "id", "name", "constantPool"};

@@ -18,8 +18,8 @@ static struct blob recording(size_t sample_count)
 	JFR_PUT_NUMBERS(&event, JFR_CHECKPOINT_EVENT, 0, 0, 0, 0, 1, SKETCH_STACK, 1, 1, 1);
 	jfr_sketch_add(&chunk, &event);
 	add_events(&chunk, SKETCH_EXECUTION, 1, sample_count);
-	add_events(&chunk, SKETCH_SOCKET_READ, 1, 600);
-	add_events(&chunk, SKETCH_SOCKET_READ, 0, 7);
+	add_events(&chunk, SKETCH_SLEEP, 1, 600);
+	add_events(&chunk, SKETCH_SLEEP, 0, 7);
 	add_events(&chunk, SKETCH_DATA_LOSS, 4096, 1);
 	return jfr_sketch_finish(chunk, chunk.count);
 }
@@ -27,7 +27,7 @@ static struct blob recording(size_t sample_count)
 Test(omissions, jfr_events_with_stacks_are_counted_over_all_chunks)
 {
 	char *warnings = warnings_of(blob_import(blob_join(recording(2), recording(3))));
-	expect_contains(warnings, "have stacks, but are not read: 1,200 jdk.SocketRead\n");
+	expect_contains(warnings, "have stacks, but are not read: 1,200 jdk.ThreadSleep\n");
 	expect_contains(warnings, "dropped 8 KiB of events");
 	expect_contains(warnings, "CPU times assume 20 ms");
 }
@@ -35,7 +35,7 @@ Test(omissions, jfr_events_with_stacks_are_counted_over_all_chunks)
 Test(omissions, a_recording_of_only_such_events_names_them)
 {
 	struct profile *profile;
-	expect_error(blob_try_import(recording(0), &profile), "600 jdk.SocketRead");
+	expect_error(blob_try_import(recording(0), &profile), "600 jdk.ThreadSleep");
 }
 
 Test(omissions, the_advice_on_truncated_stacks_names_the_limit_that_cut_them)
@@ -50,7 +50,7 @@ Test(omissions, the_advice_on_truncated_stacks_names_the_limit_that_cut_them)
 	assert_ok(import_memory("own", file.data, file.size,
 				&(struct import_options){.is_own_recording = true}, own));
 	expect_contains(blob_export(own, "text", NULL).data, "raise -j");
-	expect_lacks(warnings_of(own), "jdk.SocketRead");
+	expect_lacks(warnings_of(own), "jdk.ThreadSleep");
 }
 
 Test(omissions, folded_counts_that_look_like_time_get_a_warning)

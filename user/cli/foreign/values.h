@@ -38,6 +38,7 @@ MUST_CHECK struct error *finish_events(struct line *line);
 CONDITION(is_regular_expression);
 CONDITION(is_state_of_jfrconv);
 CONDITION(is_runnable_in_jfr);
+CONDITION(lacks_end);
 CONDITION(is_milliseconds);
 CONDITION(names_usual_fields);
 TRANSLATION(drop);

@@ -164,6 +164,11 @@ bool is_state_of_jfrconv(const struct line *line, const char *value)
 		       : access(value, F_OK) != 0;
 }
 
+bool lacks_end(const struct line *line, UNUSED const char *value)
+{
+	return !line_has(line, "--to") && !line_has(line, "--to=*");
+}
+
 bool is_runnable_in_jfr(const struct line *line, const char *value)
 {
 	return text_equals(value, state_name(STATE_RUNNABLE)) && line_has(line, "*.jfr");

@@ -31,6 +31,7 @@ struct import {
 	uint64_t sample_count;
 	uint64_t skipped_lines, first_skipped_line;
 	bool cut;	    // and a warning says so
+	bool found_leaks;   // it has done what the option `leak` asks for
 	const char *unread; // a sentence on what was not read, which the profile owns; or NULL
 
 	// These serve import_check_memory.
@@ -50,8 +51,8 @@ struct importer {
 };
 
 extern const struct importer bpftrace_importer, folded_importer, hprof_importer, jfr_importer,
-	perf_data_importer, perf_script_importer, pprof_importer, thread_dump_importer,
-	thread_dump_json_importer;
+	perf_data_importer, perf_script_importer, pprof_importer, sjk_importer,
+	thread_dump_importer, thread_dump_json_importer;
 
 // Adds the sample, and widens the profile's window to its time.
 void import_add_sample(struct import *import, struct sample sample);

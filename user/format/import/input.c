@@ -17,7 +17,7 @@ enum {
 	STEP_SIZE = 128 * 1024
 };
 
-// One step of decoding: source, gzip, UTF-16. Each reads the one before it.
+// One step of decoding: source, gzip, UTF-16, zlib. Each reads the one before it.
 struct layer {
 	// Gives up to STEP_SIZE bytes; none at the end.
 	size_t (*pull)(struct input *input, struct layer *layer, char *out);
@@ -25,14 +25,15 @@ struct layer {
 	size_t start; // of what is not consumed yet
 	uint64_t pulled;
 	bool ended;
+	z_stream stream; // of a layer that unpacks
+	bool is_gzip;
 };
 
 struct input {
-	struct layer layers[3];
+	struct layer layers[4];
 	struct layer *top;
 	int fd;
 	struct span memory;
-	z_stream gzip;
 	enum unicode_encoding utf16;
 	uint64_t max_size, line_number;
 	bool line_was_open, allows_any_ratio;
@@ -102,10 +103,10 @@ static size_t pull_memory(struct input *input, struct layer *layer, char *out)
 	return size;
 }
 
-static size_t pull_gzip(struct input *input, struct layer *layer, char *out)
+static size_t pull_unpacked(struct input *input, struct layer *layer, char *out)
 {
 	struct layer *below = layer - 1;
-	z_stream *stream = &input->gzip;
+	z_stream *stream = &layer->stream;
 	stream->next_out = (uint8_t *)out;
 	stream->avail_out = STEP_SIZE;
 	while (stream->avail_out == STEP_SIZE && !layer->ended) {
@@ -117,12 +118,18 @@ static size_t pull_gzip(struct input *input, struct layer *layer, char *out)
 		if (status == Z_STREAM_END) {
 			// Like gzip, go on into another member and ignore padding.
 			packed = fill(input, below, 2);
-			layer->ended = !gzip_has_magic(packed.at, packed.length);
+			layer->ended = !layer->is_gzip || !gzip_has_magic(packed.at, packed.length);
+			if (!layer->is_gzip && packed.length && !input->damage)
+				input->damage =
+					xasprintf("other data follows its end at byte %" PRIu64,
+						  consumed(below));
 			inflateReset(stream);
 		} else if (status != Z_OK) {
-			input->damage =
-				xasprintf("the gzip data is %s at byte %" PRIu64,
-					  packed.length ? "damaged" : "cut off", consumed(below));
+			input->damage = input->damage
+						?: xasprintf("the %s data is %s at byte %" PRIu64,
+							     layer->is_gzip ? "gzip" : "compressed",
+							     packed.length ? "damaged" : "cut off",
+							     consumed(below));
 			layer->ended = true;
 		}
 	}
@@ -147,14 +154,24 @@ static size_t pull_utf16(struct input *input, struct layer *layer, char *out)
 	return size;
 }
 
+static void add_unpacker(struct input *input, bool is_gzip)
+{
+	*++input->top = (struct layer){pull_unpacked, .is_gzip = is_gzip};
+	if (inflateInit2(&input->top->stream, is_gzip ? GZIP_WINDOW_BITS : MAX_WBITS) != Z_OK)
+		abort(); // out of memory
+}
+
+void input_start_zlib(struct input *input)
+{
+	add_unpacker(input, false);
+}
+
 static struct input *add_decoders(struct input *input)
 {
 	input->top = input->layers;
 	struct span head = input_peek(input, 2);
 	if (gzip_has_magic(head.at, head.length)) {
-		if (inflateInit2(&input->gzip, GZIP_WINDOW_BITS) != Z_OK)
-			abort(); // out of memory
-		(++input->top)->pull = pull_gzip;
+		add_unpacker(input, true);
 		head = input_peek(input, 2);
 	}
 	if (span_starts_with(head, "\xff\xfe") || span_starts_with(head, "\xfe\xff")) {
@@ -182,9 +199,10 @@ void input_destroy(struct input *input)
 {
 	if (!input)
 		return;
-	for (size_t i = 0; i < ARRAY_SIZE(input->layers); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(input->layers); i++) {
 		VEC_FREE(&input->layers[i].buffer);
-	inflateEnd(&input->gzip);
+		inflateEnd(&input->layers[i].stream);
+	}
 	error_destroy(input->err);
 	free(input->damage);
 	free(input);

@@ -32,6 +32,9 @@ void input_skip(struct input *input, size_t size);
 // The next line, without a byte-order mark, its end and trailing blanks. False at the end.
 bool input_line(struct input *input, struct span *ret);
 
+// Unpacks what is left, which is a zlib stream. Offsets then count from its start. Call it once.
+void input_start_zlib(struct input *input);
+
 // Has `check` called whenever more of the input was read, which is every 128 KiB at least. Its
 // error becomes the input's failure.
 void input_set_check(struct input *input, struct error *(*check)(void *context), void *context);

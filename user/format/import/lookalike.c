@@ -2,7 +2,7 @@
 
 #define READABLE \
 	"Smolder reads perf script text, perf.data, folded stacks, bpftrace maps, JFR, pprof, " \
-	"thread dumps and heap dumps"
+	"thread dumps, SJK's files and heap dumps"
 #define SAVE "save a profile with -f FILE.pb.gz to convert it later"
 #define DRAWN "a drawing cannot be read back; " SAVE
 

@@ -37,7 +37,12 @@ enum jfr_slot {
 	SLOT_JAVA_ID,
 	SLOT_UNIT,
 	SLOT_WEIGHTED,
-	JFR_SLOT_COUNT
+	JFR_SLOT_COUNT,
+	// Records are copied for each event, so these share the slots of fields of other types.
+	SLOT_PLACE = SLOT_OS_NAME, // a host or a path
+	SLOT_ADDRESS = SLOT_DESCRIPTOR,
+	SLOT_PORT = SLOT_LINE,
+	SLOT_OBJECT = SLOT_METHOD,
 };
 
 // A number or a constant's id; for a string, an array or a struct, its offset in the chunk.
@@ -100,6 +105,8 @@ void jfr_chunk_clear(struct jfr_chunk *chunk);
 
 // Fills `types` from a metadata event, after its time, duration and id.
 MUST_CHECK struct error *jfr_metadata_read(struct jfr_chunk *chunk, struct reader body);
+
+enum jfr_slot jfr_slot_of_field(const char *name);
 
 // For keys made of several ids. It spreads each bit, and gives no two numbers the same result.
 static inline uint64_t jfr_mix(uint64_t value)

@@ -11,7 +11,7 @@ struct jfr_constants {
 	struct import *import;
 	struct jfr_chunk *chunk;
 	const struct jfr_type *stack_type, *method_type, *class_type, *symbol_type, *thread_type,
-		*frame_kind_type;
+		*frame_kind_type, *old_object_type;
 	uint64_t default_state, runnable_state; // ids, or UINT64_MAX
 	// The chunk is async-profiler's or Smolder's, with more kinds of frame and state than a
 	// JDK's.

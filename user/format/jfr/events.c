@@ -5,7 +5,8 @@
 
 enum {
 	// Few enough to stay in the cache.
-	SLOT_BITS = 9
+	SLOT_BITS = 9,
+	ROUTE_COUNT = 256,
 };
 
 // Events that are alike wait here until another kind needs the slot. Counting one touches a single
@@ -17,6 +18,14 @@ struct slot {
 	uint32_t count;
 };
 
+// What becomes of the events of one type. It is kept by the low bits of the type's id.
+struct route {
+	uint64_t type_id;
+	struct jfr_type *with_stack; // the type, if it has a field for a stack
+	uint32_t source;	     // the number of sources if none has the type
+	bool is_known;
+};
+
 struct walk {
 	const struct jfr_source *sources;
 	size_t count;
@@ -25,21 +34,20 @@ struct walk {
 	struct jfr_batch batch;
 };
 
-// `count` if no source has the type.
-static size_t find_source(const struct walk *walk, uint64_t type_id)
+static void choose_route(const struct walk *walk, const struct jfr_chunk *chunk, uint64_t type_id,
+			 struct route *ret)
 {
-	size_t index = 0;
-	while (index < walk->count && walk->sources[index].type->id != type_id)
-		index++;
-	return index;
+	*ret = (struct route){.type_id = type_id, .is_known = true};
+	while (ret->source < walk->count && walk->sources[ret->source].type->id != type_id)
+		ret->source++;
+	struct jfr_type *type = map_get(&chunk->types_by_id, type_id);
+	if (type && type->has_stack && type_id > JFR_CHECKPOINT_EVENT)
+		ret->with_stack = type;
 }
 
 // Events of a type with a field for a stack may leave it empty, as their settings say.
-static void count_unread(const struct jfr_chunk *chunk, uint64_t type_id, struct reader body)
+static void count_unread(struct jfr_type *type, struct reader body)
 {
-	struct jfr_type *type = map_get(&chunk->types_by_id, type_id);
-	if (!type || !type->has_stack || type_id <= JFR_CHECKPOINT_EVENT)
-		return;
 	struct jfr_record record;
 	record.of[SLOT_STACK] = 0;
 	jfr_read_record(&body, type, &record);
@@ -80,6 +88,7 @@ struct error *jfr_events_read(const struct jfr_chunk *chunk, const struct jfr_so
 {
 	struct walk walk = {sources, count, take, context};
 	struct slot slots[1 << SLOT_BITS] = {0};
+	struct route routes[ROUTE_COUNT] = {0};
 	// One for each source, so that the fields which its type lacks stay 0.
 	CLEANUP(free) struct jfr_record *records = xcalloc(count + 1, sizeof(*records));
 	CLEANUP(free) bool *seen = xcalloc(count + 1, sizeof(*seen));
@@ -87,9 +96,13 @@ struct error *jfr_events_read(const struct jfr_chunk *chunk, const struct jfr_so
 	struct error *err = NULL;
 	struct reader events = jfr_chunk_at(chunk, JFR_HEADER_SIZE), body;
 	for (uint64_t type_id; !err && jfr_next_event(&events, &type_id, &body);) {
-		size_t index = find_source(&walk, type_id);
+		struct route *route = &routes[type_id % ROUTE_COUNT];
+		if (route->type_id != type_id || !route->is_known)
+			choose_route(&walk, chunk, type_id, route);
+		size_t index = route->source;
 		if (index == count) {
-			count_unread(chunk, type_id, body);
+			if (route->with_stack)
+				count_unread(route->with_stack, body);
 			continue;
 		}
 		if (sources[index].first_only && seen[index])

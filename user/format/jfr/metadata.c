@@ -1,10 +1,12 @@
 // Reads the metadata event: a table of strings, then a tree of elements with attributes, like XML.
+#include "base/alloc.h"
 #include "base/text.h"
 #include "format/jfr/chunk.h"
 
 enum {
 	MAX_NESTING = 16,
 	MAX_FIELDS = 1024,
+	MAX_OLD_NAME_LENGTH = 128,
 	// Both are far beyond what a JDK writes, and keep the types below 100 MiB.
 	MAX_STRINGS = 1 << 19,
 	MAX_ELEMENTS = 1 << 19,
@@ -46,6 +48,12 @@ static const struct {
 	{"descriptor", SLOT_DESCRIPTOR},
 	{"unit", SLOT_UNIT},
 	{"weighted", SLOT_WEIGHTED},
+	{"size", SLOT_SIZE},
+	{"host", SLOT_PLACE},
+	{"path", SLOT_PLACE},
+	{"address", SLOT_ADDRESS},
+	{"port", SLOT_PORT},
+	{"object", SLOT_OBJECT},
 };
 
 static const struct {
@@ -96,9 +104,28 @@ static struct attributes read_attributes(struct parser *parser)
 	return attributes;
 }
 
+// Format 1.0, which JDK 9 and 10 wrote, differs only in the names of its types.
+static const char *modern_name(struct jfr_chunk *chunk, const char *name)
+{
+	struct span rest = {name, strnlen(name, MAX_OLD_NAME_LENGTH)};
+	if (rest.length == MAX_OLD_NAME_LENGTH || (!span_take_prefix(&rest, "com.oracle.jdk.") &&
+						   !span_take_prefix(&rest, "com.oracle.jfr.")))
+		return name;
+	CLEANUP(free) char *modern = xasprintf("jdk.%s", rest.at);
+	return intern_string(&chunk->names, modern);
+}
+
+enum jfr_slot jfr_slot_of_field(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(slots); i++)
+		if (text_equals(slots[i].name, name))
+			return slots[i].slot;
+	return SLOT_OTHER;
+}
+
 static void add_type(struct jfr_chunk *chunk, const struct attributes *attributes)
 {
-	struct jfr_type type = {.id = attributes->id, .name = attributes->name};
+	struct jfr_type type = {.id = attributes->id, .name = modern_name(chunk, attributes->name)};
 	for (size_t i = 0; i < ARRAY_SIZE(primitives); i++)
 		if (text_equals(primitives[i].name, type.name))
 			type.layout = primitives[i].layout;
@@ -109,10 +136,8 @@ static void add_field(struct jfr_type *type, const struct attributes *attributes
 {
 	struct jfr_field field = {.type_id = attributes->id,
 				  .is_constant = attributes->is_constant,
-				  .is_array = attributes->is_array};
-	for (size_t i = 0; i < ARRAY_SIZE(slots); i++)
-		if (text_equals(slots[i].name, attributes->name))
-			field.slot = slots[i].slot;
+				  .is_array = attributes->is_array,
+				  .slot = jfr_slot_of_field(attributes->name)};
 	if (type->layout == LAYOUT_STRUCT)
 		VEC_PUSH(&type->fields, field);
 }

@@ -1,6 +1,6 @@
 // Describes the types of the recordings that Smolder writes. Those that are not its own have the
 // fields and the order that the JDK and async-profiler give them, since jfrconv reads them by
-// position. The JFR writer calls it, on any thread.
+// position. The JFR writer and legacy/upgrade.c call it, on any thread.
 #pragma once
 
 #include "format/jfr/encoding.h"
@@ -45,5 +45,38 @@ enum {
 	JFR_STATE_SLEEPING
 };
 
-// Appends the strings and the elements of a metadata event.
+enum schema_shape {
+	SHAPE_PLAIN,
+	SHAPE_CONSTANT,
+	SHAPE_ARRAY,
+	SHAPE_TIMESTAMP,
+	SHAPE_TIMESPAN,
+	SHAPE_BYTES
+};
+
+enum schema_family {
+	FAMILY_VALUE,
+	FAMILY_WRAPPER, // of one field
+	FAMILY_ANNOTATION,
+	FAMILY_EVENT
+};
+
+struct schema_field {
+	const char *name;
+	enum jfr_type_id type;
+	enum schema_shape shape;
+};
+
+#define SCHEMA_MAX_FIELDS 10
+
+struct schema_type {
+	uint32_t id;
+	const char *name;
+	enum schema_family family;
+	const char *label;
+	struct schema_field fields[SCHEMA_MAX_FIELDS]; // up to one without a name
+};
+
+// Both append the strings and the elements of a metadata event: for these types, or for Smolder's.
+void jfr_schema_put_types(struct byte_vec *out, const struct schema_type *list, size_t count);
 void jfr_schema_put(struct byte_vec *out);

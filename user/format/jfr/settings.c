@@ -55,6 +55,8 @@ static void apply(struct jfr_settings *settings, const char *type, const char *n
 							       : &settings->execution.period);
 	else if (text_equals(name, JFR_VERSION_SETTING))
 		settings->additions_version = strtoull(value, NULL, 10);
+	else if (text_equals(name, "nativemem"))
+		settings->nativemem_interval = strtoull(value, NULL, 10);
 	else if (text_equals(name, "wall"))
 		parse_period(value, &settings->wall_ns);
 	else if (text_equals(name, JFR_WALL_EVENT_SETTING))

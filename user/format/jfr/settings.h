@@ -10,8 +10,9 @@ struct jfr_settings {
 	struct event execution; // of jdk.ExecutionSample
 	const char *wall_name;
 	uint64_t wall_ns, native_ns;
-	uint64_t additions_version; // 0 unless Smolder wrote the chunk
-	bool has_period;	    // a JDK has given that of `execution`
+	uint64_t nativemem_interval; // in bytes; 0 if every call was recorded
+	uint64_t additions_version;  // 0 unless Smolder wrote the chunk
+	bool has_period;	     // a JDK has given that of `execution`
 	bool has_tlab_events, interval_is_wall, from_profiler;
 };
 

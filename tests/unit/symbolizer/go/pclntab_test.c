@@ -52,7 +52,9 @@ Test(pclntab, hides_wrappers_and_planted_return_addresses)
 	cr_expect_str_eq(frames_at(file, text + 20, false), "main.serve");
 	cr_expect_str_eq(frames_at(file, text + 32, false), "");
 	cr_expect_str_eq(name_at(file, text + 46), "main.(*job).run");
+#ifdef __x86_64__
 	cr_expect_str_eq(name_at(file, text + 47), "runtime.systemstack_switch");
+#endif
 	cr_expect_str_eq(frames_at(file, text + 47, false), "");
 	cr_expect_str_eq(frames_at(file, text + 64, false), "runtime.systemstack");
 	cr_expect_str_eq(frames_at(file, text + 96, false), "");
