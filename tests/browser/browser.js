@@ -8,9 +8,11 @@ import {chromium, firefox} from 'playwright-core';
 
 const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60e3);
 const ROW_HEIGHT = 17;
+const VIEWPORT = {width: 1200, height: 700};
 export const TOKEN = 'a-token-for-this-test';
 
 const browsers = {};
+const sparePages = new Map();
 let firefoxFolder;
 
 function findProgram(name) {
@@ -28,10 +30,12 @@ export function launchBrowser() {
 }
 
 // This channel speaks WebDriver BiDi, so it needs no build of Playwright's own.
-function launchFirefox() {
-	firefoxFolder = mkdtempSync(join(tmpdir(), 'smolder-firefox-'));
+// It cannot give one page a colour scheme, so a dark one is another browser.
+function launchFirefox(isDark) {
+	firefoxFolder ??= mkdtempSync(join(tmpdir(), 'smolder-firefox-'));
 	return firefox.launch({channel: 'moz-firefox', executablePath: findProgram('firefox-esr'), downloadsPath: firefoxFolder,
 		firefoxUserPrefs: {'browser.download.folderList': 2, 'browser.download.dir': firefoxFolder,
+			'layout.css.prefers-color-scheme.content-override': isDark ? 0 : 1,
 			'browser.download.alwaysOpenPanel': false, 'dom.events.testing.asyncClipboard': true}});
 }
 
@@ -54,12 +58,14 @@ export async function eventually(check) {
 	}
 }
 
+async function textOf(page, selector) {
+	const text = await page.locator(selector).first().evaluate(node => node.innerText ?? node.textContent);
+	return text.replace(/\s+/g, ' ').trim();
+}
+
 // The text of the first element that matches, with its white space collapsed, must come to match.
 export function expectText(page, selector, pattern) {
-	return eventually(async () => {
-		const text = await page.locator(selector).first().evaluate(node => node.innerText ?? node.textContent);
-		assert.match(text.replace(/\s+/g, ' ').trim(), pattern);
-	});
+	return eventually(async () => assert.match(await textOf(page, selector), pattern));
 }
 
 export function press(page, name) {
@@ -105,9 +111,15 @@ export async function point(page, fraction, row) {
 	return place;
 }
 
-export async function expectBox(page, fraction, row, pattern) {
-	await point(page, fraction, row);
-	await expectText(page, '.viewer > .tooltip', pattern);
+// A redraw hides the tooltip, and one follows each change of the layout. So this points until it shows.
+export function expectBox(page, fraction, row, pattern) {
+	let tries = 0;
+	return eventually(async () => {
+		if (tries++)
+			await page.mouse.move(0, 0);
+		await point(page, fraction, row);
+		assert.match(await textOf(page, '.viewer > .tooltip'), pattern);
+	});
 }
 
 export async function clickBox(page, fraction, row, options) {
@@ -143,18 +155,40 @@ export async function expectAccessible(page) {
 		.flatMap(({id, nodes}) => nodes.slice(0, 3).map(({html, failureSummary}) => `${id}: ${html.slice(0, 120)} ${failureSummary}`)), []);
 }
 
-/**
- * Runs `body` on a new page. It fails on any error in the page's console that `options.expected`
- * does not match, and on any request that leaves the page's origin.
- */
-export async function withPage(setting, {expected, hasToken = setting.server === 'tls', permissions, ...options}, body) {
+async function newPage(setting, {hasToken = setting.server === 'tls', permissions, ...options}) {
 	const isFirefox = setting.browser === 'firefox';
-	const browser = await (browsers[setting.browser] ??= isFirefox ? launchFirefox() : launchBrowser());
-	const page = await browser.newPage({viewport: {width: 1200, height: 700}, timezoneId: 'UTC',
+	const isDark = isFirefox && options.colorScheme === 'dark';
+	const browser = await (browsers[`${setting.browser} ${isDark}`] ??= isFirefox ? launchFirefox(isDark) : launchBrowser());
+	const page = await browser.newPage({viewport: VIEWPORT, timezoneId: 'UTC',
 		ignoreHTTPSErrors: setting.server === 'tls', ...!isFirefox && {permissions}, ...options});
 	page.setDefaultTimeout(PATIENCE_MS);
 	if (hasToken)
 		await page.addInitScript(token => location.protocol === 'https:' && sessionStorage.setItem('smolder-token', token), TOKEN);
+	return page;
+}
+
+async function resetPage(page) {
+	await page.evaluate(() => [localStorage, sessionStorage].forEach(storage => storage.clear()));
+	await page.goto('about:blank');
+	for (const event of ['pageerror', 'console', 'request', 'dialog'])
+		page.removeAllListeners(event);
+	await page.unrouteAll();
+	await page.keyboard.up('Shift');
+	await page.mouse.move(0, 0);
+	if (page.viewportSize().width !== VIEWPORT.width)
+		await page.setViewportSize(VIEWPORT);
+}
+
+/**
+ * Runs `body` on a blank page. It fails on any error in the page's console that `expected` does not
+ * match, and on any request that leaves the page's origin. A new page costs more than most tests do, so
+ * those without other options pass theirs on.
+ */
+export async function withPage(setting, {expected, ...options}, body) {
+	const shares = !Object.keys(options).length;
+	const page = shares && sparePages.get(setting) || await newPage(setting, options);
+	if (shares)
+		sparePages.delete(setting);
 	const faults = [];
 	page.on('pageerror', error => faults.push(error.stack));
 	page.on('console', message => {
@@ -169,8 +203,13 @@ export async function withPage(setting, {expected, hasToken = setting.server ===
 	});
 	try {
 		await body(page);
+		if (shares) {
+			await resetPage(page);
+			sparePages.set(setting, page);
+		}
 	} finally {
-		await page.close();
+		if (sparePages.get(setting) !== page)
+			await page.close();
 		assert.deepEqual(faults, []);
 	}
 }

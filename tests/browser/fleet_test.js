@@ -88,6 +88,6 @@ browserSuite('fleet', (test, setting) => {
 		await expectText(page, '.notice', /^Nothing is stored yet/);
 		push(await emptyServer(), {host: 'a', service: 'cart'}, {'Cart.total': 1});
 		await expectText(page, '.findings', /Cart.total 100%/);
-		assert.equal(await page.$eval('html', html => html.scrollWidth), 390);
+		assert.ok(await page.$eval('html', html => html.scrollWidth <= html.clientWidth));
 	}, {viewport: {width: 390, height: 700}});
 }, {hasServer: true});

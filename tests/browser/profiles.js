@@ -39,6 +39,10 @@ export async function embedded(text) {
 	return second ? compareProfiles(first, second) : first;
 }
 
+export function sumFolded(text) {
+	return text.split('\n').reduce((sum, line) => sum + Number(line.split(' ').pop()), 0);
+}
+
 // A seeded source of whole numbers below a bound.
 export function randomNumbers(seed) {
 	return bound => (seed = seed * 48271 % 0x7fffffff) % bound;

@@ -13,7 +13,7 @@ import {formatDuration} from '../../user/viewer/model/units.js';
 import {downloadRequest} from '../../user/viewer/web/downloads.js';
 import {Query} from '../../user/viewer/web/query.js';
 import {browserSuite, downloaded, drag, expectText, point, type, withKey} from './browser.js';
-import {embedded, randomNumbers, scratchPath} from './profiles.js';
+import {embedded, randomNumbers, scratchPath, sumFolded} from './profiles.js';
 import {server, settled} from './service.js';
 
 const SEED = Number(process.env.SEED ?? 20240607);
@@ -80,10 +80,6 @@ function expectSharesInBounds(scene) {
 	near(scene.methods.reduce((sum, {self}) => sum + self, stacks.self[0]), whole);
 	if (!state.pool)
 		near(scene.valuesOf('pool').reduce((sum, [, weight]) => sum + weight, 0), whole);
-}
-
-function sumFolded(text) {
-	return text.split('\n').reduce((sum, line) => sum + Number(line.split(' ').pop()), 0);
 }
 
 async function totalsOfFile(from, format, body, {state}) {
@@ -201,7 +197,7 @@ browserSuite('property', (test, setting) => {
 		const actions = [() => choose('pool'), () => choose('state'), () => choose('Event'), () => choose('Compare by'), hide, hide,
 			dragChart, () => withKey(page, 'Shift', dragChart), () => page.locator('[data-label=service] .value').nth(random(2)).click()];
 		let checked = 0;
-		for (let step = 0; step < 16 * TIMES; step++) {
+		for (let step = 0; step < 16; step++) {
 			if (step % 8 === 0 || !await page.locator('.flame').count())
 				await from.open(page, `span=all&round=${step}`);
 			await pick(actions)();

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
+import {readFileSync, writeFileSync} from 'node:fs';
 import {browserSuite, eventually, expectText} from './browser.js';
-import {AFTER, BEFORE, HOSTILE, HOSTILE_NAMES, output, pprof, SHOP} from './profiles.js';
+import {AFTER, BEFORE, HOSTILE, HOSTILE_NAMES, output, pprof, scratchPath, SHOP} from './profiles.js';
 
 const MATCH = '#f277e8';
 
@@ -31,12 +32,13 @@ async function search(page, text) {
 async function expectSamePictures(page, url) {
 	await open(page, url);
 	const live = await boxes(page);
-	const still = await page.context().browser().newPage({javaScriptEnabled: false});
-	await still.goto(url);
+	const still = scratchPath('svg');
+	writeFileSync(still, readFileSync(new URL(url), 'utf8').replace(/<script>.*<\/script>/s, ''));
+	await page.goto(`file://${still}`);
 	const outline = all => all.map(({title, fill, x, y, width}) =>
 		[title.split(' (')[0], fill, Math.round(x), y, Math.round(width)]);
-	assert.deepEqual(outline(await boxes(still)), outline(live));
-	await still.close();
+	assert.deepEqual(outline(await boxes(page)), outline(live));
+	await open(page, url);
 }
 
 browserSuite('svg', test => {
@@ -63,6 +65,8 @@ browserSuite('svg', test => {
 	test('zooms, resets, and keeps its state in the URL', async page => {
 		await open(page, shop);
 		await page.getByText('com/shop/Page.render', {exact: true}).click();
+		// Firefox measures a box with the outline that the pointer gives it.
+		await page.mouse.move(0, 0);
 		assert.equal((await box(page, 'Page.render')).width, 1175);
 		assert.equal(await box(page, 'Cart.total'), undefined);
 		await page.reload();

@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import {browserSuite, downloadedText, eventually, expectAccessible, expectText, open as openFile, press, rows, TOKEN, type} from './browser.js';
-import {requestRows, scratchPath} from './profiles.js';
+import {requestRows, scratchPath, sumFolded} from './profiles.js';
 import {server, settled} from './service.js';
 
 const START = 1700000000;
@@ -55,12 +55,10 @@ function download(page, format) {
 	return downloadedText(page, () => page.getByLabel('Download').selectOption(format));
 }
 
-function sumFolded(text) {
-	return text.trim().split('\n').reduce((sum, line) => sum + Number(line.split(' ').pop()), 0);
-}
-
 browserSuite('web', (test, setting) => {
 	const [shared, peers, live, mortal] = [server(setting, fill), server(setting, fillPeers), server(setting), server(setting, fillPeers)];
+	const mixed = server(setting, to => to.push({service: 'shop'},
+		[...requestRows(0), cpu(5, 'thread=exec-1,endpoint=GET /order', 'app/Page.render')]));
 	const open = async (page, query = '') => (await shared()).open(page, `${SPAN}${query}`);
 
 	test('divides each rate by the time that its subject ran', async page => {
@@ -183,6 +181,15 @@ browserSuite('web', (test, setting) => {
 		assert.equal(sumFolded(await download(page, 'collapsed')), 62);
 	}, {everywhere: true});
 
+	test('goes to the event of requests for their view, and lets go of it', async page => {
+		const to = await mixed();
+		await to.open(page, SPAN);
+		await press(page, 'Requests');
+		await expectText(page, '.requests h2', /^40 requests, 4 slow/);
+		await page.getByLabel('Event', {exact: true}).selectOption('cpu');
+		await expectText(page, '.findings', /^Most time in Page.render/);
+	});
+
 	test('puts memory over time into a file', async page => {
 		const path = scratchPath('html');
 		(await shared()).query('-e', 'rss', '--where', 'service=search', '--to', `@${START + 30}`, '-f', path);
@@ -210,7 +217,7 @@ browserSuite('web', (test, setting) => {
 			await expectAccessible(page);
 		}
 		await (await peers()).open(page, `${SPAN}&page=outliers`);
-		await page.emulateMedia({colorScheme: 'dark'});
+		await page.evaluate(() => document.documentElement.dataset.theme = 'dark');
 		await expectAccessible(page);
 	});
 

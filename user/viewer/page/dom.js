@@ -59,6 +59,14 @@ export function nameElement(name) {
 	return element('span', {class: 'name'}, element('span', {class: 'faint'}, qualifier), type + method);
 }
 
+/** @param {string} title @param {string[]} numbers @param {string[]} texts the columns' headings @param {Child[]} rows */
+export function table(title, numbers, texts, rows) {
+	return element('table', {'aria-label': title},
+		element('thead', {}, element('tr', {}, ...numbers.map(text => element('th', {class: 'number'}, text)),
+			...texts.map(text => element('th', {}, text)))),
+		element('tbody', {}, ...rows));
+}
+
 /** A table cell with a bar behind its text. @param {string} text @param {number} fraction */
 export function barCell(text, fraction) {
 	return element('td', {class: 'number bar', style: `--bar:${(100 * fraction || 0).toFixed(1)}%`}, text);

@@ -53,7 +53,7 @@ function describe(scene, {name, value, base, withCallees, line, callee, type, st
 		return `${scene.side(base)} → ${scene.side(value)}${withCallees ? ' with its callees' : ''}`;
 	const doing = [STATES[state ?? ''], type && `of ${type}`, callee && `in ${shortName(callee)}`].filter(Boolean).join(' ');
 	return [scene.quantity(value), ...Object.hasOwn(JVM_WORK, name) ? [JVM_WORK[name]] :
-		[doing && `mostly ${doing}`, peer && `on ${peer}`, holder && `held by ${holder}`, line && `at line ${line}`],
+		[doing && `mostly ${doing}`, peer && `on ${peer}`, holder && `held by ${holder}`, line && `at\u00a0line\u00a0${line}`],
 	].filter(Boolean).join(', ');
 }
 

@@ -3,7 +3,7 @@
 import {shortName} from '../draw/labels.js';
 import {listLines} from '../model/methods.js';
 import {counted} from '../model/units.js';
-import {barCell, element, nameElement} from './dom.js';
+import {barCell, element, nameElement, table} from './dom.js';
 
 /** @import {Scene} from '../model/scene.js' */
 
@@ -22,10 +22,6 @@ export function linesPanel(scene) {
 		element('td', {}, !line ? 'unknown' : file ? `${file}:${line}` : `${line}`),
 		element('td', {title: callee}, callee ? nameElement(shortName(callee)) : '')));
 	return element('section', {class: 'lines', tabindex: 0, 'aria-label': 'Hot lines'},
-		element('table', {},
-			element('thead', {}, element('tr', {}, element('th', {class: 'number'}, 'Total'),
-				stacks.compared && element('th', {class: 'number'}, 'Change'),
-				element('th', {}, 'Line'), element('th', {}, 'Mostly in'))),
-			element('tbody', {}, ...rows)),
+		table(`Lines of ${method}`, stacks.compared ? ['Total', 'Change'] : ['Total'], ['Line', 'Mostly in'], rows),
 		lines.length > MAX_ROWS && element('p', {class: 'faint'}, `and ${counted(lines.length - MAX_ROWS, 'more line')}`));
 }

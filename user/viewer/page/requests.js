@@ -2,20 +2,11 @@
 // its samples.
 
 import {counted, formatCount, formatDuration, formatTime} from '../model/units.js';
-import {button, element, refill, swatch} from './dom.js';
+import {button, element, refill, swatch, table} from './dom.js';
 import {paragraphs} from './findings.js';
 
 /** @import {Report, SlowRequest} from '../model/profile.js' */
-/** @import {Child} from './dom.js' */
 /** @import {Viewer} from './viewer.js' */
-
-/** @param {string} title @param {string[]} numbers @param {string[]} texts the columns' headings @param {Child[]} rows */
-function table(title, numbers, texts, rows) {
-	return element('table', {'aria-label': title},
-		element('thead', {}, element('tr', {}, ...numbers.map(text => element('th', {class: 'number'}, text)),
-			...texts.map(text => element('th', {}, text)))),
-		element('tbody', {}, ...rows));
-}
 
 /** @param {string} text */
 function number(text) {

@@ -77,13 +77,13 @@ export class App {
 		this.status.textContent = text;
 	}
 
-	/** @param {Partial<Choices>} changes @param {Partial<State>} [view] for the viewer to open in */
-	change(changes, view) {
+	/** @param {Partial<Choices>} changes @param {Partial<State>} [view] for the viewer to open in @param {boolean} [replace] makes no new step for Back */
+	change(changes, view, replace) {
 		const choices = {...this.choices, ...changes};
 		const url = new URL(location.href);
 		url.search = urlQueryOf(choices);
 		url.hash = view ? String(new URLSearchParams(Object.entries(view).filter(([, value]) => value))) : hashToKeep(subjectOf(choices) !== subjectOf(this.choices));
-		history[url.search === location.search ? 'replaceState' : 'pushState'](null, '', url);
+		history[replace || url.search === location.search ? 'replaceState' : 'pushState'](null, '', url);
 		this.load({dropsEmptyChoices: true});
 	}
 

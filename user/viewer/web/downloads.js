@@ -23,11 +23,13 @@ export function downloadRequest(query, scene, format) {
 	// Without a condition of its own, the earlier side would get those of the later one.
 	if (before && !baseline.some(([key]) => key === 'where') && after.some(([key]) => key === 'where'))
 		baseline.push(['where', 'service=~^']);
+	// One profile lists its conditions by itself, but the two sides of a comparison differ in theirs.
+	const title = [query.title, ...before ? query.termsOf(scene) : []].join(', ');
 	return {route: before ? 'diff' : 'profile', parameters: [
 		...after, ...baseline.map(([key, value]) => [`base_${key}`, value]),
 		['where', hasIdle && !showsIdle && !FOR_READING.includes(format) ? 'idle!=true' : ''],
 		['idle', showsIdle ? '1' : ''], ['java-only', scene?.isJavaOnly ? '1' : ''], ['by', query.rootLabel],
-		['absolute', before && scene?.state.absolute ? '1' : ''], ['format', format], ['title', query.title],
+		['absolute', before && scene?.state.absolute ? '1' : ''], ['format', format], ['title', title],
 	]};
 }
 

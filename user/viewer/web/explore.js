@@ -23,7 +23,8 @@ const PLACES = ['range', 'baseline', 'span', 'lanes', 'request'];
 /** What is left of the viewer's state for other samples. @param {boolean} ofAnotherSubject */
 export function hashToKeep(ofAnotherSubject) {
 	const state = [...new URLSearchParams(location.hash.slice(1))];
-	return String(new URLSearchParams(state.filter(([key]) => ofAnotherSubject ? PREFERENCES.includes(key) : !PLACES.includes(key))));
+	return String(new URLSearchParams(state.filter(([key, value]) =>
+		ofAnotherSubject ? PREFERENCES.includes(key) && value !== 'requests' : !PLACES.includes(key))));
 }
 
 /** Null if there are no samples. @param {Api} api @param {string[][]} parameters */
@@ -69,20 +70,25 @@ export class Explorer {
 		const isPlain = !query.compares && !labels.level;
 		this.offers = {timeline: isPlain && Boolean(labelOf(labels, 'pool') ?? labelOf(labels, 'thread')),
 			requests: isPlain && Boolean(labels.requests_event && labelOf(labels, 'endpoint'))};
-		const {times, tables} = this.needs;
-		const has = {times, tables: tables || (isPlain && labels.timed && query.range[1] - query.range[0] <= LONGEST_DETAILED_SECONDS)};
-		// A root for each process would keep two sides apart that differ in how many ran.
-		const shape = [['by', query.rootLabel], ...Object.entries({...has, merged: query.compares}).map(([key, on]) => [key, on ? '1' : ''])];
+		const {needs} = this;
 		const sides = query.sides(null);
-		const [after, before] = await Promise.all([sides.after, sides.before].map(side => side && fetchProfile(api, [...side, ...shape])));
+		const fetchSides = (/** @type {Record<string, boolean>} */ details) => {
+			// A root for each process would keep two sides apart that differ in how many ran.
+			const shape = Object.entries({...details, merged: query.compares}).map(([key, on]) => [key, on ? '1' : '']);
+			return Promise.all([sides.after, sides.before].map(side => side && fetchProfile(api, [...side, ['by', query.rootLabel], ...shape])));
+		};
+		// The findings on waits say more with the tables, but a store that is too busy for them must not cost the graph.
+		const offersMore = !needs.tables && isPlain && labels.timed && query.range[1] - query.range[0] <= LONGEST_DETAILED_SECONDS;
+		const detailed = offersMore && await fetchSides({tables: true}).catch(error => error instanceof ApiError ? null : Promise.reject(error));
+		const [after, before] = detailed || await fetchSides(needs);
 		api.signal?.throwIfAborted();
 		if (!after || (sides.before && !before))
 			return after ? 'before' : before ? 'after' : 'both';
-		this.has = has;
+		this.has = {...needs, tables: needs.tables || Boolean(detailed)};
 		const hosts = labelOf(labels, 'host');
 		const host = hosts?.distinct === 1 ? hosts.values[0].value : '';
-		this.present({...before ? compareProfiles(before, after) : after, title: query.title, properties: {...after.properties, host}},
-			query, labels.level);
+		this.present({...before ? compareProfiles(before, after) : after, title: query.title, filters: '',
+			properties: {...after.properties, host}}, query, labels.level);
 		await this.showSides(api, query);
 		return '';
 	}
@@ -125,7 +131,7 @@ export class Explorer {
 			return;
 		const event = shown.requests_event;
 		if (scene.state.view === 'requests' && this.offers.requests && event && event !== query.event)
-			app.change({event});
+			app.change({event}, {view: 'requests'}, true);
 		else if ((needs.times && !has.times) || (needs.tables && !has.tables))
 			app.load({query});
 		else

@@ -3,7 +3,7 @@
 import {JVM_WORK} from '../model/charge.js';
 import {formatRate} from '../model/rates.js';
 import {counted, formatShare} from '../model/units.js';
-import {barCell, button, element, nameElement} from '../page/dom.js';
+import {barCell, button, element, nameElement, table} from '../page/dom.js';
 import {termFor} from './terms.js';
 
 /** @import {Measured} from '../model/rates.js' */
@@ -43,13 +43,8 @@ function leafSwitch(app, {level}) {
 }
 
 /** @param {string} title @param {string[]} numbers @param {string[]} texts the columns' headings @param {Child[]} rows @param {Child} [control] */
-function table(title, numbers, texts, rows, control) {
-	return element('section', {}, element('div', {class: 'charging'}, element('h2', {}, title), control),
-		element('table', {'aria-label': title},
-			element('thead', {}, element('tr', {},
-				...numbers.map(text => element('th', {class: 'number'}, text)),
-				...texts.map(text => element('th', {}, text)))),
-			element('tbody', {}, ...rows)));
+function section(title, numbers, texts, rows, control) {
+	return element('section', {}, element('div', {class: 'charging'}, element('h2', {}, title), control), table(title, numbers, texts, rows));
 }
 
 /** The button makes the row reachable by keyboard. @param {Child} name */
@@ -64,7 +59,7 @@ function rateCell(rate, measured) {
 
 /** @param {App} app @param {Query} query @param {string} key @param {Top} top */
 function labelTable(app, query, key, top) {
-	return table(`${top.level ? 'Largest' : 'Costliest'} ${key}s`, ['Share', 'Average'], [key], top.rows.map(({name, rate, share}) =>
+	return section(`${top.level ? 'Largest' : 'Costliest'} ${key}s`, ['Share', 'Average'], [key], top.rows.map(({name, rate, share}) =>
 		element('tr', {click: () => app.change({page: 'explore', where: [...query.whereWithout(key), termFor(key, name)]})},
 			barCell(formatShare(share, 1), share), rateCell(rate, top), nameCell(name || '(none)'))));
 }
@@ -72,7 +67,7 @@ function labelTable(app, query, key, top) {
 /** @param {App} app @param {Top} top */
 function methodTable(app, top) {
 	const [title, total, name] = top.level ? ['Largest parts', 'With its parts', 'name'] : ['Costliest methods', 'With callees', 'method'];
-	return table(title, ['Share', top.level || app.choices.leaf ? 'Self' : 'Own', total], [name], top.rows.map(row =>
+	return section(title, ['Share', top.level || app.choices.leaf ? 'Self' : 'Own', total], [name], top.rows.map(row =>
 		element('tr', {click: () => app.change({page: 'explore'},
 			{view: 'callers', method: row.name, leaf: app.choices.leaf, java: Object.hasOwn(JVM_WORK, row.name) ? '1' : ''})},
 			barCell(formatShare(row.share, 1), row.share), rateCell(row.rate, top),
@@ -104,7 +99,7 @@ export async function outliersPage(app, api, query) {
 		element('td', {}, row.service, element('span', {class: 'faint'}, ` ${counted(row.peers, 'peer')}`)),
 		element('td', {}, ...row.method ? [nameElement(row.method),
 			` ${formatShare(row.share, 1)} against ${formatShare(row.peer_share, 1)}`] : [])));
-	return element('div', {class: 'tables'}, table('Hosts that differ most from their peers',
+	return element('div', {class: 'tables'}, section('Hosts that differ most from their peers',
 		['Differs by', 'Average', 'Peers'], ['host', 'service', 'most in excess'], rows, leafSwitch(app, reply)));
 }
 

@@ -11,7 +11,9 @@ import {termFor} from './terms.js';
 /** @param {App} app @param {Label} label @param {Labels} reply */
 function valueButtons(app, {key, values}, reply) {
 	const {where} = app.choices;
-	return values.filter(({value}) => value).map(({value, total, seconds}) => {
+	// Rates are over each value's own time, so their order is not that of the totals.
+	const sizeOf = (/** @type {Label['values'][number]} */ {total, seconds}) => reply.level || key === 'service' ? total / (seconds || 1) : total;
+	return values.filter(({value}) => value).sort((a, b) => sizeOf(b) - sizeOf(a)).map(({value, total, seconds}) => {
 		const term = termFor(key, value);
 		const chosen = where.includes(term);
 		const others = where.filter(each => !each.startsWith(`${key}=`));
