@@ -11,8 +11,10 @@
 #include <unistd.h>
 
 static double seconds = 0.2;
+// Under emulation on a busy host, the start alone can take longer than `seconds`.
+static double started;
 
-#define FOR_A_WHILE while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < seconds)
+#define FOR_A_WHILE while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < started + seconds)
 
 FRAME static void in_handler(int number)
 {
@@ -82,6 +84,7 @@ int main(int argc, char **argv)
 	const char *mode = argc > 1 ? argv[1] : "";
 	if (argc > 2)
 		seconds = strtod(argv[2], NULL);
+	started = seconds_on(CLOCK_THREAD_CPUTIME_ID);
 	if (strcmp(mode, "signal") == 0)
 		run_signal();
 	else if (strcmp(mode, "vdso") == 0)
