@@ -93,7 +93,7 @@ cat >users.xml <<EOF
 </yandex>
 EOF
 if [[ -n ${CHDB_SERVER-} ]]; then
-	exec "$CHDB_SERVER" --config-file="$home/config.xml" --path="$home/data" \
+	exec "$CHDB_SERVER" --config-file="$home/config.xml" --path="$home/data" --log-level=warning \
 		--query="SYSTEM START LISTEN TCP; SYSTEM START LISTEN HTTP;
 			SELECT sleepEachRow(1) FROM numbers(7200) SETTINGS max_block_size = 1 FORMAT Null"
 fi
