@@ -1,10 +1,11 @@
 #!/bin/bash
-# The agent with its defaults: the whole machine, into a store, out through the API.
+# The agent records the whole machine into a store, and answers through the API.
 . tests/guest/check.sh
 
 start java -cp "$EXAMPLES/java" Handover 600
 start "$EXAMPLES/burn" 600
-smolder agent --store store --window 2s --listen 127.0.0.1:7117 2>agent.log &
+# Emulation makes everything so costly that the usual limit would leave hardly a sample.
+smolder agent --max-cpu 100 --store store --window 2s --listen 127.0.0.1:7117 2>agent.log &
 agent=$!
 started+=("$agent")
 # Each query takes the emulator's time from the agent, whose start is slow on Linux 5.10.

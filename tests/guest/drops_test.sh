@@ -9,7 +9,8 @@ start "$EXAMPLES/burn" 600
 burn=$pid
 
 # A window ends every 2 s, so the agent must have the CPU back before `frames` starts on it.
-smolder agent --store store --window 2s -e cpu,offcpu --listen 127.0.0.1:7118 2>agent.log &
+# Emulation makes everything so costly that the usual limit would leave hardly a sample.
+smolder agent --max-cpu 100 --store store --window 2s -e cpu,offcpu --listen 127.0.0.1:7118 2>agent.log &
 agent=$!
 started+=("$agent")
 windows() { curl -sf http://127.0.0.1:7118/metrics | sed -n 's/^smolder_windows_written_total //p'; }
