@@ -16,7 +16,8 @@ record_tomcat() {
 	fleet_await $tomcat "$SCRATCH/tomcat.log" grep -qs ^ready "$SCRATCH/tomcat.log"
 	url=$(sed -n 's/^ready //p' "$SCRATCH/tomcat.log")
 	wrk -t1 -c8 -d5 "$url/catalog" >/dev/null
-	smolder agent $tomcat -F 999 --store "$SCRATCH/agent" --listen none 2>"$SCRATCH/agent.log" &
+	smolder agent $tomcat -F 999 --max-cpu 100 --store "$SCRATCH/agent" --listen none \
+		2>"$SCRATCH/agent.log" &
 	local agent=$!
 	fleet_await $agent "$SCRATCH/agent.log" grep -qs ^Recording "$SCRATCH/agent.log"
 	wrk -t1 -c8 -d10 "$url/catalog" >/dev/null

@@ -7,6 +7,7 @@
 // While the kernel times BPF programs, it times those of every tool on the host, and each run
 // costs two readings of the clock. So it does that only for this part of each period.
 #define TIMED_PARTS 20
+#define MAX_SLOWDOWN 10
 #define MIN_TIMED_NS (100 * NS_PER_MS)
 
 static struct bpf_run_times read_run_times(const struct programs *programs)
@@ -67,6 +68,17 @@ static struct error *apply_slowdown(struct cpu_limit *limit)
 	return err ? error_wrap(err, "cannot change the rate of sampling for --max-cpu") : NULL;
 }
 
+// Below one sample a second, sampling is not what costs, and the profile would say nothing.
+static unsigned choose_max_slowdown(const struct trigger_vec *triggers)
+{
+	unsigned slowdown = MAX_SLOWDOWN;
+	VEC_FOREACH(trigger, triggers)
+		while (slowdown && trigger->event.unit == UNIT_NANOSECONDS &&
+		       trigger->event.period > NS_PER_S >> slowdown)
+			slowdown--;
+	return slowdown;
+}
+
 struct error *cpu_limit_check(struct cpu_limit *limit, uint64_t now_ns)
 {
 	const struct capture_policy *policy = limit->options->policy;
@@ -74,8 +86,9 @@ struct error *cpu_limit_check(struct cpu_limit *limit, uint64_t now_ns)
 		return NULL;
 	if (!limit->checked_ns) {
 		double cpus = limit->programs->rodata->settings.cpus;
-		limit->governor = governor_make(cpus * limit->options->max_cpu_percent / 100,
-						policy->cpu_saving_ns);
+		limit->governor =
+			governor_make(cpus * limit->options->max_cpu_percent / 100,
+				      policy->cpu_saving_ns, choose_max_slowdown(limit->triggers));
 		limit->checked_ns = now_ns;
 		limit->own_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
 	}
@@ -104,7 +117,7 @@ void cpu_limit_report(struct cpu_limit *limit, struct profile *window)
 	if (limit->was_powerless)
 		profile_warn(window,
 			     "Smolder cost more than --max-cpu %g, and fewer samples cannot mend "
-			     "that; record neither waits nor requests, or raise the limit",
+			     "that; record fewer events, or raise the limit",
 			     percent);
 	limit->window_slowdown = limit->governor.slowdown;
 	limit->was_powerless = false;

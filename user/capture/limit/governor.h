@@ -5,8 +5,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define MAX_GOVERNOR_SLOWDOWN 10
-
 // What was spent in a period. A cost is a rate, in CPUs.
 struct spending {
 	uint64_t period_ns;
@@ -19,10 +17,11 @@ struct governor {
 	// What a period leaves unspent is saved, up to a cap, and pays for bursts such as the
 	// loading of a new program's symbols. A debt is paid back.
 	double credit_ns, max_credit_ns;
+	unsigned max_slowdown;
 	unsigned slowdown; // the intervals are this power of two longer than was asked for
 	bool is_powerless; // the last period was over the limit, and no slowdown can mend that
 };
 
 // It starts with what `saving_ns` at the allowed rate come to, and never saves more.
-struct governor governor_make(double allowed_cpus, uint64_t saving_ns);
+struct governor governor_make(double allowed_cpus, uint64_t saving_ns, unsigned max_slowdown);
 void governor_update(struct governor *governor, struct spending spending);

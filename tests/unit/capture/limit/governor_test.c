@@ -22,7 +22,7 @@ static double simulate(struct governor *governor, int seconds, double hooks_cpus
 Test(governor, any_load_settles_below_the_limit_and_not_far_below_it)
 {
 	for (uint64_t seed = 1, round = 0; round < 500; round++) {
-		struct governor governor = governor_make(ALLOWED_CPUS, 6 * NS_PER_S);
+		struct governor governor = governor_make(ALLOWED_CPUS, 6 * NS_PER_S, 10);
 		double hooks_cpus = ALLOWED_CPUS * (double)random_below(&seed, 50) / 100;
 		double unslowed_cpus = ALLOWED_CPUS * (double)(10 + random_below(&seed, 1000)) / 10;
 		simulate(&governor, 20, hooks_cpus, unslowed_cpus, &seed);
@@ -39,7 +39,7 @@ Test(governor, any_load_settles_below_the_limit_and_not_far_below_it)
 Test(governor, a_burst_is_paid_from_savings)
 {
 	uint64_t seed = 1;
-	struct governor governor = governor_make(ALLOWED_CPUS, 60 * NS_PER_S);
+	struct governor governor = governor_make(ALLOWED_CPUS, 60 * NS_PER_S, 10);
 	simulate(&governor, 2, 0, 20 * ALLOWED_CPUS, &seed);
 	cr_expect_eq(governor.slowdown, 0);
 	simulate(&governor, 2, 0, 20 * ALLOWED_CPUS, &seed);
@@ -49,10 +49,19 @@ Test(governor, a_burst_is_paid_from_savings)
 Test(governor, hooks_over_the_limit_are_reported_and_cost_no_samples)
 {
 	uint64_t seed = 1;
-	struct governor governor = governor_make(ALLOWED_CPUS, NS_PER_S);
+	struct governor governor = governor_make(ALLOWED_CPUS, NS_PER_S, 10);
 	simulate(&governor, 10, 2 * ALLOWED_CPUS, ALLOWED_CPUS / 10, &seed);
 	cr_expect(governor.is_powerless);
 	cr_expect_eq(governor.slowdown, 0);
 	simulate(&governor, 1, 0, ALLOWED_CPUS / 10, &seed);
 	cr_expect_not(governor.is_powerless);
+}
+
+Test(governor, a_load_that_the_largest_slowdown_cannot_mend_is_reported)
+{
+	uint64_t seed = 1;
+	struct governor governor = governor_make(ALLOWED_CPUS, NS_PER_S, 4);
+	simulate(&governor, 10, 0, 100 * ALLOWED_CPUS, &seed);
+	cr_expect(governor.is_powerless);
+	cr_expect_eq(governor.slowdown, 4);
 }
