@@ -41,7 +41,9 @@ static char *record_example(const char *variables)
 {
 	require_root();
 	go_build_example("work", variables, "-ldflags='-s -w'");
-	run_ok("smolder -F 2000 --lines -f lines.folded -- ./work 2 go.pprof");
+	// Until the tables are loaded, a walk has only a copy of 32 KiB, and main.hashing's frame
+	// is larger than that.
+	run_ok("smolder --delay 300ms -F 2000 --lines -f lines.folded -- ./work 2.3 go.pprof");
 	expect_as_go_sees_it();
 	char *folded = run_ok("sed -E 's/:[0-9]+([; ])/\\1/g' lines.folded");
 	cr_expect_lt(folded_share(folded, "[*", "*"), 1, "%.4000s", folded);

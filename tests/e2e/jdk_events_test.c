@@ -22,10 +22,12 @@ static const char waits_java[] =
 	"      recording.enable(\"jdk.\" + name).withStackTrace().with(\"cutoff\", \"0 ns\");\n"
 	"    recording.start();\n"
 	"    for (int i = 0; i < 5; i++) { ask(client); save(out); }\n"
+	"    java.nio.file.Path file = new File(\"waits.jfr\").toPath();\n"
 	"    keep();\n"
-	"    System.gc();\n"
-	"    recording.stop();\n"
-	"    recording.dump(new File(\"waits.jfr\").toPath());\n"
+	// An object counts as old only once another thread of the JVM has noticed the collection.
+	"    do { System.gc(); recording.dump(file); }\n"
+	"    while (jdk.jfr.consumer.RecordingFile.readAllEvents(file).stream()\n"
+	"      .noneMatch(event -> event.hasField(\"object\")));\n"
 	"    System.out.println(\"port \" + server.getLocalPort());\n"
 	"  }\n"
 	"}\n";

@@ -125,7 +125,7 @@ Test(native_stacks, on_musl_reach_main)
 	cr_expect_gt(folded_share(folded, "*;main;*", "*"), 95, "%s", folded);
 }
 
-Test(native_stacks, of_go_follow_its_frame_pointers)
+Test(native_stacks, of_go_start_where_its_own_profilers_do)
 {
 	const char *source = temp_file("package main\n"
 				       "var sink int\n"
@@ -138,6 +138,6 @@ Test(native_stacks, of_go_follow_its_frame_pointers)
 	struct child go = child_start("./go");
 	child_await(&go, "ready");
 	char *folded = record_cpu(go.pid, "-F 1000", 0.3);
-	cr_expect_gt(folded_share(folded, "runtime.goexit*;main.main;main.outer;main.leaf*", "*"),
+	cr_expect_gt(folded_share(folded, "runtime.main;main.main;main.outer;main.leaf*", "*"),
 		     90, "%s", folded);
 }
