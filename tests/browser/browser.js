@@ -195,9 +195,13 @@ export async function withPage(setting, {expected, ...options}, body) {
 		if (message.type() === 'error' && !expected?.test(message.text()))
 			faults.push(message.text());
 	});
+	// In Firefox, a page can ask for its files before page.url() has changed.
+	let opened;
 	page.on('request', request => {
 		const {origin, protocol} = new URL(request.url());
-		const own = protocol.startsWith('http') ? origin === new URL(page.url()).origin : ['data:', 'blob:'].includes(protocol);
+		if (request.isNavigationRequest())
+			opened = origin;
+		const own = protocol.startsWith('http') ? origin === (opened ?? new URL(page.url()).origin) : ['data:', 'blob:'].includes(protocol);
 		if (!own && !request.isNavigationRequest())
 			faults.push(`request for ${request.url()}`);
 	});
