@@ -138,6 +138,6 @@ Test(native_stacks, of_go_start_where_its_own_profilers_do)
 	struct child go = child_start("./go");
 	child_await(&go, "ready");
 	char *folded = record_cpu(go.pid, "-F 1000", 0.3);
-	cr_expect_gt(folded_share(folded, "runtime.main;main.main;main.outer;main.leaf*", "*"),
-		     90, "%s", folded);
+	cr_expect_gt(folded_share(folded, "runtime.main;main.main;main.outer;main.leaf*", "*"), 90,
+		     "%s", folded);
 }
