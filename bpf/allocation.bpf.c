@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// Samples allocations that do not fit their thread's buffer (TLAB). One that gets a new buffer
-// weighs as much as the buffer, and so stands for all that will be allocated in it.
+// Samples allocations that do not fit their thread's buffer (TLAB). An allocation that gets a new
+// buffer weighs as much as the buffer, and so stands for all that will be allocated in it. The
+// programs run at breakpoints in libjvm, in the allocating thread.
 //
-// Where libjvm has symbols, its AllocTracer is told the class and the weight. Else two probes
+// Where libjvm has symbols, its AllocTracer is told the class and the weight. Otherwise two probes
 // share the work: the runtime entry that compiled code calls knows the object, and the heap's
 // allocate_new_tlab, if the entry goes on to call that, adds the rest of the weight. That function
 // is told only what is asked for, and G1 may grant less, or nothing. So the weight is the size of
@@ -11,7 +12,7 @@
 #include "bpf/object.h"
 #include "bpf/probe.h"
 
-// The runtime's frames between the two take less than this.
+// HotSpot's frames between the two probes take less stack than this.
 #define MAX_RUNTIME_STACK 2048
 
 struct slow_allocation {
@@ -27,7 +28,7 @@ struct {
 	__type(value, struct slow_allocation);
 } slow_allocations SEC(".maps");
 
-// Java code can fill 20,000 buffers a second, and a walk for each would slow it by a twentieth.
+// Java code can fill 20,000 buffers a second, and a walk for each buffer would slow it by 5%.
 #define MIN_SAMPLE_GAP_NS 1000000
 #define RATE_PERIOD_NS (16 * MIN_SAMPLE_GAP_NS)
 #define MAX_INTERVAL_BYTES (1 << 30)
@@ -44,8 +45,8 @@ struct {
 	__type(value, struct allocation_rate);
 } allocation_rates SEC(".maps");
 
-// The interval at which this CPU would take a sample every MIN_SAMPLE_GAP_NS. Samples weigh the
-// interval that they were drawn with, so totals stay true whatever this gives.
+// Returns the interval at which this CPU would take a sample every MIN_SAMPLE_GAP_NS. Samples weigh
+// the interval that they were drawn with, so totals stay true whatever this gives.
 __noinline int affordable_interval(__u64 weight)
 {
 	struct allocation_rate *rate = bpf_map_lookup_elem(&allocation_rates, &(__u32){0});
@@ -86,7 +87,8 @@ __noinline int note_full_buffer(__u64 java_thread)
 	return 0;
 }
 
-// These two are global so that the verifier checks each once, and not for each choice of arguments.
+// These two functions are global so that the verifier checks each once, and not for each choice of
+// arguments.
 int sample_allocation(__u64 cookie_bits, __u64 klass, __u64 weight);
 int sample_slow_path(__u64 cookie_bits, __u64 klass, __u64 size, __u64 sp);
 
@@ -107,7 +109,7 @@ __noinline int sample_slow_path(__u64 cookie_bits, __u64 klass, __u64 size, __u6
 	if (!last)
 		return 0;
 	if (cookie.kind != PROBE_TLAB) {
-		// A negative length is about to throw.
+		// With a negative length, the JVM is about to throw an exception.
 		__s32 length = cookie.kind == PROBE_ARRAY ? (__s32)size : 0;
 		size = length < 0 ? 0
 				  : heap_object_size(heap, user_word(klass + heap->layout_helper),

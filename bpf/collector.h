@@ -14,7 +14,8 @@ INLINE bool header_is_marked(__u64 header)
 	return (header & MARK_LOCK_BITS) == MARK_LOCK_BITS;
 }
 
-// Where a copying collection has put the object, or 0. One that found no room stays where it is.
+// Returns where a copying collection has put the object, or 0. An object for which there was no
+// room stays where it is.
 INLINE __u64 copy_of(const struct collector_config *config, __u64 object)
 {
 	__u64 header = user_word(object);
@@ -98,7 +99,7 @@ __noinline int live_count_add(struct live_count *live, __u64 begins, __u64 ends)
 {
 	if (!live)
 		return 0;
-	// An object of the region before can end here.
+	// An object that began in the previous region can end here.
 	if (!live->began)
 		ends &= -(begins & -begins);
 	live->began |= begins;
@@ -124,7 +125,8 @@ static long count_live_bits(__u32 index, struct live_count *live)
 	return !live->left;
 }
 
-// As ParallelCompactData::calc_new_pointer: the object follows what lives before it in its region.
+// This works as ParallelCompactData::calc_new_pointer does: an object's new address follows the
+// live objects that precede it in its region.
 INLINE __u64 summary_destination(const struct collector_config *config,
 				 const struct heap_layout *heap, __u64 object)
 {
@@ -146,7 +148,7 @@ INLINE __u64 summary_destination(const struct collector_config *config,
 	return destination + partial_bytes + (live.count << shift);
 }
 
-// Where a full collection is about to move an object that is alive.
+// Returns where a full collection is about to move an object that is alive.
 INLINE __u64 compaction_destination(const struct collector_config *config,
 				    const struct heap_layout *heap, __u64 object)
 {
@@ -169,7 +171,7 @@ enum verdict {
 
 #define ZGC_SEGMENTS 64
 
-// As ZPage::is_object_live, at the end of the marking with this sequence number.
+// This does what ZPage::is_object_live does, at the end of the marking with this sequence number.
 INLINE enum verdict zgc_verdict(const struct collector_config *config, const struct zgc_layout *zgc,
 				__u32 generation, __u32 sequence, __u64 object)
 {

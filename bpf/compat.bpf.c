@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// The programs that only a kernel without task storage or bpf_task_pt_regs needs.
+// Holds the programs that only a kernel without task storage or bpf_task_pt_regs needs.
+// user/capture/kernel/compat.c loads them on such a kernel.
 
 #include "bpf/thread.h"
 

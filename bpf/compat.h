@@ -3,9 +3,10 @@
 // and calls these functions instead of the helpers that they wrap.
 //
 // bpf/ is compiled twice. In the usual build LACKS is false, so none of the replacements is there.
-// In the build with COMPAT, it is a constant of the loader's, by which the verifier drops one
+// In the build with COMPAT, LACKS reads a constant that the loader sets, so the verifier drops one
 // branch. Linux 5.10 refuses bpf_loop, atomic exchanges and a global function with a pointer
-// argument even in a dropped branch, so there the code that all events share never has them.
+// argument even in a dropped branch, so under COMPAT the code that all events share uses none of
+// those.
 #pragma once
 
 #include "bpf/abi/features.h"
@@ -18,8 +19,8 @@
 #define LACKS(feature) false
 #endif
 
-// The value of a scalar in the kernel's memory, through a pointer that the verifier may take for a
-// mere number.
+// Reads a scalar in the kernel's memory, through a pointer that the verifier may take for a mere
+// number.
 #define PROBED(place) \
 	({ \
 		__u64 probed = 0; \
@@ -27,9 +28,9 @@
 		(typeof(place))probed; \
 	})
 
-// A member of a task that may be the current one, or of what such a task points to.
+// Reads a member of a task that may be the current one, or of what such a task points to.
 #define TASK_READ(place) (LACKS(FEATURE_CURRENT_TASK) ? PROBED(place) : (place))
-// A member of what `saved_registers_of` returns.
+// Reads a member of what `saved_registers_of` returns.
 #define REGISTER_READ(place) (LACKS(FEATURE_TASK_REGISTERS) ? PROBED(place) : (place))
 
 INLINE struct task_struct *current_task(void)
@@ -38,7 +39,7 @@ INLINE struct task_struct *current_task(void)
 					   : bpf_get_current_task_btf();
 }
 
-// The user registers that the kernel saved when the task entered it.
+// Returns the user registers that were saved when the task entered the kernel.
 INLINE const void *saved_registers_of(struct task_struct *task)
 {
 	if (LACKS(FEATURE_TASK_REGISTERS))
@@ -62,7 +63,7 @@ struct {
 	__type(value, __u64);
 } relayed_cookies __weak SEC(".maps");
 
-// What a new value of a task starts from.
+// The initial contents of a task's new value.
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(max_entries, 1);
@@ -82,9 +83,10 @@ INLINE __u64 cookie_of(void *ctx, __attribute__((unused)) enum relay_kind kind)
 	return bpf_get_attach_cookie(ctx);
 }
 
-// These three are for maps of task storage. Where the kernel has none, the loader turns each into a
-// hash map by the task's address. `threads` then drops a task in `on_task_free`. The others drop
-// their oldest entries, so a new task may find there what an ended one has left.
+// These three functions are for maps of task storage. Where the kernel has none, the loader turns
+// each map into a hash map whose key is the task's address. `threads` then drops a task in
+// `on_task_free`. The other maps drop their oldest entries, so a new task may find there what an
+// ended task has left.
 
 INLINE void *task_value_find(void *map, struct task_struct *task)
 {
@@ -121,7 +123,7 @@ INLINE bool lock_try(__u64 *lock)
 {
 	if (!IS_COMPAT)
 		return !__sync_lock_test_and_set(lock, 1);
-	// Of those who add at the same time, at most one sees only its own addition.
+	// If several programs add at the same time, at most one of them reads a 1.
 	__sync_fetch_and_add(lock, 1);
 	if (*(volatile __u64 *)lock == 1)
 		return true;

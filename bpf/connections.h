@@ -14,8 +14,8 @@ struct connection {
 	struct conversation conversation;
 	__u32 watched_pid; // of `virtual_thread`, until the reply begins; else 0
 	__u64 request;	   // the latest, or 0
-	// When it was last written to, or the first read after that. A request that shows only by
-	// its reply began then.
+	// The time of the last write, or of the first read after it. A request that BPF notices
+	// only by its reply began at this time.
 	__u64 turn_ns;
 	__u64 virtual_thread; // that has read the request, or 0
 	__u16 port;	      // the server's
@@ -33,8 +33,9 @@ _Static_assert(sizeof(struct connection) == 64, "a slot is one cache line");
 	(1ULL << 48 | (__u64)read(sock, __sk_common.skc_dport) << 32 | \
 	 read(sock, __sk_common.skc_hash))
 
-// A server empties the CPU's caches between two reads, and a slot costs one miss where a hash map
-// costs three. So a connection takes the slot for its key, if that is free.
+// Between two reads, a server's own work evicts this data from the CPU's caches. A slot then costs
+// one cache miss, and a hash map three. So a connection takes the slot for its key, if that is
+// free.
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(map_flags, BPF_F_MMAPABLE); // for its alignment
@@ -43,7 +44,8 @@ struct {
 	__type(value, struct connection);
 } connection_slots SEC(".maps");
 
-// The others. Past the limit, the one that was idle for longest is forgotten.
+// The connections that found their slot taken. When the map is full, it forgets the connection that
+// was idle for longest.
 struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
 	__uint(max_entries, 1); // set by the loader

@@ -7,7 +7,7 @@
 #include "bpf/object.h"
 
 #define CONTEXT_ROUTINE __noinline
-// The verifier skips the code for the others, which shortens the start.
+// The verifier skips the code for the parts that are not wanted, which shortens Smolder's start.
 #define CONTEXT_PARTS settings.context_parts
 
 // See object_word for why ZGC with one generation needs up to three more tries.

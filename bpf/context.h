@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // Adds the current thread's trace ids and logging context to a sample. The programs that take
-// samples call it in the context of the sampled thread, after the walk has found its JavaThread.
-// It costs one load until some process has loaded one of the libraries in question.
+// samples call it in the context of the sampled thread, after the walk has found its JavaThread. It
+// costs one load until some process has loaded a tracing or logging library that Smolder knows.
 #pragma once
 
 #include "bpf/abi/tables.h"
@@ -26,17 +26,18 @@ _Static_assert(__builtin_offsetof(struct scratch, context.result) ==
 		       __builtin_offsetof(struct scratch, sample) + sizeof(struct sample_message),
 	       "the context is sent as the end of the sample");
 
-// NULL if the threads of the message's process have no contexts.
+// Returns NULL if the threads of the message's process have no contexts.
 INLINE const struct hotspot_context_config *context_config_of(const struct message_header *header)
 {
-	// As static functions, those of context_read.h are too much for the verifier.
+	// The verifier gives up on the functions of context_read.h if they are static.
 	if (LACKS(FEATURE_POINTER_ARGUMENTS) || !control.has_contexts)
 		return 0;
 	const struct process_contexts *process = bpf_map_lookup_elem(&contexts, &header->pid);
 	return process && process->image == header->image ? &process->config.hotspot : 0;
 }
 
-// The same as sample_finish, for a sample of what the current thread is doing or has just done.
+// Adds the context and calls sample_finish. It is for a sample of what the current thread is doing
+// or has just done.
 INLINE void sample_finish_in_context(struct scratch *scratch, bool has_stacks)
 {
 	struct sample_message *sample = &scratch->sample;

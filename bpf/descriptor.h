@@ -15,7 +15,7 @@ INLINE struct file *descriptor_file(struct files_struct *files, __u32 fd)
 	return file;
 }
 
-// S_IFSOCK, S_IFREG and so on.
+// Returns S_IFSOCK, S_IFREG and so on.
 INLINE __u32 file_type(struct file *file)
 {
 	return BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// Counts exceptions, at the entry of JVM_FillInStackTrace(JNIEnv *, jobject throwable).
+// Samples the exceptions that a JVM creates. The program runs at a breakpoint on the entry of
+// JVM_FillInStackTrace(JNIEnv *, jobject throwable), in the thread that creates the exception.
 
 #include "bpf/object.h"
 #include "bpf/probe.h"

@@ -30,8 +30,8 @@ INLINE struct held_slot *held_slot_at(__u32 index)
 	return bpf_map_lookup_elem(&held_slots, &index);
 }
 
-// Fills a slot from `wanted` for the current process, and returns its ticket, or 0 if there is
-// none.
+// Fills a slot from `wanted` for the current process, and returns its ticket, or 0 if no slot is
+// free.
 INLINE __u64 held_claim(enum held_pool pool, const struct thread *thread,
 			const struct held_slot *wanted)
 {

@@ -6,7 +6,8 @@
 #include "bpf/object.h"
 #include "bpf/registers.h"
 
-// It is a JavaThread unless the thread is one of the JVM's own, and 0 for a thread of native code.
+// The result is a JavaThread, unless the thread is one of the JVM's own. It is 0 for a thread that
+// the JVM does not know.
 INLINE __u64 thread_in_slot(const struct hotspot_config *config, struct task_struct *task)
 {
 	__u64 base = thread_pointer_of(task);

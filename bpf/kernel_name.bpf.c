@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// Has the kernel name one of its own addresses. The program is attached to nothing: the loader runs
-// it, from user/capture/kernel/symbols.c.
+// Asks the kernel for the name of one of its own addresses. The program is attached to nothing: the
+// loader runs it, from user/capture/kernel/symbols.c.
 
 #include "bpf/program.h"
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// Decides which tasks are followed: those that the loader asks for, and all that they start.
+// Decides which tasks are followed: those that the loader asks for, and all that they start. Its
+// programs run in a task iterator and at the kernel's tracepoints for fork, exec and exit.
 
 #include "bpf/thread.h"
 
@@ -17,7 +18,7 @@ INLINE const struct upid *pid_at_level(struct pid *pid, __u32 level)
 	       level * bpf_core_type_size(struct upid);
 }
 
-// The task's id in the loader's pid namespace, or 0 if that cannot see it.
+// Returns the task's id in the loader's pid namespace, or 0 if the task is not visible there.
 static __noinline __u32 visible_id(struct task_struct *task)
 {
 	struct pid *pid = BPF_CORE_READ(task, thread_pid);
@@ -50,7 +51,7 @@ INLINE struct thread *follow(struct task_struct *task)
 	return thread;
 }
 
-// Returns where the thread's state is from now on.
+// Moves the thread's state into its slot, if that is free. Returns where the state is afterwards.
 INLINE struct thread *take_slot(struct thread *thread, const struct task_struct *task)
 {
 	struct thread *slot = thread_slot_for(task->pid);
@@ -62,7 +63,7 @@ INLINE struct thread *take_slot(struct thread *thread, const struct task_struct 
 	return slot;
 }
 
-// Moves the state in the slot of `id` back to the task, if that is followed.
+// Moves the state from the slot of `id` back into the task's storage, if the task is followed.
 static __noinline void leave_slot(struct task_struct *task, __u32 id)
 {
 	struct thread *slot = thread_slot_of(id);
@@ -83,7 +84,8 @@ INLINE void start_timing(struct thread *thread, const struct task_struct *task, 
 	thread->timed = true;
 }
 
-// If the thread is switched before it is timed, the next hook notices that and makes up for it.
+// If the thread is switched before it is timed, the next hook notices that and corrects the
+// timelines.
 INLINE enum phase current_phase(struct task_struct *task)
 {
 	if (task_is_on_cpu(task))
@@ -92,7 +94,7 @@ INLINE enum phase current_phase(struct task_struct *task)
 }
 
 // Sends the last report on the current thread. Without that, the loader never learns of its time
-// since its last sample. If the thread was switched meanwhile, it returns 0 and sends nothing,
+// since its last sample. If the thread was switched meanwhile, this returns 0 and sends nothing,
 // unless this is the last try. It is a global function, so that the verifier checks it once.
 __noinline int send_last_report(__u32 is_last_try)
 {
@@ -110,7 +112,7 @@ __noinline int send_last_report(__u32 is_last_try)
 	return 1;
 }
 
-// The thread can be preempted here, but hardly twice.
+// The thread can be preempted during a report, but is unlikely to be preempted during two.
 INLINE void stop_timing(void)
 {
 	if (!send_last_report(false))
@@ -213,7 +215,7 @@ int BPF_PROG(on_exit, struct task_struct *task)
 	return 0;
 }
 
-// With --cgroup: has the loader look at the members again.
+// With --cgroup, this tells the loader to list the cgroup's members again.
 SEC("tp_btf/cgroup_attach_task")
 int on_cgroup_move(void *ctx)
 {

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // Follows sampled objects through garbage collections. Each sample of an allocation takes a slot
-// with its object's address. At a few moments of each collection, a breakpoint has the collector's
-// own thread go through the slots, free those of dead objects and update the addresses of the rest.
+// with its object's address. At a few moments of each collection, a breakpoint makes the
+// collector's own thread go through the slots, free those of dead objects and update the addresses
+// of the rest.
 
 #include "bpf/collector.h"
 #include "bpf/held.h"
@@ -118,7 +119,7 @@ INLINE enum verdict examine(const struct collector_config *config, const struct 
 	}
 }
 
-// The kernel can be moving the object's page, which then says nothing.
+// A read fails while the kernel is moving the object's page, and that says nothing about the class.
 INLINE bool has_other_class(const struct heap_layout *heap, const struct held_slot *slot)
 {
 	__u64 header;
@@ -142,7 +143,8 @@ __noinline int live_visit_slot(const struct pass *pass, __u32 index)
 		return 0;
 	const struct heap_layout *heap = &tables->runtime.hotspot.heap;
 	enum verdict verdict = examine(config, heap, pass, slot);
-	// Whatever is wrong with the description of the collector shows here, and is counted.
+	// Any mistake in the description of the collector shows here as a wrong class, and is
+	// counted.
 	if (verdict == VERDICT_ALIVE && has_other_class(heap, slot))
 		verdict = VERDICT_STRAYED;
 	if (verdict == VERDICT_STRAYED)
@@ -162,7 +164,8 @@ static long visit_slot(__u32 index, const struct pass *pass)
 	return 0;
 }
 
-// Completes the pass from the object whose method has the breakpoint. False if there is no work.
+// Completes the pass from `self`, the object whose method has the breakpoint. Returns false if
+// there is nothing to do.
 INLINE bool plan_pass(struct collector_config *config, __u64 self, struct pass *pass)
 {
 	if (pass->step == STEP_TRACED) {
@@ -181,7 +184,8 @@ INLINE bool plan_pass(struct collector_config *config, __u64 self, struct pass *
 		pass->marks_old_regions = user_word(self) == config->global_generation;
 	if (pass->step == STEP_FULL_MARKED)
 		config->awaits_roots = config->has_compacted = true;
-	// Several threads come here, and none compacts before all have left.
+	// Several GC threads reach this breakpoint, and none of them compacts before all have left
+	// it.
 	if (pass->step == STEP_ROOTS)
 		return __sync_lock_test_and_set(&config->awaits_roots, false);
 	if (pass->step == STEP_ENDED)

@@ -6,7 +6,7 @@
 
 #include "bpf/object.h"
 
-// The last wait of a thread whose object was read outside a pause.
+// A thread's last wait whose lock object was read outside a pause.
 struct known_wait {
 	__u64 place; // the id of its stack, and its monitor
 	__u64 klass;
@@ -20,7 +20,8 @@ struct {
 } known_waits SEC(".maps");
 
 // A compacting collection changes all references first, and moves the objects afterwards. So in a
-// pause, the thread's previous wait at the same place is a better witness than the heap.
+// pause, the class from the thread's previous wait at the same place is more reliable than the
+// heap.
 INLINE __u64 lock_klass(const struct heap_layout *heap, __u64 object, __u64 place)
 {
 	__u64 klass = object_klass(heap, object);
@@ -34,7 +35,7 @@ INLINE __u64 lock_klass(const struct heap_layout *heap, __u64 object, __u64 plac
 }
 
 // Sets `runtime_wait` and `klass`, after the walk has found the JavaThread. The thread has not left
-// the kernel since its wait, so the JVM's notes about that still stand.
+// the kernel since its wait, so the JVM's record of the wait is still valid.
 INLINE void lock_describe_wait(struct sample_message *sample, const struct thread *thread)
 {
 	const struct heap_layout *heap = heap_of(thread);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // Samples the memory that malloc, its relatives and mmap hand out. A breakpoint at a function's
 // entry notes the size, and one on each of its return instructions takes the sample, with the
-// address. What an allocator calls meanwhile, such as mmap for a large block, is not counted again.
+// address. A nested call by the allocator, such as mmap for a large block, is not counted again.
 
 #include "bpf/held.h"
 #include "bpf/object.h"
@@ -11,11 +11,11 @@
 #define MAP_FIXED 0x10
 #define MAP_ANONYMOUS 0x20
 #define MAP_FAILED (~0ULL)
-// An allocator's own frames take less than this.
+// An allocator's own frames take less stack than this.
 #define MAX_ALLOCATOR_STACK 16384
 
 struct allocator_call {
-	__u64 sp; // at its entry, or 0 while the thread is in none
+	__u64 sp; // at the call's entry, or 0 while the thread is in no call
 	__u64 entry, return_address;
 	__u64 size;
 	__u64 argument; // the first
@@ -99,7 +99,7 @@ static __noinline void send_unmap(const struct thread *thread, __u64 address, __
 #ifdef ARCH_ARM64
 #define program_counter(ctx) (((const struct user_pt_regs *)(ctx))->pc)
 #define return_address_of(ctx) (((const struct user_pt_regs *)(ctx))->regs[30])
-#define is_still_on_stack(call) true // where it has saved its return address is not known
+#define is_still_on_stack(call) true // the place of the saved return address is unknown
 #else
 #define program_counter(ctx) (((const struct pt_regs *)(ctx))->ip)
 #define return_address_of(ctx) user_word(probe_stack_pointer(ctx))
@@ -130,7 +130,7 @@ INLINE void enter(void *ctx, const struct thread *thread, struct allocator_call 
 	};
 	if (cookie.kind == PROBE_CALLOC)
 		call->size *= first;
-	// Another thread can be given the old address before this one returns.
+	// Another thread can be given the old address before this call returns.
 	if (cookie.kind == PROBE_REALLOC)
 		call->old_slot = take_block(thread, first);
 	if (cookie.kind == PROBE_MREMAP)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// The global functions of bpf/object.h. The verifier checks each of them once, however many times
-// a program calls it.
+// Defines the global functions of bpf/object.h. The verifier checks each of them once, however many
+// times a program calls it.
 
 #include "bpf/object.h"
 
@@ -12,7 +12,8 @@ INLINE __u64 heap_word(__attribute__((unused)) const void *memory, __u64 address
 #include "bpf/abi/barrier.h"
 
 // ZGC with one generation maps the heap three times, and a page is present only in the views
-// through which the JVM has touched it. BPF cannot take the page fault for another.
+// through which the JVM has touched it. BPF cannot take the page fault for another view, so this
+// tries each view.
 __noinline __u64 object_word(const struct heap_layout *heap, __u64 address)
 {
 	__u64 word = 0;

@@ -7,7 +7,7 @@
 #include "bpf/abi/probe.h"
 #include "bpf/processes.h"
 
-// NULL unless the process is a JVM whose heap the loader has described.
+// Returns NULL unless the process is a JVM whose heap the loader has described.
 INLINE const struct heap_layout *heap_of(const struct thread *thread)
 {
 	const struct process_tables *tables =
@@ -17,7 +17,7 @@ INLINE const struct heap_layout *heap_of(const struct thread *thread)
 		       : 0;
 }
 
-// 0 if it cannot be read.
+// Returns 0 if the word cannot be read.
 INLINE __u64 user_word(__u64 address)
 {
 	__u64 word = 0;
@@ -25,16 +25,16 @@ INLINE __u64 user_word(__u64 address)
 	return word;
 }
 
-// A word inside an object, or 0.
+// Returns a word inside an object, or 0.
 __u64 object_word(const struct heap_layout *heap, __u64 address);
-// The present address of the object behind a reference of `size` bytes, or 0.
+// Returns the current address of the object behind a reference of `size` bytes, or 0.
 __u64 object_load(const struct heap_layout *heap, __u64 reference, __u32 size);
-// Where ZGC's last relocation of a generation has left an object, or 0.
+// Returns where ZGC's last relocation of a generation has left an object, or 0.
 __u64 object_relocated(const struct heap_layout *heap, __u32 generation, __u64 object);
-// The Klass of an object, or KLASS_UNKNOWN.
+// Returns the Klass of an object, or KLASS_UNKNOWN.
 __u64 object_klass(const struct heap_layout *heap, __u64 object);
 
-// The object that a struct of the JVM refers to at this address.
+// Returns the object that a struct of the JVM refers to at this address.
 INLINE __u64 object_at_root(const struct heap_layout *heap, __u64 address)
 {
 	__u64 word = user_word(address);

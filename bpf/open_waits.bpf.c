@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// Task iterators that tell the loader about threads which cause no event: those that go on waiting.
+// Holds the task iterators that report on threads which go on waiting, and so cause no event. The
+// loader runs them on the capture thread, above all at the edge of a window.
 
 #include "bpf/peer.h"
 #include "bpf/registers.h"
 #include "bpf/throttle.h"
 
-// The loader's read ends early or with EAGAIN, and its next read starts with the same task.
+// If an iterator returns this, the loader's read ends early or with EAGAIN, and its next read
+// starts with the same task.
 #define ITERATOR_RETRY 1
 
 struct {
@@ -23,8 +25,8 @@ struct {
 	__type(value, struct polled_descriptor);
 } polled_descriptors SEC(".maps");
 
-// Lists each wait that began before the edge, once. A write that does not fit is repeated with
-// the same task, so only one that succeeds counts.
+// Lists each wait that began before the edge, once. A write that does not fit is repeated with the
+// same task, so a wait counts as listed only after its write has succeeded.
 SEC("iter/task")
 int scan_open_waits(struct bpf_iter__task *ctx)
 {
@@ -55,7 +57,7 @@ int scan_open_waits(struct bpf_iter__task *ctx)
 	return 0;
 }
 
-// The loader remembers the peer from the first edge that cuts the wait.
+// BPF sends the peer only at the first window edge that cuts the wait, and the loader remembers it.
 INLINE void send_peer(const struct thread *thread, struct task_struct *task,
 		      const struct thread_report *report)
 {
@@ -91,7 +93,8 @@ int report(struct bpf_iter__task *ctx)
 	if (message.open_runnable_ns)
 		throttle_describe(thread, task, runnable_since(thread, message.since_ns, edge_ns),
 				  edge_ns, &message.throttling);
-	// The loader puts the open wait on the long timelines, so its end has to go there too.
+	// The loader puts the open wait on the long timelines, so the rest of that wait has to go
+	// there too.
 	if (message.since_ns)
 		thread->split = true;
 	bpf_seq_write(ctx->meta->seq, &message, sizeof(message));

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // Watches the pauses of runtimes without a breakpoint. The thread that stops the others sleeps
-// between two pauses, so what its process holds whenever it leaves a CPU shows each pause singly.
+// between two pauses, so reading the process's memory whenever that thread leaves a CPU shows every
+// single pause.
 
 #include "bpf/pause.h"
 
@@ -61,7 +62,7 @@ __noinline int pause_mark_sample(struct sample_message *sample)
 {
 	if (!sample || !sample->runtime.hotspot.address)
 		return 0;
-	// Linux 6.1 takes no key from the memory that a global function was given.
+	// Linux 6.1 refuses a map key that lies in memory which was passed to a global function.
 	__u32 pid = sample->header.pid;
 	const struct process_tables *tables = bpf_map_lookup_elem(&processes, &pid);
 	if (!tables || tables->runtime.hotspot.heap.header == HEADER_UNKNOWN)

@@ -79,7 +79,7 @@ struct user_vector {
 	__u64 address, size;
 };
 
-// Only the first two parts of a vector can be read. Tomcat reads HTTP/2 into two.
+// BPF reads only the first two parts of a vector. Tomcat reads HTTP/2 into two parts.
 struct payload {
 	__u64 size;
 	struct user_vector parts[2];

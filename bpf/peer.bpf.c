@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// Follows a file descriptor to the address of its socket's other end, or to its file's path.
+// Follows a file descriptor to the address of its socket's other end, or to its file's path. It
+// defines the functions of bpf/peer.h.
 
 #include "bpf/peer.h"
 
@@ -16,7 +17,8 @@ INLINE long describe_unix_socket(struct peer_message *peer, struct sock *sock)
 {
 	if (!bpf_core_type_exists(struct unix_sock))
 		return NO_PEER;
-	// An accepted socket has the address of the one that listens, and its client has none.
+	// An accepted socket has the address of the listening socket, and a client's socket has no
+	// address.
 	struct unix_sock *own = (void *)sock, *other = (void *)BPF_CORE_READ(own, peer);
 	struct unix_address *address = BPF_CORE_READ(other, addr) ?: BPF_CORE_READ(own, addr);
 	const __u64 family_bytes = sizeof(short);
@@ -38,7 +40,7 @@ INLINE long describe_socket(struct peer_message *peer, struct sock *sock)
 	peer->port = bpf_ntohs(BPF_CORE_READ(common, skc_dport));
 	if (!peer->port || (family != AF_INET && family != AF_INET6))
 		return NO_PEER;
-	// An accepted socket inherits the backlog of the one that listens.
+	// An accepted socket inherits the backlog of the listening socket.
 	if (BPF_CORE_READ(sock, sk_max_ack_backlog)) {
 		peer->kind = PEER_CLIENT;
 		peer->port = BPF_CORE_READ(common, skc_num);

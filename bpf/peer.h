@@ -10,8 +10,9 @@
 // It also sets the sample's `timed_out`.
 int peer_describe_sample(__u32 slot);
 
-// Sends the scratch's `peer`, whose wait the caller has filled in, if the descriptor has one.
-// `files` and `fs` are the addresses of the task's members of those names.
+// Sends the peer of the descriptor, if it has one. The caller has already put the wait's identity
+// into the scratch's `peer`. `files` and `fs` are the addresses of the task's members of those
+// names.
 int peer_send(__u32 slot, __u64 files, __u64 fs, __u32 fd);
 
 INLINE void peer_send_of_task(struct scratch *scratch, struct task_struct *task, __u32 fd)

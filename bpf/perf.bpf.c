@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// Samples on a perf event: the CPU clock, a software event or a hardware counter.
+// Takes a sample whenever a perf event fires: the CPU clock, a software event or a hardware
+// counter. The program runs in the context of the sampled thread, usually in an interrupt.
 
 #include "bpf/context.h"
 #include "bpf/pause.h"

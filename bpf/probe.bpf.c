@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// Counts the hits of a tracepoint, a kprobe, a uprobe or a USDT probe.
+// Samples the hits of a tracepoint, a kprobe, a uprobe or a USDT probe. The programs run in the
+// thread that has hit the probe.
 
 #include "bpf/probe.h"
 

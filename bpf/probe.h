@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// What the programs on tracepoints, kprobes and uprobes share.
+// Reads the arguments of a probe, and decides which of its hits get a sample. The programs on
+// tracepoints, kprobes and uprobes call it, in the thread that has hit the probe.
 #pragma once
 
 #include "bpf/abi/probe.h"
@@ -10,10 +11,11 @@ INLINE union probe_cookie probe_cookie_of(void *ctx)
 	return (union probe_cookie){.bits = cookie_of(ctx, RELAY_PROBE)};
 }
 
-// One of the first four arguments of the function at whose entry the probe is.
+// Returns one of the first four arguments of a function. The probe must be at the function's entry.
 INLINE __u64 probe_argument(void *ctx, __u32 index)
 {
-	// Volatile, because the verifier refuses a load from a computed place in the context.
+	// The pointer is volatile because the verifier refuses a load from a computed place in the
+	// context.
 #ifdef ARCH_ARM64
 	const volatile struct user_pt_regs *from = ctx;
 	__u64 first = from->regs[0], second = from->regs[1], third = from->regs[2],
@@ -34,7 +36,7 @@ INLINE __u64 probe_stack_pointer(void *ctx)
 #endif
 }
 
-// What the function returns at whose return instruction the probe is.
+// Returns a function's result. The probe must be at a return instruction of the function.
 INLINE __u64 probe_result(void *ctx)
 {
 #ifdef ARCH_ARM64
@@ -47,7 +49,8 @@ INLINE __u64 probe_result(void *ctx)
 // See bpf/allocation.bpf.c.
 int affordable_interval(__u64 weight);
 
-// The cookie with the interval at which to sample an allocation on a collected heap.
+// Returns the cookie with the interval at which to sample an allocation on a collected heap. A
+// default interval grows when the program allocates fast.
 INLINE union probe_cookie allocation_widen(union probe_cookie cookie, __u64 weight)
 {
 	__u32 affordable = cookie.may_widen ? affordable_interval(weight) : 0;
@@ -56,9 +59,9 @@ INLINE union probe_cookie allocation_widen(union probe_cookie cookie, __u64 weig
 	return cookie;
 }
 
-// The weight of a hit's sample, or 0 if it gets none. A hit that weighs less than the interval is
-// sampled by chance, and then weighs the interval. So every total is right on average, whatever the
-// pattern of the hits.
+// Returns the weight of a hit's sample, or 0 if the hit is not sampled. A hit that weighs less than
+// the interval is sampled by chance, and then weighs the interval. So every total is right on
+// average, whatever the pattern of the hits.
 INLINE __u64 probe_draw(union probe_cookie cookie, __u64 weight)
 {
 	if (weight >= cookie.interval)

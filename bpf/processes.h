@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// What the loader has published about each followed process.
+// Defines the map in which the loader publishes the mappings and the runtime of each followed
+// process. The programs that walk stacks or read Java objects look their process up here.
 #pragma once
 
 #include "bpf/abi/tables.h"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// What all our BPF programs share: the kernel's types, the loader's controls and the ring buffer.
-// The files of bpf/ are linked into one object, in which weak definitions merge.
+// Declares what all BPF programs share: the kernel's types, the settings and the ring buffer to the
+// loader, which is Smolder's user-space side. The files of bpf/ are linked into one object, in
+// which weak definitions merge.
 #pragma once
 
 #include "vmlinux/kernel.h"
@@ -33,12 +34,13 @@ INLINE __u64 bounded(__u64 size, __u64 limit)
 	return size;
 }
 
-// Waking the loader costs the target more than a whole walk, so it comes by itself on a timer,
-// unless the ring is filling up or the message is `urgent`.
+// Waking the loader costs the target more than a whole stack walk. So the loader reads the ring on
+// a timer, and BPF wakes it only if the ring is filling up or the message is `urgent`.
 INLINE __u64 message_wake_flag(__u64 size, bool urgent)
 {
 	__u64 used = bpf_ringbuf_query(&messages, BPF_RB_AVAIL_DATA);
-	// The ring's size is a power of two, so a high bit changes where an eighth of it is passed.
+	// The ring's size is a power of two, so a high bit changes whenever the fill level passes a
+	// multiple of an eighth of that size.
 	bool wake = urgent ||
 		    (used ^ (used + size + BPF_RINGBUF_HDR_SZ + 7)) >= settings.ring_bytes / 8;
 	return wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
@@ -49,7 +51,7 @@ INLINE bool message_send(void *message, __u64 size, bool urgent)
 	return !bpf_ringbuf_output(&messages, message, size, message_wake_flag(size, urgent));
 }
 
-// Copies must not crowd out ordinary samples.
+// Copies of stacks are large, and must not crowd out ordinary samples.
 INLINE bool has_room_for_copy(void)
 {
 	return bpf_ringbuf_query(&messages, BPF_RB_AVAIL_DATA) < settings.ring_bytes / 4 * 3;

@@ -51,7 +51,7 @@ INLINE bool starts_with4(const char *text, const char *start)
 	       text[3] == start[3];
 }
 
-// The length of the method with which the text starts, or 0.
+// Returns the length of the method with which the text starts, or 0.
 ROUTINE __u32 method_length(const struct request_line *line)
 {
 	for (__u32 i = 0; line && i < MAX_METHOD_BYTES; i++) {
@@ -150,16 +150,16 @@ INLINE bool tls_record_holds(__u32 record_bytes, __u32 bytes)
 	       record_bytes == bytes + TLS_OVERHEAD_BYTES + TLS_PADDING_BYTES;
 }
 
-// Whether the record is as long as SETTINGS with ACK, WINDOW_UPDATE or RST_STREAM, or PING or
-// GOAWAY.
+// Returns whether the record has the length of an HTTP/2 control frame: SETTINGS with ACK,
+// WINDOW_UPDATE or RST_STREAM, or PING or GOAWAY.
 INLINE bool tls_holds_control_frame(__u32 record_bytes, __u32 overhead_bytes)
 {
 	__u32 bytes = record_bytes - overhead_bytes - HTTP2_HEADER_BYTES;
 	return bytes == 0 || bytes == 4 || bytes == 8;
 }
 
-// Compressed headers can be nearly as short as a control frame. Those of curl are as long as a PING
-// under TLS 1.2, so that one counts as a request.
+// Compressed headers can be nearly as short as a control frame. The headers of curl are as long as
+// a PING under TLS 1.2, so a record of that length counts as a request.
 INLINE bool tls_can_hold_headers(const struct conversation *conversation, __u32 bytes)
 {
 	return bytes > TLS12_GCM_OVERHEAD_BYTES + HTTP2_HEADER_BYTES + 4 &&
@@ -192,7 +192,8 @@ INLINE bool tls_follow_record(struct conversation *conversation, __u8 type, __u3
 		return tls_can_hold_headers(conversation, bytes);
 	if (bytes >= SHORTEST_HTTP1_REQUEST + TLS_OVERHEAD_BYTES)
 		return true;
-	// Within a request it can be a short body, unless it is just as long as SETTINGS with ACK.
+	// Within a request, a short record can be a body, unless it has exactly the length of
+	// SETTINGS with ACK.
 	if (!conversation->awaits_reply &&
 	    (!follows_request || tls_record_holds(bytes, HTTP2_HEADER_BYTES)))
 		conversation->protocol = PROTOCOL_TLS_HTTP2;
@@ -325,7 +326,7 @@ INLINE enum reply_part conversation_write(struct conversation *conversation,
 	bool has_status = conversation->protocol == PROTOCOL_HTTP1 &&
 			  payload_read(payload, 0, text, sizeof(text)) &&
 			  starts_with4(text, "HTTP") && starts_with4(text + 3, "P/1.");
-	// Other replies with a 1 are interim ones, and 408 can close an idle connection.
+	// Other 1xx replies are interim replies, and a 408 can close an idle connection.
 	if (has_status && starts_with4(text + 8, " 101"))
 		conversation->protocol = PROTOCOL_UPGRADED;
 	else if (has_status &&

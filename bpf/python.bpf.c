@@ -37,7 +37,8 @@ _Static_assert(ROUNDS *ROUNDS *ROUNDS == PYTHON_MAX_STEPS, "the loader takes as 
 
 REPEAT(__noinline, python_take_few_steps, python_take_step)
 REPEAT(__noinline, python_take_many_steps, python_take_few_steps)
-// One more call would be the ninth from the allocation probe, and older kernels allow eight.
+// One more call would be the ninth nested call from the allocation probe, and older kernels allow
+// eight.
 REPEAT(INLINE, python_take_all_steps, python_take_many_steps)
 
 __noinline int python_read_frames(__u32 slot, __u64 thread_pointer)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// A task's user registers, as the kernel saved them when the task entered it.
+// Reads the user registers that were saved when a task entered the kernel. Every stack walk starts
+// from them.
 #pragma once
 
 #include "bpf/thread.h"
@@ -13,7 +14,7 @@ INLINE __u64 thread_pointer_of(const struct task_struct *task)
 #endif
 }
 
-// False for a 32-bit task.
+// Returns false for a 32-bit task.
 INLINE bool registers_read(struct walk_start *start, struct task_struct *task)
 {
 	struct walk_registers *to = &start->registers;

@@ -7,7 +7,7 @@
 #include "bpf/java_thread.h"
 #include "bpf/processes.h"
 
-// It lies in the scratch space, in place of a walk.
+// This lies in the scratch space, in place of a walk.
 struct request_reader {
 	struct message_header header;
 	__u64 request;

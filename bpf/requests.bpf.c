@@ -20,7 +20,7 @@ INLINE void stop_watching(struct connection *connection)
 	connection->watched_pid = 0;
 }
 
-// The lengths of the timelines of a thread that is on a CPU.
+// Returns the lengths of the timelines of a thread that is on a CPU.
 INLINE struct thread_times times_of(const struct thread *thread, __u64 now_ns)
 {
 	return (struct thread_times){
@@ -68,7 +68,8 @@ INLINE void begin_request(struct connection *connection, struct request_start *s
 	__u64 slot = (hash + start->port + thread->pid) * 0x9e3779b1U >> 16;
 	barrier_var(slot);
 	start->slot = slot %= SLOW_REQUEST_SLOTS;
-	// A carrier thread serves no request: it goes on with others when this one parks.
+	// A carrier thread serves no request: it goes on with other virtual threads when this one
+	// parks.
 	if (connection->virtual_thread)
 		return;
 	thread->request = connection->request;
@@ -76,7 +77,7 @@ INLINE void begin_request(struct connection *connection, struct request_start *s
 }
 
 // Without a line, the request is a pipelined one whose reply has just begun. The message is built
-// in the ring buffer, because the stack of Linux 6.1 has no room for it.
+// in the ring buffer, because the BPF stack on Linux 6.1 has no room for it.
 __noinline int requests_start(struct connection *connection, const struct request_line *line,
 			      __u32 received)
 {
@@ -109,7 +110,7 @@ __noinline int requests_start(struct connection *connection, const struct reques
 	return 0;
 }
 
-// In ticks of the kernel's clock, when the socket's last bytes arrived.
+// Returns when the socket's last bytes arrived, in ticks of the kernel's clock.
 INLINE __u32 received_ticks(const struct sock *sock)
 {
 	return BPF_CORE_READ((const struct inet_connection_sock *)sock, icsk_ack.lrcvtime);
@@ -127,7 +128,7 @@ static __noinline void look_for_request(struct connection *connection, const str
 		found = recognise_protocol(conversation, &payload, &line);
 	if (has_frames(conversation))
 		found = count_request_frames(conversation, &payload);
-	// Only in HTTP/2 can requests begin while an earlier one has no reply.
+	// Only in HTTP/2 can requests begin while an earlier request has no reply.
 	bool starts = found && !conversation->awaits_reply;
 	if (found > starts && is_recording(bpf_ktime_get_ns()))
 		__sync_fetch_and_add(&control.requests_overlapping, found - starts);
@@ -158,7 +159,7 @@ INLINE void after_read(struct thread *thread, const struct sock *sock, __u64 key
 		return;
 	struct connection *connection = connection_of(key);
 	if (result <= 0) {
-		// A thread that looks for the next request is done with the last.
+		// A thread that looks for the next request has finished the previous request.
 		if (connection && !connection->conversation.awaits_reply &&
 		    thread->request == connection->request)
 			thread->request = thread->request_slow_ns = 0;
@@ -189,7 +190,8 @@ static __noinline void send_reply(struct connection *connection, struct thread *
 	if (connection->virtual_thread)
 		step.virtual_thread = virtual_thread_id();
 	connection->lacks_reply = !message_send(&step, sizeof(step), false);
-	// The next wait may be the one for another request, which is not worth a walk of its own.
+	// The thread's next wait may be for a new request, and such a wait needs no walk of its
+	// own.
 	if (thread->request == step.request)
 		thread->request_slow_ns = 0;
 }
@@ -210,7 +212,7 @@ INLINE void after_write(struct thread *thread, const struct sock *sock, __u64 ke
 	struct connection *connection = connection_of(key);
 	if (!connection)
 		return;
-	// The client is slow to read, so the next wait is for it.
+	// The client reads slowly, so the thread's next wait is for the client.
 	if (result == -EAGAIN && thread->request == connection->request)
 		thread->request_slow_ns = bpf_ktime_get_ns();
 	enum reply_part part = result > 0 ? classify_write(connection, result) : REPLY_NONE;
@@ -224,7 +226,7 @@ INLINE void after_write(struct thread *thread, const struct sock *sock, __u64 ke
 		send_context(connection);
 }
 
-// NULL unless the current thread is timed. Its timelines are then up to date.
+// Returns NULL unless the current thread is timed. Its timelines are then up to date.
 INLINE struct thread *serving_thread(void)
 {
 	struct thread *thread = timed_thread_of(current_task());
@@ -233,7 +235,8 @@ INLINE struct thread *serving_thread(void)
 	return thread;
 }
 
-// An accepted socket inherits the length of its listener's queue. An outgoing one has none.
+// An accepted socket inherits the length of its listener's queue. An outgoing socket has no such
+// length.
 #define IS_ACCEPTED_TCP(read, sock) \
 	(read(sock, sk_max_ack_backlog) && read(sock, sk_protocol) == IPPROTO_TCP && \
 	 read(sock, sk_type) == SOCK_STREAM)
@@ -265,7 +268,7 @@ INLINE struct sock *socket_behind(struct task_struct *task, __u32 fd)
 	return file_type(file) == S_IFSOCK ? file_socket(file) : 0;
 }
 
-// Older kernels get this instead, which runs after every system call of the machine.
+// Older kernels get this program instead, which runs after every system call of the machine.
 SEC("tp_btf/sys_exit")
 int BPF_PROG(on_system_call_exit, void *registers, long result)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// Taking a sample of the current thread, from any trigger:
+// Takes a sample of the current thread. Every program that samples uses it like this:
 //
 //	struct scratch *scratch = sample_begin(thread, event, weight, now_ns);
 //	if (scratch)
@@ -17,7 +17,7 @@ struct {
 	__uint(max_entries, 1);
 } scratches __weak SEC(".maps");
 
-// These two set the sample's ids, and send each stack that the loader does not know yet.
+// These two functions set the sample's ids, and send each stack that the loader does not know yet.
 // They return 0 if that failed. With `whole` the leaf is part of the user stack's id.
 int sample_user_stack(__u32 slot, __u32 whole);
 int sample_send_kernel_stack(__u32 slot, __u32 depth);
@@ -39,8 +39,8 @@ INLINE void sample_count_lost(__u32 event, __u64 weight)
 		__sync_fetch_and_add(&control.losses[event].weight, weight);
 }
 
-// Programs interrupt one another, and those on uprobes can be preempted, so being on a CPU gives
-// no right to its scratch space: it has to be claimed.
+// Programs interrupt one another, and those on uprobes can be preempted. So a program cannot assume
+// that its CPU's scratch space is free, and has to claim it.
 INLINE struct scratch *scratch_claim(void)
 {
 	__u32 first = bpf_get_smp_processor_id() * SCRATCH_PER_CPU;
@@ -61,7 +61,7 @@ INLINE void scratch_release(struct scratch *scratch)
 	lock_release(&scratch->busy);
 }
 
-// NULL if the sample is lost.
+// Returns NULL if the sample is lost.
 INLINE struct scratch *sample_begin(const struct thread *thread, __u32 event, __u64 weight,
 				    __u64 now_ns)
 {

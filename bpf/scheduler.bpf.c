@@ -12,7 +12,7 @@
 #include "bpf/peer.h"
 #include "bpf/throttle.h"
 
-#define MIN_BUDGET_WALKS 48 // in a period, or chance alone would change the interval
+#define MIN_BUDGET_WALKS 48 // per period; with fewer, chance would change the interval
 #define MAX_SLOWDOWN 8
 #define BUDGET_SLOTS 1024
 
@@ -37,9 +37,9 @@ struct {
 	__type(value, __u32);
 } interrupt_buffers SEC(".maps");
 
-// Counts one walk. Past the process's budget the interval grows, and well below it, it shrinks.
-// It must change seldom: the interval decides which waits are short, and what is left over of
-// those at a window's edge goes to the last one that was sampled.
+// Counts one walk. The interval grows when the process exceeds its budget, and shrinks when the
+// process is well below it. The interval must change seldom, because it decides which waits are
+// short, and at a window's edge the unsampled time of short waits goes to the last sampled wait.
 INLINE void count_walk(struct thread *thread, __u64 now_ns)
 {
 	struct budget *budget = bpf_map_lookup_elem(&budgets, &(__u32){thread->pid % BUDGET_SLOTS});
@@ -48,8 +48,9 @@ INLINE void count_walk(struct thread *thread, __u64 now_ns)
 	__u32 slowdown = budget->slowdown, allowed = settings.walks_per_second / 4;
 	allowed = allowed > MIN_BUDGET_WALKS ? allowed : MIN_BUDGET_WALKS;
 	__u64 period_ns = allowed * 1000000000ULL / settings.walks_per_second << control.slowdown;
-	// A lighter sample is a thread's first, a split wait, or from before the interval grew. A
-	// longer interval would not have spared it.
+	// A sample that weighs less than half the interval is a thread's first sample, a split
+	// wait, or from before the interval grew. A longer interval would not have avoided its
+	// walk.
 	bool counts = thread->intervals[0].length_ns + thread->intervals[1].length_ns >=
 		      (settings.wait_interval_ns << slowdown) / 2;
 	if ((__s64)(now_ns - budget->since_ns) > (__s64)period_ns) {
@@ -124,7 +125,7 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct tas
 	return 0;
 }
 
-// The memory of a waker that is no target is not read: it shows its kernel stack only.
+// If the waker is not a target, its memory is not read, and it shows only its kernel stack.
 INLINE void record_waker(void *ctx, struct thread *woken, __u64 now_ns)
 {
 	const struct thread *waker = thread_of(current_task());
@@ -138,8 +139,8 @@ INLINE void record_waker(void *ctx, struct thread *woken, __u64 now_ns)
 	scratch_release(scratch);
 }
 
-// This one runs in the waker, unlike sched_wakeup, but it can come before the thread has left its
-// CPU. Such a wait is over at once, and counts as blocked.
+// Unlike sched_wakeup, this tracepoint runs in the waker, but it can come before the woken thread
+// has left its CPU. Such a wait is over at once, and counts as blocked.
 SEC("tp_btf/sched_waking")
 int BPF_PROG(on_waking, struct task_struct *task)
 {
@@ -157,7 +158,8 @@ int BPF_PROG(on_waking, struct task_struct *task)
 SEC("tp_btf/sched_wakeup")
 int BPF_PROG(on_wakeup, struct task_struct *task)
 {
-	// Unlike a load, a store does not wait for another CPU to give up the thread's cache line.
+	// This hook avoids loading from the thread's state, because a load waits for another CPU to
+	// give up the cache line, and a store does not.
 	struct thread *thread = maybe_timed_thread_of(task);
 	if (!thread)
 		return 0;
@@ -191,7 +193,8 @@ INLINE int sample_wait(void *ctx, struct thread *thread)
 	return 0;
 }
 
-// The interrupt that `on_switch` has asked for, which comes as soon as the switch is over.
+// This handles the self-interrupt that `on_switch` has asked for, which comes as soon as the switch
+// is over.
 SEC("tp_btf/irq_work_entry")
 int on_self_interrupt(void *ctx)
 {
@@ -199,14 +202,14 @@ int on_self_interrupt(void *ctx)
 	return thread ? sample_wait(ctx, thread) : 0;
 }
 
-// A function of its own, to keep its locals off the stack that the walk needs.
+// This is a separate function in order to keep its locals off the stack that the walk needs.
 static __noinline void end_wait_late(struct thread *thread, __u64 runtime_ns)
 {
 	timelines_end_wait(thread, missed_arrival_ns(thread, runtime_ns, bpf_ktime_get_ns()));
 }
 
-// `on_switch` runs in the task that leaves the CPU, and this in the one that gets it. So it can
-// make up for a missed switch while the stack is still that of the wait.
+// `on_switch` runs in the task that leaves the CPU, and this function in the task that gets it. So
+// this function can make up for a missed switch while the stack is still that of the wait.
 INLINE int after_switch(void *ctx)
 {
 	struct task_struct *task = current_task();

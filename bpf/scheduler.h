@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// What the CPU clock's program needs from the scheduler's programs in order to account for running
-// time. It calls these functions in the interrupt, for the thread that was interrupted.
+// Declares what the CPU clock's program needs from the scheduler's programs in order to account for
+// running time. It calls these functions in the interrupt, for the thread that was interrupted.
 #pragma once
 
 #include "bpf/thread.h"
@@ -13,7 +13,8 @@ int scheduler_end_missed_wait(__u64 now_ns);
 INLINE void scheduler_sample_running(struct thread *thread, struct sample_message *sample)
 {
 	__u64 now_ns = sample->header.time_ns;
-	// Where a hook runs after each switch, this has interrupted it or comes just before it.
+	// On a kernel that runs a hook after each switch, this sample has interrupted that hook or
+	// comes just before it, and the hook ends the wait.
 	if (thread->phase != PHASE_RUNNING && settings.uses_self_interrupt)
 		scheduler_end_missed_wait(now_ns);
 	if (thread->phase == PHASE_RUNNING)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// Walks stacks, gives them ids, and sends each to the loader once.
+// Walks stacks, gives them ids, and sends each stack to the loader once. Every program that takes
+// samples calls it, in the context of the sampled thread.
 
 #include "bpf/processes.h"
 #include "bpf/registers.h"
@@ -28,7 +29,8 @@ struct {
 	__type(value, struct cached_rule);
 } rule_cache SEC(".maps");
 
-// The ids of stacks that were sent, direct-mapped: one that is pushed out is just sent again.
+// A direct-mapped cache of the ids of the stacks that were sent. A stack whose id is evicted is
+// sent again.
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(max_entries, 1 << KNOWN_STACK_BITS);
@@ -151,8 +153,9 @@ INLINE bool send_frames(struct sample_message *sample, struct walk *walk, bool w
 	return send_once(stack->id, stack, sizeof(*stack) + depth * sizeof(struct raw_frame));
 }
 
-// No frame lies above the process's arguments, or above a thread's control block, which libc puts
-// at the top of its stack. What lies below `address` is of another stack, and wraps around.
+// Returns how many bytes of stack lie above `address`. No frame lies above the process's arguments,
+// or above a thread's control block, which libc puts at the top of the thread's stack. If one of
+// these is below `address`, it belongs to another stack, and the subtraction wraps around.
 INLINE __u64 stack_in_use(const struct walk_start *start, __u64 address)
 {
 	__u64 to_arguments = start->first_sp - address, to_block = start->thread_pointer - address;
@@ -167,7 +170,8 @@ INLINE bool send_copy(struct sample_message *sample, struct walk *walk)
 	copy->id = sample->stacks.user =
 		stack_id(walk_mix(sample->header.time_ns, sample->thread.tid), true);
 	copy->start = walk->start;
-	// From a little below sp, where an epilogue's rule still finds what it has popped.
+	// The copy starts a little below sp, where an epilogue's rule still finds the registers
+	// that were popped.
 	__u64 address = copy->address = (walk->start.registers.sp - 128) & ~255ULL;
 	__u64 wanted = stack_in_use(&walk->start, address);
 	__u64 skipped = address & (STACK_PAGE - 256);
@@ -177,7 +181,8 @@ INLINE bool send_copy(struct sample_message *sample, struct walk *walk)
 	OPAQUE(size); // Linux 6.1 loses the bounds of a pointer that `skipped` is subtracted from
 	bpf_probe_read_user(copy->bytes, size, (const void *)address);
 	int pages = 1;
-	// So may one within a large frame. Where the stack's end is known, that is not its end.
+	// A page within a large frame may be untouched too. So if the stack's end is known, a
+	// failed read does not end the copy.
 	for (; pages < STACK_COPY_PAGES && size < wanted; pages++, size += STACK_PAGE)
 		if (bpf_probe_read_user(copy->bytes + size, STACK_PAGE, (void *)(address + size)) &&
 		    wanted > MAX_FRAME_BYTES)
@@ -215,7 +220,8 @@ __noinline int sample_user_stack(__u32 slot, __u32 whole)
 		walk->stack.depth = 0;
 		walk->hash = 0;
 	}
-	// The loader can learn what is missing.
+	// In these cases the loader can load what is missing, and finish the walk on a copy of the
+	// stack.
 	bool copies = (walk->stack.status == WALK_UNKNOWN_CODE ||
 		       walk->stack.status == WALK_RUNTIME_STARTING) &&
 		      has_room_for_copy();

@@ -61,7 +61,7 @@ INLINE __u8 *may_be_timed(const struct task_struct *task)
 	return &control.may_be_timed[slot % TIMED_SLOTS];
 }
 
-// Every timed thread, and few others. It reads nothing of the thread.
+// Returns the state of every timed thread, and of a few other threads. It does not read that state.
 INLINE struct thread *maybe_timed_thread_of(struct task_struct *task)
 {
 	struct thread *slot = thread_slot_of_task(task);
@@ -76,7 +76,7 @@ INLINE struct thread *timed_thread_of(struct task_struct *task)
 	return thread && thread->timed ? thread : 0;
 }
 
-// The kernel's count of the task's CPU time. It leaves out steal time, and on some kernels
+// Returns the kernel's count of the task's CPU time. It leaves out steal time, and on some kernels
 // interrupts. It is exact at a context switch, and in between the scheduler's tick updates it.
 INLINE __u64 task_runtime_ns(const struct task_struct *task)
 {

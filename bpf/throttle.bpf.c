@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// The functions of throttle.h that the scheduler's programs have no room for on their stacks.
+// Defines the functions of throttle.h that are not inlined, because the scheduler's programs have
+// no room for their locals on the BPF stack.
 
 #include "bpf/throttle.h"
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 // Finds the part of a wait for a CPU that the quota of the thread's cgroup has caused, on cgroup v1
-// and v2 alike. The scheduler's hooks note when a thread is throttled. Only for a wait that is
-// sampled or reported is the end worked out, which is the start of the cgroup's next period.
+// and v2 alike. The scheduler's hooks note when a thread is throttled. The throttling ends with the
+// start of the cgroup's next period, and that time is worked out only for a wait that is sampled or
+// reported.
 //
 // Newer kernels let each task throttle itself on its way back to user space. Older ones throttle a
 // cgroup's whole run queue on one CPU, with the tasks that wait in it and those that wake up later.
@@ -86,7 +87,7 @@ INLINE void tighten_quota(struct quota *quota, struct task_group *group)
 			BPF_CORE_READ(group, cfs_bandwidth.period_timer._softexpires)};
 }
 
-// The smallest quota of the task's cgroup and its ancestors.
+// Returns the smallest quota of the task's cgroup and its ancestors.
 INLINE struct quota quota_of(struct task_struct *task)
 {
 	struct quota quota = {0};

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// The arithmetic that divides a thread's life among its timelines and chooses the waits to sample.
-// The scheduler's hooks, the CPU clock and the task iterators call it. It calls no kernel function
-// but bpf_get_prandom_u32, so the unit tests compile it too; whoever includes it defines that
-// function, INLINE, `settings` and `control`.
+// Divides a thread's life among its timelines, and chooses the waits to sample. The scheduler's
+// hooks, the CPU clock and the task iterators call it. It calls no kernel function but
+// bpf_get_prandom_u32, so the unit tests compile it too; whoever includes it defines that function,
+// INLINE, `settings` and `control`.
 //
-// A kernel does not always run a hook: some run none while certain tasks are on the CPU, and a
-// thread can switch while it is being adopted. The kernel's own count of a thread's CPU time,
-// `runtime_ns` here, then tells how much of the time since the last hook the thread ran.
+// A kernel does not always run a hook: some kernels run no hooks while certain tasks are on the
+// CPU, and a thread can switch while it is being adopted. The kernel's own count of a thread's CPU
+// time, `runtime_ns` here, then tells how much of the time since the last hook the thread ran.
 #pragma once
 
 #include "bpf/abi/control.h"
@@ -22,12 +22,12 @@ struct thread {
 	bool split;    // the wait goes on from an earlier part, so it must be sampled
 	bool updating; // a hook is changing the timelines
 	__u8 phase;
-	__u8 slowdown;	       // the interval is this power of two longer than asked for
+	__u8 slowdown;	       // the interval is the requested one times 1 << slowdown
 	__u64 since_ns;	       // when it last got or left a CPU
 	__u64 woken_ns;	       // its last wake-up since it left a CPU, or 0
 	__u64 running_ns;      // the length of the running timeline at `since_ns`
-	__u64 runtime_ns;      // the kernel's count when it last left a CPU
-	__u64 runtime_base_ns; // the kernel's count where the running timeline begins
+	__u64 runtime_ns;      // the kernel's CPU time for it when it last left a CPU
+	__u64 runtime_base_ns; // that CPU time at the start of the running timeline
 	__s64 to_point_ns[2];  // from the ends of the two short timelines to `points_ns`
 
 	__u64 points_ns[2];		  // the next sampling points on the two short timelines
@@ -40,7 +40,8 @@ struct thread {
 	struct time_interval intervals[2];
 	__u64 wait_since_ns, wait_woken_ns;
 	struct stack_ids waker;
-	// The request that it serves, and the time from which that counts as slow; else 0.
+	// The request that the thread serves, and the time from which that request counts as slow.
+	// Both are 0 without a request.
 	__u64 request, request_slow_ns;
 	__u64 throttled_ns; // when a hook last found it throttled
 };
@@ -49,7 +50,7 @@ _Static_assert(sizeof(struct thread) % 64 == 0, "slots must start on a cache lin
 
 #define COMPILER_BARRIER() asm volatile("" ::: "memory")
 
-// The part of [from, to) that lies in the recording.
+// Returns the length of the part of [from, to) that lies in the recording.
 INLINE __u64 recorded_ns(__u64 from_ns, __u64 to_ns)
 {
 	__u64 start_ns = control.start_ns, stop_ns = control.stop_ns;
@@ -76,9 +77,9 @@ INLINE __u64 interval_ns(const struct thread *thread)
 	return settings.wait_interval_ns << thread->slowdown;
 }
 
-// Draws the sampling point after this one, and returns this one.
-// A thread's first wait is sampled whatever its length, so it must not stand for much: the gaps
-// between sampling points start at the interval that was asked for, and grow with the timeline.
+// Moves `*point_ns` to the next sampling point, and returns its previous value. A thread's first
+// wait is sampled whatever its length, so it must not stand for much time: the gaps between
+// sampling points start at the interval that was asked for, and grow with the timeline.
 INLINE __u64 pass_point(const struct thread *thread, __u64 *point_ns)
 {
 	__u64 passed_ns = *point_ns, mean_ns = settings.wait_interval_ns + 3 * passed_ns;
@@ -89,8 +90,9 @@ INLINE __u64 pass_point(const struct thread *thread, __u64 *point_ns)
 
 #define MIN_REQUEST_WAIT_NS 250000
 
-// Whether the open wait is a fair part of what makes its request slow. Such a wait is sampled
-// whatever the budget, and the rising bar keeps their number in one request small.
+// Returns whether the open wait is a large part of what makes its request slow. Such a wait is
+// sampled regardless of the budget. The required length grows with the request's delay, which keeps
+// the number of these samples in one request small.
 INLINE bool explains_slow_request(const struct thread *thread, __u64 length_ns)
 {
 	if (!settings.finds_requests || length_ns < MIN_REQUEST_WAIT_NS)
@@ -99,7 +101,8 @@ INLINE bool explains_slow_request(const struct thread *thread, __u64 length_ns)
 	return slow_ns && until_ns >= slow_ns && length_ns >= (until_ns - slow_ns) / 8;
 }
 
-// A thread's wait for its first turn has no user stack, so it must not stand for others.
+// A new thread's wait for its first turn on a CPU has no user stack, so it must not stand for other
+// waits.
 INLINE bool gets_own_sample(const struct thread *thread, __u64 length_ns)
 {
 	return length_ns >= interval_ns(thread) || thread->split || thread->newborn ||
@@ -128,8 +131,9 @@ INLINE bool add_wait(struct thread *thread, int part, __u64 length_ns,
 	}
 
 	// Sampling points lie at random distances on the timeline, and each weighs the gap before
-	// it. A wait that covers one is sampled, so every moment has the same chance. The first
-	// point ends the first wait, which gives each thread a stack for whatever is left over.
+	// it. A wait that covers a point is sampled, so every moment has the same chance. The first
+	// point ends the first wait, which gives each thread a stack for the time that no sample
+	// covers.
 	thread->to_point_ns[part] -= (__s64)length_ns;
 	if (thread->to_point_ns[part] > 0)
 		return false;
@@ -137,7 +141,8 @@ INLINE bool add_wait(struct thread *thread, int part, __u64 length_ns,
 	__u64 total_ns = thread->points_ns[part] - thread->to_point_ns[part];
 	__u64 point_ns = thread->points_ns[part] ?: total_ns;
 	__u64 from_ns = thread->sampled_ns[line];
-	// Up to three points. Linux 6.1 refuses the loop that clang would make of this.
+	// This passes up to three points. It is written out, because Linux 6.1 refuses the loop
+	// that clang would make of it.
 	__u64 to_ns = pass_point(thread, &point_ns);
 	if (point_ns <= total_ns)
 		to_ns = pass_point(thread, &point_ns);
@@ -150,19 +155,21 @@ INLINE bool add_wait(struct thread *thread, int part, __u64 length_ns,
 	return true;
 }
 
-// When a wait that lasts from `since_ns` to `until_ns` stops being blocked and becomes runnable.
+// Returns when a wait that lasts from `since_ns` to `until_ns` stops being blocked and becomes
+// runnable.
 INLINE __u64 runnable_since(const struct thread *thread, __u64 since_ns, __u64 until_ns)
 {
 	__u64 woken_ns = thread->woken_ns;
 	if (thread->phase == PHASE_RUNNABLE)
 		return since_ns;
-	// Where the switch that began the wait was missed, the wake-up can be an earlier wait's.
+	// Where the switch that began the wait was missed, the wake-up can belong to an earlier
+	// wait.
 	if (woken_ns && woken_ns < since_ns)
 		return thread->phase == PHASE_BLOCKED ? since_ns : until_ns;
 	return woken_ns && woken_ns < until_ns ? woken_ns : until_ns;
 }
 
-// How much of the time since the last hook the kernel has counted as the thread's CPU time.
+// Returns how much of the time since the last hook the kernel has counted as the thread's CPU time.
 INLINE __u64 ran_since_last_hook_ns(const struct thread *thread, __u64 runtime_ns, __u64 now_ns)
 {
 	__u64 ran_ns = runtime_ns > thread->runtime_ns ? runtime_ns - thread->runtime_ns : 0;
@@ -170,13 +177,13 @@ INLINE __u64 ran_since_last_hook_ns(const struct thread *thread, __u64 runtime_n
 	return ran_ns < passed_ns ? ran_ns : passed_ns;
 }
 
-// When a thread that is on a CPU got there, if no hook saw that.
+// Returns when a running thread got its CPU, for the case that no hook saw the switch.
 INLINE __u64 missed_arrival_ns(const struct thread *thread, __u64 runtime_ns, __u64 now_ns)
 {
 	return now_ns - ran_since_last_hook_ns(thread, runtime_ns, now_ns);
 }
 
-// When the wait of a thread that is on no CPU began, whether or not a hook saw that.
+// Returns when the wait of a thread that is on no CPU began, whether or not a hook saw that.
 INLINE __u64 departure_ns(const struct thread *thread, __u64 runtime_ns, __u64 now_ns)
 {
 	__u64 since_ns = thread->since_ns, sampled_ns = thread->sampled_ns[TIMELINE_RUNNING];

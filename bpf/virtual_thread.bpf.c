@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// The global functions of bpf/virtual_thread.h, for HotSpot. They run in the context of the carrier
-// thread. user/runtime/hotspot/virtual_object.c reads the same objects from user space.
+// Defines the global functions of bpf/virtual_thread.h, for HotSpot. They run in the context of the
+// carrier thread. user/runtime/hotspot/virtual_object.c reads the same objects from user space.
 
 #include "bpf/virtual_thread.h"
 
@@ -21,7 +21,7 @@ struct {
 	__type(value, __u8);
 } watched_threads SEC(".maps");
 
-// NULL unless the process is a JVM that can have virtual threads.
+// Returns NULL unless the process is a JVM that can have virtual threads.
 INLINE const struct hotspot_config *config_of(__u32 pid)
 {
 	const struct process_tables *tables = bpf_map_lookup_elem(&processes, &pid);
@@ -29,7 +29,7 @@ INLINE const struct hotspot_config *config_of(__u32 pid)
 								       : 0;
 }
 
-// The current JavaThread if it is inside a continuation, or else 0.
+// Returns the current JavaThread if it is inside a continuation, or else 0.
 INLINE __u64 find_carrier(const struct hotspot_config *config, struct task_struct *task)
 {
 	__u64 thread = thread_in_slot(config, task);
@@ -134,7 +134,8 @@ INLINE __u64 copy_name(const struct hotspot_config *config, __u64 object,
 	return (size + 7) & ~7ULL;
 }
 
-// Likewise, but it starts after the `used` bytes. It returns 0 unless it has copied all chunks.
+// Copies the chunks into `data` after its first `used` bytes, and returns how many bytes are then
+// in use. It returns 0 unless it has copied all chunks.
 INLINE __u64 copy_chunks(const struct hotspot_config *config, __u64 object, __u64 used,
 			 struct hotspot_mounted *to)
 {

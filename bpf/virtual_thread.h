@@ -7,8 +7,8 @@
 #include "bpf/abi/virtual_thread.h"
 #include "bpf/program.h"
 
-// The id of the mounted virtual thread, which is never reused in its process; 0 if there is none.
-// Samples have the same id in `virtual_thread`.
+// Returns the id of the mounted virtual thread, which is never reused in its process; 0 if there is
+// none. Samples have the same id in `virtual_thread`.
 __u64 virtual_thread_id(void);
 
 // The kernel does not see a virtual thread park. So a program that opens a request on one calls
@@ -16,7 +16,7 @@ __u64 virtual_thread_id(void);
 // are. It returns the thread's id, or 0 if none is mounted. It sets `is_no_carrier` in a thread
 // for which further calls would be in vain.
 __u64 virtual_thread_watch(void);
-// Ends that. The loader does the same for a thread that has ended.
+// Ends the watch. The loader also ends it for a thread that has ended.
 int virtual_thread_unwatch(__u32 pid, __u64 id);
 
 // Sets `virtual_thread` in the sample, whose user stack has been sent and has a mounted thread.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// Gets from a reference to the place where its object is now, as the collector's load barrier
+// Finds the current address of the object behind a reference, as the collector's load barrier
 // would, but without writing anything. bpf/object.bpf.c and user/runtime/hotspot/heap.c both
 // compile it, and it keeps no state.
 //
@@ -15,7 +15,7 @@
 
 #define ZGC_MEDIUM_ALIGNMENT_SHIFT 12
 #define ZGC_REMEMBERED_BITS 0x30
-// A table is at most half full, so a longer run of entries all but never occurs.
+// A forwarding table is at most half full, so a search almost never needs more probes than this.
 #define ZGC_MAX_PROBES 48
 
 // Thomas Wang's integer hash, by which ZGC places the entries of a forwarding table.
@@ -27,8 +27,8 @@ BARRIER_INLINE __u32 zgc_hash(__u32 index)
 	return hash ^ hash >> 16;
 }
 
-// The record of the relocation that the address's page is part of, or 0. Up to JDK 12 that is the
-// page itself, with a flag in the low bit.
+// Returns the ZForwarding of the page that holds the address, or 0. Up to JDK 12 the map holds the
+// ZPage itself, with a flag in the low bit.
 BARRIER_INLINE __u64 zgc_forwarding(const void *memory, const struct zgc_layout *zgc, __u64 map,
 				    __u64 address)
 {
@@ -67,8 +67,9 @@ BARRIER_INLINE __u64 zgc_forward(const void *memory, const struct heap_layout *h
 	return 0;
 }
 
-// Generational ZGC sets one of bits 12 to 15 in a reference, or on arm64 all but one. That bit's
-// number, from 0 to 3, has a bit for each generation, which flips when its relocation starts.
+// Generational ZGC sets one of bits 12 to 15 in a reference, or on arm64 all but one of them. This
+// returns which of the four it is, from 0 to 3. The result has one bit for each generation, which
+// flips when that generation starts a relocation.
 BARRIER_INLINE __u32 zgc_remap_state(__u64 reference)
 {
 #if defined(__TARGET_ARCH_arm64) || defined(__aarch64__)
@@ -92,16 +93,17 @@ BARRIER_INLINE __u64 zgc_uncolour(__u64 reference)
 BARRIER_INLINE __u64 zgc_load(const void *memory, const struct heap_layout *heap, __u64 reference)
 {
 	const struct zgc_layout *zgc = &heap->zgc;
-	// The single generation's colours choose among three views of the heap. A fourth bit says
-	// that only a finalizer can reach the object.
+	// With a single generation, the colour bits choose among three views of the heap. A fourth
+	// bit says that only a finalizer can reach the object.
 	__u64 address =
 		zgc->generational ? zgc_uncolour(reference) : reference & ~(2 * zgc->new_base);
 	__u64 bad = address ? heap_word(memory, zgc->bad_mask) : 0;
 	if (!(reference & bad))
 		return address;
 	__u32 stale = zgc->generational ? zgc_remap_state(reference) ^ zgc_remap_state(~bad) : 1;
-	// A reference that has missed a relocation of both generations is to a young object only if
-	// that one is moving its page. Both remembered bits say that it is to an old object.
+	// If a reference has missed a relocation of both generations, its object is young only if
+	// the young generation is relocating its page. If both remembered bits are set, the object
+	// is old.
 	if (stale == 3 && (reference & ZGC_REMEMBERED_BITS) == ZGC_REMEMBERED_BITS)
 		stale = 2;
 	__u64 forwarding = stale & 1 ? zgc_forwarding(memory, zgc, zgc->maps[0], address) : 0;
@@ -110,8 +112,8 @@ BARRIER_INLINE __u64 zgc_load(const void *memory, const struct heap_layout *heap
 	return zgc_forward(memory, heap, forwarding, address);
 }
 
-// The other collectors leave the new address in the first word of the old copy. That word can hold
-// other things with the same two bits, but none that look like an address in the heap.
+// The other collectors leave the new address in the first word of the old copy. Other values of
+// that word can have the same two low bits, but those never look like an address in the heap.
 BARRIER_INLINE __u64 heap_follow_mark(const void *memory, const struct heap_layout *heap,
 				      __u64 object)
 {
@@ -120,7 +122,7 @@ BARRIER_INLINE __u64 heap_follow_mark(const void *memory, const struct heap_layo
 	return copy % 8 == 0 && copy - heap->forwarded_start < heap->forwarded_size ? copy : object;
 }
 
-// The object behind a reference of `size` bytes, or 0.
+// Returns the address of the object behind a reference of `size` bytes, or 0.
 BARRIER_INLINE __u64 heap_load(const void *memory, const struct heap_layout *heap, __u64 reference,
 			       __u32 size)
 {

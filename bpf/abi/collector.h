@@ -8,14 +8,15 @@
 
 #define MAX_COLLECTORS 1024
 
-// The moments of a collection that have breakpoints. A step is the `klass_argument` of its cookie.
+// The moments of a collection that have breakpoints. A breakpoint's cookie holds its step in
+// `klass_argument`.
 enum collector_step {
-	// Serial, Parallel and G1 have found all that is alive. Which GCTracer is told so decides
-	// which of the next three this is.
+	// Serial, Parallel and G1 have found all live objects and tell a GCTracer so. The class of
+	// that tracer decides which of the next three steps this is.
 	STEP_TRACED,
 	STEP_COPIED,	  // the young survivors have been copied
 	STEP_FULL_MARKED, // the whole heap is marked, and is about to be compacted
-	STEP_MARKED,	  // what preceded the concurrent marking is marked
+	STEP_MARKED,	  // objects from before the concurrent marking are marked
 	STEP_MARKING_BEGINS,
 	// The threads' roots are being visited. After STEP_FULL_MARKED, that is to adjust them, so
 	// each object has a new address and none has moved yet.
@@ -36,15 +37,16 @@ struct mark_bitmap {
 struct collector_config {
 	__u64 heap_start, heap_size;
 	__u64 young_start, young_size; // where the young generation is one range
-	// The vtables of the tracers. A full collection marks in the bitmap or in the objects.
+	// The vtables of the GCTracer classes. A full collection sets its marks either in the
+	// bitmap or in the objects' headers.
 	__u64 young_tracer, concurrent_tracer, bitmap_tracer, header_tracer;
 	struct mark_bitmap bitmap;
 
 	__u64 regions;	    // the table of regions, biased so that address >> shift is its index
 	__u64 affiliations; // Shenandoah's generation of each region, biased likewise
-	__u64 global_generation; // the vtable of the one whose marking covers the old regions too
+	__u64 global_generation; // the vtable of the generation that also marks old regions
 	__u32 region_shift;
-	__u32 region_top, region_state; // offsets; there is no state at 0
+	__u32 region_top, region_state; // offsets; `region_state` is 0 if there is none
 	__u32 trash_state;
 
 	// Up to JDK 22, Parallel computes new addresses from these instead of storing them.
@@ -64,7 +66,7 @@ struct collector_config {
 		__u16 unused[2];
 	} zgc;
 
-	// BPF keeps these.
+	// BPF writes these two flags.
 	__u32 awaits_roots;
 	__u32 has_compacted;
 };

@@ -50,7 +50,7 @@ struct context_name {
 struct hotspot_context_config {
 	struct heap_layout heap;
 	__u64 collection_count; // its address
-	__u64 span_key;		// the digest of the name of the key that leads to the current span
+	__u64 span_key;		// the digest of the name of the current span's context key
 	struct context_name keys[MAX_CONTEXT_KEYS];
 	struct context_source sources[MAX_CONTEXT_SOURCES];
 	__u64 klasses[MAX_CONTEXT_CLASSES];
@@ -70,7 +70,8 @@ struct context_string {
 	__u64 words[CONTEXT_STRING_WORDS];
 };
 
-// What the reader is asked for besides the span, and how the thread is given.
+// The parts of a context to read besides the span, and the kind of thread address that the reader
+// gets.
 enum context_part {
 	CONTEXT_WANTS_ROUTE = 1,
 	CONTEXT_WANTS_KEYS = 2,
@@ -80,9 +81,9 @@ enum context_part {
 
 // A message holds only the first context_size bytes of this.
 struct hotspot_context {
-	__u8 failed;	// so nothing else here is valid
-	__u8 has_route; // so `route` is valid
-	__u8 id_shift;	// a digit of an id takes this power of two in bytes
+	__u8 failed;	// if set, nothing else here is valid
+	__u8 has_route; // if set, `route` is valid
+	__u8 id_shift;	// each digit of an id takes 1 << id_shift bytes
 	__u8 has_span;
 	__u32 has_values; // a bit for each key
 	__u64 trace_id[8], span_id[4];
@@ -99,14 +100,14 @@ struct context_reader {
 #define CONTEXT_PARAMETERS \
 	const struct hotspot_context_config *config, struct context_reader *reader
 
-// What is read for a sample of this thread.
+// Returns the parts of the context that are read for a sample of this thread.
 static inline __attribute__((always_inline)) __u32
 context_parts_of(const struct hotspot_thread *thread)
 {
 	return CONTEXT_WANTS_KEYS | (thread->continuation ? CONTEXT_OF_MOUNTED : 0);
 }
 
-// Stands for a string in comparisons. The words past its size must be zero.
+// Returns a hash by which strings are compared. The words past its size must be zero.
 static inline __attribute__((always_inline)) __u64
 context_digest(const struct context_string *string)
 {

@@ -48,7 +48,7 @@ CONTEXT_ROUTINE __u64 context_integer(CONTEXT_PARAMETERS, __u64 address, __u32 s
 	return was_read ? value : context_fail(reader);
 }
 
-// The object behind the reference of `size` bytes at this address, or 0 for null.
+// Returns the object behind the reference of `size` bytes at this address, or 0 for null.
 CONTEXT_INLINE __u64 context_follow(CONTEXT_PARAMETERS, __u64 address, __u32 size)
 {
 	__u64 reference = context_integer(config, reader, address, size);
@@ -63,7 +63,7 @@ CONTEXT_ROUTINE __u64 context_reference(CONTEXT_PARAMETERS, __u64 address, __u32
 	return context_is_over(config, reader) ? 0 : context_follow(config, reader, address, size);
 }
 
-// If the object is null, the read fails.
+// Follows a reference field. If `object` is null, the read fails.
 CONTEXT_INLINE __u64 context_field(CONTEXT_PARAMETERS, __u64 object, __u64 offset)
 {
 	return context_reference(config, reader, object + offset, config->heap.oop_size);
@@ -100,7 +100,7 @@ CONTEXT_INLINE union context_class context_class_of(CONTEXT_PARAMETERS, __u64 ob
 	return (union context_class){.bits = context_class_bits(config, reader, object)};
 }
 
-// The same for an object that has to be of this kind.
+// Returns the object's class, and fails the read unless the class is of this kind.
 CONTEXT_INLINE union context_class context_expect(CONTEXT_PARAMETERS, __u64 object,
 						  enum context_kind kind)
 {
@@ -182,7 +182,8 @@ CONTEXT_INLINE void context_read_span(CONTEXT_PARAMETERS, __u64 span)
 		context_fail(reader);
 }
 
-// A context can hold several spans, and only the name of its key tells the current one.
+// A context can hold several spans, and only the name of its key tells which span is the current
+// one.
 CONTEXT_ROUTINE __u64 context_read_trace(CONTEXT_PARAMETERS, __u64 entries)
 {
 	if (context_is_over(config, reader))
@@ -251,7 +252,8 @@ CONTEXT_ROUTINE __u64 context_search_table(CONTEXT_PARAMETERS, __u64 table, __u6
 	return context_fail(reader);
 }
 
-// The same in a map that is made of arrays. In a sorted map they are two.
+// Looks a key up in a map that is made of arrays. A sorted map has one array of keys and one of
+// values.
 CONTEXT_ROUTINE __u64 context_search_arrays(CONTEXT_PARAMETERS, __u64 map, __u64 class_bits,
 					    __u64 key)
 {
@@ -348,7 +350,7 @@ CONTEXT_INLINE __u64 context_collections(CONTEXT_PARAMETERS)
 	return context_integer(config, reader, config->collection_count, 4);
 }
 
-// The object that a struct of the JVM refers to at this address.
+// Returns the object that a struct of the JVM refers to at this address.
 CONTEXT_INLINE __u64 context_root(CONTEXT_PARAMETERS, __u64 address)
 {
 	address = config->heap.handles ? context_integer(config, reader, address, 8) : address;
@@ -365,7 +367,8 @@ CONTEXT_INLINE void context_read_once(CONTEXT_PARAMETERS, __u64 thread, __u32 pa
 				? context_root(config, reader, thread + config->heap.thread_object)
 				: 0;
 		thread = context_root(config, reader, thread + config->heap.current_thread);
-		// While a virtual thread mounts or unmounts, it passes for its carrier.
+		// While a virtual thread mounts or unmounts, the JVM gives the carrier as the
+		// current thread.
 		if (carrier && carrier == thread)
 			context_fail(reader);
 	}

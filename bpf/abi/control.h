@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// The settings with which the loader steers the BPF programs, and the counters that they keep for
-// it. Both sides share this memory, and the loader uses it on the capture thread.
+// Defines the settings that control the BPF programs, and the counters that the programs keep.
+// Throughout bpf/, "the loader" is Smolder's user-space side, in user/capture/. The loader shares
+// this memory with BPF, and uses it on the capture thread.
 #pragma once
 
 #include "bpf/abi/features.h"
@@ -16,20 +17,20 @@ enum waker_scope {
 	WAKERS_ALL,
 };
 
-// Fixed before the programs load.
+// The loader sets these before the programs load, and they never change.
 struct settings {
 	__u32 pid_namespace; // the loader's, by inode number
-	__u32 cpus;	     // that are online
+	__u32 cpus;	     // the number of online CPUs
 	__u32 max_depth;
 	__u32 follow_all;
 	__u32 time_all;	     // keep timelines for every followed thread
-	__u32 running_event; // whose samples account for running time; MAX_EVENTS for none
+	__u32 running_event; // the event that samples running time, or MAX_EVENTS
 	__u32 wakers;	     // enum waker_scope
 	__u32 finds_pauses;
 	__u32 context_parts;	// enum context_part
-	__u32 walks_per_second; // of waits, in each process
+	__u32 walks_per_second; // each process's budget for walks of waits
 	__u64 wait_interval_ns;
-	__u32 awaited_pid;	   // is followed from its exec on
+	__u32 awaited_pid;	   // a process to follow from its exec on
 	__u32 uses_self_interrupt; // see user/capture/kernel/resume.h
 	__u32 finds_requests;
 	__u32 finds_leaks; // of native memory
@@ -37,7 +38,8 @@ struct settings {
 	__u32 lacks; // enum kernel_feature
 };
 
-// Each CPU has two, because one program can interrupt another. The neighbour's are the reserve.
+// Each CPU has two scratch spaces, because one program can interrupt another. If both are busy, a
+// program uses those of the next CPU.
 #define SCRATCH_PER_CPU 2
 
 // What the `adopt` iterator does to a process: the values of the map `target_changes`.
@@ -58,39 +60,45 @@ struct event_losses {
 	__u64 weight;
 };
 
-// Changes while the programs run.
+// These members change while the programs run.
 struct control {
 	// Time outside these two does not count.
 	__u64 start_ns, stop_ns;
-	// The iterators look at this moment, and `scan_open_waits` at waits that began before it.
+	// The task iterators report the threads as of this time, and `scan_open_waits` lists the
+	// waits that began before it.
 	__u64 edge_ns;
-	// Part of every stack id: changing it has every stack sent again.
+	// This is part of every stack id, so changing it makes BPF send every stack again.
 	__u64 epoch;
-	// The loader seldom looks by itself, so a new stack has to wake it.
+	// While this is set, the loader seldom reads the ring buffer, so BPF wakes it for each new
+	// stack.
 	__u64 loader_polls_slowly;
-	// After that, `awaited_pid` can be a stranger's.
+	// The process `awaited_pid` has called exec. After that, an unrelated process can reuse the
+	// pid.
 	__u64 awaited_came;
 	// Some process has had an entry in the map `contexts`.
 	__u64 has_contexts;
-	// For --max-cpu, waits and probes get this power of two fewer samples.
+	// For --max-cpu, the samples of waits and probes are fewer by a factor of 1 << slowdown.
 	__u64 slowdown;
-	// Without bpf_task_pt_regs: where a kernel stack holds the user registers.
+	// On a kernel without bpf_task_pt_regs, this is the offset of the user registers in a
+	// kernel stack.
 	__u64 registers_offset;
 
 	struct event_losses losses[MAX_EVENTS + 1]; // by event, EVENT_WAIT included
-	__u64 scratch_busy;			    // how many of those had no scratch space
-	__u64 threads_missed;			    // for lack of memory
+	__u64 scratch_busy;   // how many of the lost samples found no scratch space
+	__u64 threads_missed; // for lack of memory
 	struct held_counters held;
 
-	// By the kernel's process id: set once any process in the slot has been timed. An agent
-	// follows every task but times few, and this spares the others three cache misses at each
-	// switch.
+	// The index is the kernel's process id, modulo the size. An entry is set once any process
+	// with that index has been timed, which means that its waits are recorded. An agent follows
+	// every task but times few, and this saves the other tasks three cache misses at each
+	// context switch.
 	__u8 may_be_timed[TIMED_SLOTS];
-	// The kernel's id of the task in each of the `thread_slots`, or 0. Apart from the slots,
-	// these stay in every CPU's cache.
+	// The kernel's id of the task in each of the `thread_slots`, or 0. The ids are kept
+	// separate from the slots so that they stay in every CPU's cache.
 	__u32 slot_owners[THREAD_SLOTS];
 
 	__u64 requests_lost, requests_overlapping;
-	// By a hash of the endpoint: the loader's estimate of how long a slow request takes.
+	// The loader's estimate of the duration from which a request is slow. The index is a hash
+	// of the endpoint.
 	__u32 slow_request_us[SLOW_REQUEST_SLOTS];
 };

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// The features of BPF that kernels from Linux 5.10 on may lack. The loader probes for them, and
-// tells the programs in `settings.lacks`. bpf/compat.h has the replacements.
+// Lists the features of BPF that a supported kernel (Linux 5.10 or later) may lack. The loader
+// probes for them, and tells the programs in `settings.lacks`. bpf/compat.h has the replacements.
 #pragma once
 
 enum kernel_feature {

@@ -9,8 +9,8 @@
 enum header_kind {
 	HEADER_UNKNOWN, // nothing else in the layout is valid
 	HEADER_WIDE,	// the mark word, then a Klass*
-	HEADER_NARROW,	// the mark word, then a compressed one
-	HEADER_COMPACT, // a compressed one at the top of the mark word
+	HEADER_NARROW,	// the mark word, then a compressed Klass*
+	HEADER_COMPACT, // a compressed Klass* at the top of the mark word
 };
 
 #define ZGC_GRANULE_SHIFT 21
@@ -29,9 +29,11 @@ struct zgc_layout {
 
 struct heap_layout {
 	__u64 oop_base, klass_base;
-	__u64 forwarded_start, forwarded_size; // the heap, if the old copy of an object will not do
-	__u64 in_pause; // the address of a byte that is set while a collection stops the world, or
-			// 0
+	// The heap's range, if a moved object must be read from its new copy. That is so under
+	// Shenandoah and with compact headers.
+	__u64 forwarded_start, forwarded_size;
+	// The address of a byte that is set while a collection stops the world, or 0.
+	__u64 in_pause;
 	struct zgc_layout zgc;
 	__u8 oop_shift, klass_shift;
 	__u8 oop_size; // of a reference in an object
@@ -46,7 +48,8 @@ struct heap_layout {
 	__u16 park_blocker;				    // in a java.lang.Thread
 	__u16 layout_helper;				    // in a Klass
 	__u16 buffer_start, buffer_end; // of the TLAB, in a JavaThread; equal if they are unknown
-	// In a JavaThread: the mounted virtual thread if there is one, else as `thread_object`.
+	// In a JavaThread: the mounted virtual thread if there is one, and otherwise the same
+	// object as at `thread_object`.
 	__u16 current_thread;
 	__u16 padding[3];
 };
@@ -58,12 +61,12 @@ struct heap_layout {
 // What a JVM says about a wait of one of its threads.
 enum java_wait {
 	JAVA_WAIT_UNKNOWN,
-	JAVA_WAIT_MONITOR, // to enter one
+	JAVA_WAIT_MONITOR, // waiting to enter a monitor
 	JAVA_WAIT_BLOCKER, // parked, with a blocker
 	JAVA_WAIT_IN_VM,   // any other wait inside the JVM
 };
 
-// Which word of an object holds its class: the offset in bytes.
+// Returns the offset, in bytes, of the word that holds an object's class.
 static inline __u64 heap_klass_offset(const struct heap_layout *heap)
 {
 	return heap->header == HEADER_COMPACT ? 0 : 8;
@@ -78,8 +81,8 @@ static inline __u64 heap_klass_in_word(const struct heap_layout *heap, __u64 wor
 	return narrow ? heap->klass_base + (narrow << heap->klass_shift) : 0;
 }
 
-// A class's "layout helper" is the size of an instance; for an array it is negative, and packs the
-// size of the header and the logarithm of an element's.
+// A class's "layout helper" is the size of an instance. For an array it is negative, and packs the
+// size of the header and the logarithm of an element's size.
 static inline __u64 heap_array_header_size(__u32 layout_helper)
 {
 	return layout_helper >> 16 & 255;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// What the loader tells the unwinder about a HotSpot JVM, and the raw frames that it gets back.
+// Describes a HotSpot JVM to the unwinder, and defines the raw frames that the unwinder returns.
+// user/runtime/hotspot/ fills in the description on the capture thread, and bpf/unwind/hotspot.h
+// walks stacks by it.
 #pragma once
 
 #include "bpf/abi/heap.h"
@@ -38,14 +40,15 @@ struct hotspot_heap {
 	__u64 segment_map;
 };
 
-// Counted from the start of the blob's block. One that is 8 bytes wide holds an address where a
-// narrower one holds an offset.
+// A field of a code blob, with its offset from the start of the blob's block. A field that is 8
+// bytes wide holds an address, and a narrower field holds an offset.
 struct blob_field {
 	__u16 offset, size;
 };
 
-// All zero for a process that is no JVM. At most 850 bytes, so that `struct process_tables`
-// fits a page. Plain numbers are offsets of fields, and slots are in bytes from the frame pointer.
+// This is all zero unless the process is a JVM. It may take at most 850 bytes, so that `struct
+// process_tables` fits a page. Plain numbers are offsets of fields, and slots are in bytes from the
+// frame pointer.
 struct hotspot_config {
 	__u64 code_start, code_end;
 	struct heap_layout heap;
@@ -54,7 +57,7 @@ struct hotspot_config {
 	struct address_range interpreter, method_entries, call_stub, continuation_stubs;
 	__u64 call_stub_return;
 	__u64 collection_count; // its address
-	__u32 starting;		// so the ranges may still grow
+	__u32 starting;		// while set, the ranges may still grow
 	__u32 segment_shift;
 
 	struct {

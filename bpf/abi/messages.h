@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// The messages that the BPF programs send to the loader, through the ring buffer and the task
-// iterators. Both sides include this file, and the loader reads the messages on the capture thread.
+// Defines the messages that the BPF programs send to the loader, through the ring buffer and the
+// task iterators. Both sides include this file, and the loader reads the messages on the capture
+// thread.
 #pragma once
 
 #include "bpf/abi/pause.h"
@@ -33,22 +34,23 @@ struct message_header {
 	__u32 type;
 	__u32 pid;
 	__u64 time_ns;
-	__u64 image; // tells one program of one process from all others with this pid
+	__u64 image; // differs between processes with one pid, and changes at an exec
 };
 
-// A user stack's id leaves out the leaf, which changes far more often than its callers, unless
-// it has this bit. No id is 0.
+// A user stack's id leaves out the leaf, which changes far more often than its callers, unless the
+// id has this bit. No id is 0.
 #define STACK_ID_WHOLE 1
 
 #define STACK_COPY_PAGES 8
 
-// Stands for a user stack that BPF could not walk for lack of tables.
+// A copy of a user stack's bytes. BPF sends it when it lacks the tables to walk the stack, and the
+// loader then does the walk.
 struct stack_copy {
 	struct message_header header;
 	__u64 id;
 	struct walk_start start;
 	__u64 address;
-	__u64 was_cut; // the stack goes on
+	__u64 was_cut; // the stack is longer than the copy
 	__u8 bytes[];
 };
 
@@ -60,7 +62,7 @@ struct kernel_stack {
 	__u64 addresses[MAX_KERNEL_DEPTH]; // leaf first; the message ends after the last
 };
 
-// Either is 0 if there is no such stack.
+// Each id is 0 if there is no such stack.
 struct stack_ids {
 	__u64 user;
 	__u64 kernel;
@@ -97,11 +99,11 @@ struct thread_identity {
 	__u32 inner_tid;
 	char comm[16];
 	__u64 timed_since_ns; // when its timelines began, or 0 if it has none
-	__u64 request;	      // the id of the one that it serves, or 0
+	__u64 request;	      // the id of the request that it serves, or 0
 };
 
 #define MAX_EVENTS 16
-// In place of an event's index, in a sample from the scheduler.
+// A sample from the scheduler has this in place of an event's index.
 #define EVENT_WAIT MAX_EVENTS
 
 struct sample_message {
@@ -118,11 +120,12 @@ struct sample_message {
 	union runtime_thread runtime;
 	// The message ends with this many bytes of a `union runtime_context`, if that was read.
 	__u64 context_size;
-	__u64 virtual_thread; // the id of the one that is mounted, or 0
+	__u64 virtual_thread; // the id of the mounted virtual thread, or 0
 	// A wait has its blocked and its runnable part here, and a CPU sample its running time.
 	struct time_interval intervals[2];
-	__u64 runtime_ns; // with running time: the kernel's count for the whole running timeline
-	// Only a wait has the rest. It was blocked until `woken_ns`, and runnable from then on.
+	__u64 runtime_ns; // the kernel's CPU time over the whole running timeline
+	// Only the sample of a wait has the remaining members. The thread was blocked until
+	// `woken_ns`, and runnable from then on.
 	__u64 since_ns, woken_ns;
 	struct throttling throttling;
 	struct stack_ids waker;
@@ -132,8 +135,8 @@ struct sample_message {
 	__u64 runtime_wait;  // why the runtime says it waits; for HotSpot an enum java_wait
 };
 
-// It comes ahead of a sample that accounts for the time of a mounted virtual thread, and has the
-// same time.
+// BPF sends this ahead of a sample that accounts for the time of a mounted virtual thread. Both
+// messages have the same time.
 struct virtual_thread_message {
 	struct message_header header;
 	__u64 id;
@@ -159,8 +162,8 @@ struct thread_report {
 	__u64 open_blocked_ns, open_runnable_ns;
 	struct throttling throttling;			    // of the open wait
 	struct timeline_position timelines[TIMELINE_COUNT]; // without the open wait
-	__u64 runtime_ns;	// the kernel's count for the whole running timeline
-	__u64 runtime_is_exact; // the thread is on no CPU, so that count is up to date
+	__u64 runtime_ns;	// the kernel's CPU time over the whole running timeline
+	__u64 runtime_is_exact; // the thread is on no CPU, so `runtime_ns` is current
 };
 
 // A wait that is still open, for the loader to walk.

@@ -8,7 +8,7 @@
 
 #define MAX_PAUSE_WATCHES 1024
 #define PAUSE_WORDS 8
-#define PAUSE_REQUIRED_WORDS 4 // without any of the first ones, a reading is of no use
+#define PAUSE_REQUIRED_WORDS 4 // a reading is useless unless it has all of these first words
 #define PAUSE_TEXT_SIZE 48
 
 // The members are addresses in the process, or 0, unless they say otherwise.
@@ -16,8 +16,9 @@ struct pause_config {
 	char thread_name[16]; // of the thread that stops the others, as the kernel has it
 	__u64 words[PAUSE_WORDS];
 	__u64 text;
-	// Where only an object says why the thread stops the others: the pointer to the object
-	// that it works on, and the pointer to the queue of those that wait.
+	// These are for a runtime in which only an object gives the reason for a pause. They are
+	// the addresses of the pointer to the current operation, and of the pointer to the queue of
+	// waiting operations.
 	__u64 operation, queue;
 	__u32 queue_head, operation_next; // offsets that lead from the queue to its first object
 };

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// The message that names the socket or the file that a wait is on. bpf/peer.bpf.c sends it ahead of
-// the wait's sample or report, and user/capture/waits/peers.c reads it on the capture thread.
+// Defines the message that names the socket or the file that a wait is on. bpf/peer.bpf.c sends it
+// ahead of the wait's sample or report, and user/capture/waits/peers.c reads it on the capture
+// thread.
 #pragma once
 
 #include "bpf/abi/messages.h"

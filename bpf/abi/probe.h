@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// What a probe's program is told about the place where it is attached.
+// Defines the cookie that tells a probe's program about the place where it is attached. The sources
+// of events build it on the capture thread, and bpf/probe.h reads it at each hit.
 #pragma once
 
 #include <linux/types.h>
@@ -7,14 +8,15 @@
 enum probe_kind {
 	PROBE_USER,
 	PROBE_KERNEL,
-	// Of allocations
+	// These probes sample allocations of Java objects.
 	PROBE_TRACER,	// `klass_argument` and `size_argument`, in bytes
 	PROBE_INSTANCE, // `klass_argument`
 	PROBE_ARRAY,	// `klass_argument`, and `size_argument` in elements
 	PROBE_TLAB,	// `size_argument`, in words
-	// Of objects that are followed
+	// This probe follows sampled objects through a collection.
 	PROBE_COLLECTOR, // `klass_argument` is an enum collector_step
-	// Of native memory. Those that allocate have a `size_argument`.
+	// These probes sample native memory. Those on functions that allocate have a
+	// `size_argument`.
 	PROBE_MALLOC,
 	PROBE_CALLOC,
 	PROBE_REALLOC,
@@ -22,7 +24,7 @@ enum probe_kind {
 	PROBE_MMAP,
 	PROBE_MREMAP,
 	PROBE_RETURN,	// a return instruction of any of those
-	PROBE_CLEARING, // a tail call of calloc, which is to memset if it is told to write zeros
+	PROBE_CLEARING, // a tail call in calloc; it goes to memset if it passes zero
 	PROBE_FREE,
 	PROBE_MUNMAP,
 };
@@ -31,12 +33,12 @@ union probe_cookie {
 	struct {
 		__u8 event;
 		__u8 kind;
-		__u8 klass_argument : 4, size_argument : 4; // from 0
+		__u8 klass_argument : 4, size_argument : 4; // indexes of arguments, from 0
 		__u8 may_widen;				    // the interval is only a default
 		__u32 interval;				    // in the event's unit
 	};
 	__u64 bits;
 };
 
-// In place of a Klass*, for a sample that has a class which could not be read.
+// A sample whose class could not be read has this in place of a Klass*.
 #define KLASS_UNKNOWN 1

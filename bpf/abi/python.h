@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// What the loader tells BPF about a CPython interpreter, and the raw frames that it gets back.
+// Describes a CPython interpreter to BPF, and defines the raw frames that BPF returns.
 // user/runtime/python/ fills the configuration in, and bpf/unwind/python.h follows it.
 #pragma once
 
@@ -15,7 +15,7 @@
 #define RAW_PYTHON_IDENTITY(tag) ((__u32)(tag))
 
 // Each call of _PyEval_EvalFrameDefault links something on the C stack into the thread's state,
-// which tells whose frames are whose.
+// which tells which Python frames belong to that call.
 enum python_scheme {
 	PYTHON_NONE,
 	// 3.10: a CFrame for each frame. A position is f_lasti plus one.
@@ -58,7 +58,7 @@ struct python_object {
 	__u8 bytes[256 + 8];
 };
 
-// Where the reading of one thread's frames stands.
+// The progress of reading one thread's frames.
 struct python_reader {
 	struct python_config config;
 	__u64 frame, cframe; // the next ones
@@ -80,11 +80,12 @@ static inline __attribute__((always_inline)) __u64 python_field(const struct pyt
 #endif
 }
 
-// What a string has for a hash until it is first hashed.
+// A string has this hash until Python first hashes it.
 #define PYTHON_NO_HASH (~0ULL)
 
 // Tells a code object from others that were or will be at its address. The pointers alone would
-// not, because the allocator gives a new function's strings the addresses of the old one's too.
+// not, because the allocator gives a new function's strings the addresses of the old function's
+// strings.
 static inline __attribute__((always_inline)) __u32
 python_code_identity(const struct python_config *config, const struct python_object *code,
 		     __u64 name_hash)

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// What BPF tells the loader about the requests that arrive on accepted TCP sockets. Both sides
-// include this file, and the loader reads the messages on the capture thread.
+// Defines what BPF tells the loader about the requests that arrive on accepted TCP sockets. Both
+// sides include this file, and the loader reads the messages on the capture thread.
 #pragma once
 
 #include "bpf/abi/messages.h"
 
-// What a connection speaks, as far as the first bytes of its reads show.
+// The protocol of a connection, as far as the first bytes of its reads show it.
 enum protocol {
 	PROTOCOL_OTHER, // a read that follows a write is taken for a request
 	PROTOCOL_HTTP1,
@@ -22,7 +22,7 @@ enum protocol {
 // The method and, after a space, the path. Nothing else of a request is ever sent to the loader.
 struct request_line {
 	__u16 length;
-	__u16 was_cut; // the path goes on
+	__u16 was_cut; // the path is longer than the text
 	__u32 hash;    // it leaves out the segments that hold a digit
 	char text[MAX_REQUEST_LINE];
 };
@@ -36,7 +36,7 @@ struct thread_times {
 struct request_step {
 	struct message_header header; // without an image, except at the start
 	__u64 request;
-	__u64 threads_request; // the one that the thread was serving until now, or 0
+	__u64 threads_request; // the request that the thread served until now, or 0
 	__u64 virtual_thread;  // or 0
 	__u32 tid;
 	__u32 protocol; // enum protocol; HTTP/2 under TLS can show only after the start
@@ -54,7 +54,7 @@ struct request_context {
 struct request_end {
 	struct message_header header; // only its type and time
 	__u64 request;		      // or 0
-	__u64 lacks_reply;	      // a MESSAGE_REPLY of it was lost
+	__u64 lacks_reply;	      // a MESSAGE_REPLY of the request was lost
 };
 
 // MESSAGE_REQUEST_START: a thread has read the first bytes of a request.
@@ -65,7 +65,7 @@ struct request_start {
 	__u32 queued_ticks; // of the kernel's clock, since the last bytes arrived
 	__u16 port;	    // the server's
 	__u16 slot;	    // in `slow_request_us` of struct control
-	// It was read along with an earlier one, so only its reply was seen.
+	// The request was read along with an earlier request, so BPF saw only its reply.
 	__u64 is_pipelined;
 	struct request_line line; // only `length` bytes of its text are set
 };

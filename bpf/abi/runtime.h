@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// The parts of a walk that belong to a language runtime. Each runtime whose frames BPF can walk
-// has its members here. The capture only carries these types between BPF and user/runtime/, and
-// never looks inside them.
+// Collects the parts of a walk that belong to a language runtime. Each runtime whose frames BPF can
+// walk has its members here. The capture only carries these types between BPF and user/runtime/,
+// and never looks inside them.
 #pragma once
 
 #include "bpf/abi/context.h"

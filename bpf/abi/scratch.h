@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// Room for one sample in the making, which is far more than a BPF stack holds.
+// Defines the scratch space in which a program builds one sample, because a sample is far larger
+// than a BPF stack. bpf/sample.h claims a space for each sample, and the loader sizes their map.
 #pragma once
 
 #include "bpf/abi/peer.h"
 #include "bpf/abi/side_stack.h"
 
-// The way from a file up to its process's root.
+// The progress of a walk from a file up to its process's root folder.
 struct path_walk {
 	__u64 dentry, mount, root_dentry, root_mount;
 	__u64 used; // of the message's bytes
@@ -26,7 +27,7 @@ struct scratch {
 	};
 	struct python_reader python;
 	struct side_stack side; // the unwinder finds it right before `walk`
-	__u64 walk[]; // a `struct walk`, whose stack may give way to a `struct stack_copy`
+	__u64 walk[];		// a `struct walk`; a `struct stack_copy` may overwrite its stack
 };
 
 // Enough for a `struct walk` without its frames, and for a `struct stack_copy` without its bytes.

@@ -9,8 +9,8 @@
 // This has room for Python's default limit of 1,000 calls.
 #define SIDE_STACK_ENTRIES 1024
 
-// An entry of this kind is no frame. Its address lies within the native frame that runs the frames
-// from here to the next anchor, or is 0 if that is not known.
+// An entry of this kind is an anchor, and not a frame. Its address lies within the native frame
+// that runs the frames from here to the next anchor, or is 0 if that is not known.
 #define RAW_ANCHOR 15
 
 struct side_stack {

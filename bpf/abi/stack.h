@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// What a walk starts from, and what it yields.
+// Defines the registers from which a stack walk starts, and the raw frames that it yields. The
+// unwinder uses these types both in BPF and in user space.
 #pragma once
 
 #include "bpf/abi/runtime.h"
@@ -27,13 +28,13 @@ struct walk_registers {
 struct walk_start {
 	struct walk_registers registers;
 	__u64 thread_pointer;
-	__u64 first_sp;	 // of the process: what lies near it has no caller
+	__u64 first_sp;	 // the process's first sp; a frame near it has no caller
 	__u32 inner_tid; // in the target's own pid namespace
 	__u32 unused;
 	union runtime_thread runtime;
 };
 
-// An address, and what tells its code apart from other code that was or will be there.
+// An address, with a tag that tells its code apart from other code that was or will be there.
 struct raw_frame {
 	__u64 address;
 	__u64 tag; // its kind in the top bits; the rest is up to the kind
@@ -66,7 +67,7 @@ enum walk_status {
 #define DEFAULT_DEPTH 2048
 #define MAX_DEPTH 16384
 
-// Laid out as the message that announces a new stack.
+// A walked stack. It is laid out as the message that announces a new stack.
 struct raw_stack {
 	__u32 type;
 	__u32 pid;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// The unwind tables, which the loader writes and the unwinder reads.
+// Defines the unwind tables, which say how to find the caller of each native frame. The loader
+// builds them from .eh_frame and writes them into BPF maps, and the unwinder reads them.
 #pragma once
 
 #include "bpf/abi/runtime.h"
@@ -16,7 +17,7 @@ enum rule_base {
 	RULE_SP_DEREF,
 	RULE_PLT,
 	RULE_SIGNAL,
-	RULE_RBX = RULE_PLT, // told from it by having a slot for rbx
+	RULE_RBX = RULE_PLT, // differs from RULE_PLT by having a slot for rbx
 };
 
 // Where the return address is.
@@ -30,7 +31,8 @@ enum rule_return {
 // With RULE_NONE, the same bits say how to get from a thread's own stack to its goroutine's.
 enum rule_switch {
 	SWITCH_BY_FRAME_POINTER = 1,
-	// The offset is that of g from the thread pointer, and the slot that of curg in m.
+	// The rule's offset leads from the thread pointer to Go's g, and its slot is the offset of
+	// curg in Go's m.
 	SWITCH_TO_GOROUTINE,
 };
 
@@ -60,7 +62,7 @@ struct table_node {
 	__u32 is_leaf;
 };
 
-// What a mapping has in place of a table.
+// A mapping without a table has one of these values.
 #define TABLE_ANONYMOUS 0 // generated code
 #define TABLE_MISSING 1	  // a file without unwind data
 #define TABLE_FIRST_NODE 2
@@ -73,12 +75,12 @@ struct mapping_entry {
 	__u32 id;
 };
 
-// Only mappings that walks have met are listed, so few processes come near this.
+// Only mappings that walks have met are listed, so few processes come near this limit.
 #define MAX_MAPPINGS 128
 
 struct process_tables {
-	__u64 image; // see struct stack_ref
-	__u64 salt;  // changes with the contents, which retires what the cache holds of them
+	__u64 image; // see struct message_header
+	__u64 salt;  // changes with the contents, which invalidates the cached rules
 	struct runtime_config runtime;
 	struct mapping_entry mappings[MAX_MAPPINGS]; // by start
 };

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// Stands in for an attach cookie. It is an object of its own, which the loader loads once for each
-// cookie and attaches in place of the real program. It leaves the cookie on its CPU and jumps to
-// that program. No other program of these types can come between the two: the kernels that lack
-// cookies run only one at a time on a CPU.
+// Gives a program its cookie on a kernel without attach cookies. The relay is an object of its own,
+// which the loader loads once for each cookie and attaches in place of the real program. It leaves
+// the cookie on its CPU and jumps to that program. No other program of these types can come between
+// the two: the kernels that lack cookies run only one at a time on a CPU.
 
 #include "bpf/abi/features.h"
 
@@ -15,7 +15,7 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 const volatile __u64 cookie;
 const volatile __u32 kind; // enum relay_kind
 
-// The loader puts the real programs' map in its place.
+// The loader replaces this with the map of the real programs.
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
 	__uint(max_entries, RELAY_KIND_COUNT);
@@ -30,7 +30,7 @@ struct {
 	__type(value, __u32);
 } destination SEC(".maps");
 
-// The loader gives it the real program's type.
+// The loader changes the type of this program to that of the real program.
 SEC("kprobe")
 int pass_cookie(void *ctx)
 {

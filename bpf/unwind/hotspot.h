@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// The step over frames of HotSpot's generated code, and what to do when a walk through a JVM fails.
+// Steps over the frames of HotSpot's generated code, and recovers when a walk through a JVM fails.
+// bpf/unwind/walk.h calls it, in BPF and in user space.
 #pragma once
 
 #include "bpf/unwind/hotspot_frames.h"
 #include "bpf/unwind/native.h"
 
-// How far up a return address is sought. A collector's barrier can save all vector registers.
+// The search for a return address goes this far up the stack. A collector's barrier can save all
+// vector registers.
 #define SEARCH_BYTES 3072
-// A guess stands once this many frames have followed from it.
+// A guessed caller counts as right once this many frames have followed from it.
 #define FRAMES_TO_CONFIRM 16
 
 WALK_INLINE __u64 find_java_thread(const struct walk_env *env)
@@ -20,7 +22,8 @@ WALK_INLINE __u64 find_java_thread(const struct walk_env *env)
 }
 
 // Fills `start.runtime.hotspot`. It runs at the moment of the sample, even if the walk itself comes
-// later. A start whose pc is 0 brings its own `java.address`, and yields only the Java frames.
+// later. A start whose pc is 0 brings its own `runtime.hotspot.address`, and yields only the Java
+// frames.
 WALK_INLINE void hotspot_read_thread(const struct walk_env *env)
 {
 	const struct hotspot_config *config = &env->tables->runtime.hotspot;
@@ -39,7 +42,8 @@ WALK_INLINE void hotspot_read_thread(const struct walk_env *env)
 		__u64 os_thread = read_integer(env, thread + config->thread.os_thread, 8);
 		if (pc && read_integer(env, os_thread + config->thread.tid, 4) != start->inner_tid)
 			return;
-		// The JVM's own threads have a smaller Thread, and whatever malloc put after it.
+		// The JVM's own threads have a Thread, which is smaller than a JavaThread, so these
+		// offsets would read whatever malloc put after it.
 		if (config->thread.marker && read_integer(env, thread + config->thread.marker, 4) !=
 						     config->thread.marker_value)
 			return;
@@ -117,14 +121,15 @@ WALK_ROUTINE(step_to_native, rule)
 	return sized_step(env, caller_sp, how != JAVA_SIZED_NO_FP);
 }
 
-// For a frame that is on the stack already.
+// Steps to the caller of a frame that has been pushed already.
 WALK_ROUTINE(step_by_rule, rule)
 {
 	bool is_top = rule & JAVA_TOP;
 	const struct walk_registers *registers = &env->walk->registers;
 	__u64 how = JAVA_HOW(rule), sp = registers->sp, caller_sp = sp + JAVA_BYTES(rule);
 	bool saved_fp = how == JAVA_SIZED;
-	// Compiled frames are aligned, so an odd number of pushed words shows.
+	// Compiled frames are aligned to 16 bytes, so sp shows whether an odd number of words was
+	// pushed.
 	if (is_top && saved_fp && JAVA_BYTES(rule) % 16 == 0)
 		caller_sp += sp & 8;
 	__u64 first_slot = JAVA_BYTES(rule) ? caller_sp - 8 : sp;
@@ -246,7 +251,7 @@ WALK_INLINE void hotspot_rescue(const struct walk_env *env)
 {
 	struct walk *walk = env->walk;
 	enum walk_status status = walk->stack.status;
-	// For unknown code the loader has a remedy, unless the pc was only a guess.
+	// The loader can load the tables for unknown code, unless the pc was only a guess.
 	if (status == WALK_TRUNCATED || (status == WALK_UNKNOWN_CODE && !walk->by_frame_pointer))
 		return;
 	if (walk->java.in_java) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// What the HotSpot step has to know about arm64; see hotspot_x86.h. A call leaves its return
-// address in the link register, and code saves that together with the frame pointer or not at all.
+// Holds the arm64 part of the HotSpot step, as hotspot_x86.h does for x86-64. A call leaves its
+// return address in the link register, and code saves that together with the frame pointer or not
+// at all.
 #pragma once
 
 #include "bpf/unwind/machine.h"
@@ -50,7 +51,8 @@ WALK_INLINE struct code_window code_around(const struct walk_env *env, __u64 pc)
 	return (struct code_window){words};
 }
 
-// 0 is the one at the pc, which has not run yet.
+// Returns the instruction that lies `back` places before the pc. The instruction at the pc has not
+// run yet.
 WALK_INLINE __u32 instruction(struct code_window code, int back)
 {
 	return code.words[INSTRUCTIONS_BEFORE - back];
@@ -71,7 +73,7 @@ WALK_INLINE __u64 prologue_rule(struct code_window code, __u64 frame_bytes)
 	return RULE_NO_FRAME;
 }
 
-// Between the frame's removal and the return stands a poll for safepoints or exceptions.
+// A poll for safepoints or exceptions comes between the removal of the frame and the return.
 WALK_INLINE bool is_returning(struct code_window code)
 {
 	for (int back = 1; back <= 5 && !IS_JUMP(instruction(code, back)); back++)
@@ -82,7 +84,8 @@ WALK_INLINE bool is_returning(struct code_window code)
 	return instruction(code, 0) == RET;
 }
 
-// Calls of the runtime, and C1's of its subtype check, push a pair of words and pop it at once.
+// Calls of the runtime, and C1's calls of its subtype check, push a pair of words and pop it at
+// once.
 WALK_INLINE __u64 bytes_pushed_for_call(struct code_window code)
 {
 	__u32 next = instruction(code, 0);
@@ -92,7 +95,7 @@ WALK_INLINE __u64 bytes_pushed_for_call(struct code_window code)
 		       : 0;
 }
 
-// For a pc past the verified entry.
+// The pc must be past the verified entry.
 WALK_INLINE __u64 compiled_leaf_rule(struct code_window code, bool in_prologue, __u64 frame_bytes)
 {
 	if (in_prologue)
@@ -139,7 +142,8 @@ WALK_INLINE __u64 interpreter_leaf_rule(struct code_window code)
 	return next == RET && instruction(code, 2) == POP_RECORD ? RULE_NO_FRAME : JAVA_INTERPRETED;
 }
 
-// While a method is entered. The register changed with the arrival of virtual threads.
+// Returns the caller's sp while a method is being entered. JDKs with virtual threads use another
+// register for it.
 WALK_INLINE __u64 sender_sp_register(const struct walk_env *env)
 {
 	const struct walk_registers *registers = &env->walk->registers;
@@ -147,8 +151,8 @@ WALK_INLINE __u64 sender_sp_register(const struct walk_env *env)
 								    : registers->x13;
 }
 
-// Many stubs make no frame. One that has a frame has saved the link register there, or has since
-// overwritten it with a place of its own.
+// Many stubs make no frame. A stub with a frame has saved the link register there, or has since
+// overwritten the register with an address in its own code.
 WALK_INLINE bool stub_is_frameless(const struct walk_env *env)
 {
 	const struct walk_registers *registers = &env->walk->registers;

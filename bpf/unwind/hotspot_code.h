@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// From a pc in HotSpot's code cache to its raw frame and its rule, and from a Method to its
-// bytecodes. Both go through the rule cache, as the frame's tag, a payload and an epoch.
+// Finds the raw frame and the unwind rule for a pc in HotSpot's code cache, and the bytecodes of a
+// Method. The HotSpot step calls it. The rule cache keeps both results, as the frame's tag, a
+// payload and an epoch.
 #pragma once
 
 #include "bpf/unwind/machine.h"
@@ -42,7 +43,7 @@ WALK_INLINE bool in_range(const struct address_range *range, __u64 address)
 	return address - range->start < range->size;
 }
 
-// 0 if it cannot be read.
+// Returns 0 if the address cannot be read.
 WALK_INLINE __u64 read_integer(const struct walk_env *env, __u64 address, __u32 size)
 {
 	__u64 value = 0;
@@ -50,8 +51,9 @@ WALK_INLINE __u64 read_integer(const struct walk_env *env, __u64 address, __u32 
 	return value;
 }
 
-// The JVM counts no changes of its code cache. But classes and code die only in a collection or,
-// up to JDK 19, in a slow sweep. So what is cached holds until the next collection or 1/8 s.
+// The JVM counts no changes of its code cache. But classes and code die only in a collection or, up
+// to JDK 19, in a slow sweep. So a cached entry is valid until the next collection, and for about
+// 1/8 s at most.
 WALK_INLINE __u64 java_epoch(const struct walk_env *env)
 {
 	struct walk *walk = env->walk;
@@ -229,7 +231,7 @@ WALK_ROUTINE(lookup_code, unused)
 #define BYTECODES_START(payload) ((payload) >> 16)
 #define BYTECODES_SIZE(payload) ((payload)&0xffff)
 
-// Fills `java.found`. False if the address holds no Method.
+// Fills `java.found`. Returns false if the address holds no Method.
 WALK_ROUTINE(lookup_method, method)
 {
 	const struct hotspot_config *config = &env->tables->runtime.hotspot;

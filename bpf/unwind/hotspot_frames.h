@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// The steps over each kind of HotSpot frame. Each returns false if the frame makes no sense.
+// Holds the steps over each kind of HotSpot frame, for bpf/unwind/hotspot.h. Each step returns
+// false if its frame makes no sense.
 #pragma once
 
 #include "bpf/unwind/hotspot_code.h"
@@ -40,7 +41,7 @@ WALK_INLINE bool fp_is_within(const struct walk_env *env, __u64 bytes)
 }
 
 // Compiled code often leaves the frame pointer alone. So in a stub without a frame record it can
-// still be that of an interpreted frame far up, and following it would skip those in between.
+// still point to an interpreted frame far up, and following it would skip the frames in between.
 WALK_INLINE bool stub_has_frame_record(const struct walk_env *env)
 {
 	__u64 fp = env->walk->registers.fp, sender_sp = 0;
@@ -74,7 +75,7 @@ WALK_INLINE bool sender_sp_is_set(const struct walk_env *env)
 }
 
 // Until an adapter sets the register, it can hold the stack pointer of some earlier call. The true
-// one is no further away than the arguments take.
+// value is at most the size of the arguments away from sp.
 WALK_INLINE bool adapter_set_sender_sp(const struct walk_env *env)
 {
 	const struct hotspot_config *config = &env->tables->runtime.hotspot;
@@ -109,7 +110,8 @@ WALK_ROUTINE(interpreted_step, entering)
 	if (!lookup_method(env, method))
 		return false;
 
-	// The frame's slot is only written before a call. Native methods have no bytecodes.
+	// The interpreter saves the bytecode pointer in the frame only before a call. Native
+	// methods have no bytecodes.
 	__u64 start = BYTECODES_START(found[FOUND_PAYLOAD]);
 	__u64 size = BYTECODES_SIZE(found[FOUND_PAYLOAD]);
 	if (walk->interrupted && BCP_REGISTER(registers) - start < size)
@@ -162,8 +164,9 @@ WALK_INLINE bool read_wrapper_anchor(const struct walk_env *env)
 	return false;
 }
 
-// A virtual thread gets its frames back a few at a time. Below those that it has, a stub stands
-// for the rest, and then comes the carrier's ContinuationEntry, in the frame of enterSpecial.
+// A virtual thread gets its frames back a few at a time. Below the frames that are on the stack, a
+// stub stands for the rest, and then comes the carrier's ContinuationEntry, in the frame of
+// enterSpecial.
 WALK_INLINE bool continuation_step(const struct walk_env *env)
 {
 	struct hotspot_walk *java = &env->walk->java;

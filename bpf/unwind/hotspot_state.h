@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// What the HotSpot step remembers during one walk.
+// Defines the state that the HotSpot step keeps during one walk. It is part of `struct walk`.
 #pragma once
 
 #include "bpf/abi/stack.h"
@@ -22,7 +22,8 @@ enum java_how {
 	JAVA_CONTINUATION,
 };
 
-// A rule is `bytes` above these flags above an enum java_how.
+// A rule packs `bytes` into its high bits, then these flags, and an enum java_how into its low
+// byte.
 #define JAVA_RULE(how, bytes) ((__u64)(bytes) << 16 | (how))
 #define JAVA_HOW(rule) ((rule)&0xff)
 #define JAVA_BYTES(rule) ((rule) >> 16)
@@ -34,7 +35,7 @@ enum java_how {
 // The topmost Java frame can have words pushed that no table knows of, so its caller is a guess.
 // If the walk then fails, it comes back here and tries each word further up.
 struct java_guess {
-	__u64 slot, last_slot; // of return addresses yet to try; both 0 when the guess stands
+	__u64 slot, last_slot; // return addresses yet to try; both 0 once confirmed
 	__u64 fp;	       // the caller's; 0 if it is next to the return address
 	__u64 hash;
 	__u32 depth;
@@ -46,7 +47,7 @@ struct hotspot_walk {
 	struct java_anchor anchor; // of the Java frames that come after the present native ones
 	struct java_guess guess;
 	__u64 continuation;
-	__u64 epoch;	 // what was cached in another is checked again
+	__u64 epoch;	 // cache entries of another epoch are checked again
 	bool in_java;	 // the last step was over generated code
 	bool java_only;	 // native frames are skipped
 	bool past_first; // the thread's first Java frame was walked

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// What the HotSpot step has to know about x86-64: above all, how far a frame is built when a sample
-// interrupts it. The JVM has no table for that, so the instructions at the pc tell.
+// Holds the x86-64 part of the HotSpot step. Above all, it finds out how much of a frame has been
+// built when a sample interrupts it. The JVM has no table for that, so this looks at the
+// instructions around the pc.
 #pragma once
 
 #include "bpf/unwind/machine.h"
@@ -50,7 +51,7 @@ WALK_INLINE __u8 byte_at(struct code_window code, int index)
 	return code.at >> 8 * index;
 }
 
-// Between the frame's removal and the return stands a poll for safepoints or exceptions.
+// A poll for safepoints or exceptions comes between the removal of the frame and the return.
 WALK_INLINE bool is_returning(struct code_window code)
 {
 	if (byte_at(code, 0) == RET || code_is(code, 4, 0xc3028541)) // test [r10], eax; ret
@@ -65,7 +66,8 @@ WALK_INLINE bool is_returning(struct code_window code)
 						byte_at(code, 0) == 0xe9);    // jmp, to throw on
 }
 
-// An optional stack bang, then `push rbp; sub rsp, n` or `sub rsp, n; mov [rsp+n], rbp`.
+// A prologue is an optional stack bang, and then `push rbp; sub rsp, n` or `sub rsp, n; mov
+// [rsp+n], rbp`.
 WALK_INLINE __u64 prologue_rule(struct code_window code, __u64 frame_bytes)
 {
 	if (code_is(code, 3, 0x248489) || byte_at(code, 0) == PUSH_RBP)
@@ -77,7 +79,7 @@ WALK_INLINE __u64 prologue_rule(struct code_window code, __u64 frame_bytes)
 	return JAVA_RULE(JAVA_SIZED, frame_bytes);
 }
 
-// For a pc past the verified entry.
+// The pc must be past the verified entry.
 WALK_INLINE __u64 compiled_leaf_rule(struct code_window code, bool in_prologue, __u64 frame_bytes)
 {
 	if (in_prologue)
@@ -96,8 +98,9 @@ WALK_INLINE __u64 bytes_pushed_for_call(struct code_window code)
 	return first_pops && ((second & 0xf8) == 0x58 || (second & 0xf8ff) == 0x5841) ? 16 : 0;
 }
 
-// An adapter calls the JVM to patch its caller, having aligned the stack and pushed the flags, the
-// registers, and as much for the FPU as the `fxrstor [rsp]; add rsp, n` after the call says.
+// An adapter calls the JVM to patch its caller. Before that, it aligns the stack and pushes the
+// flags, the registers and the FPU's state. The `fxrstor [rsp]; add rsp, n` after the call gives
+// the size of that state.
 WALK_INLINE __u64 adapter_call_rule(const struct walk_env *env, struct code_window code)
 {
 	const __u64 vzeroupper = 0x77f8c5, pushed_bytes = 160;
@@ -134,19 +137,20 @@ WALK_INLINE __u64 interpreter_leaf_rule(struct code_window code)
 	return JAVA_RULE(JAVA_INTERPRETED, 0);
 }
 
-// While a method is entered.
+// Returns the caller's sp while a method is being entered.
 WALK_INLINE __u64 sender_sp_register(const struct walk_env *env)
 {
 	return env->walk->registers.r13;
 }
 
-// The search finds the return address of such a stub.
+// On x86-64, search_step finds the return address of a stub without a frame.
 WALK_INLINE bool stub_is_frameless(__attribute__((unused)) const struct walk_env *env)
 {
 	return false;
 }
 
-// The rest of an interpreted method's return shows in the registers. It is long since JDK 21.
+// The registers show whether an interpreted method is in the last part of its return. That part is
+// long from JDK 21 on.
 WALK_INLINE bool has_left_frame(const struct walk_env *env)
 {
 	const struct walk_registers *registers = &env->walk->registers;

@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// From an address to its mapping and its .eh_frame rule. The searches have no branches, so the
-// verifier follows one path through each.
+// Finds the mapping and the .eh_frame rule for an address, for the native step. The searches have
+// no branches, so the verifier follows one path through each.
 #pragma once
 
 #include "bpf/unwind/state.h"
 
-// `step` if `entry` <= `wanted`, else 0. An `entry` of all ones is above everything.
+// Returns `step` if `entry` <= `wanted`, and otherwise 0. An `entry` of all ones is above
+// everything.
 WALK_INLINE __u64 step_if_at_most(__u64 entry, __u64 wanted, __u64 step)
 {
-	// Not a mask from an arithmetic shift: newer verifiers fork the path at each of those.
+	// This avoids a mask from an arithmetic shift, because newer verifiers fork the path at
+	// each such shift.
 	__u64 difference = (entry & (~0ULL >> 1)) - wanted - 1;
 	OPAQUE(difference);
 	__u64 borrow = difference >> 63;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// What the native step has to know about each architecture.
+// Holds the parts of the native step that differ between x86-64 and arm64.
 #pragma once
 
 #include "bpf/unwind/state.h"
@@ -16,12 +16,12 @@
 #define RULE_SLOT(rule) ((rule) >> 5 & RULE_MAX_SLOT)
 #define RULE_RBX_SLOT(rule) 0
 
-// What a call pushes.
+// The number of bytes that a call pushes.
 #define CALL_BYTES 0
 // The rule at a function's first instruction.
 #define RULE_AT_ENTRY RULE_PACK(RULE_SP, RETURN_IN_REGISTER, 0, 0)
 
-// False once the function has made a frame record.
+// Returns false once the function has made a frame record.
 WALK_INLINE bool machine_return_at_entry(const struct walk_env *env, __u64 *address)
 {
 	const struct walk_registers *registers = &env->walk->registers;
@@ -70,7 +70,7 @@ WALK_INLINE bool machine_return_at_entry(const struct walk_env *env, __u64 *addr
 	return walk_stack_word(env, env->walk->registers.sp, address);
 }
 
-// libc describes it in its unwind data.
+// On x86-64, libc describes the return from a signal handler in its unwind data.
 WALK_INLINE bool machine_is_signal_return(__attribute__((unused)) const struct walk_env *env)
 {
 	return false;

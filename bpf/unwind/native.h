@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// The step over a native frame: by its .eh_frame rule, else by the frame pointer.
+// Steps over a native frame by its .eh_frame rule, or by the frame pointer if it has no rule.
+// bpf/unwind/walk.h calls it, in BPF and in user space.
 #pragma once
 
 #include "bpf/unwind/lookup.h"
 #include "bpf/unwind/machine.h"
 
-// No frame is larger; a frame pointer that says so holds something else.
+// No frame is larger than this. If the frame pointer implies a larger frame, the register holds
+// something else.
 #define MAX_FRAME_BYTES (8 << 20)
 // The start-up code of ld.so and of musl has no unwind data, and uses less stack than this.
 #define START_UP_BYTES 160
@@ -49,11 +51,12 @@ WALK_INLINE bool signal_step(const struct walk_env *env)
 #define GO_G_SP 56
 #define GO_G_PC 64
 
-// Goes on where the thread's goroutine stopped. A thread without one is in Go's scheduler.
+// Goes on where the thread's goroutine stopped. A thread without a goroutine is in Go's scheduler.
 WALK_INLINE enum walk_status goroutine_step(const struct walk_env *env, __u32 rule)
 {
 	struct walk_registers *registers = &env->walk->registers;
-	// This word goes from g0 to m to curg. A failed read leaves 0, and so the next one fails.
+	// This word holds g0, then m, and then curg. A failed read leaves 0, so the next read fails
+	// too.
 	__u64 *at = &registers->fp;
 	walk_read(env, at, 8, env->walk->start.thread_pointer + 8 * RULE_OFFSET(rule));
 	walk_read(env, at, 8, *at + GO_G_M);
@@ -116,7 +119,8 @@ WALK_INLINE enum walk_status follow_rule(const struct walk_env *env, __u32 rule)
 	if (!find_cfa(env, rule, &cfa))
 		return WALK_UNREADABLE_STACK;
 	__u32 where = RULE_RETURN(rule);
-	// Every step but one from an interrupted frame must move up, so no walk runs in circles.
+	// Each step must move up the stack, unless its frame was interrupted, so that no walk runs
+	// in circles.
 	if (!walk->interrupted && (cfa <= walk->registers.sp || where == RETURN_IN_REGISTER))
 		return WALK_NO_UNWIND_INFO;
 
@@ -165,7 +169,8 @@ WALK_ROUTINE(find_rule, pc)
 	return found;
 }
 
-// Takes the step, or returns the rule for rule_step: calling that here would nest too deep.
+// Takes the step, or returns the rule for rule_step, because calling rule_step here would nest too
+// deep.
 WALK_ROUTINE(uncommon_step, found)
 {
 	__u32 rule = found;
@@ -241,7 +246,8 @@ WALK_INLINE bool plain_step(const struct walk_env *env)
 	return true;
 }
 
-// Where the kernel guards against return speculation, the calls of a step cost more than the step.
+// Where the kernel guards against return speculation, the calls for a step cost more than the step
+// itself, so this takes several steps in one call.
 WALK_ROUTINE(plain_steps, unused)
 {
 	for (int i = 0; i < 12 && plain_step(env); i++)

@@ -62,7 +62,7 @@ PYTHON_INLINE void python_open_group(const struct python_env *env)
 	if (reader->config.scheme != PYTHON_ENTRY_FRAMES) {
 		__u64 outer =
 			python_word(env, reader->cframe + reader->config.thread.cframe_previous);
-		// The outermost one is part of the PyThreadState, and not on the stack.
+		// The outermost CFrame is part of the PyThreadState, and not on the stack.
 		anchor = outer ? reader->cframe : 0;
 		reader->cframe = outer;
 	}
@@ -71,7 +71,8 @@ PYTHON_INLINE void python_open_group(const struct python_env *env)
 	python_push(env->side, anchor, RAW_TAG(RAW_ANCHOR, 0));
 }
 
-// Adds the frame that is in `object`, and overwrites that. False if it has no code object.
+// Adds the frame that is in `object`, and then overwrites `object`. Returns false if the frame has
+// no code object.
 PYTHON_INLINE bool python_add_frame(const struct python_env *env)
 {
 	struct python_reader *reader = env->reader;

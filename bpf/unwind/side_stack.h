@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// The step that puts the frames of a side stack (see bpf/abi/side_stack.h) among the native ones.
-// Each group of them takes the place of the native frame that holds its anchor. That needs no
-// symbols, and is right in the middle of a prologue too, where no anchor points at the frame yet.
+// Puts the frames of a side stack (see bpf/abi/side_stack.h) among the native ones. Each group of
+// them takes the place of the native frame that holds its anchor. That needs no symbols, and is
+// right in the middle of a prologue too, where no anchor points at the frame yet.
 #pragma once
 
 #include "bpf/unwind/state.h"
@@ -20,7 +20,8 @@ WALK_INLINE void side_begin(const struct walk_env *env)
 		walk->side.count = walk_side_stack(env)->count;
 }
 
-// The native walk has ended below an anchor. The frames that are left are right all the same.
+// The native walk has ended below an anchor. The remaining frames of the side stack are still
+// right.
 WALK_INLINE void side_bridge_gap(const struct walk_env *env)
 {
 	struct walk *walk = env->walk;
@@ -38,7 +39,8 @@ WALK_INLINE enum side_outcome side_reach_anchor(const struct walk_env *env, __u6
 	if (!anchor || side->lost_native) {
 		// The group goes on from the one before.
 	} else if (last_sp <= anchor && anchor < sp) {
-		// A frame pointer can lead past several frames, and then the last is another's.
+		// A frame pointer can lead past several frames, and then the last native frame may
+		// not be the one that holds the anchor.
 		if (walk->by_frame_pointer)
 			side->last_sp = last_sp;
 		else if (walk->stack.depth)
@@ -64,12 +66,12 @@ WALK_INLINE enum side_outcome side_finish(const struct walk_env *env)
 	return SIDE_ENDS_WALK;
 }
 
-// It comes before each native step, and after the one that ends the walk.
+// This runs before each native step, and after the step that ends the walk.
 WALK_ROUTINE(side_step, unused)
 {
 	struct walk *walk = env->walk;
 	enum walk_status status = walk->stack.status;
-	// For unknown code the loader has a remedy, unless the pc was only a guess.
+	// The loader can load the tables for unknown code, unless the pc was only a guess.
 	if (status == WALK_TRUNCATED || (status == WALK_UNKNOWN_CODE && !walk->by_frame_pointer))
 		return SIDE_ENDS_WALK;
 	if (walk->side.next >= walk->side.count)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// The state of one walk, and what every kind of step does with it.
+// Defines the state of one stack walk, and the functions on it that every kind of step uses.
 //
 // bpf/unwind/ compiles for BPF and for user space. Before including any of it, define
 // `struct walk_env`, with the members `walk` and `tables` and whatever else you need, and:
@@ -120,7 +120,7 @@ WALK_ROUTINE(walk_read_chunk, address)
 	return true;
 }
 
-// One aligned word of the stack.
+// Reads one aligned word of the stack.
 WALK_INLINE bool walk_stack_word(const struct walk_env *env, __u64 address, __u64 *word)
 {
 	struct walk *walk = env->walk;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-// The one unwinder. See bpf/unwind/state.h for what the includer provides.
+// Walks one stack, through native, Java and Python frames. BPF and user space both compile this
+// unwinder. See bpf/unwind/state.h for what the includer provides.
 //
 // Fill `start` (for `start.runtime.hotspot`, call hotspot_read_thread) and `now_ns`, call
 // walk_begin, then walk_step until it returns false or walk_max_steps is reached, then walk_finish.
@@ -37,8 +38,8 @@ WALK_INLINE bool step_finish(const struct walk_env *env)
 	return env->walk->stack.status == WALK_RUNNING;
 }
 
-// Two routines, because Linux 6.1 allows a chain of calls 512 bytes of stack in all: the HotSpot
-// step has the largest frame, and the native step the longest chain.
+// These are two routines, because Linux 6.1 allows only 512 bytes of stack for a whole chain of
+// calls: the HotSpot step has the largest frame, and the native step the longest chain.
 WALK_ROUTINE(walk_step_hotspot, unused)
 {
 	hotspot_step(env);

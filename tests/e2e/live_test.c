@@ -163,7 +163,8 @@ Test(live, refuses_what_it_cannot_follow)
 	expect_contains(run("smolder --live -d 1 %d", jvm.pid).err, "collector cannot be followed");
 	expect_contains(run("smolder agent --store store -e live %d", jvm.pid).err,
 			"only at the end of a recording");
-	expect_contains(run("smolder --live --leak %d", jvm.pid).err, "--leak is about native");
+	expect_contains(run("smolder --live --leak %d", jvm.pid).err,
+			"--leak applies only to native");
 	jvm = stepped_start(jdk_stripped(jdk_default()), "Survivors 1");
 	expect_contains(run("smolder --live -d 1 %d", jvm.pid).err,
 			"install the JDK's debug symbols");

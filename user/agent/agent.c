@@ -52,7 +52,8 @@ static void cleanup_agent_clear(struct agent *agent)
 	capture_destroy(agent->capture);
 	agent_levels_destroy(agent->levels);
 	free(agent->sampled_events);
-	// The store's last user empties its log, and only a writer can.
+	// The last process to close the store empties its write-ahead log, and only a writer can do
+	// that. So the web process stops first.
 	web_process_stop(agent->web);
 	store_writer_destroy(agent->writer);
 	web_process_destroy(agent->web);
@@ -106,7 +107,8 @@ static struct error *start_recording(struct agent *agent)
 		err = error_hint(
 			error_usage("the agent does not record retained, which takes tens of "
 				    "bytes of memory for each object"),
-			"record heap here, and run `smolder memory PID` when it grows");
+			"give the agent the event heap instead, and run `smolder memory PID` when "
+			"the heap grows");
 	err = err ?: start_capture(agent);
 	if (!err && plan.levels)
 		err = agent_levels_create(&plan, &options->capture.target, options->window_ns,
@@ -116,7 +118,7 @@ static struct error *start_recording(struct agent *agent)
 	return err;
 }
 
-// Scripts can wait for the second line.
+// A script can wait for the line that starts with "Recording".
 static void announce(const struct agent *agent)
 {
 	const struct agent_options *options = agent->options;
@@ -216,7 +218,7 @@ static void print_new_warnings(struct agent *agent, const struct profile *window
 	}
 }
 
-// Takes the profile.
+// Takes ownership of the profile.
 static void keep_window(struct agent *agent, struct profile *window)
 {
 	statistics_add(&agent->statistics, window);
@@ -230,8 +232,8 @@ static void keep_window(struct agent *agent, struct profile *window)
 	store_writer_add(agent->writer, window);
 }
 
-// Windows end on round times, so that a range such as 03:00 to 03:10 has just its own. An edge
-// that comes a moment early would put the next window into the range before.
+// Windows end on round times, so that a range such as 03:00 to 03:10 covers whole windows. An edge
+// that came a moment early would put the next window into the previous range.
 static uint64_t next_edge_ns(uint64_t window_ns)
 {
 	uint64_t left_ns = window_ns - clock_unix_ns() % window_ns;

@@ -10,7 +10,7 @@
 #include "store/store.h"
 
 struct agent_options {
-	struct capture_options capture; // without events: cpu, rss, and wall where the kernel can
+	struct capture_options capture; // by default cpu, rss, and wall if possible
 	struct store_options store;
 	struct http_options http; // no web UI without `listen`
 	struct push_targets push;

@@ -41,7 +41,7 @@ static const struct {
 	[DROPPED] = {"push_dropped_windows_total", "Windows that the store dropped unsent."},
 	[WAITING] = {"push_waiting_windows", "Windows in the store that are still to be sent."},
 	[FAILURES] = {"push_failures_total", "Requests that failed and were repeated."},
-	[HELD] = {"push_held_requests", "Requests in memory, of services that got a 429."},
+	[HELD] = {"push_held_requests", "Requests held in memory because their service got a 429."},
 	[HELD_LOST] = {"push_held_requests_lost_total", "Held requests that were given up."},
 };
 
@@ -55,7 +55,7 @@ struct sender {
 	_Atomic uint64_t figures[FIGURE_COUNT];
 	uint64_t next_warning_ns; // 0 while all is well
 	uint64_t next_notice_ns;
-	uint64_t pushed_sequence; // ahead of the store's while a 429 may still pass
+	uint64_t pushed_sequence; // ahead of the store's mark while a 429 may be temporary
 	uint64_t unacknowledged;  // the windows in between that were not refused
 	uint64_t throttled;	  // replies with 429 that FAILURES has counted
 };
@@ -70,7 +70,7 @@ struct forwarder {
 	struct string_vec names; // of the receivers, which own them
 };
 
-// False, at once, when the agent is stopping.
+// Returns false at once when the agent is stopping.
 static bool sender_sleep(const struct sender *sender, uint64_t ns)
 {
 	struct pollfd stopping = {sender->forwarder->stopping_fd, POLLIN};
@@ -138,8 +138,8 @@ static void count_outbox(struct sender *sender)
 	pthread_mutex_unlock(&sender->counting);
 }
 
-// Windows stay in the store while a 429 may pass, so that a restart loses nothing. One that lasts
-// must not keep them there, or a restart would send the other services' samples twice.
+// Windows stay in the store while a 429 may be temporary, so that a restart loses nothing. A
+// lasting 429 must not keep them there, or a restart would send the other services' samples twice.
 static struct error *acknowledge(struct sender *sender, uint64_t sequence)
 {
 	struct receiver_backlog backlog = receiver_backlog(sender->receiver);
@@ -179,7 +179,7 @@ static struct error *send_windows(struct sender *sender, const struct window *wi
 	return acknowledge(sender, windows[count - 1].id.sequence);
 }
 
-// A damaged window ends the batch, and is dropped once it is the oldest.
+// A damaged window ends the batch, and is dropped once it is the oldest unsent window.
 static struct error *read_batch(struct sender *sender, struct window_vec *batch)
 {
 	struct store *store = sender->forwarder->store;
@@ -220,7 +220,7 @@ static struct error *drain(struct sender *sender)
 	}
 }
 
-// False when the agent is stopping.
+// Returns false when the agent is stopping.
 static bool await_window(struct sender *sender)
 {
 	struct pollfd events[] = {{sender->written_fd, POLLIN},
@@ -244,7 +244,7 @@ static void *run_sender(void *context)
 
 static struct error *start_sender(struct sender *sender)
 {
-	// Signals are for the agent's loop.
+	// Only the agent's loop handles signals.
 	sigset_t all;
 	sigfillset(&all);
 	pthread_attr_t attributes;

@@ -9,10 +9,10 @@
 struct forwarder;
 
 // Tells the store who the receivers are, even if there are none, and starts sending. New windows
-// go after a random delay of up to `spread_ns`, so that a fleet does not arrive all at once.
+// are sent after a random delay of up to `spread_ns`, so that a fleet does not arrive all at once.
 MUST_CHECK struct error *forwarder_create(struct store *store, const struct push_targets *targets,
 					  uint64_t spread_ns, struct forwarder **ret);
-// Gives receivers that are answering a few seconds to take what is left.
+// Gives each receiver that still answers a few seconds to take the remaining windows.
 void forwarder_destroy(struct forwarder *forwarder);
 DEFINE_CLEANUP(forwarder_destroy, struct forwarder *)
 

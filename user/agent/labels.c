@@ -28,12 +28,16 @@ struct error *labels_check(const char *assignment)
 		return error_usage("a label's key and value have at most %d bytes",
 				   MAX_VALUE_BYTES);
 	if (text_matches_any(key, reserved))
-		return error_hint(error_usage("the label '%s' describes each sample", key),
-				  "choose another key; host and service may be replaced");
+		return error_hint(
+			error_usage(
+				"the label '%s' is reserved, because Smolder sets it on samples",
+				key),
+			"choose another key; of Smolder's own labels, --label can replace host and "
+			"service");
 	return NULL;
 }
 
-// A label that the set has already stays, so that --label comes first.
+// A label that is already in the set is kept, so --label takes precedence.
 static uint32_t add_label(struct profile *profile, uint32_t labels, const char *key,
 			  const char *value)
 {

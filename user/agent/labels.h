@@ -1,5 +1,5 @@
-// Gives an agent's samples their labels: those of each process, and a
-// pool in place of each thread. The capture and the agent's loop call it, on the capture thread.
+// Gives an agent's samples their labels: the labels of each process, and the name of a pool in
+// place of each thread's name. The capture and the agent's loop call it, on the capture thread.
 #pragma once
 
 #include "base/error.h"
@@ -15,7 +15,7 @@ struct label_options {
 // Checks a --label. Returns a usage error.
 MUST_CHECK struct error *labels_check(const char *assignment);
 
-// For capture_options.label_process; the context is a struct label_options.
+// This is the callback for capture_options.label_process. The context is a struct label_options.
 uint32_t labels_of_process(void *context, const struct process_facts *facts,
 			   struct profile *profile);
 

@@ -9,11 +9,12 @@
 
 #include <errno.h>
 
-// `rss` is read again after this many windows, or sooner if its total has moved by this part.
+// A level is read again after WINDOWS_PER_READING windows. `rss` is read sooner if its total has
+// changed by more than 1/PARTS_OF_MOVE.
 #define WINDOWS_PER_READING 6
 #define PARTS_OF_MOVE 20
-// A rise by this part is what people look for afterwards, so its reading may borrow from the
-// future.
+// People will later look for the cause of a rise by more than 1/PARTS_OF_LEAP, so its reading may
+// exceed the budget.
 #define PARTS_OF_LEAP 5
 
 #define MAX_CLASSES 50
@@ -29,7 +30,7 @@ enum slot {
 static const struct budget {
 	enum event_id event;
 	double share;	   // of the machine's CPU time
-	double reserve_ns; // the most that can be saved up
+	double reserve_ns; // the most unused budget that can be saved
 } budgets[SLOT_COUNT] = {
 	[SLOT_RSS] = {EVENT_RSS, 0.00004, 100 * NS_PER_MS},
 	[SLOT_HEAP] = {EVENT_HEAP, 0.0002, 100 * NS_PER_MS},
@@ -53,7 +54,7 @@ struct level_rounds {
 	uint64_t window_ns;
 	struct map by_pid;
 	double credit_ns[SLOT_COUNT];
-	uint64_t credited_ns; // when
+	uint64_t credited_ns; // when the budgets were last refilled
 };
 
 static void watched_destroy(struct watched *watched)
@@ -109,7 +110,8 @@ static int compare_weights(const void *a, const void *b)
 	return COMPARE(((const struct sample *)b)->weight, ((const struct sample *)a)->weight);
 }
 
-// A reading is stored again with every window, so it keeps only what is worth that.
+// A reading is stored again with every window, so this drops the details that are not worth the
+// space.
 static struct profile *condense(struct profile *whole, enum slot slot)
 {
 	struct profile *kept = profile_create(RESOLUTION_NONE);
@@ -126,7 +128,8 @@ static struct profile *condense(struct profile *whole, enum slot slot)
 			sample.stack = profile_add_stack(whole, &rest, 1);
 		copier_sample(&copier, &sample);
 	}
-	// The reader's own warnings have figures, so each reading would store and print new ones.
+	// The reader's own warnings contain figures, so each reading would store and print new
+	// warnings.
 	if (slot == SLOT_HEAP && whole->warnings.count)
 		profile_warn(kept,
 			     "the event heap is approximate for some processes; `smolder -e heap "
@@ -144,7 +147,8 @@ static void read_level(struct watched *watched, enum slot slot, struct profile *
 					{READER_MEMORY_BYTES, .frugal = true},
 					profile_set_label(whole, 0, LABEL_PID, pid)};
 	struct error *err = levels_read(&request, &watched->memos, whole);
-	// A process that is starting or ending is no fault. Anything else is said only once.
+	// It is normal that a process cannot be read while it starts or ends. Any other failure is
+	// reported only for the first reading.
 	if (err && (err->errnum == ESRCH || err->errnum == EAGAIN || reading->time_ns))
 		error_destroy(TAKE(err));
 	if (err)
@@ -169,7 +173,7 @@ static bool is_due(const struct level_rounds *rounds, const struct watched *watc
 		return false;
 	if (interval_ns)
 		return !last->time_ns || age_ns >= interval_ns;
-	// The first reading of rss is outside the budget, so that no process goes without.
+	// The first reading of rss is outside the budget, so that every process has a reading.
 	bool has_leapt = watched->resident_bytes > last->bytes + last->bytes / PARTS_OF_LEAP &&
 			 rounds->credit_ns[slot] > -budgets[slot].reserve_ns;
 	if (rounds->credit_ns[slot] <= 0)
@@ -210,7 +214,8 @@ static void read_what_is_due(struct level_rounds *rounds, enum slot slot, struct
 	}
 }
 
-// The total of rss is the kernel's in every round. Its kinds are those of the last reading.
+// The total of rss comes from the kernel in every round. Its division into kinds comes from the
+// last reading.
 static void add_resident(const struct watched *watched, struct profile *levels)
 {
 	const struct reading *reading = &watched->readings[SLOT_RSS];

@@ -1,5 +1,5 @@
-// The budgets and limits with which an agent captures. They favour a low cost over detail. The
-// agent's loop passes them to its capture.
+// Defines the budgets and limits with which an agent captures. They favour a low cost over detail.
+// The agent's loop passes them to its capture.
 #pragma once
 
 #include "capture/policy.h"

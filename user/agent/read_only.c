@@ -21,7 +21,7 @@
 #define FIRST_NEW_CALL 424
 #define WRITING_FLAGS (O_ACCMODE | O_CREAT | O_TRUNC)
 
-// The last few would let another process do the writing.
+// The last few calls would let another process do the writing.
 static const unsigned refused_calls[] = {
 #ifdef __x86_64__
 	SYS_creat,
@@ -78,7 +78,7 @@ static const struct {
 
 DEFINE_VEC(filter, struct sock_filter)
 
-// Of an argument it loads the low half, since both architectures are little-endian.
+// This loads the low half of an argument, because both architectures are little-endian.
 static void load(struct filter *filter, unsigned offset)
 {
 	VEC_PUSH(filter, {BPF_LD | BPF_W | BPF_ABS, .k = offset});

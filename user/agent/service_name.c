@@ -130,7 +130,7 @@ struct error *service_sources_check(const char *list)
 		for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
 			names[i] = sources[i].name;
 		CLEANUP(free) char *all = text_join(names, ARRAY_SIZE(names), ",");
-		return error_hint(error_usage("'%s' is no source of a service's name", name),
+		return error_hint(error_usage("'%s' is not a source of service names", name),
 				  "list some of these, the preferred one first: %s", all);
 	}
 	return NULL;

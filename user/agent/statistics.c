@@ -5,7 +5,7 @@
 #include "profile/model/request.h"
 #include "server/metrics.h"
 
-// A series must be there at zero, for a rate to notice its first rise.
+// A series must exist at zero, or a rate would miss its first rise.
 static const char *const usual_losses[] = {"ring buffer full", "no scratch space",
 					   "stack forgotten"};
 
@@ -43,7 +43,7 @@ void statistics_add(struct statistics *statistics, const struct profile *window)
 	}
 	VEC_FOREACH(loss, &window->losses)
 		profile_add_loss(totals, loss->cause, loss->count);
-	// An agent is not meant to list every request.
+	// An agent lists only some requests on purpose, so the others are not a loss.
 	profile_drop_loss(totals, LOSS_REQUESTS);
 	count_stacks(statistics, window);
 }
@@ -78,7 +78,8 @@ void statistics_write_metrics(const struct statistics *statistics, const struct 
 	metrics_write(out, "stacks_whole_total", "Samples whose stack reaches its root.",
 		      (double)statistics->whole_stacks);
 	if (statistics->stacks)
-		metrics_write(out, "stacks_whole_ratio", "Their share in the last window.",
+		metrics_write(out, "stacks_whole_ratio",
+			      "The share of whole stacks in the last window.",
 			      statistics->whole_ratio);
 	metrics_write(out, "processes", "Processes that are followed.",
 		      (double)capture_status(capture).processes);
@@ -88,7 +89,7 @@ void statistics_write_metrics(const struct statistics *statistics, const struct 
 	struct capture_cost cost = capture_cost(capture);
 	metrics_write(out, "bpf_map_bytes", "The memory of the BPF maps.", (double)cost.map_bytes);
 	metrics_write(out, "bpf_run_seconds_total",
-		      "The run time of the BPF programs, which is whole only with "
+		      "The run time of the BPF programs, which is complete only with "
 		      "kernel.bpf_stats_enabled.",
 		      (double)cost.run_ns / NS_PER_S);
 	metrics_write_own_cost(out, "agent");

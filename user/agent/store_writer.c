@@ -12,7 +12,7 @@
 #include <inttypes.h>
 #include <malloc.h>
 
-// Of the windows that wait. Those that the worker is writing can take as much again.
+// This limits the windows that wait. The windows that the worker is writing can take as much again.
 #define MAX_WAITING_BYTES (8 << 20)
 #define MAX_WAIT_NS (300 * NS_PER_S)
 // Windows wait while the store is maintained, so a backlog of roll-ups is spread over many rounds.
@@ -20,7 +20,8 @@
 // Capture reads the clock anew for each window, so the edges of neighbours differ by a moment.
 #define EDGE_SLACK_NS (100 * NS_PER_MS)
 
-// There is one job, which is submitted again and again. Meanwhile all of it is the worker's.
+// There is one job, which is submitted again and again. While it is submitted, only the worker may
+// touch it.
 struct store_job {
 	struct job job;
 	struct store_writer_options options;
@@ -49,17 +50,17 @@ struct store_writer {
 	uint64_t written, dropped, failures, clock_steps, replacements;
 };
 
-// On the worker thread.
+// This runs on the worker thread.
 
 static void warn_if_ahead(const struct store_extent *extent, uint64_t now_ns)
 {
 	if (extent->end_ns <= now_ns + NS_PER_S)
 		return;
 	CLEANUP(error_destroy)
-	struct error *warning =
-		error_hint(error_create("the store's newest window is %s ahead of the clock",
-					duration_format(extent->end_ns - now_ns).text),
-			   "the clock has stepped; no window is replaced");
+	struct error *warning = error_hint(
+		error_create("the store's newest window is %s ahead of the clock",
+			     duration_format(extent->end_ns - now_ns).text),
+		"the system clock has jumped; new windows do not replace the stored ones");
 	maintenance_warn(warning);
 }
 
@@ -126,7 +127,7 @@ static void write_and_maintain(struct job *base)
 	malloc_trim(0);
 }
 
-// On the capture thread.
+// This runs on the capture thread.
 
 static void submit(struct store_writer *writer, void (*run)(struct job *job))
 {
@@ -139,7 +140,7 @@ struct error *store_writer_create(const struct store_writer_options *options,
 				  struct store_writer **ret)
 {
 	if (strstr(options->store.location, "://"))
-		return error_hint(error_usage("an agent's --store is a folder"),
+		return error_hint(error_usage("an agent's --store must be a folder"),
 				  "--push sends its windows to a server");
 	struct worker *worker;
 	struct error *err = worker_create("smolder-store", 1, &worker);
@@ -290,7 +291,7 @@ void store_writer_write_metrics(const struct store_writer *writer, FILE *out)
 		      (double)writer->failures);
 	metrics_write(out, "store_replacements_total", "Damaged store files that were set aside.",
 		      (double)writer->replacements);
-	metrics_write(out, "clock_steps_total", "Steps of the clock, either way.",
+	metrics_write(out, "clock_steps_total", "Jumps of the system clock, forward or back.",
 		      (double)writer->clock_steps);
 	forwarder_write_metrics(writer->job.forwarder, out);
 }

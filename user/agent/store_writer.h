@@ -11,8 +11,8 @@ struct store_writer_options {
 	struct store_options store;
 	const struct push_targets *push;
 	uint64_t window_ns;
-	// Called on the worker thread once the store is open, and again whenever a new file has
-	// taken the place of a damaged one.
+	// This is called on the worker thread once the store is open, and again whenever a new file
+	// has taken the place of a damaged one.
 	struct error *(*on_open)(void *context);
 	void *context;
 };
@@ -25,7 +25,7 @@ MUST_CHECK struct error *store_writer_create(const struct store_writer_options *
 // Waits for the worker, and closes the store.
 void store_writer_destroy(struct store_writer *writer);
 
-// Takes the profile.
+// Takes ownership of the profile.
 void store_writer_add(struct store_writer *writer, struct profile *profile);
 
 // This descriptor is readable when store_writer_collect has something to do.

@@ -1,5 +1,5 @@
-// Three processes: the agent, a keeper that stays root and does nothing but start the server
-// again, and the server. A packet socket joins the first to the other two.
+// There are three processes: the agent, the server, and a keeper that stays root and only restarts
+// the server. A packet socket connects the agent to the other two.
 #include "agent/web_process.h"
 
 #include "agent/read_only.h"
@@ -27,9 +27,10 @@
 #define MAX_METRICS_BYTES (128 << 10)
 #define RESTART_PAUSE_MS 1000
 #define MAX_SILENCE_NS (2 * WEB_HEARTBEAT_NS)
-// What the server needs beside its queries, mostly for the stacks of its connections.
+// The memory that the server needs beside its queries, mostly for the stacks of its connections.
 #define OWN_MEMORY (128 << 20)
-// The exit status of a server that makes way for one that reads the store's new file.
+// A server exits with this status so that the keeper starts a new server, which opens the store's
+// new file.
 #define EXIT_REOPEN 3
 
 // The agent writes this in a shared page, so that /healthz never waits for the agent.
@@ -99,7 +100,8 @@ static struct error *give_up_privileges(const struct user *user)
 		return error_hint(err, "the web UI does not run as root: see --web-user");
 	struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3};
 	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
-	// Not dumpable: other processes of that user must not reach the store through this one.
+	// The process must not be dumpable, or other processes of that user could reach the store
+	// through this one.
 	if (syscall(SYS_capset, &header, none) != 0 || prctl(PR_SET_DUMPABLE, 0) != 0)
 		return error_errno(errno, "cannot give up privileges");
 	return read_only_enforce();
@@ -125,7 +127,8 @@ static void greet(const struct web_process *web, const struct error *err, const 
 	send(web->channel, &greeting, sizeof(greeting), MSG_NOSIGNAL);
 }
 
-// Nothing is closed at the end: it only reads, and a query must not hold up the agent's exit.
+// The server closes nothing at its end, because it only reads, and a query must not hold up the
+// agent's exit.
 static _Noreturn void serve(struct web_process *web, bool is_first)
 {
 	prctl(PR_SET_NAME, "smolder-web");

@@ -11,10 +11,11 @@
 #include <poll.h>
 #include <sys/epoll.h>
 
-// Ended processes hold their files and tables until the next sweep. Once there are this many, it
-// comes after a second, whatever the policy says.
+// Ended processes hold their files and tables until the next sweep. Once this many have ended, the
+// sweep comes after a second, whatever the policy says.
 #define MANY_ENDS 64
-// Closing a window can need a file too, so waits may last this long past its end.
+// Closing a window can need a file too, so the capture may wait for files this long past the
+// window's end.
 #define DEADLINE_GRACE_NS (250 * NS_PER_MS)
 #define MIN_WAIT_SCAN_NS (50 * NS_PER_MS)
 #define MAX_WAIT_SCAN_NS (2 * NS_PER_S)
@@ -214,7 +215,7 @@ struct error *capture_create(const struct capture_options *options, struct captu
 	if (err)
 		return err;
 	connect_parts(capture);
-	// Whatever is slow is better done before a launched program runs than while it starts.
+	// Slow work is better done before a launched program runs than while it starts.
 	if (options->target.awaits_exec)
 		kernel_names_prepare(&capture->names.kernel);
 	err = follow_targets(&capture->follower);

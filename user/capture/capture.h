@@ -13,7 +13,8 @@
 
 #define LABEL_SCHED "sched" // SCHED_OTHER, SCHED_BATCH...
 
-// The union of what is set. Threads and children that start later belong to it.
+// A target is the union of what its members select. It includes the threads and children that start
+// later.
 struct target {
 	VEC(pid_t) pids;
 	const char *name;   // a regular expression for the process name, main class or jar
@@ -23,7 +24,7 @@ struct target {
 	bool awaits_exec;   // the only pid is a child of ours, and counts from its exec on
 };
 
-// Zero is the default for each. The strings and vectors must outlive the capture.
+// Zero is the default for each member. The strings and vectors must outlive the capture.
 struct capture_options {
 	struct target target;
 	const char *events;   // -e: EVENT[@INTERVAL],...
@@ -31,7 +32,7 @@ struct capture_options {
 	uint64_t frequency;   // -F, likewise
 	uint32_t max_depth;
 	struct runtime_options runtime;
-	bool without_events; // it only follows processes and closes windows
+	bool without_events; // only follow processes and close windows
 	bool wakers;
 	bool leak;	    // of native memory, only what is not freed by the end counts
 	bool pauses;	    // record them even if no event records waits
@@ -42,7 +43,7 @@ struct capture_options {
 	bool allow_unsafe_kernel;
 	bool is_one_window;	// capture_cut is never called
 	uint64_t resolution_ns; // of the profiles
-	// Sampling stops this long after the start, however late the caller is.
+	// Sampling stops this long after the start, even if the caller is late.
 	uint64_t duration_ns;
 	double max_cpu_percent; // of the machine; see capture/limit/cpu_limit.h
 
@@ -57,7 +58,8 @@ struct capture_options {
 
 struct capture;
 
-// Checks the options, the kernel and the privileges, and prepares all but the sampling itself.
+// Checks the options, the kernel and the privileges, and prepares everything except the sampling
+// itself.
 MUST_CHECK struct error *capture_create(const struct capture_options *options,
 					struct capture **ret);
 void capture_destroy(struct capture *capture);
@@ -95,13 +97,13 @@ DEFINE_VEC(followed_processes, struct followed_process)
 
 // Appends the processes that are followed now.
 void capture_list_processes(const struct capture *capture, struct followed_processes *list);
-// The labels that the samples of such a process carry, as a set of `profile`.
+// Returns the labels that the samples of such a process carry, as a set of `profile`.
 uint32_t capture_label_process(struct capture *capture, pid_t pid, struct profile *profile);
 
 // What the kernel spends on this capture.
 struct capture_cost {
 	uint64_t map_bytes;
-	uint64_t run_ns, runs; // only while someone has the kernel time BPF programs
+	uint64_t run_ns, runs; // these grow only while the kernel times BPF programs
 };
 
 struct capture_cost capture_cost(const struct capture *capture);

@@ -13,7 +13,7 @@ struct label_list {
 	size_t count;
 };
 
-// The first value of a key counts, so OpenTelemetry's ids win over the logging context's.
+// The first value of a key counts, so OpenTelemetry's ids win over those in the logging context.
 static void add_label(struct profile *profile, struct label_list *list, const char *key,
 		      const char *value)
 {

@@ -1,6 +1,6 @@
 // Gives samples their context: the trace's ids, and the keys of the logging context that the user
-// has named. It tells BPF where a process's threads keep them, and turns what was read there into
-// label sets. The dispatcher and the time accounting call it, on the capture thread.
+// has named. It tells BPF where a process's threads keep their contexts, and turns what was read
+// there into label sets. The dispatcher and the time accounting call it, on the capture thread.
 #pragma once
 
 #include "bpf/abi/features.h"
@@ -21,7 +21,7 @@ struct found_context {
 	const char *loss; // why it is missing, or NULL if the thread had none or `labels` has it
 };
 
-// Zero-initialise it, and set the first two.
+// Zero-initialise it, and set `names` and `kernel_lacks`.
 struct contexts {
 	struct names *names;
 	uint32_t kernel_lacks;
@@ -30,14 +30,16 @@ struct contexts {
 	uint32_t found_keys; // since the start: a bit for each key that some thread had
 };
 
-// `labels` are the thread's ordinary ones, which a key of the same name does not replace.
+// `labels` are the thread's ordinary labels. A context key with the same name does not replace a
+// label.
 struct found_context contexts_of_sample(struct contexts *contexts, struct process *process,
 					const struct sample_message *sample, uint32_t labels);
-// The same for a thread that is waiting, which is read now.
+// Reads the context of a waiting thread from the process's memory.
 struct found_context contexts_of_waiting_thread(struct contexts *contexts, struct process *process,
 						const union runtime_thread *thread,
 						uint32_t labels);
-// Returns the label set for `count` samples that are being added, and counts them if it is missing.
+// Returns the label set for `count` samples that are being added, and counts a loss for each if the
+// context is missing.
 uint32_t contexts_use(struct contexts *contexts, struct found_context context, uint64_t count);
 
 // The last window of a recording gets a warning for each key that no thread had.

@@ -9,7 +9,7 @@
 #include "capture/virtual/unmounted.h"
 #include "capture/waits/accounting.h"
 
-// Zero-initialise it, and set the first group.
+// Zero-initialise it, and set the members above the first blank line.
 struct dispatcher {
 	struct message_queue *messages;
 	struct sideband *sideband;
@@ -26,7 +26,7 @@ struct dispatcher {
 	uint64_t samples;	// since the start
 	uint64_t new_code_ns;	// when a sample last had code that may soon lose its name
 	size_t unswept_ends;	// of processes; the sweep resets it
-	struct map *ended_tids; // while it is set, it takes the tid of each thread that ends
+	struct map *ended_tids; // if set, it collects the tids of threads that end
 };
 
 // Handles every message and change so far.

@@ -31,7 +31,7 @@ static struct error *queue_target_change(struct follower *follower, uint32_t pid
 	return NULL;
 }
 
-// Where a cgroup is the whole TARGET, a process that leaves it is let go.
+// If a cgroup is the whole target, a process that leaves the cgroup is released.
 static struct error *release_leavers(struct follower *follower, const struct pid_vec *members)
 {
 	if (follower->targets->leaders.count || follower->targets->name)
@@ -120,7 +120,7 @@ void follow_changes(struct follower *follower)
 	pauses_begin_watches(follower->pauses);
 }
 
-// Whether the TARGET can grow, or one of its processes has only just started.
+// Returns whether the target can grow, or one of its processes has only just started.
 static bool expects_new_code(const struct follower *follower)
 {
 	const uint64_t youth_ns = 2 * NS_PER_S;

@@ -9,11 +9,12 @@
 
 // With fewer samples than this, the standard error of the total is above 10%.
 #define FEW_SAMPLES 100
-// Neither this fraction of the result, nor that of the recording at its end, is worth a warning.
+// No warning is given for 1/NEGLIGIBLE_PART of the result, or for the last 1/NEGLIGIBLE_PART of the
+// recording.
 #define NEGLIGIBLE_PART 20
 
-// Of the slots of one pool that are in use. Those are stale that were last seen before the
-// negligible end of the recording.
+// The totals of one pool's slots that are in use. A slot is stale if it was last seen before the
+// last 1/NEGLIGIBLE_PART of the recording.
 struct held_totals {
 	uint64_t count, bytes, stale_bytes;
 	uint64_t unchecked_bytes, stale_unchecked_bytes; // these are not among the others
@@ -61,7 +62,7 @@ void held_unmap(struct held *held, const struct unmap_message *message)
 	held_mappings_remove(&held->mappings, &message->header, message->address, message->size);
 }
 
-// `lost` is what a sample becomes whose message did not arrive.
+// `lost` takes the place of each sample whose message did not arrive.
 static struct held_totals add_pool(const struct held *held, enum held_pool pool, struct sample lost,
 				   struct profile *profile)
 {
@@ -112,13 +113,14 @@ static void explain_objects(const struct held_totals *totals, const char *event,
 			size_format(totals->bytes).text);
 	if (count && count < FEW_SAMPLES)
 		profile_warn(profile,
-			     "%s rests on %s sample%s, so its total can be off by %.0f%% or more; "
+			     "%s is based on only %s sample%s, so its total can be off by %.0f%% "
+			     "or more; "
 			     "record for longer",
 			     event, count_format(count).text, count == 1 ? "" : "s",
 			     100 / sqrt((double)count));
 }
 
-// It makes pages absent for a while, in order to see which CPU touches them next.
+// NUMA balancing makes pages absent for a while, in order to see which CPU touches them next.
 static bool kernel_balances_numa(void)
 {
 	CLEANUP(free) char *setting = file_try_read("/proc/sys/kernel/numa_balancing");
@@ -135,20 +137,19 @@ static void report_losses(const struct held *held, struct profile *profile)
 	profile_add_loss(profile, "munmap not reported", counters->unmaps_lost);
 	profile_add_loss(profile, "allocator did not return", counters->returns_missed);
 	if (counters->unreadable_marks && kernel_balances_numa())
-		profile_warn(
-			profile,
-			"%s may be too low: %s sampled objects count as dead because their marks "
-			"were on "
-			"absent pages, which kernel.numa_balancing can also cause for live ones",
-			trigger_of_pool(held->triggers, POOL_OBJECTS)->event.name,
-			count_format(counters->unreadable_marks).text);
+		profile_warn(profile,
+			     "%s may be too low: %s sampled objects count as dead because the "
+			     "collector's marks for them could not be read, and "
+			     "kernel.numa_balancing can cause that for live objects too",
+			     trigger_of_pool(held->triggers, POOL_OBJECTS)->event.name,
+			     count_format(counters->unreadable_marks).text);
 	if (counters->strayed)
-		profile_warn(
-			profile,
-			"%s is too low: after a collection, %s sampled objects were not where the "
-			"collector's records led; please report that, with the collector's flags",
-			trigger_of_pool(held->triggers, POOL_OBJECTS)->event.name,
-			count_format(counters->strayed).text);
+		profile_warn(profile,
+			     "%s is too low: after a collection, %s sampled objects were not at "
+			     "the addresses that the collector had recorded; please report this, "
+			     "with the collector's flags",
+			     trigger_of_pool(held->triggers, POOL_OBJECTS)->event.name,
+			     count_format(counters->strayed).text);
 	for (enum held_pool pool = 0; pool < POOL_COUNT; pool++)
 		if (counters->refused[pool])
 			profile_warn(

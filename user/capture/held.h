@@ -11,7 +11,7 @@ struct held_sample {
 	uint32_t serial; // of its slot
 };
 
-// Zero-initialise it, and set the first two.
+// Zero-initialise it, and set `programs` and `triggers`.
 struct held {
 	struct programs *programs;
 	const struct trigger_vec *triggers;
@@ -20,7 +20,7 @@ struct held {
 	struct held_mappings mappings;
 };
 
-// Before the programs load: sizes their maps for the events that hold samples.
+// Sizes the maps for the events that hold samples. Call it before the programs load.
 void held_choose(struct programs *programs, const struct trigger_vec *triggers);
 
 // Takes the sample of a message with a ticket. Its ids must stay valid until the end.

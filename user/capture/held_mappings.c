@@ -15,7 +15,7 @@ static uint64_t end_of(const struct held_mapping *range)
 	return range->start + range->sample.weight;
 }
 
-// The index of the first range that ends after the address.
+// Returns the index of the first range that ends after the address.
 static size_t find_after(const struct held_mappings *mappings, uint64_t process, uint64_t address)
 {
 	size_t low = 0, high = mappings->ranges.count;
@@ -48,7 +48,7 @@ void held_mappings_remove(struct held_mappings *mappings, const struct message_h
 {
 	uint64_t page = sysconf(_SC_PAGESIZE), key = key_of(process);
 	uint64_t end = (start + size + page - 1) / page * page;
-	// The kernel refuses these.
+	// The kernel refuses to unmap such a range.
 	if (start % page || end <= start)
 		return;
 	struct held_mapping *ranges = mappings->ranges.items;

@@ -1,5 +1,5 @@
-// Keeps the samples of mappings for as long as some part of each is still mapped. A sample's weight
-// is always the size of that part. capture/held.c calls it on the capture thread.
+// Keeps the samples of mappings for as long as some part of each mapping is still mapped. A
+// sample's weight is always the size of that part. capture/held.c calls it on the capture thread.
 #pragma once
 
 #include "bpf/abi/messages.h"

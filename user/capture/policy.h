@@ -1,6 +1,6 @@
-// The budgets and limits of a capture. `smolder record` wants every detail soon, while an agent
-// wants to cost as little as possible, and each fills in this struct accordingly. A capture only
-// reads it.
+// Defines the budgets and limits of a capture. `smolder record` wants every detail soon, while an
+// agent wants to cost as little as possible, and each fills in this struct accordingly. A capture
+// only reads it.
 #pragma once
 
 #include <stdbool.h>
@@ -11,9 +11,9 @@ struct capture_policy {
 	// each event has its own default.
 	uint64_t time_interval_ns;
 
-	// How often the ring buffer is read: as a rule, while a runtime is starting, and after a
-	// second without a new stack. If the last is 0, the rate never drops. Otherwise BPF wakes
-	// the capture for the next new stack.
+	// These give the time between two reads of the ring buffer: normally, while a runtime is
+	// starting, and after a second without a new stack. If `quiet_poll_ns` is 0, the rate never
+	// drops. Otherwise BPF wakes the capture for the next new stack.
 	uint64_t poll_ns, starting_poll_ns, quiet_poll_ns;
 	uint64_t ring_bytes_per_cpu;
 	// How often the capture frees what ended processes held, and looks for new targets.
@@ -23,7 +23,7 @@ struct capture_policy {
 	// Each fork, exec and new mapping on the host wakes the capture, unless the target is the
 	// whole host. Otherwise they wait for the next reading of the ring buffer.
 	bool wakes_on_changes;
-	// A target that has no process yet is no error.
+	// A target that has no process yet is not an error.
 	bool allows_empty_target;
 
 	// How long the capture waits for a worker that finishes no unwind table or symbol file,
@@ -40,8 +40,8 @@ struct capture_policy {
 
 	// Waits are recorded only in processes that have a language runtime.
 	bool times_only_runtimes;
-	// Each process may have as many waits walked as this many threads would need that wait all
-	// the time, but at least `min_walks_per_second`.
+	// Each process has a budget for walks of waits. It is as large as this many threads would
+	// need if they waited all the time, and at least `min_walks_per_second`.
 	uint32_t walk_budget_threads, min_walks_per_second;
 	// Waits are walked from a self-interrupt, which is cheaper than a third scheduler hook if
 	// few of them are walked (see kernel/resume.h).
@@ -61,11 +61,12 @@ struct capture_policy {
 	// With --requests, a window lists at most this many. All are counted.
 	uint32_t listed_requests;
 
-	// So many unmounted virtual threads of each process may be read in a second; with 0, none
-	// is. A process that has more than `max_virtual_threads` gets a sample of them.
+	// At most this many unmounted virtual threads of each process are read in a second, and
+	// none if it is 0. If a process has more than `max_virtual_threads`, only a sample of them
+	// is read.
 	uint32_t virtual_threads_per_second, max_virtual_threads;
-	// So many virtual threads in a window get a name and an id of their own. The rest have only
-	// their pool.
+	// This many virtual threads in a window get a name and an id of their own. The rest have
+	// only their pool's name.
 	uint32_t max_named_virtual_threads;
 };
 

@@ -45,28 +45,32 @@ static void raise_descriptor_limit(void)
 	}
 }
 
-// The capture's work follows from the samples, so doing it sooner costs the targets no more. A
-// niceness that the user has chosen stays, and so does the default without CAP_SYS_NICE.
+// The capture's work depends only on the number of samples, so a higher priority takes no more CPU
+// time from the targets. The niceness stays as it is if the user has chosen it, or without
+// CAP_SYS_NICE.
 static void raise_priority(void)
 {
 	if (getpriority(PRIO_PROCESS, 0) == 0)
 		setpriority(PRIO_PROCESS, 0, RAISED_NICENESS);
 }
 
-// /proc shows the pids of the namespace that mounted it, and they have to be ours.
+// /proc shows the pids of the namespace that mounted it, and that has to be Smolder's own
+// namespace.
 static struct error *find_pid_namespace(uint32_t *ret)
 {
 	char link[16] = "";
 	struct stat status;
 	if (readlink("/proc/self", link, sizeof(link) - 1) < 0 ||
 	    strtol(link, NULL, 10) != getpid() || stat("/proc/self/ns/pid", &status) != 0)
-		return error_hint(error_create("/proc does not show our own pid namespace"),
-				  "mount a fresh /proc, as `unshare --mount-proc` does");
+		return error_hint(
+			error_create("/proc belongs to another pid namespace than Smolder's"),
+			"mount a fresh /proc, as `unshare --mount-proc` does");
 	*ret = status.st_ino;
 	return NULL;
 }
 
-// Naming the holders of locks takes a third scheduler hook, which other recordings are spared.
+// Naming the holders of locks takes a third scheduler hook, so recordings that do not need them
+// leave it out.
 static enum waker_scope choose_wakers(const struct capture_options *options,
 				      const struct trigger_vec *triggers)
 {
@@ -120,13 +124,13 @@ static struct error *choose_programs(const struct capture_options *options,
 	return NULL;
 }
 
-// A power of two. SMOLDER_RING_SIZE replaces it.
+// The size is a power of two. SMOLDER_RING_SIZE overrides it.
 static struct error *choose_ring_size(const struct capture_options *options,
 				      const struct trigger_vec *triggers, uint64_t *ret)
 {
 	uint64_t per_cpu = options->policy->ring_bytes_per_cpu;
 	uint64_t wanted = MAX(sysconf(_SC_NPROCESSORS_ONLN) * per_cpu, 1 << 20);
-	// A program that starts sends copies of its stacks until its tables are loaded.
+	// BPF sends copies of a starting program's stacks until its unwind tables are loaded.
 	wanted = options->target.awaits_exec ? 8 << 20 : MIN(wanted, 4 << 20);
 	// Each request takes about 400 bytes.
 	if (options->requests)

@@ -61,7 +61,7 @@ static void flush_threads(struct windows *windows, uint64_t edge_ns)
 	const struct thread_report *reports = (const void *)listing.items;
 	for (size_t i = 0; i < listing.count / sizeof(*reports); i++) {
 		const struct thread_report *report = &reports[i];
-		// One that has ended since the listing has all its time attributed.
+		// A thread that has ended since the listing has all its time attributed.
 		if (map_find(&ended, report->thread.tid))
 			continue;
 		struct thread *thread =
@@ -128,7 +128,7 @@ static void add_losses(struct windows *windows, uint64_t time_ns)
 	*before = now;
 }
 
-// Opens the next window with a new profile for its names. A new epoch has BPF send every stack
+// Opens the next window with a new profile for its names. A new epoch makes BPF send every stack
 // again, but the messages that are already on their way have the earlier ids.
 static void open_with_fresh_names(struct windows *windows, uint64_t start_ns)
 {

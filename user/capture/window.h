@@ -5,7 +5,7 @@
 
 #include "capture/dispatch.h"
 
-// Zero-initialise it, and set the first group.
+// Zero-initialise it, and set the members above the first blank line.
 struct windows {
 	struct programs *programs;
 	const struct trigger_vec *triggers;

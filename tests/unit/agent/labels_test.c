@@ -73,6 +73,6 @@ Test(labels, resource_attributes_are_trimmed_and_decoded)
 Test(labels, sources_of_the_service_are_checked)
 {
 	assert_ok(service_sources_check("Workload, main"));
-	expect_error(service_sources_check("workload,jar"), "'jar' is no source");
+	expect_error(service_sources_check("workload,jar"), "'jar' is not a source");
 	expect_error(service_sources_check(""), "otel-property,otel-env");
 }

@@ -1,4 +1,5 @@
-// The kernel's software events and the processor's counters, under perf's names or libpfm4's.
+// Records the kernel's software events and the processor's counters. It accepts the names that perf
+// and libpfm4 use.
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -58,7 +59,7 @@ static struct perf_event_attr counter_attr(const struct counter *counter)
 		.type = counter->type, .config = counter->config, .sample_period = counter->period};
 }
 
-// perf's rNNN, or a name from the processor's manual.
+// Accepts perf's rNNN, or a name from the processor's manual.
 static bool encode_other(const char *name, struct perf_event_attr *attr)
 {
 	*attr = (struct perf_event_attr){.size = sizeof(*attr), .type = PERF_TYPE_RAW};

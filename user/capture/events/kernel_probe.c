@@ -1,5 +1,5 @@
-// Hits of a tracepoint (trace:CATEGORY:NAME, CATEGORY:NAME) and calls of a kernel function
-// (kprobe:FUNCTION).
+// Records the hits of a tracepoint (trace:CATEGORY:NAME, CATEGORY:NAME) and calls of a kernel
+// function (kprobe:FUNCTION).
 
 #include "base/alloc.h"
 #include "base/file.h"
@@ -22,7 +22,7 @@ static uint64_t kernel_cookie(const struct trigger *trigger)
 	return probe_cookie_bits(trigger, (union probe_cookie){.kind = PROBE_KERNEL});
 }
 
-// Where tracefs is not mounted, we make a mount that is attached nowhere and ends with its use.
+// If tracefs is not mounted, this makes a detached mount, which goes away with its last descriptor.
 static int open_tracepoints(void)
 {
 	const int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
@@ -50,7 +50,7 @@ bool tracepoint_is_named(const char *event)
 struct error *tracepoint_find(const char *event, uint64_t *ret_id)
 {
 	const char *name = event + (text_starts_with(event, TRACE) ? strlen(TRACE) : 0);
-	// async-profiler takes the number too.
+	// async-profiler also accepts the number of a tracepoint.
 	if (*name && !name[strspn(name, "0123456789")]) {
 		*ret_id = strtoull(name, NULL, 10);
 		return NULL;
@@ -63,7 +63,8 @@ struct error *tracepoint_find(const char *event, uint64_t *ret_id)
 	if (events < 0)
 		return error_hint(
 			error_errno(errno, "cannot record '%s': cannot open tracefs", event),
-			"it takes CONFIG_FTRACE, and CAP_SYS_ADMIN or a mount at "
+			"tracepoints need CONFIG_FTRACE, and either CAP_SYS_ADMIN or tracefs "
+			"mounted at "
 			"/sys/kernel/tracing");
 	CLEANUP(free) char *path = xasprintf("%s/id", name), *id = NULL;
 	*strchr(path, ':') = '/';
@@ -115,7 +116,7 @@ static struct error *attach_tracepoint(struct trigger *trigger, struct programs 
 		fd < 0 ? NULL : bpf_program__attach_perf_event_opts(program, fd, &options);
 	if (!link)
 		return error_errno(errno, "the kernel refused the tracepoint");
-	fd = -1; // the link's now
+	fd = -1; // the link owns it
 	VEC_PUSH(&trigger->links, link);
 	return NULL;
 }

@@ -1,6 +1,6 @@
-// The event nativemem. It sets breakpoints in every file that exports an allocator's functions, so
-// a replacement such as jemalloc counts as the C library does. bpf/native_memory.bpf.c says what
-// the breakpoints do.
+// Records the event nativemem. It sets breakpoints in every file that exports an allocator's
+// functions, so a replacement such as jemalloc counts as the C library does.
+// bpf/native_memory.bpf.c says what the breakpoints do.
 
 #include "capture/events/uprobes.h"
 #include "symbolizer/elf/returns.h"
@@ -36,8 +36,8 @@ static void add_releaser(struct elf_file *elf, const char *name, enum probe_kind
 		VEC_PUSH(sites, {address, .cookie.kind = kind});
 }
 
-// The breakpoints are set one by one while the target runs, in the order of the sites. So whatever
-// is seen to be allocated is also seen to return, and to be freed.
+// The breakpoints are set one by one while the target runs, in the order of the sites. The entries
+// of allocators come last, so BPF sees the return and the free of each allocation that it sees.
 static struct error *find(UNUSED const struct trigger *trigger, const struct probed_file *file,
 			  struct probe_site_vec *sites, UNUSED bool *incomplete)
 {

@@ -1,4 +1,5 @@
-// The events that set breakpoints in a runtime's library, at the places that runtime/probe.h gives.
+// Records the events that set breakpoints in a runtime's library, at the places that
+// runtime/probe.h gives.
 
 #include "capture/events/uprobes.h"
 

@@ -1,4 +1,4 @@
-// The events that are made of time: cpu, offcpu, wall and lock.
+// Records the events that measure time: cpu, offcpu, wall and lock.
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -30,7 +30,7 @@ static struct error *check_rate(const struct trigger *trigger)
 	uint64_t allowed = text ? strtoull(text, NULL, 10) : UINT64_MAX;
 	if (NS_PER_S / trigger->event.period <= allowed)
 		return NULL;
-	return error_hint(error_create("the kernel drops samples past %lu a second", allowed),
+	return error_hint(error_create("the kernel allows at most %lu samples a second", allowed),
 			  "lower -F, or raise `sysctl kernel.perf_event_max_sample_rate`");
 }
 

@@ -19,14 +19,15 @@ static struct error *refuse(struct trigger *trigger, UNUSED const struct trigger
 			  "-e cpu measures the same and more");
 }
 
-// For the events of other recorders, which can be parsed and listed here, but not captured.
+// This source is for the events of other recorders, which can be parsed and listed here, but not
+// captured.
 static const struct event_source foreign_source = {.choose = refuse};
 
 // The first row to recognise a name gets it. A generic row recognises names by itself.
 static const struct source_row {
 	enum event_id event;
 	const struct event_source *source;
-	uint32_t needs; // the kernel's features for which its program has no replacement
+	uint32_t needs; // enum kernel_feature: those without a replacement
 } sources[] = {
 	{EVENT_CPU, &cpu_source},
 	{EVENT_OFFCPU, &waits_source},
@@ -109,7 +110,7 @@ static struct error *parse_one(const struct capture_options *options, char *text
 	added->is_held = added->descriptor->traits &
 			 (TRAIT_HELD | (options->leak ? TRAIT_HELD_ON_REQUEST : 0));
 	if (added->is_held && !options->is_one_window)
-		return error_hint(error_usage("%s%s has its answer only at the end of a recording",
+		return error_hint(error_usage("%s%s has a result only at the end of a recording",
 					      name, options->leak ? " with --leak" : ""),
 				  "use `smolder record`");
 	if (options->policy && added->event.unit == UNIT_NANOSECONDS)
@@ -125,7 +126,7 @@ static struct error *parse_one(const struct capture_options *options, char *text
 	else if (added->source == &counter_source)
 		added->frequency = options->frequency;
 	else
-		return error_hint(error_usage("'%s' has no frequency", name),
+		return error_hint(error_usage("-F does not apply to '%s'", name),
 				  "set its interval with -i instead of -F");
 	return NULL;
 }
@@ -144,7 +145,7 @@ struct error *triggers_parse(const struct capture_options *options, struct trigg
 			return err;
 	}
 	if (options->leak && !triggers_find_with(triggers, TRAIT_HELD_ON_REQUEST))
-		return error_hint(error_usage("--leak is about native memory"),
+		return error_hint(error_usage("--leak applies only to native memory"),
 				  "add --nativemem; for objects on a collected heap, use --live "
 				  "without --leak");
 	if (!options->requests || triggers_find_with(triggers, TRAIT_ALL_TIME))

@@ -1,5 +1,5 @@
-// The sources of the events that -e can record. Each source is a file that defines a `struct
-// event_source`, and a row in trigger.c. The capture calls them on its thread.
+// Declares the sources of the events that -e can record. Each source is a file that defines a
+// `struct event_source`, and a row in trigger.c. The capture calls them on its thread.
 #pragma once
 
 #include "capture/events/list.h"
@@ -26,29 +26,30 @@ struct trigger {
 	VEC(struct bpf_link *) links;
 	struct sampler *sampler; // of a clock or a counter; else NULL
 	struct relay_vec relays;
-	void *state; // the source's own; free() releases it
+	void *state; // private to the source; free() releases it
 };
 
 DEFINE_VEC(trigger_vec, struct trigger)
 
 // Every function is optional.
 struct event_source {
-	// These two are for a source whose events have no descriptors of their own. If `name` is
-	// one of its events, the first fills `event` except for the name, with the default interval
-	// as the period, and may set `*canonical_name`.
+	// These two functions are for a source whose events have no descriptors of their own. If
+	// `name` is one of its events, `recognise` fills `event` except for the name, with the
+	// default interval as the period, and may set `*canonical_name`.
 	bool (*recognise)(const char *name, struct event *event, const char **canonical_name);
 	void (*list)(struct event_listing_vec *listings);
-	// Before the programs load: picks its programs and settings.
+	// This runs before the programs load, and picks the event's programs and settings.
 	struct error *(*choose)(struct trigger *trigger, const struct trigger_vec *all,
 				struct programs *programs);
-	// Just before the recording starts.
+	// This runs just before the recording starts.
 	struct error *(*attach)(struct trigger *trigger, struct programs *programs);
-	// For each target at the start, and later whenever one has mapped code or its runtime has
-	// come up. After the start an error is only a warning.
+	// This runs for each process at the start, and again whenever a process has mapped code or
+	// its runtime has started. After the start an error is only a warning.
 	struct error *(*visit)(struct trigger *trigger, struct programs *programs,
 			       struct processes *all, struct process *process);
-	// After the first visits, and at the end: why it has found nothing to probe. That is only a
-	// warning, at the end, if the targets may yet change; a usage error always counts.
+	// This runs after the first visits and at the end, and returns why the event has found
+	// nothing to probe. If the targets may still change, that is only a warning at the end. A
+	// usage error always stops the recording.
 	struct error *(*check)(const struct trigger *trigger);
 	// Detaches what is not among the trigger's links.
 	void (*release)(struct trigger *trigger);
@@ -60,18 +61,18 @@ static inline bool trigger_is_timed(const struct trigger *trigger)
 	return trigger->descriptor->kind == EVENT_KIND_TIMED;
 }
 
-// From -e, -i and -F.
+// Makes the triggers from -e, -i and -F.
 MUST_CHECK struct error *triggers_parse(const struct capture_options *options,
 					struct trigger_vec *triggers);
 // Refuses an event that needs one of the features in `lacks`.
 MUST_CHECK struct error *triggers_check_needs(const struct trigger_vec *triggers, uint32_t lacks);
-// The first whose event has this trait (enum event_trait), or NULL.
+// Returns the first trigger whose event has this trait (enum event_trait), or NULL.
 const struct trigger *triggers_find_with(const struct trigger_vec *triggers, unsigned trait);
-// Detaches them.
+// Detaches and frees the triggers.
 void triggers_clear(struct trigger_vec *triggers);
 #define cleanup_triggers_clear triggers_clear
 
-// For sources: runs the sampling program on a perf event of every CPU.
+// A source calls this to run the sampling program on a perf event of every CPU.
 MUST_CHECK struct error *trigger_attach_perf(struct trigger *trigger, struct programs *programs,
 					     const struct perf_event_attr *attr);
 

@@ -12,7 +12,7 @@
 
 #include <sys/stat.h>
 
-// A process keeps its uprobes through an exec, so this is not kept with its process.
+// A process keeps its uprobes through an exec, so this record is separate from `struct process`.
 struct probed_process {
 	pid_t pid;
 	uint64_t start_ticks;
@@ -72,7 +72,8 @@ static void forget_process(struct probed_process *record)
 	map_clear(&record->done);
 }
 
-// Detaching takes the kernel tens of milliseconds, so each newcomer clears away only one process.
+// Detaching takes the kernel tens of milliseconds, so each new process clears the record of only
+// one ended process.
 static struct probed_process *find_record(struct uprobes *uprobes, const struct processes *all,
 					  const struct process_status *facts)
 {

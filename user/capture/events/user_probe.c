@@ -1,5 +1,5 @@
-// Calls of a native function, and hits of a USDT probe:
-// uprobe:LIBRARY:FUNCTION, FUNCTION, usdt:[LIBRARY:]PROVIDER:NAME.
+// Records the calls of a native function, and hits of a USDT probe: uprobe:LIBRARY:FUNCTION,
+// FUNCTION, usdt:[LIBRARY:]PROVIDER:NAME.
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -72,7 +72,7 @@ static struct error *find_functions(struct elf_file *elf, const char *name,
 				  "probe the one that runs here, such as __strlen_avx2 for strlen; "
 				  "`-e cpu` shows its name "
 				  "if the library's debug symbols are installed");
-	// The kernel takes tens of milliseconds to remove each.
+	// The kernel takes tens of milliseconds to remove each breakpoint.
 	if (sites->count > MAX_SITES)
 		return error_hint(error_create("'%s' matches too many functions", name),
 				  "give more of the name");

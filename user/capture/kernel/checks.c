@@ -65,7 +65,8 @@ static bool parse_version(const char *text, struct version *ret)
 	return true;
 }
 
-// These can deadlock when BPF reads user memory in a perf interrupt (fixed by d319f344561d).
+// These kernels can deadlock when BPF reads user memory in a perf interrupt (fixed by
+// d319f344561d).
 static bool can_freeze(struct version version)
 {
 	if (version.major == 5)

@@ -9,11 +9,13 @@ MUST_CHECK struct error *kernel_check_btf(void);
 // Whether the kernel's BTF has this name, such as that of a tracepoint's type.
 bool kernel_has_type(const char *name);
 MUST_CHECK struct error *kernel_check_safety(void);
-// Fails if a kernel from before the fault has the code in question, which may or may not be mended.
+// Fails if a kernel older than 5.19 has a backport of the code that can freeze it. Such a kernel
+// may or may not have the fix too.
 MUST_CHECK struct error *kernel_check_backports(void);
 
-// The same for given texts: `uname -r`, `uname -v`, and Ubuntu's /proc/version_signature or NULL.
+// Does what kernel_check_safety does, for the given texts: `uname -r`, `uname -v`, and Ubuntu's
+// /proc/version_signature or NULL.
 MUST_CHECK struct error *kernel_check_version(const char *release, const char *version,
 					      const char *signature);
-// The same for `uname -r` and the text of /proc/kallsyms.
+// Does what kernel_check_backports does, for `uname -r` and the text of /proc/kallsyms.
 MUST_CHECK struct error *kernel_check_backports_in(const char *release, const char *symbols);

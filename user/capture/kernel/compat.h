@@ -1,11 +1,11 @@
-// The loader's half of the replacements for features that a kernel lacks; bpf/compat.h is the other
-// half. programs.c calls it while it opens and loads the programs, on the capture thread.
+// Sets up the replacements for the features that a kernel lacks, whose BPF side is bpf/compat.h.
+// programs.c calls it while it opens and loads the programs, on the capture thread.
 #pragma once
 
 #include "capture/kernel/programs.h"
 
-// Opens the build of the programs that suits a kernel without these features. NULL, with errno set,
-// if that fails.
+// Opens the build of the programs that suits a kernel without these features. Returns NULL, with
+// errno set, if that fails.
 struct programs *compat_open(uint32_t lacks, const struct bpf_object_open_opts *options);
 
 // Adapts the maps and functions to `settings.lacks`. Call it last before the programs load.

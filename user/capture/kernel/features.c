@@ -126,23 +126,25 @@ static bool has_sparse_maps(void)
 
 const struct feature kernel_features[] = {
 	{FEATURE_CURRENT_TASK, "current_task", "this kernel lacks bpf_get_current_task_btf", "5.11",
-	 "each read of a task is a call, which slows the scheduler's hooks", has_current_task},
+	 "each read of a task needs a helper call, which slows the scheduler's hooks",
+	 has_current_task},
 	{FEATURE_POINTER_ARGUMENTS, "pointer_arguments",
 	 "this kernel lacks pointer arguments in global BPF functions", "5.12",
 	 "the programs load more slowly; there are no requests, trace ids or --context",
 	 has_pointer_arguments},
 	{FEATURE_ATOMICS, "atomics", "this kernel lacks atomic exchanges in BPF", ATOMICS_SINCE,
-	 "locks are taken by adding; there is no nativemem", has_atomics},
+	 "Smolder's own locks use atomic additions; the event nativemem is unavailable",
+	 has_atomics},
 	{FEATURE_TASK_STORAGE, "task_storage", "this kernel lacks task storage for tracing", "5.13",
 	 "threads are in a hash map of 32,768, which takes 10 MB", has_task_storage},
 	{FEATURE_SNPRINTF, "snprintf", "this kernel lacks bpf_snprintf", "5.13",
 	 "kernel frames are named from /proc/kallsyms, which slows the start", has_snprintf},
 	{FEATURE_TASK_REGISTERS, "task_registers", "this kernel lacks bpf_task_pt_regs", "5.15",
-	 "each read of a register is a call", has_task_registers},
+	 "each read of a register needs a helper call", has_task_registers},
 	{FEATURE_COOKIES, "cookies", "this kernel lacks attach cookies", "5.15",
 	 "each event passes through one more small program", has_cookies},
 	{FEATURE_LOOP, "loop", "this kernel lacks bpf_loop", "5.17",
-	 "walks use nested loops, and load more slowly; there is no live", has_loop},
+	 "walks use nested loops, and load more slowly; the event live is unavailable", has_loop},
 	{FEATURE_SPARSE_MAPS, "sparse_maps", "this kernel lacks hash maps that grow on demand",
 	 "6.1", "the unwind tables take 34 MB from the start, and cannot grow past that",
 	 has_sparse_maps},
@@ -172,7 +174,7 @@ static struct error *parse_forced(const char *names, uint32_t *lacks)
 struct error *features_find_lacks(uint32_t *ret)
 {
 	uint32_t lacks = 0;
-	// The two newest build on the others, so a new kernel is spared the rest of the probes.
+	// A kernel with the two newest features has all the others, so it needs no further probes.
 	if (!has_sparse_maps() || !has_loop()) {
 		if (!has_helper(BPF_FUNC_ringbuf_output) || !has_helper(BPF_FUNC_get_task_stack))
 			return error_hint(
@@ -183,7 +185,7 @@ struct error *features_find_lacks(uint32_t *ret)
 			lacks |= kernel_features[i].is_present() ? 0 : kernel_features[i].bit;
 	}
 	struct error *err = parse_forced(getenv("SMOLDER_KERNEL_LACKS") ?: "", &lacks);
-	// Their helpers take only a task whose type the verifier knows.
+	// The helpers of these two features take only a task whose type the verifier knows.
 	if (lacks & FEATURE_CURRENT_TASK)
 		lacks |= FEATURE_TASK_STORAGE | FEATURE_TASK_REGISTERS;
 	*ret = lacks;
@@ -208,7 +210,8 @@ struct error *features_require(uint32_t lacks, uint32_t needs, const char *what)
 			  missing->since);
 }
 
-// At the limit not even a probe loads, so this goes by a helper's name from the same release.
+// At the limit of locked memory not even a probe loads, so this looks for the name of a helper from
+// the same release.
 bool features_maps_lock_memory(void)
 {
 	return !kernel_has_type("BPF_FUNC_ktime_get_coarse_ns");

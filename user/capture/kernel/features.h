@@ -18,15 +18,16 @@ struct feature {
 	bool (*is_present)(void);
 };
 
-// Oldest first.
+// The features, oldest first.
 extern const struct feature kernel_features[];
 extern const size_t kernel_feature_count;
 
 // Sets the bits of the features that are missing, or that SMOLDER_KERNEL_LACKS names. It fails on a
-// kernel that is too old for any recording. Without the privileges for BPF, it finds no lack.
+// kernel that is too old for any recording. Without the privileges for BPF, it reports no feature
+// as missing.
 MUST_CHECK struct error *features_find_lacks(uint32_t *ret);
 
-// The newest feature among these bits, or NULL if there is none.
+// Returns the newest feature among these bits, or NULL if there is none.
 const struct feature *features_newest(uint32_t bits);
 
 // Refuses `what`, such as "record 'live'", if it needs one of the features in `lacks`.

@@ -67,7 +67,8 @@ struct error *message_queue_create(struct programs *programs, int epoll_fd,
 	add_chunk(queue, CHUNK_WORDS);
 	int map_fd = bpf_map__fd(programs->maps.messages);
 	queue->ring = ring_buffer__new(map_fd, append, queue, NULL);
-	// By edge: BPF decides when to wake us, and unread messages alone must not.
+	// The watch is edge-triggered, so that BPF decides when to wake the capture, and unread
+	// messages alone do not wake it.
 	if (!queue->ring ||
 	    epoll_ctl(epoll_fd, EPOLL_CTL_ADD, map_fd, &(struct epoll_event){EPOLLIN | EPOLLET}))
 		return error_errno(errno, "cannot open the ring buffer");

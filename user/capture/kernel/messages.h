@@ -1,4 +1,4 @@
-// The queue of messages from BPF. It moves them from the ring buffer into a bounded backlog before
+// Queues the messages from BPF. It moves them from the ring buffer into a bounded backlog before
 // they are handled, so that the ring keeps emptying while the capture works or waits for a file.
 // Only the capture thread uses it.
 #pragma once

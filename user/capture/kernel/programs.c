@@ -115,7 +115,8 @@ static uint64_t map_bytes(const struct bpf_map *map)
 	return (uint64_t)bpf_map__max_entries(map) * bpf_map__value_size(map);
 }
 
-// All zeros for a program that is not loaded, as are the fields that this kernel does not have.
+// Returns all zeros for a program that is not loaded, and zeros in the fields that this kernel does
+// not have.
 static struct bpf_prog_info program_info(const struct bpf_program *program)
 {
 	struct bpf_prog_info info = {0};

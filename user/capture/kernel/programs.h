@@ -22,10 +22,11 @@ MUST_CHECK struct error *programs_attach(struct programs *programs);
 // Runs a task iterator, and replaces `output` with what it wrote.
 MUST_CHECK struct error *programs_iterate(struct bpf_link *iterator, struct byte_vec *output);
 
-// It grows only while someone has the kernel time BPF programs.
+// The result grows only while some process has turned on the kernel's timing of BPF programs.
 uint64_t program_run_ns(const struct bpf_program *program);
 struct capture_cost programs_cost(const struct programs *programs);
-// How often the kernel has not run a program, because another was running on that CPU.
+// Returns how often the kernel has skipped a program because another program was running on that
+// CPU.
 uint64_t programs_count_skipped(const struct programs *programs);
 
 static inline struct control *programs_control(const struct programs *programs)

@@ -4,7 +4,7 @@
 
 DEFINE_CLEANUP(relay__destroy, struct relay *)
 
-// NULL, with errno set, if it fails.
+// Returns NULL, with errno set, if it fails.
 static struct relay *relay_create(struct programs *programs, const struct bpf_program *destination,
 				  uint64_t cookie)
 {
@@ -36,7 +36,8 @@ struct error *relays_substitute(struct relay_vec *relays, struct programs *progr
 	if (!found) {
 		found = relay_create(programs, *program, *cookie);
 		if (!found)
-			return error_errno(errno, "cannot load the stand-in for an attach cookie");
+			return error_errno(errno, "cannot load the BPF program that replaces "
+						  "attach cookies on this kernel");
 		VEC_PUSH(relays, found);
 	}
 	*program = found->progs.pass_cookie;

@@ -15,7 +15,7 @@ struct resume {
 };
 
 // Only x86 has the tracepoint. Xen delivers the interrupt past it, and a real-time kernel leaves
-// its work to a thread, until which it raises no further interrupt.
+// the interrupt's work to a thread, and raises no further interrupt until that thread has run.
 static bool can_self_interrupt(void)
 {
 	struct utsname system = {0};

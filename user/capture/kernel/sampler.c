@@ -11,8 +11,8 @@
 
 struct cpu_event {
 	struct bpf_link *link; // NULL for a CPU that has not been online
-	// The program keeps the samples out of it, so its length alone tells how often the kernel
-	// has throttled the event.
+	// The program keeps samples out of this buffer, so the amount of data in it tells how often
+	// the kernel has throttled the event.
 	struct perf_event_mmap_page *buffer;
 	uint64_t throttles_counted;
 };
@@ -64,7 +64,7 @@ struct error *sampler_renew(struct sampler *sampler, int cpu)
 	event->link = bpf_program__attach_perf_event_opts(sampler->program, fd, &options);
 	if (!event->link)
 		return error_errno(errno, "cannot attach to a perf event");
-	fd = -1; // the link's now
+	fd = -1; // the link owns it
 	return NULL;
 }
 

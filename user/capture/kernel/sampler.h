@@ -19,9 +19,9 @@ DEFINE_CLEANUP(sampler_destroy, struct sampler *)
 // Opens the event anew on a CPU that has come online.
 MUST_CHECK struct error *sampler_renew(struct sampler *sampler, int cpu);
 
-// From now on, the samples are this power of two further apart than `attr` has asked for.
+// From now on, the samples are 1 << `slowdown` times as far apart as `attr` asked for.
 MUST_CHECK struct error *sampler_slow_down(struct sampler *sampler, unsigned slowdown);
 
-// How often, since the last call, the kernel has stopped the event until its next timer tick
-// because the samples came too fast.
+// Returns how often, since the last call, the kernel has stopped the event until its next timer
+// tick because the samples came too fast.
 uint64_t sampler_take_throttles(struct sampler *sampler);

@@ -148,7 +148,7 @@ struct error *sideband_renew(struct sideband *sideband, int cpu, bool *ret_came_
 	return err;
 }
 
-// The layouts are in perf_event_open(2). False for a record that changes no process.
+// The layouts are in perf_event_open(2). Returns false for a record that changes no process.
 static bool parse_record(const struct perf_event_header *header, struct reader *body,
 			 struct change *change, const char **text)
 {

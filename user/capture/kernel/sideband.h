@@ -1,6 +1,6 @@
 // Reads the kernel's reports of forks, execs and new code mappings, which come beside any perf
-// event. They carry the file's path, so even a process that has gone before we look is known. The
-// dispatcher calls this, on the capture thread.
+// event. They carry the file's path, so even a process that has gone before Smolder looks at it is
+// known. The dispatcher calls this, on the capture thread.
 #pragma once
 
 #include "base/error.h"
@@ -33,20 +33,21 @@ struct change {
 
 struct sideband;
 
-// A `prompt` one makes `epoll_fd` readable at each change; else only when its buffers fill up.
+// With `prompt`, `epoll_fd` becomes readable at each change, and otherwise only when the buffers
+// fill up.
 MUST_CHECK struct error *sideband_create(int epoll_fd, bool prompt, struct sideband **ret);
 void sideband_destroy(struct sideband *sideband);
 
-// Listens again on a possible CPU if that has come online since the last call, whether or not it
-// was online then.
+// Listens again on a CPU that has come online since the last call. That includes a CPU that was
+// online then and has been offline in between.
 MUST_CHECK struct error *sideband_renew(struct sideband *sideband, int cpu, bool *ret_came_online);
 
 // Moves what the kernel has reported into a queue, so that its buffers do not overflow.
 void sideband_fetch(struct sideband *sideband);
 
-// The next change, in order of time, that happened up to `time_ns`; else NULL.
-// It is valid until the next call of either function.
+// Returns the next change, in order of time, that happened up to `time_ns`, or NULL. The change is
+// valid until the next call of either function.
 const struct change *sideband_next(struct sideband *sideband, uint64_t time_ns);
 
-// How many changes the kernel has dropped since the last call.
+// Returns how many changes the kernel has dropped since the last call.
 uint64_t sideband_take_lost(struct sideband *sideband);

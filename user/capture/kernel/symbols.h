@@ -18,6 +18,6 @@ struct kernel_symbols {
 // Chooses the program that asks, if this kernel can run it.
 void kernel_symbols_choose(struct programs *programs);
 bool kernel_symbols_are_available(const struct kernel_symbols *symbols);
-// The function that holds the address, or NULL. The name lives as long as `symbols`.
+// Returns the function that holds the address, or NULL. The name lives as long as `symbols`.
 const char *kernel_symbols_find(struct kernel_symbols *symbols, uint64_t address);
 void kernel_symbols_clear(struct kernel_symbols *symbols);

@@ -4,8 +4,8 @@
 
 #include <bpf/bpf.h>
 
-// While the kernel times BPF programs, it times those of every tool on the host, and each run
-// costs two readings of the clock. So it does that only for this part of each period.
+// While the kernel times BPF programs, it times those of every tool on the host, and each run costs
+// two readings of the clock. So Smolder turns the timing on for only 1/TIMED_PARTS of each period.
 #define TIMED_PARTS 20
 #define MAX_SLOWDOWN 10
 #define MIN_TIMED_NS (100 * NS_PER_MS)
@@ -68,7 +68,7 @@ static struct error *apply_slowdown(struct cpu_limit *limit)
 	return err ? error_wrap(err, "cannot change the rate of sampling for --max-cpu") : NULL;
 }
 
-// Below one sample a second, sampling is not what costs, and the profile would say nothing.
+// Below one sample a second, sampling is not the main cost, and the profile would say nothing.
 static unsigned choose_max_slowdown(const struct trigger_vec *triggers)
 {
 	unsigned slowdown = MAX_SLOWDOWN;
@@ -112,12 +112,12 @@ void cpu_limit_report(struct cpu_limit *limit, struct profile *window)
 		profile_warn(
 			window,
 			"to stay within --max-cpu %g, Smolder took up to %u times fewer samples "
-			"than was asked for; each weighs more, so the totals are right",
+			"than you asked for; each sample weighs more, so the totals are right",
 			percent, 1U << limit->window_slowdown);
 	if (limit->was_powerless)
 		profile_warn(window,
-			     "Smolder cost more than --max-cpu %g, and fewer samples cannot mend "
-			     "that; record fewer events, or raise the limit",
+			     "Smolder cost more than --max-cpu %g, and taking fewer samples cannot "
+			     "keep it within that limit; record fewer events, or raise the limit",
 			     percent);
 	limit->window_slowdown = limit->governor.slowdown;
 	limit->was_powerless = false;

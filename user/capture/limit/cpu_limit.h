@@ -11,7 +11,7 @@ struct bpf_run_times {
 	uint64_t hooks_ns, all_ns;
 };
 
-// Zero-initialise it, and set the first group.
+// Zero-initialise it, and set the members above the first blank line.
 struct cpu_limit {
 	const struct capture_options *options;
 	struct programs *programs;
@@ -21,9 +21,9 @@ struct cpu_limit {
 	uint64_t checked_ns, own_cpu_ns; // at the last check
 	bool is_timing;			 // the kernel is timing BPF programs for us
 	int statistics_fd;		 // which keeps it doing so
-	struct bpf_run_times before;	 // when it began to
+	struct bpf_run_times before;	 // the run times when the timing began
 	unsigned window_slowdown;	 // the largest since the last report
-	bool was_powerless;		 // likewise
+	bool was_powerless;		 // since the last report, no slowdown could keep the limit
 	bool has_timed;			 // it has tried to have the programs timed
 };
 

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-// A change aims this far below the limit, so that a debt shrinks and noise does not undo it.
+// A change aims at this fraction of the limit, so that a negative credit recovers and noise does
+// not undo the change.
 #define AIM 0.8
 
 struct governor governor_make(double allowed_cpus, uint64_t saving_ns, unsigned max_slowdown)

@@ -14,14 +14,15 @@ struct spending {
 
 struct governor {
 	double allowed_cpus;
-	// What a period leaves unspent is saved, up to a cap, and pays for bursts such as the
-	// loading of a new program's symbols. A debt is paid back.
+	// The credit is the CPU time that earlier periods left unused, up to a cap. It allows
+	// bursts such as the loading of a new program's symbols. It is negative after an overrun,
+	// which later periods make up for.
 	double credit_ns, max_credit_ns;
 	unsigned max_slowdown;
-	unsigned slowdown; // the intervals are this power of two longer than was asked for
+	unsigned slowdown; // the intervals are the requested ones times 1 << slowdown
 	bool is_powerless; // the last period was over the limit, and no slowdown can mend that
 };
 
-// It starts with what `saving_ns` at the allowed rate come to, and never saves more.
+// The credit starts at its cap, which is the CPU time that the limit allows in `saving_ns`.
 struct governor governor_make(double allowed_cpus, uint64_t saving_ns, unsigned max_slowdown);
 void governor_update(struct governor *governor, struct spending spending);

@@ -26,8 +26,8 @@ static struct evidence weigh(const struct late_samples *samples, const struct la
 	return evidence;
 }
 
-// This takes the thread that was seen last, at the stack where it spent the most time. One that was
-// last seen in the first half is not to blame for the wait.
+// This takes the thread that was seen last, at the stack where it spent the most time. A thread
+// that was last seen in the first half is not to blame for the wait.
 const struct late_sample *late_samples_find(const struct late_samples *samples, uint64_t start_ns,
 					    uint64_t reached_ns)
 {

@@ -17,7 +17,7 @@ struct late_sample {
 // Zero-initialise it.
 struct late_samples {
 	struct late_sample latest[LATE_SAMPLES];
-	size_t count; // of all that were ever added
+	size_t count; // of all samples that were ever added
 };
 
 static inline void late_samples_add(struct late_samples *samples, struct late_sample sample)
@@ -25,6 +25,6 @@ static inline void late_samples_add(struct late_samples *samples, struct late_sa
 	samples->latest[samples->count++ % LATE_SAMPLES] = sample;
 }
 
-// The sample that best shows why a pause took until `reached_ns` to be reached, or NULL.
+// Returns the sample that best shows why the threads took until `reached_ns` to stop, or NULL.
 const struct late_sample *late_samples_find(const struct late_samples *samples, uint64_t start_ns,
 					    uint64_t reached_ns);

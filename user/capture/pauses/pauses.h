@@ -8,7 +8,7 @@
 #include "capture/waits/accounting.h"
 #include "proc/process.h"
 
-// Zero-initialise it, and set the first two.
+// Zero-initialise it, and set `programs` and `accounting`.
 struct pauses {
 	struct programs *programs;
 	struct accounting *accounting; // for its threads, its profile and its clock
@@ -18,13 +18,13 @@ struct pauses {
 	int64_t unlisted;	 // pauses that no row stands for alone, since the last window
 };
 
-// Must be called after the events have chosen their programs, and before those load. Pauses come
-// with every recording of waits, and otherwise only if they are `wanted`.
+// Call it after the events have chosen their programs, and before those load. Pauses come with
+// every recording of waits, and otherwise only if they are `wanted`.
 void pauses_choose(struct programs *programs, bool wanted);
 
 // Prepares to watch a process, if its runtime has come up and it is not watched yet.
 void pauses_visit(struct pauses *pauses, struct process *process);
-// Begins to watch those that were visited since the last call.
+// Begins to watch the processes that were visited since the last call.
 void pauses_begin_watches(struct pauses *pauses);
 
 void pauses_add_reading(struct pauses *pauses, struct process *process,
@@ -36,6 +36,7 @@ void pauses_add_sample(struct pauses *pauses, struct thread *thread,
 // Counts the window's losses and forgets ended processes. The last window also gets the pauses
 // that are still in progress at `end_ns`.
 void pauses_close_window(struct pauses *pauses, uint64_t end_ns, bool is_last);
-// Translates what they refer to into the copier's target, which is to replace the profile.
+// Translates the ids that the watches hold into the copier's target, which is to replace the
+// capture's profile.
 void pauses_move(struct pauses *pauses, struct copier *copier);
 void pauses_clear(struct pauses *pauses);

@@ -71,7 +71,8 @@ void root_release(struct binaries *binaries, struct root *root)
 	free(root);
 }
 
-// O_PATH first: the mapping may be of a device, which merely opening could affect.
+// This opens with O_PATH first, because the mapping may be of a device, which merely opening could
+// affect.
 static int open_through_process(pid_t pid, const struct code_region *region)
 {
 	CLEANUP(free)

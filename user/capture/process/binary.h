@@ -1,6 +1,6 @@
-// The executables and libraries that the targets have mapped, each opened once however many
-// processes share it. The process table calls this, on the capture thread. binary_load.h fills in
-// the parts that are slow to read.
+// Keeps the executables and libraries that the targets have mapped. Each file is opened once,
+// however many processes share it. The process table calls this, on the capture thread.
+// binary_load.h fills in the parts that are slow to read.
 #pragma once
 
 #include "base/map.h"
@@ -8,7 +8,7 @@
 #include "capture/process/loader.h"
 #include "unwind/table.h"
 
-// A process's root folder, shared by those that have the same.
+// A process's root folder. Processes with the same root share this.
 struct root {
 	int fd;
 	uint64_t key;
@@ -17,7 +17,7 @@ struct root {
 
 struct binary {
 	struct elf_file *elf;
-	uint64_t key; // no other contents have the same
+	uint64_t key; // differs for files with different contents
 	struct unwind_table table;
 	struct error *table_failure; // until it has become a warning
 	enum load_state table_state, symbols_state, download_state;
@@ -37,14 +37,14 @@ struct binaries {
 
 void binaries_init(struct binaries *binaries, struct loader *loader, int nodes_fd, bool lines);
 
-// Each of these returns a new reference, or NULL if the thing cannot be opened.
+// Each of these returns a new reference, or NULL if the folder or file cannot be opened.
 struct root *binaries_open_root(struct binaries *binaries, pid_t pid);
 // Finds the very file that was mapped, even if it has been deleted or replaced since, or the
 // process has gone (but not both). `root` may be NULL.
 struct binary *binaries_open(struct binaries *binaries, pid_t pid, struct root *root,
 			     const struct code_region *region);
 
-// All four take NULL.
+// All four functions accept NULL.
 struct root *root_share(struct root *root);
 struct binary *binary_share(struct binaries *binaries, struct binary *binary);
 void root_release(struct binaries *binaries, struct root *root);
@@ -53,5 +53,5 @@ void binary_release(struct binaries *binaries, struct binary *binary);
 // A few unused files stay for a while, since short-lived processes tend to come again.
 // This closes those whose time is up.
 void binaries_sweep(struct binaries *binaries, uint64_t now_ns);
-// After every reference is released.
+// Call it after every reference has been released.
 void binaries_clear(struct binaries *binaries);

@@ -8,8 +8,8 @@
 
 struct process_facts {
 	pid_t pid;
-	// `pid`, or if that process has gone, its nearest ancestor that has not. It most likely
-	// inherited its cgroup and environment from there.
+	// This is `pid` or, if that process has gone, its nearest living ancestor. The process most
+	// likely inherited its cgroup and environment from that ancestor.
 	pid_t living_pid;
 	char name[16]; // as the kernel has it
 	// Its runtime's properties, such as its version, in a profile without samples; or NULL.

@@ -21,7 +21,7 @@ enum load_state {
 
 // Embed this as the first member of a struct from malloc(), which the loader frees.
 struct load {
-	struct job job; // the loader's own
+	struct job job; // private to the loader
 	// This does the work on a worker, and must touch nothing that the capture thread uses.
 	void (*run)(struct load *load);
 	// This hands the result over, on the capture thread. It is called even if `run` was not.
@@ -30,7 +30,7 @@ struct load {
 	const bool *cancelled; // the loader sets it; it turns true, atomically, as the capture ends
 };
 
-// Zero-initialise it, set the first group, and call loader_start.
+// Zero-initialise it, set the members above the first blank line, and call loader_start.
 struct loader {
 	void (*while_waiting)(void *context);
 	void *context;

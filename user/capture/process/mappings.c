@@ -11,7 +11,7 @@
 
 // An unknown pc is mostly a wrong guess of the unwinder, which must not cost a scan each time.
 #define RESCAN_PAUSE_NS NS_PER_S
-// Loading ahead stops at either; the rest is loaded when a walk meets it.
+// Loading ahead stops at either limit. The other tables are loaded when a walk needs them.
 #define LIKELY_MAPPINGS 48
 #define LIKELY_CODE_BYTES (48 << 20)
 
@@ -83,7 +83,8 @@ static int compare_starts(const void *a, const void *b)
 		       ((const struct mapping *)b)->region.start);
 }
 
-// What sticks out on either side is appended, out of order.
+// Removes a range from the mappings. The parts that remain on either side are appended, out of
+// order.
 static void cut_out(struct processes *all, struct process *process, uint64_t start, uint64_t end)
 {
 	for (size_t i = process->mappings.count; i--;) {
@@ -121,7 +122,8 @@ void mappings_add(struct processes *all, struct process *process, const struct c
 	if (text_ends_with(region->path, " (deleted)"))
 		length -= strlen(" (deleted)");
 	added.region.path = xstrndup(region->path, length);
-	// Of a whole host's files few are ever sampled, so there they wait until one is.
+	// With -a, few of the mapped files are ever sampled, so a file is opened only at its first
+	// sample.
 	if (!all->options->target.all)
 		mapping_binary(all, process, &added);
 
@@ -226,7 +228,8 @@ void mappings_want_likely(struct process *process)
 {
 	uint64_t bytes = 0;
 	size_t count = count_published(process);
-	// From the top: the libraries that were loaded first, such as libc, lie highest.
+	// This goes down from the highest address, because the libraries that were loaded first,
+	// such as libc, lie highest.
 	for (size_t i = process->mappings.count; i-- && count < LIKELY_MAPPINGS;) {
 		struct mapping *mapping = &process->mappings.items[i];
 		uint64_t size = mapping_is_generated(mapping)
@@ -281,6 +284,7 @@ void mappings_publish(struct processes *all, struct process *process)
 		if (mapping->published)
 			tables->mappings[count++] = entry_of(mapping);
 	}
-	// If the map is full, this process's walks stay deferred: slower, but just as right.
+	// If the map is full, user space goes on doing this process's walks, which is slower but
+	// gives the same stacks.
 	bpf_map_update_elem(all->map_fd, &process->facts.pid, tables, BPF_ANY);
 }

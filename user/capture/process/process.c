@@ -104,7 +104,7 @@ struct process *processes_get(struct processes *all, pid_t pid, uint64_t image)
 	return process;
 }
 
-// Of our own libraries, its next program is likely to have only these two.
+// Of Smolder's own libraries, the child's next program is likely to use only these two.
 void processes_await_exec(struct processes *all, pid_t pid)
 {
 	struct process *process = read_process(all, pid);
@@ -131,12 +131,12 @@ static void apply_fork(struct processes *all, const struct change *change)
 {
 	const struct process *parent = processes_find(all, change->parent);
 	struct process *known = processes_find(all, change->pid);
-	// It was read from /proc after this fork, so what we have is newer.
+	// The process was read from /proc after this fork, so its record is newer than the change.
 	if (known && known->scanned_ns > change->time_ns)
 		return;
 	if (!parent || parent->ended_ns) {
 		if (known)
-			remove_process(all, known); // its pid has gone to a stranger
+			remove_process(all, known); // an unrelated process has reused its pid
 		return;
 	}
 	struct process *child = add_process(all, change->pid);
@@ -296,7 +296,7 @@ void processes_sweep(struct processes *all, uint64_t now_ns)
 	CLEANUP(vec_free) VEC(struct process *) over = {0};
 	MAP_FOREACH(entry, &all->by_pid) {
 		struct process *process = entry->value.pointer;
-		// The news of its end is lost when the ring is full.
+		// The message about a process's end is lost when the ring is full.
 		if (!process->ended_ns && kill(process->facts.pid, 0) != 0 && errno == ESRCH)
 			process_mark_ended(process);
 		if (process->ended_ns && process->ended_ns + LINGER_NS < now_ns)

@@ -1,5 +1,5 @@
-// The table of followed processes: what code each has mapped, which runtime it has, and what BPF
-// knows about it. The other parts of the capture look processes up here, on the capture thread.
+// Keeps the table of followed processes: what code each has mapped, which runtime it has, and what
+// BPF knows about it. The other parts of the capture look processes up here, on the capture thread.
 #pragma once
 
 #include "capture/capture.h"
@@ -11,7 +11,7 @@ struct mapping {
 	uint32_t id;
 	struct binary *binary; // NULL until opened, and if that fails
 	uint64_t address;      // of the region's start, in the binary's terms
-	bool opened;	       // or tried to
+	bool opened;	       // opening was tried, and may have failed
 	bool wanted;	       // it is to be published as soon as its table is loaded
 	bool published;	       // BPF has it, with its table
 };
@@ -34,14 +34,14 @@ struct process {
 	uint64_t contexts_sought_ns; // when the runtime last looked for its threads' contexts
 
 	struct process_tables *tables; // as last published, or NULL
-	bool outdated;		       // those are
+	bool outdated;		       // `tables` are out of date
 	bool changed;		       // the events have not seen its latest mappings or runtime
 	bool awaits_tables;	       // of mappings that are wanted
 	bool update_scheduled;	       // it is among the table's `pending`
 	bool timed;		       // BPF was told to keep its threads' timelines
 };
 
-// Zero-initialise, and set the first group.
+// Zero-initialise it, and set the members above the first blank line.
 struct processes {
 	const struct capture_options *options;
 	struct profile *notes; // takes warnings and properties
@@ -62,7 +62,7 @@ static inline struct process *processes_find(const struct processes *all, pid_t 
 	return map_get(&all->by_pid, pid);
 }
 
-// The process of a message from BPF, which is read from /proc if it is new.
+// Returns the process of a message from BPF, which is read from /proc if it is new.
 struct process *processes_get(struct processes *all, pid_t pid, uint64_t image);
 // Takes note of a child of ours, so that its exec and all that follows are seen.
 void processes_await_exec(struct processes *all, pid_t pid);
@@ -71,17 +71,17 @@ void processes_apply(struct processes *all, const struct change *change);
 // `on_change` for each process that has mapped code or whose runtime has come up.
 void processes_update(struct processes *all, void (*on_change)(void *, struct process *),
 		      void *context);
-// Frees what ended processes held, once their last samples must be in.
+// Frees what ended processes held, once their last samples must have arrived.
 void processes_sweep(struct processes *all, uint64_t now_ns);
 // Asks each runtime for the names of its code: see `request_names` in runtime/runtime.h.
 void processes_request_names(struct processes *all, enum recording_stage stage);
 // Empties the notes for a new window, and gives them the properties of the processes that live.
 void processes_restart_notes(struct processes *all);
-// How many have not ended.
+// Returns how many processes have not ended.
 size_t processes_count(const struct processes *all);
 void processes_clear(struct processes *all);
 
-// Has processes_update look at the process.
+// Makes the next processes_update look at the process.
 void process_schedule_update(struct processes *all, struct process *process);
 void process_mark_ended(struct process *process);
 // Looks for a runtime among new mappings, and asks one that is starting whether it is ready.
@@ -91,6 +91,6 @@ void process_poll_runtime(struct processes *all, struct process *process);
 void process_find_contexts(struct processes *all, struct process *process, uint64_t time_ns);
 // Creates the fallback runtime if the process has none yet.
 struct runtime *process_fallback(struct processes *all, struct process *process);
-// The labels of the process's samples, as a label set of `profile`. Setting `facts.labels` to 0
-// has them made again.
+// Returns the labels of the process's samples, as a label set of `profile`. Setting `facts.labels`
+// to 0 has them made again.
 uint32_t process_labels(struct processes *all, struct process *process, struct profile *profile);

@@ -13,7 +13,7 @@ struct watched_quota {
 	struct process_facts first; // only its pid and its name
 };
 
-// Zero-initialise.
+// Zero-initialise it.
 struct quotas {
 	struct map seen; // by the text of /proc/PID/cgroup
 	VEC(struct watched_quota) watched;

@@ -86,7 +86,7 @@ static void add_cgroup_members(const char *folder, struct pid_vec *pids)
 {
 	CLEANUP(free) char *members = file_try_read("%s/cgroup.procs", folder);
 	for (char *rest = members, *line; (line = strsep(&rest, "\n"));)
-		if (strtol(line, NULL, 10) > 0) // one that our pid namespace cannot see is 0
+		if (strtol(line, NULL, 10) > 0) // a process outside our pid namespace is 0
 			VEC_PUSH(pids, (pid_t)strtol(line, NULL, 10));
 	CLEANUP(closedir) DIR *directory = opendir(folder);
 	for (const struct dirent *entry; directory && (entry = readdir(directory));) {

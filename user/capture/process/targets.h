@@ -19,12 +19,12 @@ struct targets {
 MUST_CHECK struct error *targets_prepare(struct targets *targets, const struct target *target);
 void targets_clear(struct targets *targets);
 
-// Appends what --name, --cgroup, --pod and -a select now; a pid may come twice. Pids that are keys
-// of `known` are not looked at for their names.
+// Appends the pids that --name, --cgroup, --pod and -a select now; a pid may come twice. The names
+// of the pids in `known` are not checked.
 void targets_search(const struct targets *targets, const struct map *known, struct pid_vec *pids);
 // Fails if --name was too complex to be decided for some process, which was therefore left out.
 MUST_CHECK struct error *targets_check_name(const struct targets *targets);
-// Why a search found nothing.
+// Returns an error that explains why a search found nothing.
 MUST_CHECK struct error *targets_explain_none(const struct targets *targets);
 
 static inline bool targets_can_grow(const struct targets *targets)

@@ -6,7 +6,7 @@
 
 // The runtime is asked again for a sample that was taken this long after the last answer.
 #define NAME_LIFE_NS (20 * NS_PER_MS)
-// The same for a thread that the runtime does not know, such as one of a native library.
+// This limit applies to a thread that the runtime does not know, such as a native library's thread.
 #define UNKNOWN_THREAD_LIFE_NS (60 * NS_PER_S)
 
 bool thread_name_update(struct thread_name *name, struct runtime *runtime,

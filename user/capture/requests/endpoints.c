@@ -7,7 +7,7 @@
 #include <string.h>
 
 // A scan for random paths can use up the names. They are given out afresh after this long, and an
-// endpoint without requests is forgotten as soon.
+// endpoint without requests is forgotten after the same time.
 #define NAME_LIFE_NS (600 * NS_PER_S)
 
 static const char *const protocol_names[] = {

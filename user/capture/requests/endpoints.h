@@ -16,13 +16,13 @@ struct endpoint {
 	uint32_t process_labels; // in the capture's profile
 	struct distribution durations;
 	uint64_t used_ns;
-	size_t open_requests; // it stays while there are any
+	size_t open_requests; // the endpoint is kept while there are any
 
 	// A port stands in for the endpoints whose request lines cannot be read.
 	bool is_port;
 	uint32_t children; // how many endpoints its requests have turned out to have
 	char *first_child; // the name of the first of them
-	bool has_routes;   // so frames do not name its requests
+	bool has_routes;   // if set, frames do not name its requests
 };
 
 // Zero-initialise it.
@@ -32,21 +32,23 @@ struct endpoints {
 	uint64_t paths_since_ns;
 };
 
-// NULL at the limit. It lives until the end of the window, and on while it has open requests.
+// Returns NULL at the limit. The endpoint lives until the end of the window, and longer while it
+// has open requests.
 struct endpoint *endpoints_of_request(struct endpoints *endpoints,
 				      const struct request_start *start);
-// The endpoint for a request of this port that has a route, or else was seen in this frame. At a
-// limit it is the port itself.
+// Returns the endpoint for a request on this port, named by its route or else by the frame that it
+// was seen in. At a limit, it returns the port itself.
 struct endpoint *endpoints_of_port(struct endpoints *endpoints, struct endpoint *port,
 				   const char *route, const char *frame);
 
 void endpoint_count(struct endpoint *endpoint, uint64_t start_ns, uint64_t duration_ns);
-// The value of LABEL_ENDPOINT. If all requests of a port that have a sample were in one frame, the
-// others get that name too.
+// Returns the value of LABEL_ENDPOINT. If all sampled requests of a port were in one frame, the
+// requests without a sample get that name too.
 const char *endpoint_label(const struct endpoint *endpoint);
 
 // Moves the distributions into the copier's target, and forgets what has long been unused.
 void endpoints_close_window(struct endpoints *endpoints, struct copier *copier, uint64_t now_ns);
-// Translates their labels into the copier's target, which is to replace the capture's profile.
+// Translates the endpoints' labels into the copier's target, which is to replace the capture's
+// profile.
 void endpoints_move(struct endpoints *endpoints, struct copier *copier);
 void endpoints_clear(struct endpoints *endpoints);

@@ -115,7 +115,8 @@ void open_request_sort_samples(struct open_request *open, const struct request_s
 	open->confirmed = row->samples.count = own;
 }
 
-// No write on one kernel thread has given the exact figures, so these come from the samples.
+// The exact figures need a read and a write on the same kernel thread. This request has none, so
+// the figures come from its samples.
 static void estimate_parts(struct open_request *open)
 {
 	struct request *request = &open->row.request;
@@ -134,7 +135,8 @@ void open_request_finish(struct open_request *open, const struct request_scope *
 	request->duration_ns = growth(open->first.header.time_ns, open->written_ns ?: now_ns);
 	if (!open->written_ns)
 		request->flags |= REQUEST_UNFINISHED;
-	// The thread that has read it can take it up again later, by chance.
+	// The thread that has read the request can go idle, and by chance take the request up again
+	// later.
 	if (open->went_idle && open_request_has_thread(open)) {
 		request->flags |= REQUEST_LEFT_THREAD;
 		request->running_ns = request->runnable_ns = request->blocked_ns = 0;

@@ -1,6 +1,7 @@
-// One request from its first read until it is known to be over: which samples are its own, and how
-// its duration divides. A thread can still be marked as serving a request after the last write, so
-// a sample counts only once a later write confirms it. requests.c calls it on the capture thread.
+// Follows one request from its first read until it is known to be over. It decides which samples
+// belong to the request, and divides its duration by state. A thread can still be marked as serving
+// a request after the last write, so a sample counts only once a later write confirms it.
+// requests.c calls it on the capture thread.
 #pragma once
 
 #include "capture/requests/rows.h"
@@ -12,8 +13,8 @@ struct open_request {
 	size_t confirmed;	   // how many of the row's samples came before that
 	uint16_t slot;		   // in `slow_request_us` of struct control
 	uint16_t port;
-	bool context_failed;	     // it could not be read at the first write
-	bool went_idle;		     // its thread has, so the later samples may be another's
+	bool context_failed;	     // the context was unreadable at the first write
+	bool went_idle;		     // its thread went idle, so later samples may not belong to it
 	struct thread_times sampled; // the sums of its own samples so far
 	uint64_t throttled_ns;	     // the part of their runnable time that a quota caused
 };
@@ -28,8 +29,9 @@ struct request_scope {
 void open_request_set_endpoint(struct open_request *open, struct endpoint *endpoint);
 void open_request_add_write(struct open_request *open, const struct request_step *write);
 
-// Decides which of the samples so far are its own, and names its endpoint by them if need be. The
-// others go into the profile as they are. With `goes_on`, the request is taken to last until now.
+// Decides which of the samples so far belong to the request, and names its endpoint by them if need
+// be. The other samples go into the profile as they are. With `goes_on`, the request is taken to
+// last until now.
 void open_request_sort_samples(struct open_request *open, const struct request_scope *scope,
 			       bool goes_on);
 

@@ -6,8 +6,8 @@
 #include "base/map.h"
 #include "bpf/abi/requests.h"
 
-// Once this many different segments have followed the same start of a path, any other there is
-// taken for an id, whatever it looks like.
+// Once this many different segments have followed the same start of a path, any further segment in
+// that place is taken for an id, whatever it looks like.
 #define MAX_PATH_BRANCHES 64
 // Past either of these, a new path gets the name ENDPOINT_OTHER.
 #define MAX_PATHS_PER_PROCESS 500

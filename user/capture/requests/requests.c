@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-// A request that has so many samples gives them to the profile without waiting for its end.
+// A request that has this many samples gives them to the profile without waiting for its end.
 #define MAX_SAMPLES_PER_REQUEST 4096
 // Where nothing else shows that a reply is complete, this much silence does.
 #define SILENCE_NS NS_PER_S
@@ -32,8 +32,9 @@ static uint64_t virtual_key(uint32_t pid, uint64_t thread)
 	return hash_seeded(&thread, sizeof(thread), pid);
 }
 
-// Moves the duration from which BPF walks a request's waits toward the 95th percentile: one step up
-// is as large as 19 down. The waits of a thread that has left its request are worth no walk.
+// BPF walks a request's waits once the request has lasted for a certain time. This moves that time
+// toward the 95th percentile of the durations, because one step up is as large as 19 steps down.
+// The waits of a thread that has left its request need no walk.
 static void adjust_slow_duration(struct requests *requests, const struct open_request *open)
 {
 	uint32_t *slow_us = &requests->control->slow_request_us[open->slot % SLOW_REQUEST_SLOTS];
@@ -135,7 +136,7 @@ void requests_start(struct requests *requests, const struct request_start *start
 		.flags = flags_at_start(start),
 	};
 	open_request_set_endpoint(open, endpoint);
-	// The first tick can come just after the bytes, so only the others are certain.
+	// The first tick can come just after the bytes, so only the later ticks are certain.
 	if ((int32_t)start->queued_ticks > 1 && !start->is_pipelined)
 		open->row.request.queued_ns = (start->queued_ticks - 1) * requests->tick_ns;
 	map_insert(&requests->open, step->request)->pointer = open;
@@ -145,7 +146,8 @@ void requests_start(struct requests *requests, const struct request_start *start
 			->number = step->request;
 }
 
-// The endpoint that stands for the request's port and protocol, or at a limit the one that it has.
+// Returns the endpoint that stands for the request's port and protocol. At a limit, it returns the
+// request's current endpoint.
 static struct endpoint *port_of(struct requests *requests, const struct open_request *open)
 {
 	struct request_start start = {.step = open->first, .port = open->port};
@@ -183,7 +185,7 @@ void requests_add_context(struct requests *requests, uint64_t id,
 		return;
 	if (*context->trace_id)
 		memcpy(open->row.trace_id, context->trace_id, sizeof(open->row.trace_id));
-	// The end of an earlier window may have named it by a frame.
+	// The end of an earlier window may have named the request by a frame.
 	if (*context->route && open->first.protocol != PROTOCOL_HTTP1)
 		open_request_set_endpoint(open, endpoints_of_port(&requests->endpoints,
 								  port_of(requests, open),
@@ -213,8 +215,8 @@ static void release_samples(struct requests *requests, struct open_request *open
 
 bool requests_take_sample(struct requests *requests, uint64_t id, const struct sample *sample)
 {
-	// Time that no sample covers gets the stack of an earlier one, which can be another
-	// request's.
+	// Time that no sample covers gets the stack of an earlier sample, which can belong to
+	// another request.
 	struct open_request *open = id && sample->count ? map_get(&requests->open, id) : NULL;
 	if (!open)
 		return false;
@@ -254,7 +256,8 @@ void requests_reach_edge(struct requests *requests, uint64_t edge_ns, bool last,
 		else
 			release_samples(requests, open, !open->written_ns && is_request(open));
 	}
-	// That a reply was lost is told by the start of the next request, which can be lost too.
+	// Only the start of the next request reports that a reply was lost, and that message can be
+	// lost too.
 	bool may_miss_replies = requests->control && requests->control->requests_lost;
 	VEC_FOREACH(open, &over)
 		finish(requests, *open, edge_ns, (*open)->written_ns || !may_miss_replies);

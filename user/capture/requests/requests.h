@@ -14,7 +14,7 @@
 #define LOSS_REQUESTS_UNTRACED "trace ids of requests that could not be read"
 #define LOSS_REQUESTS_OVERLAPPING "HTTP/2 requests that overlapped another"
 
-// Without --requests it is all zeros, and takes no sample.
+// Without --requests this is all zeros, and takes no samples.
 struct requests {
 	struct control *control;
 	struct profile *const *names; // where the capture keeps its profile
@@ -44,10 +44,10 @@ void requests_add_context(struct requests *requests, uint64_t id,
 			  const struct thread_context *context);
 void requests_end(struct requests *requests, const struct request_end *end);
 
-// The id of the request that this virtual thread serves, or 0. That of any other thread is in its
-// struct thread_identity.
+// Returns the id of the request that this virtual thread serves, or 0. The request of a platform
+// thread is in its struct thread_identity.
 uint64_t requests_of_virtual_thread(const struct requests *requests, uint32_t pid, uint64_t thread);
-// The process that has read this request, or 0 if the request is not open.
+// Returns the process that has read this request, or 0 if the request is not open.
 pid_t requests_pid_of(const struct requests *requests, uint64_t id);
 // Takes a sample of a thread that serves the request with this id, and returns true. It returns
 // false for any other sample, which the caller then adds to the profile itself.

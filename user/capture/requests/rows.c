@@ -46,8 +46,9 @@ static size_t count_ids_up_to(const struct request_rows *rows, uint64_t limit)
 	return count;
 }
 
-// Keeps a quarter of the limit for being the slowest, and up to another for having the lowest ids.
-// The bound on the ids only falls, so each request of the window has had the same chance at that.
+// Keeps the slowest requests, up to a quarter of the limit, and up to another quarter with the
+// lowest ids, which are random. The bound on the ids only falls, so each request of the window has
+// the same chance to be kept for its id.
 static void thin(struct request_rows *rows, struct profile *names)
 {
 	size_t quarter = rows->limit / 4, count = 0;

@@ -10,7 +10,7 @@
 #define MAX_HELD_SAMPLES 500000
 
 // A request whose ids are those of the capture's profile. It gets LABEL_ENDPOINT and its context
-// only in the window's profile, so that they do not pile up in the other.
+// only in the window's profile, so that they do not pile up in the capture's profile.
 struct request_row {
 	uint64_t id; // as good as random
 	struct request request;

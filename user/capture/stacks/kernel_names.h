@@ -21,9 +21,9 @@ struct kernel_names {
 	bool came_late;		  // a stack was named before the symbols were there
 };
 
-// Starts to read the symbols now, and not for the first kernel stack.
+// Starts to read the symbols now, instead of at the first kernel stack.
 void kernel_names_prepare(struct kernel_names *names);
-// The stack of `profile` for these addresses, leaf first, without the frames of BPF itself.
+// Returns the stack of `profile` for these addresses, leaf first, without the frames of BPF itself.
 uint32_t kernel_names_stack(struct kernel_names *names, struct profile *profile,
 			    const __u64 *addresses, size_t depth);
 // Call it after the loader has been cleared.

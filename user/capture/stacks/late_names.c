@@ -4,7 +4,8 @@
 #include "capture/process/binary_load.h"
 #include "capture/stacks/native_names.h"
 
-// The signature keeps a placeholder apart from all others. Returns its record if it is new.
+// The signature keeps a placeholder apart from all others. This returns the placeholder's record if
+// it is new.
 static struct late_name *add_placeholder(struct late_names *late, struct profile *profile,
 					 struct frame_text text, const void *owner,
 					 uint64_t address, uint32_t *ret_frame)
@@ -54,7 +55,8 @@ uint32_t late_names_add_generated(struct late_names *late, struct profile *profi
 	return frame;
 }
 
-// Of inlined methods ("a->b") only the innermost is kept, for the same reason.
+// Of inlined methods ("a->b") only the innermost is kept, because a copier maps one frame to one
+// frame.
 static uint32_t name_generated(struct profile *profile, const struct late_name *name)
 {
 	CLEANUP(vec_free) struct u32_vec frames = {0};

@@ -1,7 +1,7 @@
-// Frames whose names may come after their samples: those in a file whose symbols are still on their
-// way, and those in generated code that its perf map does not list yet. Each gets a placeholder
-// frame, which is replaced whenever a window closes. The naming of stacks calls this, on the
-// capture thread.
+// Handles frames whose names may come after their samples, because their file's symbols are still
+// loading, or their perf map does not list them yet. Each such frame gets a placeholder frame,
+// which is replaced whenever a window closes. The naming of stacks calls this, on the capture
+// thread.
 #pragma once
 
 #include "capture/process/process.h"

@@ -10,7 +10,8 @@
 static void add_generated(struct names *names, struct process *process, const struct raw_frame *raw,
 			  struct u32_vec *frames)
 {
-	// A sample from before a runtime could be walked is no reason to miss its perf map.
+	// A sample from before the runtime could be walked must not cause a warning about a missing
+	// perf map.
 	if (runtime_is_starting(process->runtime) ||
 	    runtime_walks_range(process->runtime, raw->address, raw->address + 1)) {
 		VEC_PUSH(frames, native_names_unnamed(names->profile, NULL));

@@ -10,7 +10,7 @@
 // Zero-initialise it, and set the first group and the first members of `late` and `kernel`.
 struct names {
 	struct processes *processes;
-	struct profile *profile; // all ids are this one's; it also collects the window's samples
+	struct profile *profile; // owns all ids, and collects the window's samples
 
 	struct map native; // by a hash of file and address: a stack of the frames there
 	struct late_names late;
@@ -22,8 +22,8 @@ struct names {
 void names_add_frame(struct names *names, struct process *process, const struct raw_frame *raw,
 		     struct u32_vec *frames);
 
-// The stack of raw frames, leaf first, that a walk ended with this status. It has a marker at its
-// root unless it is complete.
+// Returns the named stack for the raw frames of a walk, which are leaf first. The stack has a
+// marker at its root unless `status` is WALK_COMPLETE.
 uint32_t names_user_stack(struct names *names, struct process *process,
 			  const struct raw_frame *frames, size_t depth, enum walk_status status);
 // Leaves out the frames of BPF itself.

@@ -5,13 +5,14 @@
 #include "profile/model/profile.h"
 #include "symbolizer/elf/elf.h"
 
-// The frame of the function at an address. Without a symbol, or without `elf`, it has the name of
-// the library.
+// Returns the frame of the function at an address. Without a symbol, or without `elf`, it has the
+// name of the library.
 uint32_t native_names_function(struct profile *profile, struct elf_file *elf, const char *library,
 			       uint64_t address);
-// The same as a stack, with the functions that are inlined there: in Go code always, and elsewhere
-// with `lines`. The stack is empty for code that Go hides from its own profiles.
+// Returns a stack of the function at an address and the functions that are inlined there. Those are
+// added in Go code always, and elsewhere with `lines`. The stack is empty for code that Go hides
+// from its own profiles.
 uint32_t native_names_at(struct profile *profile, struct elf_file *elf, const char *library,
 			 uint64_t address, bool lines);
-// The frame for code without a name. `library` may be NULL.
+// Returns the frame for code without a name. `library` may be NULL.
 uint32_t native_names_unnamed(struct profile *profile, const char *library);

@@ -99,7 +99,7 @@ struct walked_memory {
 	const struct stack_copy *copy; // or NULL
 	size_t copied_bytes;
 	const struct side_stack *side; // that came with the copy, or NULL
-	bool overran; // a read went past the end of a copy that stopped short of the stack's
+	bool overran;		       // a read went past the end of a copy that was cut short
 };
 
 static bool read_live(void *context, void *to, size_t size, uint64_t address)
@@ -185,7 +185,7 @@ static struct side_stack *take_side_stack(struct stacks *stacks, const struct st
 	return side && side->header.time_ns == copy->header.time_ns ? TAKE(side) : NULL;
 }
 
-// One stays behind whenever its copy is lost.
+// A side stack stays in the map whenever its stack's copy is lost.
 static void forget_side_stacks(struct stacks *stacks)
 {
 	MAP_FOREACH(entry, &stacks->sides)
@@ -266,7 +266,7 @@ uint32_t stacks_push(struct stacks *stacks, uint32_t stack, uint32_t frame)
 	return take_scratch(stacks);
 }
 
-// The depth at which an interrupt entered this kernel stack, or -1.
+// Returns the depth at which an interrupt entered this kernel stack, or -1.
 static ptrdiff_t find_interrupt(const struct profile *profile, struct stack stack)
 {
 	static const char *const entries[] = {"asm_sysvec_*", "asm_common_interrupt", "el*_irq"};
@@ -286,7 +286,7 @@ uint32_t stacks_add_waker(struct stacks *stacks, uint32_t stack, struct stack_id
 		return stack;
 	append(stacks, stack);
 	VEC_PUSH(&stacks->scratch, profile_add_marker(profile, MARKER_WOKEN_BY));
-	// When a timer or a device ends the wait, whatever it interrupted had no part in that.
+	// When a timer or a device ends the wait, the code that it interrupted is not the waker.
 	struct stack frames = profile_stack(profile, kernel);
 	ptrdiff_t interrupt = find_interrupt(profile, frames);
 	if (interrupt < 0)

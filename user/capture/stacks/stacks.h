@@ -5,7 +5,7 @@
 #include "capture/stacks/names.h"
 #include "unwind/host_walk.h"
 
-// Zero-initialise, and set the first two.
+// Zero-initialise it, and set `names` and `walker`.
 struct stacks {
 	struct names *names;
 	struct host_walker *walker;
@@ -33,21 +33,23 @@ void stacks_learn_side(struct stacks *stacks, const struct side_stack *side, siz
 // `start->runtime`.
 uint32_t stacks_walk_live(struct stacks *stacks, struct process *process, struct walk_start *start);
 
-// The stack that an id stands for; the empty one for 0. False if the id is unknown.
+// Finds the stack that an id stands for, which is the empty stack for 0. Returns false if the id is
+// unknown.
 bool stacks_find(const struct stacks *stacks, uint64_t id, uint32_t *stack);
 
-// The whole stack of a sample: user, leaf, kernel. False if an id is unknown.
+// Builds the whole stack of a sample from its user stack, its leaf and its kernel stack. Returns
+// false if an id is unknown.
 bool stacks_of_sample(struct stacks *stacks, struct process *process,
 		      const struct sample_message *sample, uint32_t *stack);
 
-// One stack on top of another; and with one frame on top.
+// stacks_join puts one stack on top of another, and stacks_push puts one frame on top of a stack.
 uint32_t stacks_join(struct stacks *stacks, uint32_t lower, uint32_t upper);
 uint32_t stacks_push(struct stacks *stacks, uint32_t stack, uint32_t frame);
-// With [woken by] and the waker's stack on top.
+// Returns the stack with [woken by] and the waker's stack on top.
 uint32_t stacks_add_waker(struct stacks *stacks, uint32_t stack, struct stack_ids waker);
 
 size_t stacks_memory(const struct stacks *stacks);
 // Forgets all ids, except that the messages which BPF has already sent can still use them, through
-// the copier. A second call with NULL ends that.
+// the copier. A second call with NULL forgets them for good.
 void stacks_retire(struct stacks *stacks, struct copier *copier);
 void stacks_clear(struct stacks *stacks);

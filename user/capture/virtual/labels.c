@@ -27,7 +27,7 @@ uint32_t virtual_labels_make(struct virtual_labels *labels, struct profile *prof
 			     uint32_t process_labels, const struct wait_site *site,
 			     enum thread_state state, bool is_mounted)
 {
-	// Each step keeps a set, so the labels with many values come last.
+	// The profile keeps the label set of each step, so the labels with many values come last.
 	uint32_t set = profile_set_label(profile, process_labels, LABEL_VIRTUAL, "true");
 	set = profile_set_label(profile, set, LABEL_STATE, state_name(state));
 	if (site->idle && state == site->state)

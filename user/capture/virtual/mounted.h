@@ -6,7 +6,8 @@
 #include "capture/process/process.h"
 #include "profile/model/copy.h"
 
-// A thread's description is followed by its sample, but those of other CPUs can come in between.
+// A thread's description is followed by its sample, but messages from other CPUs can come in
+// between.
 #define MOUNTED_SLOTS 256
 
 // Zero-initialise it.
@@ -21,8 +22,8 @@ void mounted_learn(struct mounted_threads *mounted, struct process *process,
 		   const struct virtual_thread_message *message, size_t size,
 		   struct profile *names);
 
-// These two change the site of a carrier's sample or open wait into that of its virtual thread.
-// They leave it alone if there is none.
+// These two functions change the site of a carrier's sample or open wait into that of its virtual
+// thread. They leave the site alone if no virtual thread is mounted.
 void mounted_claim_sample(const struct mounted_threads *mounted, struct process *process,
 			  const struct sample_message *sample, struct profile *names,
 			  struct wait_site *site);

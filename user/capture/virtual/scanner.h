@@ -12,11 +12,14 @@ MUST_CHECK struct error *virtual_scanner_create(struct scan_settings settings,
 void virtual_scanner_destroy(struct virtual_scanner *scanner); // takes NULL
 DEFINE_CLEANUP(virtual_scanner_destroy, struct virtual_scanner *)
 
-// Starts to read a process, and stops that. Results that are already made still come.
+// These start and stop the reading of a process. Results that are already queued are still
+// delivered.
 void virtual_scanner_add(struct virtual_scanner *scanner, struct schedule schedule);
 void virtual_scanner_remove(struct virtual_scanner *scanner, uint64_t serial);
 
-// The oldest result, if its time is at most `until_ns`; else NULL. The caller owns it.
+// Returns the oldest result if its time is at most `until_ns`, and otherwise NULL. The caller owns
+// it.
 struct scan_result *virtual_scanner_take(struct virtual_scanner *scanner, uint64_t until_ns);
-// Waits for the rounds that count as made at the start, or for two seconds at most.
+// Waits until each schedule with a `first_round_ns` has read all its threads once, or for two
+// seconds at most.
 void virtual_scanner_await_first_rounds(struct virtual_scanner *scanner);

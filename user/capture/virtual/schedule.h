@@ -29,14 +29,14 @@ struct scan_result {
 	uint64_t request_period_ns; // how often a thread with an open request is being read
 	struct hash_range range;
 	struct virtual_thread_keys asked;
-	size_t still_watched; // so many of those, and the rest are asked for the last time
+	size_t still_watched; // this many of `asked`; the rest are read for the last time
 	struct virtual_scan scan;
 	struct error *failure;
 };
 
 void scan_result_destroy(struct scan_result *result);
 
-// Zero-initialise it, and set the first group.
+// Zero-initialise it, and set the members above the first blank line.
 struct schedule {
 	pid_t pid;
 	uint64_t serial;

@@ -7,7 +7,8 @@
 #include "capture/virtual/scanner.h"
 #include "capture/virtual/unmounted_waits.h"
 
-// Zero-initialise it, and set the first group. Without `settings.policy` it does nothing.
+// Zero-initialise it, and set the members above the first blank line. Without `settings.policy` it
+// does nothing.
 struct unmounted {
 	struct processes *processes;
 	struct accounting *accounting;
@@ -27,10 +28,10 @@ void unmounted_search(struct unmounted *unmounted, uint64_t start_ns);
 
 // Applies the results of the scans up to this time.
 void unmounted_catch_up(struct unmounted *unmounted, uint64_t until_ns);
-// Call this ahead of handling the start of a request, or a write of its reply.
+// Call this before handling the start of a request, or a write of its reply.
 void unmounted_see_request_step(struct unmounted *unmounted, const struct request_step *step);
 
-// Adds all time up to `edge_ns`, and clears that.
+// Adds all time up to `edge_ns`, and clears `edge_ns`.
 void unmounted_flush(struct unmounted *unmounted, bool last);
 // Translates what it holds into the copier's target, which is to replace the capture's profile.
 void unmounted_move(struct unmounted *unmounted, struct copier *copier);

@@ -8,7 +8,7 @@
 #define LOSS_STACK "virtual thread ran while it was read"
 #define LOSS_SCAN "scan of virtual threads cut short"
 
-// The last that was seen of one thread.
+// What the last scan saw of one thread.
 struct open_park {
 	struct wait_site site; // without a stack if the wait is over
 	uint64_t request;
@@ -135,8 +135,8 @@ static void forget_thread(struct unmounted_waits *waits, uint64_t id, uint64_t t
 	map_remove(&waits->by_id, id);
 }
 
-// A thread that is missing from its range has ended. And a sample stands for every thread that is
-// not watched.
+// A thread that is missing from its range has ended. After a SCAN_SAMPLE, the sample stands for
+// every thread that is not watched.
 static void end_unseen(struct unmounted_waits *waits, const struct scan_result *result)
 {
 	CLEANUP(vec_free) struct u64_vec gone = {0};
@@ -243,7 +243,8 @@ void unmounted_waits_flush(struct unmounted_waits *waits, uint64_t edge_ns)
 		profile_warn(
 			names_of(waits)->profile,
 			"pid %d has more than %u virtual threads, so the time of the unmounted "
-			"ones is estimated from samples of them, and has their pools' names",
+			"ones is estimated from samples of them, and is labelled with the names of "
+			"their pools",
 			waits->pid,
 			names_of(waits)->processes->options->policy->max_virtual_threads);
 	waits->has_sampled = waits->sampled.count;

@@ -1,6 +1,6 @@
 // Turns the scans of one process's virtual threads into samples. What a scan has seen of a thread
-// stands until the next one, so each moment has the same chance to be seen, and a long wait becomes
-// one sample. unmounted.c calls this on the capture thread.
+// counts until the next scan, so each moment has the same chance to be seen, and a long wait
+// becomes one sample. unmounted.c calls this on the capture thread.
 #pragma once
 
 #include "capture/virtual/schedule.h"
@@ -10,10 +10,10 @@
 struct sampled_waits {
 	struct wait_site site;
 	uint64_t seen;
-	uint64_t threads; // for how many they stand
+	uint64_t threads; // how many threads they stand for
 };
 
-// Zero-initialise it, and set the first group.
+// Zero-initialise it, and set the members above the first blank line.
 struct unmounted_waits {
 	struct accounting *accounting;
 	pid_t pid;

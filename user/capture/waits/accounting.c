@@ -52,8 +52,8 @@ static struct portion throttle(struct accounting *accounting, struct portion por
 	return portion;
 }
 
-// Adds a wait for a CPU that has a sample of its own, in up to three parts. Earlier windows have
-// all of it but `rest`, and `whole` has no count unless the wait is to be counted.
+// Adds a wait for a CPU that has a sample of its own, in up to three parts. `rest` is the part of
+// the wait that earlier windows do not have. `whole` has no count unless the wait is to be counted.
 static void add_long_runnable(struct accounting *accounting, struct thread *thread,
 			      struct portion rest, struct wait_site site,
 			      const struct throttling *throttling, struct duration whole)
@@ -76,7 +76,7 @@ static void add_long_runnable(struct accounting *accounting, struct thread *thre
 	}
 }
 
-// Adds the parts that have been held back, under the request that they were in.
+// Adds the parts that have been held back, under the request in which they happened.
 static void release_parts(struct accounting *accounting, struct thread *thread,
 			  struct wait_site site)
 {
@@ -97,7 +97,7 @@ static void abandon_unfinished(struct accounting *accounting, struct thread *thr
 	*wait = (struct unfinished_wait){0};
 }
 
-// Makes `duration` include the thread's unfinished wait, if this is the next part of that.
+// Makes `duration` include the thread's unfinished wait, if this wait continues it.
 static void join_unfinished(struct accounting *accounting, struct thread *thread,
 			    struct wait_site site, struct duration *duration)
 {
@@ -279,7 +279,7 @@ void accounting_walk_open_wait(struct accounting *accounting, struct process *pr
 	}
 }
 
-// A carrier that runs only to look at a monitor again does so for the virtual thread that pins it.
+// A carrier that wakes only to retry a monitor does so for the virtual thread that is pinned to it.
 static struct wait_site unsampled_site(struct accounting *accounting, const struct thread *thread,
 				       const struct thread_report *report)
 {
@@ -306,7 +306,8 @@ static struct wait_site last_site(struct accounting *accounting, const struct th
 	return unsampled_site(accounting, thread, report);
 }
 
-// BPF sends it with the first report on the wait, which can be a window before the wait is walked.
+// BPF sends the peer with the first report on the wait, which can be a window before the wait is
+// walked.
 static void find_open_peer(struct accounting *accounting, struct thread *thread,
 			   const struct thread_report *report)
 {
@@ -331,7 +332,8 @@ void accounting_flush(struct accounting *accounting, struct thread *thread,
 		add_losses(accounting, thread, timeline, share, now_ns);
 		if (!share.own_ns)
 			continue;
-		// The same start as when it was walked means that the thread has not run since.
+		// If the wait has the same start as when it was walked, the thread has not run
+		// since.
 		bool walked = open_ns[timeline] && report->since_ns == thread->open_since_ns;
 		struct portion portion = {timeline, share.own_ns, now_ns, .count = walked};
 		if (walked)

@@ -17,7 +17,7 @@ struct accounting {
 	const struct trigger_vec *triggers;
 	struct stacks *stacks;
 	struct threads *threads;
-	struct requests *requests; // whoever makes it sets this
+	struct requests *requests; // set by the owner of this struct
 	uint64_t interval_ns;
 	uint64_t runtime_lag_ns; // how old the kernel's count of a running thread's time can be
 
@@ -26,7 +26,7 @@ struct accounting {
 	bool counts_idle_waits; // as in the policy
 	bool is_ending;		// the last window is being closed
 
-	// Whoever opens a window sets these two.
+	// Whoever opens a window sets these two members.
 	uint64_t window_start_ns;
 	uint64_t to_unix_ns; // added to a monotonic time
 
@@ -49,7 +49,7 @@ static inline struct profile *accounting_profile(const struct accounting *accoun
 	return accounting->stacks->names->profile;
 }
 
-// Each takes the thread that the message is about. `stack` is 0 if the sample's is unknown.
+// Each takes the thread that the message is about. `stack` is 0 if the sample's stack is unknown.
 void accounting_add_running(struct accounting *accounting, struct process *process,
 			    struct thread *thread, const struct sample_message *sample,
 			    uint32_t stack);
@@ -60,7 +60,7 @@ void accounting_add_wait(struct accounting *accounting, struct process *process,
 void accounting_flush(struct accounting *accounting, struct thread *thread,
 		      const struct thread_report *report);
 
-// Walks a wait while it is open: it may never end, or end only as its process goes.
+// Walks a wait while it is open, because it may never end, or end only as its process goes.
 void accounting_walk_open_wait(struct accounting *accounting, struct process *process,
 			       const struct open_wait *wait);
 

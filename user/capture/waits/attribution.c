@@ -18,7 +18,7 @@ static uint64_t excess(uint64_t value, uint64_t limit)
 	return value - MIN(value, limit);
 }
 
-// BPF had sent samples for everything before `sampled_ns`.
+// BPF has sent samples for everything before `sampled_ns`.
 static struct time_share advance(struct attribution *attribution, enum timeline timeline,
 				 uint64_t sampled_ns, uint64_t end_ns)
 {
@@ -29,7 +29,8 @@ static struct time_share advance(struct attribution *attribution, enum timeline 
 	return (struct time_share){.own_ns = new_ns - lost_ns, .lost_ns = lost_ns};
 }
 
-// The running time that has been checked against the kernel's count, in terms of that count.
+// Returns the running time that has been checked against the kernel's count, in terms of that
+// count.
 static uint64_t counted_ns(const struct attribution *attribution)
 {
 	return attribution->attributed_ns[TIMELINE_RUNNING] - attribution->uncounted_ns +
@@ -84,7 +85,8 @@ void attribution_add_report(struct attribution *attribution, const struct thread
 
 	limit_running(attribution, report->runtime_ns + (report->runtime_is_exact ? 0 : lag_ns),
 		      &ret[TIMELINE_RUNNING]);
-	// What the kernel has counted in this window must not excuse a disagreement in a later one.
+	// CPU time that the kernel has counted in this window must not hide a disagreement in a
+	// later window.
 	if (report->runtime_is_exact && report->timelines[TIMELINE_RUNNING].total_ns ==
 						attribution->attributed_ns[TIMELINE_RUNNING])
 		attribution->unused_runtime_ns +=

@@ -12,7 +12,7 @@
 // disagreement counts only once it has grown to this.
 #define MIN_DISAGREEMENT_NS 1000000
 
-// Zero-initialise.
+// Zero-initialise it.
 struct attribution {
 	uint64_t timed_since_ns;
 	uint64_t attributed_ns[TIMELINE_COUNT];
@@ -22,7 +22,7 @@ struct attribution {
 
 // The time on one timeline that a message adds to the profile.
 struct time_share {
-	uint64_t own_ns;       // the sample's own, or for a report what no sample covers
+	uint64_t own_ns;       // the sample's own time, or a report's unsampled time
 	uint64_t lost_ns;      // of earlier samples, which have not arrived
 	uint64_t uncounted_ns; // on a CPU, but the kernel did not count it as the thread's
 };

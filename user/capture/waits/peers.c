@@ -8,7 +8,7 @@
 #include <bpf/bpf.h>
 #include <string.h>
 
-// A peer stays behind when its sample is lost.
+// A peer is never taken if its sample is lost, so the map needs a limit.
 #define MAX_UNTAKEN 65536
 #define IS_FILE (1ULL << 32)
 

@@ -7,11 +7,12 @@
 #include "bpf/abi/peer.h"
 #include "profile/model/state.h"
 
-// In one window, a process has this many sockets and this many files under their own names.
+// In one window, at most this many sockets and this many files of each process keep their own
+// names.
 #define PEER_LIMIT 100
 #define PEER_OTHERS "(others)"
 
-// Zero-initialise, and set the first if BPF is there.
+// Zero-initialise it, and set `polled_fd` if the BPF programs are loaded.
 struct peers {
 	int polled_fd; // the map `polled_descriptors`
 
@@ -27,7 +28,7 @@ void peers_add(struct peers *peers, struct profile *profile, const struct peer_m
 // state shows that the thread waited for something else, such as for memory during a send.
 uint32_t peers_take(struct peers *peers, uint32_t tid, uint64_t since_ns, enum thread_state state);
 
-// Has BPF send the peer of an open wait in poll with the thread's next report.
+// Makes BPF send the peer of an open wait in poll with the thread's next report.
 void peers_request(struct peers *peers, const struct open_wait *wait);
 
 void peers_open_window(struct peers *peers);

@@ -5,7 +5,8 @@
 #include "profile/model/distribution.h"
 #include "runtime/class_stack.h"
 
-// The stack that the event gives to time in this state, or 0 if it does not cover that time.
+// Returns the stack that the event gives to time in this state, or 0 if it does not cover that
+// time.
 static uint32_t stack_in_event(struct accounting *accounting, const struct trigger *trigger,
 			       enum thread_state state, struct wait_site site)
 {
@@ -18,7 +19,8 @@ static uint32_t stack_in_event(struct accounting *accounting, const struct trigg
 			 : 0;
 }
 
-// Returns whether any event took it. `covered_as` is the state that decides which events do.
+// Returns whether any event took the sample. `covered_as` is the state that decides which events
+// do.
 static bool add_to_events(struct accounting *accounting, struct sample sample,
 			  enum thread_state covered_as, struct wait_site site,
 			  struct found_context context, uint64_t request)
@@ -153,7 +155,7 @@ void portion_add_uncounted(struct accounting *accounting, struct thread *thread,
 			   portion.context, 0))
 		return;
 	accounting->uncounted_ns += portion.length_ns;
-	profile_add_loss(accounting_profile(accounting), "not counted as CPU time",
+	profile_add_loss(accounting_profile(accounting), "CPU taken by a hypervisor or interrupts",
 			 accounting->uncounted_ns / accounting->interval_ns);
 	accounting->uncounted_ns %= accounting->interval_ns;
 }

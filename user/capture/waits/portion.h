@@ -21,7 +21,7 @@ struct unmounted_time {
 	struct wait_site site;
 	uint32_t process_labels;
 	uint64_t request;	// or 0
-	uint64_t seen, threads; // how many were seen to spend it so, and for how many they stand
+	uint64_t seen, threads; // how many were seen, and how many threads they stand for
 	uint64_t since_ns, until_ns;
 	bool has_contexts; // the process has trace ids, which are not read for such threads
 };

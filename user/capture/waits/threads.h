@@ -50,26 +50,26 @@ struct thread {
 	uint64_t image;
 	struct thread_name name;
 	uint32_t process_labels;	   // that `labels` were made from
-	uint32_t labels;		   // 0 until needed; likewise the next
-	uint32_t by_state[STATE_COUNT][2]; // and whether idle
+	uint32_t labels;		   // 0 until needed, like `by_state`
+	uint32_t by_state[STATE_COUNT][2]; // label sets by state, and by whether idle
 	uint64_t request;		   // that it served as of its latest message, or 0
 	const char *policy;		   // of the scheduler, if the options ask for it
 	bool seen;			   // in this window
 
-	// Of the sample that is being handled, and of the wait at `open_site`.
+	// The contexts of the sample that is being handled, and of the wait at `open_site`.
 	struct found_context context, open_context;
 
 	struct attribution attribution;
 	// The last sample on each timeline gets the time that is left over at the end of a window.
 	struct wait_site last[TIMELINE_COUNT];
-	// A wait that the loader walked while it was open.
+	// A wait that the capture walked while it was open.
 	struct wait_site open_site;
 	uint64_t open_since_ns, open_walked_ns;
 	struct ended_wait ended_wait;
 	struct unfinished_wait unfinished;
 };
 
-// Zero-initialise, and set the first.
+// Zero-initialise it, and set `names`.
 struct threads {
 	struct names *names;
 	struct map by_tid;
@@ -82,9 +82,10 @@ struct thread *threads_get(struct threads *threads, struct process *process,
 uint32_t thread_labels_in(struct threads *threads, struct thread *thread, enum thread_state state,
 			  bool idle);
 void threads_remove(struct threads *threads, pid_t tid);
-// Drops those that were not seen since the last call.
+// Drops the threads that were not seen since the last call.
 void threads_sweep(struct threads *threads);
-// Translates what they refer to into the copier's target, which is to replace `names->profile`.
+// Translates the ids that the threads hold into the copier's target, which is to replace
+// `names->profile`.
 void threads_move(struct threads *threads, struct copier *copier);
 void wait_site_move(struct wait_site *site, struct copier *copier);
 void threads_clear(struct threads *threads);

@@ -27,7 +27,7 @@ static inline void throttling_split(const struct throttling *throttling, uint64_
 	ret_ns[2] = until_ns - end_ns < THROTTLING_SLACK_NS ? until_ns : end_ns;
 }
 
-// A short wait stands for others too, so it is not divided, but goes by its larger part.
+// A short wait stands for other waits too, so it is not divided. Its larger part decides its state.
 static inline bool throttling_dominates(const struct throttling *throttling, uint64_t from_ns,
 					uint64_t until_ns)
 {

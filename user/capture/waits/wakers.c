@@ -12,8 +12,8 @@ static uint64_t holder_key(const struct sample_message *sample, uint64_t acquire
 }
 
 // The waker's own wait ended before it could wake anyone. If that wait was sampled, the holder is
-// known exactly. A short one may not have been, and an earlier wait in the same place stands for
-// it.
+// known exactly. A short wait may not have been sampled, and an earlier wait in the same place
+// stands for it.
 static struct holder holder_behind_relay(const struct wakers *wakers,
 					 const struct sample_message *sample,
 					 const struct ended_wait *wakers_wait,

@@ -1,5 +1,5 @@
-// Finds the thread that is to blame for a wait. That is the one that ended the wait,
-// unless it only passed on a wake-up, as the readers of a read-write lock do, or had queued for the
+// Finds the thread that is to blame for a wait. That is the thread that ended the wait, unless that
+// thread only passed on a wake-up, as the readers of a read-write lock do, or had queued for the
 // same lock behind a thread that held it for longer. Only accounting.c calls it, on the capture
 // thread.
 #pragma once
@@ -7,7 +7,7 @@
 #include "capture/stacks/stacks.h"
 #include "capture/waits/threads.h"
 
-// Zero-initialise, and set the first two.
+// Zero-initialise it, and set the two flags.
 struct wakers {
 	// Which waits get [woken by] and the other thread's stack: all, or those for a lock.
 	bool shows_all, shows_holders;
