@@ -1,4 +1,4 @@
-# The programs that benchmarks need beside Smolder.
+# Builds the programs that the agent's benchmarks need beside Smolder.
 
 AGENT_BENCH_PROGRAMS := $(BUILD)/simulate_day $(BUILD)/bpf_stats
 BENCH_PROGRAMS += $(AGENT_BENCH_PROGRAMS) $(BUILD)/examples/shop.jar

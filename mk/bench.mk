@@ -1,4 +1,5 @@
-# `make bench` measures against the speed and memory targets. BENCH='NAME...' picks scripts.
+# `make bench` measures speed and memory against their targets. BENCH='NAME...' picks scripts of
+# tests/bench/.
 
 .PHONY: bench
 

@@ -1,4 +1,5 @@
-# The BPF programs: compiled by clang, linked into one object, and embedded as a libbpf skeleton.
+# Compiles the BPF programs with clang, links them into one object, and embeds that object in
+# Smolder as a libbpf skeleton.
 
 CLANG ?= clang
 BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
@@ -7,7 +8,7 @@ BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -D__TARGET_ARCH_$(BPF_ARCH) -iquote 
 	-idirafter /usr/include/$(shell gcc -print-multiarch 2>/dev/null)
 BPF_SOURCES := $(sort $(wildcard bpf/*.bpf.c))
 BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o)
-# The same programs again, for older kernels: see bpf/compat.h.
+# The same programs are compiled a second time for older kernels: see bpf/compat.h.
 COMPAT_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/compat/%.o)
 RELAY_OBJECT := $(BUILD)/bpf/relay/relay.bpf.o
 SKELETON := $(patsubst %,$(BUILD)/gen/skeleton/%.h,programs compat_programs relay)

@@ -1,4 +1,4 @@
-# `sudo make demo` goes from a new machine to two flame graphs of a JVM.
+# `sudo make demo` installs what a new machine lacks, and draws two flame graphs of an example JVM.
 
 .PHONY: demo
 

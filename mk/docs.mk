@@ -1,4 +1,5 @@
-# The parts of the manual that are made, and not written. Both are committed.
+# Regenerates parts of the manual: `make docs` the tables of options, and `make docs-images` the
+# pictures. Commit what they write.
 
 .PHONY: docs docs-images
 
@@ -7,7 +8,7 @@ docs: $(BUILD)/write-manual
 	$< coming-from.md <docs/coming-from.md >$(BUILD)/coming-from.md
 	cp $(BUILD)/coming-from.md docs/coming-from.md
 
-# It needs root. Each guide takes its own pictures.
+# This needs root, because it runs the commands of each guide to take the guide's pictures.
 docs-images:
 	+$(call set_up,$(TEST_ALL_PACKAGES),all examples $(EXAMPLES)/checkout.jar, \
 		PICTURES=1 BUILD=$(abspath $(BUILD)) bash tests/accept/guides.sh)

@@ -1,8 +1,8 @@
-# The example programs. Java ones are compiled for JDK 8, so that every JDK runs them.
+# Builds the example programs. The Java examples are compiled for JDK 8, so every JDK runs them.
 
 .PHONY: examples plain-examples
 
-# Debian's Java runtime holds the compiler too, which spares `make test` the JDK's 72 MB.
+# Debian's Java runtime contains the compiler's module, so `make test` need not download a JDK.
 JAVAC ?= java --module jdk.compiler/com.sun.tools.javac.Main
 EXAMPLES := $(BUILD)/examples
 JAVA_EXAMPLES := $(wildcard examples/java/*.java)
@@ -17,6 +17,7 @@ $(C_EXAMPLES): $(EXAMPLES)/%: examples/c/%.c $(wildcard examples/c/*.h)
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) -Wall -Wextra -Werror -O2 -g -fomit-frame-pointer $< -pthread -o $@
 
-# These need nothing but gcc and a Java runtime. Other files add those that need the JDK.
+# These need nothing but gcc and a Java runtime. Other files under mk/ add the examples that need
+# a JDK.
 plain-examples: $(EXAMPLES)/java.stamp $(C_EXAMPLES)
 examples: plain-examples

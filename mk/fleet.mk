@@ -1,4 +1,5 @@
-# `sudo make demo-fleet`, and the programs of the fleet's benchmark and acceptance check.
+# Defines `sudo make demo-fleet`, and builds the programs that the fleet's benchmarks and
+# tests/accept/chdb.sh need.
 
 .PHONY: demo-fleet
 

@@ -1,6 +1,6 @@
 # `make fuzz` runs each tests/fuzz/NAME_fuzz.c under libFuzzer, ASan and UBSan for SECONDS;
-# FUZZER=NAME picks one. Seeds come from tests/fuzz/NAME/. What a run learns stays in
-# build/fuzz/corpus/NAME/, and an input that fails is saved as build/fuzz/NAME-*.
+# FUZZER=NAME picks one. Seeds come from tests/fuzz/NAME/. The inputs that a run finds are kept
+# in build/fuzz/corpus/NAME/, and an input that fails is saved as build/fuzz/NAME-*.
 
 .PHONY: fuzz
 

@@ -1,4 +1,5 @@
-# `make install` (PREFIX, DESTDIR) and `make uninstall`; `make deb` packs the same files.
+# `make install` and `make uninstall` take PREFIX and DESTDIR. `make deb` packs the same files into
+# a Debian package.
 
 .PHONY: manual install uninstall deb
 

@@ -1,5 +1,5 @@
-# The examples that mix Java and C: the generated Maze, a launcher that embeds a JVM, and a library
-# that leaks.
+# Builds the examples that mix Java and C: the generated Maze, a launcher that embeds a JVM, and a
+# library that leaks.
 
 JNI_HOME = $(patsubst %/bin/javac,%,$(realpath $(shell command -v javac)))
 JNI_FLAGS = -isystem $(JNI_HOME)/include -isystem $(JNI_HOME)/include/linux

@@ -1,4 +1,5 @@
-# `make lint` checks everything; `make lint FILES='a.c b.h'` only those. `make format` mends layout.
+# `make lint` checks every file, and `make lint FILES='a.c b.h'` checks only the named files.
+# `make format` formats C files.
 
 .PHONY: lint lint-format lint-tidy lint-includes lint-shell format
 

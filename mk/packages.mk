@@ -1,4 +1,5 @@
-# Set-up. Plain `make` only checks the packages; targets for a new machine install them as root.
+# Provides the Debian packages. Plain `make` only checks that they are there. The targets that must
+# work on a new machine also install them, if they run as root.
 
 # The lists of packaging/packages/ that each kind of target needs.
 DEMO_PACKAGES := build examples
@@ -10,8 +11,9 @@ GIVE_BACK = if [ -n "$$SUDO_UID" ] && [ "$$(id -u)" = 0 ]; then \
 	chown -fhR --from=0 "$$SUDO_UID:$$SUDO_GID" $(BUILD) node_modules || :; fi
 
 # $(call set_up,LISTS,PROGRAMS,COMMAND) is a recipe: it installs the packages, builds the programs
-# on all cores, and runs the command. A second make does the building, so that nothing compiles
-# early under -j. However it ends, what root built belongs to the user who called sudo.
+# on all cores, and runs the command. A second make does the building, so that under -j nothing
+# compiles before the packages are there. Even if the recipe fails, the files that root built are
+# then given to the user who called sudo.
 set_up = @scripts/install-packages.sh $(1) && give_back() { $(GIVE_BACK); } && \
 	trap give_back EXIT && trap 'exit 130' INT TERM && \
 	echo "Building in $(BUILD)/" >&2 && $(MAKE) -s $(PARALLEL) $(2) && $(3)

@@ -1,4 +1,4 @@
-# The tests. `make test` runs those that need few packages, and `make test-all` runs the rest.
+# `make test` runs the tests that need few packages, and `make test-all` runs the rest.
 # FILTER='suite/*' picks tests of the Criterion suites.
 
 .PHONY: test test-all test-unit test-commands test-toolchain test-e2e test-asan test-tsan accept
@@ -15,7 +15,7 @@ TEST_FLAGS := -iquote tests -DSOURCE_DIR='"$(CURDIR)"' -DBUILD_DIR='"$(abspath $
 CRITERION_SUITES := test-unit test-commands test-toolchain test-e2e
 CRITERION_FLAGS = $(if $(FILTER),--filter '$(FILTER)')
 
-# No test asks a debuginfod server but one that it started itself.
+# A test may ask only a debuginfod server that it has started itself.
 unexport DEBUGINFOD_URLS
 
 $(TEST_OBJECTS): CPPFLAGS += $(TEST_FLAGS)
@@ -43,10 +43,10 @@ test-e2e: $(BUILD)/e2e-tests $(BUILD)/smolder examples
 
 TEST_PROGRAMS := all plain-examples $(BUILD)/unit-tests $(BUILD)/commands-tests
 TEST_SUITES := test-unit test-commands
-# Other files add to these two.
+# Other files under mk/ add to these two variables.
 TEST_ALL_PROGRAMS += all examples $(BUILD)/toolchain-tests $(BUILD)/e2e-tests
 TEST_ALL_SUITES += test-toolchain test-e2e
-# The suites run one after the other, and all of them run.
+# The suites run one after the other, and a suite that fails does not stop the rest.
 RUN_SUITES = $(MAKE) -s -j1 -k
 
 test:
@@ -57,7 +57,7 @@ test-all:
 		JDKS=$$(scripts/install-jdks.sh) && export JDKS && scripts/install-pythons.sh && \
 		$(RUN_SUITES) $(TEST_ALL_SUITES) test-guest)
 
-# The suites in their long forms, then the checks against other tools.
+# This runs the long forms of the suites, and then the scripts of tests/accept/.
 accept:
 	+$(call set_up,$(TEST_ALL_PACKAGES) accept,$(TEST_PROGRAMS) $(TEST_ALL_PROGRAMS),{ \
 		export ACCEPT=1; scripts/install-pythons.sh && \
@@ -76,8 +76,8 @@ test-asan:
 		scripts/sanitized.sh $(RUN_SUITES) $(ASAN_BUILD) $(SANITIZED_SUITES))
 
 # Criterion's runner crashes under TSan, so the plain tests run a sanitized Smolder. These suites
-# reach the threads of the agent, the server and pushing, and the workers of `record`. TSan's own
-# thread keeps the privileges that one test expects the web process to have given up.
+# reach the threads of the agent, the server and pushing, and the workers of `record`. One test is
+# left out: it expects the web process to have no privileges, and TSan's own thread keeps them.
 TSAN_SERVICES := agent|agent_api|agent_failures|serve|push|receivers
 TSAN_RECORD := cpu|interrupt|lifecycle|native_stacks
 test-tsan: FILTER ?= @($(TSAN_SERVICES)|$(TSAN_RECORD))/!(*without_root*)

@@ -1,5 +1,5 @@
-# The viewer. esbuild bundles it into the binary; only the browser tests and the linters need
-# Node.js.
+# Bundles the viewer with esbuild, for the binary to embed. Only the browser tests and the linters
+# need Node.js.
 
 .PHONY: lint-viewer lint-packaging test-browser
 
@@ -8,8 +8,8 @@ VIEWER_BUNDLES := $(BUILD)/gen/viewer
 VIEWER_FLAGS := -DVIEWER_BUNDLES='"$(VIEWER_BUNDLES)"'
 
 # A bundle is written into a script or style element, and in SVG into a CDATA section, so it must
-# hold nothing that ends one. It is not minified: that would turn `a[b[i]] > c` into such an end,
-# and viewer_color reads the palette as it is spelled.
+# hold nothing that would end that element or section. It is not minified, because `a[b[i]] > c`
+# would then contain `]]>`, and because viewer_color reads the palette as it is spelled.
 define bundle
 esbuild $< --bundle --log-level=warning --outfile=$@
 @! grep -HniE '</(script|style)|<!--|]]>' $@ || \
@@ -47,8 +47,8 @@ lint-packaging: $(if $(LINTED_DOCKERFILE)$(LINTED_MANIFESTS),$(NODE_TOOLS))
 	$(if $(LINTED_DOCKERFILE),@! node_modules/.bin/dockerfile-utils lint $(LINTED_DOCKERFILE) | grep .)
 	$(if $(LINTED_MANIFESTS),@node scripts/lint-kubernetes.js $(LINTED_MANIFESTS))
 
-# BROWSER_TESTS='svg page' picks files of tests/browser/, FILTER=REGEX tests by their titles, and
-# SETTINGS='chromium tls clickhouse firefox' what they run on.
+# BROWSER_TESTS='svg page' picks files of tests/browser/, and FILTER=REGEX picks tests by their
+# titles. SETTINGS='chromium tls clickhouse firefox' picks the setups on which they run.
 BROWSER_TESTS ?= *
 
 $(BUILD)/make-pprof: $(BUILD)/tests/browser/make_pprof.o $(LIBRARY)

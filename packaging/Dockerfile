@@ -1,4 +1,4 @@
-# Linted, but not built or run by this project's tests. From the top of the checkout:
+# The tests lint this file, but do not build or run it. From the top of the checkout, run:
 #   docker build -f packaging/Dockerfile -t smolder:0.1.0 .
 
 FROM debian:12-slim AS build

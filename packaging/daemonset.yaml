@@ -1,5 +1,5 @@
-# An agent on every node, which pushes to the server of server.yaml. docs/kubernetes.md has the
-# steps: it needs your image of packaging/Dockerfile, and the secret `smolder-tokens`.
+# Runs an agent on every node, which pushes to the server of server.yaml. docs/kubernetes.md has the
+# steps. It needs your image of packaging/Dockerfile, and the secret `smolder-tokens`.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -33,8 +33,9 @@ spec:
       annotations:
         prometheus.io/scrape: "true"
         prometheus.io/port: "7117"
-        # The runtime's default profile forbids reading processes outside it. The field
-        # appArmorProfile says the same, but Kubernetes before 1.30 refuses it.
+        # The default AppArmor profile forbids reading processes outside the container. The field
+        # appArmorProfile would do the same as this annotation, but Kubernetes before 1.30
+        # refuses that field.
         container.apparmor.security.beta.kubernetes.io/agent: unconfined
     spec:
       hostPID: true
@@ -47,7 +48,8 @@ spec:
       containers:
         - name: agent
           image: smolder:0.1.0
-          # Only in the host's cgroup namespace do other pods' cgroups match the mounted tree.
+          # The agent enters the host's cgroup namespace, because only there do the cgroup paths of
+          # other pods match the mounted /sys/fs/cgroup.
           command: [nsenter, --cgroup=/proc/1/ns/cgroup, smolder]
           args:
             - agent
@@ -104,7 +106,8 @@ spec:
           emptyDir: {}
         - name: tokens
           secret: {secretName: smolder-tokens, defaultMode: 256}
-        # Only the names of their entries are read. The first is the kubelet's podLogsDir.
+        # The agent reads only the names of the entries in these two folders. pod-logs must be the
+        # kubelet's podLogsDir.
         - name: pod-logs
           hostPath: {path: /var/log/pods}
         - name: container-logs

@@ -32,7 +32,7 @@ for unit in packaging/systemd/*.service; do
 		s|/usr/share/doc|$share/doc|" "$unit") "$UNITDIR/${unit##*/}"
 done
 
-# Settings are the operator's: never replaced, never removed.
+# The config files belong to the operator, so they are never replaced or removed.
 for config in packaging/systemd/*.conf; do
 	target=$SYSCONFDIR/smolder/${config##*/}
 	[[ $action != install || -e $DESTDIR$target ]] || place 644 "$config" "$target"

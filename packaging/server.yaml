@@ -1,5 +1,5 @@
-# One server with a store on its own volume, for the agents of daemonset.yaml, which also creates
-# the namespace. docs/kubernetes.md has the steps, and what to change for ClickHouse.
+# Runs one server, with a store on its own volume, for the agents of daemonset.yaml. That file also
+# creates the namespace. docs/kubernetes.md has the steps, and says what to change for ClickHouse.
 apiVersion: v1
 kind: Service
 metadata:
@@ -32,7 +32,7 @@ spec:
         prometheus.io/port: "7117"
     spec:
       automountServiceAccountToken: false
-      # A query that is running may take 30 seconds more.
+      # A query that is running at shutdown may need 30 seconds to end.
       terminationGracePeriodSeconds: 60
       securityContext:
         runAsNonRoot: true
@@ -57,8 +57,9 @@ spec:
             - --query-memory=2G
           ports:
             - {name: http, containerPort: 7117}
-          # /healthz fails while the store does, which a restart would not mend, and a server that
-          # is not ready gets no write that could succeed. So only the start waits for it.
+          # Only the startup probe asks /healthz, which fails while the store fails. A restart would
+          # not mend the store. And a server that is not ready gets no pushes, so no successful
+          # write could show that the store works again.
           startupProbe:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 5

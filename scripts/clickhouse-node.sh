@@ -16,7 +16,7 @@ mkdir -p "$1/node-$2"
 cluster=$(realpath "$1") node=$2
 home=$cluster/node-$node
 
-# Below the range from which the kernel takes ports for outgoing connections.
+# The ports lie below the range from which the kernel takes ports for outgoing connections.
 pick_ports() {
 	shuf -i 10000-32000 | grep -vxFf <(
 		awk 'FNR > 1 { sub(/.*:/, "0x", $2); print $2 }' /proc/net/tcp* | xargs printf '%d\n'
@@ -27,11 +27,13 @@ pick_ports() {
 	flock 9
 	[[ -s $cluster/ports ]] || pick_ports >"$cluster/ports"
 } 9>"$cluster/ports.lock"
-# HTTP, the native port of each node, that for copying parts, and ZooKeeper's.
+# The ports are, in order: HTTP, the native port of each of the four nodes, the port for copying
+# parts, and ZooKeeper's port.
 read -ra ports <"$cluster/ports"
 cd "$home"
 
-# A session of a node that was killed lasts 20 ticks. What is not synced survives a kill too.
+# The tick is short, because the session of a killed node lasts 20 ticks. Syncing is off, because
+# data that is not synced still survives when a test kills the process.
 if [[ $node == zookeeper ]]; then
 	printf '%s\n' tickTime=500 "dataDir=$home/data" clientPortAddress=127.0.0.1 \
 		"clientPort=${ports[6]}" admin.enableServer=false forceSync=no preAllocSize=1024 >zoo.cfg
@@ -68,7 +70,7 @@ cat >config.xml <<EOF
 </yandex>
 EOF
 
-# login NAME: a user whose profile has the same name.
+# login NAME prints a user whose profile has the same name.
 login() {
 	echo "<$1><password/><networks><ip>127.0.0.0/8</ip></networks>"
 	echo "<profile>$1</profile><quota>default</quota></$1>"

@@ -1,5 +1,5 @@
 #!/bin/bash
-# A fleet on one machine: two ClickHouse shards, a server, and three agents that each watch a JVM.
+# Runs a fleet on one machine: two ClickHouse shards, a server, and three agents with a JVM each.
 # Usage: demo-fleet.sh BUILD_FOLDER
 set -euo pipefail
 
@@ -44,7 +44,7 @@ has_every_host() {
 echo "Starting two ClickHouse shards and smolder serve"
 fleet_start_nodes
 fleet_serve "$build/smolder" serve
-echo "Starting three JVMs, each with an agent. Version 2, on web-3, has lost its JIT compiler."
+echo "Starting three JVMs, each with an agent. Version 2, on web-3, runs without a JIT compiler."
 start_host web-1 1
 start_host web-2 1
 start_host web-3 2 -Xint

@@ -26,7 +26,7 @@ read -r -u "$shop_output" _ || { echo "error: the example did not start" >&2; ex
 for event in cpu offcpu; do
 	show "$build/smolder" -e $event -d 5 -f "$out/$event.txt" -f "$out/$event.svg" \
 		-f "$out/$event.html" $shop
-	# The tables; the stacks after them are easier to read in the graph.
+	# Only the tables are printed, because the stacks are easier to read in the graph.
 	sed '/Top stacks/,$d' "$out/$event.txt"
 done
 
@@ -40,5 +40,5 @@ Open these in a browser. The .html files beside them add tables and a call tree.
   On the CPU:   file://$out/cpu.svg
   Off the CPU:  file://$out/offcpu.svg
 
-Now try one of yours: \`sudo $build/smolder ps\`, then \`sudo $build/smolder -d 10 PID\`.
+Now try your own JVM: \`sudo $build/smolder ps\`, then \`sudo $build/smolder -d 10 PID\`.
 END

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Sourced to start a throw-away fleet on loopback, as background jobs, with its files in $FLEET.
+# Scripts source this file to start a throw-away fleet on loopback, as background jobs. The fleet's
+# files go into the folder $FLEET.
 
 export no_proxy='*'
 
@@ -18,7 +19,8 @@ fleet_sql() {
 		curl -s --fail-with-body --data-binary "$2" "127.0.0.$1:$port"
 }
 
-# fleet_start_nodes sets NODES to the process ids. With REPLICATED=1 there are four, and ZOOKEEPER.
+# fleet_start_nodes starts two ClickHouse nodes, and sets NODES to their process ids. With
+# REPLICATED=1 it starts four nodes and a ZooKeeper, whose process id goes into ZOOKEEPER.
 fleet_start_nodes() {
 	local script node nodes=(1 2 ${REPLICATED:+3 4})
 	script=$(dirname "${BASH_SOURCE[0]}")/clickhouse-node.sh
@@ -37,7 +39,7 @@ fleet_start_nodes() {
 		fleet_sql 1 "SELECT name FROM system.zookeeper WHERE path = '/'" >/dev/null
 }
 
-# fleet_serve SERVE_COMMAND... sets SERVER to the process id, and SERVER_URL.
+# fleet_serve SERVE_COMMAND... starts a server, and sets SERVER to its process id and SERVER_URL.
 fleet_serve() {
 	local port
 	read -r port _ <"$FLEET/ports"

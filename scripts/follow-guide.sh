@@ -5,7 +5,7 @@
 # The `sh` blocks run in one shell, in an empty folder, and in namespaces of their own for processes
 # and ports. Two kinds of comment in a guide are about the block before them:
 #
-#   <!-- finds: REGEX -->       A line of its output matches, and so does a line that the guide shows.
+#   <!-- finds: REGEX -->       The block's output must have a matching line, and so must the guide.
 #   <!-- picture: FILE PAGE --> With PICTURES=1, docs/images/FILE becomes a screenshot of PAGE.
 set -euo pipefail
 

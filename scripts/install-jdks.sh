@@ -1,6 +1,6 @@
 #!/bin/bash
-# Prints a value for JDKS that completes the set of supported JDKs. Those that are neither in JDKS
-# already nor under /usr/lib/jvm come from conda-forge, into ~/.cache/smolder/jdks.
+# Prints a value for JDKS with which the tests find every supported JDK. A JDK that is neither in
+# JDKS already nor under /usr/lib/jvm is fetched from conda-forge, into ~/.cache/smolder/jdks.
 set -euo pipefail
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/smolder/jdks

@@ -7,6 +7,7 @@ prefix=${XDG_CACHE_HOME:-$HOME/.cache}/smolder/kubernetes
 if [[ ! -x $prefix/bin/kube-apiserver ]]; then
 	if ! command -v micromamba >/dev/null; then
 		echo "error: Kubernetes is missing, and so is micromamba, which would fetch it" >&2
+		echo " hint: install micromamba" >&2
 		exit 1
 	fi
 	echo "Installing Kubernetes from conda-forge into $prefix" >&2

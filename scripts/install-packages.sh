@@ -3,7 +3,8 @@
 # With --check, or without root, it only names them, and fails.
 #
 # Usage: install-packages.sh [--check] LIST...
-# A list has one package a line. Of "a | b" either will do, and a is the one to install.
+# A list has one package a line. For "a | b" either package will do, and a is installed if both
+# are missing.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -21,7 +22,7 @@ if ! command -v dpkg-query >/dev/null; then
 	exit 0
 fi
 
-# The names that installed packages have or provide, one a line.
+# Prints the names that the installed packages have or provide, one a line.
 present_names() {
 	dpkg-query -W -f '${db:Status-Status},${Package},${Provides}\n' |
 		sed -n 's/^installed,//p' | tr , '\n' | sed 's/^ //; s/ .*//'
@@ -39,8 +40,9 @@ missing_packages() {
 	done
 }
 
-# Debian starts a server as it installs it, but the tests run their own. Install scripts find
-# these stand-ins first, which leaves the machine's own policy (policy-rc.d) untouched.
+# Debian starts a server as it installs it, but the tests run their own. So the packages' install
+# scripts get an invoke-rc.d and a deb-systemd-invoke that do nothing. That leaves the machine's own
+# policy (policy-rc.d) untouched.
 install_without_starting() {
 	stand_ins=$(mktemp -d)
 	trap 'rm -rf "$stand_ins"' EXIT

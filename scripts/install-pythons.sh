@@ -1,6 +1,6 @@
 #!/bin/bash
 # Fetches the CPython versions that the tests use beside Debian's from conda-forge, into
-# ~/.cache/smolder/pythons: the newest, or with ACCEPT=1 all that Smolder reads.
+# ~/.cache/smolder/pythons. It fetches the newest version, or with ACCEPT=1 every supported version.
 set -euo pipefail
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/smolder/pythons

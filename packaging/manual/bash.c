@@ -1,4 +1,4 @@
-// Completion for bash, on top of the bash-completion package.
+// Writes the completion for bash, on top of the bash-completion package.
 #include "packaging/manual/manual.h"
 
 static const char *const actions[] = {

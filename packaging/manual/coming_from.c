@@ -1,5 +1,5 @@
-// The tables of docs/coming-from.md. The page is read from standard input, and the table after each
-// line `<!-- table: NAME -->` is written anew from the section of that name.
+// Writes the tables of docs/coming-from.md. It copies the page from standard input, and replaces
+// the table after each line `<!-- table: NAME -->` with the rows of the section of that name.
 #include "base/alloc.h"
 #include "base/text.h"
 #include "cli/foreign/table.h"
@@ -79,7 +79,7 @@ void coming_from_write(FILE *out)
 			if (!text_equals(line, marker))
 				continue;
 			in_table = true;
-			fputs("| Theirs | Here | Note |\n|---|---|---|\n", out);
+			fputs("| You type | In Smolder | Note |\n|---|---|---|\n", out);
 			for (const struct foreign_row *row = (*next)->rows; row->words; row++)
 				write_row(row, out);
 		}

@@ -23,12 +23,12 @@ const struct command *first_command_with(const struct option_group *group)
 const char *exit_status_meaning(int status)
 {
 	static const char *const meanings[] = {
-		[EXIT_DONE] = "Done.",
-		[EXIT_FAILED] = "Failed.",
-		[EXIT_USAGE] = "Wrong usage.",
-		[EXIT_GATE_TRIPPED] = "The gate of diff --fail-above tripped.",
+		[EXIT_DONE] = "Smolder succeeded.",
+		[EXIT_FAILED] = "Smolder failed.",
+		[EXIT_USAGE] = "The command line or the config file is wrong.",
+		[EXIT_GATE_TRIPPED] = "diff --fail-above found a regression.",
 		[EXIT_WRAPPER_FAILED] =
-			"Smolder failed, where it would pass on a COMMAND's status.",
+			"Smolder failed in a run with a COMMAND, which may use status 1 itself.",
 		[EXIT_CANNOT_RUN] = "The COMMAND could not be run.",
 		[EXIT_NOT_FOUND] = "The COMMAND was not found.",
 	};

@@ -1,9 +1,10 @@
-// smolder(1), in roff.
+// Writes the man page smolder(1), in roff.
 #include "base/text.h"
 #include "base/version.h"
 #include "packaging/manual/manual.h"
 
-// Escapes what roff would obey, and what it would typeset so that it can no longer be pasted.
+// Escapes roff's control characters. It also escapes dashes and quotes, which roff would otherwise
+// replace with characters that cannot be pasted into a shell.
 static void write_text(const char *text, FILE *out)
 {
 	static const char *const escapes[128] = {

@@ -5,7 +5,7 @@
 
 #include "cli/command.h"
 
-// Up to a NULL.
+// The list ends with NULL.
 extern const struct command *const manual_commands[];
 
 #define FOR_EACH_COMMAND(command) \
@@ -17,7 +17,7 @@ extern const struct command *const manual_commands[];
 
 // A group that commands share is listed under the first of them.
 const struct command *first_command_with(const struct option_group *group);
-// NULL for a status up to EXIT_NOT_FOUND that Smolder does not use.
+// The status must be at most EXIT_NOT_FOUND. The result is NULL if Smolder does not use it.
 const char *exit_status_meaning(int status);
 
 void markdown_write(FILE *out);
@@ -36,7 +36,8 @@ enum value_kind {
 	VALUE_USER
 };
 
-// For VALUE_WORDS, the caller frees `*words`, which are separated by spaces. Else it is NULL.
+// For VALUE_WORDS, the caller frees `*words`, which are separated by spaces. For any other kind,
+// `*words` is NULL.
 enum value_kind option_value_kind(const struct option_spec *option, char **words);
 enum value_kind command_operand_kind(const struct command *command);
 // Whether a program and its arguments may follow "--".

@@ -1,9 +1,9 @@
-// docs/commands.md, the reference of the commands.
+// Writes docs/commands.md, the reference of the commands.
 #include "packaging/manual/manual.h"
 
 #include <string.h>
 
-// Escapes what Markdown would obey, and puts the text on one line. What stands between backticks
+// Escapes Markdown's special characters, and puts the text on one line. Text between backticks
 // stays code.
 static void write_text(const char *text, FILE *out)
 {

@@ -1,4 +1,4 @@
-// Tells from the way that help names a value what a shell can offer for it.
+// Decides what a shell can offer as an option's value, from the name that --help gives that value.
 #include "base/alloc.h"
 #include "base/text.h"
 #include "capture/events/trigger.h"

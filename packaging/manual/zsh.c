@@ -1,4 +1,4 @@
-// Completion for zsh.
+// Writes the completion for zsh.
 #include "packaging/manual/manual.h"
 
 #include <string.h>
@@ -8,7 +8,7 @@ static const char *const actions[] = {
 	[VALUE_PID] = "_pids", [VALUE_USER] = "_users",
 };
 
-// As one line, within single quotes and a field of an _arguments specification.
+// Writes the text as one line, escaped for single quotes and for a field of _arguments.
 static void write_field(const char *text, FILE *out)
 {
 	for (; *text; text++) {

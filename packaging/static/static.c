@@ -1,5 +1,5 @@
-// What only the static binary needs. It must load no library of the host that it was copied to:
-// that would bring a second, different C library into the process.
+// Keeps the static binary from loading any library of the host that it was copied to, because that
+// would bring a second, different C library into the process.
 #include "base/attributes.h"
 
 #include <nss.h>
@@ -17,7 +17,7 @@ __attribute__((constructor)) static void use_built_in_name_services(void)
 }
 
 // mk/static.mk links these in the place of dlopen, and of every GnuTLS function that libmicrohttpd
-// names. Without TLS, it calls only those that start and end the library.
+// names. Without TLS, libmicrohttpd calls only the functions that start and end GnuTLS.
 void *__wrap_dlopen(const char *path, int flags); // NOLINT(bugprone-reserved-identifier)
 int static_without_gnutls(void);
 

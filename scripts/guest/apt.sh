@@ -1,11 +1,11 @@
 # shellcheck shell=bash
-# Sourced by the scripts that download packages for the guest and never install them.
+# The scripts that download packages for the guest source this file. They never install a package.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/smolder/guest
 
-# start_download ARCHITECTURE [RELEASE]: moves to a scratch folder, and sets $apt to options for a
-# state of its own there, which lets apt run without root and for another architecture. With a
-# RELEASE, such as bullseye, the packages are that one's, from the mirror that this host uses.
+# start_download ARCHITECTURE [RELEASE]: moves to a scratch folder, and sets $apt to options that
+# keep apt's state there. That lets apt run without root and for another architecture. With a
+# RELEASE, such as bullseye, the packages come from that release, on the mirror that this host uses.
 start_download() {
 	mkdir -p "$cache"
 	work=$(mktemp -d -p "$cache")
@@ -32,7 +32,7 @@ start_download() {
 	apt-get "${apt[@]}" -qq update >&2 || :
 }
 
-# keep_download FOLDER NAME: of two runs at once, the first wins.
+# keep_download FOLDER NAME moves the folder into the cache, unless another run has done so first.
 keep_download() {
 	mv -T "$1" "$cache/$2" || [[ -d $cache/$2 ]]
 }

@@ -30,7 +30,7 @@ make_initramfs() {
 	cp -r "$kernel/busybox" "$kernel/modules" "$tree"
 	install -m 755 scripts/guest/init.sh "$tree/init"
 	printf 'CHECKOUT=%q BUILD=%q TESTS=%q\n' "$PWD" "$BUILD" "$*" >"$tree/settings"
-	# Debian's JDKs and several commands are links into these.
+	# Debian's JDKs and several commands are links into these folders of /etc.
 	find "$root/etc" -maxdepth 1 \( -name alternatives -o -name 'java-*' \) \
 		-exec cp -a {} "$tree/etc" \;
 	printf '%s\n' root:x:0:0::/tmp:/bin/sh nobody:x:65534:65534::/tmp:/bin/sh >"$tree/etc/passwd"

@@ -12,7 +12,7 @@ case $2 in
 6.1) name=$architecture release=() ;;
 *) echo "error: GUEST_KERNEL is 5.10 or 6.1, not $2" >&2; exit 2 ;;
 esac
-# In the order in which they must be loaded. One that is built into the kernel has no file.
+# The modules must be loaded in this order. A module that is built into the kernel has no file.
 modules=(virtio_ring virtio virtio_pci_modern_dev virtio_pci_legacy_dev virtio_pci netfs fscache
 	9pnet 9pnet_virtio 9p)
 

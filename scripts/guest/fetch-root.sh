@@ -11,7 +11,7 @@ mapfile -t packages < <(grep -oE '^[^ ]+-dev' packaging/packages/build.txt)
 packages+=(openjdk-17-jre-headless bash coreutils curl dash grep mawk mount sed util-linux)
 name=root-$architecture-$(cksum <<<"${packages[*]}" | cut -d' ' -f1)
 
-# Does what is needed of the packages' install scripts, which cannot run here.
+# The packages' install scripts cannot run here, so this also makes the links that they would make.
 unpack() {
 	local file
 	mkdir -p root/usr/{bin,sbin,lib}
