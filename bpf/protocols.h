@@ -205,7 +205,8 @@ INLINE __u32 http2_frame_bytes(const __u8 *header)
 	return header[0] << 16 | header[1] << 8 | header[2];
 }
 
-// Whether a connection that was open before the recording has sent a whole request in HTTP/2.
+// Returns whether a connection that was open before the recording has sent a whole request in
+// HTTP/2.
 INLINE bool is_http2_request(const __u8 *header, __u64 size)
 {
 	return header[3] == HTTP2_HEADERS && header[4] & HTTP2_END_HEADERS && header[8] & 1 &&
@@ -291,7 +292,8 @@ ROUTINE int recognise_protocol(struct conversation *conversation, const struct p
 	return conversation->protocol == PROTOCOL_OTHER;
 }
 
-// Whether a write is only about the connection: a handshake, an alert, or a frame such as PING.
+// Returns whether a write is only about the connection: a handshake, an alert, or a frame such as
+// PING.
 INLINE bool is_control_write(const struct conversation *conversation, const struct payload *payload)
 {
 	__u8 header[TLS_HEADER_BYTES];

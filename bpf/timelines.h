@@ -109,7 +109,7 @@ INLINE bool gets_own_sample(const struct thread *thread, __u64 length_ns)
 	       explains_slow_request(thread, length_ns);
 }
 
-// Whether a wait that was blocked for this long will be sampled.
+// Returns whether a wait that was blocked for this long will be sampled.
 INLINE bool will_be_sampled(const struct thread *thread, __u64 length_ns)
 {
 	return length_ns &&

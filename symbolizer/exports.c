@@ -61,7 +61,8 @@ void exports_find(const struct memory *memory, uint64_t base, const char *const 
 		return;
 	read_dynamic(memory, &library);
 
-	// Only the hash sections know the table's length, but what follows it is no valid symbol.
+	// Only the hash sections know the table's length, but what follows it is not a valid
+	// symbol.
 	for (size_t i = 0, missing = count; i < MAX_SYMBOLS && missing; i++) {
 		Elf64_Sym symbol;
 		if (!memory_read(memory, &symbol, sizeof(symbol),

@@ -26,7 +26,7 @@ static void add_line(struct kallsyms *symbols, const char *line)
 	if (!address || rest[0] != ' ' || !rest[1] || !strchr("tTwW", rest[1]) || rest[2] != ' ')
 		return;
 	const char *name = rest + 3;
-	// Padding, which never runs, but has a symbol before every function.
+	// These symbols mark the padding before every function, which never runs.
 	if (text_starts_with(name, "__pfx_") || text_starts_with(name, "__cfi_"))
 		return;
 	VEC_PUSH(&symbols->table, (struct kernel_symbol){address, symbols->names.count});
@@ -52,7 +52,7 @@ static struct error *read_table(const char *path, size_t max_count, struct kalls
 		add_line(symbols, line);
 	if (!symbols->table.count)
 		return error_hint(error_create("%s hides the kernel's addresses", path),
-				  "kernel frames get names with CAP_SYSLOG and "
+				  "to name kernel frames, Smolder needs CAP_SYSLOG and "
 				  "`sysctl kernel.kptr_restrict=1`");
 	VEC_SORT(&symbols->table, compare_symbols);
 	*ret = TAKE(symbols);

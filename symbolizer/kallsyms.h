@@ -15,8 +15,9 @@ MUST_CHECK struct error *kallsyms_check(const char *path);
 void kallsyms_destroy(struct kallsyms *symbols);
 DEFINE_CLEANUP(kallsyms_destroy, struct kallsyms *)
 
-// The function that holds the address, or NULL. The name is valid until the next call.
+// Returns the function that holds the address, or NULL. The name is valid until the next call.
 const char *kallsyms_find(struct kallsyms *symbols, uint64_t address);
-// The whole name of the first function that starts with `prefix` and is no padding or cold part,
-// or NULL; valid until the next call. Compilers add suffixes: finish_task_switch.isra.0.
+// Returns the whole name of the first function that starts with `prefix` and is not padding or a
+// cold part, or NULL. The name is valid until the next call. Compilers add suffixes:
+// finish_task_switch.isra.0.
 const char *kallsyms_complete(struct kallsyms *symbols, const char *prefix);

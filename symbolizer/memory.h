@@ -10,13 +10,13 @@
 #include <sys/types.h>
 
 struct memory {
-	// All of the bytes, or false.
+	// Returns false unless it has read all of the bytes.
 	bool (*read)(void *context, void *to, size_t size, uint64_t address);
 	void *context;
 	bool is_local; // reads are cheap, so nothing is read ahead or cached
 };
 
-// Through process_vm_readv, which neither stops nor wakes the process.
+// The result reads through process_vm_readv, which neither stops nor wakes the process.
 struct memory memory_of_process(pid_t pid);
 // Says why a process cannot be read at an address that it has mapped; NULL if it can.
 MUST_CHECK struct error *memory_check_access(pid_t pid, uint64_t address);
@@ -26,7 +26,7 @@ static inline bool memory_read(const struct memory *memory, void *to, size_t siz
 	return memory->read(memory->context, to, size, address);
 }
 
-// An unsigned integer of at most 8 bytes; 0 if it cannot be read.
+// Reads an unsigned integer of at most 8 bytes, and returns 0 if it cannot be read.
 uint64_t memory_integer(const struct memory *memory, uint64_t address, size_t size);
 
 static inline uint64_t memory_word(const struct memory *memory, uint64_t address)
@@ -34,7 +34,7 @@ static inline uint64_t memory_word(const struct memory *memory, uint64_t address
 	return memory_integer(memory, address, 8);
 }
 
-// A C string. False, and "", if it is unreadable or does not fit.
+// Reads a C string. If it is unreadable or does not fit, this gives "" and returns false.
 bool memory_string(const struct memory *memory, uint64_t address, char *to, size_t capacity);
 
 // Turns many small reads into one for each page. It never reads a page again, so keep it for one

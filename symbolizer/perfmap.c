@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-// A full code cache of the default size takes about a third of each.
+// A full code cache of the default size takes about a third of each of these limits.
 #define MAX_UPDATE_BYTES (32 << 20)
 #define MAX_NAME_BYTES (32 << 20)
 #define MAX_RANGES (1 << 19)
@@ -105,7 +105,8 @@ static struct range_vec overlay(struct range_vec older, struct range_vec newer)
 	return result;
 }
 
-// What remains visible of entries that are given oldest first: a merge sort by overlay.
+// Returns the parts of the entries that no newer entry hides. The entries are oldest first, and
+// this is a merge sort that uses `overlay`.
 static struct range_vec flatten(const struct range *entries, size_t count)
 {
 	if (count > 1)
@@ -120,7 +121,7 @@ static void forget_ranges(struct perfmap *map)
 	VEC_FREE(&map->ranges);
 }
 
-// Whether the range gives another name to an address that has one.
+// Returns whether the range gives another name to an address that has one.
 static bool renames(const struct perfmap *map, const struct range *range)
 {
 	size_t index = VEC_COUNT_UP_TO(&map->ranges, start, range_end(range) - 1);

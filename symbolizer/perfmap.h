@@ -24,9 +24,10 @@ MUST_CHECK struct error *perfmap_open(int root_fd, pid_t inner_pid, uid_t owner,
 // Time and memory are bounded: of a huge file, only the newest entries are kept.
 MUST_CHECK struct error *perfmap_update(struct perfmap *map, int fd);
 
-// NULL if nothing covers the address. The newest entry wins, because a JIT reuses addresses.
-// The name lives as long as the map.
+// Returns NULL if nothing covers the address. The newest entry wins, because a JIT reuses
+// addresses. The name lives as long as the map.
 const char *perfmap_find(struct perfmap *map, uint64_t address);
 
-// A number that rises whenever an update may have changed the name of an address that had one.
+// Returns a number that rises whenever an update may have changed the name of an address that had
+// one.
 uint64_t perfmap_replacements(const struct perfmap *map);

@@ -35,7 +35,8 @@ static int resolve(int root_fd, const char *path, int flags)
 	}
 }
 
-// These call their files regular, but reading one can block or consume: /proc/kmsg, trace_pipe.
+// These file systems call their files regular, but reading such a file can block or consume its
+// data, as with /proc/kmsg and trace_pipe.
 static bool is_kernel_interface(int fd)
 {
 	struct statfs system;

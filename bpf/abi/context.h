@@ -119,7 +119,7 @@ context_digest(const struct context_string *string)
 	return digest;
 }
 
-// How many bytes at the start of a context are in use.
+// Returns how many bytes at the start of a context are in use.
 static inline __attribute__((always_inline)) __u64
 context_size(const struct hotspot_context *context, __u64 key_count)
 {

@@ -85,7 +85,7 @@ WALK_INLINE bool adapter_set_sender_sp(const struct walk_env *env)
 	return sender_sp_register(env) - registers->sp <= 8 * words + 16;
 }
 
-// Whether the interpreter was interrupted before it gave the new method a whole frame.
+// Returns whether the interpreter was interrupted before it gave the new method a whole frame.
 WALK_INLINE bool is_entering_method(const struct walk_env *env)
 {
 	return in_range(&env->tables->runtime.hotspot.method_entries, env->walk->registers.pc) &&

@@ -76,7 +76,7 @@ WALK_INLINE bool machine_is_signal_return(__attribute__((unused)) const struct w
 	return false;
 }
 
-// Whether the `length` bytes at the top of `code` can be `call r/m64`.
+// Returns whether the `length` bytes at the top of `code` can be `call r/m64`.
 WALK_INLINE bool is_indirect_call(__u64 code, int length)
 {
 	return (code >> 8 * (8 - length) & 0x38ff) == 0x10ff;

@@ -84,7 +84,7 @@ WALK_INLINE bool walk_push(const struct walk_env *env, __u64 address, __u64 tag)
 	return true;
 }
 
-// Whether the pc is in a JVM's code cache.
+// Returns whether the pc is in a JVM's code cache.
 WALK_INLINE bool is_generated(const struct walk_env *env, __u64 pc)
 {
 	return pc >= env->tables->runtime.hotspot.code_start &&

@@ -89,7 +89,7 @@ static void set_cfa_expression(struct interpreter *state, struct reader expressi
 	}
 }
 
-// NULL for a register that we do not follow.
+// Returns NULL for a register that the unwinder does not restore.
 static struct location *location_of(const struct interpreter *state, struct rules *rules,
 				    uint64_t number)
 {

@@ -16,7 +16,7 @@
 #define MAX_CHECKSUMMED_BYTES (1 << 30)
 #define MAX_EMBEDDED_BYTES (64 << 20)
 
-// What tells the right file: the build id, and without one the checksum.
+// The right file is recognised by its build id or, without a build id, by its checksum.
 struct identity {
 	const struct build_id *id;
 	uint32_t crc;
@@ -88,7 +88,8 @@ static struct elf_image *find_linked(const struct elf_image *program, int root_f
 		return NULL;
 
 	CLEANUP(free) char *folder = xstrndup(path, text_basename(path) - path);
-	// A link may bear the program's own name, and then means the other two places.
+	// A debug link may have the program's own name. The file is then in one of the other two
+	// places.
 	bool is_self = text_equals(name, text_basename(path));
 	return (is_self ? NULL : try_path(root_fd, &wanted, "%s%s", folder, name))
 		       ?: try_path(root_fd, &wanted, "%s.debug/%s", folder, name)

@@ -27,7 +27,7 @@ struct debug_info {
 	VEC(struct unit_range) ranges; // by start
 };
 
-// Also gives its header. NULL if that cannot be read.
+// Returns the section's name and fills in its header, or returns NULL if the header cannot be read.
 static const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
 {
 	size_t names = 0;
@@ -35,7 +35,7 @@ static const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
 	return gelf_getshdr(section, header) ? elf_strptr(elf, names, header->sh_name) ?: "" : NULL;
 }
 
-// Whether the debug sections fit in memory once decompressed.
+// Returns whether the debug sections fit in memory once decompressed.
 static bool is_affordable(const struct elf_image *image, Elf *elf)
 {
 	uint64_t left = MAX_DWARF_BYTES;
@@ -55,7 +55,7 @@ static bool is_affordable(const struct elf_image *image, Elf *elf)
 	return true;
 }
 
-// libdw 0.188 reads on past a table of strings whose last one has no end.
+// libdw 0.188 reads on past a table of strings whose last string is not terminated.
 static bool strings_have_ends(Elf *elf)
 {
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
@@ -200,7 +200,7 @@ size_t debug_info_find(struct debug_info *info, uint64_t address, struct intern 
 
 	size_t count = 0;
 	for (Dwarf_Die call = unit; find_call(&call, address, 0, &call);) {
-		// A caller's place is that of its call.
+		// A caller's file and line are those of its call.
 		if (count)
 			set_place(
 				&frames[count - 1],

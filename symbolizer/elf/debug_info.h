@@ -9,10 +9,11 @@
 
 struct debug_info;
 
-// NULL if the image has no usable DWARF. `search` says where a supplementary (dwz) file is sought.
+// Returns NULL if the image has no usable DWARF. `search` says where a supplementary (dwz) file is
+// sought.
 struct debug_info *debug_info_open(const struct elf_image *image, struct debug_search *search);
 void debug_info_destroy(struct debug_info *info);
 
-// As elf_find_inlined. The frames' strings are in `strings`.
+// Does the work of elf_find_inlined. The frames' strings are in `strings`.
 size_t debug_info_find(struct debug_info *info, uint64_t address, struct intern *strings,
 		       struct elf_frame *frames, size_t capacity);

@@ -6,8 +6,8 @@
 
 #include <dwarf.h>
 
-// Each function runs its CIE again, so a huge one would take quadratic time. Real ones have 20
-// bytes.
+// Each function runs its CIE again, so a huge CIE would take quadratic time. Real CIEs have about
+// 20 bytes.
 #define MAX_CIE_BYTES 256
 
 struct section {
@@ -67,7 +67,7 @@ static uint64_t read_pointer(const struct section *section, struct reader *reade
 	return value;
 }
 
-// The body of the entry at `offset`; empty at the end of the section.
+// Returns the body of the entry at `offset`, which is empty at the end of the section.
 static struct reader entry_at(const struct section *section, uint64_t offset)
 {
 	struct reader reader = section->bytes;
@@ -181,7 +181,7 @@ static void add_mold_plt(struct row_filter *filter, const struct extent *plt)
 	row_filter_add(filter, &(struct eh_row){plt->address + plt->size, EH_NONE});
 }
 
-// Without section headers, .eh_frame_hdr says where the entries start; an empty one ends them.
+// Without section headers, .eh_frame_hdr says where the entries start; an empty entry ends them.
 static struct extent find_section(const struct elf_image *image)
 {
 	const struct extent *index = &image->sections[SECTION_EH_FRAME_HDR];

@@ -6,30 +6,33 @@
 
 // The canonical frame address (CFA) is the caller's stack pointer.
 enum eh_base {
-	EH_NONE,     // no usable rule here: a gap, or an expression that we cannot follow
-	EH_ROOT,     // the outermost frame: its return address is undefined
-	EH_SP,	     // CFA = sp + cfa_offset
-	EH_FP,	     // CFA = fp + cfa_offset
-	EH_FP_DEREF, // CFA = *(fp + cfa_offset), in a function that realigns its stack; fp is at
-		     // *fp
+	EH_NONE, // no usable rule here: a gap, or an expression that we cannot follow
+	EH_ROOT, // the outermost frame: its return address is undefined
+	EH_SP,	 // CFA = sp + cfa_offset
+	EH_FP,	 // CFA = fp + cfa_offset
+	// CFA = *(fp + cfa_offset), in a function that realigns its stack. The caller's fp is at
+	// *fp.
+	EH_FP_DEREF,
 	EH_SP_DEREF, // CFA = *(sp + cfa_offset) + 8, in hand-written x86-64 code
 	EH_PLT,	     // x86-64: CFA = sp + 8, and 8 more where (pc & 15) >= cfa_offset
 	EH_SIGNAL,   // the return from a signal handler: the registers are in the kernel's frame
 	EH_RBX,	     // CFA = rbx + cfa_offset, in the trampolines of glibc's lazy binding
-	// The last two lead from a thread's own stack to that of its goroutine.
+	// The last two rules lead from a thread's own stack to the stack of its goroutine.
 	EH_FP_ELSEWHERE, // fp points to a frame record, which may be on another stack
-	EH_GOROUTINE,	 // x86-64: g is at cfa_offset from the thread pointer, and curg at
-			 // fp_offset in m; the registers are those that curg has saved
+	// On x86-64, g is at cfa_offset from the thread pointer, and curg is at fp_offset in m. The
+	// registers are those that curg has saved.
+	EH_GOROUTINE,
 };
 
-// Holds from `address` up to the next row's.
+// A row is valid from `address` up to the address of the next row.
 struct eh_row {
 	uint64_t address;
 	enum eh_base base;
 	int32_t cfa_offset;
-	int32_t fp_offset;  // the caller's frame pointer is at CFA + this; 0: it is unchanged
-	int32_t ra_offset;  // the return address likewise; 0: it is in a register (arm64's link
-			    // register; rdi in x86-64's vfork)
+	int32_t fp_offset; // the caller's frame pointer is at CFA + this; 0: it is unchanged
+	// The return address is at CFA + this. With 0 it is in a register: the link register on
+	// arm64, or rdi in x86-64's vfork.
+	int32_t ra_offset;
 	int64_t rbx_offset; // x86-64's rbx likewise; 0: it is unchanged
 };
 
@@ -58,5 +61,5 @@ DEFINE_VEC(eh_function_vec, struct eh_function)
 
 // Fills an empty vector with the functions that have unwind data, in rising order.
 void eh_frame_list_functions(struct elf_file *file, struct eh_function_vec *functions);
-// Whether the unwind data has a function that starts at this very address.
+// Returns whether the unwind data has a function that starts at this very address.
 bool eh_frame_starts_function(struct elf_file *file, uint64_t address);

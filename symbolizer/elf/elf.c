@@ -146,7 +146,8 @@ bool elf_read(const struct elf_file *file, uint64_t address, void *buffer, size_
 				     address - segment->extent.address, buffer, size);
 }
 
-// The program if it has the section, else its debug file if that has, else NULL.
+// Returns the program if it has the section, or else its debug file if that has the section, or
+// else NULL.
 static const struct elf_image *image_with(struct elf_file *file, enum section_id section)
 {
 	if (file->image->sections[section].size)
@@ -255,7 +256,8 @@ size_t elf_find_inlined(struct elf_file *file, uint64_t address, struct elf_fram
 	if (!dwarf_of(file))
 		return 0;
 	size_t count = debug_info_find(file->dwarf, address, &file->strings, frames, capacity);
-	// A function keeps the name that it has without DWARF, which knows it by a private alias.
+	// A function keeps its name from the symbol table, because DWARF can know it by a private
+	// alias.
 	struct elf_frame symbol;
 	if (count && elf_find_function(file, address, &symbol)) {
 		symbol.file = frames[0].file;

@@ -11,38 +11,41 @@
 struct elf_file;
 struct elf_image;
 
-// Only 64-bit little-endian files. An open file holds at most two descriptors.
-// Takes `fd`, whatever the result. Reads only the headers: symbols load on first use.
+// Opens a 64-bit little-endian file, and takes ownership of `fd` even if it fails. An open file
+// holds at most two descriptors. This reads only the headers, and symbols load on first use.
 // Separate debug files are sought under `root_fd`, the target's root folder (borrowed for the
 // file's life; may be -1), and then on the host. `path` is the file's path in that root.
 MUST_CHECK struct error *elf_open(int fd, int root_fd, const char *path, struct elf_file **ret);
-// The vDSO, which is the same in every 64-bit process.
+// Opens the vDSO, which is the same in every 64-bit process.
 MUST_CHECK struct error *elf_open_vdso(struct elf_file **ret);
-// Another handle on the same file, with nothing loaded, that may download only if this one may.
+// Opens another handle on the same file, with nothing loaded. It may download only if `file` may.
 MUST_CHECK struct error *elf_reopen(const struct elf_file *file, struct elf_file **ret);
 void elf_destroy(struct elf_file *file);
 DEFINE_CLEANUP(elf_destroy, struct elf_file *)
 
-// Whether a missing debug file is sought on the servers of DEBUGINFOD_URLS, as it is by default.
-// `cancelled` may be NULL. Another thread can set it, atomically, to end a download.
+// Sets whether a missing debug file is sought on the servers of DEBUGINFOD_URLS, as it is by
+// default. `cancelled` may be NULL. Another thread can set it, atomically, to end a download.
 void elf_set_downloads(struct elf_file *file, bool allowed, const bool *cancelled);
-// Whether a server would have been asked if downloads had been allowed.
+// Returns whether a server would have been asked if downloads had been allowed.
 bool elf_missed_download(const struct elf_file *file);
-// Does now the slow part of the first elf_find_function, and with `lines` of elf_find_inlined.
+// Does the slow part of the first elf_find_function in advance. With `lines`, it does the same for
+// elf_find_inlined.
 void elf_load_symbols(struct elf_file *file, bool lines);
 
-// For the readers of this folder.
+// Only the readers of this folder call this.
 const struct elf_image *elf_image_of(const struct elf_file *file);
 
-// The address of what an executable mapping that starts at this file offset has at its start.
-// Two of lld's segments can start in one page of the file. `twins_below` tells them apart: how many
-// executable mappings of the same file and offset the process has at lower addresses.
+// Finds the file's own address for the start of an executable mapping, from the mapping's file
+// offset. Two of lld's segments can start in one page of the file. `twins_below` tells them apart:
+// it is how many executable mappings of the same file and offset the process has at lower
+// addresses.
 bool elf_address_of_offset(const struct elf_file *file, uint64_t offset, size_t twins_below,
 			   uint64_t *address);
 
-// Where in the file an address lies, which is how uprobes name a place.
+// Finds the file offset of an address, because uprobes name a place by its offset.
 bool elf_offset_of_address(const struct elf_file *file, uint64_t address, uint64_t *offset);
-// The bytes that the file has for an address, before relocation. All of them, or false.
+// Reads the bytes that the file has for an address, before relocation. Returns false unless it has
+// read all of them.
 bool elf_read(const struct elf_file *file, uint64_t address, void *buffer, size_t size);
 
 struct elf_frame {
@@ -53,11 +56,12 @@ struct elf_frame {
 	bool mangled;		// C++ or Rust
 };
 
-// The function at an address, or false in a gap between symbols. Strings live as long as the file.
+// Finds the function at an address, and returns false in a gap between symbols. Strings live as
+// long as the file.
 bool elf_find_function(struct elf_file *file, uint64_t address, struct elf_frame *ret);
 
-// From DWARF: the function at an address and those inlined there, outermost first, with their
-// lines. Returns how many, at most `capacity`; 0 without debug information.
+// Finds in DWARF the function at an address and the functions inlined there, outermost first, with
+// their lines. Returns how many it has found, at most `capacity`, and 0 without debug information.
 size_t elf_find_inlined(struct elf_file *file, uint64_t address, struct elf_frame *frames,
 			size_t capacity);
 
@@ -69,20 +73,21 @@ struct elf_frames {
 	struct elf_frame items[MAX_INLINED];
 };
 
-// False unless the address is in Go code. Then the frames are those that Go's own profiler shows:
-// they include inlined functions, and there are none for a wrapper that the compiler has made.
+// Returns false unless the address is in Go code. Then the frames are those that Go's own profiler
+// shows: they include inlined functions, and there are none for a wrapper that the compiler has
+// made.
 bool elf_find_go_frames(struct elf_file *file, uint64_t address, bool lines,
 			struct elf_frames *ret);
 
-// The address of a function or variable, by its mangled name. A `name` that ends in '*' is a
+// Finds the address of a function or variable, by its mangled name. A `name` that ends in '*' is a
 // prefix. Each call reads through the file's symbols and keeps none of them.
 bool elf_find_symbol(struct elf_file *file, const char *name, uint64_t *address);
-// The same among .dynsym alone, which is small and survives stripping.
+// Does the same in .dynsym alone, which is small and survives stripping.
 bool elf_find_export(const struct elf_file *file, const char *name, uint64_t *address);
 
 struct elf_entries {
-	struct u64_vec addresses; // one may come twice
-	bool indirect;		  // one is an IFUNC, which only picks the code that calls go to
+	struct u64_vec addresses; // an address may come twice
+	bool indirect;		  // a match is an IFUNC, which only picks the code that calls go to
 };
 
 // Appends every function that elf_find_symbol could mean: each version, overload and static one.

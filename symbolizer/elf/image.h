@@ -56,7 +56,7 @@ struct elf_image {
 	struct build_id build_id;
 };
 
-// Takes `fd`, whatever the result.
+// Takes ownership of `fd`, even if it fails.
 MUST_CHECK struct error *image_open(int fd, struct elf_image **ret);
 MUST_CHECK struct error *image_open_memory(const void *data, size_t size, struct elf_image **ret);
 void image_destroy(struct elf_image *image);
@@ -67,13 +67,14 @@ static inline bool extent_holds(const struct extent *extent, uint64_t address)
 	return address - extent->address < extent->size;
 }
 
-// The loaded segment that has file contents at the address, or NULL.
+// Returns the loaded segment that has file contents at the address, or NULL.
 const struct segment *image_segment_at(const struct elf_image *image, uint64_t address);
 
-// `size` bytes at `offset` within the extent. False if they are not all there.
+// Reads `size` bytes at `offset` within the extent. Returns false if they are not all there.
 bool image_read(const struct elf_image *image, const struct extent *extent, uint64_t offset,
 		void *buffer, size_t size);
-// The whole extent and a NUL, for the caller to free. NULL if it is missing, cut off or absurd.
+// Returns the whole extent followed by a NUL, which the caller frees. Returns NULL if the extent is
+// missing, cut off or too large.
 void *image_load(const struct elf_image *image, const struct extent *extent);
 
 // Reads a section of fixed-size entries through a small buffer. Set the first three members.
@@ -86,5 +87,5 @@ struct entry_cursor {
 	uint64_t buffer[3 * 512];
 };
 
-// The next entry, valid until the next call, or NULL at the end.
+// Returns the next entry, valid until the next call, or NULL at the end.
 const void *entry_cursor_next(struct entry_cursor *cursor);

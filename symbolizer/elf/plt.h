@@ -7,7 +7,7 @@
 
 bool plt_holds(const struct elf_image *image, uint64_t address);
 
-// The section .plt if the mold linker wrote it for x86-64, else NULL.
+// Returns the section .plt if the mold linker wrote it for x86-64, or else NULL.
 const struct extent *plt_of_mold(const struct elf_image *image);
 
 // Either the name of an imported function, or the address of an ifunc's resolver.

@@ -28,7 +28,7 @@ static void cleanup_search_clear(struct search *search)
 	VEC_FREE(&search->pending);
 }
 
-// The end of the function that holds the address, or 0 if that is not known.
+// Returns the end of the function that holds the address, or 0 if that is not known.
 static uint64_t function_end(const struct search *search, uint64_t address)
 {
 	size_t before = VEC_COUNT_UP_TO(search->functions, start, address);
@@ -49,7 +49,7 @@ static struct instruction decode_at(const struct elf_image *image, uint64_t addr
 		       : (struct instruction){0};
 }
 
-// False if it overlaps an instruction that was decoded before.
+// Returns false if it overlaps an instruction that was decoded before.
 static bool claim_bytes(struct search *search, uint64_t address, size_t length)
 {
 	for (size_t i = 0; i < length; i++) {
@@ -61,7 +61,8 @@ static bool claim_bytes(struct search *search, uint64_t address, size_t length)
 	return true;
 }
 
-// A library reaches its own exported functions through the PLT too. False for those of others.
+// A library reaches its own exported functions through the PLT too. This returns false for the
+// functions of other libraries.
 static bool resolve_stub(const struct search *search, uint64_t *address)
 {
 	struct plt_target target;

@@ -14,9 +14,9 @@ struct function_exits {
 void function_exits_clear(struct function_exits *exits);
 #define cleanup_function_exits_clear function_exits_clear
 
-// Finds their addresses, with those of the functions that it jumps to directly. `functions` is
-// from eh_frame_list_functions, and may be empty. A breakpoint inside an instruction would crash
-// the process, so code that cannot be decoded beyond doubt is an error.
+// Finds the addresses of the exits of the function at `entry`, and of the functions that it jumps
+// to directly. `functions` is from eh_frame_list_functions, and may be empty. A breakpoint inside
+// an instruction would crash the process, so code that cannot be decoded beyond doubt is an error.
 MUST_CHECK struct error *returns_find(struct elf_file *file,
 				      const struct eh_function_vec *functions, uint64_t entry,
 				      struct function_exits *exits);

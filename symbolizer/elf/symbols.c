@@ -5,7 +5,8 @@
 
 #define MAX_FUNCTION_BYTES ((1 << 30) - 1)
 #define MAX_FUNCTIONS (4 << 20)
-// Assembly often leaves sizes out. Such a symbol reaches to the next one, but no further than this.
+// Assembly often leaves sizes out. Such a symbol reaches to the next symbol, but no further than
+// this.
 #define MAX_UNSIZED_BYTES 4096
 // How many symbols are considered as aliases of one, or as lying around it.
 #define MAX_NEIGHBOURS 32
@@ -95,7 +96,8 @@ static bool is_function(const struct elf_image *program, const struct symbol_sou
 	if (!segment || !segment->executable || !symbol->st_name || symbol->st_shndx == SHN_UNDEF ||
 	    symbol->st_shndx == SHN_ABS)
 		return false;
-	// .dynsym lists too few functions for the next one to say where this one ends.
+	// .dynsym lists too few functions, so the start of the next function does not show where
+	// this function ends.
 	if (!symbol->st_size && source->section == SECTION_DYNSYM)
 		return false;
 	int type = ELF64_ST_TYPE(symbol->st_info);

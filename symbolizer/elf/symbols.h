@@ -16,25 +16,26 @@ struct symbol_name {
 	char text[2048];
 };
 
-// The name at an offset in the source's strings, without its version. False if it is empty.
+// Reads the name at an offset in the source's strings, without its version. Returns false if it is
+// empty.
 bool symbol_source_name(const struct symbol_source *source, uint32_t offset,
 			struct symbol_name *ret);
 // A `name` that ends in '*' is a prefix.
 bool symbol_source_find(const struct symbol_source *source, const char *name, uint64_t *address);
-// Visits all that it would find, until `visit` returns false.
+// Visits every symbol that symbol_source_find could find, until `visit` returns false.
 void symbol_source_each(const struct symbol_source *source, const char *name,
 			bool (*visit)(void *context, const char *name, const Elf64_Sym *symbol),
 			void *context);
 
 struct function_table;
 
-// The functions of one or two sources that lie in the code of `program`. The images must outlive
-// it.
+// Makes a table of the functions of one or two sources that lie in the code of `program`. The
+// images must outlive it.
 struct function_table *function_table_create(const struct elf_image *program,
 					     const struct symbol_source *sources, size_t count);
 void function_table_destroy(struct function_table *table);
 
 // Finds the function that holds the address, without reading the file.
 bool function_table_find(const struct function_table *table, uint64_t address, size_t *index);
-// Of the function's aliases, the one that a programmer would write.
+// Gives the function's name. Among its aliases, it picks the name that a programmer would write.
 bool function_table_name(const struct function_table *table, size_t index, struct symbol_name *ret);

@@ -37,7 +37,7 @@ static struct eh_row row_of_size(uint16_t machine, int32_t size)
 	return (struct eh_row){.base = EH_SP, size + 8, size ? -16 : 0, -8};
 }
 
-// Only the few small functions that are written in assembly can be either of these.
+// Only a few small functions that are written in assembly can be a signal's return or a root.
 static enum eh_base base_by_name(struct merger *merger, const struct go_function *function)
 {
 	struct symbol_name name;

@@ -4,7 +4,7 @@
 
 #include "symbolizer/elf/eh_frame.h"
 
-// As eh_frame_read, but a file's Go code gets its rows too.
+// Does what eh_frame_read does, and also gives rows for the file's Go code.
 MUST_CHECK struct error *frames_read_with_go(struct elf_file *file,
 					     void (*emit)(void *context, const struct eh_row *row),
 					     void *context);

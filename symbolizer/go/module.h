@@ -23,10 +23,10 @@ struct go_module {
 	struct go_header header;
 	uint64_t address; // of the header
 	uint64_t text;
-	// One of these is `gofunc`, the base of each function's data. Which one, depends on the
-	// release, and the magic number does not tell.
+	// One of these words is `gofunc`, the base of each function's data. Which word it is
+	// depends on the release, and the magic number does not tell.
 	uint64_t funcdata[GO_FUNCDATA_CANDIDATES];
 };
 
-// False unless the file has code from Go 1.18 or later.
+// Returns false unless the file has code from Go 1.18 or later.
 bool go_module_find(const struct elf_image *image, struct go_module *ret);

@@ -25,7 +25,7 @@ struct naming {
 	struct elf_frames *frames;
 };
 
-// Puts the frame before all others. If there are too many, the innermost gives way.
+// Puts the frame before all others. If there are too many, the innermost frame is dropped.
 static void add_caller(const struct naming *naming, uint32_t name, uint64_t address)
 {
 	struct go_table *table = naming->table;
@@ -64,7 +64,8 @@ bool go_find_frames(struct go_table *table, uint64_t address, bool lines, struct
 			add_caller(&naming, call.name, address);
 		address = call.call_site;
 	}
-	// The last two never called anything: the runtime plants them as return addresses.
+	// The last two never called anything: the runtime puts them on the stack as return
+	// addresses.
 	if (function->role != GO_WRAPPER && function->role != GO_GOEXIT &&
 	    function->role != GO_SYSTEMSTACK_SWITCH)
 		add_caller(&naming, function->name, address);

@@ -6,7 +6,8 @@
 #include "symbolizer/elf/elf.h"
 #include "symbolizer/go/pclntab.h"
 
-// As elf_find_function and elf_find_go_frames. The frames' strings are in `strings`.
+// These do the work of elf_find_function and elf_find_go_frames. The frames' strings are in
+// `strings`.
 bool go_find_function(struct go_table *table, uint64_t address, struct intern *strings,
 		      struct elf_frame *ret);
 bool go_find_frames(struct go_table *table, uint64_t address, bool lines, struct intern *strings,

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "symbolizer/go/module.h"
 
-// The largest programs have a few hundred thousand.
+// The largest programs have a few hundred thousand functions.
 #define MAX_FUNCTIONS (4 << 20)
 #define BLOCK_BYTES 2048
 #define BLOCK_COUNT 16
@@ -37,7 +37,7 @@ struct go_table {
 	struct block blocks[BLOCK_COUNT];
 };
 
-// The file's bytes from the address to the end of their block.
+// Returns the file's bytes from the address to the end of their block.
 static struct reader block_at(struct go_table *table, uint64_t address)
 {
 	struct block *block = &table->blocks[address / BLOCK_BYTES % BLOCK_COUNT];
@@ -309,7 +309,8 @@ static void find_roles(struct go_table *table)
 		places[number - 1].start--;
 }
 
-// Whether the first inlined call of a function has a name, and a call site in the function itself.
+// Returns whether the first inlined call of a function has a name, and a call site in the function
+// itself.
 static bool first_call_makes_sense(struct go_table *table, const struct go_function *function)
 {
 	const struct go_header *header = &table->module.header;

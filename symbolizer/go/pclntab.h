@@ -8,7 +8,7 @@
 
 struct go_table;
 
-// NULL unless the file has code from Go 1.18 or later. The image must outlive the table.
+// Returns NULL unless the file has code from Go 1.18 or later. The image must outlive the table.
 struct go_table *go_table_open(const struct elf_image *image);
 void go_table_destroy(struct go_table *table);
 DEFINE_CLEANUP(go_table_destroy, struct go_table *)
@@ -63,7 +63,7 @@ struct go_values {
 struct go_values go_values_start(struct go_table *table, const struct go_function *function,
 				 uint32_t list);
 bool go_values_next(struct go_values *values);
-// The value at an address, or -1.
+// Returns the value at an address, or -1.
 int32_t go_value_at(struct go_table *table, const struct go_function *function, uint32_t list,
 		    uint64_t address);
 
@@ -78,7 +78,7 @@ struct go_inlined_call {
 bool go_table_inlined_call(struct go_table *table, const struct go_function *function,
 			   int32_t index, struct go_inlined_call *ret);
 
-// Both return false for an empty text.
+// This function and the next return false for an empty text.
 bool go_table_name(struct go_table *table, uint32_t name, struct symbol_name *ret);
 // `index` is a value of the function's list `files`.
 bool go_table_file(struct go_table *table, const struct go_function *function, int32_t index,

@@ -3,7 +3,8 @@
 #include "base/reader.h"
 #include "symbolizer/elf/instruction.h"
 
-// The runtime's own are below 500 bytes. In a longer function, the rule at this offset goes on.
+// The runtime's own switching functions are below 500 bytes. In a longer function, the rule at this
+// offset applies to the rest.
 #define MAX_CODE_BYTES 2048
 
 struct code {
@@ -19,7 +20,7 @@ static void read_code(const struct elf_file *file, const struct go_function *fun
 		ret->size = 0;
 }
 
-// The 32-bit operand that follows the first instruction that starts with these bytes, or 0.
+// Returns the 32-bit operand that follows the first instruction that starts with these bytes, or 0.
 static int32_t operand_of(const struct code *code, const char *opcode)
 {
 	const uint8_t *found = memmem(code->bytes, code->size, opcode, strlen(opcode));
@@ -48,7 +49,7 @@ struct go_switches go_switches_find(const struct elf_file *file, struct go_table
 	return (struct go_switches){{.base = EH_GOROUTINE, .cfa_offset = g, .fp_offset = curg}};
 }
 
-// Whether an x86-64 instruction is a mov, lea, add, sub or and whose result goes to rsp.
+// Returns whether an x86-64 instruction is a mov, lea, add, sub or and whose result goes to rsp.
 static bool writes_sp(const uint8_t *bytes, size_t length)
 {
 	if (length < 3 || (bytes[0] & 0xf8) != 0x48)
@@ -68,7 +69,7 @@ static struct eh_row row_at(const struct eh_row_vec *rows, uint64_t address)
 	return rows->items[count ? count - 1 : 0];
 }
 
-// The rule for an x86-64 function while it is on another stack.
+// Returns the rule for an x86-64 function while it is on another stack.
 static struct eh_row switched_row(const struct go_switches *switches, enum go_role role,
 				  bool has_frame)
 {
@@ -133,7 +134,7 @@ static void amend_x86(const struct go_switches *switches, const struct go_functi
 	}
 }
 
-// Whether the function replaces the frame pointer before it calls through a register.
+// Returns whether the function replaces the frame pointer before it calls through a register.
 static bool drops_frame_pointer(const struct code *code)
 {
 	struct reader reader = reader_over(code->bytes, code->size);

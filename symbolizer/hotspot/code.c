@@ -116,8 +116,8 @@ bool code_cache_find(const struct code_cache *cache, uint64_t address, struct bl
 	return false;
 }
 
-// A zero in the segment map is the start of a block. Unlike the blocks' own lengths, that cannot
-// lead astray while the JVM splits and merges them.
+// A zero in the segment map is the start of a block. Unlike the blocks' own lengths, that stays
+// reliable while the JVM splits and merges them.
 static bool visit_heap(const struct code_cache *cache, const struct code_heap *heap,
 		       bool (*visit)(void *context, const struct blob *blob), void *context)
 {

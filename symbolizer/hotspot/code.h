@@ -13,7 +13,8 @@ struct code_heap {
 	uint64_t segment_map;
 };
 
-// It does not change once the JVM runs. It borrows the JVM's handle.
+// The layout of the code cache, which does not change once the JVM runs. It borrows the JVM's
+// handle.
 struct code_cache {
 	const struct hotspot *jvm;
 	struct code_heap heaps[MAX_HEAPS];
@@ -32,15 +33,16 @@ struct blob {
 	uint8_t header[MAX_BLOB_HEADER]; // from the start of its block
 };
 
-// The live blob whose block holds the address.
+// Finds the live blob whose block holds the address.
 bool code_cache_find(const struct code_cache *cache, uint64_t address, struct blob *ret);
 // Visits the live blobs by address, until `visit` returns false. The JVM goes on meanwhile, so a
 // blob that comes or goes may be missed.
 void code_cache_each(const struct code_cache *cache,
 		     bool (*visit)(void *context, const struct blob *blob), void *context);
 
-// A field of the layout's `blob` or `nmethod`.
+// Reads a field of the layout's `blob` or `nmethod`.
 uint64_t blob_field(const struct code_cache *cache, const struct blob *blob, struct vm_field field);
-// The address that a "place" gives, counted from `base` where it is an offset.
+// Returns the address in a field that is a "place" (see layout.h). Where the field is an offset, it
+// counts from `base`.
 uint64_t blob_place(const struct code_cache *cache, const struct blob *blob, struct vm_field field,
 		    uint64_t base);

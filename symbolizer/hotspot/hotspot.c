@@ -26,8 +26,8 @@ static struct error *read_tables(struct hotspot *jvm, uint64_t libjvm)
 	struct error *err = vmstructs_read(&jvm->memory, libjvm, &jvm->tables);
 	if (err)
 		return err;
-	// libjvm's constructors fill the tables, long before the first thread is counted.
-	// Tables that have other static fields but lack this one are for layout_read to refuse.
+	// libjvm's constructors fill the tables, long before the first thread is counted. If the
+	// tables have other static fields but lack this count, layout_read refuses them.
 	struct vm_field count = vmstructs_field(jvm->tables, "Threads::_number_of_threads");
 	struct vm_field other =
 		vmstructs_field(jvm->tables, "StubRoutines::_call_stub_return_address");

@@ -13,13 +13,13 @@ MUST_CHECK struct error *hotspot_open(struct memory memory, uint64_t libjvm, str
 void hotspot_destroy(struct hotspot *jvm);
 DEFINE_CLEANUP(hotspot_destroy, struct hotspot *)
 
-// These live as long as the JVM's handle.
+// These results live as long as the JVM's handle.
 const struct memory *hotspot_memory(const struct hotspot *jvm);
 const struct vmstructs *hotspot_tables(const struct hotspot *jvm);
 const struct layout *hotspot_layout(const struct hotspot *jvm);
 const char *hotspot_release(const struct hotspot *jvm); // "17.0.15+6", or "25.472-b08" on JDK 8
 
-// 8, 11, 17...
+// Returns the feature release, such as 8, 11 or 17.
 static inline int hotspot_version(const struct hotspot *jvm)
 {
 	return hotspot_layout(jvm)->version;
@@ -31,13 +31,13 @@ static inline uint64_t hotspot_read(const struct hotspot *jvm, uint64_t object,
 	return vm_field_read(hotspot_memory(jvm), object, field);
 }
 
-// The present value of a boolean -XX flag; false if this JVM has no such flag.
+// Returns the current value of a boolean -XX flag, or false if this JVM has no such flag.
 bool hotspot_flag(const struct hotspot *jvm, const char *name);
 
-// The low 32 bits of a numeric flag; 0 if this JVM has no such flag.
+// Returns the low 32 bits of a numeric flag, or 0 if this JVM has no such flag.
 uint32_t hotspot_number_flag(const struct hotspot *jvm, const char *name);
 
 // These two return UTF-8, which the caller frees, or NULL if the address holds nothing of the kind.
 char *hotspot_symbol(const struct hotspot *jvm, uint64_t symbol);
-// As the JVM spells it: java/lang/String, [B.
+// The name is spelled as in the JVM, such as java/lang/String or [B.
 char *hotspot_class_name(const struct hotspot *jvm, uint64_t klass);

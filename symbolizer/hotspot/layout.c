@@ -25,7 +25,7 @@ static const struct vm_field_spec fields[] = {
 	FIELD(flags.name, "JVMFlag::_name|Flag::_name", 8),
 	FIELD(flags.value, "JVMFlag::_addr|Flag::_addr", VM_ANY_SIZE),
 
-	// 9 split the code cache into several heaps.
+	// JDK 9 split the code cache into several heaps.
 	FIELD(code_heap, "CodeCache::_heap", 8 | VM_OPTIONAL),
 	FIELD(code_heaps, "CodeCache::_heaps|CodeCache::_heap", 8),
 	FIELD(array_length, "GrowableArrayBase::_len|GenericGrowableArray::_len", 4),
@@ -38,7 +38,7 @@ static const struct vm_field_spec fields[] = {
 	FIELD(heap.limit, "VirtualSpace::_high_boundary", 8),
 	FIELD(block.used, "HeapBlock::Header::_used", 1),
 
-	// 9 to 22 hold pointers where the others hold offsets. 23 narrowed some fields.
+	// JDK 9 to 22 hold pointers where the others hold offsets. JDK 23 narrowed some fields.
 	FIELD(blob.name, "CodeBlob::_name", 8),
 	FIELD(blob.frame_words, "CodeBlob::_frame_size", 4),
 	FIELD(blob.frame_complete, "CodeBlob::_frame_complete_offset", 2 | 4),
@@ -60,7 +60,7 @@ static const struct vm_field_spec fields[] = {
 	      "nmethod::_deoptimize_mh_offset",
 	      4 | 8, "stacks break at a deoptimised call of a method handle", 8, 25),
 
-	// 23 moved the debug information out of the code cache, and 25 the metadata.
+	// JDK 23 moved the debug information out of the code cache, and JDK 25 the metadata.
 	FIELD(nmethod.immutable_data, "nmethod::_immutable_data", 8 | VM_OPTIONAL),
 	FIELD(nmethod.immutable_size, "nmethod::_immutable_data_size", 4,
 	      "compiled frames have no inlined methods or lines", 23),
@@ -198,7 +198,7 @@ static struct error *derive_from_version(const struct vmstructs *tables,
 	layout->symbol.hash.offset += layout->symbol.hash.size - 2;
 	layout->symbol.hash.size = 2;
 
-	// 9 put the class's mirror into interpreted frames.
+	// JDK 9 put the class's mirror into interpreted frames.
 #ifdef __aarch64__
 	layout->bcp_slot = layout->version == 8 ? -7 : -9;
 	int64_t call_wrapper_slot = -8;

@@ -15,14 +15,15 @@ struct java_method {
 	uint32_t identity; // of these names, whatever the address holds by now
 };
 
-// After a class is unloaded, another method can get the same address. This tells them apart: 16
-// random bits from the class's name, above the index of the method's name. 0 if there is no Method.
+// After a class is unloaded, another method can get the same address. The identity tells them
+// apart: it is 16 random bits from the class's name, above the index of the method's name. It is 0
+// if there is no Method.
 uint32_t method_identity(const struct hotspot *jvm, uint64_t address);
 
-// NULL if the address holds no Method.
+// Returns NULL if the address holds no Method.
 struct java_method *method_read(const struct hotspot *jvm, uint64_t address);
 void method_destroy(struct java_method *method);
 DEFINE_CLEANUP(method_destroy, struct java_method *)
 
-// The source line of a bytecode, or 0.
+// Returns the source line of a bytecode, or 0.
 uint32_t method_line(const struct java_method *method, uint32_t bytecode_index);

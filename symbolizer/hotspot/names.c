@@ -37,7 +37,7 @@ static void forget(struct java_names *names)
 	names->bytes = 0;
 }
 
-// What is hot comes back at once, so nothing finer is needed.
+// Hot methods are read again at once, so the cache needs no finer eviction.
 static void forget_if_full(struct java_names *names)
 {
 	if (names->bytes > MAX_CACHE_BYTES)
@@ -68,7 +68,8 @@ static const struct java_method *find_method(struct java_names *names, uint64_t 
 	if (known)
 		return known;
 	CLEANUP(method_destroy) struct java_method *method = method_read(jvm, address);
-	// The address can change hands while we read, and even change back.
+	// Another method can take the address during the read, and the first method can even get it
+	// back.
 	if (!method || method->identity != identity || method_identity(jvm, address) != identity)
 		return NULL;
 	names->bytes += 2 * ENTRY_OVERHEAD + strlen(method->class_name) + strlen(method->name) +

@@ -1,6 +1,6 @@
 // Names the frames of one JVM, and caches up to a few megabytes of what it has read. Code that was
-// unloaded or replaced gets its own name or none, never that of what took its place. The HotSpot
-// runtime calls it, on the thread that owns the JVM's handle.
+// unloaded or replaced gets its own name or none, and never the name of the code that took its
+// place. The HotSpot runtime calls it, on the thread that owns the JVM's handle.
 #pragma once
 
 #include "symbolizer/hotspot/method.h"
@@ -27,13 +27,14 @@ struct java_names *java_names_create(const struct code_cache *cache);
 void java_names_destroy(struct java_names *names);
 DEFINE_CLEANUP(java_names_destroy, struct java_names *)
 
-// What these give is valid until the next call.
+// The results of these functions are valid until the next call.
 
-// The compiled method at `pc`, then those inlined there. Returns how many; 0 if the code is gone.
+// Gives the compiled method at `pc`, and then the methods inlined there. Returns how many, or 0 if
+// the code is gone.
 size_t java_names_compiled(struct java_names *names, uint64_t nmethod, uint32_t compile_id,
 			   uint64_t pc, struct java_frame frames[MAX_SCOPES]);
-// False if the address no longer holds a method of this identity.
+// Returns false if the address no longer holds a method of this identity.
 bool java_names_interpreted(struct java_names *names, uint64_t method, uint32_t identity,
 			    uint32_t bytecode_index, struct java_frame *ret);
-// The name of other generated code, or NULL.
+// Returns the name of other generated code, or NULL.
 const char *java_names_stub(struct java_names *names, uint64_t pc);

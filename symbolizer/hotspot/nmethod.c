@@ -78,7 +78,7 @@ struct nmethod *nmethod_read(const struct code_cache *cache, const struct blob *
 		.method = blob_field(cache, blob, layout->nmethod.method),
 		.unsigned5_bias = layout->unsigned5_bias,
 	};
-	// Up to JDK 19 a dead one lingers, without its method.
+	// Up to JDK 19 a dead nmethod lingers, without its method.
 	if (!nmethod->method || (nmethod->tier && !read_debug_information(cache, blob, nmethod)) ||
 	    !nmethod_is_alive(cache, nmethod))
 		return NULL;

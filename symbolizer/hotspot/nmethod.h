@@ -5,7 +5,7 @@
 #include "base/vec.h"
 #include "symbolizer/hotspot/code.h"
 
-// Covers the code from the previous one up to and including `offset`.
+// A record covers the code after the previous record, up to and including `offset`.
 struct pc_record {
 	uint32_t offset; // from the code's start
 	uint32_t scope;
@@ -23,12 +23,12 @@ struct nmethod {
 	int unsigned5_bias;
 };
 
-// NULL if the blob is no nmethod, or is dead or dies meanwhile.
+// Returns NULL if the blob is not an nmethod, or is dead or dies meanwhile.
 struct nmethod *nmethod_read(const struct code_cache *cache, const struct blob *blob);
 void nmethod_destroy(struct nmethod *nmethod);
 DEFINE_CLEANUP(nmethod_destroy, struct nmethod *)
 
-// While this holds, the methods that it names are loaded.
+// While this returns true, the methods that the nmethod names are loaded.
 bool nmethod_is_alive(const struct code_cache *cache, const struct nmethod *nmethod);
 
 #define MAX_SCOPES 128
@@ -38,5 +38,6 @@ struct scope {
 	uint32_t bytecode_index;
 };
 
-// The methods that run at a pc, innermost first. Returns how many; 0 where nothing is recorded.
+// Gives the methods that run at a pc, innermost first. Returns how many, or 0 where nothing is
+// recorded.
 size_t nmethod_scopes(const struct nmethod *nmethod, uint64_t pc, struct scope scopes[MAX_SCOPES]);

@@ -43,7 +43,7 @@ static const struct vm_field_spec object_specs[] = {
 	FIELD(super, "Klass::_super", 8),
 	FIELD(layout_helper, "Klass::_layout_helper", 4),
 	FIELD(pool, "InstanceKlass::_constants", 8),
-	// 21 turned the array into a stream.
+	// JDK 21 turned the array of fields into a stream.
 	FIELD(field_array, "InstanceKlass::_fields|InstanceKlass::_fieldinfo_stream", 8),
 	FIELD(field_stream, "InstanceKlass::_fieldinfo_stream", 8 | VM_OPTIONAL),
 	FIELD(mirror, "Klass::_java_mirror", 8, NO_VIRTUAL, 21),
@@ -66,8 +66,8 @@ static const struct vm_field_spec object_specs[] = {
 	FIELD(thread.buffer_start, "ThreadLocalAllocBuffer::_start", 8, NO_BUFFERS),
 	FIELD(thread.buffer_end, "ThreadLocalAllocBuffer::_end", 8, NO_BUFFERS),
 
-	// 21 added lock stacks, 24 made a monitor's owner a thread id, and 26 drops locks on the
-	// stack.
+	// JDK 21 added lock stacks, JDK 24 made a monitor's owner a thread id, and JDK 26 drops
+	// locks on the stack.
 	FIELD(monitor.object, "ObjectMonitor::_object", VM_ANY_SIZE),
 	FIELD(monitor.owner, "ObjectMonitor::_owner", VM_ANY_SIZE, NO_OWNERS),
 	FIELD(monitor.stack_locker, "ObjectMonitor::_stack_locker", 8, NO_OWNERS, 24, 25),
@@ -137,7 +137,7 @@ static const struct vm_field_spec zgc_generational[] = {
 struct error *zgc_fields_read(const struct vmstructs *tables, int version, bool generational_flag,
 			      struct zgc_fields *ret)
 {
-	// 24 removed the ZGC with one generation, and the flag with it.
+	// JDK 24 removed the ZGC with one generation, and the flag with it.
 	bool generational = version >= 24 || generational_flag;
 	*ret = (struct zgc_fields){
 		.generational = generational,

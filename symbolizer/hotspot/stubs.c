@@ -23,7 +23,7 @@ static bool read_desc(const struct hotspot *jvm, const struct memory *memory, ui
 			     sizeof(stub->name));
 }
 
-// Adds all from `newest` to those that are known, or nothing.
+// Adds all stubs from `newest` back to the known stubs. If a read fails, it adds none.
 static bool read_list(struct stubs *stubs, const struct hotspot *jvm, const struct memory *memory,
 		      uint64_t newest)
 {

@@ -11,16 +11,17 @@ struct stub {
 	char name[64];
 };
 
-// Zero-initialised is empty.
+// A zero-initialised list is empty.
 struct stubs {
 	VEC(struct stub) list;
 	uint64_t root; // the address of the JVM's pointer to the newest one
 	uint64_t newest;
 };
 
-// Adds those that the JVM has generated since the last call. It finds none in an unknown layout.
+// Adds the stubs that the JVM has generated since the last call. It finds none in an unknown
+// layout.
 void stubs_update(struct stubs *stubs, const struct hotspot *jvm);
-// NULL if none covers the address. Valid until the next update.
+// Returns NULL if no stub covers the address. The result is valid until the next update.
 const struct stub *stubs_find(const struct stubs *stubs, uint64_t address);
 
 static inline void stubs_clear(struct stubs *stubs)

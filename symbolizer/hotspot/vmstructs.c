@@ -99,7 +99,7 @@ static uint64_t cell(const struct loader *loader, uint64_t row, enum export colu
 	return memory_integer(&loader->memory, row + loader->exports[column], size);
 }
 
-// False for a null pointer, which ends a table. A name that is too long becomes "".
+// Returns false for a null pointer, which ends a table. A name that is too long becomes "".
 static bool text_cell(const struct loader *loader, uint64_t row, enum export column,
 		      char text[MAX_NAME])
 {
@@ -177,11 +177,10 @@ static struct error *read_exports(struct loader *loader, uint64_t libjvm)
 	exports_find(&loader->memory, libjvm, names, EXPORT_COUNT, loader->exports);
 	for (size_t i = 0; i < EXPORT_COUNT; i++) {
 		if (!loader->exports[i]) {
-			struct error *err =
-				error_create("its libjvm.so does not export %s, so it is "
-					     "no HotSpot JVM",
-					     names[i]);
-			// One whose segments are still being mapped exports nothing at all.
+			struct error *err = error_create(
+				"its libjvm.so does not export %s, so it is not a HotSpot JVM",
+				names[i]);
+			// A library whose segments are still being mapped exports nothing at all.
 			uint64_t entry = 0;
 			exports_find(&loader->memory, libjvm, (const char *[]){"JNI_CreateJavaVM"},
 				     1, &entry);

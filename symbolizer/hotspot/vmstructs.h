@@ -25,11 +25,11 @@ struct vm_field {
 };
 
 struct vm_field vmstructs_field(const struct vmstructs *tables, const char *names);
-// 0 for an unknown type.
+// Returns 0 for an unknown type.
 uint64_t vmstructs_type_size(const struct vmstructs *tables, const char *names);
-// An int or a long constant. Leaves `*ret` alone if there is none.
+// Finds an int or a long constant. It leaves `*ret` alone if there is none.
 bool vmstructs_constant(const struct vmstructs *tables, const char *names, int64_t *ret);
-// The address of a flag's value, or 0.
+// Returns the address of a flag's value, or 0.
 uint64_t vmstructs_flag(const struct vmstructs *tables, const char *names);
 
 // A row of a table that fills the `struct vm_field` members of some struct.
@@ -37,7 +37,8 @@ struct vm_field_spec {
 	size_t member; // its offsetof
 	const char *names;
 	unsigned accepts; // the sizes that the reader can handle, or'ed (2 | 4), and the bits below
-	// With a `loss`, the field is optional, and this ends the warning if it is missing.
+	// With a `loss`, the field is optional. If the field is missing, this text ends the
+	// warning, and says what the user loses.
 	const char *loss;
 	int since, until; // the JDKs that are expected to have it; 0 is no limit
 };
@@ -50,7 +51,8 @@ MUST_CHECK struct error *vmstructs_resolve(const struct vmstructs *tables,
 					   const struct vm_field_spec *specs, size_t count,
 					   void *ret);
 
-// Adds a warning for each field with a `loss` that this version should have, but cannot be used.
+// Adds a warning for each field with a `loss` that this version should have, but that is missing or
+// unusable.
 void vmstructs_warn_of_missing(const struct vmstructs *tables, const struct vm_field_spec *specs,
 			       size_t count, int version);
 
@@ -59,8 +61,8 @@ void vmstructs_warn_of_missing(const struct vmstructs *tables, const struct vm_f
 PRINTF_LIKE(2, 3) void vmstructs_warn(const struct vmstructs *tables, const char *format, ...);
 const struct string_vec *vmstructs_warnings(const struct vmstructs *tables);
 
-// The value of an integer or pointer field of the object at an address, zero-extended; 0 if the
-// field is missing or cannot be read. For a static field, `object` is 0.
+// Returns the value of an integer or pointer field of the object at an address, zero-extended, or 0
+// if the field is missing or cannot be read. For a static field, `object` is 0.
 static inline uint64_t vm_field_read(const struct memory *memory, uint64_t object,
 				     struct vm_field field)
 {

@@ -15,7 +15,7 @@ static bool has_type(const struct memory *memory, const struct python_layout *la
 	return memory_word(memory, object + layout->walk.code.type) == type;
 }
 
-// A byte of a path that is no UTF-8 is a lone surrogate in Python.
+// A byte of a path that is not valid UTF-8 is a lone surrogate in Python.
 static char *encode_utf8(struct reader characters, size_t width)
 {
 	struct byte_vec text = {0};

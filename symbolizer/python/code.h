@@ -14,13 +14,13 @@ struct python_code {
 	struct byte_vec line_table; // empty if it was not wanted, or is gone
 };
 
-// NULL unless the object at `address` still has this identity (see bpf/abi/python.h).
+// Returns NULL unless the object at `address` still has this identity (see bpf/abi/python.h).
 struct python_code *python_code_read(const struct memory *memory,
 				     const struct python_layout *layout, uint64_t address,
 				     uint32_t identity);
 void python_code_destroy(struct python_code *code);
 DEFINE_CLEANUP(python_code_destroy, struct python_code *)
 
-// The line of a raw frame's position, or 0.
+// Returns the line of a raw frame's position, or 0.
 uint32_t python_code_line(const struct python_code *code, const struct python_layout *layout,
 			  uint32_t position);

@@ -4,6 +4,6 @@
 
 #include "base/reader.h"
 
-// The line of the instruction that is `offset` bytes into the bytecode, in Python 3.`minor`. It is
-// 0 if the instruction has none, or the table does not cover it.
+// Returns the line of the instruction that is `offset` bytes into the bytecode, in Python
+// 3.`minor`. It is 0 if the instruction has none, or the table does not cover it.
 uint32_t python_line_at(struct reader table, uint32_t minor, uint32_t first_line, uint32_t offset);

@@ -98,7 +98,7 @@ Test(attach, refuses_a_shell)
 	struct child shell =
 		child_start("sh -c 'trap \"echo quit\" QUIT; echo ready; sleep 100; :'");
 	child_await(&shell, "ready");
-	expect_error(attach_jcmd(shell.pid, "VM.version", PATIENCE_NS, NULL), "no JVM");
+	expect_error(attach_jcmd(shell.pid, "VM.version", PATIENCE_NS, NULL), "not a JVM");
 	expect_unharmed(&shell);
 }
 

@@ -87,7 +87,7 @@ Test(itimer, says_why_not)
 	struct child jvm = jdk_start(jdk_default(), "-Xint -XX:+DisableAttachMechanism Stuck");
 	expect_contains(run("smolder -e itimer -d 1 %d", jvm.pid).err, "DisableAttachMechanism");
 	expect_contains(run("smolder -e itimer -i 100us %d", jvm.pid).err, "1ms or more");
-	expect_contains(run("smolder -e itimer -d 1 $$").err, "no JVM");
-	expect_contains(run("smolder -e itimer -- true").err, "no JVM");
+	expect_contains(run("smolder -e itimer -d 1 $$").err, "not a JVM");
+	expect_contains(run("smolder -e itimer -- true").err, "not a JVM");
 	cr_expect_str_eq(child_stop(&jvm, SIGTERM).out, "ready\n");
 }

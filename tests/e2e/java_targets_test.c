@@ -50,7 +50,7 @@ Test(java_targets, a_libjvm_of_another_make_gets_a_warning)
 	struct child recorder = recorder_start("-i 1ms %d", other.pid);
 	await_cpu(other.pid, 0.2);
 	cr_expect_gt(folded_share(recorder_stop(&recorder), "_start;*;main*", "*"), 99);
-	expect_contains(read_text(recorder.err_path), "no HotSpot JVM; using frame pointers");
+	expect_contains(read_text(recorder.err_path), "not a HotSpot JVM; using frame pointers");
 }
 
 // Threads, mapped files, open files, and whatever a JVM would put into /tmp.
@@ -132,7 +132,7 @@ Test(java_targets, perfmap_says_what_it_needs)
 	expect_contains(outcome.err, "smolder ps");
 	outcome = run("smolder perfmap %d", getpid());
 	cr_expect_eq(outcome.status, 1);
-	expect_contains(outcome.err, "is no JVM");
+	expect_contains(outcome.err, "is not a JVM");
 }
 
 Test(java_targets, a_jvm_that_has_exited_is_not_called_no_jvm)

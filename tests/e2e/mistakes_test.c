@@ -149,7 +149,7 @@ Test(mistakes, doctor_gives_the_remedy_for_a_fault)
 Test(mistakes, list_sets_apart_what_cannot_work)
 {
 	char *listing = run_ok("smolder list %d", sleeper_start());
-	char *obstacle = strstr(listing, "Not here, because the process is no JVM");
+	char *obstacle = strstr(listing, "Not here, because the process is not a JVM");
 	cr_assert_not_null(obstacle, "%s", listing);
 	expect_contains(obstacle, "alloc");
 	*obstacle = '\0';

@@ -144,7 +144,7 @@ Test(probes, says_why_not)
 		expect_contains(outcome.err, cases[i][1]);
 		expect_lacks(outcome.err, "Recording");
 	}
-	expect_contains(run("smolder -d 20 -e alloc %d", getpid()).err, "no JVM");
+	expect_contains(run("smolder -d 20 -e alloc %d", getpid()).err, "not a JVM");
 }
 
 // The kernel skips the timer's tracepoint whenever that interrupts the program of the other one.

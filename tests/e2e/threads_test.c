@@ -127,7 +127,7 @@ Test(threads, wakes_no_thread_and_needs_no_root)
 
 Test(threads, says_why_not)
 {
-	expect_contains(run("smolder threads $$; :").err, "no JVM");
+	expect_contains(run("smolder threads $$; :").err, "not a JVM");
 	expect_contains(run("smolder threads 2147483647").err, "smolder ps");
 	cr_expect_eq(run("smolder threads").status, 2);
 	cr_expect_eq(run("smolder threads Shop").status, 2);

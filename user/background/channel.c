@@ -30,7 +30,7 @@ static socklen_t fill_address(const char *name, struct sockaddr_un *address)
 	return offsetof(struct sockaddr_un, sun_path) + 1 + length;
 }
 
-// Anyone may take any name, so this one ends in a part that cannot be known beforehand.
+// Anyone may take any name, so this name ends in a part that cannot be known beforehand.
 struct error *channel_listen(pid_t target, int *ret)
 {
 	CLEANUP(free) char *prefix = name_prefix();

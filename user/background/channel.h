@@ -9,7 +9,7 @@
 
 #include <sys/socket.h>
 
-// A request is one byte. The answer to each but the last two is a report.
+// A request is one byte. The answer is a report, except for the last two requests.
 enum channel_request {
 	REQUEST_STATUS,
 	REQUEST_DUMP,	   // the report comes with the profile
@@ -21,9 +21,9 @@ enum channel_request {
 enum report_flag {
 	REPORT_RUNNING = 1 << 0,
 	REPORT_TARGET_GONE = 1 << 1,
-	REPORT_FORBIDDEN = 1 << 2,   // the asker may not reach it, and the rest is empty
+	REPORT_FORBIDDEN = 1 << 2,   // the asker is not allowed, and the rest is empty
 	REPORT_ONLY_AT_END = 1 << 3, // it has no profile while it runs
-	REPORT_UNWRITTEN = 1 << 4,   // the files of the start could not be written
+	REPORT_UNWRITTEN = 1 << 4,   // the files named at the start could not be written
 };
 
 struct channel_report {
@@ -34,8 +34,8 @@ struct channel_report {
 	char title[256], events[256];
 	char files[1024];   // that it has written last
 	char problem[1024]; // why it ended early, or could not write a file
-	// The view options of the start: each a name, perhaps '=' and a value, and a NUL. An empty
-	// one ends the list.
+	// The view options that were given at the start. Each is a name, perhaps '=' and a value,
+	// and a NUL. An empty option ends the list.
 	char view[16384];
 };
 

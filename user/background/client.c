@@ -28,7 +28,8 @@ void background_client_clear(struct background_client *client)
 	*client = BACKGROUND_CLIENT_INIT;
 }
 
-// The higher, the more likely it is the one that the user means. 0 is one that we must not believe.
+// Ranks a recording by how likely it is that the user means it. The rank 0 means that it must not
+// be trusted.
 static int closeness(const struct channel *channel)
 {
 	uid_t uid = channel->peer.uid;
@@ -92,7 +93,7 @@ struct error *background_find(pid_t target, struct background_client *client)
 			  "`smolder start %d` starts one, and `smolder status` lists them", target);
 }
 
-// One that ends just as we ask is as good as none.
+// A recording that ends during the request counts as absent.
 static struct error *unless_ended(struct error *err)
 {
 	if (!err || err->errnum != ECONNRESET)
@@ -156,8 +157,10 @@ struct error *background_fetch(struct background_client *client, enum channel_re
 		return err;
 	if (fd < 0 && report->flags & REPORT_RUNNING && report->flags & REPORT_ONLY_AT_END)
 		return error_hint(
-			error_create("with %s there is a profile only at the end", report->events),
-			"`smolder stop %d` gives it", client->channel.target);
+			error_create("with %s, the recording has a profile only at its end",
+				     report->events),
+			"`smolder stop %d` ends the recording and gives the profile",
+			client->channel.target);
 	// Only a file in memory has seals. Reading anything else could take for ever.
 	if (fd < 0 || fcntl(fd, F_GET_SEALS) < 0)
 		return error_create("%s", *report->problem ? report->problem

@@ -14,7 +14,7 @@ struct background_client {
 
 #define BACKGROUND_CLIENT_INIT ((struct background_client){.channel.fd = -1})
 
-// Whether this is our effective user, or the user who called sudo.
+// Returns whether this is our effective user, or the user who called sudo.
 bool background_is_own_user(uid_t uid);
 
 // Connects, and asks for the status. It prefers our own user's recording.
@@ -24,12 +24,14 @@ MUST_CHECK struct error *background_find(pid_t target, struct background_client 
 MUST_CHECK struct error *background_find_earlier(pid_t target, bool wants_profile,
 						 struct background_client *client);
 // Calls `visit` for each recording of this target, or of any if it is 0, that we may reach. It
-// returns the last failure, which for one target may be that it is another user's.
+// returns the last failure. For a single target, that can be that the recording belongs to another
+// user.
 MUST_CHECK struct error *
 background_list(pid_t target, void (*visit)(void *context, const struct background_client *client),
 		void *context);
 
-// With REQUEST_DUMP or REQUEST_STOP: fills in `profile`, which gets at most this resolution.
+// Sends REQUEST_DUMP or REQUEST_STOP, and fills in `profile`, whose resolution is no finer than
+// `resolution_ns`.
 MUST_CHECK struct error *background_fetch(struct background_client *client,
 					  enum channel_request request, uint64_t resolution_ns);
 // Applies the view options of the start. The view borrows from `options`, a copy of the report's.

@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-// Whoever reads a pipe that we have inherited would otherwise wait for our end.
+// Otherwise, a process that reads from an inherited pipe would wait until the recording ends.
 static void close_inherited(int kept)
 {
 	CLEANUP(closedir) DIR *folder = opendir("/proc/self/fd");

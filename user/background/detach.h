@@ -13,6 +13,6 @@ struct detached {
 
 // Returns in both processes. The child keeps only the three standard descriptors.
 MUST_CHECK struct error *detach_begin(struct detached *ret);
-// In the child: lets go of the terminal, and lets the parent return. It fails if the parent was
-// interrupted meanwhile.
+// The child calls this. It lets go of the terminal, and lets the parent return. It fails if the
+// parent was interrupted meanwhile.
 MUST_CHECK struct error *detach_finish(struct detached *detached);

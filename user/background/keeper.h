@@ -19,13 +19,13 @@ struct keeper;
 // `writer.write` is NULL if there are no such files.
 MUST_CHECK struct error *keeper_create(size_t limit_bytes, struct file_writer writer,
 				       struct keeper **ret);
-// Waits for all that was asked of it.
+// Waits until all earlier calls have taken effect.
 void keeper_destroy(struct keeper *keeper);
 
-// Takes the window over.
+// Takes ownership of the window.
 void keeper_add(struct keeper *keeper, struct profile *window);
-// With `restart`, the profile begins anew once it has been written. One that could not be written
-// stays, and goes into the next file.
+// With `restart`, the profile begins anew once it has been written. A profile that could not be
+// written stays, and goes into the next file.
 void keeper_write(struct keeper *keeper, bool restart);
 // Completes the report, and sends it over a connection that stays the caller's.
 void keeper_answer(struct keeper *keeper, int fd, const struct channel_report *report,

@@ -10,7 +10,7 @@ struct error *schedule_parse(const char *text, struct schedule *ret)
 	*ret = (struct schedule){0};
 	if (!strchr(text, ':')) {
 		struct error *err = duration_parse(text, NS_PER_S, &ret->length_ns);
-		return err || ret->length_ns ? err : error_usage("it is zero");
+		return err || ret->length_ns ? err : error_usage("the duration is zero");
 	}
 	struct tm time = {0};
 	const char *rest = strptime(text, "%H:%M", &time);

@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-// Zero-initialised is never.
+// A zero-initialised schedule is never due.
 struct schedule {
 	uint64_t length_ns; // or 0
 	bool is_daily;
@@ -22,5 +22,5 @@ static inline bool schedule_is_set(const struct schedule *schedule)
 	return schedule->length_ns || schedule->is_daily;
 }
 
-// How long it is from `unix_ns` until it is next due, or 0 for never.
+// Returns the time from `unix_ns` until the schedule is next due, or 0 for never.
 uint64_t schedule_wait_ns(const struct schedule *schedule, uint64_t unix_ns);

@@ -29,7 +29,8 @@ struct service {
 	int epoll_fd, listener, target_fd;
 	uint64_t earlier_ns, earlier_samples; // of the recording that this one resumes
 	uint64_t start_bytes;		      // resident
-	// On the monotonic clock. `end_ns` is that of sampling, and afterwards that of the process.
+	// These times are on the monotonic clock. `end_ns` is when sampling ends, and after that it
+	// is when the process ends.
 	uint64_t start_ns, end_ns, window_end_ns, loop_end_ns;
 	bool delivered, forgotten;
 };
@@ -171,7 +172,8 @@ static void take_request(struct service *service, int fd)
 	} else if (!is_running(service)) {
 		service->delivered = true;
 		service->forgotten |= request == REQUEST_FORGET;
-		// The asker waits for the end of the connection, or else for that of the process.
+		// The asking command waits until the connection closes, or else until this process
+		// ends.
 		if (may_stay(service))
 			unwatch(service, fd);
 	}
@@ -288,7 +290,7 @@ static int lock_target(pid_t target)
 	return fd;
 }
 
-// An earlier recording of the target goes only once the new one runs.
+// An earlier recording of the target is dropped only once the new recording runs.
 static struct error *begin(struct service *service, pid_t target)
 {
 	const struct background_plan *plan = service->plan;
@@ -344,7 +346,8 @@ struct error *background_start(struct recording *recording, const struct backgro
 	CLEANUP(service_clear)
 	struct service service = {recording, plan, .epoll_fd = -1, .listener = -1, .target_fd = -1};
 	err = begin(&service, recording->options.target.pids.items[0]);
-	// The folder must stay the same for files, and otherwise should not be kept busy.
+	// The working folder must stay the same if files are to be written. Otherwise the process
+	// leaves it, so that it can be unmounted.
 	if (!err && !plan->files.write && chdir("/") != 0)
 		err = error_errno(errno, "cannot change to /");
 	err = err ?: detach_finish(&detached);

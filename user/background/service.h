@@ -1,6 +1,7 @@
-// The process of a background recording. It samples until it is stopped, its time is up or its
-// target exits, and then holds only the profile until that is no longer wanted. `smolder start` and
-// `smolder resume` call this module on the main thread, which becomes the capture thread.
+// Runs the process of a background recording. The process samples until it is stopped, its time is
+// up or its target exits, and then holds only the profile until that is no longer wanted. `smolder
+// start` and `smolder resume` call this module on the main thread, which becomes the capture
+// thread.
 #pragma once
 
 #include "background/keeper.h"
@@ -14,7 +15,7 @@ struct background_plan {
 	bool resumes;
 	struct file_writer files;
 	struct byte_vec view; // as in struct channel_report
-	// Called in the background process once it samples, while it can still print.
+	// This is called in the background process once it samples, while it can still print.
 	void (*announce)(const struct recording *recording, bool resumed);
 };
 

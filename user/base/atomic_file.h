@@ -7,7 +7,8 @@
 
 struct atomic_file;
 
-// Whether the file could be written now. Leaves nothing behind, and does not wait for a FIFO.
+// Checks that the file could be written now. It leaves nothing behind, and does not wait for a
+// FIFO.
 MUST_CHECK struct error *atomic_file_check(const char *path);
 
 MUST_CHECK struct error *atomic_file_create(const char *path, struct atomic_file **ret);

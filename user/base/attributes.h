@@ -15,5 +15,5 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #endif
 
-// -1, 0 or 1, for qsort.
+// Gives -1, 0 or 1, for qsort.
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -21,7 +21,7 @@ static inline uint64_t clock_monotonic_ns(void)
 	return clock_read_ns(CLOCK_MONOTONIC);
 }
 
-// Since the Unix epoch. It can step either way.
+// Returns the time since the Unix epoch. This clock can jump forward or back.
 static inline uint64_t clock_unix_ns(void)
 {
 	return clock_read_ns(CLOCK_REALTIME);

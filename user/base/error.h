@@ -30,7 +30,7 @@ ERROR_MAKER PRINTF_LIKE(2, 3) struct error *error_hint(struct error *err, const 
 void error_destroy(struct error *err);
 DEFINE_CLEANUP(error_destroy, struct error *)
 
-// For a failure that has a fallback: destroys `err` and says whether there was one.
+// Destroys `err`, and returns whether there was an error. Use it for a failure that has a fallback.
 static inline bool error_discard(struct error *err)
 {
 	if (!err)

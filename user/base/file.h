@@ -9,5 +9,6 @@
 MUST_CHECK struct error *file_read_fd(int fd, size_t max_size, char **ret, size_t *ret_size);
 MUST_CHECK struct error *file_read(const char *path, size_t max_size, char **ret, size_t *ret_size);
 
-// For facts that may be missing: the text of the file at the formatted path, or NULL.
+// Returns the text of the file at the formatted path, or NULL. Use it for facts that may be
+// missing.
 PRINTF_LIKE(1, 2) char *file_try_read(const char *path_format, ...);

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-// Zero-initialised fills in only %p, %t and %%.
+// A zero-initialised struct fills in only %p, %t and %%.
 struct file_naming {
 	uint64_t unix_ns; // for %t, or 0 for now
 	// Also fills in %n and %n{MAX} with `sequence`, and %{NAME} from the environment.
@@ -14,5 +14,5 @@ struct file_naming {
 	uint32_t sequence;
 };
 
-// Whatever is no pattern stays as it is. The caller frees the result.
+// Text that is not a pattern stays as it is. The caller frees the result.
 char *file_name_expand(const char *pattern, pid_t pid, const struct file_naming *naming);

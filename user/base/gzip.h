@@ -6,7 +6,7 @@
 #include "base/vec.h"
 
 bool gzip_has_magic(const void *data, size_t size);
-// Both append to `out`.
+// Both functions append to `out`.
 void gzip_compress(const void *data, size_t size, struct byte_vec *out);
 // More than `max_size` bytes of output is an error (EFBIG).
 MUST_CHECK struct error *gzip_decompress(const void *data, size_t size, size_t max_size,

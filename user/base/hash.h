@@ -6,5 +6,5 @@
 #include <stdint.h>
 
 uint64_t hash_bytes(const void *data, size_t size);
-// Chains: pass an earlier hash as the seed.
+// To chain hashes, pass the earlier hash as the seed.
 uint64_t hash_seeded(const void *data, size_t size, uint64_t seed);

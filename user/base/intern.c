@@ -72,7 +72,8 @@ uint32_t intern_add(struct intern *set, const void *data, size_t size)
 	return add(set, data, size, hash_bytes(data, size));
 }
 
-// A look-up goes from a slot to an item to its bytes. Each step is taken for all before the next.
+// A look-up goes from a slot to an item to its bytes. Each step is taken for all items before the
+// next step.
 void intern_add_batch(struct intern *set, struct intern_item *batch, size_t count,
 		      uint32_t *ret_ids)
 {

@@ -24,9 +24,9 @@ struct intern {
 	size_t bytes; // held in blocks
 };
 
-// The id of these bytes, which are copied if they are new.
+// Returns the id of these bytes, which are copied if they are new.
 uint32_t intern_add(struct intern *set, const void *data, size_t size);
-// The same for a few dozen at once, whose waits for memory then overlap. It sets their hashes.
+// Adds a few dozen items at once, so that their cache misses overlap. It sets their hashes.
 void intern_add_batch(struct intern *set, struct intern_item *batch, size_t count,
 		      uint32_t *ret_ids);
 bool intern_find(const struct intern *set, const void *data, size_t size, uint32_t *id);
@@ -46,14 +46,14 @@ static inline size_t intern_count(const struct intern *set)
 	return set->items.count;
 }
 
-// The bytes that the set holds.
+// Returns the bytes that the set holds.
 static inline size_t intern_memory(const struct intern *set)
 {
 	return set->bytes + set->items.capacity * sizeof(struct intern_item) +
 	       set->slot_count * sizeof(*set->slots);
 }
 
-// The set's own copy of a C string.
+// Returns the set's own copy of a C string.
 const char *intern_string(struct intern *set, const char *text);
 
 // Frees everything and leaves the set empty.

@@ -25,7 +25,8 @@ void json_add_u64(struct json_object *parent, const char *key, uint64_t value);
 // `format` is printf's for one double, such as "%.3f". What is not finite becomes null.
 struct json_object *json_new_double(const char *format, double value);
 void json_add_double(struct json_object *parent, const char *key, const char *format, double value);
-// An array that costs its text, not an object for each number. It can only be written, not read.
+// Adds an array that is kept as text, which saves an object for each number. The array can only be
+// written, not read.
 void json_add_u64_array(struct json_object *parent, const char *key, const uint64_t *values,
 			size_t count);
 
@@ -54,7 +55,7 @@ void json_begin_object(struct json_writer *writer, const char *key);
 void json_end_object(struct json_writer *writer);
 void json_begin_array(struct json_writer *writer, const char *key);
 void json_end_array(struct json_writer *writer);
-// Takes the value.
+// Takes ownership of the value.
 void json_put(struct json_writer *writer, const char *key, struct json_object *value);
 void json_put_string(struct json_writer *writer, const char *key, const char *text);
 void json_put_u64(struct json_writer *writer, const char *key, uint64_t value);

@@ -11,7 +11,7 @@ static size_t home_slot(const struct map *map, uint64_t key)
 	return (key ^ key >> 32) & (map->capacity - 1);
 }
 
-// The slot that holds the key, or the free one where it belongs.
+// Returns the slot that holds the key, or the free one where it belongs.
 static size_t probe(const struct map *map, uint64_t key)
 {
 	size_t slot = home_slot(map, key);

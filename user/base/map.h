@@ -32,15 +32,15 @@ bool map_remove(struct map *map, uint64_t key);
 // Starts to fetch the key's slot from memory, for a find or an insert soon after.
 void map_prefetch(const struct map *map, uint64_t key);
 
-// The pointer stored under `key`, or NULL.
+// Returns the pointer stored under `key`, or NULL.
 static inline void *map_get(const struct map *map, uint64_t key)
 {
 	union map_value *value = map_find(map, key);
 	return value ? value->pointer : NULL;
 }
 
-// The entry after `previous` (NULL: the first) in no set order, or NULL at the end.
-// Do not insert or remove in between.
+// Returns the entry after `previous`, or the first entry if that is NULL, in no set order. Returns
+// NULL at the end. Do not insert or remove in between.
 struct map_entry *map_next(const struct map *map, const struct map_entry *previous);
 #define MAP_FOREACH(entry, map) \
 	for (struct map_entry *entry = map_next(map, NULL); entry; (entry) = map_next(map, entry))

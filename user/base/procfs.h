@@ -7,7 +7,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-// The id to put in paths such as /proc/ID/maps. It is `pid` if the main thread lives, or none does.
+// Returns the id to put in paths such as /proc/ID/maps. It is `pid` if the main thread lives, or
+// none does.
 pid_t procfs_living_id(pid_t pid);
 
 // Reads the process's memory without stopping or waking it. If not all of it can be read, it

@@ -45,7 +45,7 @@ static inline void reader_seek(struct reader *reader, uint64_t offset)
 		reader->at = reader->start + offset;
 }
 
-// The next `size` bytes in place, or NULL.
+// Returns the next `size` bytes in place, or NULL.
 static inline const uint8_t *reader_bytes(struct reader *reader, uint64_t size)
 {
 	if (reader->failed || size > reader_left(reader)) {
@@ -56,7 +56,7 @@ static inline const uint8_t *reader_bytes(struct reader *reader, uint64_t size)
 	return reader->at - size;
 }
 
-// A reader over the next `size` bytes.
+// Returns a reader over the next `size` bytes.
 static inline struct reader reader_slice(struct reader *reader, uint64_t size)
 {
 	const uint8_t *data = reader_bytes(reader, size);
@@ -65,7 +65,8 @@ static inline struct reader reader_slice(struct reader *reader, uint64_t size)
 	return slice;
 }
 
-// An unsigned little-endian integer of at most 8 bytes. Both supported architectures are too.
+// Reads an unsigned little-endian integer of at most 8 bytes. Both supported architectures are
+// little-endian.
 static inline uint64_t reader_le(struct reader *reader, size_t size)
 {
 	const uint8_t *data = reader_bytes(reader, size);
@@ -75,7 +76,7 @@ static inline uint64_t reader_le(struct reader *reader, size_t size)
 	return value;
 }
 
-// An unsigned big-endian integer of 1 to 8 bytes.
+// Reads an unsigned big-endian integer of 1 to 8 bytes.
 static inline uint64_t reader_be(struct reader *reader, size_t size)
 {
 	return __builtin_bswap64(reader_le(reader, size)) >> (64 - 8 * size);
@@ -86,7 +87,7 @@ static inline uint8_t reader_u8(struct reader *reader)
 	return reader_le(reader, 1);
 }
 
-// Unsigned LEB128, which is also protobuf's varint.
+// Reads unsigned LEB128, which is also protobuf's varint.
 static inline uint64_t reader_uleb(struct reader *reader)
 {
 	uint64_t value = 0;
@@ -110,7 +111,7 @@ static inline int64_t reader_sleb(struct reader *reader)
 	return (int64_t)value;
 }
 
-// A NUL-terminated string in place; "" if the terminator is missing.
+// Returns a NUL-terminated string in place, or "" if the terminator is missing.
 static inline const char *reader_string(struct reader *reader)
 {
 	const uint8_t *nul = memchr(reader->at, 0, reader_left(reader));

@@ -29,12 +29,12 @@ struct regex {
 static struct error *too_complex(const char *expression)
 {
 	return error_hint(error_usage("the regular expression '%.200s' is too complex", expression),
-			  "do without back-references and nested repeats");
+			  "avoid back-references and nested repeats");
 }
 
 static struct error *malformed(const char *expression, const char *reason)
 {
-	return error_hint(error_usage("'%s' is no regular expression: %s", expression, reason),
+	return error_hint(error_usage("'%s' is not a regular expression: %s", expression, reason),
 			  "the syntax is that of `grep -E`");
 }
 

@@ -12,8 +12,8 @@ MUST_CHECK struct error *regex_create(const char *expression, struct regex **ret
 void regex_destroy(struct regex *regex);
 DEFINE_CLEANUP(regex_destroy, struct regex *)
 
-// Whether the expression is found anywhere in the text. A search that reaches a limit returns false
-// and is remembered, so ask regex_check before you trust the answers.
+// Returns whether the expression is found anywhere in the text. A search that reaches a limit
+// returns false and is remembered, so ask regex_check before you trust the answers.
 bool regex_matches(struct regex *regex, const char *text);
 bool regex_reached_limit(const struct regex *regex);
 // Returns a usage error if a search has reached a limit.

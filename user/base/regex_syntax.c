@@ -52,7 +52,8 @@ static bool take(struct translator *translator, const char *prefix)
 	return found;
 }
 
-// One character of a list: itself, or in the C locale's only forms of [.c.] and [=c=].
+// Translates one character of a list. It can also be written as [.c.] or [=c=], which are the only
+// such forms in the C locale.
 static const char *translate_member(struct translator *translator)
 {
 	const char *at = translator->at;
@@ -129,7 +130,7 @@ static void group_atom(struct translator *translator)
 	put(translator, ")");
 }
 
-// {N}, {N,}, {N,M} and {,M}, after the opening brace.
+// Translates {N}, {N,}, {N,M} and {,M}, after the opening brace.
 static const char *translate_bounds(struct translator *translator)
 {
 	const char *start = translator->at;

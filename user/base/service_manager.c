@@ -8,7 +8,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-// Several pings may then be late or lost before systemd gives up.
+// With this many pings in each timeout, several may be late or lost before systemd gives up.
 #define PINGS_PER_TIMEOUT 4
 
 void service_manager_notify(const char *state)

@@ -51,7 +51,7 @@ static uint64_t spare_in_cgroup(const struct hierarchy *hierarchy, const char *f
 	return limit - MIN(used, limit);
 }
 
-// A container may have only its own cgroup mounted. Then no folder of the path exists but the top.
+// A container may have only its own cgroup mounted. Then only the top folder of the path exists.
 static uint64_t spare_in_hierarchy(const struct hierarchy *hierarchy, const char *root,
 				   const char *cgroups)
 {

@@ -5,5 +5,5 @@
 #include <stdint.h>
 
 // The page cache that the kernel can drop counts as spare, and swap does not. `root` is put before
-// /proc and /sys, and is "" outside of tests. UINT64_MAX if nothing is known.
+// /proc and /sys, and is "" outside of tests. The result is UINT64_MAX if nothing is known.
 uint64_t spare_memory_read(const char *root);

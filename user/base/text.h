@@ -20,17 +20,17 @@ static inline bool text_ends_with(const char *text, const char *suffix)
 	return length >= suffix_length && text_equals(text + length - suffix_length, suffix);
 }
 
-// What follows the last '/'.
+// Returns what follows the last '/'.
 static inline const char *text_basename(const char *path)
 {
 	const char *slash = strrchr(path, '/');
 	return slash ? slash + 1 : path;
 }
 
-// Whether all of `text` matches `pattern`, in which only '*' is special.
+// Returns whether all of `text` matches `pattern`, in which only '*' is special.
 bool text_matches(const char *text, const char *pattern);
 // `patterns` ends at a NULL.
 bool text_matches_any(const char *text, const char *const *patterns);
 
-// The parts with the separator between them. The caller frees the result.
+// Returns the parts with the separator between them. The caller frees the result.
 char *text_join(const char *const *parts, size_t count, const char *separator);

@@ -84,7 +84,7 @@ struct error *count_parse(const char *text, uint64_t min, uint64_t max, uint64_t
 	return NULL;
 }
 
-// Three significant digits, in the largest of the rising `units` that fits.
+// Formats three significant digits, in the largest of the rising `units` that fits.
 static struct quantity_text format_scaled(uint64_t value, const struct scale *units, size_t count)
 {
 	const struct scale *unit = units;

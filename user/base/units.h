@@ -6,15 +6,15 @@
 
 #include <stdint.h>
 
-// "10ms", "1.5s", "14d". A bare number counts `bare_ns` each, or is an error if that is 0.
-// These three return usage errors.
+// Parses a duration such as "10ms", "1.5s" or "14d". A bare number is in units of `bare_ns`, or is
+// an error if that is 0. All three parsers return usage errors.
 MUST_CHECK struct error *duration_parse(const char *text, uint64_t bare_ns, uint64_t *ret_ns);
-// "4096", "512k", "1G", "2MiB": powers of 1,024.
+// Parses a size such as "4096", "512k", "1G" or "2MiB". The units are powers of 1,024.
 MUST_CHECK struct error *size_parse(const char *text, uint64_t *ret_bytes);
-// A whole decimal number from `min` to `max`.
+// Parses a whole decimal number from `min` to `max`.
 MUST_CHECK struct error *count_parse(const char *text, uint64_t min, uint64_t max, uint64_t *ret);
 
-// Returned by value, for use in an argument list: printf("%s", duration_format(ns).text).
+// This is returned by value, for use in an argument list: printf("%s", duration_format(ns).text).
 struct quantity_text {
 	char text[32];
 };

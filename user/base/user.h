@@ -11,9 +11,9 @@ struct user {
 	gid_t gid;
 };
 
-// The user who called sudo, if we are root through it.
+// Finds the user who called sudo. Returns false unless Smolder runs as root through sudo.
 bool user_behind_sudo(struct user *ret);
-// By name or number.
+// Finds a user by name or by number.
 MUST_CHECK struct error *user_find(const char *name, struct user *ret);
 // Gives up root for good, and takes the user's groups.
 MUST_CHECK struct error *user_become(const struct user *user);

@@ -28,7 +28,7 @@
 DEFINE_VEC(u32_vec, uint32_t)
 DEFINE_VEC(u64_vec, uint64_t)
 DEFINE_VEC(byte_vec, uint8_t)
-// Says nothing about who owns the strings.
+// This type does not say who owns the strings.
 DEFINE_VEC(string_vec, const char *)
 
 void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
@@ -79,7 +79,7 @@ void *vec_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 			      compare); \
 	})
 
-// In a vector sorted by `field`: how many items have a `field` of at most `key`.
+// Counts the items whose `field` is at most `key`. The vector must be sorted by `field`.
 #define VEC_COUNT_UP_TO(vec, field, key) \
 	({ \
 		size_t low_ = 0, high_ = (vec)->count; \

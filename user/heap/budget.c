@@ -5,8 +5,8 @@
 
 #include <errno.h>
 
-// A node takes 12 bytes in the graph and 24 in the search for dominators. The rest allows for a
-// reference against the order of that search from every second node.
+// A node takes 12 bytes in the graph and 24 in the search for dominators. The rest allows every
+// second node one reference that goes against the order of that search.
 #define BYTES_PER_OBJECT 40
 #define BYTES_PER_SLOT 4
 // The set of addresses has a bit for every 8 bytes, and half as much again for their ranks.
@@ -67,9 +67,10 @@ struct error *budget_refuse(const struct budget *budget, struct graph_size size)
 	if (!is_countable(size))
 		return err;
 	if (budget->is_short_of_memory)
-		return error_hint(err,
-				  "that is half of the memory that is free here; free some, or "
-				  "convert a heap dump on a larger machine");
+		return error_hint(
+			err,
+			"the limit is half of the memory that is free here; free some memory, or "
+			"convert a heap dump on a larger machine");
 	return error_hint(err, "set " BUDGET_VARIABLE " to a larger size; Smolder still takes no "
 			       "more than half of the free memory");
 }

@@ -11,11 +11,12 @@
 
 struct budget {
 	uint64_t bytes;
-	bool is_short_of_memory; // the free memory has set it, and not the cap
+	bool is_short_of_memory; // the free memory set the budget, and not the cap
 };
 
-// Half of the memory that the host and Smolder's cgroups have to spare, and at most `cap`. If that
-// is 0, the cap is the value of BUDGET_VARIABLE, or else the default. Only that value can be wrong.
+// Sets the budget to half of the memory that the host and Smolder's cgroups have to spare, and at
+// most `cap`. If `cap` is 0, the cap is the value of BUDGET_VARIABLE, or else the default. It fails
+// only if that variable's value is not a size.
 MUST_CHECK struct error *budget_find(uint64_t cap, struct budget *ret);
 
 struct graph_size {
@@ -24,7 +25,8 @@ struct graph_size {
 	uint64_t bytes; // of the objects
 };
 
-// What the graph of such a heap and its analysis take, unless the graph is unusually tangled.
+// Returns how much memory the graph of such a heap and its analysis take, unless the graph is
+// unusually tangled.
 uint64_t budget_estimate(struct graph_size size);
 bool budget_allows(const struct budget *budget, struct graph_size size);
 // Says that `retained` is left out, and what to do about it. Its errnum is EFBIG.

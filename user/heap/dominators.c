@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-// In place of a number: it is a root, so no other way to it matters.
+// This stands in place of a number for an object that is a root, so that other paths to it are
+// ignored.
 #define RESERVED UINT32_MAX
 #define ARRAYS_PER_NODE 6
 
@@ -178,7 +179,8 @@ static void search_all(struct search *search)
 {
 	VEC_FOREACH(root, &search->graph->roots)
 		add_pending(search, root->kind, root->target, 0);
-	// Nearly everything leads to some thread and to some class, and must not own them for that.
+	// Nearly every object leads to some thread and to some class. That must not make the object
+	// their dominator.
 	bool is_reserved[ROOT_KIND_COUNT] = {[ROOT_THREAD] = true, [ROOT_CLASS] = true};
 	reserve(search, &search->pending[ROOT_THREAD]);
 	reserve(search, &search->pending[ROOT_CLASS]);
@@ -198,15 +200,16 @@ static void search_all(struct search *search)
 		slots[*slot] = search->numbers[slots[*slot]];
 }
 
-// The numbers above the one in hand, each linked to an ancestor in the search.
+// The numbers above the current number, each linked to an ancestor in the search.
 struct forest {
 	uint32_t *ancestors;
 	uint32_t *labels; // the one with the least semidominator on the way to that ancestor
 	const uint32_t *semis;
 };
 
-// The number with the least semidominator on the path from `number` up to, but without, the first
-// that is at most `limit`. The way back down is kept in the links, because a path can be very long.
+// Returns the number with the least semidominator on the path from `number` up to, but without, the
+// first that is at most `limit`. The way back down is kept in the links, because a path can be very
+// long.
 static uint32_t evaluate(const struct forest *forest, uint32_t number, uint32_t limit)
 {
 	uint32_t *ancestors = forest->ancestors, *labels = forest->labels;

@@ -98,7 +98,7 @@ static uint32_t rank_of(const struct index *index, uint32_t place)
 	return up_to_it >> 63 ? index->ranks[place / 64] + __builtin_popcountll(up_to_it) : 0;
 }
 
-// Two passes, so that each can fetch what it needs well ahead.
+// This makes two passes, so that each can prefetch what it needs well ahead.
 static void link_slots(const struct index *index, uint32_t *slots, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {

@@ -8,7 +8,7 @@
 #include "heap/places.h"
 #include "heap/shapes.h"
 
-// Node 0 is no object. It stands for null, and for the root above all roots.
+// Node 0 is not an object. It stands for null, and for the root above all roots.
 struct node {
 	uint32_t shape;
 	uint32_t words;	     // its size, in units of 8 bytes
@@ -37,10 +37,10 @@ struct graph *graph_create(const struct budget *budget);
 void graph_destroy(struct graph *graph);
 DEFINE_CLEANUP(graph_destroy, struct graph *)
 
-// Whether the budget covers the analysis of the graph as it is, with so many more nodes and slots.
-// Ask before adding them.
+// Returns whether the budget covers the analysis of the graph as it is, with so many more nodes and
+// slots. Ask before adding them.
 bool graph_has_room(const struct graph *graph, uint64_t nodes, uint64_t slots);
-// Allocates for that many at once, which is faster than growing.
+// Allocates room for a graph of this size at once, which is faster than growing.
 void graph_reserve(struct graph *graph, struct graph_size size);
 size_t graph_memory(const struct graph *graph);
 
@@ -75,5 +75,6 @@ void graph_remove(struct graph *graph, uint32_t first, uint32_t end);
 // Turns each place into the node that starts there, or into 0.
 void graph_link(struct graph *graph);
 
-// Zeroed memory for an array that is read at random, in huge pages if the kernel gives them.
+// Allocates zeroed memory for an array that is read at random, in huge pages if the kernel gives
+// them.
 ALLOCATOR uint32_t *graph_allocate_numbers(size_t count);

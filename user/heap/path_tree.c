@@ -70,15 +70,16 @@ void path_tree_write(struct path_tree *paths, struct sample sample, struct profi
 	map_clear(&paths->by_parent_and_frame);
 	uint64_t least = merge_smallest(paths);
 	if (least)
-		profile_warn(
-			profile,
-			"`retained` has more than %s paths, so each that holds less than %s is "
-			"counted in the frame before it",
-			count_format(PATH_TREE_MAX_SAMPLES).text, size_format(least).text);
+		profile_warn(profile,
+			     "`retained` has more than %s paths, so each path that holds less than "
+			     "%s is "
+			     "counted in the frame before it",
+			     count_format(PATH_TREE_MAX_SAMPLES).text, size_format(least).text);
 	if (paths->is_cut)
 		profile_warn(profile,
 			     "some paths of `retained` end early, at the limits of %d frames each "
-			     "and %s in all; their last frame counts all that is behind it",
+			     "and %s in all; the last frame of such a path counts all the objects "
+			     "that it holds",
 			     PATH_TREE_MAX_DEPTH, count_format(paths->max_steps).text);
 	VEC_FOREACH(last, &paths->steps) {
 		if (!last->objects)

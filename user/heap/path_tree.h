@@ -31,7 +31,7 @@ void path_tree_init(struct path_tree *paths, size_t max_steps);
 void path_tree_clear(struct path_tree *paths);
 #define cleanup_path_tree_clear path_tree_clear
 
-// The path with one more frame; or the same path, if a limit forbids that.
+// Returns the path with one more frame, or the same path if a limit forbids that.
 uint32_t path_tree_extend(struct path_tree *paths, uint32_t path, uint32_t frame, uint8_t role);
 
 // Adds a sample like `sample` for each path that has objects, and warns if some were cut short.

@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 
 #define WORDS_OF_BITS ((1 << PLACE_WORD_BITS) / 64)
-// Its bits, their ranks, its address and its entry in the map.
+// A granule needs memory for its bits, their ranks, its address and its entry in the map.
 #define BYTES_PER_GRANULE (12 * WORDS_OF_BITS + 64)
 
 static uint32_t add_granule(struct places *places, uint64_t address)

@@ -27,7 +27,7 @@ void places_init(struct places *places, uint64_t max_bytes);
 void places_clear(struct places *places);
 size_t places_memory(const struct places *places);
 
-// The slow path of the next two.
+// This is the slow path of places_add and places_find.
 uint32_t places_look_up(struct places *places, uint64_t address, bool add);
 
 static inline uint32_t places_get(struct places *places, uint64_t address, bool add)
@@ -48,7 +48,8 @@ static inline uint32_t places_add(struct places *places, uint64_t address)
 	return places_get(places, address, true);
 }
 
-// For what may be no address at all: 0 unless its granule is in use.
+// Use this for a value that may not be an address at all. It returns 0 unless the value's granule
+// is in use.
 static inline uint32_t places_find(struct places *places, uint64_t address)
 {
 	return places_get(places, address, false);

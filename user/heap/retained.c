@@ -79,7 +79,8 @@ static uint32_t add_class(const struct namer *namer, uint32_t path, const struct
 				shape->role);
 }
 
-// A recursive structure goes back to where the path had this field and class before; or 0.
+// For a recursive structure, this returns the place where the path already has this field and
+// class. Otherwise it returns 0.
 static uint32_t find_repetition(const struct namer *namer, uint32_t path, uint32_t field,
 				const struct shape *shape)
 {

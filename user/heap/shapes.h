@@ -1,6 +1,6 @@
 // Describes which references the objects of each class hold, and what those mean: a static field, a
 // weak reference, the inside of a collection. The reader of a running JVM and the reader of heap
-// dumps both fill it in, so they agree on all that. One thread at a time may use it.
+// dumps both fill it in, so both treat references alike. One thread at a time may use it.
 #pragma once
 
 #include "base/intern.h"
@@ -32,7 +32,7 @@ enum shape_role {
 struct shape {
 	uint32_t name; // spelled as in `alloc`
 	uint32_t first_field, field_count;
-	// The slots from here on are no edges. What they refer to is a root of the kind `tail`.
+	// The slots from here on are not edges. What they refer to is a root of the kind `tail`.
 	uint32_t strong_count;
 	uint8_t tail; // enum root_kind
 	uint8_t role; // enum shape_role
@@ -46,7 +46,7 @@ struct shape_field {
 	uint8_t role;	 // of the class that declares it
 };
 
-// Zero-initialised is empty.
+// A zero-initialised set of shapes is empty.
 struct shapes {
 	VEC(struct shape) list;
 	VEC(struct shape_field) fields;

@@ -14,7 +14,7 @@ struct cgroup {
 
 // `cgroups` is the text of /proc/PID/cgroup, and `mounts` that of /proc/self/mountinfo.
 struct cgroup cgroup_find(const char *controller, const char *cgroups, const char *mounts);
-// Moves on to its parent. Above the mount point, the folder becomes NULL.
+// Moves on to the parent cgroup. Above the mount point, the folder becomes NULL.
 void cgroup_ascend(struct cgroup *cgroup);
 
 static inline void cleanup_cgroup_clear(struct cgroup *cgroup)

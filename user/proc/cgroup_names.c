@@ -6,7 +6,8 @@
 
 #define HEX_DIGITS "0123456789abcdef"
 
-// Runtimes put their own words around it: docker-ID.scope, cri-containerd-ID.scope, plain ID.
+// Container runtimes put their own words around the id: docker-ID.scope, cri-containerd-ID.scope,
+// plain ID.
 static bool find_container(const char *part, struct cgroup_names *names)
 {
 	const size_t id_length = sizeof(names->container) - 1;
@@ -21,7 +22,8 @@ static bool find_container(const char *part, struct cgroup_names *names)
 	return false;
 }
 
-// podUID, with '_' for '-' under systemd. A static pod's id is 32 digits without dashes.
+// A pod's cgroup is called podUID, with '_' for '-' under systemd. A static pod's id is 32 digits
+// without dashes.
 static void find_pod(const char *part, struct cgroup_names *names)
 {
 	for (const char *at = part; (at = strstr(at, "pod"));) {

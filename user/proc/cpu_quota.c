@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-// No quota is "max" on v2 and -1 on v1, and gives 0.
+// A cgroup without a quota has "max" on v2 and -1 on v1, and this then returns 0.
 static double read_cpus(const char *folder, bool is_v1)
 {
 	CLEANUP(free)

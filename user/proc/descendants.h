@@ -5,7 +5,7 @@
 
 #include "proc/process.h"
 
-// Appends its children, their children, and so on. Parents come first.
+// Appends the process's children, their children, and so on. Parents come first.
 void process_list_descendants(pid_t pid, struct pid_vec *pids);
 
 // The times are whole clock ticks of 10 ms, and 0 for a process that has gone.
@@ -17,5 +17,5 @@ struct process_times {
 };
 
 struct process_times process_read_times(pid_t pid);
-// The same for one thread, which is all that `own_ns` then covers.
+// Reads the times of one thread. `own_ns` then covers only that thread.
 struct process_times process_read_thread_times(pid_t pid, pid_t tid);

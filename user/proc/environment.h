@@ -11,9 +11,9 @@ struct environment {
 	size_t size;
 };
 
-// It is empty if the process has gone or is closed to us.
+// It is empty if the process has gone or Smolder may not read it.
 struct environment environment_read(pid_t pid);
-// NULL if the variable is missing or empty.
+// Returns NULL if the variable is missing or empty.
 const char *environment_get(const struct environment *environment, const char *name);
 
 static inline void cleanup_environment_clear(struct environment *environment)

@@ -14,7 +14,8 @@
 #define SHORTEST_ID 6
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789-."
 #define DIGITS "0123456789"
-// Of the random end of a generated name, and of the hash of a Deployment's template.
+// These are the characters of a generated name's random end, and of the hash of a Deployment's
+// template.
 #define RANDOM_CHARACTERS "bcdfghjklmnpqrstvwxz2456789"
 #define HASH_CHARACTERS "bcdf456789"
 #define RANDOM_LENGTH 5
@@ -91,7 +92,7 @@ void kubelet_logs_destroy(struct kubelet_logs *logs)
 	free(logs);
 }
 
-// The containers come first, and say the most.
+// The entries of containers come first, because they have the most names.
 struct pod_names kubelet_logs_find(const struct kubelet_logs *logs, const struct cgroup_names *ids)
 {
 	VEC_FOREACH(entry, &logs->entries)

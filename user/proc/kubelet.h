@@ -24,11 +24,11 @@ DEFINE_CLEANUP(kubelet_logs_destroy, struct kubelet_logs *)
 
 // A pod's folder is there before its first process, but a container's link comes just after.
 struct pod_names kubelet_logs_find(const struct kubelet_logs *logs, const struct cgroup_names *ids);
-// The same from a listing of its own, which it makes only for a process in a pod.
+// Does the same with a fresh listing, which it makes only for a process in a pod.
 struct pod_names kubelet_names_of(const struct cgroup_names *ids);
-// The names of each entry in turn, from index 0, and then NULL. A pod has several entries.
+// Returns the names of each entry in turn, from index 0, and then NULL. A pod has several entries.
 const struct pod_names *kubelet_logs_entry(const struct kubelet_logs *logs, size_t index);
 
-// The name of the Deployment, StatefulSet, DaemonSet, Job or CronJob that would give a pod this
-// name. A static pod's name ends in that of its node. The caller frees the result.
+// Returns the name of the Deployment, StatefulSet, DaemonSet, Job or CronJob that would give a pod
+// this name. A static pod's name ends in that of its node. The caller frees the result.
 char *kubelet_workload_of(const char *pod_name, const char *node);

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-// All is zero if there is no limit.
+// All members are zero if there is no limit.
 struct memory_limit {
 	uint64_t bytes;
 	uint64_t charged_bytes; // to all processes of that cgroup

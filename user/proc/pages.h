@@ -36,7 +36,7 @@ static inline void cleanup_pages_close(struct pages *pages)
 	cleanup_close(&pages->fd);
 }
 
-// In bytes.
+// The counts are in bytes.
 struct page_counts {
 	uint64_t exclusive; // anonymous, and mapped by this process alone
 	// Anonymous, and shared since a fork; or the kernel's page of zeros, which is not resident.
@@ -50,8 +50,8 @@ struct page_counts {
 struct page_counts pages_count(const struct pages *pages, uint64_t start, uint64_t end,
 			       uint64_t max_pages);
 
-// The first page from `start` on that is exclusive, or else `end`. Reading such a page of the
-// process has no effect on it, whereas reading another could fetch it from swap. Each page that is
-// looked at is taken from `*budget`.
+// Returns the first page from `start` on that is exclusive, or else `end`. Reading such a page of
+// the process has no effect on it, whereas reading another could fetch it from swap. Each page that
+// is looked at is taken from `*budget`.
 uint64_t pages_next_exclusive(const struct pages *pages, uint64_t start, uint64_t end,
 			      uint64_t *budget);

@@ -4,7 +4,8 @@
 
 #include "proc/process.h"
 
-// `name` is NAME or NAMESPACE/NAME. It fails unless just one pod of this node has it.
+// `name` is NAME or NAMESPACE/NAME. It fails unless exactly one pod of this node has that name.
 MUST_CHECK struct error *pod_check(const char *name);
-// Appends them. A pod that has come back under its name, as in a StatefulSet, counts too.
+// Appends the pod's processes. A pod that has come back under its name, as in a StatefulSet, counts
+// too.
 void pod_list_processes(const char *name, struct pid_vec *pids);

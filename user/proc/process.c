@@ -16,7 +16,7 @@
 #define MAX_MAPS_BYTES (256 << 20)
 #define PF_KTHREAD 0x200000
 
-// The last number on the line of /proc/PID/status that starts with `key`.
+// Returns the last number on the line of /proc/PID/status that starts with `key`.
 static uint64_t status_last_number(const char *status, const char *key, int base)
 {
 	const char *line = strstr(status, key);
@@ -197,7 +197,7 @@ int process_open_tmp(pid_t pid)
 	struct open_how how = {.flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
 			       .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
 	int fd = (int)syscall(SYS_openat2, root_fd, "tmp", &how, sizeof(how));
-	// Before Linux 5.6, and under older container runtimes.
+	// openat2 is missing before Linux 5.6, and older container runtimes forbid it.
 	if (fd < 0 && (errno == ENOSYS || errno == EPERM))
 		return openat(root_fd, "tmp", (int)how.flags | O_NOFOLLOW);
 	return fd;

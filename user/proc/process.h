@@ -1,5 +1,6 @@
-// Facts about a process, from /proc. Nothing here touches the process itself, and all of it works
-// without privileges as far as the kernel allows.
+// Reads facts about a process from /proc, for the commands, the capture and the runtimes. Nothing
+// here touches the process itself, and all of it works without privileges as far as the kernel
+// allows. Any thread may call it.
 #pragma once
 
 #include "base/error.h"
@@ -25,11 +26,11 @@ struct process_status {
 	char comm[64];
 };
 
-// `pid` may be a tid. One that does not exist gives ESRCH, with a hint.
+// `pid` may be a tid. A pid that does not exist gives ESRCH, with a hint.
 MUST_CHECK struct error *process_read(pid_t pid, struct process_status *ret);
-// 0 for a process that has gone.
+// Returns 0 for a process that has gone.
 pid_t process_parent(pid_t pid);
-// Never later than the true start, and early by at most a clock tick.
+// The result is never later than the true start, and is early by at most a clock tick.
 uint64_t process_started_unix_ns(const struct process_status *process);
 
 // These two append in rising order. A process that has gone has no threads.
@@ -52,11 +53,12 @@ struct process_maps {
 };
 
 MUST_CHECK struct error *process_read_maps(pid_t pid, struct process_maps *ret);
-// The first mapping whose path matches `pattern`, in which '*' is the wildcard; or NULL.
+// Returns the first mapping whose path matches `pattern`, in which '*' is the wildcard, or NULL.
 const struct process_mapping *process_maps_find(const struct process_maps *maps,
 						const char *pattern);
 void process_maps_clear(struct process_maps *maps);
 #define cleanup_process_maps_clear process_maps_clear
 
-// An O_PATH descriptor of its own /tmp, even where that is a link; or -1, with errno set.
+// Returns an O_PATH descriptor of the process's own /tmp, even where that is a link. On failure it
+// returns -1 and sets errno.
 int process_open_tmp(pid_t pid);

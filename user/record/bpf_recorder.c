@@ -1,4 +1,4 @@
-// The recorder that samples from outside the target, with the BPF programs of capture/.
+// Defines the recorder that samples from outside the target, with the BPF programs of capture/.
 #include "base/alloc.h"
 #include "record/recorder.h"
 

@@ -7,7 +7,7 @@
 #include "proc/descendants.h"
 #include "record/target.h"
 
-// Rounding to ticks can add up to two of them, so less than this says nothing.
+// Rounding to clock ticks can add up to two ticks, so less CPU time than this proves nothing.
 #define MIN_BUSY_NS (30 * NS_PER_MS)
 // The target has hardly run if its children have used this many times its CPU time.
 #define MIN_RATIO 20

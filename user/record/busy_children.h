@@ -1,6 +1,6 @@
 // Notices when the work is done by children that a target had before the recording, as under a
-// start script. A recording follows only the children that start later, so it would miss these in
-// silence. record/recording.c calls this module, on the main thread.
+// start script. A recording follows only the children that start later, so it would miss these
+// without a warning. record/recording.c calls this module, on the main thread.
 #pragma once
 
 #include "capture/capture.h"
@@ -11,7 +11,7 @@ struct watched_process {
 	uint64_t cpu_ns;      // when the watch began
 };
 
-// Zero-initialised watches nothing.
+// A zero-initialised struct watches nothing.
 struct busy_children {
 	VEC(struct watched_process) targets, children;
 };

@@ -38,7 +38,8 @@ struct error *context_keys_add(struct string_vec *keys, const char *key)
 				  MAX_KEY_LENGTH);
 	if (text_matches_any(key, own_labels))
 		return error_hint(error_usage("Smolder has a label '%s' of its own", key),
-				  "have the application put the value under another key too");
+				  "make the application store the value under another key too, and "
+				  "name that key");
 	VEC_FOREACH(known, keys)
 		if (text_equals(*known, key))
 			return NULL;

@@ -12,7 +12,7 @@
 #include "runtime/python/interpreter.h"
 #include "symbolizer/kallsyms.h"
 
-// Takes `err`. Returns whether all was well.
+// Takes ownership of `err`. Returns whether all was well.
 static bool report(const struct doctor *doctor, const char *subject, enum severity severity,
 		   struct error *err)
 {
@@ -29,7 +29,7 @@ static struct error *try_recording(const char *event)
 	return capture_create(&options, &capture) ?: capture_start(capture);
 }
 
-// Returns whether the kernel has those without which there is no recording.
+// Returns whether the kernel has the features that every recording needs.
 static bool check_features(const struct doctor *doctor)
 {
 	uint32_t lacks = 0;
@@ -105,9 +105,10 @@ static void check_quota(const struct doctor *doctor, pid_t pid)
 	struct error *err = NULL;
 	if (counts.throttled_periods)
 		err = error_hint(
-			error_create("%s has been throttled in %s of %s periods since it was made",
-				     quota.folder, count_format(counts.throttled_periods).text,
-				     count_format(counts.periods).text),
+			error_create(
+				"%s has been throttled in %s of %s periods since it was created",
+				quota.folder, count_format(counts.throttled_periods).text,
+				count_format(counts.periods).text),
 			"`smolder -e wall %d` shows whether that happens now, as the state "
 			"throttled",
 			pid);
@@ -165,7 +166,7 @@ void doctor_list_events(pid_t pid, struct event_listing_vec *listings)
 		return;
 	VEC_FOREACH(listing, listings)
 		if ((listing->needs & NEEDS_JVM) && !(listing->needs & NEEDS_FLIGHT_RECORDER))
-			listing->obstacle = "the process is no JVM";
+			listing->obstacle = "the process is not a JVM";
 }
 
 bool doctor_has_privileges(void)

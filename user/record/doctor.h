@@ -25,11 +25,11 @@ struct doctor {
 	void *context;
 };
 
-// These two leave out the checks that depend on one that has failed.
+// These two functions leave out the checks that depend on a failed check.
 void doctor_check_host(const struct doctor *doctor);
 void doctor_check_process(const struct doctor *doctor, pid_t pid);
 
 // Appends all events, each with its obstacle on this machine, or in `pid` unless that is 0.
 void doctor_list_events(pid_t pid, struct event_listing_vec *listings);
-// Whether this process has the privileges to load BPF programs.
+// Returns whether this process has the privileges to load BPF programs.
 bool doctor_has_privileges(void);

@@ -1,5 +1,5 @@
-// The recorder that needs neither root nor BPF. Flight Recorder samples each JVM of the target, and
-// its recordings become the profile.
+// Defines the recorder that needs neither root nor BPF. Flight Recorder samples each JVM of the
+// target, and its recordings become the profile.
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/units.h"
@@ -16,7 +16,8 @@
 #define POLL_NS (100 * NS_PER_MS)
 // How long a launched command may take to load libjvm.
 #define LAUNCH_TIMEOUT_NS (10 * NS_PER_S)
-// Lets us, and not the limit, end a recording, although the JVMs are started one by one.
+// The JVMs are started one by one. This slack lets Smolder end each recording before the JVM's own
+// time limit does.
 #define SLACK_PER_JVM_S 2
 
 struct recorded_jvm {
@@ -48,7 +49,7 @@ static struct error *parse_interval(const struct capture_options *options, uint6
 	*ret_ms = interval_ns / NS_PER_MS;
 	if (*ret_ms)
 		return NULL;
-	return error_hint(error_usage("Flight Recorder samples at most every millisecond"),
+	return error_hint(error_usage("Flight Recorder samples at most once a millisecond"),
 			  "give itimer an interval of 1ms or more");
 }
 

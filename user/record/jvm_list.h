@@ -14,7 +14,7 @@ struct listed_jvm {
 	char *main;	 // the main class or jar, or else the process's name
 	char *pod;	 // NAMESPACE/NAME; "?" if the names cannot be read, and NULL outside a pod
 	char *container; // its name in the pod, or ""
-	bool readable;	 // its own description of itself was open to us
+	bool readable;	 // Smolder could read the JVM's version data
 };
 
 DEFINE_VEC(jvm_list, struct listed_jvm)

@@ -41,7 +41,8 @@ struct error *launch_prepare(struct launch *launch, char **argv, const struct us
 		return error_errno(errno, "cannot start %s", argv[0]);
 	CLEANUP(close) int ours = ends[0];
 	CLEANUP(close) int theirs = ends[1];
-	// If our parent left it ignored, the kernel would reap the child and tell us nothing.
+	// If Smolder's parent left SIGCHLD ignored, the kernel would reap the child and tell us
+	// nothing.
 	sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
 	pid_t pid = fork();
 	if (pid < 0)

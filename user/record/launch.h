@@ -5,14 +5,14 @@
 
 #include "base/user.h"
 
-// The statuses that a shell, and wrappers such as env(1), give where a program did not run.
+// The exit statuses that a shell, and wrappers such as env(1), give where a program did not run.
 enum launch_failure {
 	LAUNCH_WRAPPER_FAILED = 125,
 	LAUNCH_CANNOT_RUN = 126,
 	LAUNCH_NOT_FOUND = 127,
 };
 
-// Zero-initialised is no program.
+// A zero-initialised struct means that there is no program.
 struct launch {
 	pid_t pid;
 	const char *name;
@@ -24,9 +24,9 @@ struct launch {
 // `user` may be NULL. Call it before blocking any signal.
 MUST_CHECK struct error *launch_prepare(struct launch *launch, char **argv,
 					const struct user *user);
-// Returns when the program has started. If it cannot, `status` says how.
+// Returns when the program has started. If it cannot, `status` says why.
 MUST_CHECK struct error *launch_release(struct launch *launch);
-// Whether it has ended; with `block`, waits for that.
+// Returns whether the program has ended. With `block`, it waits for the end.
 bool launch_reap(struct launch *launch, bool block);
 
 // A program that was never released does not run.

@@ -1,5 +1,5 @@
-// The recorder for levels, which it reads once, at the end. It hands any other events to a recorder
-// of their own kind, which then decides when the recording is over.
+// Defines the recorder for levels, which it reads once, at the end. It hands any other events to a
+// recorder of their own kind, which then decides when the recording is over.
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "capture/process/targets.h"
@@ -111,7 +111,8 @@ static struct recorder_status status(const struct recorder *recorder)
 	return (struct recorder_status){.ended = at_once || targets_have_gone(&state->targets)};
 }
 
-// A pid that was given must have every level. Of those that a search finds, only JVMs must.
+// A pid that was given must have every level. Among the processes that a search finds, only JVMs
+// must.
 static struct error *read_process(const struct level_state *state, pid_t pid, bool given,
 				  struct profile *profile)
 {
@@ -167,7 +168,8 @@ static struct error *stop(struct recorder *recorder, struct profile **ret)
 	CLEANUP(profile_destroy) struct profile *profile = NULL;
 	struct error *err = NULL;
 	if (state->others) {
-		// Its memory is given back first, and its probes do not outlast the duration.
+		// The other recorder stops first, so that its memory is freed and its probes do not
+		// outlast the duration.
 		CLEANUP(recorder_destroy) struct recorder *others = TAKE(state->others);
 		err = others->kind->stop(others, &profile);
 	} else {

@@ -23,7 +23,7 @@ static struct error *add_to_plan(struct level_plan *plan, const struct event_des
 	if (!allows_intervals)
 		return error_hint(
 			error_usage("'%s' is read once, so it has no interval", event->name),
-			"write `-e %s`; `smolder agent` reads it again and again", event->name);
+			"write `-e %s`; `smolder agent` reads it repeatedly", event->name);
 	struct error *err = duration_parse(interval, NS_PER_S, &plan->intervals_ns[event->id]);
 	return err ? error_wrap(err, "bad interval for '%s'", event->name) : NULL;
 }

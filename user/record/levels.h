@@ -11,11 +11,11 @@ struct level_plan {
 };
 
 // Splits the text of -e. `ret_others` gets the rest of the list, which the caller frees, or NULL if
-// nothing is left. Only a caller that reads again and again `allows_intervals`.
+// nothing is left. Only a caller that reads repeatedly sets `allows_intervals`.
 MUST_CHECK struct error *levels_split_events(const char *events, bool allows_intervals,
 					     struct level_plan *ret_plan, char **ret_others);
 
-// Those of these levels that need no JVM.
+// Returns the subset of these levels that needs no JVM.
 unsigned levels_of_any_process(unsigned levels);
 
 #define MAX_LEVEL_READERS 4

@@ -40,7 +40,7 @@ static bool has_exited(const struct session *session)
 	       (!process.kernel_thread && !resident_size_read(process.pid, &size));
 }
 
-// Without `rss` there is no screen, whereas the heap may be missing from it.
+// The report needs `rss`, but can do without the heap.
 static struct error *take_reading(struct session *session, bool with_heap)
 {
 	struct memory_screen *screen = session->screen;

@@ -24,8 +24,8 @@ struct error *perfmap_export(pid_t pid, bool unfold, const char *path)
 	return atomic_file_commit(file);
 }
 
-// The JVM's user controls that folder, so no name in it is ever followed. The file stays ours,
-// because perf accepts only its own user's and root's.
+// The JVM's user controls that folder, so no name in it is ever followed. The file keeps Smolder's
+// user as its owner, because perf accepts only files of its own user and of root.
 static struct error *write_into_tmp(pid_t pid, const struct code_cache *cache, bool unfold,
 				    struct exported_perfmap *map)
 {

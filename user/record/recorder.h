@@ -1,6 +1,6 @@
-// The interface to whatever takes the samples of a recording. Each kind of recorder is a file that
-// defines a `struct recorder_kind`, and a row in recorder.c; the events decide which row is used.
-// record/recording.c calls this module, on the thread of its command.
+// Defines the interface to whatever takes the samples of a recording. Each kind of recorder is a
+// file that defines a `struct recorder_kind`, and a row in recorder.c; the events decide which row
+// is used. record/recording.c calls this module, on the thread of its command.
 #pragma once
 
 #include "bpf/abi/stack.h"
@@ -55,7 +55,7 @@ extern const struct recorder_kind bpf_recorder, flight_recorder, level_recorder;
 // `needs_windows` says that the caller will close windows before the end.
 MUST_CHECK struct error *recorder_choose(const char *events, bool needs_windows,
 					 const struct recorder_kind **ret);
-// Whether every event of these options has an answer before the end.
+// Returns whether every event of these options has an answer before the end.
 bool recorder_allows_windows(const struct capture_options *options);
 
 void recorder_destroy(struct recorder *recorder);

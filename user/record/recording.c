@@ -30,7 +30,7 @@ static struct error *prepare_command(struct recording *recording, char **argv)
 	struct error *err =
 		recording->timing.user ? user_find(recording->timing.user, &user) : NULL;
 	err = err ?: launch_prepare(&recording->launch, argv, switches ? &user : NULL);
-	// Beside another TARGET, a command only sets the duration.
+	// If another target is given, the command only sets the duration.
 	if (!err && target_is_empty(&recording->options.target)) {
 		VEC_PUSH(&recording->options.target.pids, recording->launch.pid);
 		recording->options.target.awaits_exec = true;
@@ -78,7 +78,7 @@ struct error *recording_watch_signals(struct recording *recording)
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGTERM);
 	sigaddset(&signals, SIGCHLD);
-	// Under nohup a hang-up is not meant for us.
+	// Under nohup, a hang-up must not end the recording.
 	struct sigaction hang_up;
 	if (sigaction(SIGHUP, NULL, &hang_up) != 0 || hang_up.sa_handler != SIG_IGN)
 		sigaddset(&signals, SIGHUP);
@@ -95,7 +95,7 @@ static void take_signals(struct recording *recording)
 		if (info.ssi_signo == SIGCHLD)
 			continue;
 		recording->interrupted = true;
-		// What the terminal sends has reached the command already.
+		// A signal from the terminal has reached the command already.
 		if (launch->released && !launch->ended && info.ssi_code != SI_KERNEL)
 			kill(launch->pid, (int)info.ssi_signo);
 	}
@@ -221,8 +221,8 @@ static struct error *explain_no_samples(const struct recording *recording,
 	struct quantity_text window = duration_format(profile->end_ns - profile->start_ns);
 	if (event_is_held(profile, event))
 		return error_hint(
-			error_create("no samples: nothing that %s was seen to allocate in %s "
-				     "is known to be still in use",
+			error_create("no samples: none of the allocations that were sampled in %s "
+				     "during %s is known to be still in use",
 				     recording->title, window.text),
 			"to find a slow leak, record for longer");
 	if (!event_has(event, TRAIT_CPU_CLOCK))

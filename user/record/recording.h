@@ -1,5 +1,5 @@
-// The life of one recording: its target, the command after `--`, the delay and the duration, and
-// the signals that end it. It drives whichever recorder the events need. The commands `record` and
+// Runs one recording, with its target, the command after `--`, the delay and the duration, and the
+// signals that end it. It drives whichever recorder the events need. The commands `record` and
 // `top` call this module, on the main thread.
 #pragma once
 
@@ -27,8 +27,8 @@ struct recording {
 	struct capture_options options;
 	struct timing timing;
 	bool needs_windows; // recording_close_window will be called
-	// Optional: called four times a second during the delay and in recording_run_to_end, and
-	// with NULL when each of them ends.
+	// This is optional. It is called four times a second during the delay and in
+	// recording_run_to_end, and with NULL when each of them ends.
 	void (*show_progress)(const struct recording_progress *progress);
 
 	struct launch launch;
@@ -41,15 +41,15 @@ struct recording {
 
 #define RECORDING_INIT ((struct recording){.signal_fd = -1})
 
-// Has the recording take what the view needs beyond the samples, such as requests or pauses.
+// Makes the recording collect what the view needs beyond the samples, such as requests or pauses.
 void recording_serve_view(struct recording *recording, const struct view *view);
 // Checks the target and sets the title. `command` is a program and its arguments, up to a NULL, or
 // is NULL itself. It is forked and held, and becomes the target if the options have none.
 MUST_CHECK struct error *recording_prepare(struct recording *recording, char **command);
-// As -e spells them.
+// Returns the recording's events as -e spells them.
 const char *recording_events(const struct recording *recording);
-// Has SIGINT, SIGTERM and SIGHUP end the recording. It is only for a caller that takes no samples,
-// because recording_start does it too.
+// Makes SIGINT, SIGTERM and SIGHUP end the recording. It is only for a caller that takes no
+// samples, because recording_start does it too.
 MUST_CHECK struct error *recording_watch_signals(struct recording *recording);
 // Creates the recorder, lets the command run, waits for the delay and starts sampling.
 MUST_CHECK struct error *recording_start(struct recording *recording);
@@ -57,12 +57,12 @@ MUST_CHECK struct error *recording_start(struct recording *recording);
 MUST_CHECK struct error *recording_run(struct recording *recording, uint64_t deadline_ns);
 // Samples until the duration has passed or the recording is over.
 MUST_CHECK struct error *recording_run_to_end(struct recording *recording);
-// Whether it was interrupted, or the command or the target has ended.
+// Returns whether the recording was interrupted, or the command or the target has ended.
 bool recording_is_over(const struct recording *recording);
 // Waits up to `timeout_ms`, or without a limit if that is -1, and takes note of any signal.
 void recording_await_signal(struct recording *recording, int timeout_ms);
 
-// These two give the samples since the last window. The caller owns the profile.
+// These two functions give the samples since the last window. The caller owns the profile.
 struct profile *recording_close_window(struct recording *recording);
 MUST_CHECK struct error *recording_stop(struct recording *recording, struct profile **ret);
 // Says why `profile`, which is the whole recording, has no samples.

@@ -26,8 +26,9 @@ static size_t count_unwalked(const struct snapshot *snapshot)
 	return count;
 }
 
-// Leaves out all but Java frames and the markers of missing ones. 0 if there is no Java frame.
-// The tiers go too, or threads with the same calls would not share a stack.
+// Leaves out all but Java frames and the markers of missing ones. Returns 0 if there is no Java
+// frame. The compiler tiers are left out too, or threads with the same calls would not share a
+// stack.
 static uint32_t add_java_stack(struct profile *profile, const uint32_t *frames, size_t depth)
 {
 	CLEANUP(vec_free) struct u32_vec kept = {0};
@@ -169,7 +170,7 @@ static void classify(struct snapshot_thread *thread, struct profile *names)
 		thread->state = STATE_MONITOR;
 	else
 		thread->state = state_of_sleeper(thread, names);
-	// The JVM holds Java code that has not asked to wait.
+	// The JVM has blocked Java code that did not ask to wait, which means a safepoint.
 	if (thread->stack && dumped->blocked_in_vm && dumped->wait == DUMPED_NO_OBJECT &&
 	    state_of_wait(names, thread->stack) == STATE_OTHER)
 		thread->state = STATE_SAFEPOINT;
@@ -237,10 +238,10 @@ struct error *snapshot_take(pid_t pid, uint32_t max_depth, struct snapshot *snap
 	struct error *obstacle =
 		count_unwalked(snapshot) ? capture_the_rest(snapshot, pid, max_depth) : NULL;
 	if (obstacle)
-		profile_warn(
-			snapshot->names,
-			"threads that are running Java code have no stacks, which takes BPF: %s",
-			geteuid() ? "run this with sudo" : obstacle->message);
+		profile_warn(snapshot->names,
+			     "threads that are running Java code have no stacks, because those "
+			     "need BPF: %s",
+			     geteuid() ? "run this with sudo" : obstacle->message);
 	CLEANUP(map_clear) struct map examples = {0};
 	VEC_FOREACH(thread, &snapshot->threads) {
 		if (thread->dumped->unmounted)

@@ -1,4 +1,5 @@
-// A JVM's thread dump with named stacks.
+// Takes a thread dump of a JVM, names its stacks and gives each thread a state.
+// record/thread_report.c calls it for `smolder threads`, on the main thread.
 #pragma once
 
 #include "profile/model/state.h"

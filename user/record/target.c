@@ -58,9 +58,10 @@ struct error *target_find_jvm(const char *name, pid_t *ret)
 		if ((!takes_any && !has_main_name(*pid, name)) || !process_is_jvm(*pid))
 			continue;
 		if (*ret)
-			return error_hint(error_create("'%s' fits several JVMs, such as %d and %d",
-						       name, *ret, *pid),
-					  "give a pid; `smolder ps` lists the JVMs");
+			return error_hint(
+				error_create("'%s' matches several JVMs, such as %d and %d", name,
+					     *ret, *pid),
+				"give a pid; `smolder ps` lists the JVMs");
 		*ret = *pid;
 	}
 	if (!*ret && takes_any)

@@ -40,8 +40,8 @@ static int compare_groups(const struct snapshot_thread *a, const struct snapshot
 	order = order ?: COMPARE(b->pinned, a->pinned);
 	order = order ?: COMPARE(a->dumped->is_virtual, b->dumped->is_virtual);
 	order = order ?: COMPARE(a->stack, b->stack);
-	// Only the first few virtual threads of a group are listed, so they must not differ in
-	// this.
+	// Only the first few virtual threads of a group are listed, so they must all have the same
+	// state.
 	return order || !a->dumped->is_virtual ? order : COMPARE(a->state, b->state);
 }
 

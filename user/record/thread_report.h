@@ -10,7 +10,8 @@ struct thread_group {
 	size_t count;
 };
 
-// The platform threads, or the virtual ones. Each is in one of the last three members.
+// The counts of the platform threads, or of the virtual threads. Each thread is in one of the last
+// three members.
 struct thread_counts {
 	size_t all, pinned;
 	size_t by_state[STATE_COUNT];
@@ -23,7 +24,7 @@ struct thread_report {
 	bool stopped; // by a signal or a debugger
 	struct snapshot snapshot;
 	struct thread_counts platform, virtual;
-	VEC(struct thread_group) groups; // the most telling one first
+	VEC(struct thread_group) groups; // in the order of enum rank
 };
 
 // `pid` may be the id of any of the JVM's threads. Zero-initialise the report before, and clear it

@@ -4,8 +4,8 @@
 
 #include "profile/model/profile.h"
 
-// The depth up to and including the last frame of a runtime's method, or 0 if a marker or the root
-// comes first.
+// Returns the depth up to and including the last frame of a runtime's method, or 0 if a marker or
+// the root comes first.
 size_t stack_runtime_depth(const struct profile *profile, struct stack stack);
 
 // Returns the stack up to its last method, with `class_frame` on top. With `in_constructor`, the

@@ -11,7 +11,7 @@
 // A set of events.
 #define LEVEL_BIT(event_id) (1u << (event_id))
 
-// Zero leaves each to the reader.
+// A member that is zero leaves the choice to the reader.
 struct level_limits {
 	uint64_t memory_bytes; // that the reader may allocate for itself
 	bool frugal;	       // estimate where an exact answer would take much CPU time
@@ -21,7 +21,8 @@ struct level_request {
 	pid_t pid;
 	unsigned events; // the LEVEL_BIT of each event that is wanted of this reader
 	struct level_limits limits;
-	// The samples get these two. The labels are a set of the profile that is filled.
+	// The samples get these labels and this time. The labels are a set of the profile that is
+	// filled.
 	uint32_t labels;
 	uint64_t time_ns;
 	// Where the reader may keep what helps it with the next reading of this process; or NULL if

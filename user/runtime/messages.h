@@ -11,7 +11,8 @@
 
 #define HINT_LIST_PROCESSES "`smolder ps` lists the JVMs that are running"
 #define HINT_METHOD_IS_NO_EVENT "a Java method cannot be an event, as that would change its code"
-#define HINT_COLLECT_BEFORE_END "`jcmd PID GC.run` just before the end settles that"
+#define HINT_COLLECT_BEFORE_END \
+	"to avoid that, run `jcmd PID GC.run` just before the recording ends"
 #define EXAMPLE_USDT_PROBE "usdt:hotspot:gc__begin"
 
 // These three name the way to record where BPF is not allowed.

@@ -30,14 +30,14 @@ struct runtime_probe {
 	// Appends the sites in the library. If it sets `*incomplete`, it is called again soon.
 	struct error *(*find)(const struct probed_file *file, struct probe_site_vec *sites,
 			      bool *incomplete);
-	// Optional: the name of a BPF map by pid, and what makes the process's value for it. That
-	// is called once `find` is complete, before the breakpoints are set. The caller frees the
-	// value.
+	// These are optional. `map` names a BPF map whose keys are pids, and `describe` makes the
+	// process's value for it. It is called once `find` is complete, before the breakpoints are
+	// set. The caller frees the value.
 	const char *map;
 	struct error *(*describe)(const struct probed_file *file, void **ret_value);
 	// Explains that no target has the library.
 	struct error *(*explain_absence)(const char *event);
 };
 
-// NULL for an event that no runtime serves with breakpoints.
+// Returns NULL for an event that no runtime serves with breakpoints.
 const struct runtime_probe *runtime_probe_for(enum event_id event);

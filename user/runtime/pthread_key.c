@@ -12,8 +12,9 @@ struct search {
 	uint64_t pthread; // of the first
 };
 
-// The first offset at which both threads have their value, or -1. One thread alone can mislead: a
-// stack or a block of thread-local variables holds the same pointer, elsewhere in each thread.
+// Returns the first offset at which both threads have their value, or -1. One thread alone can
+// mislead: a stack or a block of thread-local variables holds the same pointer, elsewhere in each
+// thread.
 static int32_t scan(const struct search *search, int32_t table, int32_t bytes)
 {
 	uint64_t starts[2];
@@ -53,12 +54,12 @@ static bool find_key(const struct search *search, struct thread_slot *ret)
 	return ret->slot >= 0 || scan_tables(search, SMALL_PTHREAD_BYTES, LARGE_PTHREAD_BYTES, ret);
 }
 
-// How far the thread pointer is above the struct pthread, or -1.
+// Returns how far the thread pointer is above the struct pthread, or -1.
 static int32_t find_thread_pointer(UNUSED const struct search *search)
 {
 #ifdef __aarch64__
-	// It follows the struct. glibc has a pointer there to the table of thread-local blocks, and
-	// the first of those comes right after.
+	// The thread pointer points just past the struct. glibc has a pointer there to the table of
+	// thread-local blocks, and the first of those comes right after.
 	for (int32_t offset = 16; offset <= 2 * LARGE_PTHREAD_BYTES; offset += 16) {
 		uint64_t place = search->pthread + offset;
 		uint64_t table = memory_word(&search->memory, place);

@@ -15,6 +15,7 @@ struct keyed_thread {
 	uint64_t value; // what it has under the key
 };
 
-// All zero if it was not found. Where a process has only one thread, give that twice.
+// Returns all zeros if the slot was not found. Where a process has only one thread, give that
+// twice.
 struct thread_slot pthread_key_search(const struct memory *memory,
 				      const struct keyed_thread threads[2]);

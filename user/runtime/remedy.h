@@ -11,7 +11,8 @@ struct remedy {
 	const char *unnamed[3]; // patterns for the frames that the advice would name
 };
 
-// The remedy for the generated code of a process that maps a file of this name, or NULL.
+// Returns the remedy for the generated code of a process that maps a file of this name, or NULL.
 const struct remedy *remedy_for_generated_code(const char *file_name);
-// The remedy for a file's own code, or NULL. Its unnamed frames are those with the file's name.
+// Returns the remedy for a file's own code, or NULL. Its unnamed frames are those with the file's
+// name.
 const struct remedy *remedy_for_file(const struct elf_file *file);

@@ -41,9 +41,10 @@ struct runtime {
 	struct runtime_config config;  // for BPF
 	uint64_t code_start, code_end; // the generated code that `config` walks, or zeros
 	bool starting;		       // `config` may still change
-	bool dormant; // it is loaded but not in use, so `configure` is called whenever new code
-		      // runs
-	// For BPF. It is NULL as long as nothing in the process gives its threads a context.
+	// The runtime is loaded but not in use, so `configure` is called whenever new code runs.
+	bool dormant;
+	// The description of the threads' contexts, for BPF. It is NULL as long as nothing in the
+	// process gives its threads a context.
 	const union runtime_context_config *context_config;
 	bool has_contexts; // it can be set before `context_config` is, if the search was disturbed
 };
@@ -117,7 +118,8 @@ struct runtime_type {
 	bool has_levels; // the agent reads its processes' memory, even if they are not named
 	// What a process runs, such as its main class, or NULL. The caller frees it.
 	char *(*main_name)(pid_t pid);
-	// The same for the value that it was started with for a named setting, such as -DNAME.
+	// Returns the value of a named setting, such as -DNAME, that the process was started with,
+	// or NULL. The caller frees it.
 	char *(*property)(pid_t pid, const char *name);
 	// The runtime may be at any stage of its start.
 	struct runtime *(*create)(const struct runtime_process *process);
@@ -144,8 +146,9 @@ struct runtime_type {
 	// for that, and in between it never does.
 	bool (*request_names)(struct runtime *runtime, enum recording_stage stage,
 			      struct profile *notes);
-	// Of the fallback: warns about the cause when generated code stays without names. `advice`
-	// is what the process's other runtime gave as its `missing_names_advice`, or NULL.
+	// Only the fallback has this. It warns about the cause when generated code stays without
+	// names. `advice` is what the process's other runtime gave as its `missing_names_advice`,
+	// or NULL.
 	void (*explain_missing_names)(struct runtime *runtime, const char *advice,
 				      struct profile *notes);
 	// The warning for generated code without a perf map. The caller frees it.
@@ -196,21 +199,21 @@ struct runtime_type {
 	const struct virtual_thread_operations *virtual_threads;
 };
 
-// The runtime of a process that maps a file of this name, or NULL.
+// Returns the runtime of a process that maps a file of this name, or NULL.
 const struct runtime_type *runtime_recognise(const char *file_name);
 // A process is read as one runtime. This says whether `type` is to replace `other`, which may be
 // NULL, in a process that has both.
 bool runtime_outranks(const struct runtime_type *type, const struct runtime *other);
 const struct runtime_type *runtime_fallback(void);
-// What the process runs, according to the first runtime that knows, or NULL. The caller frees it.
-// Any thread may call this.
+// Returns what the process runs, according to the first runtime that knows, or NULL. The caller
+// frees it. Any thread may call this.
 char *runtime_main_name(pid_t pid);
 char *runtime_property(pid_t pid, const char *name);
 
 // A new runtime has one reference.
 struct runtime *runtime_create(const struct runtime_type *type,
 			       const struct runtime_process *process);
-// NULL if `parent` is NULL, or does not live on in a forked child.
+// Returns NULL if `parent` is NULL, or does not live on in a forked child.
 struct runtime *runtime_fork(const struct runtime *parent, pid_t child);
 struct runtime *runtime_share(struct runtime *runtime);
 void runtime_release(struct runtime *runtime); // takes NULL
@@ -218,7 +221,7 @@ void runtime_release(struct runtime *runtime); // takes NULL
 // Whether there is a runtime, and it has this operation.
 #define RUNTIME_HAS(runtime, operation) ((runtime) && (runtime)->type->operation)
 
-// These take NULL.
+// These functions accept NULL.
 
 static inline bool runtime_is_starting(const struct runtime *runtime)
 {
@@ -246,5 +249,5 @@ static inline bool runtime_knows_thread(const struct runtime *runtime,
 	return thread && RUNTIME_HAS(runtime, knows_thread) && runtime->type->knows_thread(thread);
 }
 
-// The FRAME_CLASS frame for a class, or for an unknown class.
+// Returns the FRAME_CLASS frame for a class, or for an unknown class.
 uint32_t runtime_name_class(struct runtime *runtime, uint64_t klass, struct profile *names);

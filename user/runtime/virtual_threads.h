@@ -1,6 +1,6 @@
-// What the capture asks a runtime about its virtual threads: threads that the runtime itself
-// schedules onto the kernel's threads, which are then called their carriers. Each operation says
-// on which thread it runs.
+// Declares what the capture asks a runtime about its virtual threads: threads that the runtime
+// itself schedules onto the kernel's threads, which are then called their carriers. Each operation
+// says on which thread it runs.
 #pragma once
 
 #include "base/error.h"
@@ -74,10 +74,10 @@ struct virtual_thread_operations {
 
 	// Whether the process has ever made a virtual thread. It takes a few reads.
 	bool (*are_in_use)(struct runtime *runtime);
-	// From the `data` of a struct virtual_thread_message. It leaves the id 0.
+	// Decodes the `data` of a struct virtual_thread_message. It leaves the id 0.
 	struct mounted_thread (*decode_mounted)(struct runtime *runtime, const void *data,
 						size_t size, struct profile *names);
-	// The same, by reading a carrier that is off the CPU.
+	// Gets the same facts by reading a carrier that is off the CPU.
 	struct mounted_thread (*read_mounted)(struct runtime *runtime,
 					      const union runtime_thread *carrier,
 					      struct profile *names);

@@ -1,6 +1,6 @@
 // Follows the JVMs of a target, and adds up their CPU time and allocation by pool, their
-// collections and their safepoints. A thread takes its figures along when it ends, so they are read
-// again and again. stat/run.c calls this module, on the main thread.
+// collections and their safepoints. A thread's figures are gone once it ends, so they are read
+// repeatedly. stat/run.c calls this module, on the main thread.
 #pragma once
 
 #include "base/map.h"

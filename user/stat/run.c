@@ -9,7 +9,8 @@
 #include <sys/resource.h>
 
 #define MIN_PAUSE_NS (50 * NS_PER_MS)
-// Reading the JVMs takes at most this part of a CPU.
+// The pause after a reading of the JVMs is this many times as long as the reading took, which
+// limits its share of a CPU.
 #define PAUSE_PER_WORK 50
 
 struct run {
@@ -135,7 +136,7 @@ static struct error *await_delay(struct run *run)
 	while (!err && clock_monotonic_ns() < deadline_ns && !is_over(run))
 		await_until(run, deadline_ns);
 	if (!err && is_over(run))
-		return error_hint(error_create("it ended before --delay was over"),
+		return error_hint(error_create("the measurement ended before --delay was over"),
 				  "shorten --delay");
 	return err;
 }

@@ -1,5 +1,5 @@
-// The figures of `smolder stat`, added up over its runs, and what follows from them. The other
-// files of this folder fill them in, and the command prints them, all on the main thread.
+// Holds the figures of `smolder stat`, added up over its runs, and what follows from them. The
+// other files of this folder fill them in, and the command prints them, all on the main thread.
 #pragma once
 
 #include "base/intern.h"
@@ -13,7 +13,7 @@ struct figure {
 };
 
 void figure_add(struct figure *figure, double value);
-// The standard error of the mean, in percent of it; 0 for a single run.
+// Returns the standard error of the mean, in percent of it, or 0 for a single run.
 double figure_error_percent(const struct figure *figure);
 
 // What the kernel gives for a counter. It runs for less time than it is enabled if the processor
@@ -32,10 +32,10 @@ struct counter_total {
 };
 
 void counter_total_add(struct counter_total *total, struct counter_reading reading);
-// Whether it counts nanoseconds of CPU time.
+// Returns whether the counter counts nanoseconds of CPU time.
 bool counter_is_clock(const struct counter_total *total);
 
-// The rest holds sums over the runs.
+// The remaining structs hold sums over the runs.
 struct pool_total {
 	const char *name;
 	uint64_t threads, cpu_ns, system_ns, allocated_bytes;

@@ -21,7 +21,8 @@ struct host_source {
 	const struct side_stack *side; // of the same moment as the stack's copy, or NULL
 };
 
-// Leaves no mappings and no JVM. The salt must differ from that of all other contents.
+// Removes all mappings and any runtime from the tables. The salt must differ from the salt of all
+// other tables.
 void process_tables_reset(struct process_tables *tables, uint64_t salt);
 
 // Holds the frames of the last walk, and a cache of rules.
@@ -40,5 +41,5 @@ const struct raw_stack *host_walker_walk(struct host_walker *walker,
 					 const struct host_source *source,
 					 const struct walk_start *start);
 
-// Where the last walk stopped: after WALK_UNKNOWN_CODE, in the code that it did not know.
+// Returns where the last walk stopped: after WALK_UNKNOWN_CODE, in the code that it did not know.
 uint64_t host_walker_last_pc(const struct host_walker *walker);

@@ -58,7 +58,7 @@ uint32_t unwind_rule_pack(const struct eh_row *row)
 	return RULE_PACK(base, where, -slot / 8, words) | RULE_PACK_RBX(rbx_slot);
 }
 
-// Rows arrive in order, so each level has one node in the making.
+// Rows arrive in order, so each level has one unfinished node.
 struct builder {
 	struct node_store *store;
 	struct unwind_table *table;

@@ -25,5 +25,5 @@ MUST_CHECK struct error *unwind_table_load(struct node_store *store, struct elf_
 					   struct unwind_table *table);
 void unwind_table_unload(struct node_store *store, struct unwind_table *table);
 
-// RULE_NONE for a row that does not fit.
+// Returns RULE_NONE for a row that does not fit.
 uint32_t unwind_rule_pack(const struct eh_row *row);

@@ -94,7 +94,7 @@ Test(regex, refuses_what_is_malformed_or_too_large)
 	const char *const malformed[] = {"(",	  "[a",	 "*a",	  "a{",		"a{2,1}",
 					 "[z-a]", "a\\", "(?i)a", "[[:none:]]", "\\1"};
 	for (size_t i = 0; i < ARRAY_SIZE(malformed); i++)
-		expect_error(regex_create(malformed[i], &regex), "no regular expression");
+		expect_error(regex_create(malformed[i], &regex), "not a regular expression");
 	expect_error(regex_create("((a{200}){200}){200}", &regex), "too complex");
 	expect_error(regex_create(format("%9000s", ""), &regex), "too complex");
 }

@@ -10,6 +10,6 @@
 // It sets `*canonical_name` only if the name is an alias, and returns false for an unknown name.
 bool counter_encode(const char *name, struct perf_event_attr *attr, const char **canonical_name);
 
-// Whether it has the form CATEGORY:NAME or trace:CATEGORY:NAME.
+// Returns whether the event has the form CATEGORY:NAME or trace:CATEGORY:NAME.
 bool tracepoint_is_named(const char *event);
 MUST_CHECK struct error *tracepoint_find(const char *event, uint64_t *ret_id);

@@ -55,7 +55,7 @@ struct event_source {
 	void (*release)(struct trigger *trigger);
 };
 
-// Whether its samples are made from the threads' time by the accounting.
+// Returns whether the trigger's samples are made from the threads' time by the accounting.
 static inline bool trigger_is_timed(const struct trigger *trigger)
 {
 	return trigger->descriptor->kind == EVENT_KIND_TIMED;

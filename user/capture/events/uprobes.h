@@ -32,5 +32,5 @@ uint64_t probe_cookie_bits(const struct trigger *trigger, union probe_cookie coo
 MUST_CHECK struct error *uprobes_visit(struct trigger *trigger, const struct uprobe_plan *plan,
 				       struct processes *all, struct process *process);
 void uprobes_release(struct trigger *trigger);
-// Whether any site has been probed.
+// Returns whether any site has been probed.
 bool uprobes_placed(const struct trigger *trigger);

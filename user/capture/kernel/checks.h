@@ -6,7 +6,7 @@
 
 MUST_CHECK struct error *kernel_check_privileges(void);
 MUST_CHECK struct error *kernel_check_btf(void);
-// Whether the kernel's BTF has this name, such as that of a tracepoint's type.
+// Returns whether the kernel's BTF has this name, such as that of a tracepoint's type.
 bool kernel_has_type(const char *name);
 MUST_CHECK struct error *kernel_check_safety(void);
 // Fails if a kernel older than 5.19 has a backport of the code that can freeze it. Such a kernel

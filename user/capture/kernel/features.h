@@ -33,5 +33,5 @@ const struct feature *features_newest(uint32_t bits);
 // Refuses `what`, such as "record 'live'", if it needs one of the features in `lacks`.
 MUST_CHECK struct error *features_require(uint32_t lacks, uint32_t needs, const char *what);
 
-// Whether maps count against `ulimit -l`, as they do before Linux 5.11.
+// Returns whether maps count against `ulimit -l`, as they do before Linux 5.11.
 bool features_maps_lock_memory(void);

@@ -20,5 +20,5 @@ void message_queue_drain(struct message_queue *queue,
 			 void (*handle)(void *context, const void *message, size_t size),
 			 void *context);
 
-// Whether messages have been fetched that are not handled yet.
+// Returns whether messages have been fetched that are not handled yet.
 bool message_queue_has_backlog(const struct message_queue *queue);

@@ -39,7 +39,7 @@ static inline bool programs_lack(const struct programs *programs, enum kernel_fe
 	return programs->rodata->settings.lacks & feature;
 }
 
-// Whether the scheduler hooks are among the chosen programs.
+// Returns whether the scheduler hooks are among the chosen programs.
 static inline bool programs_record_waits(const struct programs *programs)
 {
 	return programs->rodata->settings.wait_interval_ns;

@@ -17,7 +17,7 @@ struct mapping *mappings_find(const struct process *process, uint64_t address);
 // failure.
 struct binary *mapping_binary(struct processes *all, struct process *process,
 			      struct mapping *mapping);
-// Whether it holds code that was generated at run time.
+// Returns whether the mapping holds code that was generated at run time.
 bool mapping_is_generated(const struct mapping *mapping);
 
 // Waits for the table of the code at `pc`. It returns false if that gives a walk nothing new.

@@ -39,7 +39,7 @@ void open_request_sort_samples(struct open_request *open, const struct request_s
 void open_request_finish(struct open_request *open, const struct request_scope *scope,
 			 uint64_t now_ns);
 
-// Whether its thread served nothing else from its first read to its last write.
+// Returns whether the request's thread served nothing else from its first read to its last write.
 static inline bool open_request_has_thread(const struct open_request *open)
 {
 	return !(open->row.request.flags &

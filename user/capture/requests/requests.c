@@ -226,8 +226,8 @@ bool requests_take_sample(struct requests *requests, uint64_t id, const struct s
 	return true;
 }
 
-// Whether more of the reply may come. A thread that is still marked as serving the request has not
-// looked for the next one, but it may have gone idle without doing so.
+// Returns whether more of the reply may come. A thread that is still marked as serving the request
+// has not looked for the next one, but it may have gone idle without doing so.
 static bool may_go_on(const struct requests *requests, const struct open_request *open,
 		      uint64_t edge_ns, uint64_t threads_request)
 {

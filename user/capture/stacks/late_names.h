@@ -32,6 +32,7 @@ uint32_t late_names_add_generated(struct late_names *late, struct profile *profi
 // Prepares a copier so that it replaces each placeholder with the best name there is by now. Code
 // that stays without a name gets a warning in the copier's target.
 void late_names_resolve(struct late_names *late, struct copier *copier);
-// Whether a binary with placeholders has got its symbols, so that naming afresh would do better.
+// Returns whether a binary with placeholders has got its symbols, so that naming afresh would do
+// better.
 bool late_names_are_outdated(const struct late_names *late);
 void late_names_forget(struct late_names *late);

@@ -29,7 +29,7 @@ uint32_t names_user_stack(struct names *names, struct process *process,
 // Leaves out the frames of BPF itself.
 uint32_t names_kernel_stack(struct names *names, const __u64 *addresses, size_t depth);
 
-// Whether symbols have come that earlier frames had to do without.
+// Returns whether symbols have come that earlier frames had to do without.
 bool names_are_outdated(const struct names *names);
 // Forgets all that refers to `names->profile`.
 void names_forget(struct names *names);

@@ -23,7 +23,7 @@ struct entry {
 		.kind = (probe_kind), .klass_argument = (klass), .size_argument = (size) \
 	}
 
-// Before 8u262 they were not given the object.
+// Before 8u262, these functions were not given the object.
 static const struct entry tracers[] = {
 	{{"_ZN11AllocTracer27send_allocation_in_new_tlabEP5KlassP*",
 	  "_ZN11AllocTracer33send_allocation_in_new_tlab_eventE11KlassHandleP*"},
@@ -58,7 +58,7 @@ static const struct entry stubs[] = {
 	 ARGUMENTS(PROBE_ARRAY, 0, 1)},
 };
 
-// Sets of them have a bit for each row.
+// A set of stubs has a bit for each row of `stubs`.
 #define C1_STUBS 0x07
 #define C2_STUBS 0x38
 
@@ -191,7 +191,7 @@ static struct error *find_without_symbols(const struct probed_file *file,
 	struct error *err = code_cache_read(jvm, &cache);
 	if (!err && search.missing)
 		code_cache_each(&cache, visit_blob, &search);
-	// A compiler can have started behind the first search.
+	// A compiler can have made its stubs after the first search passed their place.
 	unsigned due = search.due;
 	if (search.missing & due)
 		code_cache_each(&cache, visit_blob, &search);
@@ -205,7 +205,8 @@ void alloc_sites_warn_of_fast_refill(const struct hotspot *jvm, struct profile *
 	if (hotspot_version(jvm) < 10 && hotspot_flag(jvm, "FastTLABRefill") &&
 	    hotspot_flag(jvm, "TieredCompilation"))
 		profile_warn(notes,
-			     "what C1's code allocates is missing, because under this collector of "
+			     "the allocations of C1-compiled code are missing, because under this "
+			     "collector of "
 			     "JDK 8 that code takes new buffers without calling the JVM; start the "
 			     "JVM with -XX:-FastTLABRefill");
 }

@@ -5,12 +5,12 @@
 #include "runtime/probe.h"
 #include "symbolizer/hotspot/hotspot.h"
 
-// The `find` of a runtime_probe, with cookies for bpf/allocation.bpf.c.
+// This is the `find` of a runtime_probe, with cookies for bpf/allocation.bpf.c.
 MUST_CHECK struct error *alloc_sites_find(const struct probed_file *file,
 					  struct probe_site_vec *sites, bool *incomplete);
 
-// Appends AllocTracer's two functions, if libjvm has symbols: the one for an object that has got a
-// new buffer, and then the one for an object outside any.
+// Appends AllocTracer's two functions, if libjvm has symbols: first the function for an object that
+// has got a new buffer, and then the function for an object outside any buffer.
 void alloc_sites_find_tracers(struct elf_file *elf, struct probe_site_vec *sites);
 
 // Warns if the JVM is one whose C1 code refills its buffers without passing any of these functions.

@@ -15,7 +15,7 @@
 #define MAX_COMMAND_BYTES 1024 // HotSpot's limit for one argument
 #define MAX_REPLY_BYTES (256 << 20)
 #define START_POLL_US 20000
-// Earlier ones print a thread dump when asked for their socket a second time.
+// Earlier JDKs print a thread dump when asked for their socket a second time.
 #define FIRST_JDK_TO_REOPEN_SOCKET 14
 
 static struct error *still_starting(void)
@@ -32,10 +32,11 @@ static struct error *check_signal_is_safe(const struct process_status *jvm)
 	if (err)
 		return err;
 	if (identity.attach_disabled)
-		return error_hint(
-			error_create("it runs with -XX:+DisableAttachMechanism"),
-			"restart it without that flag, or use a way that needs no attach");
-	// Read anew: the handler may be younger than our last look.
+		return error_hint(error_create("it runs with -XX:+DisableAttachMechanism"),
+				  "restart it without that flag, or record with `sudo smolder -e "
+				  "cpu`, which does not attach");
+	// Read the status again, because the JVM may have installed its handler since the last
+	// look.
 	struct process_status now;
 	if (!identity.started || error_discard(process_read(jvm->pid, &now)))
 		return still_starting();
@@ -68,7 +69,7 @@ static struct error *check(pid_t pid, struct process_status *jvm, bool *needs_si
 	if (!process_maps_find(&maps, LIBJVM_PATTERN)) {
 		if (text_equals(jvm->comm, "java") && jvm->state != 'Z')
 			return still_starting();
-		return error_hint(error_create("it is no JVM, but '%s'", jvm->comm),
+		return error_hint(error_create("it is not a JVM, but '%s'", jvm->comm),
 				  "`smolder ps` lists the JVMs");
 	}
 	*needs_signal = !attach_socket_exists(jvm);

@@ -39,7 +39,8 @@ bool attach_socket_exists(const struct process_status *jvm)
 
 static int try_connect(const struct rendezvous *at)
 {
-	// By descriptor, because connect would follow a link out of the JVM's root.
+	// This goes through a descriptor, because connect would follow a link out of the JVM's
+	// root.
 	CLEANUP(close) int fd = openat(at->tmp_fd, at->socket_name, O_PATH | O_NOFOLLOW);
 	struct stat status;
 	if (fd < 0 || fstat(fd, &status) < 0)
@@ -71,10 +72,11 @@ static int signal_and_connect(const struct rendezvous *at)
 	struct stat status;
 	if (fd < 0 || fstat(fd, &status) < 0)
 		return errno;
-	// The JVM would ignore it, and print a thread dump.
+	// The JVM would ignore such a trigger file, and print a thread dump.
 	if (!S_ISREG(status.st_mode) || status.st_uid != at->jvm->user.uid)
 		return EEXIST;
-	// So it would on a second signal: of two Smolders, one only waits.
+	// A second signal would cause a thread dump too. So if two Smolders attach at once, one of
+	// them only waits.
 	if (flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
 		return await_socket(at);
 
@@ -119,8 +121,9 @@ static struct error *explain(const struct rendezvous *at, int errnum)
 				  "run as its user (uid %u, gid %u), or with sudo",
 				  at->jvm->user.uid, at->jvm->user.gid);
 	return error_hint(error_errno(errnum, "cannot use its /tmp"),
-			  "the JVM must be able to create /tmp/%s, and we /tmp/%s", at->socket_name,
-			  at->trigger_name);
+			  "the JVM must be able to create /tmp/%s, and Smolder must be able to "
+			  "create /tmp/%s",
+			  at->socket_name, at->trigger_name);
 }
 
 static int connect_in_child(const struct rendezvous *at)

@@ -4,7 +4,7 @@
 
 #include "proc/process.h"
 
-// Whether the JVM's /tmp holds a socket that the JVM's user made during the JVM's life.
+// Returns whether the JVM's /tmp holds a socket that the JVM's user made during the JVM's life.
 bool attach_socket_exists(const struct process_status *jvm);
 
 // Connects as the JVM's user, and checks that it is the JVM that listens. With `may_signal`, a JVM

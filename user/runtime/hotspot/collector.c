@@ -37,7 +37,7 @@ static bool has_field(const struct survey *survey, const char *names)
 	return vmstructs_field(hotspot_tables(survey->jvm), names).exists;
 }
 
-// Of a static field it is the address.
+// For a static field, the result is its address.
 static uint64_t offset_of(struct survey *survey, const char *names)
 {
 	struct vm_field field = vmstructs_field(hotspot_tables(survey->jvm), names);
@@ -75,14 +75,14 @@ static uint64_t bitmap_size(const struct survey *survey, unsigned width)
 	return (survey->config->heap_size >> heap_layout(survey->heap)->alignment_shift) * width;
 }
 
-// Every bitmap class has the range that it covers, and a few words on the address of its bits and
-// their number. Returns the place of that address if the range is at `at`, and else 0.
+// Every bitmap class has the range that it covers, and a few words later the address of its bits
+// and their number. Returns the place of that address if the range is at `at`, and else 0.
 static uint64_t match_bitmap(const struct survey *survey, uint64_t at, unsigned width)
 {
 	if (word_at(survey, at) != survey->config->heap_start ||
 	    word_at(survey, at + 8) != survey->config->heap_size / 8)
 		return 0;
-	// JDK 8 has an allocator of four words in between. A second range is no bitmap.
+	// JDK 8 has an allocator of four words in between. A second range is not a bitmap.
 	uint64_t last = at + (hotspot_version(survey->jvm) == 8 ? 56 : 24);
 	for (uint64_t map = at + 16; map <= last; map += 8) {
 		uint64_t bits = word_at(survey, map);

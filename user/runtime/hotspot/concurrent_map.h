@@ -1,6 +1,7 @@
 // Reads a java.util.concurrent.ConcurrentHashMap while the JVM goes on changing it. An entry that
-// is there all the while is found, also during a resize, but only if no collection comes between:
-// compare heap_epoch before and after. Only the thread that owns the JVM's handle may call this.
+// stays in the map throughout is found, also during a resize, but only if no collection comes
+// between: compare heap_epoch before and after. Only the thread that owns the JVM's handle may call
+// this.
 #pragma once
 
 #include "runtime/hotspot/heap.h"
@@ -13,7 +14,7 @@ struct concurrent_entry {
 
 DEFINE_VEC(concurrent_entries, struct concurrent_entry)
 
-// The map behind a set from ConcurrentHashMap.newKeySet, or 0.
+// Returns the map behind a set from ConcurrentHashMap.newKeySet, or 0.
 uint64_t concurrent_map_of_set(struct heap *heap, uint64_t set);
 uint64_t concurrent_map_size(struct heap *heap, uint64_t map);
 

@@ -45,7 +45,7 @@ static bool decode_id(const __u64 *words, size_t digits, unsigned shift, char *r
 	return strspn(ret, "0123456789abcdef") == digits;
 }
 
-// It is cut at the same place on every JDK, whether a character takes one byte or two there.
+// The text is cut at the same place on every JDK, whether a character takes one byte or two there.
 static void decode_text(const struct context_string *string, char *ret)
 {
 	_Static_assert(sizeof(string->words) / 2 == CONTEXT_TEXT_LENGTH, "as many as UTF-16 holds");

@@ -7,7 +7,7 @@
 #include "runtime/runtime.h"
 
 // `parts` is an enum context_part, and says whether `thread` is a JavaThread or a java.lang.Thread.
-// The JVM's memory must not be cached meanwhile, or a collection would go unnoticed.
+// Reads of the JVM's memory must not be cached meanwhile, or a collection would go unnoticed.
 void context_read_thread(const struct heap *heap, const struct hotspot_context_config *config,
 			 uint64_t thread, unsigned parts, struct hotspot_context *ret);
 

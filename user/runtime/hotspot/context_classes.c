@@ -78,7 +78,7 @@ uint64_t context_adapter_local(struct heap *heap, uint64_t adapter)
 
 bool context_adapter_is_empty(const char *class_name)
 {
-	// The last two hand their values on to the other facade.
+	// The last two adapters pass their values on to the other logging library.
 	return text_matches_any(
 		class_name, (const char *const[]){"*/NOPMDCAdapter", "*/NoOpThreadContextMap",
 						  "*/Log4jMDCAdapter", "*/MDCContextMap", NULL});
@@ -110,7 +110,8 @@ static void remove_class(struct context_classes *classes, size_t index)
 		(--classes->found.count - index) * sizeof(*items));
 }
 
-// Drops the classes whose address has gone to another, and at the limit the oldest of a library.
+// Drops the classes whose address another class has taken. At the limit, it also drops the oldest
+// class that is not the JDK's.
 static void make_room(struct context_classes *classes, const struct heap *heap, uint64_t klass)
 {
 	for (size_t i = classes->found.count; i--;) {

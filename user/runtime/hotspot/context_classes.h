@@ -31,7 +31,7 @@ struct found_class {
 	const char *pattern;
 };
 
-// Zero-initialise it, and set the first.
+// Zero-initialise it, and set `wants_logging`.
 struct context_classes {
 	bool wants_logging;
 	VEC(struct found_class) found; // in the order in which they were found
@@ -43,7 +43,7 @@ struct context_classes {
 bool context_classes_update(struct context_classes *classes, const struct heap *heap);
 void context_classes_clear(struct context_classes *classes);
 
-// The ThreadLocal in which an adapter of a logging library keeps its maps, or 0.
+// Returns the ThreadLocal in which an adapter of a logging library keeps its maps, or 0.
 uint64_t context_adapter_local(struct heap *heap, uint64_t adapter);
-// Whether an adapter of this class keeps nothing itself, so that there is nothing to miss.
+// Returns whether an adapter of this class keeps nothing itself, so that there is nothing to miss.
 bool context_adapter_is_empty(const char *class_name);

@@ -210,7 +210,7 @@ bool context_finder_update(struct context_finder *finder, struct heap *heap, str
 	if (now_ns < finder->built_ns + MIN((now_ns - finder->news_ns) / 4, MAX_PAUSE_NS))
 		return false;
 
-	// Its warnings count only if no collection has disturbed the reads.
+	// The warnings count only if no collection has disturbed the reads.
 	CLEANUP(profile_destroy) struct profile *warnings = profile_create(RESOLUTION_NONE);
 	struct hotspot_context_config config = finder->base;
 	struct builder builder = {finder, heap, warnings, &config};

@@ -15,7 +15,8 @@ void context_finder_destroy(struct context_finder *finder);
 
 // Returns whether the config has changed. What cannot be read leaves a warning in `notes`.
 bool context_finder_update(struct context_finder *finder, struct heap *heap, struct profile *notes);
-// NULL while the JVM has no library that gives its threads a context.
+// Returns NULL while the JVM has no library that gives its threads a context.
 const union runtime_context_config *context_finder_config(const struct context_finder *finder);
-// Whether there is a config, or a library has been found and a collection has delayed the config.
+// Returns whether there is a config, or a library has been found and a collection has delayed the
+// config.
 bool context_finder_expects_contexts(const struct context_finder *finder);

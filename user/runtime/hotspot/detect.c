@@ -34,7 +34,7 @@ static char *read_argument_file(void *context, const char *path)
 }
 
 // Gives the text that `ret_arguments` points into, which the caller frees, or NULL if the process
-// is no `java`.
+// is not `java`.
 static char *read_arguments(pid_t pid, struct string_vec *ret_arguments)
 {
 	CLEANUP(free) char *path = xasprintf("/proc/%d/cmdline", procfs_living_id(pid));

@@ -6,12 +6,13 @@
 
 #define LIBJVM_PATTERN "*/libjvm.so"
 
-// Whether it has libjvm.so mapped. Where its maps are closed to us: whether it is called java.
+// Returns whether the process has libjvm.so mapped. If Smolder may not read its maps, this returns
+// whether the process is called java.
 bool process_is_jvm(pid_t pid);
 
-// What a `java` command line runs: the main class, the jar's or source file's name without its
-// folder, or the module. NULL for any other program. The caller frees it.
+// Returns what a `java` command line runs: the main class, the jar's or source file's name without
+// its folder, or the module. Returns NULL for any other program. The caller frees it.
 char *process_main_name(pid_t pid);
-// The system property that a `java` command line or its environment sets with -D, or NULL. The
-// caller frees it.
+// Returns the system property that a `java` command line or its environment sets with -D, or NULL.
+// The caller frees it.
 char *process_property(pid_t pid, const char *name);

@@ -90,8 +90,9 @@ static void add_frames(struct dumper *dumper, const struct raw_stack *stack, uin
 	}
 }
 
-// The frames hold only if the thread has stayed where it left Java code. Its lock and the virtual
-// thread that it carries are read between the same two looks, so that they go with the stack.
+// The frames are valid only if the thread has stayed where it left Java code. Its lock and the
+// virtual thread that it carries are read between the same two looks, so that they go with the
+// stack.
 static void try_walk(struct dumper *dumper, struct dumped_thread *thread,
 		     struct dumped_thread *mounted)
 {

@@ -47,7 +47,7 @@ struct dumped_thread {
 	unsigned waiters;	      // for the locks that it owns
 };
 
-// Of more virtual threads than this, a dump has only a sample.
+// If a JVM has more virtual threads than this, a dump has only a sample of them.
 #define MAX_DUMPED_VIRTUAL_THREADS (1 << 18)
 
 struct thread_dump {
@@ -56,7 +56,7 @@ struct thread_dump {
 	bool disturbed; // some were read during a collection, which did not end in time
 	struct virtual_scan virtual_threads;
 	uint32_t one_in;	       // of the unmounted threads, one in this many is there
-	struct error *virtual_failure; // why none of them is, or NULL
+	struct error *virtual_failure; // why no unmounted thread is there, or NULL
 	struct intern class_names;
 };
 

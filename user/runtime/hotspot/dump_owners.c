@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 #define STATUS_BLOCKED_ON_MONITOR 0x400 // a bit of Thread.threadStatus
-// Threads that are seen one after the other can seem to wait for each other, but not for this long.
+// Threads that are read one after the other can seem to wait for each other. A cycle counts as a
+// deadlock only if it is still there after this long.
 #define DEADLOCK_CHECK_US 20000
 
 struct linker {

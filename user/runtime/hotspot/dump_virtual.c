@@ -46,7 +46,8 @@ void dump_virtual_add(struct virtual_reader *reader, struct thread_dump *dump)
 	VEC_FOREACH(found, &scan->threads) {
 		if (map_find(&mounted, found->key.id))
 			continue;
-		// One that has been mounted since its carrier was read is running, somewhere.
+		// A thread that was mounted after its carrier was read is running on an unknown
+		// carrier.
 		bool running = found->state == STATE_RUNNING;
 		struct dumped_thread thread = {
 			.java_id = found->key.id,

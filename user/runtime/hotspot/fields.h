@@ -19,7 +19,7 @@ DEFINE_VEC(declared_field_vec, struct declared_field)
 // Appends none if the table cannot be read.
 void fields_read(const struct hotspot *jvm, const struct object_fields *layout, uint64_t klass,
 		 struct declared_field_vec *ret);
-// The caller frees it. NULL if it cannot be read.
+// Returns the field's name, which the caller frees, or NULL if it cannot be read.
 char *field_name(const struct hotspot *jvm, const struct declared_field *field);
-// The first letter of its signature, such as 'I', 'L' or '['; 0 if it has none.
+// Returns the first letter of the field's signature, such as 'I', 'L' or '[', or 0 if it has none.
 char field_type(const struct hotspot *jvm, const struct declared_field *field);

@@ -18,7 +18,7 @@
 #define EXIT_CHECKS 10
 #define MAX_RECORDING_BYTES (2ULL << 30)
 
-// Only samples: no environment variables, no command lines.
+// The settings record only samples, and no environment variables or command lines.
 static const char settings_format[] =
 	"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 	"<configuration version=\"2.0\" label=\"Smolder\">\n"
@@ -64,7 +64,7 @@ static bool is_exiting(const struct flight *flight)
 static struct error *begin(struct flight *flight, const struct flight_options *options,
 			   const char *settings_name)
 {
-	// Its default is 64 frames, which can be changed only before its first use.
+	// Flight Recorder's default is 64 frames, which can be changed only before its first use.
 	if (!process_has_thread(flight->jvm.pid, "JFR Recorder Th"))
 		error_discard(run(flight,
 				  xasprintf("JFR.configure stackdepth=%u", options->max_depth),
@@ -84,7 +84,8 @@ static struct error *begin(struct flight *flight, const struct flight_options *o
 		error_destroy(err);
 		return error_hint(error_create("JVM %d exited before Flight Recorder had started",
 					       flight->jvm.pid),
-				  "that takes about a second; `sudo smolder -e cpu` records from "
+				  "Flight Recorder needs about a second to start; `sudo smolder -e "
+				  "cpu` records from "
 				  "the first moment");
 	}
 	if (err && !err->hint)
@@ -97,8 +98,8 @@ static struct error *begin(struct flight *flight, const struct flight_options *o
 
 struct error *flight_start(pid_t pid, const struct flight_options *options, struct flight **ret)
 {
-	// This waits for a JVM that is starting, and rules out what is none before any file is
-	// made.
+	// This waits for a JVM that is starting, and rules out a process that is not a JVM before
+	// any file is made.
 	struct error *err = attach_jcmd(pid, "VM.uptime", COMMAND_TIMEOUT_NS, NULL);
 	if (err)
 		return err;
@@ -162,9 +163,9 @@ struct error *flight_finish(struct flight *flight, char **ret, size_t *ret_size)
 		stop(flight) ?: file_read_fd(flight->file_fd, MAX_RECORDING_BYTES, ret, ret_size);
 	if (err || *ret_size)
 		return err;
-	return error_hint(
-		error_create("JVM %d wrote no recording", flight->jvm.pid),
-		"a JVM that is killed or crashes loses it, and so does one whose /tmp is full");
+	return error_hint(error_create("JVM %d wrote no recording", flight->jvm.pid),
+			  "a JVM that is killed or crashes loses its recording, and so does a JVM "
+			  "whose /tmp is full");
 }
 
 void flight_destroy(struct flight *flight)

@@ -12,7 +12,7 @@ struct flight;
 
 struct flight_options {
 	uint64_t interval_ms;
-	uint64_t limit_s; // the JVM ends the recording by itself then, whatever has become of us
+	uint64_t limit_s; // the JVM ends the recording after this, even if Smolder has gone
 	uint32_t max_depth;
 };
 

@@ -51,7 +51,8 @@ uint32_t heap_declared_offset(const struct heap *heap, uint64_t klass, const cha
 	return find_declared(heap, klass, name, false);
 }
 
-// The class itself or one of its superclasses, whose name is the first `length` bytes; or 0.
+// Returns the class itself or one of its superclasses, whose name is the first `length` bytes, or
+// 0.
 static uint64_t find_superclass(const struct heap *heap, uint64_t klass, const char *wanted,
 				size_t length)
 {
@@ -226,7 +227,7 @@ size_t heap_thread_reference(const struct heap *heap, uint64_t reference,
 		ret[0] = heap_load(heap->memory, &heap->layout, reference, 8);
 		return 1;
 	}
-	// It has no colour to say whether it is stale, and in which generation.
+	// Such a reference has no colour to say whether it is stale, and in which generation.
 	ret[0] = reference;
 	for (size_t i = 0; i < ARRAY_SIZE(zgc->maps); i++) {
 		uint64_t forwarding = zgc_forwarding(heap->memory, zgc, zgc->maps[i], reference);
@@ -274,7 +275,8 @@ uint32_t heap_offset(struct heap *heap, uint64_t object, const char *field)
 	uint64_t klass = heap_klass(heap, object);
 	if (!klass)
 		return 0;
-	// With the name in the key, a class that takes an unloaded one's place is looked up afresh.
+	// With the name in the key, a class that takes an unloaded class's place is looked up
+	// afresh.
 	uint64_t name = hotspot_read(heap->jvm, klass, hotspot_layout(heap->jvm)->klass.name);
 	uint64_t key = hash_seeded(field, strlen(field), klass ^ name << 17);
 	const union map_value *known = map_find(&heap->offsets, key);

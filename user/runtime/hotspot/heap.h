@@ -22,7 +22,8 @@ const struct hotspot *heap_jvm(const struct heap *heap);
 const struct heap_layout *heap_layout(const struct heap *heap);
 const struct object_fields *heap_fields(const struct heap *heap);
 
-// What was read between two equal epochs outside a pause was not disturbed by a new collection.
+// If the epoch is the same before and after some reads, and is not in a pause, no new collection
+// has disturbed those reads.
 struct heap_epoch {
 	uint64_t number;
 	bool in_pause; // a collection has stopped the world, and references can lead anywhere
@@ -36,12 +37,13 @@ static inline bool heap_is_undisturbed(const struct heap *heap, struct heap_epoc
 	return !since.in_pause && !now.in_pause && now.number == since.number;
 }
 
-// The object that a struct of the JVM refers to at this address: JavaThread::_threadObj, say.
+// Returns the object that a struct of the JVM refers to at this address: JavaThread::_threadObj,
+// say.
 uint64_t heap_root(const struct heap *heap, uint64_t address);
-// The object behind a reference of `size` bytes that the caller has read.
+// Returns the object behind a reference of `size` bytes that the caller has read.
 uint64_t heap_follow(const struct heap *heap, uint64_t reference, size_t size);
-// Whether a reference in a JavaThread's own structures, such as its lock stack, is to this object.
-// The concurrent collectors leave those stale while the thread sleeps.
+// Returns whether a reference in a JavaThread's own structures, such as its lock stack, is to this
+// object. The concurrent collectors leave those stale while the thread sleeps.
 bool heap_thread_refers_to(const struct heap *heap, uint64_t reference, uint64_t object);
 // Gives the addresses at which the object behind such a reference can be, and returns how many.
 #define MAX_REFERENCE_CANDIDATES 3
@@ -55,11 +57,12 @@ bool heap_is_instance(const struct heap *heap, uint64_t object, const char *clas
 uint32_t heap_offset(struct heap *heap, uint64_t object, const char *field);
 uint64_t heap_reference(struct heap *heap, uint64_t object, const char *field);
 uint64_t heap_integer(struct heap *heap, uint64_t object, const char *field, size_t size);
-// The offset of a field in the instances of this class, or 0. Unlike heap_offset, it is not cached.
+// Returns the offset of a field in the instances of this class, or 0. Unlike heap_offset, it is not
+// cached.
 uint32_t heap_field_offset(const struct heap *heap, uint64_t klass, const char *field);
-// The same by the bare name of a field that this very class declares.
+// Does the same for the bare name of a field that this class itself declares.
 uint32_t heap_declared_offset(const struct heap *heap, uint64_t klass, const char *name);
-// The object that a field at this address refers to.
+// Returns the object that a field at this address refers to.
 uint64_t heap_reference_at(const struct heap *heap, uint64_t address);
 
 // A static field of a class from classes.h. Its offset is 0 if the class has no such field, and
@@ -81,7 +84,7 @@ struct heap_array {
 
 struct heap_array heap_array(const struct heap *heap, uint64_t array);
 uint64_t heap_element(const struct heap *heap, struct heap_array array, uint32_t index);
-// Where every array has its length.
+// Returns where every array has its length.
 uint32_t heap_array_length_offset(const struct heap *heap);
 
 // A java.lang.String as UTF-8, cut at 1,024 characters. The caller frees it.

@@ -60,7 +60,7 @@ static uint64_t used_in_contiguous(struct trail *trail, uint64_t owner, const ch
 
 static uint64_t used_by_parallel(struct trail *trail, uint64_t heap)
 {
-	// These two are static up to JDK 25.
+	// These two generations are static up to JDK 25.
 	uint64_t base = field(trail, "ParallelScavengeHeap::_old_gen").offset >> 16 ? 0 : heap;
 	uint64_t young = word(trail, base, "ParallelScavengeHeap::_young_gen");
 	uint64_t old = word(trail, base, "ParallelScavengeHeap::_old_gen");
@@ -94,7 +94,7 @@ static uint64_t used_by_serial(struct trail *trail, uint64_t heap)
 		       "TenuredGeneration::_the_space|OneContigSpaceCardGeneration::_the_space");
 }
 
-// Its old generation has free lists, whose sum only a performance counter gives.
+// The old generation of CMS has free lists, whose sum only a performance counter gives.
 static uint64_t used_by_cms(struct trail *trail, uint64_t heap)
 {
 	CLEANUP(perf_data_clear) struct perf_data counters;

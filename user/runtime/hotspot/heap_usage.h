@@ -5,8 +5,8 @@
 
 #include "runtime/hotspot/subclasses.h"
 
-// The bytes that hold objects, dead or alive, as the MemoryMXBean gives them. It returns false for
-// a collector that it does not know.
+// Returns the bytes that hold objects, dead or alive, as the MemoryMXBean gives them. It returns
+// false for a collector that it does not know.
 bool heap_usage_read(const struct hotspot *jvm, uint64_t *ret_bytes);
 
 // Remembers the search for java.nio.Bits, which the JVM loads late. Zero-initialise it.
@@ -16,5 +16,5 @@ struct direct_usage {
 	uint64_t last_bytes;
 };
 
-// What counts against -XX:MaxDirectMemorySize.
+// Returns what counts against -XX:MaxDirectMemorySize.
 uint64_t direct_usage_read(struct heap *heap, struct direct_usage *usage);

@@ -35,7 +35,7 @@ static struct error *identify_by_memory(pid_t pid, struct jvm_identity *identity
 	release = is_update ? dot + 1 : release;
 	snprintf(identity->version, sizeof(identity->version), "%s%.*s", is_update ? "1.8.0_" : "",
 		 (int)strcspn(release, "+-"), release);
-	// Among the last threads that a JVM starts.
+	// The Service Thread is among the last threads that a JVM starts.
 	identity->started = process_has_thread(pid, "Service Thread");
 	identity->attach_disabled = hotspot_flag(jvm, "DisableAttachMechanism");
 	identity->reduced_signals = hotspot_flag(jvm, "ReduceSignalUsage");

@@ -12,17 +12,17 @@
 
 struct java;
 
-// For a process that has mapped a libjvm.so, in whatever stage of its start. Reads nothing yet.
-// With `lines` its frames get their source lines.
+// The process must have mapped a libjvm.so, and may be at any stage of its start. This reads
+// nothing yet. With `lines` its frames get their source lines.
 struct java *java_create(pid_t pid, bool lines);
 void java_destroy(struct java *java);
 DEFINE_CLEANUP(java_destroy, struct java *)
 
-// Fills `config` once the JVM is far enough to be walked; until then, or if it has exited, sets
-// `*starting`, and the caller tries again every few milliseconds and before each walk in user
-// space. An error is final, and says why this JVM cannot be read. After success the caller goes on
-// calling as long as `*starting` stays set, and publishes each changed config: `code_end` != 0
-// means "walk it".
+// Fills `config` once the JVM has started far enough to be walked. Until then, or if the JVM has
+// exited, it sets `*starting`, and the caller tries again every few milliseconds and before each
+// walk in user space. An error is final, and says why this JVM cannot be read. After a success, the
+// caller goes on calling while `*starting` stays set, and publishes each changed config. A config
+// whose `code_end` is not 0 can be walked.
 MUST_CHECK struct error *java_configure(struct java *java, struct hotspot_config *config,
 					bool *starting);
 
@@ -32,30 +32,31 @@ void java_name_frame(struct java *java, const struct raw_frame *raw, struct prof
 		     struct u32_vec *frames);
 void java_forget_names(struct java *java);
 
-// The name of the class at this Klass address as the JVM spells it, or NULL. The caller frees it.
+// Returns the name of the class at this Klass address as the JVM spells it, or NULL. The caller
+// frees it.
 char *java_class_name(struct java *java, uint64_t klass);
-// The JavaThread of a thread, or 0. `address` is its hotspot_thread.address, or 0.
+// Returns the JavaThread of a thread, or 0. `address` is its hotspot_thread.address, or 0.
 uint64_t java_find_thread(struct java *java, uint64_t address, pid_t inner_tid);
 
-// NULL until it can be read.
+// Returns NULL until the JVM can be read.
 const struct hotspot *java_jvm(struct java *java);
-// NULL until its objects can be read.
+// Returns NULL until the JVM's objects can be read.
 struct heap *java_heap(struct java *java);
 
-// Whether it has ever made a virtual thread. Until it has, each call takes four reads.
+// Returns whether the JVM has ever made a virtual thread. Until it has, each call takes four reads.
 bool java_has_virtual_threads(struct java *java);
-// NULL if it has none, or they cannot be read.
+// Returns NULL if the JVM has no virtual threads, or they cannot be read.
 struct virtual_objects *java_virtual_objects(struct java *java);
 
 // It does not need java_configure. The frames are for java_name_frame.
 MUST_CHECK struct error *java_dump_threads(struct java *java, uint32_t max_depth,
 					   struct thread_dump *ret);
 
-// The value of PROPERTY_JVM, such as "HotSpot 8u472-b08". The caller frees it.
+// Returns the value of PROPERTY_JVM, such as "HotSpot 8u472-b08". The caller frees it.
 char *java_release_name(const struct hotspot *jvm);
 // Sets PROPERTY_JVM and PROPERTY_APPROXIMATE_LEAVES, and warns of each part that the JVM lacks.
 void java_describe(struct java *java, struct profile *profile);
 
-// While this is on, each page of the JVM is read only once, which makes many small reads about
-// one sleeping thread cheap. Takes NULL.
+// While this is on, each page of the JVM is read only once, which makes many small reads about one
+// sleeping thread cheap. It accepts NULL.
 void java_keep_pages(struct java *java, bool keep);

@@ -5,7 +5,8 @@
 
 #include <ctype.h>
 
-// Their value is the next argument, which must not be taken for the main class.
+// The value of each of these options is the next argument, which must not be taken for the main
+// class.
 static const char *const options_with_value[] = {
 	"-cp",
 	"-classpath",
@@ -101,7 +102,7 @@ static void scan_arguments(struct scan *scan, const struct string_vec *arguments
 		CLEANUP(free) char *text = read_file(context, argument + 1);
 		if (text)
 			scan_file(scan, text);
-		else // IDEs delete theirs; it most likely held the class path
+		else // IDEs delete their argfiles, which mostly hold the class path
 			scan->skip_next = false;
 	}
 }

@@ -51,7 +51,7 @@ static const struct hook {
 	{ONLY(COLLECTOR_SHENANDOAH),
 	 STEP_MARKING_BEGINS,
 	 {"_ZN22ShenandoahConcurrentGC15entry_init_markEv"}},
-	// A degenerated collection has only this one.
+	// A degenerated collection passes only this function.
 	{ONLY(COLLECTOR_SHENANDOAH),
 	 STEP_MARKING_BEGINS,
 	 {"_ZN20ShenandoahGeneration10prepare_gcEv", "_ZN14ShenandoahHeap10prepare_gcEv"}},
@@ -96,7 +96,7 @@ static void warn_of_blind_spots(const struct hotspot *jvm, struct profile *notes
 		profile_warn(
 			notes,
 			"live has been tried on JDK 8, 11, 17, 21 and 25 only; if JDK %d marks "
-			"objects in another way, live ones are missing",
+			"objects in another way, some live objects are missing",
 			version);
 	alloc_sites_warn_of_fast_refill(jvm, notes);
 }
@@ -116,8 +116,8 @@ struct error *live_sites_find(const struct probed_file *file, struct probe_site_
 	if (tracers.count < 2)
 		return error_hint(
 			error_create("there are no symbols, so the collector cannot be followed"),
-			"install the JDK's debug symbols; `-e retained` shows what keeps objects "
-			"alive without them");
+			"install the JDK's debug symbols; `-e retained` needs no symbols, and "
+			"shows what keeps objects alive");
 	if (tracers.items[0].cookie.size_argument != 2)
 		return error_hint(
 			error_create("this JVM does not say where it allocates an object"),

@@ -80,8 +80,9 @@ static bool is_on_stack(const struct heap *heap, uint64_t thread, uint64_t addre
 	       base - address <= hotspot_read(heap_jvm(heap), thread, fields->thread.stack_size);
 }
 
-// A monitor that another thread inflated does not name its owner, but where the owner noted the
-// lock: on its stack, or its lock stack. From JDK 24 on, an owner that is named is a thread's id.
+// A monitor that another thread has inflated does not name its owner. The owner is then the thread
+// that has noted the lock on its stack or on its lock stack. From JDK 24 on, an owner that is named
+// is a thread's id.
 static struct lock_owner find_monitor_owner(const struct heap *heap, const struct lock_wait *wait,
 					    const struct u64_vec *threads)
 {

@@ -14,15 +14,15 @@ struct lock_wait {
 // bpf/lock.h does the same in the kernel.
 struct lock_wait lock_wait_read(struct heap *heap, uint64_t thread);
 
-// The ObjectMonitor of a thread that is in Object.wait, or 0.
+// Returns the ObjectMonitor of a thread that is in Object.wait, or 0.
 uint64_t lock_awaited_monitor(const struct heap *heap, uint64_t thread);
 uint64_t lock_monitor_object(const struct heap *heap, uint64_t monitor);
 
-// Whether a park blocker of this class, spelled with dots, is a lock, and not a condition, a future
-// or a queue.
+// Returns whether a park blocker of this class, spelled with dots, is a lock, and not a condition,
+// a future or a queue.
 bool lock_is_lock_class(const char *class_name);
 
-// The java.lang.Thread that holds a park blocker, or 0.
+// Returns the java.lang.Thread that holds a park blocker, or 0.
 uint64_t lock_exclusive_owner(struct heap *heap, uint64_t blocker);
 
 struct lock_owner {
@@ -31,6 +31,7 @@ struct lock_owner {
 	uint64_t java_id; // and the id of such a thread, or 0
 };
 
-// `threads` are all the JVM's threads. All zero if the lock is free, shared, or cannot be read.
+// `threads` are all the JVM's threads. The result is all zero if the lock is free, shared, or
+// cannot be read.
 struct lock_owner lock_find_owner(struct heap *heap, const struct lock_wait *wait,
 				  const struct u64_vec *threads);

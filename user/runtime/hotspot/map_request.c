@@ -24,7 +24,7 @@ static void attach(struct job *job)
 		attach_jcmd(request->pid, "Compiler.perfmap", ATTACH_TIMEOUT_NS, &reply);
 	if (strstr(err ? err->message : reply, "Unknown diagnostic command")) {
 		error_destroy(err);
-		err = error_hint(error_create("that takes JDK 17 or later"),
+		err = error_hint(error_create("only JDK 17 and later can do that"),
 				 "leave out `--java perfmap`: Smolder reads older JVMs by itself");
 	}
 	if (err)

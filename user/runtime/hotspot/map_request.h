@@ -1,5 +1,5 @@
-// Asks a JVM, by attaching, to write its perf map, for `--java perfmap`. A hung JVM takes seconds
-// to give up on, so the attach runs on a worker that exists only as long as the request. The
+// Asks a JVM, by attaching, to write its perf map, for `--java perfmap`. It takes seconds to give
+// up on a hung JVM, so the attach runs on a worker that exists only as long as the request. The
 // HotSpot runtime calls these functions, on the capture thread.
 #pragma once
 

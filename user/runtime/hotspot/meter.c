@@ -56,8 +56,9 @@ static struct error *open_jvm(struct meter *meter)
 	return err;
 }
 
-// As ThreadMXBean does it: the buffers that are full, and the used part of the present one. If the
-// thread takes a new buffer meanwhile, the first figure has just become right by itself.
+// This adds up what ThreadMXBean does: the buffers that are full, and the used part of the current
+// buffer. If the thread takes a new buffer meanwhile, the total of the full buffers already
+// includes the old buffer.
 static uint64_t allocated_bytes(const struct meter *meter, uint64_t thread)
 {
 	const struct hotspot *jvm = meter->jvm;

@@ -10,7 +10,7 @@
 
 #define METER_COLLECTORS 3
 
-// Since the JVM's start.
+// These count from the JVM's start.
 struct meter_counters {
 	struct meter_collector {
 		char name[64]; // "" if there is no such collector
@@ -36,7 +36,7 @@ void meter_destroy(struct meter *meter);
 
 // Appends the Java threads. The error has EAGAIN while the JVM is starting.
 MUST_CHECK struct error *meter_read_threads(struct meter *meter, struct metered_threads *threads);
-// The name of one of those, which the caller frees; or NULL.
+// Returns the name of such a thread, which the caller frees, or NULL.
 char *meter_thread_name(struct meter *meter, const struct metered_thread *thread, const char *comm);
-// It returns false if there are none, as with -XX:-UsePerfData.
+// It returns false if the JVM has no counters, as with -XX:-UsePerfData.
 bool meter_read_counters(struct meter *meter, struct meter_counters *ret);

@@ -6,6 +6,6 @@
 
 extern const struct virtual_thread_operations hotspot_virtual_threads;
 
-// How many frames at the root of a carrier's stack are the carrier's own. That is all of them if no
-// virtual thread has frames there, and none if the stack is cut short of the carrier's.
+// Returns how many frames at the root of a carrier's stack are the carrier's own. That is all of
+// them if no virtual thread has frames there, and none if the stack is cut short of the carrier's.
 size_t carrier_depth(const struct profile *names, struct stack stack);

@@ -21,7 +21,7 @@ static struct error *find_library(pid_t pid, uint64_t *ret)
 		return err;
 	const struct process_mapping *mapping = process_maps_find(&maps, LIBJVM_PATTERN);
 	if (!mapping) {
-		err = error_create("process %d is no JVM: it has not loaded libjvm.so", pid);
+		err = error_create("process %d is not a JVM: it has not loaded libjvm.so", pid);
 		err->errnum = ENOENT;
 		return error_hint(err, "`smolder ps` lists the JVMs");
 	}

@@ -44,7 +44,7 @@ bool perf_data_read_memory(const struct hotspot *jvm, struct perf_data *ret)
 	return memory_read(hotspot_memory(jvm), ret->bytes, ret->size, start);
 }
 
-// A reader over the counter's value, which is empty if there is no such counter.
+// Returns a reader over the counter's value, which is empty if there is no such counter.
 static struct reader find_value(const struct perf_data *data, const char *name, char type)
 {
 	struct reader file = reader_over(data->bytes, data->size);

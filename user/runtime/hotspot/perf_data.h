@@ -6,7 +6,7 @@
 
 #include "symbolizer/hotspot/hotspot.h"
 
-// A copy of them.
+// A copy of the counters.
 struct perf_data {
 	char *bytes;
 	size_t size;
@@ -29,5 +29,5 @@ uint64_t perf_data_number(const struct perf_data *data, const char *name);
 #define PERF_DATA_TEXT 'B'
 #define PERF_DATA_NUMBER 'J'
 
-// Where the JVM keeps a counter of this type, or 0.
+// Returns where the JVM keeps a counter of this type, or 0.
 uint64_t perf_data_address(const struct perf_data *data, const char *name, char type);

@@ -1,6 +1,6 @@
-// The events that set breakpoints in libjvm.so. bpf/allocation.bpf.c says what the probes for alloc
-// measure, bpf/live.bpf.c does the same for live, and exceptions are counted as they fill in their
-// stack traces.
+// Defines the events that set breakpoints in libjvm.so. bpf/allocation.bpf.c says what the probes
+// for alloc measure, bpf/live.bpf.c does the same for live, and exceptions are counted as they fill
+// in their stack traces.
 
 #include "runtime/hotspot/alloc_sites.h"
 #include "runtime/hotspot/collector.h"
@@ -8,7 +8,7 @@
 
 static struct error *explain_absence(const char *event)
 {
-	return error_hint(error_create("cannot record '%s': the target is no JVM", event),
+	return error_hint(error_create("cannot record '%s': the target is not a JVM", event),
 			  "`smolder ps` lists the JVMs");
 }
 

@@ -18,7 +18,7 @@
 #include <errno.h>
 #include <signal.h>
 
-// The address of a class that is unloaded can go to another.
+// The address of an unloaded class can go to another class, so a cached name expires.
 #define CLASS_NAME_LIFE_NS (100 * NS_PER_MS)
 
 struct hotspot_runtime {

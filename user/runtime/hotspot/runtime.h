@@ -5,8 +5,8 @@
 #include "runtime/hotspot/java.h"
 #include "runtime/runtime.h"
 
-// The objects of the runtime's JVM. NULL if the runtime is NULL or no HotSpot, and until the
-// objects can be read.
+// Returns the heap of the runtime's JVM. Returns NULL if the runtime is NULL or is not HotSpot, and
+// until the objects can be read.
 struct heap *hotspot_runtime_heap(struct runtime *runtime);
 // The runtime must be a HotSpot.
 struct java *hotspot_runtime_java(struct runtime *runtime);

@@ -13,7 +13,8 @@
 // Up to JDK 12, in a VMOperationQueue: the dummy that heads the operations which need a safepoint.
 #define QUEUE_HEAD_OFFSET 16
 #define OPERATION_NEXT_OFFSET 32
-// It added SafepointTracing, and took the time to reach a safepoint out of sun.rt.safepointTime.
+// This JDK added SafepointTracing, and took the time to reach a safepoint out of
+// sun.rt.safepointTime.
 #define FIRST_JDK_WITH_TRACING 13
 
 enum variable {
@@ -76,7 +77,7 @@ static void visit_variable(void *context, const char *name, uint64_t address, ui
 		search->operation_count = MIN(size / 8, MAX_OPERATIONS);
 }
 
-// They are read now, because the last safepoints may be decoded after the JVM has exited.
+// The names are read now, because the last safepoints may be decoded after the JVM has exited.
 static void read_operation_names(const struct search *search)
 {
 	CLEANUP(memory_cache_clear) struct memory_cache cache = {*hotspot_memory(search->jvm)};
@@ -111,7 +112,8 @@ static bool find_counters(const struct hotspot *jvm, struct pause_config *config
 			return false;
 	}
 	config->text = perf_data_address(&data, "sun.gc.lastCause", PERF_DATA_TEXT);
-	// Under the other collectors, this one counts the pauses of concurrent collections too.
+	// Under the other collectors, this counter includes the pauses of concurrent collections
+	// too.
 	if (hotspot_flag(jvm, "UseG1GC") || hotspot_flag(jvm, "UseParallelGC") ||
 	    hotspot_flag(jvm, "UseSerialGC"))
 		config->words[WORD_FULL_COLLECTIONS] = perf_data_address(

@@ -129,7 +129,9 @@ bool safepoints_add_reading(struct safepoints *safepoints, const struct pause_re
 	const struct safepoint_totals *before = &safepoints->listed;
 	if (now.reach_ns < before->reach_ns || now.ended_ns < before->ended_ns)
 		return false;
-	// No reading precedes what it shows, and the one after an end comes within microseconds.
+	// A reading never comes before the event that it shows, and the reading after a safepoint's
+	// end comes within microseconds. So the smallest difference is the offset between the
+	// clocks.
 	safepoints->clock_offset_ns =
 		MIN(safepoints->clock_offset_ns, (int64_t)(time_ns - now.clock_ns));
 	safepoints->latest = now;

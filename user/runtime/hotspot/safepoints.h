@@ -42,7 +42,7 @@ struct safepoint_totals {
 	uint64_t full_collections;
 };
 
-// Zero-initialise it. safepoint_places_find sets the first group.
+// Zero-initialise it. safepoint_places_find sets the members above the first blank line.
 struct safepoints {
 	enum safepoint_source source;
 	struct map operations; // their names, by type or by vtable
@@ -54,7 +54,8 @@ struct safepoints {
 	bool is_open, is_reaching;
 	uint64_t open_clock_ns;
 	const char *cause; // of the safepoint that is open or about to begin, or NULL
-	// For FROM_TIMESTAMPS: the safepoint that they are of, and the sums before it.
+	// With FROM_TIMESTAMPS, these are the safepoint that the timestamps belong to, and the sums
+	// before it.
 	uint64_t stamped_ns, earlier_reach_ns, earlier_ended_ns;
 };
 
@@ -64,7 +65,7 @@ void safepoints_start(struct safepoints *safepoints, const struct pause_reading 
 // Returns true, and fills `ret`, if a safepoint has ended since the last reading.
 bool safepoints_add_reading(struct safepoints *safepoints, const struct pause_reading *reading,
 			    uint64_t time_ns, struct runtime_pause *ret);
-// Returns true, and fills `ret` as if it ended at `time_ns`, if one is in progress.
+// Returns true, and fills `ret` as if it ended at `time_ns`, if a safepoint is in progress.
 bool safepoints_find_open(const struct safepoints *safepoints, uint64_t time_ns,
 			  struct runtime_pause *ret);
 void safepoints_clear(struct safepoints *safepoints);

@@ -20,7 +20,7 @@ struct chunk_walker {
 };
 
 // Call this ahead of a round of walks. Code is unloaded only by a collection, so it forgets what it
-// knows about code when the heap's epoch is another, or after a second.
+// knows about code when the heap's epoch changes, or after a second.
 void chunk_walker_refresh(struct chunk_walker *walker, uint64_t epoch);
 void chunk_walker_clear(struct chunk_walker *walker);
 

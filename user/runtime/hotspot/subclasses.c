@@ -51,7 +51,7 @@ static bool read_name(const struct hotspot *jvm, uint64_t symbol, char ret[SUBCL
 	return length <= SUBCLASS_MAX_NAME;
 }
 
-// Returns the number of bookmarks if this class is none.
+// Returns the number of bookmarks if this class is not a bookmark.
 static size_t find_bookmark(const struct subclass_cursor *cursor,
 			    const struct subclass_bookmark *klass)
 {

@@ -20,7 +20,7 @@ struct subclass_cursor {
 	size_t count;
 };
 
-// The Klass of java.lang.Object.
+// Returns the Klass of java.lang.Object.
 uint64_t subclasses_root(const struct heap *heap);
 
 // Visits the direct subclasses that have been loaded since the last call, newest first, at two

@@ -20,5 +20,5 @@ struct thread_containers {
 // leaves out the scopes that virtual threads have opened. It returns how many containers and
 // threads it has looked at.
 size_t thread_containers_list(struct thread_containers *containers, struct u64_vec *maps);
-// The same for the scopes that one thread has opened, from its `headStackableScopes`.
+// Does the same for the scopes that one thread has opened, from its `headStackableScopes`.
 void thread_containers_list_scopes(struct heap *heap, uint64_t innermost, struct u64_vec *maps);

@@ -6,10 +6,10 @@
 #include "runtime/hotspot/heap.h"
 #include "runtime/runtime.h"
 
-// Whether the thread certainly has the name that it had when the stamp was made.
+// Returns whether the thread certainly has the name that it had when the stamp was made.
 bool thread_name_is_unchanged(pid_t pid, const struct thread_name_stamp *stamp);
 
-// The name of a JavaThread, which the caller frees. It is NULL if it cannot be read, or if a
-// collection may have disturbed the read and `comm`, the kernel's name, does not confirm it.
+// Returns the name of a JavaThread, which the caller frees. It is NULL if it cannot be read, or if
+// a collection may have disturbed the read and `comm`, the kernel's name, does not confirm it.
 char *thread_name_read(struct heap *heap, pid_t pid, uint64_t thread, const char *comm,
 		       struct thread_name_stamp *ret_stamp);

@@ -2,7 +2,8 @@
 
 #define MAX_THREAD_BYTES 8192
 
-// As a rule the main thread, which the JVM did not create, and one that it did.
+// As a rule, these are the main thread, which the JVM did not create, and a thread that the JVM did
+// create.
 static void find_oldest_threads(const struct hotspot *jvm, uint64_t threads[2])
 {
 	const struct layout *layout = hotspot_layout(jvm);
@@ -32,7 +33,7 @@ struct thread_slot thread_slot_find(const struct hotspot *jvm)
 		threads[i] = (struct keyed_thread){
 			hotspot_read(jvm, os_thread, layout->thread.pthread), addresses[i]};
 	}
-	// A JVM that is starting has only one.
+	// A JVM that is starting has only one thread.
 	if (!threads[1].pthread)
 		threads[1] = threads[0];
 	return pthread_key_search(hotspot_memory(jvm), threads);

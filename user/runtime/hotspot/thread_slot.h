@@ -5,7 +5,7 @@
 #include "runtime/pthread_key.h"
 #include "symbolizer/hotspot/hotspot.h"
 
-// All zero if it was not found.
+// Returns all zeros if the slot was not found.
 struct thread_slot thread_slot_find(const struct hotspot *jvm);
 
 // What tells a JavaThread from the JVM's own threads, which are under the same key: the 32 bits of
@@ -14,5 +14,5 @@ struct thread_marker {
 	uint32_t offset, value;
 };
 
-// All zero if it was not found.
+// Returns all zeros if the marker was not found.
 struct thread_marker thread_marker_find(const struct hotspot *jvm);

@@ -44,7 +44,7 @@ static struct cursor cursor_start(const struct java_threads *threads)
 			       length <= MAX_THREADS ? length : 0};
 }
 
-// 0 at the end.
+// Returns 0 at the end.
 static uint64_t cursor_next(struct cursor *cursor)
 {
 	const struct hotspot *jvm = heap_jvm(cursor->threads->heap);

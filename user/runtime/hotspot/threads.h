@@ -13,15 +13,15 @@ struct java_threads *java_threads_create(struct heap *heap);
 void java_threads_destroy(struct java_threads *threads);
 DEFINE_CLEANUP(java_threads_destroy, struct java_threads *)
 
-// Appends them all, oldest first.
+// Appends all Java threads, oldest first.
 void java_threads_list(const struct java_threads *threads, struct u64_vec *addresses);
-// 0 for a thread that is no Java thread. It reads only what has joined the list since the last
-// call.
+// Returns 0 for a thread that is not a Java thread. It reads only what has joined the list since
+// the last call.
 uint64_t java_threads_find(struct java_threads *threads, pid_t inner_tid);
 
-// Its tid in the JVM's own pid namespace.
+// Returns the thread's tid in the JVM's own pid namespace.
 pid_t java_thread_tid(const struct heap *heap, uint64_t thread);
-// Its java.lang.Thread.
+// Returns the thread's java.lang.Thread.
 uint64_t java_thread_object(const struct heap *heap, uint64_t thread);
-// The whole name of a java.lang.Thread, which the caller frees; or NULL.
+// Returns the whole name of a java.lang.Thread, which the caller frees, or NULL.
 char *java_thread_object_name(struct heap *heap, uint64_t object);

@@ -108,7 +108,7 @@ struct virtual_position virtual_object_position(const struct virtual_objects *ob
 	return position;
 }
 
-// A debugger's suspending the thread sets a higher bit.
+// A debugger that suspends the thread sets a higher bit.
 enum thread_state virtual_position_state(const struct virtual_objects *objects,
 					 struct virtual_position position)
 {

@@ -21,19 +21,20 @@ struct virtual_objects {
 	struct u64_vec words;
 };
 
-// NULL if the JVM has no virtual threads that can be read. The arguments must outlive the result.
+// Returns NULL if the JVM has no virtual threads that can be read. The arguments must outlive the
+// result.
 struct virtual_objects *virtual_objects_create(struct heap *heap, const struct code_cache *cache);
 void virtual_objects_destroy(struct virtual_objects *objects);
 
-// All but this one take an object for which it has returned true.
+// All other virtual_object functions take an object for which this function has returned true.
 bool virtual_object_is_thread(const struct virtual_objects *objects, uint64_t object);
 uint64_t virtual_object_id(const struct virtual_objects *objects, uint64_t thread);
-// The caller frees it. It is never NULL or empty.
+// Returns the thread's name, which the caller frees. It is never NULL or empty.
 char *virtual_object_name(const struct virtual_objects *objects, uint64_t thread);
-// The VirtualThread that is mounted on a JavaThread, or 0.
+// Returns the VirtualThread that is mounted on a JavaThread, or 0.
 uint64_t virtual_object_mounted_on(const struct virtual_objects *objects, uint64_t carrier);
 
-// A thread whose position is the same before and after something was read has all but surely not
+// A thread whose position is the same before and after something was read has almost certainly not
 // run in between.
 struct virtual_position {
 	uint64_t state; // as the JDK numbers it
@@ -42,7 +43,8 @@ struct virtual_position {
 
 struct virtual_position virtual_object_position(const struct virtual_objects *objects,
 						uint64_t thread);
-// STATE_RUNNING if it is mounted, and STATE_COUNT if it has not started or has ended.
+// Returns STATE_RUNNING if the thread is mounted, and STATE_COUNT if it has not started or has
+// ended.
 enum thread_state virtual_position_state(const struct virtual_objects *objects,
 					 struct virtual_position position);
 
@@ -54,7 +56,8 @@ enum walk_status virtual_object_walk(struct virtual_objects *objects,
 // Fills in the members that say what an unmounted thread, whose `state` is set, waits for.
 void virtual_object_read_wait(const struct virtual_objects *objects, uint64_t thread,
 			      struct virtual_position position, struct virtual_thread *ret);
-// Appends the objects whose monitors an unmounted thread holds without the monitor's naming it. A
-// collector may have moved them, so it appends each address that an object can have now.
+// Appends the objects whose monitors an unmounted thread holds although the monitors do not name it
+// as their owner. A collector may have moved them, so it appends each address that an object can
+// have now.
 void virtual_object_list_locked(const struct virtual_objects *objects, uint64_t thread,
 				struct u64_vec *addresses);

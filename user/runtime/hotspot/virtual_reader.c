@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-// So many threads are read from one set of cached pages, and then checked against a fresh one.
+// This many threads are read from one set of cached pages, and then checked against a fresh set.
 #define BATCH 64
 #define ATTEMPTS 4
 // A range with more threads than this is halved when a collection comes between.
@@ -318,7 +318,7 @@ static bool read_batch(struct reading *reading, struct candidate *batch, size_t 
 static bool read_entries(struct reading *reading)
 {
 	size_t next = 0;
-	// Even an empty list can be the collector's doing.
+	// Even an empty list can be the result of a collection.
 	if (!epoch_holds(reading))
 		return false;
 	while (next < reading->entries.count && reading->seen.count <= 2 * reading->limit) {

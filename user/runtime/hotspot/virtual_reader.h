@@ -8,7 +8,7 @@
 
 MUST_CHECK struct error *virtual_reader_open(pid_t pid, uint32_t max_depth,
 					     struct virtual_reader **ret);
-// The same for anything that stands in for a process.
+// Does the same for any memory that stands in for a process.
 MUST_CHECK struct error *virtual_reader_open_memory(struct memory memory, uint64_t libjvm,
 						    uint32_t max_depth,
 						    struct virtual_reader **ret);
@@ -19,7 +19,7 @@ DEFINE_CLEANUP(virtual_reader_close, struct virtual_reader *)
 // that long in all for such pauses to end, and from then on read what they can during them.
 void virtual_reader_insist(struct virtual_reader *reader, uint64_t patience_ns);
 
-// From now on, a scan reads only a random one in so many of the threads in its range.
+// From now on, a scan reads only a random one in `one_in` of the threads in its range.
 void virtual_reader_thin_out(struct virtual_reader *reader, uint32_t one_in);
 
 struct virtual_thread_key virtual_reader_key_of(uint64_t id);
@@ -28,7 +28,7 @@ void virtual_reader_scan(struct virtual_reader *reader, struct hash_range range,
 void virtual_reader_find(struct virtual_reader *reader, const struct virtual_thread_keys *keys,
 			 struct virtual_scan *scan);
 
-// The keys of `owners` are ObjectMonitors that do not name their owner. Each that one of these
-// unmounted threads holds gets the id of that thread as its value.
+// The keys of `owners` are ObjectMonitors that do not name their owner. If one of these unmounted
+// threads holds such a monitor, the monitor gets that thread's id as its value.
 void virtual_reader_find_owners(struct virtual_reader *reader,
 				const struct virtual_thread_keys *holders, struct map *owners);

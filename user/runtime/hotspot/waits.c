@@ -27,8 +27,8 @@ void java_classify_wait(struct runtime *runtime, uint64_t kind, uint64_t klass,
 		site->lock = lock_is_lock_class(profile_frame_name(names, frame)) ? frame : 0;
 	} else if ((site->state == STATE_OTHER || site->state == STATE_MONITOR) &&
 		   has_unnamed_jvm_frame(names, stack, depth)) {
-		// Without symbols we cannot tell, but little besides a monitor blocks Java code in
-		// the JVM.
+		// Without symbols the cause is not certain, but apart from monitors, little other
+		// than a safepoint blocks Java code in the JVM.
 		site->state = STATE_SAFEPOINT;
 	}
 }

@@ -5,7 +5,8 @@
 #include "runtime/hotspot/thread_slot.h"
 #include "symbolizer/hotspot/stubs.h"
 
-// The main thread, Reference Handler and Finalizer: the last two are started by Java code.
+// These are the main thread, Reference Handler and Finalizer. Java code starts the last two, so the
+// JVM is running by then.
 #define THREADS_WHEN_STARTED 3
 #define MAX_CODELETS 1024
 #define MAX_CONTINUATION_STUB_BYTES (64 << 10)
@@ -149,7 +150,7 @@ static uint32_t find_continuation_field(const struct hotspot *jvm, struct addres
 	return 0;
 }
 
-// They are generated early, into the heap that has the call stub.
+// These stubs are generated early, into the heap that has the call stub.
 static void read_continuation_stubs(const struct code_cache *cache, struct hotspot_config *config)
 {
 	struct code_cache early = *cache;
@@ -200,7 +201,8 @@ void walk_config_read(const struct code_cache *cache, struct hotspot_config *ret
 	const struct hotspot *jvm = cache->jvm;
 	const struct layout *layout = hotspot_layout(jvm);
 	memset(ret, 0, sizeof(*ret));
-	// First, so that all the rest is final when this says so.
+	// This is read first, so that all later reads are final if it says that the JVM has
+	// started.
 	ret->starting = hotspot_read(jvm, 0, layout->thread_count) < THREADS_WHEN_STARTED;
 	ret->collection_count =
 		hotspot_read(jvm, 0, layout->java_heap) + layout->collection_count.offset;

@@ -1,5 +1,6 @@
-// The fallback runtime, which names generated code from the process's perf map. A runtime may write
-// a name long after the code ran, or as it exits, so this keeps working after the process has gone.
+// Defines the fallback runtime, which names generated code from the process's perf map. A runtime
+// may write a name long after the code ran, or as it exits, so this keeps working after the process
+// has gone.
 
 #include "runtime/runtime.h"
 
@@ -12,8 +13,8 @@
 #include <errno.h>
 #include <fcntl.h>
 
-// Between two reads of the map lies at least this pause, and this many times what the last read
-// took, which bounds the cost of a large map that keeps growing.
+// The pause between two reads of the map is PAUSE_FACTOR times as long as the last read took,
+// within these limits. That bounds the cost of a large map that keeps growing.
 #define MIN_PAUSE_NS (10 * NS_PER_MS)
 #define PAUSE_FACTOR 50
 #define MAX_PAUSE_NS NS_PER_S

@@ -6,7 +6,7 @@
 #include "profile/model/profile.h"
 #include "symbolizer/python/layout.h"
 
-// Zero-initialise it, and set the first group.
+// Zero-initialise it, and set the members above the first blank line.
 struct python_frames {
 	const struct python_layout *layout;
 	struct memory memory;

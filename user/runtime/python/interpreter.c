@@ -6,7 +6,7 @@
 
 #include <errno.h>
 
-// These end the lists of a process whose memory makes no sense.
+// These limits end the walk of a list if the process's memory makes no sense.
 #define MAX_INTERPRETERS 1024
 #define MAX_THREADS 32768
 // A thread can have exited without giving up its state, so several are tried.

@@ -5,7 +5,7 @@
 
 #include "symbolizer/python/layout.h"
 
-// Whether a program or a library of this name can hold an interpreter.
+// Returns whether a program or a library of this name can hold an interpreter.
 bool python_is_interpreter_file(const char *file_name);
 
 // ENOENT means that no such file defines _PyRuntime, which may be because it is still being loaded.

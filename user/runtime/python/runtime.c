@@ -1,4 +1,5 @@
-// CPython as a runtime. It is read from outside, and nothing is written into the process.
+// Defines CPython as a runtime. The interpreter is read from outside, and nothing is written into
+// the process.
 
 #include "runtime/runtime.h"
 
@@ -9,7 +10,7 @@
 
 #include <errno.h>
 
-// Each stage of the start takes milliseconds. One that lasts this long is not going to end.
+// Each stage of the start takes milliseconds. A stage that lasts this long is not going to end.
 #define START_NS NS_PER_S
 
 struct python_runtime {
@@ -109,7 +110,7 @@ static struct error *configure(struct runtime *runtime, struct profile *notes)
 {
 	struct python_runtime *python = python_of(runtime);
 	CLEANUP(error_destroy) struct error *err = advance(python);
-	// It names no pid, because a host can start the same interpreter all day.
+	// The warning names no pid, because a host can start the same interpreter all day.
 	if (err && err->errnum != ESRCH)
 		profile_warn(notes, "an interpreter shows its C frames but no Python functions: %s",
 			     err->message);

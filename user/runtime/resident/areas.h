@@ -37,10 +37,11 @@ MUST_CHECK struct error *areas_read(pid_t pid, struct effort effort, struct area
 void areas_clear(struct areas *areas);
 #define cleanup_areas_clear areas_clear
 
-// The area that holds an address, or NULL. The pointer lasts until the next claim.
+// Returns the area that holds an address, or NULL. The pointer lasts until the next claim.
 struct area *areas_find(const struct areas *areas, uint64_t address);
 // Gives a kind to whatever is still unclaimed in the pages that this range touches.
 void areas_claim(struct areas *areas, uint64_t start, uint64_t end, enum memory_kind kind);
 
-// Whether it is private memory without a file, which nobody has claimed. It takes NULL.
+// Returns whether the area is private memory without a file, which nobody has claimed. It accepts
+// NULL.
 bool area_is_unclaimed(const struct area *area);

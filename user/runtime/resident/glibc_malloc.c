@@ -17,7 +17,7 @@
 #define MAX_DATA_BYTES (256 << 10)
 #define MAX_PAGES_OF_CHUNK 4096
 #define TRIES 3
-// After this many pages in a row that start no chunk, an area is taken to be someone else's.
+// After this many pages in a row that start no chunk, an area is taken not to be malloc's.
 #define MAX_MISSES 4096
 
 // The end of a struct malloc_state, which has been the same since glibc 2.3.
@@ -34,7 +34,7 @@ struct chunk {
 	uint64_t prev_size, size, fd, bk;
 };
 
-// What comes before `top`: since glibc 2.27, before that, and without fastbins.
+// These are the offsets of `top`: from glibc 2.27 on, before that, and in a build without fastbins.
 static const uint64_t top_offsets[] = {96, 88, 8};
 
 // A bin poses as a chunk whose links are the bin.
@@ -84,8 +84,8 @@ static bool search_data(const struct areas *areas, const struct process_mapping 
 	for (size_t at = 0, tries = 0; at + sizeof(struct arena_tail) <= size && tries < TRIES;
 	     at += 8) {
 		const struct arena_tail *tail = (const struct arena_tail *)(bytes + at);
-		// An earlier bin that is empty looks the same, but for what follows it: the next
-		// arena is this one again, or lies at the start of a heap.
+		// An earlier bin that is empty looks the same, except for what follows it. In a
+		// real arena, the next arena is the same arena or lies at the start of a heap.
 		uint64_t address = data->start + at;
 		bool has_next = address - tail->next <= top_offsets[0] ||
 				(tail->next && tail->next % HEAP_MAX_SIZE <= MAX_HEAP_INFO_BYTES);
@@ -248,7 +248,7 @@ void malloc_arenas_read(struct areas *areas, struct malloc_arenas *ret)
 	add_free_lists(areas, tails, ret);
 }
 
-// The size of the chunk that starts at this page and has a mapping of its own, or 0.
+// Returns the size of the chunk that starts at this page and has a mapping of its own, or 0.
 static uint64_t mapped_chunk_size(struct areas *areas, uint64_t page, uint64_t end)
 {
 	uint64_t header[2];

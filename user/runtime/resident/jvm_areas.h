@@ -9,8 +9,8 @@
 // page of the heap is mapped.
 unsigned jvm_claim_exported(const struct heap *heap, struct areas *areas);
 
-// The JVM does not export where the next two are. They are searched for among what is unclaimed, so
-// call them after all that is certain.
+// The JVM does not export where metaspace and the collector's tables are. They are searched for
+// among what is unclaimed, so call these two functions after all exact claims.
 
 // Metaspace is the memory that holds the JVM's own objects for classes and methods.
 void jvm_claim_metaspace(const struct heap *heap, struct areas *areas);

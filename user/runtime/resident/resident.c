@@ -58,7 +58,7 @@ static void cleanup_reading_clear(struct reading *reading)
 	areas_clear(&reading->areas);
 }
 
-// Without it, the JVM's own memory is of the kind "other".
+// If this fails, the JVM's own memory is of the kind "other".
 static void open_jvm(struct reading *reading)
 {
 	struct memo *memo = reading->memo;
@@ -87,7 +87,7 @@ static void claim_areas(struct reading *reading)
 	if (closed) {
 		stacks_claim(areas);
 		profile_warn_of(reading->profile,
-				error_wrap(closed, "only files and stacks are told from the rest"));
+				error_wrap(closed, "rss can recognise only files and stacks"));
 		return;
 	}
 	open_jvm(reading);
@@ -161,7 +161,7 @@ static void warn_of_limits(const struct reading *reading)
 	if (tally->is_estimate)
 		profile_warn(profile,
 			     "the total of rss is exact, but its largest kinds are "
-			     "estimates, because there are too many pages to look at each");
+			     "estimates, because there are too many pages to check them all");
 	if (tally->size.swapped)
 		profile_warn(profile, "process %d has another %s in swap, which rss leaves out",
 			     reading->request->pid, size_format(tally->size.swapped).text);

@@ -72,8 +72,8 @@ static struct tally_row describe(const struct areas *areas, const struct area *a
 }
 
 // The process runs on while it is counted, so any total between the kernel's figures from before
-// and after is right. What is uncertain is fitted into that total first, and then all is if it is
-// still too much. It returns what is left over.
+// and after is right. This first scales the uncertain shares to fit that total, and then all shares
+// if the sum is still too large. It returns the bytes that are left over.
 static uint64_t fit(const struct share_vec *shares, uint64_t before, uint64_t after,
 		    double max_growth, struct tally *tally)
 {

@@ -27,5 +27,5 @@ static inline void cleanup_census_clear(struct census *census)
 
 // Adds the event `heap`, with samples that are like `sample` in their time and labels.
 void census_write(const struct census *census, struct sample sample, struct profile *profile);
-// How large the graph of this heap would be. It reads the fields of the classes.
+// Returns how large the graph of this heap would be. It reads the fields of the classes.
 struct graph_size census_graph_size(const struct census *census, struct klasses *klasses);

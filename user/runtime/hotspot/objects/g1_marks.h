@@ -17,7 +17,7 @@ struct g1_marks {
 struct g1_marks g1_marks_find(const struct hotspot *jvm, uint64_t heap, uint64_t start,
 			      uint64_t end, uint64_t region);
 
-// The address of the bits: one for each place at which an object can start.
+// Returns the address of the bits: one for each place at which an object can start.
 static inline uint64_t g1_marks_bits(const struct hotspot *jvm, const struct g1_marks *marks)
 {
 	const struct memory *memory = hotspot_memory(jvm);

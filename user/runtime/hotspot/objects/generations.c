@@ -26,7 +26,8 @@ static const struct vm_field_spec parallel_specs[] = {
 	SPACE_FIELD(top, "MutableSpace::_top", 8),
 };
 
-// Serial's generations are members of its heap, and Parallel's are static. From here on, both are.
+// Serial's generations are members of its heap, and Parallel's are static. This turns Serial's
+// fields into static fields, so that the rest of the file treats both alike.
 static struct error *open_serial(struct spaces *spaces)
 {
 	struct space_fields *fields = &spaces->fields;

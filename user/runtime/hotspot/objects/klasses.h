@@ -49,8 +49,8 @@ MUST_CHECK struct error *klasses_create(struct heap *heap, struct klasses **ret)
 void klasses_destroy(struct klasses *klasses);
 DEFINE_CLEANUP(klasses_destroy, struct klasses *)
 
-// The class at an address, or NULL. With `may_read`, it also finds a class that was
-// loaded after the list was made, at the price of a read for each address that it does not know.
+// Returns the class at an address, or NULL. With `may_read`, it also finds a class that was loaded
+// after the list was made, at the price of a read for each address that it does not know.
 struct klass *klasses_look_up(struct klasses *klasses, uint64_t address, bool may_read);
 
 static inline struct klass **klasses_cache_slot(struct klasses *klasses, uint64_t address)

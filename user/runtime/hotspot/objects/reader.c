@@ -8,7 +8,7 @@
 
 #include <errno.h>
 
-// Doubts about less than one part in so many are not worth a warning.
+// A doubtful amount is not worth a warning if it is below one in this many bytes.
 #define NEGLIGIBLE 200
 #define NEGLIGIBLE_ON_STACKS 20
 
@@ -63,7 +63,7 @@ static void warn_of_graph(const struct task *task, const struct walk_report *rep
 	else if (collector->inexactness)
 		profile_warn(task->profile,
 			     "`retained` is approximate, because %s %s; no path was found to %s, "
-			     "which is taken for garbage",
+			     "which counts as garbage",
 			     collector->name, collector->inexactness, size_format(unreached).text);
 	if (totals->stack_bytes > totals->bytes / NEGLIGIBLE_ON_STACKS)
 		profile_warn(task->profile,

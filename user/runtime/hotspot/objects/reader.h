@@ -7,7 +7,7 @@
 
 extern const struct level_reader objects_reader;
 
-// The same for a heap that is open already. If `retained` does not fit the limit on memory, the
-// profile gets `heap` and a warning.
+// Reads the levels from a heap that is open already. If `retained` does not fit the limit on
+// memory, the profile gets `heap` and a warning.
 MUST_CHECK struct error *objects_read(struct heap *heap, const struct level_request *request,
 				      struct profile *profile);

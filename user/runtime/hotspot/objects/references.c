@@ -1,20 +1,23 @@
 // The walker keeps the objects of old spaces from round to round, but what they refer to may have
-// moved, and the application goes on changing them. So each round ends by mending: a slot that is
-// in doubt is read again, and an object that it leads to and that no space has shown is read alone.
+// moved, and the application goes on changing them. So each round ends with repairs, which the code
+// calls mending: each doubtful slot is read again, and if it leads to an object that no space has
+// shown, that object is read by itself.
 #include "runtime/hotspot/objects/references.h"
 
 #include "runtime/hotspot/objects/roots.h"
 
-// These two stand for the round since which a granule's objects have been where they are. They are
-// young, or there are none:
+// These two values stand in place of the round since which a granule's objects have stayed in
+// place. The first means that the objects are young, or that there are none.
 #define SINCE_NEVER UINT32_MAX
-// One of them is a large array, or was read alone and lasts for one round only:
+// The second means that one of the objects is a large array, or was read by itself and is valid for
+// one round only.
 #define SINCE_FICKLE (UINT32_MAX - 1)
 
 #define LARGE_ARRAY_LENGTH 4096
-// Each finds what was allocated during the one before.
+// Each wave of reads finds the objects that were allocated during the previous wave.
 #define MAX_WAVES 4
-// Some of these are the application's newest objects, and it can make them faster than this reads.
+// The objects that are read one by one include the application's newest objects, and the
+// application can make those faster than Smolder reads them.
 #define MAX_SINGLE_OBJECTS (1 << 20)
 
 // The nodes of one batch.
@@ -22,7 +25,7 @@ struct piece {
 	uint32_t reading;
 	uint32_t first, end;
 	uint32_t round; // in which its slots were last right
-	// All its slots led to old objects, when so many old spaces had been forgotten.
+	// All its slots led to old objects at the time when `forgettings` was `settled_at`.
 	bool is_settled;
 	uint32_t settled_at;
 	bool is_old;
@@ -124,7 +127,7 @@ static void read_single(struct builder *builder, uint32_t place, bool is_new)
 		return;
 	uint64_t address = places_address(&graph->places, place);
 	const struct space *space = space_list_find(&builder->spaces, address);
-	// Otherwise it comes from a dead object, and leads to memory that has been freed.
+	// An older reference comes from a dead object, and leads to memory that has been freed.
 	if (!space && is_new && builder->too_new.count < MAX_SINGLE_OBJECTS)
 		VEC_PUSH(&builder->too_new, place);
 	if (!space)
@@ -186,9 +189,9 @@ static void mend_piece(struct builder *builder, struct piece *piece)
 	piece->settled_at = builder->forgettings;
 }
 
-// A queue of java.util.concurrent links a node to itself when it takes the node off, so a head that
-// was read before the nodes may lead nowhere. The head that it has after them leads to all the
-// rest, once each node that was the last when it was read has been read again too.
+// A queue of java.util.concurrent links a node to itself when it removes the node, so a head that
+// was read before the nodes may lead nowhere. This reads the head again after the nodes, and also
+// each node that was the last of its queue when it was read. The head then leads to all the rest.
 static void mend_queues(struct builder *builder)
 {
 	struct graph *graph = builder->graph;

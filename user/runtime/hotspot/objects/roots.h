@@ -5,8 +5,8 @@
 
 #include "runtime/hotspot/objects/slots.h"
 
-// The addresses of the references that each class has to its constants. They stay the same while
-// the class lives, and take several reads to find.
+// Returns the addresses of the references that each class has to its constants. They stay the same
+// while the class lives, and take several reads to find.
 void roots_find_constants(const struct klasses *klasses, struct u64_vec *ret);
 
 // Replaces the graph's roots. Call it when the graph has all objects, because any word on a stack

@@ -176,7 +176,7 @@ struct scan_batch scanner_read_one(struct scanner *scanner, const struct space *
 	return batch;
 }
 
-// The first gap that ends after the address.
+// Returns the first gap that ends after the address.
 static struct gap next_gap(const struct scanner *scanner, uint64_t address)
 {
 	size_t index = VEC_COUNT_UP_TO(&scanner->gaps, start, address);
@@ -228,7 +228,7 @@ static void parse_window(struct scanner *scanner, const struct space *space, str
 		const uint8_t *bytes = window->bytes + (at - window->start);
 		if (parse(scanner, bytes, at, top, true, object)) {
 			at = align_up(at + object->size, step);
-			// Its new copy is counted where that is.
+			// An object that has moved is counted where its new copy is.
 			object += (*bytes & MARK_LOCK_BITS) != MARK_MOVED;
 			continue;
 		}

@@ -1,12 +1,12 @@
-// Finds the objects in a space of the heap, each after the one before it. Where the bytes are no
-// object, it goes on from the next that are. The walker calls it, on the thread that owns the JVM's
-// handle.
+// Finds the objects in a space of the heap, each after the one before it. Where the bytes are not
+// an object, it goes on from the next object. The walker calls it, on the thread that owns the
+// JVM's handle.
 #pragma once
 
 #include "runtime/hotspot/objects/klasses.h"
 #include "runtime/hotspot/objects/spaces.h"
 
-// It fits a processor's second cache, with the list of its objects.
+// A window and the list of its objects fit into a processor's L2 cache.
 #define SCAN_WINDOW_SIZE (128 << 10)
 // All that tells an object's size lies within this many bytes of its start.
 #define SCAN_HEADER_SIZE 256
@@ -34,7 +34,7 @@ struct scan_batch {
 
 struct scanner;
 
-// Both must outlive it.
+// Both arguments must outlive the scanner.
 struct scanner *scanner_create(const struct spaces *spaces, struct klasses *klasses);
 void scanner_destroy(struct scanner *scanner);
 DEFINE_CLEANUP(scanner_destroy, struct scanner *)

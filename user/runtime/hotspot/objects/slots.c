@@ -248,7 +248,8 @@ uint32_t slots_read_again(struct slot_reader *reader, uint32_t node, uint32_t sl
 	const struct node *holder = &graph->nodes.items[node];
 	const struct shape *shape = graph_shape(graph, node);
 	uint64_t address = places_address(&graph->places, graph->node_places.items[node]);
-	// In a round that goes on through collections, another object may have taken its place.
+	// In a round that goes on through collections, another object may have taken the holder's
+	// place.
 	uint64_t word =
 		memory_word(&reader->heap_memory, address + heap_klass_offset(&reader->layout));
 	if (heap_klass_in_word(&reader->layout, word) !=

@@ -8,7 +8,7 @@
 
 struct slot_reader;
 
-// All three must outlive it.
+// All three arguments must outlive the reader.
 struct slot_reader *slots_create(const struct spaces *spaces, struct klasses *klasses,
 				 struct graph *graph);
 void slots_destroy(struct slot_reader *reader);
@@ -22,15 +22,16 @@ void slots_start_round(struct slot_reader *reader);
 #define SLOTS_UNCHECKED 64
 bool slots_add_object(struct slot_reader *reader, const struct heap_window *window,
 		      const struct heap_object *object);
-// The place that a node's slot refers to now, or at least since the last call of slots_expire.
+// Returns the place that a node's slot refers to now, or at least since the last call of
+// slots_expire.
 uint32_t slots_read_again(struct slot_reader *reader, uint32_t node, uint32_t slot);
 void slots_expire(struct slot_reader *reader);
-// Whether a slot is a word of a stack, which may only look like a reference.
+// Returns whether a slot is a word of a stack, which may only look like a reference.
 bool slots_is_guess(const struct slot_reader *reader, uint32_t node, uint32_t slot);
 
-// The place that a full-width reference at this address, outside the heap, refers to; or 0.
+// Returns the place that a full-width reference at this address, outside the heap, refers to, or 0.
 uint32_t slots_read_handle(struct slot_reader *reader, uint64_t address);
 
 #define SLOTS_MAX_GUESSES 3
-// The objects of the graph that a word on a thread's stack may refer to. Returns how many.
+// Finds the objects of the graph that a word on a thread's stack may refer to. Returns how many.
 size_t slots_guess(struct slot_reader *reader, uint64_t word, uint32_t places[SLOTS_MAX_GUESSES]);

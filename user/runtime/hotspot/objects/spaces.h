@@ -17,7 +17,7 @@ enum space_age {
 // Objects lie one after the other from `start` up to `top`.
 struct space {
 	uint64_t start, top;
-	// Below this address, only the objects count that have their bit in the bitmap at `marks`.
+	// Below this address, an object counts only if it has its bit in the bitmap at `marks`.
 	uint64_t marked_top, marks;
 	uint64_t identity;  // if the collector has one: it changes when the space is used anew
 	uint32_t alignment; // of its objects, or 0 for the usual one
@@ -30,7 +30,8 @@ struct space_list {
 	bool is_moving;		  // a concurrent collector is moving objects now
 };
 
-// What is read between two equal moments outside a pause has not moved.
+// If the moment is the same before and after some reads, and is not in a pause, no object has moved
+// in between.
 struct heap_moment {
 	uint64_t collections, full_collections;
 	uint64_t marks; // the bitmap that is in force
@@ -81,7 +82,7 @@ MUST_CHECK struct error *spaces_open(struct heap *heap, struct spaces *ret);
 void spaces_list(const struct spaces *spaces, struct space_list *list);
 struct heap_moment spaces_moment(const struct spaces *spaces);
 
-// NULL if the address lies in no space.
+// Returns NULL if the address lies in no space.
 const struct space *space_list_find(const struct space_list *list, uint64_t address);
 
 // ZGC can map the heap three times. This gives an address as the spaces have it.

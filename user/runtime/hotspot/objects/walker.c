@@ -131,8 +131,9 @@ static uint64_t fingerprint(const struct walker *walker, const struct progress *
 	return hash_bytes(bytes, size);
 }
 
-// Whether the objects that were read of a space are still where they were. It takes two collections
-// to empty a region and fill it again, so only then can its bounds deceive.
+// Returns whether the objects that were read of a space are still where they were. It takes two
+// collections to empty a region and fill it again, so only then can it have the same bounds and
+// other objects.
 static bool stays_in_place(const struct walker *walker, const struct progress *progress,
 			   struct heap_moment now)
 {

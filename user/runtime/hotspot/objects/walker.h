@@ -21,7 +21,7 @@ struct heap_visitor {
 	void *context;
 	// Takes the next objects of a reading. Returning false ends the walk.
 	bool (*add)(void *context, const struct scan_batch *batch, struct reading reading);
-	// Starts a round. It must forget the readings for which walker_keeps is now false.
+	// Starts a round. The visitor must forget the readings for which walker_keeps is now false.
 	void (*forget)(void *context);
 	// If it is not NULL, it is called once all spaces are read, for what must be done in the
 	// same round. It returns soon after walker_is_interrupted, and may then be called again.
@@ -31,8 +31,8 @@ struct heap_visitor {
 struct walk_report {
 	uint64_t bytes;	  // in all spaces
 	uint64_t unknown; // of those, what could not be read as objects
-	// The JVM never left time for a whole round, so the last went on through its collections.
-	// These are the bytes of the spaces that they emptied meanwhile.
+	// If the JVM never left time for a whole round, the last round went on through its
+	// collections. These are the bytes of the spaces that the collections emptied meanwhile.
 	uint64_t disturbed;
 	uint32_t rounds;
 };
@@ -52,5 +52,5 @@ struct scanner *walker_scanner(const struct walker *walker);
 // These are for the visitor.
 bool walker_keeps(const struct walker *walker, uint32_t reading_id);
 uint32_t walker_round(const struct walker *walker);
-// Whether the round has ended, so that what was read since the last call may be wrong.
+// Returns whether the round has ended, so that what was read since the last call may be wrong.
 bool walker_is_interrupted(struct walker *walker);
