@@ -70,7 +70,7 @@ static char *map(char *at, size_t size, int protection)
 		    0);
 }
 
-// It gives the middle back in both of the ways that a JVM does.
+// This releases the middle of a mapping, in both of the ways that a JVM does.
 FRAME static void leak_mmap(void)
 {
 	const size_t half = LEAK_BYTES / 2;

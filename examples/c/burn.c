@@ -1,4 +1,4 @@
-// Spends its CPU time 50:30:20 in price, render and audit.
+// Spends 50% of its CPU time in price, 30% in render and 20% in audit.
 //
 // Usage: burn [SECONDS]. Prints "ready" first.
 

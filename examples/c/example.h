@@ -1,4 +1,4 @@
-// What the C examples share: frames that the compiler leaves alone, work, and time.
+// The C examples share these: a way to keep a function's frame, loops that use CPU, and clocks.
 #pragma once
 
 #include <stdint.h>

@@ -40,8 +40,8 @@ static void *fill_own_arena(void *unused)
 {
 	char on_stack[STACK_BYTES];
 	touch(on_stack, sizeof(on_stack));
-	fragment(8000, 10000); // which takes two heaps
-	fragment(100000, 40);  // which go to the fastbins
+	fragment(8000, 10000); // These need two of glibc's heaps.
+	fragment(100000, 40);  // These go to the fastbins.
 	pthread_barrier_wait(&filled);
 	sleep_for(LIFETIME_S);
 	return unused;

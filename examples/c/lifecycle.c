@@ -1,4 +1,4 @@
-// The ways in which a process's code comes and goes. Each works in a function of its own.
+// Starts children, forks or loads libraries. Each mode uses CPU time in a function of its own.
 //
 // Usage: lifecycle children COUNT | child | fork | dlopen LIBRARY...
 

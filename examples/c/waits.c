@@ -1,7 +1,7 @@
-// Threads that wait in different ways, and measure it. Each prints its name and how many seconds
+// Has threads that wait in different ways. Each thread prints its name and how many seconds
 // it was off the CPU in the function of that name.
 //
-// Usage: waits SECONDS. That is one long wait, beside 1,000 short ones for each second.
+// Usage: waits SECONDS. One wait lasts that long, and there are 1,000 short waits for each second.
 
 #include "example.h"
 

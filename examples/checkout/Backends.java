@@ -8,11 +8,11 @@ import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * Three database shards in a process of their own, which answer each byte after 4 ms. With the
- * argument "true", the last takes 200 ms over every 25th. Prints the ports; ends with its input.
+ * Three database shards that answer each byte after 4 ms. With the argument "true", the last shard
+ * takes 200 ms for every 25th byte. The process prints the ports, and ends when its input closes.
  */
 public class Backends {
-    // Held, because its input closes when it is collected, and then it ends.
+    // Without this reference, a collection would close the process's input, which ends it.
     static Process process;
 
     final AtomicInteger queries = new AtomicInteger();

@@ -4,7 +4,7 @@ import java.util.Locale;
 /** A reason for which about 1% of the requests are slow, under the default {@link Load}. */
 enum Fault {
     NONE(0),
-    /** The last of the three backends takes 200 ms over some of its queries. */
+    /** The last of the three backends takes 200 ms for some of its queries. */
     BACKEND(0),
     /** Maintenance.reprice holds the lock of the Inventory for 200 ms. */
     LOCK(300),
@@ -20,7 +20,7 @@ enum Fault {
     /** Maintenance.compress uses 60 ms of CPU time, which delays requests under a CPU quota. */
     BURST(120);
 
-    /** After how many orders the {@link Maintenance} does this again, or 0 if it has no part. */
+    /** After how many orders the {@link Maintenance} does this again, or 0 for never. */
     final int period;
 
     Fault(int period) {

@@ -8,8 +8,8 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * The background work that plants a {@link Fault}. Every so many orders, one of them starts it and
- * goes on once it has begun, so that the fault hits at least that order however busy the machine is.
+ * The background work that plants a {@link Fault}. Every so often an order starts the work and
+ * waits until it has begun, so the fault hits at least that order, however busy the machine is.
  */
 class Maintenance {
     private static final long STALL_MILLIS = 200;
@@ -101,7 +101,7 @@ class Maintenance {
         }
     }
 
-    // C2 puts no safepoint poll into a loop that counts an int.
+    // Without UseCountedLoopSafepoints, C2 puts no safepoint poll into a loop that counts an int.
     static long checksum(int length) {
         long sum = 1;
         for (int i = 0; i < length; i++) {
@@ -110,7 +110,7 @@ class Maintenance {
         return sum;
     }
 
-    // Calls it often enough for C2, and finds the length that takes about 120 ms of CPU time.
+    // Calls checksum until C2 compiles it, and finds the length that takes 120 ms of CPU time.
     private void compileChecksum() {
         for (int i = 0; i < 100_000; i++) {
             result = checksum(500);
@@ -121,7 +121,7 @@ class Maintenance {
         checksumLength = (int) Math.min(20_000_000L * 120_000_000 / nanos, 2_000_000_000);
     }
 
-    // This needs a safepoint, and takes no time once it has one.
+    // The check needs a safepoint, and is quick once all threads have stopped.
     void lookForDeadlocks() throws InterruptedException {
         looping.acquire();
         Thread.sleep(2);

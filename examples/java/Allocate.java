@@ -34,7 +34,7 @@ public class Allocate {
 
     static void allocate(long bytes) {
         for (long round = 0; round < bytes / ROUND_BYTES; round++) {
-            // Rounds of one length could keep step with the thread's allocation buffer.
+            // With rounds of one length, every TLAB could run out in the same method.
             seed = seed * 6364136223846793005L + 1442695040888963407L;
             int count = (int) ((seed >>> 33) % (2 * ORDERS_PER_ROUND + 1));
             buffers(count);

@@ -1,5 +1,5 @@
 /**
- * Spends its CPU time 50:30:20 in price, render and audit.
+ * Spends 50% of its CPU time in price, 30% in render and 20% in audit.
  *
  * <p>Usage: Burn [SECONDS [AUDIT_PERCENT]]. Prints "ready" once its methods are warm.
  */

@@ -75,7 +75,7 @@ public class Hoard {
         password = new StringBuilder("hunter").append(2).append("-secret").toString();
     }
 
-    // This runs in a thread that ends, so that no stack is left with their addresses.
+    // This runs in a thread that ends, so that no stack still refers to these objects.
     static void fillReferences(int count) {
         Thumbnail[] pictures = new Thumbnail[count];
         Arrays.setAll(pictures, i -> new Thumbnail());

@@ -10,8 +10,8 @@ import java.util.concurrent.locks.ReentrantLock;
  * their names out of almost empty pages, and garbage takes their old places.
  *
  * <p>Usage: Moved full|young|always. Prints "ready" after the move. On a line of input it releases
- * both threads, throws an exception, and prints "done". With "always" it instead goes on colliding
- * and collecting, with a new monitor and a new lock each time.
+ * both threads, throws an exception, and prints "done". With "always" it instead repeats the waits
+ * and the collections, with a new monitor and a new lock each time.
  */
 public class Moved {
     static final class Till {}

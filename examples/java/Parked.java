@@ -83,7 +83,7 @@ public class Parked {
         return task -> {
             Thread thread = factory.newThread(task);
             threads.add(thread);
-            // Any library may ask for this, which is not what Thread.hashCode returns.
+            // Any library may ask for the identity hash, which is not a virtual thread's hashCode.
             System.identityHashCode(thread);
             return thread;
         };

@@ -10,7 +10,7 @@ import java.util.Arrays;
 /**
  * Waits for three servers of its own. The method query asks a fast server without a
  * timeout and a slow one with a timeout, which makes the JDK wait in poll. Two threads wait for
- * good for a server that never answers, one in each way.
+ * ever for a server that never answers, one in each way.
  *
  * <p>Usage: Peers. Prints the servers' ports and "ready", and starts once the file "go"
  * exists. Then it prints the count, median and maximum of its queries in milliseconds, and "done".

@@ -8,7 +8,7 @@ import java.util.List;
 
 /**
  * Keeps some of what it allocates for good, some for a while, and most not at all. All three are
- * arrays of the same size, so only their fate tells them apart.
+ * arrays of the same size, so they differ only in how long they live.
  *
  * <p>Usage: Survivors MEGABYTES. Prints "ready", and then obeys lines of words on standard input:
  * "grow" keeps that many megabytes for good and half as many for a while, "forget" drops the latter,
@@ -37,7 +37,7 @@ public class Survivors {
     }
 
     static void grow(long bytes) {
-        // A fixed order could keep step with the thread's allocation buffer.
+        // In a fixed order, every TLAB could run out in the same method.
         for (long goal = forGood.size() + bytes / 1024; forGood.size() < goal; ) {
             seed = seed * 6364136223846793005L + 1442695040888963407L;
             long choice = (seed >>> 33) % (3 + 2 * GARBAGE_PER_KEPT);

@@ -1,8 +1,8 @@
 import java.util.function.LongUnaryOperator;
 
 /**
- * Heats a copy of Apple under eatApple, unloads it, heats a copy of Berry under eatBerry, and so
- * on. The two are of one size, so each tends to get the addresses that the other had.
+ * Runs a copy of Apple under eatApple until it is compiled, unloads it, does the same with Berry,
+ * and so on. The two have the same size, so each tends to get the addresses that the other had.
  *
  * <p>Usage: Unload [SECONDS].
  */

@@ -30,5 +30,5 @@ JNIEXPORT void JNICALL Java_Leaks_decode(JNIEnv *env, jclass class, jint bytes)
 	(void)class;
 	use_scratch(2 * (size_t)bytes);
 	leak_block((size_t)bytes);
-	last_block = NULL; // which keeps the call above from becoming a jump
+	last_block = NULL; // This keeps the call above from becoming a jump.
 }

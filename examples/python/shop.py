@@ -15,7 +15,7 @@ def ready():
 
 
 def spin(seconds):
-    """Burns CPU time, which a busy machine does not stretch."""
+    """Uses a fixed amount of CPU time, however busy the machine is."""
     end = time.thread_time() + seconds
     while time.thread_time() < end:
         total = 0

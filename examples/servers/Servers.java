@@ -24,7 +24,7 @@ import org.eclipse.jetty.server.handler.AbstractHandler;
 public class Servers {
     static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
     static final CountDownLatch begun = new CountDownLatch(2);
-    // Held, because a socket closes when it is collected.
+    // Without this reference, a collection would close the sockets.
     static Socket toJetty, toNetty;
 
     static void awaitBackend() {

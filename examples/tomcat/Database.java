@@ -4,7 +4,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.concurrent.ThreadLocalRandom;
 
-/** The shop's database: answers each byte after about 50 ms. Prints its port; ends with its input. */
+/** Prints its port, and answers each byte after about 50 ms. It ends when its input closes. */
 public class Database {
     static void serve(Socket connection) {
         try (connection) {

@@ -10,7 +10,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.atomic.AtomicLongArray;
 
 /**
- * A servlet that is slow without being busy, and knows why: it times its own four phases.
+ * A servlet that is slow without being busy. It measures the time of its own four phases.
  *
  * <p>GET /order runs all four. GET /catalog only renders, for a load that burns CPU. GET /phases
  * gives each phase's percentage of the time since it was last asked.

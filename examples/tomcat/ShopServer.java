@@ -20,7 +20,7 @@ import org.apache.catalina.startup.Tomcat;
  * <p>Usage: ShopServer [SECONDS [PORT]]. Port 0, the default, picks a free one. Prints "ready URL".
  */
 public class ShopServer {
-    // Held, because its input closes when it is collected, and then it ends.
+    // Without this reference, a collection would close the process's input, which ends it.
     static Process database;
 
     static int startDatabase() throws IOException {
