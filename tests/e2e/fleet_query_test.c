@@ -46,6 +46,19 @@ static void send_known_fleet(const struct server *server)
 	cr_assert_eq(server_post_windows(server, windows, 2), 200);
 }
 
+Test(fleet_query, a_native_leaf_shows_its_java_caller_in_text_only)
+{
+	struct server server = server_start("--store fleet");
+	run_ok("printf '%%s\\n' 'Shop.main_[j];Zip.pack_[j];deflate 3' "
+	       "'Shop.main_[j];Log.rotate_[j];deflate 1' 'Shop.main_[j] 1' | "
+	       "smolder convert - --push %s",
+	       server.url);
+	const char *top = server_query(&server, "--top method").out;
+	expect_contains(top, "  deflate  75% from Zip.pack\n");
+	expect_contains(top, "  Shop.main\n");
+	cr_expect_str_eq(server_api(&server, "top?by=method", "/rows/0/name"), "deflate");
+}
+
 static void expect_fleet_results(const char *options)
 {
 	struct server server = server_start(options);

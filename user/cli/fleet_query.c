@@ -145,6 +145,10 @@ static struct error *write_top(const void *context, FILE *out)
 				   breakdown_rate(overview, cost->total, cost->running_ns), out);
 		fputs("  ", out);
 		escape_terminal(out, *cost->name ? cost->name : "(none)");
+		if (cost->java_caller) {
+			fputs("  ", out);
+			escape_terminal(out, cost->java_caller);
+		}
 		fputc('\n', out);
 	}
 	write_rest(result->costs.count, table->limit, out);

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "format/text/sections.h"
 #include "profile/analysis/totals.h"
 #include "query/explain.h"
 
@@ -128,12 +129,18 @@ static struct error *rank_methods(struct store *store, const struct query *query
 		rank_by_charge(totals, result);
 		return NULL;
 	}
-	VEC_FOREACH(method, &totals->methods)
-		if (method->self)
-			VEC_PUSH(&result->costs,
-				 {intern_string(&result->names,
-						profile_frame_name(profile, method->frame)),
-				  method->self, method->total, result->overview.running_ns});
+	CLEANUP(free) struct java_caller *callers = java_callers_find(totals);
+	VEC_FOREACH(method, &totals->methods) {
+		if (!method->self)
+			continue;
+		const char *name = profile_frame_name(profile, method->frame);
+		CLEANUP(free)
+		char *caller =
+			text_describe_java_caller(totals, callers, method - totals->methods.items);
+		VEC_PUSH(&result->costs, {intern_string(&result->names, name), method->self,
+					  method->total, result->overview.running_ns,
+					  caller ? intern_string(&result->names, caller) : NULL});
+	}
 	return NULL;
 }
 

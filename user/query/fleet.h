@@ -12,6 +12,7 @@ struct cost {
 	const char *name;
 	uint64_t self, total; // weights; they differ only for a method
 	uint64_t running_ns;
+	const char *java_caller; // such as "from Zip.pack" for a native or kernel leaf, or NULL
 };
 
 struct outlier {
