@@ -13,6 +13,12 @@ struct activity {
 	const char *service, *version, *host, *pid;
 	unsigned percent_of_core;
 	const char *pool;
+	// What the window records. Its samples are of wall time, except with CPU.
+	enum {
+		CPU,
+		ONLY_WALL,
+		WALL_BESIDE_CPU
+	} events;
 };
 
 // Gives the Unix time from which the activities count, which is a whole hour.
@@ -26,7 +32,11 @@ static uint64_t send_activities(const struct server *server, const struct activi
 		struct profile *profile = profile_create(RESOLUTION_NONE);
 		profile->start_ns = (first_s + activity->second) * NS_PER_S;
 		profile->end_ns = profile->start_ns + 10 * NS_PER_S;
-		profile_add_event(profile, &(struct event){"cpu", UNIT_NANOSECONDS, NS_PER_MS});
+		struct event cpu = {"cpu", UNIT_NANOSECONDS, NS_PER_MS};
+		struct event wall = {"wall", UNIT_NANOSECONDS, NS_PER_MS};
+		profile_add_event(profile, activity->events == CPU ? &cpu : &wall);
+		if (activity->events == WALL_BESIDE_CPU)
+			profile_add_event(profile, &cpu);
 		uint32_t labels = profile_set_label(profile, 0, LABEL_SERVICE, activity->service);
 		labels = profile_set_label(profile, labels, "version", activity->version);
 		labels = profile_set_label(profile, labels, LABEL_HOST, activity->host);
@@ -108,20 +118,67 @@ Test(rates, are_true_in_a_folder)
 	expect_true_rates(server, send_activities(&server, activities, ARRAY_SIZE(activities)));
 }
 
+static void roll_up(struct test_cluster *cluster)
+{
+	CLEANUP(store_close) struct store *store = NULL;
+	assert_ok(store_open(&(struct store_options){test_cluster_url(cluster, 0), true}, &store));
+	// The server's own first round may be at work too, and then this one leaves it to that.
+	AWAIT(!error_discard(store_maintain(store, clock_unix_ns())) &&
+		      atoi(test_cluster_sql(
+			      cluster, 0,
+			      "SELECT count() FROM smolder.roll_ups WHERE span_s = 3600")),
+	      "the hour was never rolled up");
+}
+
 Test(rates, are_true_in_clickhouse_before_and_after_a_roll_up)
 {
 	struct test_cluster cluster = test_cluster_start();
 	struct server server = server_start(test_cluster_options(&cluster, 0));
 	uint64_t first_s = send_activities(&server, activities, ARRAY_SIZE(activities));
 	expect_true_rates(server, first_s);
-
-	CLEANUP(store_close) struct store *store = NULL;
-	assert_ok(store_open(&(struct store_options){test_cluster_url(&cluster, 0), true}, &store));
-	// The server's own first round may be at work too, and then this one leaves it to that.
-	AWAIT(!error_discard(store_maintain(store, clock_unix_ns())) &&
-		      atoi(test_cluster_sql(
-			      &cluster, 0,
-			      "SELECT count() FROM smolder.roll_ups WHERE span_s = 3600")),
-	      "the hour was never rolled up");
+	roll_up(&cluster);
 	expect_true_rates(server, first_s);
+}
+
+static const struct activity mixed_events[] = {
+	// A recording of wall time follows one of CPU time.
+	{0, "shop", "1", "a", "7", 100},
+	{10, "shop", "1", "a", "7", 100, .events = ONLY_WALL},
+	{700, "shop", "1", "a", "7", 100, .events = ONLY_WALL},
+	// Meanwhile an agent records both events, and this process uses no CPU in its second
+	// window.
+	{0, "mail", "1", "b", "8", 100},
+	{10, "mail", "1", "b", "8", 100, .events = WALL_BESIDE_CPU},
+};
+
+static void expect_rates_of_recorded_time(struct server server)
+{
+	const char *top = server_query(&server, "--top service").out;
+	expect_contains(top, "cpu: 1.000 cores on average over 20 s\n");
+	expect_contains(top, "1.000  shop\n");
+	expect_contains(top, "0.500  mail\n");
+	expect_contains(server_query(&server, "--top service -e wall").out, "1.000  shop\n");
+	cr_expect_str_eq(server_api(&server, "timeline?step=600", "/running_ms/0"), "20000");
+	cr_expect_str_eq(server_api(&server, "timeline?step=600", "/running_ms/1"), "0");
+	expect_contains(server_query(&server, "--where host=a").out,
+			"(10 s, 1.00 cores over 10 s)");
+	expect_contains(server_query(&server, "-e cpu,wall --by time:10s --where host=a").out,
+			"wall by time, in steps of 10 s: usually 1.00 ");
+}
+
+Test(rates, leave_out_windows_without_the_event_in_a_folder)
+{
+	struct server server = server_start("--store fleet");
+	send_activities(&server, mixed_events, ARRAY_SIZE(mixed_events));
+	expect_rates_of_recorded_time(server);
+}
+
+Test(rates, leave_out_windows_without_the_event_in_clickhouse)
+{
+	struct test_cluster cluster = test_cluster_start();
+	struct server server = server_start(test_cluster_options(&cluster, 0));
+	send_activities(&server, mixed_events, ARRAY_SIZE(mixed_events));
+	expect_rates_of_recorded_time(server);
+	roll_up(&cluster);
+	expect_rates_of_recorded_time(server);
 }

@@ -20,28 +20,39 @@ static char *format_unix(uint64_t time_ns)
 			 (uint64_t)(time_ns % NS_PER_S));
 }
 
-static struct error *read_recorded_times(struct store *store, const struct query *query,
-					 uint64_t step_ns, struct time_rows *rows)
+// Gives a recorded time to the rows that have none yet. The query names one event, or none.
+static struct error *add_recorded_times(struct store *store, const struct query *query,
+					uint64_t step_ns, struct time_rows *rows)
 {
 	CLEANUP(breakdown_clear) struct breakdown breakdown = {0};
-	// The events of one agent share their windows, so the first one's times serve all.
-	struct query first = *query;
-	CLEANUP(free)
-	char *event = query->events ? xstrndup(query->events, strcspn(query->events, ",")) : NULL;
-	first.events = event;
-	first.view.slower_than = NULL;
-	struct error *err = breakdown_by_time(store, &first, step_ns, &breakdown);
-	err = err ?: time_rows_lay_out(rows, breakdown.start_ns, step_ns, breakdown.buckets);
+	struct error *err = breakdown_by_time(store, query, step_ns, &breakdown);
+	if (!err && !rows->of_windows)
+		err = time_rows_lay_out(rows, breakdown.start_ns, step_ns, breakdown.buckets);
 	if (err)
 		return err;
 	rows->of_windows = true;
-	CLEANUP(free) uint64_t *times_ns = xcalloc(breakdown.buckets, sizeof(*times_ns));
+	CLEANUP(free) uint64_t *times_ns = xcalloc(rows->list.count, sizeof(*times_ns));
 	running_time_group(&breakdown.time, NULL, NULL);
-	running_time_by_bucket(&breakdown.time, NULL, rows->start_ns, step_ns, breakdown.buckets,
+	running_time_by_bucket(&breakdown.time, NULL, rows->start_ns, step_ns, rows->list.count,
 			       times_ns);
-	for (size_t i = 0; i < breakdown.buckets; i++)
-		rows->list.items[i].recorded_ns = times_ns[i];
+	for (size_t i = 0; i < rows->list.count; i++)
+		rows->list.items[i].recorded_ns = rows->list.items[i].recorded_ns ?: times_ns[i];
 	return NULL;
+}
+
+// A row has one recorded time, which is that of the first event that was recorded in it.
+static struct error *read_recorded_times(struct store *store, struct query query, uint64_t step_ns,
+					 struct time_rows *rows)
+{
+	CLEANUP(free) char *events = query.events ? xstrdup(query.events) : NULL;
+	char *rest = events;
+	query.view.slower_than = NULL;
+	struct error *err;
+	do {
+		query.events = strsep(&rest, ",");
+		err = add_recorded_times(store, &query, step_ns, rows);
+	} while (!err && rest);
+	return err;
 }
 
 // A store adds up the distributions of all windows that a query selects, so each row needs a query.
@@ -87,10 +98,11 @@ struct error *query_by_time(struct store *store, const struct query *query, uint
 	fixed.view.to = to;
 	fixed.step_ns = step_ns;
 	fixed.wants_tables = false;
+	fixed.wants_rates = true;
 	sums.to_ns = span.to_ns;
 
 	CLEANUP(profile_destroy) struct profile *samples = NULL;
-	err = read_recorded_times(store, &fixed, step_ns, &ret->rows);
+	err = read_recorded_times(store, fixed, step_ns, &ret->rows);
 	err = err ?: query_profile(store, &fixed, &samples, &ret->view);
 	if (err)
 		return err;

@@ -15,7 +15,7 @@ struct error *comparison_with_base(struct store *store, const struct query *quer
 {
 	struct query later = *query;
 	later.max_memory /= 2; // both sides are held at once
-	later.wants_tables = false;
+	later.wants_tables = later.wants_rates = false;
 	struct query earlier = later;
 	earlier.view.from = base->from ?: earlier.view.from;
 	earlier.view.to = base->to ?: earlier.view.to;

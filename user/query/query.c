@@ -13,6 +13,7 @@
 #include "store/damage.h"
 #include "store/details.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 // A format with times gets about this many, so that a long range stays small.
@@ -27,6 +28,7 @@ void query_add_format(struct query *query, const struct format *format)
 	query->wants_tables |=
 		query->wants_all_labels || format->has_time_rows || format->has_viewer;
 	query->wants_viewer |= format->has_viewer;
+	query->wants_rates |= format->has_time_rows;
 	query->wants_jfr |= text_equals(format->name, "jfr");
 }
 
@@ -234,6 +236,28 @@ uint64_t query_align_step_ns(uint64_t step_ns)
 	return step_ns;
 }
 
+// Tells the text report what to divide by for cores and bytes a second. The tables of waits divide
+// by the profile's span, so the events that hold waits are left to do the same.
+static struct error *add_running_times(struct store *store, const struct query *query,
+				       struct store_query sums, struct profile *profile)
+{
+	sums.labels.count = sums.resolution_ns = 0;
+	VEC_FOREACH(event, &profile->events) {
+		if (event->unit == UNIT_EVENTS || event_is_level(event) ||
+		    event_describe(event)->kind == EVENT_KIND_TIMED)
+			continue;
+		struct breakdown times = {profile, event};
+		struct error *err = breakdown_read_times(store, query, &sums, &times);
+		running_time_clear(&times.time);
+		if (err)
+			return err;
+		CLEANUP(free) char *key = xasprintf(PROPERTY_RUNNING_NS "%s", event->name);
+		CLEANUP(free) char *value = xasprintf("%" PRIu64, times.running_ns);
+		profile_set_property(profile, key, value);
+	}
+	return NULL;
+}
+
 struct error *query_profile(struct store *store, const struct query *query, struct profile **ret,
 			    struct view *ret_view)
 {
@@ -264,6 +288,8 @@ struct error *query_profile(struct store *store, const struct query *query, stru
 	// Files for other tools would keep those properties.
 	if (!err && !query->wants_all_labels)
 		err = course_add(store, query, profile);
+	if (!err && !query->wants_all_labels && query->wants_rates)
+		err = add_running_times(store, query, sums, profile);
 	if (err)
 		return err;
 	shorten_warnings(profile);

@@ -23,7 +23,7 @@ struct query {
 	struct intern *warnings;
 
 	// See query_add_format.
-	bool wants_times, wants_all_labels, wants_tables, wants_jfr, wants_viewer;
+	bool wants_times, wants_all_labels, wants_tables, wants_jfr, wants_viewer, wants_rates;
 	bool skips_waits; // of the tables, the distributions of waits are not needed
 };
 

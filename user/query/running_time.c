@@ -127,10 +127,12 @@ struct error *running_time_read(struct store *store, const struct store_query *s
 	spans.spans = spans.without_stacks = true;
 	spans.labels = labels;
 	spans.where = where;
-	// Any sample shows that its process ran. But a level, or an event that covers all of a
-	// thread's time, is missing only where it was not recorded.
-	spans.event =
-		event_has(event, TRAIT_ALL_TIME) || event_is_level(event) ? event->name : NULL;
+	// A level, or an event that covers all of a thread's time, has samples wherever it was
+	// recorded. Other events have none while a process is idle, so a sample of any event shows
+	// that the process ran, provided that its window recorded the wanted event.
+	bool is_continuous = event_has(event, TRAIT_ALL_TIME) || event_is_level(event);
+	spans.event = is_continuous ? event->name : NULL;
+	spans.recorded_event = is_continuous ? NULL : event->name;
 	struct error *err = store_query(store, &spans, &ret->spans);
 	// Spans know no contexts, so a key of the logging context selects samples but no span.
 	keep_conditions(&spans.where, label_may_be_context);

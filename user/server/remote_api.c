@@ -37,6 +37,8 @@ static struct error *set(struct store_query *query, const char *name, const char
 		return add_detail(query, value);
 	if (text_equals(name, "event"))
 		query->event = value;
+	else if (text_equals(name, "recorded"))
+		query->recorded_event = value;
 	else if (text_equals(name, "where"))
 		VEC_PUSH(&query->where, value);
 	else if (text_equals(name, "label"))

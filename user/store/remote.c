@@ -81,6 +81,8 @@ static struct error *get_sums(struct store *store, const struct store_query *que
 			  query->all_labels ? "&all_labels" : "", query->spans ? "&spans" : "");
 	if (query->event)
 		route = url_add_parameter(route, "event", query->event);
+	if (query->recorded_event)
+		route = url_add_parameter(route, "recorded", query->recorded_event);
 	VEC_FOREACH(where, &query->where)
 		route = url_add_parameter(route, "where", *where);
 	VEC_FOREACH(label, &query->labels)
@@ -97,7 +99,14 @@ static struct error *get_sums(struct store *store, const struct store_query *que
 static struct error *remote_query(struct store *store, const struct store_query *query,
 				  struct profile *result, UNUSED struct damage *damage)
 {
-	struct error *err = get_sums(store, query, query->details, result);
+	struct store_query asked = *query;
+	struct error *err = get_sums(store, &asked, query->details, result);
+	// An older Smolder cannot leave windows out of its spans, so its rates count all windows.
+	if (err && err->usage && strstr(err->message, "bad parameter 'recorded'")) {
+		error_discard(err);
+		asked.recorded_event = NULL;
+		err = get_sums(store, &asked, query->details, result);
+	}
 	if (err && err->usage && strstr(err->message, "bad parameter 'spans'"))
 		return error_hint(
 			err,
@@ -106,7 +115,7 @@ static struct error *remote_query(struct store *store, const struct store_query 
 	if (!err || !err->usage || !strstr(err->message, "bad parameter 'detail'"))
 		return err;
 	error_discard(err);
-	return get_sums(store, query, 0, result);
+	return get_sums(store, &asked, 0, result);
 }
 
 static struct error *remote_extent(struct store *store, struct store_extent *ret)

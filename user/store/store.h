@@ -78,6 +78,9 @@ struct store_query {
 	uint64_t resolution_ns; // of the result
 	bool without_stacks;
 	bool spans; // instead of sums, when the samples were recorded: see store/spans.h
+	// In a query for spans, the windows that did not record this event are left out. It may be
+	// NULL. A window that recorded the event counts even if it has no sample of it.
+	const char *recorded_event;
 	bool all_labels;
 	struct string_vec labels; // without `all_labels`, the keys that the result keeps
 	// A bit for each enum detail that the result is to hold. Requests and pauses keep all their

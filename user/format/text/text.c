@@ -118,11 +118,17 @@ static void write_volume(const struct measure *measure, FILE *out)
 	if (!measure->weight || (event->unit == UNIT_EVENTS && measure->weight == measure->samples))
 		return;
 	fprintf(out, " (%s", measure_format(&weighed, measure->weight).text);
-	double per_ns = (double)measure->weight / (double)window_ns(measure->profile);
+	CLEANUP(free) char *key = xasprintf(PROPERTY_RUNNING_NS "%s", event->name);
+	uint64_t span_ns = window_ns(measure->profile);
+	uint64_t running_ns =
+		strtoull(profile_property(measure->profile, key) ?: "0", NULL, 10) ?: span_ns;
+	double per_ns = (double)measure->weight / (double)running_ns;
 	if (isfinite(per_ns) && event->unit == UNIT_NANOSECONDS)
 		fprintf(out, ", %.2f %s", per_ns, event->weighted ? "threads" : "cores");
 	else if (isfinite(per_ns) && event->unit == UNIT_BYTES)
 		fprintf(out, ", %s/s", size_format((uint64_t)(per_ns * 1e9)).text);
+	if (running_ns < span_ns / 100 * 99)
+		fprintf(out, " over %s", duration_format(running_ns).text);
 	fputc(')', out);
 	if (event_is_held(measure->profile, event))
 		fputs(" still in use at the end", out);

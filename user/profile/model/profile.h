@@ -126,6 +126,9 @@ struct property {
 #define PROPERTY_APPROXIMATE_LEAVES "approximate_leaves"
 // "true" when the levels are averages over the window, and were not read at its end.
 #define PROPERTY_AVERAGED "averaged"
+// Followed by an event's name: for how many nanoseconds the selection ran while the event was
+// recorded. A query of a store sets it, because the profile's span may have gaps.
+#define PROPERTY_RUNNING_NS "running ns of "
 // "true" when nativemem holds only the memory that was not freed.
 #define PROPERTY_LEAK "leak"
 // Whose limit truncated the stacks of an imported profile. Without it, the limit was that of -j.

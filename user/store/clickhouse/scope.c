@@ -111,6 +111,14 @@ static uint64_t step_of(const struct store_query *query)
 									  : query->resolution_ns;
 }
 
+static void plan_shard(const struct scope *scope, struct shard_reader *shard)
+{
+	const struct store_query *query = scope->query;
+	plan_clear(&shard->plan);
+	plan_make(&shard->plan, &shard->ledger, query->from_ns, end_of(query), step_of(query));
+	sources_write(scope, shard);
+}
+
 struct error *scope_plan(struct scope *scope)
 {
 	const struct store_query *query = scope->query;
@@ -127,12 +135,25 @@ struct error *scope_plan(struct scope *scope)
 		shard_numbers(shard, &numbers);
 		ledger_clear(&shard->ledger);
 		ledger_fill(&shard->ledger, &numbers);
-		plan_clear(&shard->plan);
-		plan_make(&shard->plan, &shard->ledger, query->from_ns, end_of(query),
-			  step_of(query));
-		sources_write(scope, shard);
+		plan_shard(scope, shard);
 	}
 	return err;
+}
+
+void scope_avoid_roll_ups(const struct scope *scope, struct shard_reader *shard,
+			  const struct u64_vec *times_ns)
+{
+	VEC_FOREACH(time_ns, times_ns) {
+		if (*time_ns < shard->ledger.horizons_ns[TIER_WINDOWS])
+			continue;
+		for (enum tier tier = TIER_TEN_MINUTES; tier < TIER_COUNT; tier++) {
+			struct bucket_vec buckets =
+				ledger_slice(&shard->ledger, tier, *time_ns, *time_ns + 1);
+			VEC_FOREACH(bucket, &buckets)
+				bucket->is_current = false;
+		}
+	}
+	plan_shard(scope, shard);
 }
 
 struct error *scope_init(struct scope *scope, const struct cluster *cluster,

@@ -33,6 +33,10 @@ MUST_CHECK struct error *scope_init(struct scope *scope, const struct cluster *c
 				    const struct store_query *query);
 // Plans again, to take in the windows that have been stored since.
 MUST_CHECK struct error *scope_plan(struct scope *scope);
+// Makes the shard read single windows instead of roll-ups in the ten minutes that hold these times,
+// as far as it still keeps single windows.
+void scope_avoid_roll_ups(const struct scope *scope, struct shard_reader *shard,
+			  const struct u64_vec *times_ns);
 // A condition for the rows of single windows that the shard still keeps in the query's range,
 // whether or not they are rolled up. The caller frees it.
 char *scope_kept_windows(const struct scope *scope, const struct shard_reader *shard);

@@ -1,13 +1,18 @@
 #include "store/clickhouse/spans.h"
 
 #include "base/alloc.h"
+#include "format/pprof.h"
 #include "store/backend.h"
 #include "store/clickhouse/row_binary.h"
 #include "store/clickhouse/scope.h"
 #include "store/spans.h"
 
+#include <inttypes.h>
+
 // Windows that start in the same second come as one row, which bounds the rows of a large fleet.
 #define START_SECOND "intDiv(start_ns, 1000000000)"
+// This bounds the length of a statement. The windows of further headers are not left out.
+#define MAX_LACKING_HEADERS 4000
 
 struct reading {
 	const struct store_query *query;
@@ -15,6 +20,8 @@ struct reading {
 	struct scope scope;
 	struct map labels; // the result's label set, by the id of a group of series
 	struct spans spans;
+	struct map lacking; // the hashes of the headers that lack the query's `recorded_event`
+	char *is_lacking;   // a condition for the windows with such a header, or NULL if none has
 };
 
 static void cleanup_reading(struct reading *reading)
@@ -22,6 +29,76 @@ static void cleanup_reading(struct reading *reading)
 	scope_clear(&reading->scope);
 	map_clear(&reading->labels);
 	spans_clear(&reading->spans);
+	map_clear(&reading->lacking);
+	free(reading->is_lacking);
+}
+
+static void read_header(void *context, struct reader *row)
+{
+	struct reading *reading = context;
+	CLEANUP(profile_destroy) struct profile *header = profile_create(RESOLUTION_NONE);
+	struct row_text pprof = row_get_text(row);
+	uint64_t hash = row_get_u64(row);
+	if (!error_discard(pprof_decode(pprof.data, pprof.size, pprof.size, header)) &&
+	    !profile_find_event(header, reading->query->recorded_event) &&
+	    reading->lacking.count < MAX_LACKING_HEADERS)
+		map_insert(&reading->lacking, hash);
+}
+
+static char *match_headers(const struct map *hashes)
+{
+	char *text = NULL;
+	size_t size, count = 0;
+	FILE *out = open_memstream(&text, &size);
+	fputs("cityHash64(header) IN (", out);
+	MAP_FOREACH(hash, hashes)
+		fprintf(out, "%s%" PRIu64, count++ ? "," : "", hash->key);
+	fputc(')', out);
+	fclose(out);
+	return text;
+}
+
+// Finds the windows that did not record the query's `recorded_event`. A roll-up does not say which
+// of its totals came from such a window, so the single windows around each are read instead.
+static struct error *find_lacking_windows(struct reading *reading)
+{
+	struct scope *scope = &reading->scope;
+	SCOPE_FOREACH(shard, scope)
+	shard_ask(shard, "SELECT header, cityHash64(header) FROM %s GROUP BY header",
+		  shard->sources[SOURCE_WINDOWS]);
+	struct error *err = readers_read(&scope->readers, read_header, reading);
+	if (err || !reading->lacking.count)
+		return err;
+	reading->is_lacking = match_headers(&reading->lacking);
+	SCOPE_FOREACH(shard, scope)
+	{
+		CLEANUP(free) char *times = plan_condition(&shard->plan, PLAN_ROLL_UPS, BY_TIME);
+		if (plan_has(&shard->plan, PLAN_ROLL_UPS))
+			shard_ask(shard,
+				  "SELECT min(start_ns) FROM %s.windows WHERE %s AND %s GROUP BY "
+				  "intDiv(start_ns, %" PRIu64 ")",
+				  scope->database, times, reading->is_lacking,
+				  tier_span_ns(TIER_TEN_MINUTES));
+	}
+	err = readers_fetch(&scope->readers);
+	SCOPE_FOREACH(shard, scope)
+	{
+		CLEANUP(vec_free) struct u64_vec times_ns = {0};
+		shard_numbers(shard, &times_ns);
+		scope_avoid_roll_ups(scope, shard, &times_ns);
+	}
+	return err;
+}
+
+// A condition for the rows of the single windows that count. The caller frees it.
+static char *counted_windows(const struct reading *reading, const struct shard_reader *shard)
+{
+	CLEANUP(free) char *times = plan_condition(&shard->plan, PLAN_WINDOWS, BY_TIME);
+	if (!reading->is_lacking)
+		return TAKE(times);
+	return xasprintf(
+		"%s AND window_id NOT IN (SELECT window_id FROM %s.windows WHERE %s AND %s)", times,
+		reading->scope.database, times, reading->is_lacking);
 }
 
 static void read_group(void *context, struct reader *row)
@@ -64,12 +141,14 @@ static void read_span(void *context, struct reader *row)
 }
 
 // The clauses from FROM on, which group the rows of a table of totals so that a process takes one.
-static char *group_totals(const struct scope *scope, const struct shard_reader *shard,
+static char *group_totals(const struct reading *reading, const struct shard_reader *shard,
 			  enum plan_part part)
 {
+	const struct scope *scope = &reading->scope;
 	bool is_rolled = part == PLAN_ROLL_UPS;
 	CLEANUP(free)
-	char *times = plan_condition(&shard->plan, part, is_rolled ? BY_SPAN : BY_TIME);
+	char *times = is_rolled ? plan_condition(&shard->plan, part, BY_SPAN)
+				: counted_windows(reading, shard);
 	return xasprintf("FROM %s.%s ANY LEFT JOIN (SELECT id AS series, %s AS chosen_id, "
 			 "has(label_keys, '" LABEL_PID "') AS has_pid FROM %s WHERE %s) AS chosen "
 			 "USING series WHERE %s AND %s AND %s AND grouping_id != 0 GROUP BY "
@@ -81,9 +160,9 @@ static char *group_totals(const struct scope *scope, const struct shard_reader *
 }
 
 // Only `windows` knows when a single window ends.
-static void ask_for_spans(const struct scope *scope, struct shard_reader *shard)
+static void ask_for_spans(const struct reading *reading, struct shard_reader *shard)
 {
-	CLEANUP(free) char *clauses = group_totals(scope, shard, PLAN_WINDOWS);
+	CLEANUP(free) char *clauses = group_totals(reading, shard, PLAN_WINDOWS);
 	CLEANUP(free)
 	char *spans = xasprintf("SELECT ifNull(chosen_id, 0) AS grouping_id, min(start_ns) AS "
 				"first_ns, argMax(window_id, start_ns) AS last_id %s",
@@ -94,7 +173,7 @@ static void ask_for_spans(const struct scope *scope, struct shard_reader *shard)
 		"SELECT grouping_id, first_ns, ifNull(end_ns, 0) FROM (%s) AS spans ANY LEFT JOIN "
 		"(SELECT window_id AS last_id, end_ns FROM %s.windows WHERE %s AND window_id IN "
 		"(SELECT last_id FROM (%s))) AS ends USING last_id ORDER BY first_ns",
-		spans, scope->database, times, spans);
+		spans, reading->scope.database, times, spans);
 }
 
 static struct error *select_spans(struct reading *reading)
@@ -104,7 +183,7 @@ static struct error *select_spans(struct reading *reading)
 	{
 		if (!plan_has(&shard->plan, PLAN_ROLL_UPS))
 			continue;
-		CLEANUP(free) char *clauses = group_totals(scope, shard, PLAN_ROLL_UPS);
+		CLEANUP(free) char *clauses = group_totals(reading, shard, PLAN_ROLL_UPS);
 		shard_ask(
 			shard,
 			"SELECT ifNull(chosen_id, 0) AS grouping_id, min(first_ns) AS earliest_ns, "
@@ -115,14 +194,15 @@ static struct error *select_spans(struct reading *reading)
 	if (err)
 		return err;
 	SCOPE_FOREACH(shard, scope)
-	ask_for_spans(scope, shard);
+	ask_for_spans(reading, shard);
 	return readers_read(&scope->readers, read_span, reading);
 }
 
 // The roll-ups of ten minutes list the times that their windows cover, and outlive their samples.
-static void ask_for_windows(const struct scope *scope, struct shard_reader *shard)
+static void ask_for_windows(const struct reading *reading, struct shard_reader *shard)
 {
-	CLEANUP(free) char *windows = plan_condition(&shard->plan, PLAN_WINDOWS, BY_TIME);
+	const struct scope *scope = &reading->scope;
+	CLEANUP(free) char *windows = counted_windows(reading, shard);
 	CLEANUP(free) char *roll_ups = plan_condition(&shard->plan, PLAN_ROLL_UPS, BY_TIME);
 	CLEANUP(free)
 	char *rolled = xasprintf(" UNION ALL SELECT first_ns, last_ns FROM %s.roll_ups "
@@ -147,7 +227,7 @@ static struct error *select_windows(struct reading *reading)
 {
 	struct scope *scope = &reading->scope;
 	SCOPE_FOREACH(shard, scope)
-	ask_for_windows(scope, shard);
+	ask_for_windows(reading, shard);
 	struct error *err = readers_fetch(&scope->readers);
 	SCOPE_FOREACH(shard, scope)
 	{
@@ -167,6 +247,8 @@ struct error *clickhouse_spans(const struct cluster *cluster, const struct store
 {
 	CLEANUP(reading) struct reading reading = {query, result};
 	struct error *err = scope_init(&reading.scope, cluster, query);
+	if (!err && query->recorded_event)
+		err = find_lacking_windows(&reading);
 	err = err ?: select_groups(&reading);
 	err = err ?: select_spans(&reading);
 	err = err ?: select_windows(&reading);

@@ -145,21 +145,36 @@ bool records_fit(const struct tallies *tallies, struct dictionary_mark size, boo
 	return true;
 }
 
+// A window has a tally for each event that it recorded, even for an event without samples.
+static bool has_recorded(const struct record_decoder *decoder, const struct tallies *tallies,
+			 const char *event)
+{
+	VEC_FOREACH(tally, tallies) {
+		struct reader record = read_record(&decoder->dictionary->tags, tally->subject);
+		if (reader_u8(&record) == TAG_EVENT && text_equals(reader_string(&record), event))
+			return true;
+	}
+	return false;
+}
+
 bool records_decode(struct record_decoder *decoder, const struct tallies *tallies,
 		    uint64_t start_ns, uint64_t end_ns)
 {
 	struct dictionary_mark size = dictionary_mark(decoder->dictionary);
 	if (!records_fit(tallies, size, !decoder->details->query->without_stacks))
 		return false;
+	const struct store_query *query = decoder->details->query;
+	if (query->spans && query->recorded_event &&
+	    !has_recorded(decoder, tallies, query->recorded_event))
+		return true;
 	VEC_EXTEND(&decoder->events, size.tags);
 	VEC_EXTEND(&decoder->frames, size.frames);
 	VEC_EXTEND(&decoder->stacks, size.nodes);
 	VEC_FOREACH(tally, tallies)
 		decode_tally(decoder, tally, start_ns, end_ns);
 	struct profile *result = decoder->details->result;
-	if (decoder->details->query->spans)
-		spans_add_window(&decoder->spans, result, decoder->details->query->resolution_ns,
-				 start_ns, end_ns);
+	if (query->spans)
+		spans_add_window(&decoder->spans, result, query->resolution_ns, start_ns, end_ns);
 	result->start_ns = result->end_ns ? MIN(result->start_ns, start_ns) : start_ns;
 	result->end_ns = MAX(result->end_ns, end_ns);
 	return !decoder->details->needed ||
