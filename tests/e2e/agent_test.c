@@ -224,7 +224,7 @@ Test(agent, it_ends_with_its_target_and_reads_a_config_file)
 		{"--from -3h --to -2h", "the store spans"},
 		{"-e wall", "its events are: cpu"},
 		{"--where service=none", "--labels"},
-		{"--store elsewhere", "`sudo smolder agent` makes one"},
+		{"--store elsewhere", "`sudo smolder agent` creates a store"},
 	};
 	for (size_t i = 0; i < ARRAY_SIZE(mistakes); i++) {
 		outcome = run("smolder query --store store %s", mistakes[i][0]);

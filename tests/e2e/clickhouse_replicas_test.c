@@ -301,6 +301,6 @@ Test(clickhouse_replicas, a_replica_that_lags_is_passed_over_or_named)
 	cr_assert_eq(answer->warnings.count, 1);
 	cr_expect_str_eq(
 		answer->warnings.items[0],
-		"this answer may lack windows of shard 1: 127.0.0.1 has not yet copied all "
+		"this answer may lack windows of shard 1: 127.0.0.1 has not yet copied all rows "
 		"from another replica");
 }

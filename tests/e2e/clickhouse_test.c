@@ -274,7 +274,8 @@ Test(clickhouse, the_profile_of_a_login_changes_no_answer)
 			 run_ok("smolder query --store reference --top service"));
 
 	struct window_vec windows = make_windows();
-	expect_error(store_write(open_writer(url, NULL), windows.items, 1), "needs one that may");
+	expect_error(store_write(open_writer(url, NULL), windows.items, 1),
+		     "needs a login that may");
 }
 
 // Without the setting, a query can hold the ids of only some 8,000 stacks.

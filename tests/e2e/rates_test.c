@@ -82,7 +82,7 @@ static void expect_true_rates(struct server server, uint64_t first_s)
 	expect_contains(top, "cpu: 0.843 cores on average over 70 s\n");
 	expect_contains(top, "1.250  shop\n");
 	expect_contains(top, "0.300  mail\n");
-	expect_contains(top, "Each rate is over its own part");
+	expect_contains(top, "Each rate covers the time for which its row ran");
 	expect_contains(server_query(&server, "--top method --where version=2").out,
 			"2.000        2.000  work\n");
 	expect_contains(server_query(&server, "--outliers --where service=shop").out,

@@ -15,23 +15,26 @@
 static const struct option_group agent_option_group = {
 	"Agent",
 	(const struct option_spec[]){
-		{"window", 0, "DURATION", "how much is stored at a time (default 10s)",
+		{"window", 0, "DURATION",
+		 "the length of a window, which is the profile that the agent\n"
+		 "stores at one time (default 10s)",
 		 FILLS_DURATION(struct agent_options, window_ns), .bare_ns = NS_PER_S,
 		 .min = MIN_WINDOW_NS, .max = MAX_WINDOW_NS,
 		 .out_of_range = "a window lasts from 100ms to 10m"},
-		{"label", 0, "KEY=VALUE", "another label on every sample; repeatable",
+		{"label", 0, "KEY=VALUE", "add this label to every sample; repeatable",
 		 FILLS_LIST(struct agent_options, labels.assignments), .check = labels_check},
 		{"service-from", 0, "SOURCE,SOURCE",
-		 "where to look for a service's name, in order: otel-property,\n"
-		 "otel-env, otel-resource, spring, workload, unit, main,\n"
-		 "process (default " DEFAULT_SERVICE_SOURCES ")",
+		 "where to look for a service's name, in order of preference:\n"
+		 "otel-property, otel-env, otel-resource, spring, workload,\n"
+		 "unit, main or process (default " DEFAULT_SERVICE_SOURCES ")",
 		 FILLS_STRING(struct agent_options, labels.service_from),
 		 .check = service_sources_check},
 		{"lines", 0, NULL,
-		 "keep the source lines of Java frames, for the web UI's hot\nlines; the store "
-		 "needs more room",
+		 "keep the line numbers of Java frames, so that the web UI can\n"
+		 "show a method's hot lines; the store grows faster",
 		 FILLS_FLAG(struct agent_options, capture.runtime_lines)},
-		{"web-user", 0, "USER", "who answers requests (default nobody)",
+		{"web-user", 0, "USER",
+		 "serve the web UI and the API as this user (default nobody)",
 		 FILLS_STRING(struct agent_options, web_user)},
 		{0},
 	},
@@ -61,9 +64,9 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 	struct target *target = &options.capture.target;
 	struct error *err = config_parse_command(&agent_command, states, argc, argv, &arguments);
 	if (!err && arguments.after_dashes)
-		err = error_hint(
-			error_usage("the agent runs no command"),
-			"it finds programs as they start; --name, --cgroup and --pod select some");
+		err = error_hint(error_usage("the agent runs no command"),
+				 "the agent finds programs as they start; to record only some, use "
+				 "--name, --cgroup or --pod");
 	err = err ?: target_complete(target, &arguments.operands, &(struct string_vec){0});
 	if (err)
 		return err;
@@ -79,16 +82,15 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 
 const struct command agent_command = {
 	.name = "agent",
-	.summary = "always on: record into a store, with a web UI",
+	.summary = "record all the time into a store, and serve a web UI",
 	.usage = "[options] [PID... | --name REGEX | --cgroup PATH | --pod NAME | -a]",
 	.description =
-		"Records until it is stopped: by default all processes, with cpu at 19 Hz, wall "
-		"in JVMs\n"
-		"and Python, and rss in JVMs. `smolder query` and the web UI then show any past "
-		"range.\n"
-		"`--listen none` turns the web UI off. With --requests, which --context turns on "
-		"too,\n"
-		"it counts every request, and keeps the slowest and a few typical ones whole.\n",
+		"Records until it is stopped, and keeps the profiles in a store. `smolder query`\n"
+		"and the web UI can then show any past range of time. By default the agent\n"
+		"records cpu in all processes at 19 Hz, wall in JVMs and Python, and rss in\n"
+		"JVMs. With --requests, it counts every request, and keeps the samples and ids\n"
+		"of the slowest requests and of a few typical ones. --context turns --requests\n"
+		"on too. `--listen none` turns the web UI off.\n",
 	.examples = "  sudo smolder agent                       then open http://127.0.0.1:7117\n"
 		    "  sudo smolder agent --label region=eu --retention 30d --max-size 4G\n"
 		    "  sudo smolder agent --requests --context tenant\n"

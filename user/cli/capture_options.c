@@ -23,8 +23,9 @@ static struct error *add_pids(struct target *target, const char *list)
 	return NULL;
 }
 
-// Targets add up, so -a would swallow the other one. People who type both mean something else: to
-// async-profiler --all is all events and -a is annotations, and perf needs -a beside --cgroup.
+// Targets add up, so -a would make the other target meaningless. People who type both mean
+// something else: to async-profiler --all is all events and -a is annotations, and perf needs -a
+// beside --cgroup.
 static struct error *refuse_all_beside_another(const struct target *target)
 {
 	const char *other = target->pids.count ? "a pid"
@@ -41,7 +42,7 @@ static struct error *refuse_all_beside_another(const struct target *target)
 		"`-e cpu,wall,lock,alloc` here, and its -a is --ann");
 }
 
-// A thread's id names its process.
+// The id of a thread selects the thread's whole process, which the user may not expect.
 static void warn_of_thread_ids(const struct target *target, const struct string_vec *where)
 {
 	VEC_FOREACH(condition, where)
@@ -103,18 +104,18 @@ static struct error *parse_pids(void *state, const char *value)
 const struct option_group target_option_group = {
 	"Target",
 	(const struct option_spec[]){
-		{"pid", 'p', "PID,PID", "these processes; plain PID arguments do the same",
+		{"pid", 'p', "PID,PID", "record these processes; plain PID arguments do the same",
 		 .parse = parse_pids, .takes_operands = true, .rivals = WORDS("all")},
-		{"name", 0, "REGEX", "processes whose name, main class or jar matches",
+		{"name", 0, "REGEX", "record the processes whose name, main class or jar matches",
 		 FILLS_STRING(struct capture_options, target.name), .once = true,
 		 .rivals = WORDS("all")},
-		{"cgroup", 0, "PATH", "a cgroup (v2) and its descendants",
+		{"cgroup", 0, "PATH", "record a cgroup (v2) and its descendants",
 		 FILLS_STRING(struct capture_options, target.cgroup), .once = true,
 		 .rivals = WORDS("all")},
-		{"pod", 0, "[NAMESPACE/]NAME", "a Kubernetes pod on this node",
+		{"pod", 0, "[NAMESPACE/]NAME", "record a Kubernetes pod on this node",
 		 FILLS_STRING(struct capture_options, target.pod), .once = true,
 		 .rivals = WORDS("all")},
-		{"all", 'a', NULL, "every process that this pid namespace sees",
+		{"all", 'a', NULL, "record every process that this pid namespace sees",
 		 FILLS_FLAG(struct capture_options, target.all),
 		 .rivals = WORDS("pid", "name", "cgroup", "pod")},
 		{0},
@@ -126,7 +127,8 @@ static struct error *parse_events(void *state, const char *value)
 	struct capture_options *options = state;
 	if (options->events && !text_equals(options->events, value))
 		return error_hint(error_usage("-e is given twice"),
-				  "list the events in one: -e %s,%s", options->events, value);
+				  "list the events in one option: -e %s,%s", options->events,
+				  value);
 	options->events = value;
 	return NULL;
 }
@@ -166,43 +168,48 @@ const struct option_group capture_option_group = {
 	"Capture",
 	(const struct option_spec[]){
 		{"event", 'e', "EVENT,EVENT",
-		 "cpu (the default), wall, offcpu, lock, alloc, rss, or another\n"
-		 "from `smolder list`; EVENT@INTERVAL sets its interval.\n"
-		 "alloc, live, nativemem, exceptions and user probes set\n"
-		 "breakpoints in the target; itimer attaches and runs\n"
-		 "Flight Recorder",
+		 "what to record: cpu (the default), wall, offcpu, lock,\n"
+		 "alloc, rss, or another event from `smolder list`.\n"
+		 "EVENT@INTERVAL sets the event's interval. The events alloc,\n"
+		 "live, nativemem and exceptions, and user probes, set\n"
+		 "breakpoints in the target. The event itimer attaches to the\n"
+		 "JVM and runs Flight Recorder",
 		 .parse = parse_events, .once = true, .fix_case = events_fix_case},
 		{"interval", 'i', "INTERVAL",
-		 "between samples of the first event, in its unit:\n10ms, 512k, 1000",
+		 "the interval between samples of the first event, in that\n"
+		 "event's unit: 10ms, 512k, 1000",
 		 FILLS_STRING(struct capture_options, interval), .rivals = WORDS("frequency")},
-		{"frequency", 'F', "HZ", "the same, as samples a second",
+		{"frequency", 'F', "HZ", "set that interval as a number of samples a second",
 		 FILLS_COUNT(struct capture_options, frequency), .min = 1, .max = MAX_FREQUENCY,
 		 .rivals = WORDS("interval")},
-		{"depth", 'j', "FRAMES", "the deepest stack to walk (default 2048)",
+		{"depth", 'j', "FRAMES", "keep at most this many frames of a stack (default 2048)",
 		 FILLS_COUNT(struct capture_options, max_depth), .min = 1,
 		 .max = RECORDER_MAX_DEPTH},
 		{"java", 0, "auto|vm|perfmap",
-		 "vm reads the JVM's frames from outside; auto (the default)\n"
-		 "does too, and else falls back on an existing perf map;\n"
-		 "perfmap attaches, and has a JDK 17+ write one",
+		 "how to find Java frames. vm reads the JVM's memory from\n"
+		 "outside. auto (the default) tries vm, and falls back on an\n"
+		 "existing perf map. perfmap attaches to a JDK 17 or later,\n"
+		 "and has it write a perf map",
 		 FILLS_CHOICE(struct capture_options, runtime.java, java_modes)},
-		{"wakers", 0, NULL, "above each wait, show the stack that ended it",
+		{"wakers", 0, NULL, "above each wait, show the stack of the thread that ended it",
 		 FILLS_FLAG(struct capture_options, wakers)},
 		{"context", 0, "NAME",
 		 "read this key of the logging context (MDC) into a label\n"
 		 "of that name; repeatable",
 		 .parse = parse_context},
 		{"requests", 0, NULL,
-		 "find the requests that the target serves over TCP, and\n"
-		 "label their samples; it adds the event wall",
+		 "find the requests that the target serves over TCP, and label\n"
+		 "their samples; this also records the event wall",
 		 FILLS_FLAG(struct capture_options, requests)},
 		{"max-cpu", 0, "PERCENT",
 		 "take fewer samples when Smolder would use more than this\n"
-		 "share of the machine (the agent's default is 1)",
+		 "share of the machine's CPUs (the agent's default is 1)",
 		 .parse = parse_max_cpu},
-		{"call-graph", 'g', NULL, "no effect: stacks are always recorded",
+		{"call-graph", 'g', NULL, "has no effect, because stacks are always recorded",
 		 .type = OPTION_IGNORED},
-		{"allow-unsafe-kernel", 0, NULL, "run on a kernel version that is known to freeze",
+		{"allow-unsafe-kernel", 0, NULL,
+		 "run even on a kernel version with a known bug that can\n"
+		 "freeze the machine",
 		 FILLS_FLAG(struct capture_options, allow_unsafe_kernel)},
 		{0},
 	},

@@ -6,7 +6,7 @@
 #include "cli/options.h"
 #include "record/launch.h"
 
-// In the order of `smolder --help`.
+// The commands are in the order of `smolder --help`.
 #define COMMANDS(ROW) \
 	/* profile a live target */ \
 	ROW(record) \
@@ -39,7 +39,8 @@ enum exit_status {
 	EXIT_FAILED = 1,
 	EXIT_USAGE = 2,
 	EXIT_GATE_TRIPPED = 3,
-	// With -- COMMAND, whose own statuses take the usual values.
+	// The next three are for runs with -- COMMAND, where the usual values are the COMMAND's
+	// own.
 	EXIT_WRAPPER_FAILED = LAUNCH_WRAPPER_FAILED,
 	EXIT_CANNOT_RUN = LAUNCH_CANNOT_RUN,
 	EXIT_NOT_FOUND = LAUNCH_NOT_FOUND,
@@ -50,7 +51,7 @@ struct command {
 	const char *summary;		      // one line
 	const char *usage;		      // what follows the name
 	const char *description;	      // lines, each with its newline
-	const char *examples;		      // likewise
+	const char *examples;		      // lines, each with its newline
 	const struct option_group *groups[8]; // up to the first NULL
 	// Takes the arguments after the name. main prints the error and picks the exit status,
 	// unless the command has set `*status`.

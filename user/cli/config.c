@@ -13,8 +13,8 @@ const struct option_group config_options = {
 	"Config",
 	(const struct option_spec[]){
 		{"config", 0, "FILE",
-		 "lines of NAME = VALUE, with the long options' names;\nthe command line comes on "
-		 "top",
+		 "read options from lines of NAME = VALUE, where NAME is a\n"
+		 "long option; the command line is applied after the file",
 		 .type = OPTION_IGNORED},
 		{0},
 	},
@@ -42,8 +42,8 @@ static char *find_hash(const char *text, char *from)
 	return hash;
 }
 
-// Quotes have no escapes, so a text that starts and ends with one may hold more of them. There, a
-// comment must stand apart from its '#', and its own quotes must come in pairs.
+// Quotes cannot be escaped, so a quoted value may hold further quotes. After such a value, a '#'
+// starts a comment only if a blank follows it and the comment's quotes come in pairs.
 static bool starts_comment(const char *text, const char *hash)
 {
 	if (has_open_quote(text, hash))
@@ -93,7 +93,8 @@ static bool is_given(const struct layers *layers, const char *name)
 	return false;
 }
 
-// Most options take their last value anyway, but some refuse a second one or a rival.
+// Says whether the command line replaces this line of the file. Most options take their last value
+// anyway, but some would refuse a second value or a conflicting option.
 static bool is_overridden(const struct layers *layers, const struct option_spec *option)
 {
 	for (const char *const *rival = option->rivals; rival && *rival; rival++)
@@ -125,7 +126,7 @@ static struct error *apply_option(const struct option_group *group, void *state,
 			return option_set(group, option, state, NULL);
 		return strcasecmp(value, "false") == 0
 			       ? NULL
-			       : error_usage("%s is true or false", option->name);
+			       : error_usage("%s must be true or false", option->name);
 	}
 	if (!value || !*value) {
 		err = error_usage("%s needs a value: %s", option->name, option->value);
@@ -155,7 +156,8 @@ static struct error *apply_line(const struct layers *layers, char *line)
 			return apply_option(groups[i], layers->states[i], option, text);
 		}
 	}
-	// Without an '=' the name runs on into the value, which may hold a password.
+	// Without an '=', `name` also holds the value, which may be a password and must not be
+	// shown.
 	int length = (int)strcspn(name, " \t:");
 	return error_hint(name[length] ? error_usage("no '=' follows '%.*s'", length, name)
 				       : error_usage("unknown key '%s'", name),
@@ -187,7 +189,8 @@ static void note_option(void *context, const struct option_spec *option, const c
 		layers->path = value;
 }
 
-// A dry run over the command line. Its mistakes are left for the real one to report.
+// Notes which options the command line gives, without applying them. Mistakes are left for
+// command_parse to report.
 static bool look_ahead(struct layers *layers, int argc, char **argv)
 {
 	const struct option_group *const *groups = layers->command->groups;

@@ -10,11 +10,11 @@ struct config {
 	char *text;
 };
 
-// --config. Its state is a `struct config`.
+// This group declares --config, and fills a `struct config`.
 extern const struct option_group config_options;
 
-// command_parse for a command with `config_options` among its groups. The file's lines are
-// applied first, in order, and then the command line.
+// Does what command_parse does, for a command with `config_options` among its groups. The file's
+// lines are applied first, in order, and then the command line.
 MUST_CHECK struct error *config_parse_command(const struct command *command, void *const *states,
 					      int argc, char **argv, struct arguments *ret);
 

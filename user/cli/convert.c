@@ -51,14 +51,18 @@ static const struct option_group input_options = {
 			 .stands_for = "live"},
 			{"nativemem", 0, NULL, "the same as -e nativemem", .parse = add_events,
 			 .stands_for = "nativemem"},
-			{"leak", 0, NULL, "of async-profiler's nativemem, only what was not freed",
+			{"leak", 0, NULL,
+			 "of async-profiler's nativemem samples, keep only the memory\n"
+			 "that was not freed",
 			 FILLS_FLAG(struct inputs, leak)},
 			{"lock", 0, NULL, "the same as -e lock", .parse = add_events,
 			 .stands_for = "lock"},
-			{"perfmap", 0, "FILE", "name the JIT addresses that perf left unknown",
+			{"perfmap", 0, "FILE",
+			 "use this perf map to name the JIT-compiled code that perf\n"
+			 "left unknown",
 			 FILLS_LIST(struct inputs, perfmaps)},
 			{"label", 0, "KEY=VALUE",
-			 "with --push: a label for every sample; repeatable",
+			 "with --push, add this label to every sample; repeatable",
 			 FILLS_LIST(struct inputs, upload.labels)},
 			{0},
 		},
@@ -70,8 +74,8 @@ static bool is_output_name(const char *path)
 	       (!text_equals(path, "-") && access(path, F_OK) != 0);
 }
 
-// jfrconv takes the output last, also beside -o. Here that holds if the name fits the format, and
-// cannot be an input.
+// Says whether the last path is the output although -o was given, as it is for jfrconv. The name
+// must fit the format, and must not look like an input.
 static bool fits_format(const struct string_vec *paths, const char *format_name)
 {
 	const char *last = paths->items[paths->count - 1];
@@ -102,7 +106,7 @@ static struct error *split_operands(const struct arguments *arguments, struct in
 	if (!paths->count)
 		return error_hint(
 			error_usage("no file to convert"),
-			"name one, or - for standard input: smolder convert in.jfr out.html");
+			"name a file, or - for standard input: smolder convert in.jfr out.html");
 	if (paths->count == 1 || outputs->paths.count || inputs->upload.targets.count ||
 	    (outputs->format_name && !fits_format(paths, outputs->format_name)))
 		return NULL;
@@ -146,7 +150,7 @@ static struct error *read_inputs(const struct inputs *inputs, struct profile *pr
 	return err ?: inputs_merge(&inputs->paths, options, profile);
 }
 
-// Goes on past a receiver that fails.
+// If one receiver fails, the others still get the profile.
 static struct error *push(struct upload *upload, const struct profile *profile,
 			  const struct view *view)
 {
@@ -199,15 +203,14 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 
 const struct command convert_command = {
 	.name = "convert",
-	.summary = "turn perf, JFR, pprof, folded stacks or Java dumps into any output",
+	.summary = "read perf, JFR, pprof, folded stacks or Java dumps, and write any format",
 	.usage = "[options] FILE... [OUTPUT]",
 	.description =
-		"Reads perf script text, perf.data, folded stacks, bpftrace maps, JFR, pprof, "
-		"thread\n"
-		"dumps, SJK's .std files and heap dumps, plain or gzipped, and merges them.\n"
-		"- is standard input. It needs no root.\n"
-		"Without -f, the last name is the output if it ends in .svg or .html or does "
-		"not exist.\n",
+		"Reads one or more profiles, merges them, and writes the result in any format.\n"
+		"It reads perf script text, perf.data, folded stacks, bpftrace maps, JFR, pprof,\n"
+		"thread dumps, SJK's .std files and heap dumps, plain or gzipped. The name - is\n"
+		"standard input. Without -f, the last name is the output if it ends in .svg or\n"
+		".html, or does not exist. This command needs no root.\n",
 	.examples = "  smolder convert recording.jfr                  what is hot\n"
 		    "  smolder convert recording.jfr --by time        which second was bad\n"
 		    "  smolder convert --alloc recording.jfr out.html\n"

@@ -25,15 +25,20 @@ static struct error *parse_gate(void *state, const char *value)
 }
 
 static const struct option_spec options[] = {
-	{"event", 'e', "EVENT", "which event to compare (default: the first that both hold)",
+	{"event", 'e', "EVENT",
+	 "the event to compare (default: the first event that both\n"
+	 "profiles hold)",
 	 FILLS_STRING(struct settings, options.event)},
 	{"absolute", 0, NULL,
-	 "compare values instead of shares, as is always done\nfor memory (rss, heap, retained)",
+	 "compare values instead of shares; rss, heap and retained are\n"
+	 "always compared by value",
 	 FILLS_FLAG(struct settings, options.absolute)},
 	{"fail-above", 0, "POINTS",
-	 "exit with 3 if a method's total share grew by more than\nthis, and by more than sampling "
-	 "noise explains. With\n--absolute: if its value, or the total, grew by more than\nthis "
-	 "percentage of the total before",
+	 "exit with status 3 if a method's total share grew by more\n"
+	 "than this many percentage points, and by more than sampling\n"
+	 "noise explains. With --absolute, do so if a method's value\n"
+	 "or the profile's total grew by more than this percentage of\n"
+	 "the total of BEFORE",
 	 .parse = parse_gate},
 	{0},
 };
@@ -85,7 +90,7 @@ static bool trips_gate(const struct diff *diff, double points)
 	return in_total || methods.count;
 }
 
-// A gate that could not have tripped must not pass in silence.
+// Warns if there are too few samples for --fail-above to fail, so that a pass does not mislead.
 static void warn_if_blunt(struct diff *diff, double points)
 {
 	double noise = diff_noise_points(diff, points);
@@ -103,7 +108,7 @@ static struct error *check_usage(const struct arguments *arguments, struct outpu
 		return error_hint(error_usage("diff takes two profiles"),
 				  "write `smolder diff BEFORE AFTER`, and -f FILE for a graph");
 	if (text_equals(files->items[0], "-") && text_equals(files->items[1], "-"))
-		return error_usage("only one of the two can be standard input");
+		return error_usage("only one of the two profiles can be standard input");
 	struct error *err =
 		outputs_spare_inputs(outputs, files) ?: outputs_prepare(outputs, getpid());
 	for (size_t i = 0; !err && i < outputs->prepared.count; i++)
@@ -136,7 +141,7 @@ static struct error *run(int argc, char **argv, int *status)
 	if (settings.gated && diff->absolute && !diff_has_one_unit(diff))
 		return error_hint(
 			error_create(
-				"the gate cannot compare values in different units: %s and %s",
+				"--fail-above cannot compare values in different units: %s and %s",
 				measure_format(&diff->before.measure, diff->before.measure.total)
 					.text,
 				measure_format(&diff->after.measure, diff->after.measure.total)
@@ -157,11 +162,12 @@ static struct error *run(int argc, char **argv, int *status)
 
 const struct command diff_command = {
 	.name = "diff",
-	.summary = "what grew and what shrank between two profiles",
+	.summary = "show what grew and what shrank between two profiles",
 	.usage = "[options] BEFORE AFTER",
 	.description =
-		"Compares two profiles in any readable formats, by each method's share. Writes a\n"
-		"table (text) or a differential flame graph (svg, html).\n",
+		"Compares each method's share in two profiles, which can be in any format that\n"
+		"`convert` reads. It writes a table (text) or a differential flame graph (svg,\n"
+		"html).\n",
 	.examples = "  smolder diff before.pb.gz after.pb.gz\n"
 		    "  smolder diff --java-only old.jfr new.pb.gz -f diff.html\n"
 		    "  smolder diff --fail-above 5 release.pb.gz head.pb.gz -f - -f diff.html\n",

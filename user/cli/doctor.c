@@ -55,8 +55,9 @@ const struct command doctor_command = {
 	.summary = "check the kernel, the privileges and a target",
 	.usage = "[PID]",
 	.description =
-		"Checks what recording needs, and gives a remedy for each fault. It does not\n"
-		"touch the target. The exit status is 1 if there is a fault.\n",
+		"Checks that the kernel, your privileges and, if you give a PID, that process\n"
+		"allow recording. It gives a remedy for each fault, and does not change or stop\n"
+		"the process. The exit status is 1 if there is a fault.\n",
 	.examples = "  sudo smolder doctor\n"
 		    "  sudo smolder doctor 4711\n",
 	.run = run,

@@ -25,7 +25,9 @@ static void cleanup_dump_clear(struct dump *dump)
 static const struct option_group stop_options = {
 	"Stopping",
 	(const struct option_spec[]){
-		{"forget", 0, NULL, "keep nothing for a later `dump` or `resume`",
+		{"forget", 0, NULL,
+		 "discard the profile afterwards, so that no later `dump` or\n"
+		 "`resume` has it",
 		 FILLS_FLAG(struct dump, forget)},
 		{0},
 	},
@@ -39,12 +41,12 @@ static struct error *parse(const struct command *command, struct dump *dump, int
 					  argc, argv, &arguments);
 	err = err ?: optional_past_pid_operand(&arguments, ret);
 	if (!err && !*ret)
-		return error_hint(error_usage("which recording? Give the pid of its target"),
-				  "`smolder status` lists them");
+		return error_hint(error_usage("the pid of the recording's target is missing"),
+				  "`smolder status` lists the recordings");
 	return err;
 }
 
-// The options of this command line are read again, so that they come on top of the start's.
+// The command line is parsed twice, so that its view options override those given to `start`.
 static struct error *connect_and_prepare(const struct command *command, struct dump *dump, int argc,
 					 char **argv)
 {
@@ -75,7 +77,7 @@ static struct error *run(const struct command *command, int argc, char **argv)
 					  outputs_resolution_ns(&dump.outputs, &dump.view));
 	if (err)
 		return err;
-	// The files of the start are all that a plain `stop PID` is for.
+	// If `start` named files, a `stop PID` without options writes only those files.
 	bool is_plain_stop = stops && argc == 1 + dump.forget;
 	if (is_plain_stop && report->flags & REPORT_UNWRITTEN)
 		return error_hint(error_create("%s", report->problem),
@@ -95,7 +97,7 @@ static struct error *run(const struct command *command, int argc, char **argv)
 	if (err || report->flags & REPORT_RUNNING)
 		return err;
 	if (report->flags & REPORT_TARGET_GONE)
-		fputs("The target has exited, so its profile is kept no longer.\n", stderr);
+		fputs("The target has exited, so Smolder has discarded its profile.\n", stderr);
 	background_release(&dump.client, dump.forget ? REQUEST_FORGET : REQUEST_DELIVERED);
 	return NULL;
 }
@@ -112,11 +114,11 @@ static struct error *run_stop(int argc, char **argv, UNUSED int *status)
 
 const struct command dump_command = {
 	.name = "dump",
-	.summary = "the profile of a background recording so far",
+	.summary = "write what a background recording has collected so far",
 	.usage = "[options] PID",
-	.description = "Writes what `smolder start` has recorded of this process, and lets it go "
-		       "on. After\n"
-		       "the target has exited, the profile can be fetched once more.\n",
+	.description =
+		"Writes what `smolder start` has recorded of this process so far. The recording\n"
+		"goes on. After the target has exited, the profile can be fetched one more time.\n",
 	.examples = "  sudo smolder dump 4711\n"
 		    "  sudo smolder dump --from -1m -f last-minute.html 4711\n",
 	.groups = {&output_options, &view_options},
@@ -127,9 +129,10 @@ const struct command stop_command = {
 	.name = "stop",
 	.summary = "end a background recording, and write its profile",
 	.usage = "[options] PID",
-	.description = "Ends the sampling that `smolder start` began, and writes the profile. That "
-		       "stays in\n"
-		       "memory for `dump` and `resume`, for an hour or until the target exits.\n",
+	.description =
+		"Ends the recording that `smolder start` began, and writes its profile. The\n"
+		"profile stays in memory for a later `dump` or `resume`: for an hour, or as long\n"
+		"as the --keep of `start` says, or until the target exits.\n",
 	.examples = "  sudo smolder stop 4711\n"
 		    "  sudo smolder stop --forget -f cpu.html -f cpu.pb.gz 4711\n",
 	.groups = {&output_options, &view_options, &stop_options},

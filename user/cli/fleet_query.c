@@ -53,19 +53,23 @@ const struct option_group fleet_query_options = {
 	"Fleet questions",
 	(const struct option_spec[]){
 		{"top", 0, "LABEL",
-		 "the costliest values of a label, such as service or host;\n"
-		 "or, with `method`, the costliest methods",
+		 "rank the values of a label, such as service or host, by\n"
+		 "their cost; `--top method` ranks methods",
 		 .parse = parse_top},
-		{"outliers", 0, NULL, "the hosts that differ most from their peers in a service",
+		{"outliers", 0, NULL,
+		 "list the hosts that differ most from the other hosts of\n"
+		 "their service",
 		 .parse = parse_outliers},
 		{"compare", 0, "LABEL=A,B",
-		 "what changed from one value to another, as `smolder diff`",
+		 "show what changed from one value of a label to another, as\n"
+		 "`smolder diff` does",
 		 .parse = parse_compare},
 		{"charge", 0, "application|leaf",
-		 "charge a sample to the application's nearest method, as\n"
-		 "--outliers does, or to its leaf, as --top method does",
+		 "count each sample for the application's method that is\n"
+		 "nearest to the leaf (the default of --outliers), or for the\n"
+		 "leaf itself (the default of --top method)",
 		 .parse = parse_charge, .choices = WORDS("application", "leaf")},
-		{"limit", 0, "N", "rows of --top and --outliers (default 20)",
+		{"limit", 0, "N", "the most rows that --top and --outliers print (default 20)",
 		 FILLS_COUNT(struct fleet_query, limit), .min = 1, .max = UINT32_MAX},
 		{0},
 	},
@@ -154,7 +158,9 @@ static struct error *write_top(const void *context, FILE *out)
 	write_rest(result->costs.count, table->limit, out);
 	if (ran_in_part)
 		fprintf(out,
-			"\nSome ran for only a part of that time. Each %s is over its own part.\n",
+			"\n"
+			"Some rows ran for only a part of that time. Each %s covers the time for "
+			"which its row ran.\n",
 			is_level ? "average" : "rate");
 	return NULL;
 }

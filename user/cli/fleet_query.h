@@ -5,7 +5,7 @@
 #include "cli/output.h"
 #include "query/query.h"
 
-// Zero-initialised asks none of them.
+// A zero-initialised struct asks none of these questions.
 struct fleet_query {
 	const char *top, *compare;
 	bool outliers;
@@ -13,12 +13,12 @@ struct fleet_query {
 	enum charge charge;
 };
 
-// Its state is a `struct fleet_query`.
+// This group fills a `struct fleet_query`.
 extern const struct option_group fleet_query_options;
 
 bool fleet_query_is_asked(const struct fleet_query *fleet);
 MUST_CHECK struct error *fleet_query_run(const struct fleet_query *fleet, struct store *store,
 					 const struct query *query, const struct outputs *outputs);
 
-// For the results that are no profile, and so do not carry their warnings.
+// Prints the warnings of a result that is not a profile, and so cannot carry them itself.
 void print_query_warnings(const struct query *query);

@@ -49,10 +49,12 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 
 const struct command list_command = {
 	.name = "list",
-	.summary = "show the events that work here",
+	.summary = "list the events that can be recorded on this machine",
 	.usage = "[PID]",
-	.description = "Lists what -e can record on this machine, and in that process.\n"
-		       "Other hardware counters go by libpfm4's names, or as rNNNN.\n",
+	.description =
+		"Lists the events that -e can record on this machine and, if you give a PID, in\n"
+		"that process. Other hardware counters can be given by their names in libpfm4,\n"
+		"or as rNNNN.\n",
 	.examples = "  smolder list\n"
 		    "  smolder list 4711\n",
 	.run = run,

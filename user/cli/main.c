@@ -22,7 +22,7 @@ static void print_overview(FILE *out)
 	fputs("\n"
 	      "Examples:\n"
 	      "  smolder ps                               find a JVM\n"
-	      "  sudo smolder -d 10 PID                   what burns its CPU\n"
+	      "  sudo smolder -d 10 PID                   what uses its CPU\n"
 	      "  sudo smolder -e wall -d 10 PID           why it is slow\n"
 	      "  sudo smolder requests -d 30 PID          why some requests are slow\n"
 	      "  sudo smolder -d 30 -f profile.html PID   a flame graph\n"

@@ -14,8 +14,8 @@ static const struct option_group memory_options = {
 	"Options",
 	(const struct option_spec[]){
 		{"duration", 'd', "DURATION",
-		 "read twice, this far apart, and show what grew: 30, 5m.\nCtrl-C ends the wait "
-		 "early",
+		 "read the memory twice, this far apart (such as 30 or 5m),\n"
+		 "and show what grew; Ctrl-C ends the wait early",
 		 FILLS_DURATION(struct settings, duration_ns), .bare_ns = NS_PER_S, .min = 1,
 		 .out_of_range = "it is zero", .range_hint = "leave it out to read once"},
 		{0},
@@ -55,13 +55,13 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 
 const struct command memory_command = {
 	.name = "memory",
-	.summary = "where a process's memory is, and what grows",
+	.summary = "show where a process's memory is, and what grows",
 	.usage = "[options] PID",
-	.description = "Shows the resident memory by kind, beside the cgroup's limit. For a JVM it "
-		       "also shows\n"
-		       "what keeps the heap alive, and the classes that fill it. With -d, what "
-		       "grew comes first.\n"
-		       "The process is not paused, signalled or written to.\n",
+	.description =
+		"Shows a process's resident memory by kind, beside the limit of its cgroup. For\n"
+		"a JVM it also shows what keeps the heap's objects alive, and which classes fill\n"
+		"the heap. With -d, what grew comes first. The process is not paused, signalled\n"
+		"or written to.\n",
 	.examples = "  sudo smolder memory 4711\n"
 		    "  sudo smolder memory -d 60 4711               is it leaking?\n"
 		    "  sudo smolder -e retained -f heap.html 4711   all paths, as a flame graph\n",

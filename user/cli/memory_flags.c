@@ -8,17 +8,16 @@ const struct option_group memory_option_group = {
 	"Memory",
 	(const struct option_spec[]){
 		{"live", 0, NULL,
-		 "the event live: who allocated the Java objects that are\n"
-		 "still alive at the end. It sets breakpoints, which cost\n"
-		 "what alloc's do, and about 2 ms in each collection for\n"
-		 "each GB of sampled objects",
+		 "record the event live: which code allocated the Java objects\n"
+		 "that are still alive at the end. It sets the same\n"
+		 "breakpoints as alloc, and makes each collection longer",
 		 FILLS_FLAG(struct memory_flags, live)},
 		{"nativemem", 0, NULL,
-		 "the event nativemem: who calls malloc and mmap. It sets\n"
-		 "breakpoints, which cost 4 to 15 us for each malloc with\n"
-		 "its free, whatever the interval",
+		 "record the event nativemem: which code calls malloc and\n"
+		 "mmap. It sets breakpoints that slow down every malloc and\n"
+		 "free, whatever the interval",
 		 FILLS_FLAG(struct memory_flags, nativemem)},
-		{"leak", 0, NULL, "with nativemem: only the memory that was not freed",
+		{"leak", 0, NULL, "with nativemem, keep only the memory that was not freed",
 		 FILLS_FLAG(struct memory_flags, leak)},
 		{0},
 	},

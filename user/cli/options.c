@@ -5,10 +5,10 @@
 struct parser {
 	const struct option_group *const *groups;
 	void *const *states;
-	// In a dry run, this takes the options instead of the states.
+	// For options_scan, this function gets the options, and the states stay unchanged.
 	void (*visit)(void *context, const struct option_spec *option, const char *value);
 	void *context;
-	char **next; // argument
+	char **next; // the next argument
 	bool help;
 };
 
@@ -17,7 +17,8 @@ struct match {
 	size_t group;
 };
 
-// By the first `length` bytes of `name`: a long name, or a letter if `length` is 0.
+// Finds the option whose long name is the first `length` bytes of `name`. If `length` is 0, it goes
+// by the letter `name[0]`.
 static struct match find_option(const struct parser *parser, const char *name, size_t length)
 {
 	for (size_t group = 0; parser->groups[group]; group++) {

@@ -22,33 +22,34 @@ enum option_type {
 struct option_spec {
 	const char *name;  // the long name, without dashes
 	char letter;	   // or 0
-	const char *value; // how help calls the value; NULL for a flag
+	const char *value; // the value's name in --help; NULL for a flag
 	const char *help;
 
 	enum option_type type;
 	size_t offset, width; // of the field, in the group's state
 	// For OPTION_PARSED. `value` is NULL for a flag.
 	struct error *(*parse)(void *state, const char *value);
-	// For a string or a list, optional: says what is wrong with a value.
+	// This optional function says what is wrong with a value of a string or a list.
 	struct error *(*check)(const char *value);
-	// For a choice: its words, up to a NULL. The field gets the index of the word.
+	// These are the words of a choice, up to a NULL. The field gets the index of the word.
 	const char *const *choices;
-	// For a count, a duration or a size. A `max` of 0 is no limit. For the last two,
-	// `out_of_range` is the error's message, and `range_hint` its optional hint.
+	// These bound a count, a duration or a size. A `max` of 0 is no limit. For a duration or a
+	// size, `out_of_range` is the error's message, and `range_hint` is its optional hint.
 	uint64_t min, max;
 	const char *out_of_range, *range_hint;
-	uint64_t bare_ns; // what a duration without a unit counts, or 0 if it needs a unit
+	uint64_t bare_ns; // the unit of a duration that has none, or 0 if it needs a unit
 
-	// For a flag that is short for an option with a value: that value.
+	// If the flag is short for an option with a value, this is that value.
 	const char *stands_for;
 	// A second, different value is an error instead of replacing the first.
 	bool once;
 	// Plain arguments are further values of this option. The command passes them on itself.
 	bool takes_operands;
-	// The long names of the options that cannot stand beside this one, up to a NULL. If the
-	// command line has one of them, this option's lines in the config file do not count.
+	// These are the long names of the options that conflict with this option, up to a NULL. If
+	// the command line has one of them, this option's lines in the config file are ignored.
 	const char *const *rivals;
-	// Optional, for the config file: corrects the letter case of a value, in place.
+	// This optional function corrects the letter case of a value from the config file, in
+	// place.
 	void (*fix_case)(char *value);
 };
 
@@ -71,14 +72,16 @@ struct option_spec {
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-// Options that fill one struct, their state. Commands share groups.
+// A group is a list of options that fill one struct, which is called its state. Commands share
+// groups.
 struct option_group {
 	const char *title;
-	const struct option_spec *options; // up to one without a name
-	// For rows with neither a field nor `parse`, which another module keeps a table of. It gets
-	// the option's long name. `value` is NULL for a flag.
+	const struct option_spec *options; // up to an option without a name
+	// This sets the options that have neither a field nor `parse`, because another module keeps
+	// their table. It gets the option's long name. `value` is NULL for a flag.
 	struct error *(*set)(void *state, const char *name, const char *value);
-	// Optional: called after each of the group's options, to refuse those that conflict.
+	// This optional function is called after each of the group's options, and refuses
+	// conflicts.
 	struct error *(*check)(const void *state);
 };
 
@@ -99,7 +102,7 @@ MUST_CHECK struct error *options_parse(const struct option_group *const *groups,
 				       void *const *states, int argc, char **argv,
 				       struct arguments *ret);
 
-// A dry run: calls `visit` for each option, and neither checks nor stores its value.
+// Calls `visit` for each option, without checking or storing its value.
 MUST_CHECK struct error *
 options_scan(const struct option_group *const *groups, int argc, char **argv,
 	     void (*visit)(void *context, const struct option_spec *option, const char *value),

@@ -18,18 +18,21 @@ static struct error *parse_format(void *state, const char *value)
 
 static const struct option_spec options[] = {
 	{"file", 'f', "FILE",
-	 "write here, in the format of the extension; repeatable;\n%p is the pid and %t the time",
+	 "write to this file, in the format of its extension; - is\n"
+	 "standard output, %p is the pid and %t the time; repeatable",
 	 FILLS_LIST(struct outputs, paths)},
 	{"output", 'o', "FORMAT",
-	 "text, collapsed, svg, html, tree, heatmap, pprof, jfr,\n"
-	 "speedscope, otlp, or the texts of other tools: summary,\nflat, traces, script",
+	 "the format: text, collapsed, svg, html, tree, heatmap,\n"
+	 "pprof, jfr, speedscope or otlp; or summary, flat, traces or\n"
+	 "script, which are the text formats of other tools",
 	 .parse = parse_format},
 	{0},
 };
 
 const struct option_group output_options = {"Output", options};
 
-// -o decides for a single file. Among several, it serves those whose names do not say.
+// With one file, -o decides the format. With several, it applies to those without a known
+// extension.
 static struct error *pick_format(const struct outputs *outputs, struct output *output)
 {
 	const char *name = outputs->format_name, *path = output->path;
@@ -95,7 +98,7 @@ struct error *outputs_spare_inputs(const struct outputs *outputs, const struct s
 			if (is_same_file(*input, *output))
 				return error_hint(
 					error_usage("the output '%s' is also an input", *output),
-					"give it another name");
+					"give the output another name");
 	return NULL;
 }
 
@@ -178,10 +181,10 @@ static struct error *write_profile(const struct output *output, const struct pro
 	if (err)
 		return err;
 	if (output->format->one_event && profile->events.count > 1)
-		warn(error_hint(
-			error_create("%s holds one event, so it has only '%s'",
-				     output->format->name, profile->events.items[0].name),
-			"name the event that you want first in -e; html and pprof hold all"));
+		warn(error_hint(error_create("%s holds one event, so it has only '%s'",
+					     output->format->name, profile->events.items[0].name),
+				"put the event that you want first in -e, or write html or pprof, "
+				"which hold all events"));
 	*selected_nothing |= viewed && !viewed->samples.count;
 	return output_write(output, write_job,
 			    &(struct job){output->format, viewed ? viewed : profile, view});

@@ -6,9 +6,9 @@
 #include "cli/options.h"
 #include "format/format.h"
 
-// Its state is a `struct view`.
+// This group fills a `struct view`.
 extern const struct option_group view_options;
-// Its state is a `struct outputs`.
+// This group fills a `struct outputs`.
 extern const struct option_group output_options;
 
 struct output {
@@ -27,18 +27,18 @@ struct outputs {
 // Picks the formats and checks that each file can be written, so that a bad path fails before
 // the work starts. `pid` replaces %p.
 MUST_CHECK struct error *outputs_prepare(struct outputs *outputs, pid_t pid);
-// A usage error if an output would replace one of these files, of which "-" is standard input.
+// Returns a usage error if an output would replace one of these files. "-" is standard input.
 MUST_CHECK struct error *outputs_spare_inputs(const struct outputs *outputs,
 					      const struct string_vec *inputs);
-// A usage error if no prepared output can show what the view asks for.
+// Returns a usage error if no prepared output can show what the view asks for.
 MUST_CHECK struct error *outputs_check_view(const struct outputs *outputs, const struct view *view);
 // The coarsest resolution with which the profile serves every output and the view.
 uint64_t outputs_resolution_ns(const struct outputs *outputs, const struct view *view);
-// Prints the profile's warnings, then writes every output, going on past one that fails.
-// An older file is replaced only by a whole new one. An empty selection is never silent.
+// Prints the profile's warnings, and then writes every output, even after one has failed. An
+// existing file is replaced only by a complete new file. An empty selection gets a warning.
 MUST_CHECK struct error *outputs_write(const struct outputs *outputs, const struct profile *profile,
 				       const struct view *view);
-// Writes one output through `write`, with the same care, for what is no profile.
+// Writes something other than a profile through `write`, and replaces a file just as safely.
 MUST_CHECK struct error *output_write(const struct output *output,
 				      struct error *(*write)(const void *context, FILE *out),
 				      const void *context);

@@ -11,7 +11,7 @@ struct perfmap_arguments {
 static const struct option_group perfmap_options = {
 	"Options",
 	(const struct option_spec[]){
-		{"file", 'f', "FILE", "write there instead; - is standard output",
+		{"file", 'f', "FILE", "write the map to this file instead; - is standard output",
 		 FILLS_STRING(struct perfmap_arguments, path)},
 		{"unfold", 0, NULL, "name inlined methods too, as outer->inner",
 		 FILLS_FLAG(struct perfmap_arguments, unfold)},
@@ -53,10 +53,10 @@ const struct command perfmap_command = {
 	.summary = "write a JVM's perf map, for use with perf",
 	.usage = "[options] PID",
 	.description =
-		"Reads the names of a JVM's compiled code from outside, and writes them to\n"
-		"perf-PID.map in the JVM's own /tmp, where perf looks for them. Run it right "
-		"after\n"
-		"`perf record`, as the JVM keeps replacing its code. Smolder needs no such map.\n",
+		"Reads the names of a JVM's compiled code from outside the process, and writes\n"
+		"them to perf-PID.map in the JVM's own /tmp, where perf looks for them. Run it\n"
+		"right after `perf record`, because the JVM keeps replacing its code. Smolder\n"
+		"itself needs no such map.\n",
 	.examples = "  sudo perf record -g -p 4711 -- sleep 30 && sudo smolder perfmap 4711\n"
 		    "  smolder perfmap --unfold -f - 4711 | grep Cart\n",
 	.groups = {&perfmap_options},

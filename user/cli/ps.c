@@ -5,9 +5,9 @@
 
 #include <string.h>
 
-// The columns of pods come last, and only on a node that has a JVM in one.
+// The columns POD and CONTAINER come last, and appear only if some JVM runs in a pod.
 struct widths {
-	int main, pod; // the second is 0 without those columns
+	int main, pod; // `pod` is 0 without those columns
 };
 
 static struct widths measure(const struct jvm_list *jvms)
@@ -61,7 +61,7 @@ static struct error *ps_run(int argc, char **argv, UNUSED int *status)
 			geteuid() ? " that this user can see" : "");
 	else if (!all_readable && geteuid())
 		fprintf(stderr,
-			"`sudo smolder ps` can tell the versions and names that are missing.\n");
+			"`sudo smolder ps` can show the versions and names that are missing.\n");
 	return NULL;
 }
 
@@ -69,10 +69,11 @@ const struct command ps_command = {
 	.name = "ps",
 	.summary = "list the JVMs, with their versions and main classes",
 	.usage = "",
-	.description = "Lists every JVM that this pid namespace sees, those in containers too, by "
-		       "the pid\n"
-		       "that the other commands take. It does not touch them, and needs no root.\n"
-		       "On a Kubernetes node it also shows their pods, which --pod takes.\n",
+	.description =
+		"Lists every JVM that this pid namespace sees, including those in containers,\n"
+		"with the pid that the other commands take. On a Kubernetes node it also shows\n"
+		"each JVM's pod, which --pod takes. It does not change or stop the JVMs, and\n"
+		"needs no root.\n",
 	.examples = "  smolder ps\n"
 		    "  smolder -d 10 $(smolder ps | awk '/shop.jar/ { print $1 }')\n",
 	.run = ps_run,

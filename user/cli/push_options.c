@@ -33,13 +33,16 @@ const struct option_group push_options = {
 	"Pushing",
 	(const struct option_spec[]){
 		{"push", 0, "URL",
-		 "http(s):// for `smolder serve`, pyroscope+http(s)://\nor otlp+http(s)://; "
-		 "repeatable",
+		 "send the profiles to this URL: http(s):// for `smolder\n"
+		 "serve`, pyroscope+http(s):// or otlp+http(s)://; repeatable",
 		 .parse = add_target},
-		{"push-token-file", 0, "FILE", "holds a bearer token for the --push before it",
+		{"push-token-file", 0, "FILE",
+		 "send the bearer token in this file to the preceding --push",
 		 .parse = set_token_file},
 		{"push-header-file", 0, "FILE",
-		 "holds lines of 'Name: value' for the --push before it", .parse = set_header_file},
+		 "send the headers in this file, one 'Name: value' a line, to\n"
+		 "the preceding --push",
+		 .parse = set_header_file},
 		{0},
 	},
 };

@@ -21,20 +21,24 @@ static const struct option_group query_options = {
 	"Query",
 	(const struct option_spec[]){
 		{"store", 0, "DIR|URL",
-		 "an agent's folder (default " DEFAULT_STORE "), the http:// URL\n"
-		 "of an agent or a server, or a clickhouse:// URL",
+		 "the store to read: an agent's folder, the http:// URL of an\n"
+		 "agent or a server, or a clickhouse:// URL\n"
+		 "(default " DEFAULT_STORE ")",
 		 FILLS_STRING(struct settings, store.location)},
-		{"token-file", 0, "FILE", "holds the read token of that agent or server",
+		{"token-file", 0, "FILE", "send the read token in this file to the agent or server",
 		 FILLS_STRING(struct settings, store.token_file)},
 		{"store-header-file", 0, "FILE",
-		 "holds lines of 'Name: value' for a store at a URL",
+		 "send the headers in this file, one 'Name: value' a line, to\n"
+		 "a store at a URL",
 		 FILLS_STRING(struct settings, store.header_file)},
 		{"event", 'e', "EVENT,EVENT",
-		 "default: cpu, but wall with --slower-than or a trace id;\nor else the first that "
-		 "the range holds",
+		 "the events to show. The default is cpu, or wall with\n"
+		 "--slower-than or a trace id. If the range lacks that event,\n"
+		 "it is the first event that the range holds",
 		 FILLS_STRING(struct settings, query.events)},
 		{"labels", 0, NULL,
-		 "list the labels and their heaviest values; with --by,\nall values of that one",
+		 "list the labels, each with its costliest values; with --by\n"
+		 "LABEL, list all values of that label",
 		 FILLS_FLAG(struct settings, lists_labels)},
 		{0},
 	},
@@ -110,8 +114,9 @@ static struct error *check_usage(const struct settings *settings, const struct a
 		return error_usage("--labels does not go with --top, --outliers or --compare");
 	const struct view *view = &settings->query.view;
 	if (settings->lists_labels && (view->include.count || view->exclude.count))
-		return error_hint(error_usage("--labels does not go with -I or -X"),
-				  "`--top LABEL` does, for one label");
+		return error_hint(
+			error_usage("--labels does not go with -I or -X"),
+			"`--top LABEL` takes -I and -X, and lists the values of one label");
 	if (view->by.time && (settings->lists_labels || fleet_query_is_asked(&settings->fleet)))
 		return error_usage(
 			"--by time does not go with --labels, --top, --outliers or --compare");
@@ -163,15 +168,17 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 
 const struct command query_command = {
 	.name = "query",
-	.summary = "a profile of the past, from an agent's or a server's store",
+	.summary = "show a profile of the past, from an agent's or a server's store",
 	.usage = "[--store DIR|URL] [options]",
 	.description =
-		"Adds up the stored windows that start in the range (default: all of them), also\n"
-		"while an agent writes. --from -15m counts from now. --where takes the agent's\n"
-		"labels: host, service, process, pid, pool, state, container, pod, and your own;\n"
-		"with --requests on the agent also endpoint, and the trace_id of a kept request.\n",
+		"Adds up the stored windows that start between --from and --to, or by default\n"
+		"all windows, and writes them as one profile. An agent may write to the store\n"
+		"meanwhile. Here, --from -15m counts back from now. --where takes the agent's\n"
+		"labels: host, service, process, pid, pool, state, container, pod, and the\n"
+		"labels that you added. If the agent runs with --requests, --where also takes\n"
+		"endpoint, and the trace_id of a request that the agent kept.\n",
 	.examples =
-		"  sudo smolder query --from -15m                  what burnt the CPU\n"
+		"  sudo smolder query --from -15m                  what used the CPU\n"
 		"  sudo smolder query --from -1h --by time         when it was bad\n"
 		"  sudo smolder query --from -1h --slower-than p99 why requests were slow\n"
 		"  sudo smolder query -e rss --from -6h --by time  when the memory grew\n"

@@ -35,7 +35,8 @@ static struct error *write_profile(struct recording *recording, const struct out
 	err = recording_explain_no_samples(recording, profile);
 	if (!recording->launch.pid)
 		return err;
-	// The command's own status counts for more than its being too brief to sample.
+	// A COMMAND may be too brief to sample. That is only a warning, so that its exit status is
+	// passed on.
 	output_warning(err);
 	error_destroy(err);
 	return NULL;
@@ -94,16 +95,16 @@ static struct error *run(int argc, char **argv, int *status)
 
 const struct command record_command = {
 	.name = "record",
-	.summary = "profile once; the verb is optional",
+	.summary = "record a profile once; the word `record` is optional",
 	.usage =
 		"[options] PID... | --name REGEX | --cgroup PATH | --pod NAME | -a | -- COMMAND...",
 	.description =
-		"Samples the target, with the threads and children that it starts, and writes a\n"
-		"profile. By default the target is not stopped, signalled or written to.\n"
-		"A COMMAND beside another target only sets the duration.\n"
-		"The options of async-profiler and perf work too, such as --alloc 2m and -t TID, "
-		"or\n"
-		"say what to type instead; the manual's page coming-from.md lists them.\n",
+		"Samples the target, including the threads and child processes that it starts,\n"
+		"and writes a profile. By default the target is not stopped, signalled or\n"
+		"written to. If you give both a target and a COMMAND, Smolder records the target\n"
+		"for as long as the COMMAND runs. Most options of async-profiler and perf work\n"
+		"too, such as --alloc 2m and -t TID, and the others say what to type instead.\n"
+		"The manual's page coming-from.md lists them.\n",
 	.examples = "  sudo smolder -d 10 4711                        the hottest methods\n"
 		    "  sudo smolder -d 30 -f cpu.html 4711            a flame graph\n"
 		    "  sudo smolder -e wall -d 10 --name Shop         why is it slow?\n"

@@ -11,7 +11,7 @@
 	&target_option_group, &capture_option_group, &memory_option_group, &timing_option_group, \
 		&output_options, &view_options
 
-// The command has RECORD_OPTION_GROUPS. With `about_requests`, it finds requests without being
-// asked, and its text is the report on them alone.
+// The command must have RECORD_OPTION_GROUPS. With `about_requests`, it records requests even
+// without --requests, and its text output is only the report on requests.
 MUST_CHECK struct error *record_run(const struct command *command, bool about_requests, int argc,
 				    char **argv, int *status);

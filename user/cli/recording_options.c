@@ -9,12 +9,13 @@ const struct option_group timing_option_group = {
 	"Timing",
 	(const struct option_spec[]){
 		{"duration", 'd', "DURATION",
-		 "how long to record: 30, 500ms, 5m\n(default: until Ctrl-C or the target's exit)",
+		 "how long to record, such as 30, 500ms or 5m (default: until\n"
+		 "Ctrl-C, or until the target exits)",
 		 FILLS_DURATION(struct timing, duration_ns), .bare_ns = NS_PER_S, .min = 1,
 		 .out_of_range = "it is zero", .range_hint = "leave it out to record until Ctrl-C"},
-		{"delay", 0, "DURATION", "wait this long first, to let a JVM warm up",
+		{"delay", 0, "DURATION", "wait this long before starting, to let a JVM warm up",
 		 FILLS_DURATION(struct timing, delay_ns), .bare_ns = NS_PER_S},
-		{"user", 0, "USER", "run COMMAND as this user (default: who called sudo)",
+		{"user", 0, "USER", "run COMMAND as this user (default: the user who called sudo)",
 		 FILLS_STRING(struct timing, user)},
 		{0},
 	},
@@ -35,7 +36,7 @@ static void show_progress(const struct recording_progress *progress)
 			(progress->left_ns + NS_PER_S - 1) / NS_PER_S);
 }
 
-// It reads like perf's --uid, which selects the processes of a user.
+// --user is easily mistaken for perf's --uid, which selects the processes of a user.
 static void warn_of_unused_user(void)
 {
 	CLEANUP(error_destroy)

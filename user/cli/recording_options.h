@@ -1,12 +1,12 @@
-// The command line of a recording: the timing options, the operands and the exit status. The
-// commands `record` and `top` share this module, and call it on the main thread.
+// Handles the parts of a recording's command line that `record` and `top` share: the timing
+// options, the operands and the exit status. Those commands call it on the main thread.
 #pragma once
 
 #include "cli/capture_options.h"
 #include "profile/view/view.h"
 #include "record/recording.h"
 
-// Its state is a `struct timing`.
+// This group fills a `struct timing`.
 extern const struct option_group timing_option_group;
 
 // Prepares the recording with the pids and the COMMAND of the arguments, and has it show its

@@ -11,11 +11,12 @@ const struct command requests_command = {
 	.usage =
 		"[options] PID... | --name REGEX | --cgroup PATH | --pod NAME | -a | -- COMMAND...",
 	.description =
-		"Finds the requests that the target answers over TCP, with nothing added to it.\n"
-		"It gives each endpoint's percentiles, and what the slow requests did that the\n"
-		"typical ones did not. A request is slow if it took over twice its endpoint's\n"
-		"median, and over 5 ms more; --slower-than sets another limit.\n"
-		"`smolder convert` gives the same report from a saved .pb.gz or .jfr.\n",
+		"Finds the requests that the target answers over TCP, without adding anything to\n"
+		"the target. The report gives each endpoint's percentiles, and says what the\n"
+		"slow requests did that the typical requests did not. A request is slow if it\n"
+		"took more than twice its endpoint's median, and also more than 5 ms longer than\n"
+		"that median. --slower-than sets another limit. `smolder convert` gives the same\n"
+		"report from a saved .pb.gz or .jfr file.\n",
 	.examples = "  sudo smolder requests -d 30 4711\n"
 		    "  sudo smolder requests -d 5m --slower-than 200ms --name Shop\n"
 		    "  sudo smolder requests -f slow.pb.gz -f - 4711 -- ./load-test.sh\n"

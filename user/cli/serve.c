@@ -15,21 +15,24 @@ static const struct option_group serve_options = {
 	"Fleet",
 	(const struct option_spec[]){
 		{"store", 0, "DIR|URL",
-		 "a folder, or clickhouse(s)://HOST:PORT/DATABASE, where\n"
-		 "HOST may list several nodes of a cluster: A,B; required",
+		 "where to keep the windows (required): a folder, or\n"
+		 "clickhouse(s)://HOST:PORT/DATABASE. HOST may be several\n"
+		 "nodes of a cluster, joined by commas",
 		 FILLS_STRING(struct settings, store.location)},
 		{"cluster", 0, "NAME", "the ClickHouse cluster whose shards share the data",
 		 FILLS_STRING(struct settings, store.cluster)},
 		{"store-header-file", 0, "FILE",
-		 "holds lines of 'Name: value' for ClickHouse, such as\n"
-		 "X-ClickHouse-User and X-ClickHouse-Key",
+		 "send the headers in this file to ClickHouse, one 'Name:\n"
+		 "value' a line, such as X-ClickHouse-User and\n"
+		 "X-ClickHouse-Key",
 		 FILLS_STRING(struct settings, store.header_file)},
 		{"write-token-file", 0, "FILE",
-		 "holds the token that agents must send;\nrequired beyond loopback",
+		 "agents must send the token in this file; required unless the\n"
+		 "server listens only on loopback",
 		 FILLS_STRING(struct settings, http.write_token_file)},
 		{"regression-above", 0, "PERCENT",
-		 "report a new version of a service whose CPU time grew\nby more than this "
-		 "(default 5)",
+		 "report a new version of a service as a regression if its CPU\n"
+		 "time grew by more than this (default 5)",
 		 FILLS_COUNT(struct settings, regression_percent), .min = 1, .max = 99},
 		{0},
 	},
@@ -39,16 +42,18 @@ static const struct option_group resolution_options = {
 	"Retention in ClickHouse",
 	(const struct option_spec[]){
 		{"hour-retention", 0, "DURATION",
-		 "keep only whole days of what is older\n(default: --retention)",
+		 "keep the sums of each hour for this long; older data has\n"
+		 "only the sums of each day (default: --retention)",
 		 FILLS_DURATION(struct store_options, hour_retention_ns), .min = 1,
 		 .out_of_range = "it is zero"},
 		{"ten-minute-retention", 0, "DURATION",
-		 "keep only whole hours of what is older\n(default: --hour-retention)",
+		 "keep the sums of each ten minutes for this long (default:\n"
+		 "--hour-retention)",
 		 FILLS_DURATION(struct store_options, ten_minute_retention_ns), .min = 1,
 		 .out_of_range = "it is zero"},
 		{"window-retention", 0, "DURATION",
-		 "keep only whole ten minutes of what is older, and no\n"
-		 "single requests or pauses (default: --ten-minute-retention)",
+		 "keep single windows, with their requests and pauses, for\n"
+		 "this long (default: --ten-minute-retention)",
 		 FILLS_DURATION(struct store_options, window_retention_ns), .min = 1,
 		 .out_of_range = "it is zero"},
 		{0},
@@ -144,13 +149,13 @@ static struct error *run(int argc, char **argv, UNUSED int *status)
 
 const struct command serve_command = {
 	.name = "serve",
-	.summary = "collect a fleet's profiles, with one web UI over all of them",
+	.summary = "collect the profiles of many agents, and serve one web UI for all",
 	.usage = "--store DIR|URL [options]",
-	.description = "Takes the windows that `smolder agent --push` sends, each exactly once, "
-		       "and answers the\n"
-		       "agent's web UI and API for the whole fleet. It needs no root. On "
-		       "ClickHouse it keeps\n"
-		       "no state, so several servers can share a cluster.\n",
+	.description =
+		"Stores the windows that agents send with `smolder agent --push`, and serves the\n"
+		"same web UI and API as an agent, for the whole fleet. A window that is sent\n"
+		"twice counts once. The server needs no root. With ClickHouse as its store, it\n"
+		"keeps no state of its own, so several servers can share a cluster.\n",
 	.examples = "  smolder serve --store ./fleet                   a small fleet, on SQLite\n"
 		    "  smolder serve --store clickhouse://ch1:8123/smolder --cluster main \\\n"
 		    "      --listen :7117 --read-token-file read.token --write-token-file "

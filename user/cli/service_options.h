@@ -1,17 +1,17 @@
-// The options for a store and for a web server, with their defaults. The commands `agent` and
-// `serve` share them, and parse them on the main thread.
+// Declares the options for a store and for a web server, with their defaults. The commands `agent`
+// and `serve` share them, and parse them on the main thread.
 #pragma once
 
 #include "base/clock.h"
 #include "cli/options.h"
 
-// --listen, --read-token-file, --tls-cert-file, --tls-key-file and --allow-host. Its state is a
-// `struct http_options`, in which the caller has set the default address.
+// This group has --listen and the other options of the web server. It fills a `struct
+// http_options`, in which the caller has set the default address.
 extern const struct option_group listen_options;
-// --store, --retention, --max-size and --roll-up-after. Its state is a `struct store_options`
-// that starts as STORE_DEFAULTS.
+// This group has --store, --retention, --max-size and --roll-up-after. It fills a `struct
+// store_options` that starts as STORE_DEFAULTS.
 extern const struct option_group keeping_options;
-// The same without --store.
+// This group is keeping_options without --store.
 extern const struct option_group retention_options;
 
 #define DEFAULT_LISTEN "127.0.0.1:7117"

@@ -43,20 +43,23 @@ static struct error *parse_loop(void *state, const char *value)
 static const struct option_group background_options = {
 	"Background",
 	(const struct option_spec[]){
-		{"timeout", 'd', "TIME", "stop by itself after 30, 5m or 2h, or at HH:MM[:SS]",
+		{"timeout", 'd', "TIME", "stop after this long (30, 5m, 2h), or at HH:MM[:SS]",
 		 .parse = parse_timeout},
 		{"loop", 0, "TIME",
-		 "write the files of -f and begin anew this often, or each\n"
-		 "day at HH:MM[:SS]; in their names, %n counts them,\n"
-		 "%n{MAX} wraps around, and %{NAME} is from the environment",
+		 "write the files of -f and start a new profile, this often or\n"
+		 "each day at HH:MM[:SS]. In a file's name, %n is a counter,\n"
+		 "%n{MAX} is a counter that wraps around at MAX, and %{NAME}\n"
+		 "is an environment variable",
 		 .parse = parse_loop},
 		{"memlimit", 0, "SIZE",
-		 "the most that the profile may take (default 128m); then\n"
-		 "it gives up times, and at last its rarest stacks",
+		 "the most memory that the profile may use (default 128m). At\n"
+		 "the limit, Smolder rounds and then drops the times of\n"
+		 "samples, and finally merges the rarest stacks",
 		 FILLS_SIZE(struct background_plan, limit_bytes), .min = MIN_LIMIT_BYTES,
 		 .out_of_range = "it must be at least 1m"},
 		{"keep", 0, "DURATION",
-		 "how long the profile stays after sampling has ended\n(default 1h)",
+		 "how long to keep the profile in memory after the recording\n"
+		 "has ended (default 1h)",
 		 FILLS_DURATION(struct background_plan, keep_ns), .bare_ns = NS_PER_S},
 		{0},
 	},
@@ -171,10 +174,10 @@ const struct command start_command = {
 	.summary = "record in the background, until `stop`",
 	.usage = "[options] PID",
 	.description =
-		"Starts a recording and returns. `dump` and `stop` give its profile, also after "
-		"the\n"
-		"target has exited. Files that are named here are written when sampling ends, and\n"
-		"view options that are given here also hold for `dump` and `stop`.\n",
+		"Starts a recording in the background, and returns. `dump` and `stop` write its\n"
+		"profile, even after the target has exited. The files that you name with -f are\n"
+		"written when the recording ends. The view options that you give here also apply\n"
+		"to `dump` and `stop`.\n",
 	.examples = "  sudo smolder start -e wall 4711\n"
 		    "  sudo smolder start --timeout 10m -f cpu.html 4711\n"
 		    "  sudo smolder start --loop 1h -f /var/log/shop-%t.jfr 4711\n",
@@ -184,11 +187,11 @@ const struct command start_command = {
 
 const struct command resume_command = {
 	.name = "resume",
-	.summary = "go on with a background recording that was stopped",
+	.summary = "continue a background recording that was stopped",
 	.usage = "[options] PID",
 	.description =
-		"Does what `start` does, but keeps the samples of the stopped recording. Its\n"
-		"options are not kept, so give them again.\n",
+		"Does what `start` does, but adds to the samples of the stopped recording. The\n"
+		"options of that recording are not kept, so give them again.\n",
 	.examples = "  sudo smolder resume -e wall 4711\n",
 	.groups = {START_OPTION_GROUPS},
 	.run = run_resume,

@@ -55,24 +55,31 @@ static const struct option_group counting_options = {
 	"Counting",
 	(const struct option_spec[]){
 		{"event", 'e', "COUNTER,COUNTER",
-		 "task-clock, a counter from `smolder list`, or a tracepoint;\n"
-		 ":u and :k count one mode; repeatable",
+		 "what to count: task-clock, a counter from `smolder list`, or\n"
+		 "a tracepoint. The suffix :u counts only user mode, and :k\n"
+		 "only the kernel; repeatable",
 		 FILLS_LIST(struct counting, plan.events)},
-		{"detailed", 0, NULL, "also the loads and misses of the caches",
+		{"detailed", 0, NULL, "also count the loads and misses of the processor's caches",
 		 FILLS_FLAG(struct counting, plan.detailed)},
-		{"tid", 't', "TID,TID", "only these threads", .parse = parse_tids},
-		{"no-inherit", 'i', NULL, "not the threads and children that start later",
+		{"tid", 't', "TID,TID", "count only these threads", .parse = parse_tids},
+		{"no-inherit", 'i', NULL,
+		 "do not count threads and child processes that start later",
 		 FILLS_FLAG(struct counting, plan.without_children)},
-		{"repeat", 'r', "N", "run N times, and give the means with their errors",
+		{"repeat", 'r', "N", "run N times, and print the means with their standard errors",
 		 FILLS_COUNT(struct counting, runs), .min = 1, .max = MAX_RUNS},
 		{"interval-print", 'I', "DURATION",
-		 "print the totals of each interval; a bare number is ms",
+		 "print the totals of each interval of this length; a number\n"
+		 "without a unit is milliseconds",
 		 FILLS_DURATION(struct counting, plan.interval_ns), .bare_ns = NS_PER_MS,
 		 .min = MIN_INTERVAL_NS, .out_of_range = "it must be at least 10ms"},
-		{"field-separator", 'x', "TEXT", "a line of fields for each figure, as in perf",
+		{"field-separator", 'x', "TEXT",
+		 "print one line for each counter, with TEXT between the\n"
+		 "fields, as perf stat -x does",
 		 FILLS_STRING(struct counting, separator)},
-		{"file", 'f', "FILE", "write here", FILLS_STRING(struct counting, path)},
-		{"append", 0, NULL, "add to that file", FILLS_FLAG(struct counting, appends)},
+		{"file", 'f', "FILE", "write the totals to this file",
+		 FILLS_STRING(struct counting, path)},
+		{"append", 0, NULL, "add to the file of -f instead of replacing it",
+		 FILLS_FLAG(struct counting, appends)},
 		{0},
 	},
 };
@@ -89,12 +96,13 @@ static struct error *check_usage(struct counting *stat, const struct arguments *
 	if (stat->runs > 1 && stat->plan.interval_ns)
 		return error_usage("-r and -I cannot be given together");
 	if (stat->runs > 1 && !arguments->after_dashes && !stat->timing.duration_ns)
-		return error_hint(error_usage("-r needs runs that end"), "add -d, or -- COMMAND");
+		return error_hint(error_usage("-r needs each run to end by itself"),
+				  "add -d, or -- COMMAND");
 	return NULL;
 }
 
 // The file is written as the intervals pass, so it cannot be replaced in one step. As in perf, the
-// totals keep out of a command's own output.
+// totals go to standard error if there is a COMMAND, so that they do not mix with its output.
 static struct error *open_output(struct counting *stat, bool has_command)
 {
 	stat->out = has_command && !stat->path ? stderr : stdout;
@@ -180,13 +188,13 @@ static struct error *run(int argc, char **argv, int *status)
 
 const struct command stat_command = {
 	.name = "stat",
-	.summary = "totals as in perf stat, with a JVM's allocation, GC and pools",
+	.summary = "count as perf stat does, and add a JVM's allocation, GC and pools",
 	.usage = "[options] PID... | --name REGEX | --cgroup PATH | -a | -- COMMAND...",
 	.description =
-		"Counts CPU time, switches, faults and the processor's events, without sampling. "
-		"For\n"
-		"a JVM it adds allocation, collections, safepoints, and CPU time by thread pool.\n"
-		"With a COMMAND, the totals go to standard error.\n",
+		"Counts CPU time, context switches, page faults and the processor's events,\n"
+		"without sampling. For a JVM it adds allocation, garbage collections,\n"
+		"safepoints, and the CPU time of each thread pool. With a COMMAND, the totals go\n"
+		"to standard error.\n",
 	.examples = "  sudo smolder stat -d 10 4711\n"
 		    "  sudo smolder stat -I 2s --name Shop            again every two seconds\n"
 		    "  sudo smolder stat -r 5 -- java -jar batch.jar\n"

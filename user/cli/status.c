@@ -56,8 +56,9 @@ const struct command status_command = {
 	.summary = "show the background recordings",
 	.usage = "[PID]",
 	.description =
-		"Says whether `smolder start` is recording this process, and for how long it has.\n"
-		"Without a pid, it lists every recording that you may reach.\n",
+		"Says whether `smolder start` is recording this process, and for how long it has\n"
+		"been recording. Without a PID, it lists every recording that you are allowed to\n"
+		"reach.\n",
 	.examples = "  smolder status\n"
 		    "  smolder status 4711\n",
 	.run = run,

@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-// Of the virtual threads with one stack, so many are listed by default.
+// By default, this many virtual threads are listed for each stack.
 #define LISTED_VIRTUAL_THREADS 3
 
 struct threads_options {
@@ -193,10 +193,10 @@ static void print_groups(const struct thread_report *report, bool all)
 static const struct option_group dump_options = {
 	"Options",
 	(const struct option_spec[]){
-		{"depth", 'j', "FRAMES", "the deepest stack to walk (default 2048)",
+		{"depth", 'j', "FRAMES", "keep at most this many frames of a stack (default 2048)",
 		 FILLS_COUNT(struct threads_options, max_depth), .min = 1,
 		 .max = RECORDER_MAX_DEPTH},
-		{"all", 0, NULL, "list every virtual thread, not three for each stack",
+		{"all", 0, NULL, "list every virtual thread, instead of three for each stack",
 		 FILLS_FLAG(struct threads_options, all)},
 		{0},
 	},
@@ -232,12 +232,11 @@ const struct command threads_command = {
 	.summary = "dump a JVM's threads and locks, even if it is hung",
 	.usage = "[options] PID",
 	.description =
-		"Prints each Java thread's state, CPU time and stack, the lock that it waits for "
-		"and\n"
-		"who holds that. Deadlocks come first, and equal stacks are shown once. It sends "
-		"no\n"
-		"signal and needs no safepoint, so it works on a JVM that is hung or stopped.\n"
-		"Virtual threads are included, whether or not they are mounted.\n",
+		"Prints each Java thread's state, CPU time and stack, the lock that the thread\n"
+		"waits for, and the thread that holds the lock. Deadlocks come first, and equal\n"
+		"stacks are shown once. Virtual threads are included, whether or not they are\n"
+		"running on a carrier. The command sends no signal and needs no safepoint, so it\n"
+		"works on a JVM that is hung or stopped.\n",
 	.examples = "  sudo smolder threads 4711\n"
 		    "  sudo smolder threads -j 20 4711 | less\n",
 	.groups = {&dump_options},

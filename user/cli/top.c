@@ -19,7 +19,7 @@ struct top {
 	uint64_t window_ns;
 	struct top_choice choice;
 	struct recent_windows seconds;
-	struct profile *shown; // the sum of them, unless paused
+	struct profile *shown; // the sum of `seconds`, unless the table is paused
 	struct profile *notes; // every warning so far
 	char *busy_children;   // says that the target's children do the work, or is NULL
 	struct top_table *table;
@@ -43,7 +43,8 @@ static void cleanup_top_clear(struct top *top)
 static const struct option_group top_options = {
 	"Table",
 	(const struct option_spec[]){
-		{"window", 0, "DURATION", "how far back the table looks (default 10s)",
+		{"window", 0, "DURATION",
+		 "the table covers this much of the recent past (default 10s)",
 		 FILLS_DURATION(struct top, window_ns), .bare_ns = NS_PER_S, .min = NS_PER_S,
 		 .max = MAX_WINDOW_S * NS_PER_S, .out_of_range = "it must be from 1s to 5m"},
 		{0},
@@ -56,7 +57,7 @@ static struct error *rebuild(struct top *top)
 	return top_table_create(top->shown, &top->view, &top->choice, &top->table);
 }
 
-// It is said once, because its figures change with each second.
+// The warning is given only once, because its figures would change with each second.
 static void note_busy_children(struct top *top)
 {
 	CLEANUP(error_destroy)
@@ -73,7 +74,8 @@ static struct error *add_second(struct top *top, struct profile *second)
 	note_busy_children(top);
 	VEC_FOREACH(warning, &second->warnings)
 		profile_warn(top->notes, "%s", *warning);
-	// A wait's self time is in the JDK's few ways to block, which says little.
+	// The self time of waits is all in the JDK's few blocking methods, so their total says
+	// more.
 	if (!top->shown)
 		top->choice.by_total = event_holds_waits(&second->events.items[0]);
 	recent_windows_add(&top->seconds, second);
@@ -96,7 +98,7 @@ static const char *explain_no_rows(const struct top *top)
 	if (top->busy_children)
 		return top->busy_children;
 	if (event_holds_waits(&top->shown->events.items[top->choice.event]))
-		return "No waits but idle ones.";
+		return "All waits are idle waits, which are hidden.";
 	return "No samples yet. If the target is not busy, -e wall shows what it waits for.";
 }
 
@@ -184,7 +186,7 @@ static struct error *sample_until(struct top *top, uint64_t deadline_ns)
 	return err;
 }
 
-// The last table stays, and can still be looked into.
+// After the recording has ended, the last table stays on the screen and the keys still work.
 static struct error *linger(struct top *top, uint64_t end_ns)
 {
 	struct error *err = NULL;
@@ -200,7 +202,7 @@ static struct error *watch(struct top *top)
 	struct recording *recording = &top->recording;
 	uint64_t now_ns = clock_monotonic_ns(), duration_ns = recording->timing.duration_ns;
 	uint64_t end_ns = duration_ns ? now_ns + duration_ns : UINT64_MAX;
-	// An empty table at once, so that the screen and the keys work from the start.
+	// An empty table is shown at once, so that the screen and the keys work from the start.
 	struct error *err =
 		top->screen ? show_second(top, recording_close_window(recording)) : NULL;
 	for (bool last = false; !err && !last;) {
@@ -260,21 +262,19 @@ static struct error *run(int argc, char **argv, int *status)
 
 const struct command top_command = {
 	.name = "top",
-	.summary = "a live table of the hottest methods",
+	.summary = "show a live table of the hottest methods",
 	.usage =
 		"[options] PID... | --name REGEX | --cgroup PATH | --pod NAME | -a | -- COMMAND...",
 	.description =
-		"Shows where the last seconds went, and refreshes each second. When the output is\n"
-		"no terminal, it prints one table a second. -t starts on the list of threads.\n"
+		"Shows the methods that took the most time in the last seconds, and refreshes\n"
+		"the table each second. If the output is not a terminal, it prints one table a\n"
+		"second. With -t, it starts on the list of threads.\n"
 		"\n"
-		"Keys:\n"
-		"  s            sort by self or by total\n"
-		"  t            list threads, or methods again\n"
-		"  Up, Down     choose a row\n"
-		"  Enter        open a method's callers, or a thread's methods\n"
-		"  Esc          go back\n"
-		"  e, i, p, q   next event, show idle time, pause, quit\n",
-	.examples = "  sudo smolder top 4711                    what burns its CPU\n"
+		"Up and Down choose a row. Enter opens a method's callers or a thread's methods,\n"
+		"and Esc goes back. The key s sorts by self or by total, t switches between\n"
+		"threads and methods, e shows the next event, i shows or hides idle time, p\n"
+		"pauses, and q quits.\n",
+	.examples = "  sudo smolder top 4711                    what uses its CPU\n"
 		    "  sudo smolder top -e wall --name Shop     what it waits for\n"
 		    "  sudo smolder top -d 60 4711 > top.log\n",
 	.groups = {&target_option_group, &capture_option_group, &timing_option_group, &top_options,

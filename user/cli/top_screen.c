@@ -11,7 +11,8 @@
 
 struct top_screen {
 	SCREEN *terminal;
-	// Rows change places, so the cursor follows a key. Until it is moved it stays at the top.
+	// Rows change places, so the cursor follows the key of its row. Until the user moves the
+	// cursor, this is NULL and the cursor stays at the top.
 	char *cursor_key;
 	size_t cursor, first_row, page_rows;
 };

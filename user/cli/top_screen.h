@@ -8,13 +8,13 @@ struct top_screen;
 
 // Takes over the terminal of standard output.
 MUST_CHECK struct error *top_screen_create(struct top_screen **ret);
-// Gives it back as it was.
+// Restores the terminal.
 void top_screen_destroy(struct top_screen *screen);
 DEFINE_CLEANUP(top_screen_destroy, struct top_screen *)
 
 // `notice` stands above the keys, and may be NULL.
 void top_screen_draw(struct top_screen *screen, const struct top_table *table, const char *notice);
-// Has the next drawing start from a blank terminal, as another program may have written to it.
+// Makes the next drawing clear the terminal first, because another program may have written to it.
 void top_screen_forget(struct top_screen *screen);
 
 enum top_request {

@@ -1,7 +1,7 @@
 #include "http/body.h"
 
-// So that errors, acknowledgements and /healthz always get through. The limit on connections bounds
-// their sum.
+// A body up to this size does not count against the budget, so that errors, acknowledgements and
+// /healthz always get through. The limit on connections bounds the sum of such bodies.
 #define UNCOUNTED_BYTES 4096
 
 void body_append(struct body *body, const void *data, size_t size)

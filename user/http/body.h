@@ -10,8 +10,9 @@
 struct body {
 	struct reservation reservation;
 	struct byte_vec bytes;
-	size_t wanted; // the size that it would have; more than it holds once it has run out of
-		       // room
+	// This is the size that the body would have. It exceeds `bytes` once the body has run out
+	// of room.
+	size_t wanted;
 };
 
 // A body that runs out of room drops what it holds, and from then on only counts.

@@ -1,5 +1,5 @@
-// Counts the memory that concurrent requests hold against a limit, so that one more can be refused
-// before it is allocated. The HTTP server and ingest call it, from any thread.
+// Counts the memory that concurrent requests hold against a limit, so that a request can be refused
+// before its memory is allocated. The HTTP server calls it, from any thread.
 #pragma once
 
 #include <stdatomic.h>

@@ -148,8 +148,8 @@ static struct error *explain(const struct client *client, const struct client_re
 					 client->failure[0] ? client->failure
 							    : client->curl.easy_strerror(code));
 	if (code == CURLE_PEER_FAILED_VERIFICATION)
-		return error_hint(err, "for a private authority, name its certificate in the "
-				       "environment variable SSL_CERT_FILE");
+		return error_hint(err, "for a private certificate authority, name its certificate "
+				       "in the environment variable SSL_CERT_FILE");
 	return err;
 }
 

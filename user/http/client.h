@@ -1,7 +1,7 @@
 // Sends HTTP requests to one server, for the stores at a URL and for pushing. A client keeps its
-// connection open and serves one thread at a time. It follows no redirect, which could carry
-// credentials elsewhere; the usual proxy variables hold, except for loopback, and SSL_CERT_FILE
-// names the authorities to trust.
+// connection open and serves one thread at a time. It follows no redirect, because a redirect could
+// carry credentials elsewhere. The usual proxy variables apply, except to loopback, and
+// SSL_CERT_FILE names the certificate authorities to trust.
 #pragma once
 
 #include "base/vec.h"
@@ -41,7 +41,8 @@ DEFINE_CLEANUP(client_destroy, struct client *)
 MUST_CHECK struct error *client_send(struct client *client, const struct client_request *request,
 				     struct client_reply *ret);
 
-// "HTTP 503: " and the start of the body's text, for a reply that the caller does not accept.
+// Makes the error for a reply that the caller does not accept, such as "HTTP 503: " and the start
+// of the body.
 ERROR_MAKER struct error *client_reply_error(const struct client_reply *reply);
 
 static inline void cleanup_client_reply_clear(struct client_reply *reply)

@@ -25,8 +25,8 @@ struct error *credentials_read_token(const char *path, char **ret)
 	const char *token = text_file_trim(text);
 	if (!*token || !is_one_line(token))
 		return error_hint(error_usage("%s does not hold one token", path),
-				  "it is a single line, the same for a server and its clients; "
-				  "`head -c 24 /dev/urandom | base64` makes one");
+				  "a token is a single line, the same for a server and its "
+				  "clients; `head -c 24 /dev/urandom | base64` makes a token");
 	*ret = xstrdup(token);
 	return NULL;
 }

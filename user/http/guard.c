@@ -39,7 +39,8 @@ struct error *http_guard_check_exposure(const struct http_guard *guard, enum htt
 			  "make a token: head -c 24 /dev/urandom | base64 >FILE");
 }
 
-// A web page can point a name of its own at this machine, and then read the replies as its own.
+// This guards against DNS rebinding: a web page can point its own host name at this machine, and
+// then read the replies.
 static bool is_our_host(const struct http_guard *guard, const char *authority)
 {
 	const char *port;
@@ -56,7 +57,7 @@ static bool is_our_host(const struct http_guard *guard, const char *authority)
 	       !strcasecmp(host, guard->listener->host);
 }
 
-// The time it takes does not tell how much of `given` is right.
+// The comparison's time does not depend on how much of `given` is right.
 static bool is_token(const char *given, const char *token)
 {
 	size_t given_length = strlen(given), length = strlen(token);
@@ -97,7 +98,7 @@ struct error *http_guard_admit(const struct http_guard *guard, const struct http
 		return NULL;
 	*status = MHD_HTTP_UNAUTHORIZED;
 	return error_hint(error_create("the token is missing or wrong"),
-			  "send the one in the server's %s as 'Authorization: Bearer TOKEN', or as "
-			  "the password",
+			  "send the token from the server's %s as 'Authorization: Bearer TOKEN', "
+			  "or as the password",
 			  token_options[access]);
 }

@@ -17,7 +17,7 @@ MUST_CHECK struct error *http_guard_prepare(struct http_guard *guard,
 					    const struct http_listener *listener);
 void http_guard_clear(struct http_guard *guard);
 
-// A usage error if routes with this access would be open to the network.
+// Returns a usage error if routes with this access would be open to the network without a token.
 MUST_CHECK struct error *http_guard_check_exposure(const struct http_guard *guard,
 						   enum http_access access);
 

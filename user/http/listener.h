@@ -21,7 +21,7 @@ enum address_kind {
 	OTHER_ADDRESS
 };
 
-// Of an IPv4 or IPv6 address in text.
+// Classifies an IPv4 or IPv6 address that is given as text.
 enum address_kind address_kind(const char *text);
 // The host of HOST, HOST:PORT or [IPV6]:PORT, which the caller frees. `ret_port` points into
 // `authority`, and is NULL if there is no port.

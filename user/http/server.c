@@ -67,7 +67,7 @@ static unsigned status_of(const struct error *err)
 	case ETIMEDOUT:
 		return MHD_HTTP_SERVICE_UNAVAILABLE;
 	case EFBIG:
-		return 422; // its macro has changed its name
+		return 422; // libmicrohttpd's name for it differs between releases
 	case ENODATA:
 		return MHD_HTTP_NOT_FOUND;
 	default:
@@ -131,7 +131,8 @@ static void add_headers(struct MHD_Response *response, const struct http_request
 	if (reply->content_policy)
 		MHD_add_response_header(response, "Content-Security-Policy", reply->content_policy);
 	if (reply->status == MHD_HTTP_UNAUTHORIZED) {
-		// Basic makes a browser ask for a password, even over the web UI's own form.
+		// A challenge for Basic makes a browser ask for a password, on top of the web UI's
+		// own form.
 		const char *given = http_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
 		bool is_bearer = given && text_starts_with(given, "Bearer ");
 		MHD_add_response_header(response, "WWW-Authenticate",
@@ -151,7 +152,7 @@ static void add_headers(struct MHD_Response *response, const struct http_request
 	}
 }
 
-// Runs the handler, unless there is a refusal, which it takes.
+// Runs the handler, unless there is a refusal. It takes ownership of the refusal.
 static enum MHD_Result send_reply(struct exchange *exchange, struct error *refusal)
 {
 	CLEANUP(error_destroy) struct error *err = refusal;
@@ -204,7 +205,7 @@ static struct error *admit(struct http_server *server, struct exchange *exchange
 	}
 	size_t length = strtoull(http_header(request, "Content-Length") ?: "0", NULL, 10);
 	if (length > route->max_body_bytes) {
-		*status = 413; // its macro has changed its name
+		*status = 413; // libmicrohttpd's name for it differs between releases
 		return error_create("the body is longer than %s",
 				    size_format(route->max_body_bytes).text);
 	}
@@ -284,7 +285,7 @@ static struct error *read_tls_files(struct http_server *server)
 {
 	const struct http_options *options = &server->options;
 	if (!options->tls_cert_file != !options->tls_key_file)
-		return error_usage("--tls-cert-file and --tls-key-file go together");
+		return error_usage("--tls-cert-file and --tls-key-file must be given together");
 	if (!options->tls_cert_file)
 		return NULL;
 #ifdef SMOLDER_STATIC

@@ -8,8 +8,8 @@
 #include "base/json.h"
 #include "base/vec.h"
 
-// The memory of all bodies that are arriving, and of all replies that are being written or sent.
-// Past either, requests are refused with 503.
+// These limit the memory of all bodies that are arriving, and of all replies that are being written
+// or sent. Past either limit, requests are refused with 503.
 #define HTTP_REQUEST_MEMORY (64 << 20)
 #define HTTP_REPLY_MEMORY (128 << 20)
 #define HTTP_BUSY_RETRY_AFTER_S 5
@@ -17,7 +17,8 @@
 // The strings are borrowed, and must outlive the server.
 struct http_options {
 	const char *listen; // HOST:PORT, [IPV6]:PORT or :PORT; port 0 picks a free one
-	// Beyond loopback, each is required if a route has its kind of access.
+	// Unless the server listens on loopback, each token is required if a route has that kind of
+	// access.
 	const char *read_token_file, *write_token_file;
 	const char *tls_cert_file, *tls_key_file;
 	struct string_vec allowed_hosts; // beside localhost, the machine's name and addresses
@@ -47,8 +48,8 @@ const char *http_header(const struct http_request *request, const char *name);
 struct http_reply {
 	FILE *body;
 	const char *content_type; // application/json unless the handler sets it
-	// Unless the handler sets it: 200, or after an error 400 for a usage error, 503 for
-	// ETIMEDOUT, 422 for EFBIG, 404 for ENODATA and else 500.
+	// If the handler leaves this 0, the status is 200. After an error it is 400 for a usage
+	// error, 503 for ETIMEDOUT, 422 for EFBIG, 404 for ENODATA, and otherwise 500.
 	unsigned status;
 	unsigned retry_after_s;
 	const char *content_policy; // the Content-Security-Policy, if any
@@ -71,7 +72,8 @@ struct http_route {
 	struct error *(*handle)(void *context, const struct http_request *request,
 				struct http_reply *reply);
 	enum http_access access;
-	// Makes it a POST route, else it takes GET and HEAD. A longer body is refused with 413.
+	// If this is set, the route takes POST, and refuses a longer body with 413. Otherwise it
+	// takes GET and HEAD.
 	size_t max_body_bytes;
 };
 
@@ -84,11 +86,12 @@ MUST_CHECK struct error *http_server_create(const struct http_options *options,
 void http_server_destroy(struct http_server *server);
 DEFINE_CLEANUP(http_server_destroy, struct http_server *)
 
-// Before the start. `routes` ends at one without a path. The first route that matches wins.
+// Call it before http_server_start. `routes` ends at a route without a path. The first route that
+// matches wins.
 void http_server_add(struct http_server *server, const struct http_route *routes, void *context);
 MUST_CHECK struct error *http_server_start(struct http_server *server);
 
-// Such as http://127.0.0.1:7117, with the port that was bound.
+// Returns a URL such as http://127.0.0.1:7117, with the port that was bound.
 const char *http_server_url(const struct http_server *server);
 
 struct http_load {
@@ -96,5 +99,5 @@ struct http_load {
 	uint64_t refused_uploads; // for want of memory
 };
 
-// From any thread.
+// Any thread may call this.
 struct http_load http_server_load(const struct http_server *server);

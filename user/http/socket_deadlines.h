@@ -1,6 +1,6 @@
-// Shuts down a socket whose deadline has passed. The HTTP server needs it because libmicrohttpd
-// limits only the pause between two bytes, so a trickle would hold a connection for ever. It has a
-// thread of its own, and any thread may call it.
+// Shuts down a socket whose deadline has passed. The HTTP server needs this because libmicrohttpd
+// limits only the pause between two bytes, so a very slow client could hold a connection for ever.
+// The module has a thread of its own, and any thread may call it.
 #pragma once
 
 #include "base/error.h"

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "http/backoff.h"
 
-// With fewer refusals in a row, a service may just have been unlucky under a limit for all.
+// With fewer refusals in a row, the cause may be a limit that all services share.
 #define LASTING_FAILURES 5
 
 void backlog_clear(struct backlog *backlog)

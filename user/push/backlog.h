@@ -12,10 +12,11 @@ struct held_service {
 	struct error *cause;	 // the latest refusal
 	unsigned failures;	 // since its last success
 	uint64_t due_ns;	 // monotonic
-	uint64_t taken_at_first; // `taken` at the first of those failures
+	uint64_t taken_at_first; // the backlog's `taken` at the first of those failures
 };
 
-// Zero-initialised is empty. A pointer to a service lasts until one is added or removed.
+// A zero-initialised backlog is empty. A pointer to a service is valid until a service is added or
+// removed.
 struct backlog {
 	VEC(struct held_service) services;
 	size_t bytes, count;

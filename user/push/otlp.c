@@ -1,4 +1,4 @@
-// Pushing profiles over OTLP/HTTP, by the rules of its specification (release 1.11).
+// Pushes profiles over OTLP/HTTP, by the rules of its specification (release 1.11).
 #include "format/otlp.h"
 
 #include "base/gzip.h"
@@ -7,7 +7,8 @@
 
 #include <string.h>
 
-// Pyroscope makes a series of 30 labels at most from these, the resource's and six of its own.
+// Pyroscope allows a series 30 labels, which include the sample's, the resource's and six of its
+// own.
 #define MAX_SAMPLE_LABELS 16
 
 // ExportProfilesServiceResponse, and google.rpc.Status for a failure.
@@ -93,8 +94,9 @@ static struct error *read_warning(const struct client_reply *reply)
 	return error_wrap(quote(reply->status, message.data), "it took a profile, with a warning");
 }
 
-// The specification has only the first four. A 404 ends when the Collector gets its feature gate.
-// Pyroscope answers 500 to every failure, and has these words for an outage behind its distributor.
+// The specification retries only the first four statuses. A 404 ends when the Collector gets its
+// feature gate. Pyroscope answers 500 to every failure, and uses these words for an outage behind
+// its distributor.
 static bool may_retry(const struct client_reply *reply)
 {
 	unsigned status = reply->status;

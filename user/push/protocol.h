@@ -24,10 +24,11 @@ struct protocol {
 	struct error *(*check_reply)(const struct client_reply *reply);
 	// Whether to send the same body again after a reply that was not accepted.
 	bool (*may_retry)(const struct client_reply *reply);
-	// Optional. What the receiver has to say in a reply that was accepted, or NULL.
+	// This optional function gives the receiver's warning in a reply that was accepted, or
+	// NULL.
 	struct error *(*read_warning)(const struct client_reply *reply);
-	// Optional. Gives a copy of the window for an older receiver, which has answered 501, or
-	// NULL if there is nothing to leave out.
+	// This optional function gives a copy of the window for an older receiver, which has
+	// answered 501. It returns NULL if there is nothing to leave out.
 	struct profile *(*reduce)(const struct profile *window);
 };
 

@@ -1,5 +1,5 @@
-// Pushing to Grafana Pyroscope (2.2).
-// A request holds one profile, because the series of a request succeed or fail one by one.
+// Pushes profiles to Grafana Pyroscope (2.2). A request holds one profile, because the series of a
+// request succeed or fail one by one.
 #include "base/alloc.h"
 #include "base/gzip.h"
 #include "base/protobuf.h"
@@ -9,8 +9,8 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-// Of a series' 30. Labels of samples join the series, beside four of ours and two of the server's.
-// The ids of a span do not count.
+// A series may have 30 labels, of which Smolder adds four and the server two. The ids of a span do
+// not count.
 #define MAX_SAMPLE_LABELS 24
 
 // push.v1.PushRequest
@@ -56,7 +56,7 @@ static struct profile_type find_type(const struct event *event, const char *plai
 	return (struct profile_type){plain_name, {.weight = type, .period = type}};
 }
 
-// As Prometheus spells names. Those that start with "__" are the server's.
+// Spells a name as Prometheus requires. Names that start with "__" are reserved for the server.
 static char *plain_name(const char *text)
 {
 	char *name = xasprintf("%s%s", isalpha((unsigned char)*text) ? "" : "x", text);
@@ -98,7 +98,8 @@ static size_t encode_part(const struct part *part, struct byte_vec *body)
 
 	size_t series = protobuf_begin(body, REQUEST_SERIES);
 	write_label(body, "__name__", type.name);
-	// Else the older storage engine takes allocations for running totals, and subtracts them.
+	// Without this, the older storage engine takes allocations for running totals, and
+	// subtracts them.
 	write_label(body, "__delta__", "false");
 	write_label(body, "service_name", part->service);
 	if (*part->values[0])

@@ -108,7 +108,8 @@ struct receiver_backlog receiver_backlog(const struct receiver *receiver)
 	return status;
 }
 
-// A redirect is followed only within the server, because another must not get the credentials.
+// A redirect is followed only within the server, because another server must not get the
+// credentials.
 static struct error *send_body(struct receiver *receiver, const struct body *body,
 			       const struct retry_policy *retry, struct client_reply *ret)
 {
@@ -232,7 +233,7 @@ static struct error *send_due(struct receiver *receiver, const struct retry_poli
 	return NULL;
 }
 
-// Waits for the next service's turn, and takes it. It fails only with ECANCELED.
+// Waits until the next service is due, and sends its requests. It fails only with ECANCELED.
 static struct error *await_turn(struct receiver *receiver, const struct retry_policy *retry)
 {
 	const struct held_service *next = backlog_next(&receiver->backlog);
@@ -246,7 +247,8 @@ static struct error *await_turn(struct receiver *receiver, const struct retry_po
 	return err;
 }
 
-// A service that is singled out loses its oldest samples. Under a limit for all, windows wait.
+// If the receiver keeps refusing one service, that service loses its oldest samples. If its limit
+// applies to all services, the push waits instead.
 static struct error *make_room(struct receiver *receiver, const struct retry_policy *retry)
 {
 	struct backlog *backlog = &receiver->backlog;

@@ -23,13 +23,14 @@ MUST_CHECK struct error *receiver_create(const struct push_target *target, struc
 void receiver_destroy(struct receiver *receiver);
 DEFINE_CLEANUP(receiver_destroy, struct receiver *)
 
-// Its URL without credentials.
+// Returns the receiver's URL without credentials.
 const char *receiver_name(const struct receiver *receiver);
 // How many windows one push may hold. If several are refused, none of them was stored.
 size_t receiver_max_windows(const struct receiver *receiver);
-// How many windows it has taken without their details, because it is too old for them.
+// Counts the windows that the receiver has taken without their details, because it is an older
+// Smolder.
 uint64_t receiver_reduced_windows(const struct receiver *receiver);
-// The warning about that.
+// Makes the warning about those windows.
 MUST_CHECK struct error *receiver_explain_reduction(const struct receiver *receiver);
 
 struct push_failure {
@@ -48,8 +49,9 @@ struct retry_policy {
 	const atomic_bool *cancelled; // ends a request that is under way; or NULL
 };
 
-// Returns NULL once the receiver has taken everything but what is held: see below. The error has
-// ECANCELED if `retry` gave up; any other means that the receiver refused something for good.
+// Returns NULL once the receiver has taken every request except those that are held (see struct
+// receiver_backlog). The error has ECANCELED if `retry` gave up. Any other error means that the
+// receiver refused something for good.
 MUST_CHECK struct error *receiver_push(struct receiver *receiver, const struct window *windows,
 				       size_t count, const struct retry_policy *retry);
 
@@ -59,7 +61,7 @@ struct receiver_backlog {
 	uint64_t held;
 	uint64_t throttled; // replies with 429 so far
 	uint64_t lost;	    // held requests that were refused for good, or found no room
-	bool may_pass;	    // some are held whose 429 does not look lasting yet
+	bool may_pass;	    // a held service's 429 may still be temporary
 };
 
 struct receiver_backlog receiver_backlog(const struct receiver *receiver);

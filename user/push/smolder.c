@@ -1,4 +1,4 @@
-// Pushing to `smolder serve`.
+// Pushes windows to `smolder serve`.
 #include "push/protocol.h"
 #include "push/wire.h"
 
@@ -21,7 +21,8 @@ static struct error *check_reply(const struct client_reply *reply)
 	return client_reply_error(reply);
 }
 
-// Only a fault in the body is final. A wrong token or address can be mended, and loses nothing.
+// Only a fault in the body is final. A wrong token or address can be corrected, so the windows
+// wait.
 static bool may_retry(const struct client_reply *reply)
 {
 	unsigned status = reply->status;
@@ -32,7 +33,8 @@ const struct protocol smolder_protocol = {
 	.scheme_prefix = "",
 	.path = WIRE_PATH,
 	.content_type = "application/vnd.smolder.windows",
-	// An open connection takes a thread of the server, and this one would mostly be idle.
+	// An open connection takes a thread of the server, and this connection would mostly be
+	// idle.
 	.header = "Connection: close",
 	.max_windows = WIRE_MAX_WINDOWS,
 	.encode = encode,

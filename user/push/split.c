@@ -8,7 +8,8 @@
 
 enum {
 	MAX_SAMPLES = 16000,
-	// A profile may have 4 MiB, but one past the rate limit's burst of 2 MiB never gets in.
+	// Pyroscope allows a profile 4 MiB, but never accepts more than its rate limit's burst of 2
+	// MiB.
 	MAX_BYTES = 3 << 19,
 	MAX_DEPTH = 1000,
 	MAX_LABEL_NAME_BYTES = 1024,
@@ -51,7 +52,7 @@ static uint32_t copy_span(const struct copier *copier, uint32_t context)
 				 profile_label(copier->from, context, LABEL_SPAN_ID));
 }
 
-// The profile's own copy, cut between characters.
+// Cuts the text between two characters. The profile owns the result.
 static const char *keep_start(struct profile *profile, const char *text, size_t max_length)
 {
 	size_t length = strnlen(text, max_length);
@@ -91,7 +92,7 @@ static uint32_t fit_labels(const struct split_rules *rules, const struct copier 
 	return fitted;
 }
 
-// Pyroscope would cut off the leaf, and not say so.
+// Pyroscope would silently cut off the leaf's end of a deeper stack, so the root's end is cut here.
 static uint32_t fit_stack(struct copier *copier, uint32_t id)
 {
 	struct stack stack = profile_stack(copier->from, id);

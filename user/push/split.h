@@ -20,7 +20,8 @@ struct split_rules {
 	// Beside the service and the event, all samples of a part agree in these labels.
 	const char *part_labels[MAX_PART_LABELS];
 	size_t max_sample_labels;
-	// Optional. Gives a label's key as the receiver needs it, which the caller frees.
+	// This optional function spells a label's key as the receiver needs it. The caller frees
+	// the result.
 	char *(*spell_key)(const char *key);
 	// Appends the part's body, and returns the size that counts against the limit.
 	size_t (*encode)(const struct part *part, struct byte_vec *body);

@@ -86,7 +86,8 @@ struct attempt {
 	const struct receiver *receiver;
 };
 
-// Nobody mends a token or an address while a command waits.
+// A command retries only the failures that may pass by themselves, because nobody corrects a token
+// or an address while it waits.
 static bool wait_briefly(void *context, const struct push_failure *failure)
 {
 	const struct attempt *attempt = context;

@@ -16,10 +16,11 @@
 
 // Appends to `out`. The body has the lowest version that holds these windows.
 void wire_encode(const struct window *windows, size_t count, struct byte_vec *out);
-// A copy of the window that version 1 holds, or NULL if it holds the window itself. All samples
-// stay, but for those of levels.
+// Makes a copy of the window that fits version 1, or returns NULL if the window already fits. All
+// samples stay, except those of levels.
 struct profile *wire_reduce(const struct profile *window);
 
-// For untrusted data. Appends to `windows`, which then owns the profiles, even after an error.
-// That is EFBIG past a limit, EPROTONOSUPPORT for a newer version, and else a usage error.
+// The body may be untrusted. This appends to `windows`, which then owns the profiles, even after an
+// error. The error has EFBIG past a limit and EPROTONOSUPPORT for a newer version. Any other error
+// is a usage error.
 MUST_CHECK struct error *wire_decode(const void *body, size_t size, struct window_vec *windows);

@@ -11,7 +11,7 @@
 
 #define USUAL_BUCKETS 300
 #define MAX_BUCKETS 20000
-// Each divides the next larger ones often, and the roll-ups' widths are among them.
+// Most of these steps divide the larger steps, and the widths of the roll-ups are among them.
 static const unsigned steps_s[] = {1,	2,   5,	   10,	 20,   30,    60,    120,
 				   300, 600, 1800, 3600, 7200, 21600, 43200, 86400};
 
@@ -72,7 +72,7 @@ static int compare_shares(const void *left, const void *right)
 	return strcmp(a->key, b->key) ?: COMPARE(b->total, a->total) ?: strcmp(a->value, b->value);
 }
 
-// `totals` is by a label's two string ids.
+// The keys of `totals` are the string ids of a label's key and value.
 static void list_shares(struct breakdown *breakdown, const struct map *totals)
 {
 	MAP_FOREACH(entry, totals)
@@ -120,8 +120,9 @@ static uint64_t round_step_ns(uint64_t least_ns)
 	return query_align_step_ns(least_ns + 43200 * NS_PER_S); // up to whole days
 }
 
-// The usual distance between the first windows, which are the longest: finer buckets would show
-// gaps. It is the median, so that a time in which nothing was recorded does not widen it.
+// Finds the usual distance between the range's first windows. Those are the oldest and so the
+// longest, and finer buckets would show gaps between them. It takes the median, so that a time in
+// which nothing was recorded does not widen the result.
 static struct error *measure_windows(struct store *store, struct time_range span, uint64_t *ret_ns)
 {
 	const uint64_t longest_ns = 600 * NS_PER_S;
@@ -187,7 +188,7 @@ struct error *breakdown_by_time(struct store *store, const struct query *query, 
 	sums.labels = (struct string_vec){labels, ARRAY_SIZE(labels) - !query->by};
 	sums.resolution_ns = ret->step_ns;
 	sums.without_stacks = true;
-	sums.to_ns = span.to_ns ?: 1; // what is written meanwhile has no bucket
+	sums.to_ns = span.to_ns ?: 1; // a window that is written meanwhile would have no bucket
 	err = err ?: breakdown_select(store, query, &sums, ret);
 	err = err ?: breakdown_read_times(store, query, &sums, ret);
 	if (err)

@@ -21,22 +21,24 @@ struct breakdown {
 	struct running_time time;
 	VEC(struct share) shares; // by key, and then heaviest first
 
-	// Of a timeline
+	// The next fields are set only for a timeline.
 	uint64_t start_ns, step_ns;
 	size_t buckets;
 };
 
-// A share for each value of each label. Running times are found only if they are wanted.
+// Gives a share for each value of each label. It reads running times only if they are wanted.
 MUST_CHECK struct error *breakdown_by_labels(struct store *store, const struct query *query,
 					     bool wants_running_times, struct breakdown *ret);
-// A share for each value of the label `query->by`, "" standing for none, and samples with
-// their times. A step of 0 picks one.
+// Gives a share for each value of the label `query->by`, where "" stands for no value. The samples
+// keep their times. With a step of 0, it chooses the step itself.
 MUST_CHECK struct error *breakdown_by_time(struct store *store, const struct query *query,
 					   uint64_t step_ns, struct breakdown *ret);
-// A round step that cuts the span into about so many buckets, none shorter than the windows.
+// Chooses a round step that cuts the span into about `buckets` parts, and is no shorter than the
+// windows.
 MUST_CHECK struct error *breakdown_choose_step(struct store *store, struct time_range span,
 					       size_t buckets, uint64_t *ret_ns);
-// Only the profile, the event and the total, from sums that keep the labels `idle` and `state`.
+// Fills in only the profile, the event and the total. `sums` must keep the labels `idle` and
+// `state`.
 MUST_CHECK struct error *breakdown_select(struct store *store, const struct query *query,
 					  const struct store_query *sums,
 					  struct breakdown *breakdown);
@@ -47,16 +49,16 @@ MUST_CHECK struct error *breakdown_read_times(struct store *store, const struct 
 void breakdown_clear(struct breakdown *breakdown);
 #define cleanup_breakdown_clear breakdown_clear
 
-// How many shares from this one on have its key.
+// Counts the shares, from `first` on, that have the same key as `first`.
 size_t breakdown_count_values(const struct breakdown *breakdown, const struct share *first);
 
-// Then its weights are in the unit of store/levels.h.
+// Says whether the event is a level. If it is, the weights are in the unit of store/levels.h.
 bool breakdown_is_of_level(const struct breakdown *breakdown);
 
 // The weight for each second: cores of CPU time, threads that wait, bytes or events a second. For a
 // level it is the average in bytes.
 double breakdown_rate(const struct breakdown *breakdown, uint64_t weight, uint64_t running_ns);
-// The name of that rate's unit.
+// The name of the unit of breakdown_rate.
 const char *breakdown_rate_unit(const struct breakdown *breakdown);
 // The rate as a table shows it: a plain number, or for a level a size.
 struct quantity_text breakdown_format_rate(const struct breakdown *breakdown, double rate);

@@ -80,7 +80,8 @@ struct error *query_by_time(struct store *store, const struct query *query, uint
 			    struct time_report *ret)
 {
 	if (step_ns % NS_PER_S)
-		return error_usage("a store has whole windows, so its steps are whole seconds");
+		return error_usage("a store keeps whole windows, so the step must be a whole "
+				   "number of seconds");
 	struct store_query sums;
 	struct time_range span;
 	struct error *err = query_for_store(store, query, &sums, &span);
@@ -107,9 +108,8 @@ struct error *query_by_time(struct store *store, const struct query *query, uint
 	if (err)
 		return err;
 	if (query->view.slower_than)
-		profile_warn(
-			samples,
-			"--slower-than selects samples; the columns on requests count all of them");
+		profile_warn(samples, "--slower-than selects only samples; the columns about "
+				      "requests still count every request");
 	struct view selection = view_only_selection(&ret->view);
 	return view_apply(&selection, samples, &ret->profile)
 		       ?: read_requests_and_pauses(store, sums, &ret->rows);

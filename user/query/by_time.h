@@ -12,7 +12,7 @@ struct time_report {
 	struct time_rows rows;
 };
 
-// A step of 0 picks one that is no shorter than the store's windows.
+// With a step of 0, it chooses a step that is no shorter than the store's windows.
 MUST_CHECK struct error *query_by_time(struct store *store, const struct query *query,
 				       uint64_t step_ns, struct time_report *ret);
 void time_report_clear(struct time_report *report);

@@ -17,7 +17,8 @@ struct comparison {
 void comparison_clear(struct comparison *comparison);
 #define cleanup_comparison_clear comparison_clear
 
-// The base is the query with the `from`, `to` and `where` that `base` sets in place of its own.
+// Compares the query with a base. The base is the same query, but with the `from`, `to` and `where`
+// that `base` sets.
 MUST_CHECK struct error *comparison_with_base(struct store *store, const struct query *query,
 					      const struct view *base, bool absolute,
 					      struct comparison *ret);

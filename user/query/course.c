@@ -4,7 +4,7 @@
 #include "format/graph.h"
 #include "query/json.h"
 
-// The viewer has as many colours.
+// The viewer has this many colours for series.
 #define MAX_SERIES 7
 
 static struct error *add_level(struct store *store, struct query query, const struct event *event,
@@ -32,7 +32,7 @@ struct error *course_add(struct store *store, const struct query *query, struct 
 	CLEANUP(free) char *selection = graph_describe_view(&(struct view){.where = view->where});
 	if (*selection)
 		profile_set_property(result, PROPERTY_SELECTION, selection);
-	// The sums over time have no stacks to match.
+	// The sums over time have no stacks, so -I and -X cannot be applied to them.
 	if (!query->wants_viewer || view->include.count || view->exclude.count)
 		return NULL;
 	struct error *err = NULL;

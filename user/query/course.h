@@ -1,6 +1,6 @@
-// Adds to a query's result what only the viewer shows: which conditions selected it, and how its
-// levels, such as the resident size, went over time. query.c calls it, on the thread that runs the
-// query.
+// Adds to a query's result what only the viewer shows: the conditions that selected the samples,
+// and how each level, such as resident memory, changed over time. query.c calls it, on the thread
+// that runs the query.
 #pragma once
 
 #include "query/query.h"

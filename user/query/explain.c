@@ -31,7 +31,8 @@ static struct error *explain_no_windows(struct store *store)
 		return err;
 	if (!extent.end_ns)
 		return error_hint(error_create("the store holds no window yet"),
-				  "an agent writes one at the end of each --window");
+				  "an agent writes a window at the end of each --window, by "
+				  "default every 10 s");
 	return error_hint(error_create("no window starts in that range"),
 			  "the store spans %s to %s; an old window may be ten minutes long",
 			  format_time(extent.start_ns).text, format_time(extent.end_ns).text);
@@ -58,10 +59,10 @@ static struct error *explain_no_samples(const struct query *query, const struct 
 		return error_hint(error_create("no '%s' sample has those labels", event->name),
 				  "`smolder query --labels` lists the labels and their values");
 	return error_hint(error_create("no '%s' sample was taken in that range", event->name),
-			  "try a longer one; its events are: %s", names);
+			  "try a longer range; the events of this range are: %s", names);
 }
 
-// A failure of the store gives NULL as well: this only adds to a result or to another error.
+// If the store fails, this returns NULL too, because it only adds to a result or to another error.
 static struct error *find_unknown_label(struct store *store, const struct query *query,
 					const char *by)
 {
@@ -134,8 +135,8 @@ static struct error *explain_missing_id(struct store *store, const struct query 
 					       condition, event->name),
 				  "`-e wall -o text` shows what is known of it");
 	return error_hint(error_create("no request with %s was kept in that selection", condition),
-			  "an agent with --requests keeps the slowest of each window and a few "
-			  "typical ones; `smolder query -e wall` lists the slowest");
+			  "an agent with --requests keeps only the slowest requests of each window "
+			  "and a few typical ones; `smolder query -e wall` lists the slowest");
 }
 
 struct error *explain_empty(struct store *store, const struct query *query)
@@ -157,7 +158,7 @@ static struct error *explain_missing_label(struct store *store, const struct que
 {
 	return find_unknown_label(store, query, key)
 		       ?: error_hint(error_create("no selected sample has the label '%s'", key),
-				     "--labels lists those that they have");
+				     "--labels lists the labels that the selected samples have");
 }
 
 struct error *explain_empty_labels(struct store *store, const struct query *query,

@@ -4,16 +4,17 @@
 
 #include "query/fleet.h"
 
-// The error, with ENODATA, for a query that selects no sample.
+// Makes the error, with ENODATA, for a query that selects no sample.
 ERROR_MAKER struct error *explain_empty(struct store *store, const struct query *query);
 
-// Warns if the query's conditions or `by`, which may be NULL, name a label that no sample in its
-// range has. `result` holds the selected samples with the label `by`, and usually shows at once
-// that all is well. Returns the warning for the caller to free, or NULL.
+// Warns if the query's conditions or `by`, which may be NULL, name a label that no sample in the
+// range has. `result` holds the selected samples with the label `by`, which usually makes another
+// query unnecessary. It returns the warning for the caller to free, or NULL.
 char *explain_warn_of_labels(struct store *store, const struct query *query, const char *by,
 			     const struct profile *result);
 
-// These give NULL if the result has rows to show. The API returns an empty list instead.
+// These explain an empty result, and return NULL if it has rows. The API does not call them,
+// because it answers with an empty list.
 MUST_CHECK struct error *explain_empty_labels(struct store *store, const struct query *query,
 					      const struct breakdown *labels);
 MUST_CHECK struct error *explain_empty_top(struct store *store, const struct query *query,

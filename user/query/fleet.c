@@ -91,7 +91,7 @@ struct error *fleet_select_stacks(struct store *store, const struct query *query
 	return view_apply(&view, selected.profile, ret);
 }
 
-// A category is in no stack, so its total is what it is charged.
+// A category such as [gc] is not a frame of any stack, so its total is the weight charged to it.
 static void rank_by_charge(const struct totals *totals, struct fleet_result *result)
 {
 	const struct profile *profile = totals->profile;

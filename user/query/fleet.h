@@ -5,7 +5,7 @@
 
 #include "query/breakdown.h"
 
-// As `by`, it ranks methods instead of a label's values.
+// With this value as `by`, a query ranks methods instead of a label's values.
 #define BY_METHOD "method"
 
 struct cost {
@@ -18,11 +18,11 @@ struct cost {
 struct outlier {
 	const char *name, *service;
 	size_t peers;
-	// From 0 to 1: the share of its weight that would have to move to other methods for it to
-	// look like its peers, beyond what sampling noise explains.
+	// This is the share of the host's weight, from 0 to 1, that would have to move to other
+	// methods for the host to look like its peers, beyond what sampling noise explains.
 	double distance;
-	double rate, peer_rate;	  // the second is their mean
-	const char *method;	  // the one most in excess, or ""
+	double rate, peer_rate;	  // `peer_rate` is the mean of the peers
+	const char *method;	  // the method that exceeds the peers most, or ""
 	double share, peer_share; // of that method
 };
 
@@ -34,8 +34,8 @@ struct side {
 	size_t hosts;
 };
 
-// Zero-initialise it. Each query fills the overview and its own part, heaviest or furthest
-// first.
+// Zero-initialise it. Each function below fills the overview and its own fields. Costs start with
+// the largest, and outliers with the most different.
 struct fleet_result {
 	struct breakdown overview;
 	struct time_range range; // of the starts of its windows
@@ -49,27 +49,27 @@ struct fleet_result {
 void fleet_result_clear(struct fleet_result *result);
 #define cleanup_fleet_result_clear fleet_result_clear
 
-// By `query->by`, or else by service.
+// Ranks the values of the label `query->by`, or the services if that is NULL.
 MUST_CHECK struct error *fleet_top(struct store *store, const struct query *query,
 				   struct fleet_result *ret);
-// Two values of the label `query->by`.
+// Compares the costs of two values of the label `query->by`.
 MUST_CHECK struct error *fleet_compare(struct store *store, const struct query *query,
 				       const char *before, const char *after,
 				       struct fleet_result *ret);
-// Each host, or value of `query->by`, against the others that run the same service.
+// Compares each host, or each value of `query->by`, with the others that run the same service.
 MUST_CHECK struct error *fleet_outliers(struct store *store, const struct query *query,
 					struct fleet_result *ret);
 
-// The condition, as in --where, that a label has just this value. The caller frees it.
+// Writes the condition, as in --where, that a label has exactly this value. The caller frees it.
 char *fleet_condition(const char *key, const char *value);
-// The same for one of several values.
+// Writes the condition that a label has one of these values. The caller frees it.
 char *fleet_condition_any(const char *key, const struct string_vec *values);
 // Fills the overview, whose samples keep these labels; either may be NULL.
 MUST_CHECK struct error *fleet_select_overview(struct store *store, const struct query *query,
 					       const char *const keys[2],
 					       struct fleet_result *result);
-// The stacks of the overview's event, of those samples that also meet `condition`, with the label
-// `key`. Both may be NULL.
+// Reads the stacks of the overview's event, from the samples that also meet `condition`. The
+// samples keep the label `key`. Either of the two may be NULL.
 MUST_CHECK struct error *fleet_select_stacks(struct store *store, const struct query *query,
 					     const struct fleet_result *result,
 					     const char *condition, const char *key,

@@ -1,4 +1,4 @@
-// Hosts are compared by the shares of their methods, a service at a time, which bounds memory.
+// Compares hosts by the shares of their methods. It reads one service at a time, to bound memory.
 #include "base/alloc.h"
 #include "base/map.h"
 #include "profile/analysis/origin.h"
@@ -10,14 +10,14 @@
 
 // A difference counts only by as much as it exceeds this many standard errors.
 #define NOISE_ERRORS 2
-// A method is named in place of its caller if it has this part of the caller's excess.
+// A method is named instead of its caller if it accounts for this share of the caller's excess.
 #define EXPLAINING_PART 0.9
 
-// The samples of one host, or of all.
+// The samples of one host, or of all hosts.
 struct mix {
 	const char *name;
 	uint64_t count, weight;
-	double rate; // of all hosts, the sum of theirs
+	double rate; // for all hosts, the sum of their rates
 	// Both hold weights, by the address of a method's name.
 	struct map charged;
 	struct map with_callees; // only of the application's methods
@@ -26,7 +26,7 @@ struct mix {
 struct service {
 	const char *name;
 	const struct profile *profile;
-	bool is_measured; // and not sampled, so there is no noise
+	bool is_measured; // a level is not sampled, so it has no noise
 	struct mix all;
 	struct map hosts; // `struct mix`, by the address of the interned name
 	// The distinct methods of the application in each stack are a run of `methods`, up to a
@@ -138,7 +138,7 @@ struct excess {
 	double beyond_noise; // or 0
 };
 
-// `weights` are those of all hosts, of the same sort as `own`.
+// `weights` is the map of all hosts that corresponds to the host's map in which `own` is.
 static struct excess excess_of(const struct service *service, const struct mix *host,
 			       const struct map_entry *own, const struct map *weights)
 {
@@ -161,7 +161,7 @@ static uint32_t depth_of(const struct service *service, const char *method)
 	return (uint32_t)map_find(&service->depths, (uintptr_t)method)->number;
 }
 
-// Of the methods whose excess with their callees is about the largest, the innermost.
+// Finds the innermost of the methods whose excess, callees included, is nearly the largest.
 static struct excess find_grown_caller(const struct service *service, const struct mix *host)
 {
 	const struct map *weights = &service->all.with_callees;

@@ -15,7 +15,7 @@ static void add_ratio(struct json_object *parent, const char *key, double value)
 	json_add_double(parent, key, "%.6g", value);
 }
 
-// A level is given as its average over that time, in bytes.
+// A level is given as its average over `time_ns`, in bytes.
 static uint64_t amount_of(const struct breakdown *breakdown, uint64_t weight, uint64_t time_ns)
 {
 	return breakdown_is_of_level(breakdown) ? level_average_bytes(weight, time_ns) : weight;
@@ -27,7 +27,7 @@ static void add_total(struct json_object *parent, const struct breakdown *breakd
 	json_add_u64(parent, "total", amount_of(breakdown, weight, breakdown->running_ns));
 }
 
-// Holds the members that all replies share.
+// Starts a reply with the members that all replies share.
 static struct json_object *start_document(const struct breakdown *breakdown)
 {
 	static const char *const units[] = {[UNIT_EVENTS] = "events",
@@ -76,7 +76,7 @@ struct json_object *labels_to_json(const struct breakdown *breakdown, size_t lim
 	return root;
 }
 
-// A row of buckets for each of the first `named` shares, and one for the rest.
+// Gives a row of buckets for each of the first `named` shares, and one more row for the rest.
 static uint64_t *fill_buckets(const struct breakdown *breakdown, const char *by, size_t named)
 {
 	const struct profile *profile = breakdown->profile;

@@ -12,7 +12,7 @@
 // No window is longer, whether it is an agent's or a roll-up.
 #define LONGEST_WINDOW_NS (600 * NS_PER_S)
 
-// NULL for a wrong condition, which the store reports.
+// Returns NULL for a malformed condition, which the store reports later.
 static struct where *parse(const char *condition)
 {
 	struct where *where = NULL;
@@ -30,7 +30,8 @@ const char *kept_find_id_condition(const struct query *query)
 	return NULL;
 }
 
-// A condition such as peer=HOST:PORT takes a part of each request, and leaves out none of them.
+// Finds a condition such as peer=HOST:PORT, which selects some samples of each request but leaves
+// out no request.
 static const char *find_partial_condition(const struct query *query)
 {
 	VEC_FOREACH(condition, &query->view.where) {
@@ -51,8 +52,8 @@ unsigned kept_choose_details(const struct query *query, const char *events)
 	for (char *rest = list, *name; (name = strsep(&rest, ","));) {
 		struct event event = event_from_descriptor(event_descriptor_named(name));
 		wants_requests |= event_has(&event, TRAIT_ALL_TIME);
-		// With a root frame for each value of a label, no stack would match a
-		// distribution's.
+		// With a root frame for each value of a label, no sample's stack would match the
+		// stack of a distribution.
 		if (event_holds_waits(&event))
 			details |= 1U << DETAIL_PAUSES |
 				   (query->by || query->skips_waits ? 0 : 1U << DETAIL_WAITS);
@@ -160,7 +161,7 @@ static struct error *add_missing_rows(struct store *store, const struct store_qu
 	return NULL;
 }
 
-// Takes the text.
+// Takes ownership of the text.
 static void warn(const struct query *query, struct profile *profile, char *text)
 {
 	profile_warn(profile, "%s", text);
@@ -185,11 +186,10 @@ static void warn_of_unkept_requests(const struct query *query, struct profile *p
 	}
 	if (kept < slow)
 		warn(query, profile,
-		     xasprintf(
-			     "about %s requests were slower than %s, and these are the samples of "
-			     "only the %s that were kept whole",
-			     count_format(slow).text, query->view.slower_than,
-			     count_format(kept).text));
+		     xasprintf("about %s requests were slower than %s, and these are the samples "
+			       "of only the %s that were kept whole",
+			       count_format(slow).text, query->view.slower_than,
+			       count_format(kept).text));
 }
 
 struct error *kept_complete(struct store *store, const struct query *query,
@@ -212,8 +212,8 @@ struct error *kept_complete(struct store *store, const struct query *query,
 	const char *partial = find_partial_condition(query);
 	if (partial && query->wants_tables)
 		warn(query, profile,
-		     xasprintf("%s leaves out samples but no requests, so more of their time is "
-			       "unexplained",
+		     xasprintf("%s leaves out samples but no requests, so more of each request's "
+			       "time is unexplained",
 			       partial));
 	return NULL;
 }

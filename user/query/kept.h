@@ -4,18 +4,19 @@
 
 #include "query/query.h"
 
-// The first condition that asks for the id of a request, a trace or a span; or NULL.
+// Returns the first condition that asks for the id of a request, a trace or a span, or NULL.
 const char *kept_find_id_condition(const struct query *query);
 
-// The details (see struct store_query) that the query's outputs need beside these events, A,B.
+// Chooses the details (see struct store_query) that the query's outputs need for these events,
+// which are joined by commas.
 unsigned kept_choose_details(const struct query *query, const char *events);
 
-// Call it on what the store has answered to `sums`. A condition on a context selects samples, so
-// this adds the requests of those samples, and the pauses that these met. It also warns of what the
-// kept requests cannot show.
+// Call it on the store's answer to `sums`. A condition on a context selects only samples, so this
+// adds the requests of those samples, and the pauses that overlap those requests. It also warns of
+// what the kept requests cannot show.
 MUST_CHECK struct error *kept_complete(struct store *store, const struct query *query,
 				       const struct store_query *sums, struct profile *profile);
 
-// As query_read, but only the samples of the requests that --slower-than selects.
+// Does what query_read does, but keeps only the samples of the requests that --slower-than selects.
 MUST_CHECK struct error *kept_read_slow(struct store *store, const struct query *query,
 					const struct store_query *sums, struct profile **ret);

@@ -21,7 +21,8 @@ static void average_by_step(struct profile *profile, const struct running_time *
 struct error *query_read_level(struct store *store, const struct query *query,
 			       const struct store_query *sums, struct profile **ret)
 {
-	// Outputs add up the samples of all times, so only a query for steps gets any.
+	// Outputs add up the samples of all times, which is wrong for averages. So the samples keep
+	// their times only if the query asks for steps.
 	struct store_query whole = *sums;
 	whole.resolution_ns = query->step_ns;
 	CLEANUP(breakdown_clear) struct breakdown read = {0};

@@ -5,8 +5,8 @@
 
 #include <errno.h>
 
-// Measured: for a node of the call tree behind a flame graph, and for each frame of a JFR file's
-// stacks, which its writer holds in full.
+// These are the measured sizes of a node in the call tree behind a flame graph, and of a frame in
+// the stacks of a JFR file, which the JFR writer holds in full.
 #define BYTES_PER_NODE 96
 #define BYTES_PER_JFR_FRAME 40
 // Nodes are counted by the hashes of their paths, of which one in 64 is kept.

@@ -16,14 +16,15 @@
 #include <inttypes.h>
 #include <string.h>
 
-// A format with times gets about this many, so that a long range stays small.
+// A format that shows times gets about this many steps, so that a long range stays small.
 #define MAX_TIMES 120
 #define MAX_WARNINGS 5
 
 void query_add_format(struct query *query, const struct format *format)
 {
 	query->wants_times |= format->resolution_ns != RESOLUTION_NONE;
-	// Files for other tools keep every label; what is only looked at would be slow with them.
+	// Files for other tools keep every label. The formats for reading do not, because all
+	// labels would make them slow.
 	query->wants_all_labels |= format->binary && format->extensions[0];
 	query->wants_tables |=
 		query->wants_all_labels || format->has_time_rows || format->has_viewer;
@@ -45,7 +46,8 @@ struct error *query_for_store(struct store *store, const struct query *query,
 	struct error *err = store_extent(store, &extent);
 	if (err)
 		return err;
-	// "+30s" counts from the oldest window; in --to, from --from if there is one.
+	// In --from, "+30s" counts from the oldest window. In --to, it counts from --from if that
+	// is given.
 	uint64_t now_ns = clock_unix_ns();
 	struct time_range range = {0, now_ns};
 	if (view->from ? view->from[0] == '+' : view->to && view->to[0] == '+')
@@ -126,10 +128,11 @@ static struct error *query_events(struct store *store, const struct query *query
 			return err;
 		if (!all) {
 			all = TAKE(one);
-			sums.details &= 1U << DETAIL_CONTEXTS; // the others belong to no event
+			// The other details do not depend on the event.
+			sums.details &= 1U << DETAIL_CONTEXTS;
 			continue;
 		}
-		one->losses.count = 0; // they belong to the windows, and were counted
+		one->losses.count = 0; // the first event has counted the windows' losses
 		profile_merge(all, one);
 	}
 	*ret = TAKE(all);
@@ -279,13 +282,13 @@ struct error *query_profile(struct store *store, const struct query *query, stru
 
 	CLEANUP(profile_destroy) struct profile *profile = NULL;
 	err = err ?: query_samples(store, query, &sums, &profile);
-	// A request that was asked for by its id has exact parts, even if it was too short for a
-	// sample.
+	// A request that was asked for by its id has exact times to show, even if it was too short
+	// for a sample.
 	if (err || (!profile->samples.count && !(profile->requests.count && query->wants_tables &&
 						 kept_find_id_condition(query))))
 		return err ?: explain_damage(profile, explain_empty(store, query));
 	err = output_memory_check(query, profile);
-	// Files for other tools would keep those properties.
+	// Files for other tools would keep the properties that the next two functions set.
 	if (!err && !query->wants_all_labels)
 		err = course_add(store, query, profile);
 	if (!err && !query->wants_all_labels && query->wants_rates)

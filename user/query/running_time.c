@@ -73,8 +73,8 @@ static void list_windows(struct running_time *time)
 	}
 }
 
-// How much time was recorded before this moment. Subjects' intervals are kept on this scale, on
-// which the gaps between windows take no time.
+// Returns how much time was recorded before this moment. The intervals of subjects are kept on this
+// scale, on which the gaps between windows take no time.
 static uint64_t recorded_before(const struct running_time *time, uint64_t ns)
 {
 	size_t count = VEC_COUNT_UP_TO(&time->recorded, start_ns, ns);
@@ -134,7 +134,8 @@ struct error *running_time_read(struct store *store, const struct store_query *s
 	spans.event = is_continuous ? event->name : NULL;
 	spans.recorded_event = is_continuous ? NULL : event->name;
 	struct error *err = store_query(store, &spans, &ret->spans);
-	// Spans know no contexts, so a key of the logging context selects samples but no span.
+	// Spans have no contexts, so a condition on the logging context selects samples but no
+	// span. The query is then repeated without such conditions.
 	keep_conditions(&spans.where, label_may_be_context);
 	if (!err && has_samples && spans.where.count < where.count &&
 	    !has_spans_of_labels(ret->spans)) {
@@ -166,7 +167,8 @@ void running_time_clear(struct running_time *time)
 	profile_destroy(time->spans);
 }
 
-// The string id of a value, 0 for none, or an id that no subject has.
+// Returns the string id of a value. NULL gives 0, and an unknown value gives an id that no subject
+// has.
 static uint32_t find_value(const struct running_time *time, const char *value)
 {
 	uint32_t id = 0;
@@ -251,8 +253,8 @@ uint64_t running_time_of(const struct running_time *time, const char *value,
 		map_get(&time->subjects, subject_id(time, value, second_value));
 	if (!subject)
 		return 0;
-	// Hosts start their windows at different moments, so together these stick out of the range,
-	// although each host has only the range's length in it.
+	// Hosts start their windows at different moments, so the windows of all hosts together
+	// cover more than the range, although no single host's windows do.
 	return MIN(subject->total_ns,
 		   MAX(time->range_ns ?: UINT64_MAX, subject->longest_on_a_host_ns));
 }
@@ -283,7 +285,7 @@ void running_time_by_bucket(const struct running_time *time, const char *value, 
 		size_t bucket = (hull.start_ns - start_ns) / step_ns;
 		for (; next < end && (next->start_ns - start_ns) / step_ns == bucket; next++)
 			hull.end_ns = MAX(hull.end_ns, next->end_ns);
-		// The windows of many hosts stick out of a bucket as they do out of a range.
+		// As with a range, the windows of many hosts together cover more than their bucket.
 		uint64_t most_ns =
 			next < end ? MAX(step_ns, next->start_ns - hull.start_ns) : UINT64_MAX;
 		if (bucket < buckets)

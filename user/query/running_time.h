@@ -1,7 +1,7 @@
-// Finds for how long the subjects of a query really ran, which is what every rate divides by. A
-// subject is a selection, or a label's value in it; it runs during the windows that hold its
-// samples, and a process also during the windows in between. The other modules of this folder call
-// it, on the thread that runs the query.
+// Finds for how long the subjects of a query ran, which is the time that every rate divides by. A
+// subject is a selection, or one value of a label within the selection. It runs during the windows
+// that hold its samples, and a process also runs during the windows in between. The other modules
+// of this folder call it, on the thread that runs the query.
 #pragma once
 
 #include "base/map.h"
@@ -15,10 +15,10 @@ DEFINE_VEC(interval_vec, struct interval)
 
 struct recorded_interval {
 	uint64_t start_ns, end_ns;
-	uint64_t before_ns; // the length of all earlier ones
+	uint64_t before_ns; // the length of all earlier intervals
 };
 
-// Zero-initialised, it says that nothing ran.
+// A zero-initialised struct says that nothing ran.
 struct running_time {
 	struct profile *spans;	     // as store/spans.h describes them
 	struct interval_vec windows; // the spans of all windows, in order of their starts
@@ -36,15 +36,15 @@ MUST_CHECK struct error *running_time_read(struct store *store, const struct sto
 void running_time_clear(struct running_time *time);
 
 // Makes each pair of values of these labels a subject. Either key may be NULL. A label such as
-// `state` or `pool` describes only a part of a process, so its values all share their process's
-// time.
+// `state` or `pool` describes only a part of a process, so all its values get the time of the
+// process.
 void running_time_group(struct running_time *time, const char *key, const char *second_key);
 
-// These take a subject's values, where NULL stands for a missing label.
+// The next three functions take a subject's values, where NULL stands for a missing label.
 uint64_t running_time_of(const struct running_time *time, const char *value,
 			 const char *second_value);
-// The sum of the times for which it ran on each host.
+// Adds up the times for which the subject ran on each host.
 uint64_t running_time_on_hosts(const struct running_time *time, const char *value);
-// The time for which it ran in the windows of each bucket, which go into `ret_ns`.
+// Fills `ret_ns` with the time for which the subject ran in the windows of each bucket.
 void running_time_by_bucket(const struct running_time *time, const char *value, uint64_t start_ns,
 			    uint64_t step_ns, size_t buckets, uint64_t *ret_ns);

@@ -53,7 +53,7 @@ run_query(struct api *api, const struct http_request *request, const char *const
 					  &(struct job){run, api->store, &parameters, reply});
 }
 
-// Takes the document.
+// Takes ownership of the document.
 static void reply_with_warnings(struct http_reply *reply, struct json_object *document)
 {
 	struct json_object *list = json_add_array(document, "warnings");

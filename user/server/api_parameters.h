@@ -15,9 +15,9 @@ struct api_parameters {
 	struct view base;	    // what base_from, base_to and base_where set
 };
 
-// `accepted` lists the names, beside event, from, to, where and slower-than, up to a NULL.
-// ANY_VIEW_OPTION among them stands for all view options, and BY_TIME allows that value of `by`.
-// Returns a usage error.
+// `accepted` lists the allowed parameters, up to a NULL. The parameters event, from, to, where and
+// slower-than are always allowed. In the list, ANY_VIEW_OPTION stands for all view options, and
+// BY_TIME allows that value of `by`. A wrong parameter gives a usage error.
 #define ANY_VIEW_OPTION ""
 #define BY_TIME "by=time"
 MUST_CHECK struct error *api_parameters_parse(const struct http_request *request,

@@ -63,7 +63,8 @@ struct error *fleet_server_start(const struct store_options *store, const struct
 				 unsigned regression_percent, struct fleet_server **ret)
 {
 	CLEANUP(fleet_server_destroy) struct fleet_server *server = xcalloc(1, sizeof(*server));
-	// Left alone, malloc raises this after a large block is freed, and then keeps such blocks.
+	// Without a fixed threshold, malloc raises it after a large block is freed, and then keeps
+	// such blocks.
 	mallopt(M_MMAP_THRESHOLD, 1 << 20);
 	server->store_options = store;
 	struct http_options options = *http;

@@ -11,10 +11,12 @@
 #include <semaphore.h>
 #include <stdatomic.h>
 
-// Of the windows that wait for the store. Past it, agents are told to come back later.
+// This limits the memory of the windows that wait for the store. Past it, agents are told to retry
+// later.
 #define MAX_WAITING_BYTES (512 << 20)
 #define BUSY_RETRY_AFTER_S 5
-// A load balancer sends nothing to an unhealthy server, so no later write could clear the failure.
+// A failure is forgotten after this long. A load balancer sends nothing to an unhealthy server, so
+// no later write could clear the failure.
 #define FAILURE_MEMORY_NS (60 * NS_PER_S)
 #define MAX_CLOCK_LEAD_NS (86400 * NS_PER_S)
 
@@ -66,7 +68,8 @@ static struct error *check_time(const struct ingest *ingest, const struct profil
 	return NULL;
 }
 
-// A query's result has the properties of its first window, which must not name the whole fleet.
+// A query's result has the properties of its first window, so one host's properties would seem to
+// describe the whole fleet.
 static void forget_own_properties(struct profile *profile)
 {
 	size_t kept = 0;
@@ -160,7 +163,8 @@ void ingest_write_metrics(const struct ingest *ingest, uint64_t unread_uploads, 
 				     (outcome == BUSY ? unread_uploads : 0)));
 	metrics_write(out, "ingest_windows_total", "Windows acknowledged, repeats included.",
 		      (double)ingest->windows);
-	metrics_write(out, "ingest_bytes_total", "The bodies that held them.",
+	metrics_write(out, "ingest_bytes_total",
+		      "The size of the request bodies that held the acknowledged windows.",
 		      (double)ingest->bytes);
 	metrics_write(out, "ingest_waiting_bytes", "Memory of the windows that wait for the store.",
 		      (double)ingest->waiting_bytes);

@@ -12,7 +12,7 @@ struct ingest *ingest_create(struct store *store, uint64_t retention_ns);
 void ingest_destroy(struct ingest *ingest);
 DEFINE_CLEANUP(ingest_destroy, struct ingest *)
 
-// Their context is a `struct ingest`.
+// The context of these routes is a `struct ingest`.
 extern const struct http_route ingest_routes[];
 
 // Fails if the latest write failed, and that was in the last minute.

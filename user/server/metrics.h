@@ -4,10 +4,10 @@
 
 #include <stdio.h>
 
-// Starts a family. `name` comes without "smolder_"; one that ends in "_total" is a counter, and
-// any other a gauge.
+// Starts a family of metrics. `name` comes without "smolder_". A name that ends in "_total" is a
+// counter, and any other is a gauge.
 void metrics_describe(FILE *out, const char *name, const char *help);
-// One series of the family. `key` is NULL for one without a label.
+// Writes one series of the family. `key` is NULL for a series without a label.
 void metrics_add(FILE *out, const char *name, const char *key, const char *value, double number);
 
 struct metric_label {

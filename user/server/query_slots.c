@@ -8,8 +8,8 @@
 #define TIMEOUT_NS (30 * NS_PER_S)
 #define DEFAULT_MEMORY (4ULL << 30)
 
-// The share is for the sums that the store returns. Applying a view and writing a format take up
-// to three times that on top (query/output_memory.h).
+// A slot's share of the memory is for the sums that the store returns. Applying a view and writing
+// a format take up to three times as much on top (query/output_memory.h).
 static const struct {
 	unsigned slots;
 	unsigned share; // one part in this many of all memory

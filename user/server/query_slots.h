@@ -1,6 +1,6 @@
 // Bounds the time and the memory of the queries that the API runs at once. A few small queries run
-// side by side, and one that turns out to be large runs again in the single slot for large ones.
-// The routes call it on the connection's thread.
+// side by side. A query that turns out to be large runs again in the single slot for large queries.
+// The routes call this module on the connection's thread.
 #pragma once
 
 #include "base/error.h"
@@ -14,7 +14,7 @@ enum query_size {
 	QUERY_SIZE_COUNT
 };
 
-// Zero-initialised has all slots free.
+// In a zero-initialised struct, all slots are free.
 struct query_slots {
 	uint64_t memory; // for all queries together, or 0 for the default
 	pthread_mutex_t mutex;

@@ -92,7 +92,7 @@ struct task {
 	struct regressions *regressions;
 	struct store_query range;
 	struct version_history *history;
-	const struct deploy *deploy; // with one, the task judges it, and else it reads the history
+	const struct deploy *deploy; // the deploy to judge, or NULL to read the history
 	struct judgement judgement;
 };
 
@@ -145,7 +145,7 @@ static void judge(struct regressions *regressions, struct report *report, uint64
 {
 	uint64_t to_ns = MIN((now_ns - ARRIVAL_NS) / DEPLOY_MINUTE_NS * DEPLOY_MINUTE_NS,
 			     report->deploy.start_ns + DEPLOY_JUDGED_FOR_NS);
-	// A failure that has lasted this long would only cost a query slot every minute.
+	// After an hour of failures, further attempts would only take a query slot every minute.
 	if (is_final(report) || (report->failure && to_ns + RECENT_NS < now_ns))
 		return;
 	struct task task = {regressions, {.to_ns = to_ns}, .deploy = &report->deploy};
@@ -168,7 +168,7 @@ static void *watch(void *context)
 		clock_gettime(CLOCK_MONOTONIC, &next);
 		next.tv_sec += ROUND_S;
 		uint64_t now_ns = clock_unix_ns();
-		// The deploys from before this server's start are worth one longer search.
+		// One longer search finds the deploys from before this server's start.
 		if (find_deploys(regressions, now_ns, RECENT_NS) && !has_caught_up) {
 			find_deploys(regressions, now_ns, KEPT_NS + DEPLOY_BASELINE_NS);
 			has_caught_up = true;

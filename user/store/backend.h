@@ -1,6 +1,6 @@
-// Declares what a kind of store implements. Each is a `struct store_backend` and a row in store.c,
-// and its own struct starts with a `struct store`. Only store.c calls a back end, on its caller's
-// thread, with the contracts of store/store.h.
+// Declares what a kind of store implements. Each kind is a `struct store_backend` and a row in
+// store.c, and its own struct starts with a `struct store`. Only store.c calls a back end, on its
+// caller's thread, with the contracts of store/store.h.
 #pragma once
 
 #include "store/damage.h"
@@ -10,7 +10,7 @@
 
 // Many warnings name a pid, so weeks of windows can have any number of them.
 #define MAX_RESULT_WARNINGS 1000
-// Starts the warnings that store_is_caveat knows.
+// The warnings that store_is_caveat recognises start with these words.
 #define STORE_CAVEAT "this answer "
 
 struct store {
@@ -37,7 +37,7 @@ struct store_backend {
 
 extern const struct store_backend sqlite_backend, clickhouse_backend, remote_backend;
 
-// The error for a query that is past its deadline or its memory, else NULL.
+// Returns an error if the query is past its deadline or its memory limit, and NULL otherwise.
 MUST_CHECK struct error *store_query_check(const struct store_query *query,
 					   const struct profile *result);
 bool store_query_keeps_label(const struct store_query *query, const char *key);

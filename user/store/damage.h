@@ -10,7 +10,7 @@ struct damaged_range {
 	uint64_t start_ns, end_ns;
 };
 
-// Zero-initialised is no damage.
+// A zero-initialised struct holds no damage.
 struct damage {
 	VEC(struct damaged_range) windows;
 	bool is_partial; // the result holds what is left of them

@@ -62,7 +62,7 @@ struct error *details_init(struct details *details, const struct store_query *qu
 		names_contexts |= label_may_be_context(where->key);
 	}
 	details->needed |= names_contexts << DETAIL_CONTEXTS;
-	// Such a result does not merge samples, so none could be taken out of a sum again.
+	// Such a result does not merge samples, so no sample could be subtracted from a sum.
 	if (result->resolution_ns == RESOLUTION_EXACT)
 		details->needed &= ~(1U << DETAIL_CONTEXTS);
 	return NULL;
@@ -126,7 +126,7 @@ uint32_t details_all_labels(const struct details *details, const struct label_te
 	return add_labels(details->result, labels, NULL);
 }
 
-// The label of the context that the query groups by, or NULL.
+// Finds the next label of the context, after `after`, that the query groups by, or NULL.
 static const struct property *find_named(const struct details *details,
 					 const struct label_texts *context,
 					 const struct property *after)
@@ -159,7 +159,7 @@ bool details_is_warning(const char *text)
 	return text_starts_with(text, KEY_WARNING);
 }
 
-// Whoever asks for one id gets all there is to get.
+// A query for one id needs no warning, because it gets every sample that has the id.
 static void warn_of_conditions(const struct details *details, const struct label_texts *context)
 {
 	VEC_FOREACH(where, &details->conditions)

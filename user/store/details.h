@@ -2,8 +2,9 @@
 // mean the same in every store. The back ends call it on the thread that queries.
 //
 // A back end stores the sums of all samples without their contexts, which is all that most queries
-// read. It also lists the few samples that have a context. Where a query depends on contexts, each
-// of those is taken out of the sums again, and put back as its context says.
+// read. It also lists the few samples that have a context. If a query depends on contexts, each
+// listed sample is subtracted from the sums, and added again with its context if the query selects
+// it.
 #pragma once
 
 #include "profile/model/distribution.h"
@@ -31,7 +32,7 @@ MUST_CHECK struct error *details_finish(struct details *details);
 void details_clear(struct details *details);
 #define cleanup_details_clear details_clear
 
-// False for the labels that Smolder always keeps out of contexts.
+// Returns false for the labels that Smolder never puts into a context.
 bool label_may_be_context(const char *key);
 // Whether a condition on this key can leave out a detail of this kind. For example, a request has
 // no state, so `state=net` selects among its samples and keeps the request.

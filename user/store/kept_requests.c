@@ -21,7 +21,7 @@ enum sort {
 // A request, or the samples that share an id which no row has.
 struct candidate {
 	uint64_t id;		    // a hash of its request id, or else of its trace id
-	uint64_t process, endpoint; // hashes too; the second covers the first
+	uint64_t process, endpoint; // hashes too; that of the endpoint includes the process
 	const struct request *row;  // or NULL
 	uint64_t duration_ns;	    // without a row, the time of its samples
 	uint64_t median_ns;	    // of its endpoint
@@ -48,7 +48,7 @@ static uint64_t endpoint_of(const struct profile *window, uint32_t labels)
 	return hash_label(window, labels, LABEL_ENDPOINT, process_of(window, labels));
 }
 
-// It is 0 for a context that names neither a request nor a trace.
+// The id is 0 for a context that names neither a request nor a trace.
 static uint64_t id_of(const struct profile *window, uint32_t context)
 {
 	const char *id = profile_label(window, context, LABEL_REQUEST)
@@ -121,7 +121,7 @@ static void choose_sort(struct candidates *all, enum sort sort, size_t limit, st
 		candidate->score = score(candidate, sort, endpoints);
 	VEC_SORT(all, compare_scores);
 	CLEANUP(map_clear) struct map taken = {0}; // how many, by process
-	// The typical ones go to different endpoints first.
+	// The first pass gives each endpoint at most one typical request.
 	CLEANUP(map_clear) struct map served = {0};
 	for (int pass = sort != SORT_TYPICAL; pass < 2; pass++) {
 		VEC_FOREACH(candidate, all) {
@@ -143,7 +143,7 @@ static int compare_turns(const void *left, const void *right)
 	return COMPARE(a->turn - 1, b->turn - 1) ?: COMPARE(b->duration_ns, a->duration_ns) ?: compare_scores(a, b);
 }
 
-// Leaves only the chosen ones.
+// Removes the candidates that are not chosen.
 static void choose(struct candidates *all, struct kept_limits limits)
 {
 	CLEANUP(map_clear) struct map endpoints = {0};
@@ -156,7 +156,7 @@ static void choose(struct candidates *all, struct kept_limits limits)
 	all->count = count;
 }
 
-// A copy holds none of the strings of the contexts that were dropped.
+// The window is copied, so that it loses the strings of the contexts that were dropped.
 static void rebuild(struct profile *window, const struct candidates *chosen)
 {
 	CLEANUP(profile_destroy) struct profile *kept = profile_create(RESOLUTION_NONE);

@@ -13,13 +13,14 @@ struct kept_limits {
 	// - the requests or traces with the most sampled time that have no row in this window, as
 	//   when they go on into the next. Only their samples' contexts are kept.
 	size_t each_sort;
-	size_t requests; // of all sorts and processes together; the processes take turns
+	size_t requests; // of all sorts and processes together, which take turns
 	size_t pauses;	 // the longest are kept
 };
 
-// Samples, their weights and the distributions all stay. The rows that go count as LOSS_REQUESTS
-// and LOSS_PAUSES. If anything goes, the window is rebuilt, so that its ids change and its samples
-// lose their times. The outcome depends on nothing but the window.
+// The samples, their weights and the distributions all stay. The dropped rows count as
+// LOSS_REQUESTS and LOSS_PAUSES. If a request or a context is dropped, the window is rebuilt, so
+// that its ids change and its samples lose their times. The outcome depends on nothing but the
+// window.
 void window_keep_requests(struct profile *window, struct kept_limits limits);
 // Drops all but the `count` longest pauses, and counts the others as LOSS_PAUSES.
 void profile_keep_longest_pauses(struct profile *profile, size_t count);

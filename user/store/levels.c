@@ -4,7 +4,7 @@
 
 #define BYTES_PER_UNIT 1024
 
-// It rounds to the nearest, and stops at what every store and format can hold.
+// Rounds to the nearest integer, and caps the result at what every store and format can hold.
 static uint64_t scale(uint64_t value, unsigned __int128 numerator, unsigned __int128 denominator)
 {
 	if (!denominator)

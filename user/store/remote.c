@@ -46,7 +46,8 @@ static struct error *explain(const struct client_reply *reply)
 	const char *message = json_object_get_string(json_object_object_get(json, "error"));
 	const char *hint = json_object_get_string(json_object_object_get(json, "hint"));
 	if (!message)
-		return error_hint(client_reply_error(reply), "is that a Smolder agent or server?");
+		return error_hint(client_reply_error(reply),
+				  "check that --store names a Smolder agent or server");
 	struct error *err = error_create("%s", message);
 	err->usage = reply->status == 400;
 	err->errnum = reply->status == 422 ? EFBIG : reply->status == 503 ? ETIMEDOUT : 0;

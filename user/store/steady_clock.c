@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-// Less than this may be a delay between the two readings.
+// A smaller step may be only a delay between the two readings.
 #define MIN_STEP_NS ((int64_t)NS_PER_S)
 
 int64_t steady_clock_update(struct steady_clock *clock, uint64_t unix_ns, uint64_t boot_ns)

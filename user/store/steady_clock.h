@@ -9,7 +9,7 @@
 struct steady_clock {
 	uint64_t trust_after_ns;
 	int64_t last_offset_ns, trusted_offset_ns;
-	uint64_t agreed_ns; // since boot: when the two were last the same
+	uint64_t agreed_ns; // since boot: when the two offsets were last the same
 	uint64_t now_ns;    // Unix time, as of the last update
 };
 

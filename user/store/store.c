@@ -12,7 +12,7 @@
 
 #define DAMAGE_MEMORY_NS (600 * NS_PER_S)
 
-// A location without a scheme is a folder, for the first.
+// A location without a scheme is a folder, which the first back end handles.
 static const struct store_backend *const backends[] = {
 	&sqlite_backend,
 	&clickhouse_backend,

@@ -9,7 +9,7 @@
 
 #define SERVICE_MEMORY_NS (3600 * NS_PER_S)
 
-// The profile's own copy of as many whole characters as fit.
+// Cuts the text to as many whole characters as fit. The profile owns a cut text.
 static const char *cut_text(struct profile *profile, const char *text, size_t max_bytes)
 {
 	if (strnlen(text, max_bytes + 1) <= max_bytes)

@@ -9,9 +9,10 @@
 
 #define MAX_SERVICES 1000
 #define MAX_SERVICE_BYTES 255
-// The samples of services beyond the limit keep all else, under this name.
+// The samples of the services beyond the limit get this name, and keep their other labels.
 #define SERVICE_OTHER "[other]"
-// An agent keeps far fewer. These are for a recording that is pushed as one window.
+// An agent keeps far fewer requests and pauses. These limits are for a recording that is pushed as
+// one window.
 #define MAX_WINDOW_REQUESTS 1000
 #define MAX_WINDOW_PAUSES 1000
 #define MAX_WINDOW_WARNINGS 32

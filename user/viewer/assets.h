@@ -1,5 +1,6 @@
-// Gives the browser's side of Smolder, which is bundled from this folder when Smolder is built. The
-// SVG and HTML writers and the server read it. It is constant, so any thread may.
+// Gives the scripts and style sheets that run in the browser, which are bundled from this folder
+// when Smolder is built. The SVG and HTML writers and the server read them. They are constant, so
+// any thread may read them.
 #pragma once
 
 // A flame graph in SVG: the style sheet, and the script that makes it zoom and search.
@@ -16,11 +17,11 @@ struct viewer_asset {
 	const char *text;
 };
 
-// The file of the web UI at this URL path ("/" is its page), or NULL. They hold no data, so they
-// need no token. The UI reads profiles in the encoding of format/viewer_data.h.
+// Returns the file of the web UI at this URL path ("/" is its page), or NULL. The files hold no
+// data, so they need no token. The UI reads profiles in the encoding of format/viewer_data.h.
 const struct viewer_asset *viewer_asset_find(const char *path);
 
-// The Content-Security-Policy to serve them with.
+// The files of the web UI are served with this Content-Security-Policy.
 #define VIEWER_CONTENT_POLICY \
 	"default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src data:; " \
 	"connect-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'"

@@ -122,7 +122,7 @@ Test(regression, an_even_slowdown_needs_requests_and_enough_pods)
 	cr_expect_eq(judgement.verdict, VERDICT_REGRESSION, "%s",
 		     judgement_describe(&judgement, false));
 	cr_expect_float_eq(judgement.percent, 10, 5);
-	expect_contains(judgement_describe(&judgement, false), "no one method");
+	expect_contains(judgement_describe(&judgement, false), "no single method");
 
 	simulation.pods = 1;
 	judgement = judge_within_ten_minutes(simulation);

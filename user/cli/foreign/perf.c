@@ -1,4 +1,4 @@
-// The rows for perf 6.1: its commands, and the options of record, report, script and stat.
+// Holds the rows for perf 6.1: its commands, and the options of record, report, script and stat.
 #include "cli/foreign/values.h"
 
 #define ROWS(...) \
@@ -26,17 +26,20 @@ const struct foreign_section perf_commands = {
 	{"annotate", NULL, REFUSED, "smolder --lines PID", "there is no disassembly"},
 	{"sched timechart", NULL, REFUSED, "smolder -e wall -f out.html PID",
 	 "each thread's waits and its timeline are in the profile of wall time"},
-	{"lock", NULL, REFUSED, "smolder -e offcpu --wakers PID", "locks are waits like any other"},
+	{"lock", NULL, REFUSED, "smolder -e offcpu --wakers PID",
+	 "locks are recorded as ordinary waits"},
 	{"probe", NULL, REFUSED, "smolder -e kprobe:FUNCTION PID", "a probe needs no preparation"},
 	{"trace ftrace", NULL, REFUSED, "smolder -e syscalls:sys_enter_NAME PID",
 	 "events are added up by stack, and not listed"},
 	{"mem c2c", NULL, REFUSED, "smolder -e cache-misses PID", "samples have no data addresses"},
-	{"kmem", NULL, REFUSED, "smolder -e kmem:kmalloc PID", "the kernel's allocations are events"},
+	{"kmem", NULL, REFUSED, "smolder -e kmem:kmalloc PID",
+	 "the kernel's allocations are recorded as an event"},
 	{"inject", NULL, REFUSED, "smolder convert perf.data --perfmap FILE",
 	 "Smolder's own recordings have their Java frames already"},
 	{"archive buildid-cache buildid-list evlist data", NULL, REFUSED,
 	 "smolder convert perf.data -f FILE.pb.gz", "a saved profile holds its names and its events"},
-	{"config", NULL, REFUSED, "smolder agent --config FILE", "only the services have a config file"})};
+	{"config", NULL, REFUSED, "smolder agent --config FILE",
+	 "only `agent` and `serve` have a config file"})};
 
 const struct foreign_section perf_record_options = {
 	"perf record", SCOPE_RECORD, ROWS(
@@ -44,30 +47,32 @@ const struct foreign_section perf_record_options = {
 	{"-t", "TID", MEANS, "--where tid=TID", "it records the process, and shows those threads",
 	 .applies = names_a_thread, .translate = record_threads},
 	{"-t", "PID", DIFFERS, "--tid PID",
-	 "before a process's own id it is --threads, and all of the process is shown",
+	 "followed by the id of a process, it is --threads, and all threads are shown",
 	 .applies = names_a_main_thread},
 	{"--tid", "TID", MEANS, "--where tid=TID", .translate = record_threads},
 	{"-u --uid", "USER", MEANS, "-p PID,PID", "these are the user's processes at the start",
 	 .translate = record_user},
-	{"-p --pid", "PID", MEANS, "smolder start PID", "this is for the commands of the background",
+	{"-p --pid", "PID", MEANS, "smolder start PID",
+	 "this applies to the commands for background recordings",
 	 .translate = take_input, .scope = SCOPE_START | SCOPE_DUMP | SCOPE_PROCESS},
 	{"--all-cpus", NULL, MEANS, "-a"},
 	{"-G", "NAME", MEANS, "--cgroup NAME", "`-a` beside it is refused"},
 	{"-F --freq", "max", MEANS, "-F HZ", .if_value = "max", .translate = use_highest_rate},
 	{"--freq", "HZ", MEANS, "-F HZ"},
-	{"-c --count", "N", MEANS, "-i N", "it holds for the first event"},
+	{"-c --count", "N", MEANS, "-i N", "it applies to the first event"},
 	{"-D", "MS", MEANS, "--delay MSms"},
 	{"--delay", "MS", DIFFERS, "--delay MSms", "a bare number counts seconds",
 	 .applies = is_probably_milliseconds, .scope = SCOPE_RECORD | SCOPE_STAT},
 	{"-o --output", "FILE.pb.gz", MEANS, "-f FILE.pb.gz",
-	 "this holds for each extension that Smolder writes", .applies = is_no_format_but_a_file},
+	 "this applies to each extension that Smolder writes", .applies = is_no_format_but_a_file},
 	{"-o --output", "perf.data", REFUSED, "-f FILE.pb.gz",
-	 "-o names a format, and that of perf is not written", .if_value = "*.data *.data.* *.perf"},
+	 "-o names a format, and Smolder does not write perf's format",
+	 .if_value = "*.data *.data.* *.perf"},
 	{"--off-cpu", NULL, MEANS, "-e cpu,offcpu", .translate = add_waits},
 	{"--all-kernel", NULL, MEANS, "-I *_[k]", "`--all-user` is as for async-profiler",
 	 .translate = keep_one_mode},
 	{"--call-graph", "fp|dwarf|lbr", NEEDLESS, NULL,
-	 "each frame is walked by the best means that it has", .if_value = "fp fp,* dwarf dwarf,* lbr"},
+	 "Smolder chooses how to unwind each frame", .if_value = "fp fp,* dwarf dwarf,* lbr"},
 	{"-B -N -P -T -R -q -v -z --no-buildid --no-buildid-cache --buildid-all --buildid-mmap --period "
 	 "--timestamp --raw-samples --quiet --verbose --compression-level --aio --no-buffering "
 	 "--per-thread --namespaces --all-cgroups --no-bpf-event --running-time --sample-identifier "
@@ -75,7 +80,8 @@ const struct foreign_section perf_record_options = {
 	 NULL, NEEDLESS, NULL, "they are about perf's file, buffers and messages"},
 	{"-m -k -r --mmap-pages --clockid --realtime --affinity --mmap-flush --num-thread-synthesize "
 	 "--proc-map-timeout --synth --vmlinux", "VALUE", NEEDLESS, NULL, "likewise"},
-	{"-s", NULL, DIFFERS, "--threads", "it is --simple", .applies = has_perfs_call_graph},
+	{"-s", NULL, DIFFERS, "--threads", "in Smolder it is --simple",
+	 .applies = has_perfs_call_graph},
 	{"--stat", NULL, MEANS, "--threads"},
 	{"-n --no-samples", NULL, REFUSED, "smolder stat", "a recording always takes samples"},
 	{"-i --no-inherit", NULL, REFUSED, "--where pid=PID",
@@ -92,12 +98,12 @@ const struct foreign_section perf_record_options = {
 	 .applies = is_no_number},
 	{"--switch-events", NULL, REFUSED, "-e wall", "switches are recorded as waits"},
 	{"--user-callchains --kernel-callchains", NULL, REFUSED, "--java-only",
-	 "a stack always has both parts"},
+	 "a stack always has both its user and its kernel frames"},
 	{"--switch-output --switch-max-files --switch-output-event --timestamp-filename --overwrite "
 	 "--max-size -S --snapshot --control", NULL, REFUSED, "smolder start --loop 1m -f %t.pb.gz PID",
 	 "a recording in the background does these jobs"},
 	{"--group --aux-sample --clang-opt --clang-path --dry-run", NULL, REFUSED, "smolder list",
-	 "only the events of that list can be recorded"})};
+	 "only the listed events can be recorded"})};
 
 const struct foreign_section perf_report_options = {
 	"perf report", SCOPE_REPORT, ROWS(
@@ -119,12 +125,14 @@ const struct foreign_section perf_report_options = {
 	 .scope = READING},
 	{"--pid", "PIDS", MEANS, "--where pid=PIDS", .translate = select_by_label, .scope = READING},
 	{"--tid", "TIDS", MEANS, "--where tid=TIDS", .translate = select_by_label, .scope = READING},
-	{"-f", NULL, NEEDLESS, NULL, "before a file's name it is ours, and names the output",
+	{"-f", NULL, NEEDLESS, NULL,
+	 "followed by a file's name, it is Smolder's option for the output",
 	 .applies = is_no_value, .scope = READING},
 	{"--force -q --quiet -v --verbose --demangle --demangle-kernel --inline --no-inline --header "
 	 "--ns --full-source-path", NULL, NEEDLESS, NULL, "Smolder chooses these itself",
 	 .scope = READING},
-	{"-G --inverted --hierarchy", NULL, REFUSED, "-o tree -f tree.html", "a call tree is a page",
+	{"-G --inverted --hierarchy", NULL, REFUSED, "-o tree -f tree.html",
+	 "Smolder writes a call tree as a web page",
 	 .beats_ours = always},
 	{"-S --symbols --symbol-filter -p --parent -x --exclude-other --ignore-callees -U "
 	 "--hide-unresolved", NULL, REFUSED, "-I '*NAME*'", "stacks are selected by any of their frames",
@@ -166,8 +174,10 @@ const struct foreign_section perf_script_options = {
 const struct foreign_section perf_stat_options = {
 	"perf stat", SCOPE_STAT, ROWS(
 	{"-a -p -t -e -r -I -x -i --append --detailed", NULL, SAME},
-	{"-d", "d|dd", MEANS, "--detailed", "they add no more than `-d` does", .if_value = "d dd"},
-	{"-d", NULL, MEANS, "--detailed", "before a number it is ours, and is the duration",
+	{"-d", "d|dd", MEANS, "--detailed", "`-dd` and `-ddd` add no more than `-d` does",
+	 .if_value = "d dd"},
+	{"-d", NULL, MEANS, "--detailed",
+	 "followed by a number, it is Smolder's option for the duration",
 	 .applies = is_no_number},
 	{"-o --output", "FILE", MEANS, "-f FILE"},
 	{"-D", "MS", MEANS, "--delay MSms"},
@@ -182,7 +192,8 @@ const struct foreign_section perf_stat_options = {
 	 "--cputype --hybrid-merge --for-each-cgroup", NULL, REFUSED, "-a",
 	 "the CPUs are always added up"},
 	{"-j --json-output --log-fd --table --metric-only --summary --no-csv-summary --interval-clear "
-	 "--quiet", NULL, REFUSED, "-x, -f FILE", "there is one form for people and one for programs"},
+	 "--quiet", NULL, REFUSED, "-x, -f FILE", "the totals are written as a table, or as "
+	 "fields with `-x`"},
 	{"--pre --post -S --sync --control", NULL, REFUSED, "-- sh -c 'COMMAND'",
 	 "nothing runs between the runs"},
 	{"-M --metrics --topdown --td-level -T --transaction --smi-cost --iostat -g --group -n --null "

@@ -1,4 +1,5 @@
-// The conditions and translations for what is recorded, and of which target.
+// Holds the conditions and translations for the options that say what to record, and of which
+// target.
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/file.h"
@@ -38,7 +39,7 @@ bool is_no_number(UNUSED const struct line *line, const char *value)
 	return !isdigit((unsigned char)value[*value == '.']);
 }
 
-// An option of ours that takes a number is perf's flag of that letter if none follows.
+// Where Smolder's option takes a number and none follows, the letter is perf's flag.
 bool is_perfs_flag(const struct line *line, const char *value)
 {
 	return *value && is_no_number(line, value + (*value == '-')) &&
@@ -83,8 +84,8 @@ bool is_no_format_but_a_file(UNUSED const struct line *line, const char *value)
 	       !error_discard(format_by_path(value, &format));
 }
 
-// The process of each id in the list, up to the first that does not exist. It returns whether one
-// of the ids is not that of a main thread.
+// Appends the process of each thread id in the list, and stops at the first id that does not exist.
+// It returns true if all ids exist and at least one is not that of a main thread.
 static bool find_processes(const char *list, struct pid_vec *processes)
 {
 	bool has_thread = false;
@@ -191,10 +192,10 @@ struct error *finish_events(struct line *line)
 		has_waits |= event_descriptor_parse(name)->kind == EVENT_KIND_TIMED;
 	}
 	if (has_waits)
-		return error_hint(
-			error_usage("%s does not go with waits, which are all in the kernel",
-				    line->mode),
-			"leave it out; --java-only hides the kernel's frames");
+		return error_hint(error_usage("%s cannot be used with events that record waits, "
+					      "because every wait is in the kernel",
+					      line->mode),
+				  "leave it out; --java-only hides the kernel's frames");
 	bool user = text_equals(line->mode, "--all-user");
 	if (!user && line_has(line, "-I* --include*"))
 		return error_hint(
@@ -204,7 +205,7 @@ struct error *finish_events(struct line *line)
 	return NULL;
 }
 
-// Covers the range with numbers whose last digits may be any, such as 12[0-9].
+// Covers the range with regular expressions whose last digits may be any, such as 12[0-9].
 static void add_range(struct line *line, uint64_t low, uint64_t high, struct string_vec *choices)
 {
 	while (low <= high) {

@@ -1,6 +1,6 @@
-// The table of what people type from async-profiler, jfrconv and perf. Each row says what becomes
-// of some commands or options here. translate.c applies the rows on the main thread, and
-// packaging/manual writes the tables of docs/coming-from.md from them.
+// Declares the table of the commands and options that people know from async-profiler, jfrconv and
+// perf. Each row says what Smolder does with some of them. translate.c applies the rows on the main
+// thread, and packaging/manual writes the tables of docs/coming-from.md from them.
 #pragma once
 
 #include "base/error.h"
@@ -22,38 +22,40 @@ enum scope {
 };
 
 enum verdict {
-	SAME,	  // we have it under the same name; the row is only for the page
+	SAME,	  // Smolder has it under the same name; the row is only for the manual
 	MEANS,	  // it is replaced by `ours`
 	NEEDLESS, // it is accepted and dropped
 	REFUSED,  // the error gives the note, and `ours` as the nearest thing
-	DIFFERS,  // it is ours and keeps our meaning; a warning gives the note and `ours`
+	DIFFERS,  // Smolder's meaning applies; a warning gives the note and `ours`
 };
 
 struct foreign_row {
 	const char *words; // the spellings, separated by spaces
-	const char *value; // how the page calls the value, or NULL for a flag
+	const char *value; // the value's name in the manual, or NULL for a flag
 	enum verdict verdict;
 	const char *ours; // words separated by spaces, in which `value` stands for the value
 	const char *note; // a sentence in lower case, without its full stop
 
-	// Where we have an option of the same name, the row counts only if it has one of these
-	// three conditions. They see what would be the value, also for a flag; that is "" at the
-	// end.
+	// Where Smolder has an option of the same name, the row counts only if it has one of these
+	// three conditions. They get the argument that would be the value, even for a flag, or ""
+	// at the end of the line.
 	const char *if_value; // patterns with '*', separated by spaces
 	bool (*applies)(const struct line *line, const char *value);
-	bool (*beats_ours)(const struct line *line, const char *value); // asked only in that case
-	// For MEANS, where words are not enough. `ours` is then only for the page.
+	// Smolder asks this only where it has an option of the same name.
+	bool (*beats_ours)(const struct line *line, const char *value);
+	// Translates a MEANS row for which fixed words are not enough. `ours` is then only for the
+	// manual.
 	struct error *(*translate)(struct line *line, const struct foreign_row *row,
 				   const char *value);
 	const char *command; // the line belongs to this command of ours instead
-	unsigned scope;	     // if it is not that of the section
+	unsigned scope;	     // the row's scope, or 0 for the scope of its section
 };
 
 struct foreign_section {
-	const char *name; // as the page's marker spells it
+	const char *name; // as the marker in docs/coming-from.md spells it
 	unsigned scope;
 	bool is_perf; // after the word `record`, perf's rows come before async-profiler's
-	const struct foreign_row *rows; // up to one without words
+	const struct foreign_row *rows; // up to a row without words
 };
 
 extern const struct foreign_section asprof_actions, asprof_options, event_spellings,
@@ -61,5 +63,5 @@ extern const struct foreign_section asprof_actions, asprof_options, event_spelli
 extern const struct foreign_section perf_commands, perf_record_options, perf_report_options,
 	perf_script_options, perf_stat_options;
 
-// Up to a NULL.
+// The list ends at a NULL.
 extern const struct foreign_section *const foreign_sections[];

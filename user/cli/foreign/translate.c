@@ -7,7 +7,7 @@
 
 #include <ctype.h>
 
-// In the order of the page.
+// The sections are in the order of docs/coming-from.md.
 const struct foreign_section *const foreign_sections[] = {
 	&asprof_actions,      &asprof_options,
 	&event_spellings,     &jfrconv_options,
@@ -34,8 +34,8 @@ struct walk {
 	struct line line;
 	const struct command *command;
 	struct translation *translation;
-	bool has_ended;	     // the rest is not ours to read
-	bool starts_command; // and it is a COMMAND that had no "--" before it
+	bool has_ended;	     // the remaining arguments are passed on unread
+	bool starts_command; // they are a COMMAND that had no "--" before it
 	// The line belongs to this verb instead, which was the argument at `verb_at` if that is
 	// set.
 	const char *other_verb;
@@ -90,7 +90,7 @@ static const struct foreign_row *find_row(const struct line *line, enum scope sc
 	return found;
 }
 
-// Puts the value in place of its name. That name is in capitals, and our options are not.
+// Replaces the value's name in the text with the value. The name is in capitals, and no option is.
 static const char *fill_in(struct line *line, const char *text, const struct foreign_row *row,
 			   const char *value)
 {
@@ -201,8 +201,9 @@ static bool is_verb(const struct line *line, const char *word)
 	       find_row(line, SCOPE_VERB, false, word, "");
 }
 
-// perf needs no "--". A lone name, or one before an option, is more likely meant as the name of a
-// running process, and starting another one of those could do harm.
+// Says whether this word starts a COMMAND, which in perf needs no "--". A lone name, or a name
+// before an option, more likely means a running process, and starting a second copy of that could
+// do harm.
 static bool starts_command(const struct line *line, const char *word)
 {
 	if (line->scope == SCOPE_STAT || !line->verb)
@@ -238,7 +239,8 @@ static struct error *take_name(struct walk *walk, const char *word)
 		return error_hint(
 			error_usage("'%s' is not a pid, and no JVM has that name", word),
 			"`smolder ps` lists the JVMs, and `smolder status` the recordings");
-	// What follows may be the options of a program, so the command gets only this to refuse.
+	// The remaining arguments may be a program's options. They are dropped, so that the
+	// command's error is about this word.
 	VEC_PUSH(&line->operands, word);
 	while (*line->next)
 		line->next++;
@@ -250,7 +252,7 @@ static struct error *take_operand(struct walk *walk, const char *word)
 	struct line *line = &walk->line;
 	if (line->scope == SCOPE_SCRIPT && access(word, F_OK) != 0)
 		return error_hint(
-			error_usage("perf's own scripts, such as '%s', are not here", word),
+			error_usage("Smolder does not have perf's own scripts, such as '%s'", word),
 			"for a flame graph, use `smolder convert perf.data out.html`; for "
 			"folded stacks, `smolder convert perf.data -o collapsed`");
 	if (line->scope == SCOPE_REPORT && access(word, F_OK) != 0)

@@ -1,6 +1,6 @@
-// Rewrites a command line that has words of async-profiler, jfrconv or perf into our own, by the
-// rows of table.h. What is ours already passes through with the same meaning. cli/main.c calls it
-// on the main thread, before any command runs.
+// Rewrites a command line that has words of async-profiler, jfrconv or perf into Smolder's own, by
+// the rows of table.h. Smolder's own words pass through unchanged. cli/main.c calls it on the main
+// thread, before any command runs.
 #pragma once
 
 #include "base/intern.h"

@@ -14,7 +14,7 @@ CONDITION(is_not_missing);
 CONDITION(is_plain_recording);
 CONDITION(is_no_number);
 CONDITION(is_perfs_flag);
-CONDITION(is_no_value); // the next option, or the end
+CONDITION(is_no_value); // true before another option, or at the end of the line
 CONDITION(is_perfs_no_value);
 CONDITION(is_id_list);
 CONDITION(is_probably_milliseconds);
@@ -31,7 +31,7 @@ TRANSLATION(filter_threads);
 TRANSLATION(record_threads);
 TRANSLATION(record_user);
 TRANSLATION(use_highest_rate);
-// Adds what the events and the mode of the whole line come to.
+// Adds the options that follow from the events and the mode of the whole line.
 MUST_CHECK struct error *finish_events(struct line *line);
 
 // viewing.c

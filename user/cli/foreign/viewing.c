@@ -1,4 +1,4 @@
-// The conditions and translations for what is read, selected and written.
+// Holds the conditions and translations for the options that say what to read, select and write.
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -6,7 +6,7 @@
 #include "profile/model/state.h"
 
 #define MAX_PATTERNS 256
-// To jfrconv, a number of milliseconds from here on counts from 1970.
+// To jfrconv, a number of milliseconds that is at least this large is a Unix time.
 #define FIRST_UNIX_MS 1500000000000LL
 
 struct error *drop(UNUSED struct line *line, UNUSED const struct foreign_row *row,
@@ -56,7 +56,8 @@ struct error *choose_texts(struct line *line, UNUSED const struct foreign_row *r
 	return NULL;
 }
 
-// Our patterns have only '*', so these signs in one that has no '*' of its own are jfrconv's.
+// Smolder's patterns have only the wildcard '*'. A value without such a wildcard is a regular
+// expression of jfrconv if it starts with ".*", or holds a backslash or a '|'.
 bool is_regular_expression(UNUSED const struct line *line, const char *value)
 {
 	for (const char *star = value; (star = strchr(star, '*')); star++)
@@ -74,7 +75,7 @@ struct expansion {
 
 static struct string_vec expand_choices(struct expansion *expansion, int depth);
 
-// One character, ".*" or a group.
+// Expands one character, one ".*" or one group.
 static struct string_vec expand_item(struct expansion *expansion, int depth)
 {
 	const char *at = expansion->at++;
@@ -123,11 +124,10 @@ struct error *expand_expression(struct line *line, const struct foreign_row *row
 	struct expansion expansion = {line, value, strlen(value) > 1000};
 	CLEANUP(vec_free) struct string_vec patterns = expand_choices(&expansion, 0);
 	if (expansion.failed || *expansion.at)
-		return error_hint(
-			error_usage("%s takes a pattern, and '%s' is too much of a regular "
-				    "expression",
-				    option, value),
-			"write * for any text, and repeat %s for each choice", option);
+		return error_hint(error_usage("%s takes a pattern, and cannot translate the "
+					      "regular expression '%s' into one",
+					      option, value),
+				  "write * for any text, and repeat %s for each choice", option);
 	line_add(line, option, value);
 	VEC_FOREACH(pattern, &patterns)
 		line_add(line, option, *pattern);
@@ -153,7 +153,8 @@ static const char *find_states(const char *value, char letters[4])
 	}
 }
 
-// After -s it must not be a file, and after --state not a list of our own states.
+// After -s the value must not name a file, and after --state it must not be a list of Smolder's
+// states.
 bool is_state_of_jfrconv(const struct line *line, const char *value)
 {
 	char letters[4];
@@ -239,7 +240,7 @@ static void add_default(struct line *line, const char *option)
 struct error *finish_report(struct line *line)
 {
 	if (!line->operands.count && access("perf.data", F_OK) != 0)
-		return error_hint(error_create("there is no perf.data here"),
+		return error_hint(error_create("there is no perf.data in this folder"),
 				  "name a file with -i. `smolder record` prints its report itself, "
 				  "and saves a profile only with -f FILE.pb.gz");
 	if (!line->operands.count)

@@ -73,7 +73,7 @@ bool version_history_is_empty(const struct version_history *history)
 	return !history->sightings.count;
 }
 
-// The latest sighting that follows an absence of its version.
+// Finds the latest sighting of a version that had been absent for DEPLOY_BASELINE_NS.
 static const struct sighting *find_arrival(const struct sighting *first, const struct sighting *end)
 {
 	CLEANUP(map_clear) struct map last_seen_ns = {0};

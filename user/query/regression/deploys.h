@@ -13,14 +13,14 @@
 // The strings are borrowed. Staging and production run one service under different loads, so each
 // namespace has deploys of its own.
 struct deploy {
-	const char *service, *namespace; // the second may be ""
+	const char *service, *namespace; // `namespace` may be ""
 	const char *before, *after;	 // the two versions
 	uint64_t start_ns;		 // the minute of the new version's first sample
 };
 
 DEFINE_VEC(deploy_vec, struct deploy)
 
-// Which versions ran in each minute of a range.
+// A history says which versions ran in each minute of a range.
 struct version_history;
 
 // It takes the range and the limits from `range`.
@@ -33,5 +33,5 @@ bool version_history_is_empty(const struct version_history *history);
 // Appends the latest deploy of each service whose baseline lies within the range. The strings
 // belong to the history.
 void version_history_list_deploys(const struct version_history *history, struct deploy_vec *ret);
-// Whether the deploy's new version ran in the last minutes in which its service did.
+// Says whether the deploy's new version ran in the last minutes in which its service ran.
 bool version_history_still_runs(const struct version_history *history, const struct deploy *deploy);

@@ -5,17 +5,20 @@
 
 #include <math.h>
 
-// A deploy is judged again each minute, and errors are estimated from few processes.
+// The margin is this wide because a deploy is judged again each minute, and because errors are
+// estimated from few processes.
 #define STANDARD_ERRORS 4
-// Two JVMs with the same code differ by about this share, because each compiles it in its own way.
-// It counts as two observations, so that one process on each side still has an error.
+// Two JVMs with the same code differ by about this share, because each compiles the code in its own
+// way. This spread counts as two observations, so that there is an error even with one process on
+// each side.
 #define USUAL_PROCESS_SPREAD 0.03
 #define USUAL_SPREAD_WEIGHT 2
 // Neighbouring minutes resemble each other, so two are worth one independent observation.
 #define MINUTES_PER_OBSERVATION 2
-// A method ends in a leaf if it calls it for this share of the leaf's time.
+// A method reaches a leaf if this share of the leaf's time is spent under the method.
 #define LEAST_SHARE_OF_LEAF 0.1
-// One minute in this many, the costliest, is left out: a batch job in it would hide a regression.
+// The costliest of every so many minutes is left out, because a batch job in that minute would hide
+// a regression.
 #define MINUTES_PER_OUTLIER 5
 // If this many of a method's leaves grow alike, it may just be called more often, because the mix
 // of requests has shifted. That explains a growth up to this factor.
@@ -76,7 +79,7 @@ static double standard_error(const struct tally tallies[SIDE_COUNT])
 	return sqrt(variance + squares / (freedom + USUAL_SPREAD_WEIGHT) * inverse_count);
 }
 
-// By stack id. The caller frees it.
+// Returns, by stack id, whether the stack holds the method. The caller frees the array.
 static bool *find_method(const struct profile *profile, const char *method)
 {
 	bool *has_method = xcalloc(intern_count(&profile->stacks), sizeof(bool));
@@ -90,7 +93,7 @@ static bool *find_method(const struct profile *profile, const char *method)
 	return has_method;
 }
 
-// By name. The caller frees it.
+// Returns, by the id of a name, whether the method reaches that leaf. The caller frees the array.
 static bool *find_leaves(const struct warm_samples *samples, const struct leaves *leaves,
 			 const bool *has_method)
 {
@@ -123,7 +126,7 @@ static void drop_costliest_minutes(struct sums *minutes)
 	}
 }
 
-// `cell_ns` has the time that is measured, by cell.
+// `cell_ns` has, for each cell, the CPU time of the code that is being measured.
 static struct tally tally_side(const struct warm_samples *samples, enum deploy_side side,
 			       const double *cell_ns)
 {

@@ -7,13 +7,14 @@
 
 #include "query/regression/leaves.h"
 
-// All are in percent: of the old version's cost for the same work, or if the work is CPU time, of
-// each version's own.
+// All fields are percentages. If work is measured in requests, they are of the old version's cost
+// for the same work. If it is measured in CPU time, they are of each version's own CPU time.
 struct growth {
 	double before, after; // of the stacks that hold the method
 
-	// The rest are about the leaves in which the method ends, whoever calls them.
-	double new_work;       // their growth
+	// The other fields are about the leaves that the method reaches, whichever method calls
+	// them.
+	double new_work;       // the growth of those leaves
 	double noise;	       // what the differences between processes and minutes can explain
 	double beyond_typical; // their growth, less that of the median leaf
 	double beyond_mix;     // their growth, less what more calls of the method would explain

@@ -1,6 +1,6 @@
 #include "query/regression/leaves.h"
 
-// A leaf with fewer samples says nothing about the typical one, and one with more says no more.
+// A leaf counts in the median from MIN_SAMPLES on, and its weight stops growing at MAX_SAMPLES.
 #define MIN_SAMPLES 100
 #define MAX_SAMPLES 1000
 

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-// Requests must have this share of each version's CPU time, and the versions must have this share
-// of their mix in common.
+// Requests must account for this share of each version's CPU time. The two versions must also have
+// this share of their mix of endpoints in common.
 #define LEAST_SHARE 0.5
 
 struct endpoint {
@@ -23,7 +23,7 @@ struct mix {
 	struct intern names;
 	VEC(struct endpoint) endpoints; // by the ids of `names`
 	VEC(struct served) served;
-	VEC(bool) has_grown; // by cell: a window of it arrived between two of our queries
+	VEC(bool) has_grown; // by cell: one of its windows arrived between two queries
 };
 
 static void cleanup_mix_clear(struct mix *mix)
@@ -107,7 +107,8 @@ static struct error *read_requests(struct store *store, const struct warm_sample
 	return err;
 }
 
-// Gives the share of the mix that both versions have in common. `ret_work` is each one's work.
+// Returns the share of the mix of endpoints that both versions have in common. `ret_work` gets the
+// work of each version.
 static double match_mixes(const struct warm_samples *samples, struct mix *mix,
 			  double ret_work[SIDE_COUNT])
 {
@@ -138,8 +139,9 @@ static double match_mixes(const struct warm_samples *samples, struct mix *mix,
 	return common;
 }
 
-// Time outside requests may follow the load, as the collector's does, or not, as a timer's. Where a
-// process now serves fewer requests, the second kind would look like growth, so it is scaled down.
+// CPU time outside requests may follow the load, as the garbage collector's does, or stay constant,
+// as a timer's does. If a process of the new version serves fewer requests, the constant kind would
+// look like growth, so it is scaled down.
 static double load_factor(const struct warm_samples *samples, const double work[SIDE_COUNT])
 {
 	double cells[SIDE_COUNT] = {0};

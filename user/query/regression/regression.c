@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-// With fewer, the differences between minutes cannot be estimated.
+// With fewer minutes, the differences between minutes cannot be estimated.
 #define MIN_MINUTES 3
 
 static bool has_enough_minutes(const struct warm_samples *samples, enum deploy_side side)
@@ -57,7 +57,7 @@ static uint32_t copy_stack(const struct trial *trial, struct copier *copier, uin
 	return frames.count ? profile_add_stack(copier->to, frames.items, frames.count) : 0;
 }
 
-// One version's samples, weighted as if it had done as much work as both together.
+// Makes a profile of one version's samples, weighted as if that version had done the work of both.
 static struct profile *side_profile(const struct trial *trial, enum deploy_side side,
 				    enum frames which)
 {
@@ -90,13 +90,14 @@ static struct error *compare(const struct trial *trial, enum frames which, struc
 static bool is_real(const struct trial *trial, const struct growth *growth)
 {
 	double most = MAX(growth->new_work, trial->points) / 2;
-	// Old code under a new name or a new caller.
+	// This is old code under a new name or a new caller.
 	if (growth->new_work <= (growth->after - growth->before) / 2)
 		return false;
-	// Slower hosts, or a share that an optimisation elsewhere has raised.
+	// The hosts are slower, or an optimisation elsewhere has raised the method's share.
 	if (growth->beyond_typical <= most)
 		return false;
-	// A share that has grown because the load has fallen, or because its mix has shifted.
+	// The share has grown because the load has fallen, or because the mix of requests has
+	// shifted.
 	if (!trial->judgement->per_request &&
 	    (growth->per_process <= trial->points / 2 || growth->beyond_mix <= most))
 		return false;
@@ -120,7 +121,8 @@ static void find_methods(const struct trial *trial, const struct diff *diff)
 	}
 }
 
-// If the rest of the code costs what it did, the whole grew as much as the rest's share shrank.
+// Assumes that the other code costs the same as before. The total has then grown by the factor by
+// which the share of the other code has shrunk.
 static double percent_from_shares(const struct regressed_method *worst)
 {
 	return 100 * (worst->after - worst->before) / MAX(100 - worst->after, 1);
@@ -193,9 +195,9 @@ static char *describe_regression(const struct judgement *judgement)
 		return xasprintf("%s grew from %.1f%% to %.1f%% of the CPU time.", worst->name,
 				 worst->before, worst->after);
 	if (!judgement->method_count)
-		return xasprintf("A request takes %.0f%% more CPU time, and no one method is the "
-				 "cause.",
-				 judgement->percent);
+		return xasprintf(
+			"A request takes %.0f%% more CPU time, and no single method is the cause.",
+			judgement->percent);
 	return xasprintf("A request takes %.0f%% more CPU time. %s adds %.0f%%.",
 			 judgement->percent, worst->name, worst->after - worst->before);
 }

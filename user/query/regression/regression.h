@@ -15,8 +15,8 @@ enum verdict {
 	VERDICT_REGRESSION
 };
 
-// Its figures are in percent of the old version's CPU time for a request, or else of each version's
-// CPU time.
+// The figures are percentages of the old version's CPU time for a request. Without `per_request`,
+// they are percentages of each version's CPU time.
 struct regressed_method {
 	char *name;
 	double before, after;
@@ -24,10 +24,12 @@ struct regressed_method {
 
 struct judgement {
 	enum verdict verdict;
-	bool per_request; // or else by shares of CPU time
-	// By how much the cost grew: for a request, or else through the methods below.
+	bool per_request; // if false, the verdict rests on shares of CPU time
+	// This is the growth of a request's cost. Without `per_request`, it is estimated from the
+	// worst method below.
 	double percent;
-	double noise_percent; // a growth of the whole up to this size would not be reported
+	// The total cost can grow this much without being reported.
+	double noise_percent;
 	struct regressed_method methods[MAX_REGRESSED_METHODS]; // the worst first
 	size_t method_count;
 };
@@ -40,6 +42,6 @@ MUST_CHECK struct error *regression_judge(struct store *store, const struct depl
 void judgement_clear(struct judgement *judgement);
 #define cleanup_judgement_clear judgement_clear
 
-// One or two sentences for people. `is_final` says that no more data will count. The caller frees
-// the result.
+// Describes the verdict in one or two sentences. `is_final` says that no more data will count. The
+// caller frees the result.
 char *judgement_describe(const struct judgement *judgement, bool is_final);

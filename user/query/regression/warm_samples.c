@@ -5,8 +5,9 @@
 #include "profile/model/classify.h"
 #include "query/fleet.h"
 
-// Until this age, a new process is still warming up if the share of its time that is cold exceeds
-// the old version's by this much. Code that stays cold for longer is a regression.
+// A young process is still warming up if its share of cold time (see `cold_ns`) exceeds the old
+// version's share by COLD_EXCESS. Code that stays cold past LONGEST_WARM_UP_MINUTES is a
+// regression.
 #define LONGEST_WARM_UP_MINUTES 10
 #define COLD_EXCESS 0.08
 // A large service is judged by some of its processes, which bounds the memory.
@@ -70,7 +71,7 @@ static struct error *list_cells(struct store *store, const struct deploy *deploy
 {
 	struct store_query query = samples->query;
 	query.without_stacks = true;
-	query.labels.count--; // the endpoint
+	query.labels.count--; // leaves out the endpoint
 	CLEANUP(profile_destroy) struct profile *sums = NULL;
 	struct error *err = store_query(store, &query, &sums);
 	if (err)
@@ -88,7 +89,7 @@ static int compare_longest_first(const void *left, const void *right)
 		       ?: strcmp(a->host, b->host) ?: COMPARE(a->samples, b->samples);
 }
 
-// Returns false if no process of one version has run past its warm-up.
+// Returns false if either version has no process that ran for more than one minute.
 static bool choose_processes(struct warm_samples *samples)
 {
 	CLEANUP(vec_free) VEC(struct sampled_process *) order = {0};

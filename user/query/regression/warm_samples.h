@@ -1,5 +1,6 @@
-// Reads the CPU samples by which a deploy is judged: those of the old and the new version's
-// processes, without their warm-up. regression.c calls it, on the thread that judges.
+// Reads the CPU samples by which a deploy is judged. They are from the processes of the old and the
+// new version, and leave out each process's warm-up. regression.c calls it, on the thread that
+// judges.
 //
 // The samples are kept in cells of one process and one minute, because the differences between
 // cells show how much of a change is noise.
@@ -49,7 +50,8 @@ struct warm_samples {
 	VEC(struct cell) cells;
 	VEC(struct point) points; // only of the cells that count, and none of the JIT compiler
 	VEC(struct sampled_process) processes;
-	double cold_percent; // of the new version's time may still be due to its warm-up
+	// This much of the new version's CPU time may still be due to its warm-up.
+	double cold_percent;
 
 	char *conditions[3];
 	struct intern process_keys, hosts;

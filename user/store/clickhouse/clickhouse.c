@@ -80,7 +80,8 @@ static struct error *pick_shard(struct clickhouse_store *self, const struct wind
 	err = error_create("a window starts before %s, and the windows of that time have expired",
 			   damage_format_time(horizon_ns).text);
 	err->errnum = ERANGE;
-	return error_hint(err, "a longer retention holds only for the days that are left");
+	return error_hint(err,
+			  "a longer retention applies only to the days that have not expired yet");
 }
 
 static struct error *write_windows(struct store *store, const struct window *windows, size_t count)
@@ -88,7 +89,7 @@ static struct error *write_windows(struct store *store, const struct window *win
 	CLEANUP(vec_free) VEC(struct batch *) batches = {0};
 	struct error *err = NULL;
 	for (size_t i = 0; !err && i < count; i++) {
-		// A window of this store's own is never repeated, so any new id will do.
+		// A window without an id is never written twice, so any new id will do.
 		struct window window = windows[i];
 		if (!window.id.origin)
 			window.id = (struct window_id){jitter_ns(UINT64_MAX - 1) + 1, 1};
@@ -128,7 +129,7 @@ static struct error *maintain_shard(const struct clickhouse_store *self, struct 
 			    budget_ns ? clock_monotonic_ns() + budget_ns : UINT64_MAX);
 	if (err)
 		err = error_wrap(err, "cannot roll up on %s", link.chosen->server.url.host);
-	// A full disk may be why that failed.
+	// Old days are dropped even if the roll-up failed, because a full disk may be the cause.
 	struct error *failure = expire_shard(&link, &ledger, self->retentions_ns, now_ns);
 	if (failure)
 		replica_keep_worst(&err, error_wrap(failure, "cannot drop old days on %s",

@@ -9,7 +9,8 @@
 #include <errno.h>
 #include <inttypes.h>
 
-// Time for every server to learn of a new layout, and for clocks to differ.
+// A new layout takes effect this much later, so that every server learns of it in time even if
+// clocks differ.
 #define LAYOUT_NOTICE_NS (900 * NS_PER_S)
 
 static void add_layout(struct cluster *cluster, struct layout layout)
@@ -23,7 +24,8 @@ static void add_layout(struct cluster *cluster, struct layout layout)
 	pthread_mutex_unlock(&cluster->lock);
 }
 
-// Only the thread that opens or maintains the store changes the layouts, so it reads them freely.
+// Only the thread that opens or maintains the store changes the layouts, so that thread needs no
+// lock to read them.
 static struct error *write_layouts(const struct cluster *cluster, struct sql_connection *node)
 {
 	struct error *err = NULL;
@@ -56,7 +58,8 @@ static struct error *exchange_layouts(struct cluster *cluster, struct replica *r
 	return err || named == cluster->layouts.count ? err : write_layouts(cluster, node);
 }
 
-// It goes on after a failure. `ret_answered` says whether any node has answered.
+// Sets up every replica and exchanges layouts with it, even after a failure. `ret_answered` says
+// whether any node has answered.
 static struct error *visit_all(struct cluster *cluster, bool *ret_answered)
 {
 	struct error *worst = NULL;
@@ -100,7 +103,7 @@ struct error *cluster_shards_at(struct cluster *cluster, uint64_t start_ns, size
 		return NULL;
 	return error_hint(error_create("the store has %zu shards, but only %zu are known here",
 				       *ret, cluster->shards.count),
-			  "restart the server after adding shards; they cannot be removed");
+			  "restart the server after adding shards; shards cannot be removed");
 }
 
 static void read_name(void *context, struct reader *row)
@@ -110,7 +113,7 @@ static void read_name(void *context, struct reader *row)
 	*name = row_get_string(row);
 }
 
-// The tables remember their cluster, so that no reader can mistake one shard for the whole.
+// The tables record their cluster's name, so that no reader mistakes one shard for the whole store.
 static struct error *find_name(struct cluster *cluster, struct sql_connection *node,
 			       const struct store_options *options)
 {
@@ -139,7 +142,7 @@ static struct error *find_name(struct cluster *cluster, struct sql_connection *n
 	return NULL;
 }
 
-// Takes the host. Every node has the URL's port and login.
+// Takes ownership of `host`. Every node has the URL's port and login.
 static void add_replica(struct cluster *cluster, size_t number, char *host)
 {
 	VEC_PUSH(&cluster->hosts, host);
@@ -163,9 +166,9 @@ static void read_host(void *cluster, struct reader *row)
 static struct error *check_hosts(const struct cluster *cluster)
 {
 	if (!cluster->hosts.count)
-		return error_hint(
-			error_usage("ClickHouse knows no cluster '%s'", cluster->name),
-			"`SELECT * FROM system.clusters` lists those of <remote_servers>");
+		return error_hint(error_usage("ClickHouse knows no cluster '%s'", cluster->name),
+				  "`SELECT * FROM system.clusters` lists the clusters that "
+				  "<remote_servers> defines");
 	VEC_FOREACH(host, &cluster->hosts)
 		for (char *const *other = cluster->hosts.items; other < host; other++)
 			if (text_equals(*host, *other))
@@ -202,7 +205,7 @@ static struct error *discover(struct cluster *cluster, const struct url *entry,
 	return NULL;
 }
 
-// Needs every node, but only the first time that a server meets these shards.
+// Every node must answer, but only the first time that a server meets these shards.
 static struct error *record_layout(struct cluster *cluster)
 {
 	bool answered;

@@ -3,7 +3,7 @@
 //
 // A repeated window replaces its first copy only on the same shard, so the choice depends on
 // nothing but the window. The table `layouts` says how many shards share the windows that start
-// from a given time on; shards that are added take effect for windows that do not exist yet.
+// from a given time on. Added shards take only windows that start in the future.
 #pragma once
 
 #include "store/clickhouse/replicas.h"
@@ -16,7 +16,7 @@ struct layout {
 	uint64_t shards;
 };
 
-// Read the first group freely.
+// Other files may read the first group of fields.
 struct cluster {
 	const char *database;
 	char *name; // NULL for a single node
@@ -34,8 +34,10 @@ MUST_CHECK struct error *cluster_open(const struct store_options *options, struc
 void cluster_destroy(struct cluster *cluster);
 DEFINE_CLEANUP(cluster_destroy, struct cluster *)
 
-// For a writer. It learns of layouts that other servers recorded, and sets up the replicas that
-// were down or are empty. It fails if no node answers, or if one answers and cannot be set up.
+// Only a writer calls this. It learns the layouts that other servers have recorded, and sets up the
+// replicas that were down or are empty. It fails if no node answers, or if a node answers and
+// cannot be set up.
 MUST_CHECK struct error *cluster_refresh(struct cluster *cluster);
-// How many shards share the windows that start at this time. Fails if that is more than `shards`.
+// Gives the number of shards that share the windows that start at this time. It fails if the
+// cluster knows fewer shards than that.
 MUST_CHECK struct error *cluster_shards_at(struct cluster *cluster, uint64_t start_ns, size_t *ret);

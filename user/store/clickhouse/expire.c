@@ -14,7 +14,7 @@ uint64_t expire_first_kept_ns(uint64_t retention_ns, uint64_t now_ns)
 		       : 0;
 }
 
-// The first day that must keep its finer rows, because some of its windows are not rolled up.
+// Finds the first day that must keep its finer rows, because some of its windows are not rolled up.
 static uint64_t first_unfinished_ns(const struct ledger *ledger, uint64_t first_kept_ns)
 {
 	VEC_FOREACH(day, &ledger->buckets[TIER_DAYS])
@@ -102,7 +102,7 @@ static void read_partition(void *context, struct reader *row)
 		VEC_PUSH(&expiry->due, partition);
 }
 
-// Backwards, so that no row outlives what it refers to.
+// The tables are sorted backwards, so that no row outlives the rows that it refers to.
 static int compare_partitions(const void *a, const void *b)
 {
 	return COMPARE(((const struct partition *)b)->table, ((const struct partition *)a)->table);
@@ -131,10 +131,10 @@ struct error *expire_shard(struct replica_link *link, struct ledger *ledger,
 				  schema_tables[expiry.due.items[i].table].name,
 				  expiry.due.items[i].id);
 	VEC_FREE(&expiry.due);
-	// On a full disk, that insert fails until the drops have made room.
+	// On a full disk, the insert of hide_expired_days fails until the drops have made room.
 	if (error_discard(unhidden) && !err)
 		err = hide_expired_days(link, ledger, first_kept_ns, now_ns);
-	// A replica that lacks rows cannot know that a day is rolled up with all of them.
+	// A replica that lacks rows cannot know whether a day's roll-up holds all of its rows.
 	return err || link->may_be_behind ? err
 					  : move_horizons(link, ledger, retentions_ns, now_ns);
 }

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 
-// In the order in which they are taken in.
+// ledger_fill adds the entries in this order.
 enum entry_kind {
 	ENTRY_HORIZON,
 	ENTRY_ARRIVALS,

@@ -20,20 +20,20 @@ struct bucket {
 
 DEFINE_VEC(bucket_vec, struct bucket)
 
-// Zero-initialised, it says that nothing is rolled up.
+// A zero-initialised ledger says that nothing is rolled up.
 struct ledger {
 	struct bucket_vec buckets[TIER_COUNT]; // in order of time; none for TIER_WINDOWS
-	// Before this time, which is a midnight, a tier's rows must not be read. That of TIER_DAYS
-	// holds for all rows, and the buckets before it are left out.
+	// A tier's rows from before its horizon, which is a midnight, must not be read. The horizon
+	// of TIER_DAYS applies to all tiers, and the buckets before it are left out.
 	uint64_t horizons_ns[TIER_COUNT];
 	uint64_t horizons_made_ns[TIER_COUNT];
 };
 
-// A query for the ledger of the days that a condition selects. The caller frees it.
+// Writes a query for the ledger of the days that the condition `days` selects. The caller frees it.
 char *ledger_query(const char *database, const char *days);
-// `answer` is that query's, as numbers.
+// `answer` is the answer to ledger_query, as numbers.
 void ledger_fill(struct ledger *ledger, const struct u64_vec *answer);
-// Both steps, for all days.
+// Runs ledger_query for all days, and fills the ledger from the answer.
 MUST_CHECK struct error *ledger_read(struct ledger *ledger, struct sql_connection *node,
 				     const char *database);
 void ledger_clear(struct ledger *ledger);

@@ -1,7 +1,9 @@
-// Reads the rows of a dictionary that a query's sums refer to. A query calls it on its own thread.
+// Reads the series, stacks or frames that a query's sums refer to. A query calls it on its own
+// thread.
 //
-// Every day and every shard has its own copy of a stack or a frame, and most of them are alike. So
-// the newest day of one shard is asked first, and the rest only for what is still missing.
+// Every day and every shard has its own copy of a stack or a frame, and most days hold the same
+// ones. So the newest day of one shard is asked first, and the others only for what is still
+// missing.
 #pragma once
 
 #include "base/map.h"

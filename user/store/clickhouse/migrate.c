@@ -57,8 +57,8 @@ static char *engine_of(const struct migration *migration, const struct table_spe
 			 spec->version ? ", " : "", spec->version ?: "");
 }
 
-// ClickHouse would drop a repeated insert even if only a replica that is down has the first one.
-// The keys remove repeats anyway.
+// Deduplication is off, because ClickHouse would drop a repeated insert even if only a replica that
+// is down has the first insert. The tables' keys remove repeats anyway.
 static struct error *create_table(const struct migration *migration, const struct table_spec *spec,
 				  const char *suffix)
 {
@@ -116,8 +116,8 @@ static struct error *replicate_table(const struct migration *migration,
 				      table, table, table, table);
 }
 
-// Notes the windows that were stored before there were roll-ups. A repeat only changes their
-// fingerprints.
+// Notes in `arrivals` the windows that were stored before the store had roll-ups. Running it twice
+// only changes their fingerprints.
 static struct error *seed_arrivals(const struct migration *migration)
 {
 	const char *database = migration->set->database;
@@ -152,7 +152,8 @@ static struct error *ensure_table(const struct migration *migration, enum table 
 	return create_table(migration, spec, "");
 }
 
-// By partition, because ClickHouse limits the size of what one statement drops.
+// The table is dropped one partition at a time, because ClickHouse limits the size of what one
+// statement drops.
 static struct error *drop_old_table(const struct migration *migration, const char *name)
 {
 	CLEANUP(free) char *table = xasprintf("%s.%s" OLD_SUFFIX, migration->set->database, name);
@@ -164,8 +165,8 @@ static struct error *drop_old_table(const struct migration *migration, const cha
 	return err ?: sql_execute(migration->node, "DROP TABLE IF EXISTS %s", table);
 }
 
-// Drops the tables whose rows are now in replicated ones. For people's own SQL, it also gives each
-// table of windows a twin over all shards.
+// Drops the plain tables whose rows are in replicated tables. For users' own SQL, it also gives
+// each table of windows a Distributed table over all shards.
 static struct error *finish_tables(const struct migration *migration)
 {
 	const char *database = migration->set->database, *cluster = migration->set->cluster;
@@ -259,8 +260,9 @@ struct error *migrate_replicas(struct replica_link *link)
 		count += !err;
 		keep_failure(&failure, err, replica);
 	}
-	// A new replica must not pass for a whole one while the shard's rows are still in another's
-	// own tables. So all must answer, and those with rows go first.
+	// A new replica must not look complete while the shard's rows are still in another
+	// replica's plain tables. So all replicas must answer, and the replicas that have rows are
+	// migrated first.
 	for (int pass = 0; pass < 2; pass++) {
 		for (size_t i = 0; i < count && (is_shared || !failure); i++) {
 			if (has_own_rows(&pending[i]) != (pass == 0))

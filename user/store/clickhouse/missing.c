@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-// Past these, the warning counts too few windows.
+// Beyond these limits, the warning counts too few windows.
 #define MAX_IDS 10000
 #define MAX_WINDOWS 100000
 

@@ -6,7 +6,7 @@
 #include "store/clickhouse/scope.h"
 #include "store/damage.h"
 
-// What a query could not read. Zero-initialised is nothing.
+// This lists what a query could not read. Zero-initialise it.
 struct missing {
 	bool has_series;	// some samples have no row in `series`
 	struct u64_vec stacks;	// ids that lack their row, or that of a frame

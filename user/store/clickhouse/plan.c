@@ -29,7 +29,7 @@ static void read_windows_up_to(struct planner *planner, uint64_t to_ns)
 		plan_add(planner->plan, (struct piece){TIER_WINDOWS, from_ns, to_ns});
 }
 
-// A time without windows has no rows in any tier, so the next piece takes it in.
+// A time without windows has no rows in any tier, so the next piece may cover that time too.
 static void choose(struct planner *planner, enum tier tier, uint64_t start_ns)
 {
 	uint64_t span_ns = tier_span_ns(tier), end_ns = start_ns + span_ns;
@@ -55,7 +55,7 @@ static void cover(struct planner *planner, enum tier tier, uint64_t from_ns, uin
 		if (fits && bucket->is_current) {
 			choose(planner, tier, start_ns);
 		} else if (start_ns < planner->ledger->horizons_ns[tier - 1]) {
-			// As a window does, it belongs to the range and the step that hold its
+			// Like a window, the bucket belongs to the range and the step that hold its
 			// start.
 			planner->plan->rounded_to = MAX(planner->plan->rounded_to, tier);
 			if (start_ns >= planner->from_ns)

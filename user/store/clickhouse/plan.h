@@ -10,19 +10,20 @@ struct piece {
 	uint64_t from_ns, to_ns;
 };
 
-// Zero-initialised, it reads nothing.
+// A zero-initialised plan reads nothing.
 struct plan {
 	VEC(struct piece) pieces; // in order of time
-	// The coarsest tier that had to be used although an end of the range or of a step lies
-	// within its buckets, because the finer ones have expired. TIER_WINDOWS if the plan is
-	// exact.
+	// When the finer tiers have expired, the plan may have to use a bucket that an end of the
+	// range or of a step cuts through. This is the coarsest tier of such a bucket, or
+	// TIER_WINDOWS if the plan is exact.
 	enum tier rounded_to;
 };
 
 // `step_ns` is the resolution of the answer, or 0 for none.
 void plan_make(struct plan *plan, const struct ledger *ledger, uint64_t from_ns, uint64_t to_ns,
 	       uint64_t step_ns);
-// Appends a piece, which must be the latest, and joins it to one that it continues.
+// Appends a piece, which must be the latest. If it continues the previous piece, the two are
+// joined.
 void plan_add(struct plan *plan, struct piece piece);
 void plan_clear(struct plan *plan);
 #define cleanup_plan_clear plan_clear

@@ -16,7 +16,7 @@
 
 #define MAX_WARNINGS 32
 #define MARKER_DAMAGED "[damaged]"
-// Two values of a sum's group have a meaning of their own. The first is what a join fills in.
+// Two values of a sum's group are special. A join fills in the first where a series is missing.
 #define GROUP_WITHOUT_SERIES 0
 #define GROUP_UNSELECTED 1
 
@@ -25,14 +25,14 @@ struct sum {
 	uint64_t time_ns, group, stack, series, count, weight;
 };
 
-// The maps are by ClickHouse's ids. A value is 0 until its row was read, and then one more than
-// what is said here.
+// The keys of the maps are ClickHouse's ids. A value is 0 until its row has been read, and then is
+// one more than what the field's comment says.
 struct answer {
 	const struct store_query *query;
 	struct profile *result;
 	struct scope scope;
 	VEC(struct sum) sums;
-	struct map groups;    // the one series that stands for each, as it is
+	struct map groups;    // a series that represents the group, without the added 1
 	struct map series;    // the result's event << 32 | its labels
 	struct map stacks;    // an index into `paths`
 	struct map frames;    // the result's frame
@@ -86,7 +86,8 @@ static void read_sum(void *context, struct reader *row)
 	VEC_PUSH(&answer->sums, sum);
 }
 
-// A login's profile may make the join fill in NULL, and may forbid changing that.
+// The query uses ifNull because a login's profile may make the join fill in NULL, and may forbid
+// changing that setting.
 static struct error *select_sums(struct answer *answer)
 {
 	struct scope *scope = &answer->scope;

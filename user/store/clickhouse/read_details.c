@@ -169,7 +169,8 @@ static void read_row(void *context, struct reader *row)
 		map_insert(reader->stacks, stack);
 }
 
-// Leaves out in SQL what a condition KEY=VALUE cannot select, which finds one trace in a fleet.
+// Writes SQL that leaves out the rows which a condition KEY=VALUE cannot select. That makes it
+// quick to find one trace in a fleet.
 static void write_equalities(const struct details *details, enum detail kind, FILE *out)
 {
 	VEC_FOREACH(condition, &details->conditions) {
@@ -255,7 +256,7 @@ struct error *detail_rows_select(struct detail_rows *rows, struct details *detai
 		if (err)
 			return err;
 	}
-	// One of these samples may have come late, and be in no roll-up of the first plan.
+	// One of these samples may have arrived late, so that the first plan's roll-ups lack it.
 	return rows->kinds[DETAIL_CONTEXTS].count ? scope_plan(scope) : NULL;
 }
 

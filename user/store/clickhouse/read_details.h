@@ -16,6 +16,6 @@ struct detail_rows {
 // sums then hold every sample that is listed here. The ids of the stacks become keys of `stacks`.
 MUST_CHECK struct error *detail_rows_select(struct detail_rows *rows, struct details *details,
 					    struct scope *scope, struct map *stacks);
-// By now the result has its events, and the values of `stacks` are its stacks.
+// Call it once the result has its events, and the values of `stacks` are the result's stacks.
 void detail_rows_add(const struct detail_rows *rows, struct details *details, struct map *stacks);
 void detail_rows_clear(struct detail_rows *rows);

@@ -24,7 +24,7 @@ static void *fetch_answer(void *context)
 	return NULL;
 }
 
-// The last job runs on this thread, and so does one for which no thread can be started.
+// The last job runs on this thread, and so does any job for which no thread can be started.
 static void run_at_once(struct readers *readers, void *(*job)(void *shard), bool on_all)
 {
 	CLEANUP(vec_free) VEC(pthread_t) threads = {0};
@@ -100,7 +100,7 @@ struct error *readers_fetch(struct readers *readers)
 	size_t asked = 0;
 	VEC_FOREACH(shard, &readers->shards)
 		asked += shard->query != NULL;
-	// Each may take twice its share, because the answers are not of one size.
+	// Each shard may take twice its share of the limit, because the answers differ in size.
 	size_t max_bytes =
 		asked > 2 ? (readers->max_bytes + asked - 1) / asked * 2 : readers->max_bytes;
 	VEC_FOREACH(shard, &readers->shards) {

@@ -18,7 +18,7 @@ enum source {
 
 struct shard_reader {
 	struct replica_link link;
-	// These three are the scope's.
+	// scope.c fills in these three fields.
 	struct ledger ledger;
 	struct plan plan;
 	char *sources[SOURCE_COUNT];
@@ -32,7 +32,7 @@ struct shard_reader {
 struct readers {
 	VEC(struct shard_reader) shards;
 	uint64_t deadline_ns; // as in struct sql_select
-	size_t max_bytes;     // of the answers to one question, or 0
+	size_t max_bytes;     // of the answers to one readers_fetch, or 0
 };
 
 // Set the limits first. It fails if a shard has no replica that answers.
@@ -47,9 +47,10 @@ static inline bool shard_has(const struct shard_reader *shard, enum table table)
 
 // Sets the shard's query for the next readers_fetch.
 PRINTF_LIKE(2, 3) void shard_ask(struct shard_reader *shard, const char *format, ...);
-// Runs the queries that were set. Each shard's `answer` is then that to its query, or empty.
+// Runs the queries that were set. Each shard's `answer` then holds the answer to its query, or is
+// empty.
 MUST_CHECK struct error *readers_fetch(struct readers *readers);
-// Does so, and calls `read_row` for each row of each answer.
+// Calls readers_fetch, and then `read_row` for each row of each answer.
 MUST_CHECK struct error *readers_read(struct readers *readers,
 				      void (*read_row)(void *context, struct reader *row),
 				      void *context);

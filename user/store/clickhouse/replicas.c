@@ -128,13 +128,13 @@ struct error *replica_inspect(struct replica_link *link, struct replica *replica
 	return err;
 }
 
-// It is zero for a replica that has every row.
+// The lag is zero for a replica that has every row.
 static uint64_t lag_of(const struct replica_state *state)
 {
 	return state->delay_s + (state->missing_parts > 0) + state->is_cut_off;
 }
 
-// Tables are created in order, so a replica that is still being set up lacks the last.
+// Tables are created in order, so a replica that is still being set up lacks the last table.
 static bool has_tables(const struct replica_state *state)
 {
 	return state->tables & 1U << (state->replicated ? TABLE_ROLL_UPS : TABLE_WINDOWS);
@@ -149,7 +149,7 @@ struct error *replica_choose(struct replica_link *link)
 	size_t count = replicas_in_order(link->set, order);
 	for (size_t i = 0; i < count && !(link->chosen && !lag_of(&link->state)); i++) {
 		uint32_t bit = 1U << index_of(link, order[i]);
-		// One that may hang is asked only if there is no other.
+		// A replica that may hang is asked only if there is no other.
 		if (link->chosen && is_slow(order[i], clock_monotonic_ns()))
 			link->failed |= bit;
 		if (link->failed & bit)
@@ -168,16 +168,18 @@ struct error *replica_choose(struct replica_link *link)
 	}
 	if (!link->chosen)
 		return failure ? TAKE(failure) : error_create("every replica has failed");
-	// While all are up, the parts that are on their way belong to batches that still wait.
+	// While all replicas are up, the parts that are still being copied belong to batches that
+	// have not been acknowledged yet.
 	link->may_be_behind = link->state.is_cut_off || link->state.delay_s >= FAR_BEHIND_S ||
 			      (link->failed && link->state.missing_parts);
 	return replica_connect(link, link->chosen, &link->node);
 }
 
-// A replica first reads the shard's log into its queue, and then fetches the parts in that.
+// A replica first reads the shard's log into its queue, and then fetches the parts in the queue.
 struct wait {
 	unsigned unread, unfetched; // sets of tables
-	bool may_be_empty; // a log without entries looks like one with a single, unread one
+	// An empty log looks like a log with one unread entry.
+	bool may_be_empty;
 	unsigned found;
 	bool is_hopeless;
 };
@@ -208,7 +210,8 @@ static struct error *poll_position(struct sql_connection *node, const char *data
 			fprintf(out, ", '%s'", schema_tables[table].name);
 	fclose(out);
 	wait->found = 0;
-	// The columns of the log cost requests to Keeper.
+	// Reading the log's columns makes ClickHouse send requests to Keeper, so they are read only
+	// while needed.
 	struct error *err = sql_select(
 		node, &(struct sql_select){deadline_ns, .read_row = read_position, .context = wait},
 		"SELECT table, %s, toUInt64(inserts_in_queue), toUInt8(is_readonly OR "
@@ -248,7 +251,7 @@ struct error *replica_await_rows(struct replica_link *link, unsigned tables)
 		return NULL;
 	return error_hint(
 		error_wrap(err, "%s lacks rows of another replica", link->chosen->server.url.host),
-		"`SELECT * FROM system.replication_queue` on it says why");
+		"`SELECT * FROM system.replication_queue` on that host says why");
 }
 
 struct error *replicas_await_copies(struct replica_link *link, struct replica *source,

@@ -12,8 +12,8 @@
 
 struct replica {
 	struct sql_server server;
-	// On the monotonic clock. Until then it is asked last, because it has kept a caller
-	// waiting.
+	// Until this time on the monotonic clock, the replica is asked last, because it has kept a
+	// caller waiting.
 	_Atomic uint64_t slow_until_ns;
 	atomic_bool is_set_up; // see migrate.h
 };
@@ -23,14 +23,14 @@ struct replica_set {
 	const char *cluster; // or NULL for a single node
 	size_t number;	     // of the shard, from 1
 	VEC(struct replica) replicas;
-	// Windows that start before this are no longer kept singly, so a repeat could not be
-	// noticed.
+	// Windows that start before this time are kept only in roll-ups, so a repeated window could
+	// not be noticed.
 	_Atomic uint64_t horizon_ns;
 };
 
 // What a replica has said of itself.
 struct replica_state {
-	unsigned tables;     // the set that it has
+	unsigned tables;     // the set of tables that it has
 	unsigned replicated; // those of them that are replicated
 	bool is_cut_off;     // from Keeper
 	uint64_t missing_parts, delay_s;
@@ -43,7 +43,7 @@ struct replica_link {
 
 	// These are set by replica_choose.
 	struct replica *chosen;
-	struct sql_connection *node; // to it
+	struct sql_connection *node; // the connection to the chosen replica
 	struct replica_state state;
 	bool may_be_behind; // it may lack windows that were acknowledged
 	uint32_t failed;    // a bit for each replica that is not to be chosen again
@@ -57,9 +57,11 @@ MUST_CHECK struct error *replica_connect(struct replica_link *link, const struct
 					 struct sql_connection **ret);
 // Lists the set's replicas in the order in which to try them, and returns how many there are.
 size_t replicas_in_order(const struct replica_set *set, struct replica *ret[MAX_REPLICAS]);
-// Tells the others if a statement that began at `start_ns` has failed only after a long wait.
+// Marks the replica as slow for all threads, if a statement that began at `start_ns` has failed
+// only after a long wait.
 void replica_note_failure(struct replica *replica, uint64_t start_ns);
-// Of several replicas' errors, keeps the one that says the most: that one is down says the least.
+// Keeps the most informative of several replicas' errors. Any other error replaces one that only
+// says that a replica is down.
 void replica_keep_worst(struct error **kept, struct error *err);
 MUST_CHECK struct error *replica_inspect(struct replica_link *link, struct replica *replica,
 					 struct replica_state *ret);

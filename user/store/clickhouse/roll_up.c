@@ -8,9 +8,11 @@
 #include <errno.h>
 #include <inttypes.h>
 
-// Buckets share their statements up to this many windows, which bounds ClickHouse's memory.
+// One statement rolls up several buckets, up to this many windows, which bounds ClickHouse's
+// memory.
 #define WINDOWS_PER_STEP 50000
-// A host whose clock is days behind would otherwise have a day summed again every minute.
+// A bucket is summed again at most this often within the length of its span. A host whose clock is
+// days behind would otherwise have a day summed again every minute.
 #define REPEATS_PER_SPAN 10
 
 // Buckets of one tier and one day that are rolled up together.
@@ -31,7 +33,7 @@ static bool is_due(const struct ledger *ledger, enum tier tier, const struct buc
 		   uint64_t now_ns)
 {
 	uint64_t span_ns = tier_span_ns(tier), end_ns = bucket->start_ns + span_ns;
-	// A roll-up that seems to be from the future must not hold up the next.
+	// A roll-up whose time lies in the future must not delay the next roll-up.
 	if (bucket->is_current || now_ns < end_ns + ROLL_UP_DELAY_NS ||
 	    now_ns - bucket->made_ns < span_ns / REPEATS_PER_SPAN)
 		return false;
@@ -42,7 +44,7 @@ static bool is_due(const struct ledger *ledger, enum tier tier, const struct buc
 	return true;
 }
 
-// Newest first, because those are asked for most.
+// The newest buckets come first, because queries read them most.
 static void find_step(struct ledger *ledger, uint64_t day_ns, uint64_t now_ns, struct step *step)
 {
 	struct bucket_vec buckets = ledger_slice(ledger, step->tier, day_ns, day_ns + NS_PER_DAY);
@@ -71,8 +73,8 @@ static void put_array(struct byte_vec *row, const struct u64_vec *numbers)
 	VEC_APPEND(row, numbers->items, numbers->count * sizeof(uint64_t));
 }
 
-// `times` has starts and ends in turn, in order of the starts. This takes those of the bucket from
-// `*next` on, and writes the intervals that they cover.
+// `times` has starts and ends in turn, in order of the starts. This function takes the bucket's
+// times from `*next` on, and writes the intervals that they cover.
 static void put_covered_times(struct byte_vec *row, const struct u64_vec *times, size_t *next,
 			      uint64_t end_ns)
 {
@@ -131,7 +133,7 @@ static struct error *run_step(struct replica_link *link, const struct step *step
 			err = sql_execute_long(link->node, id, deadline_ns, "INSERT INTO %s.%s %s",
 					       database, name, select);
 	}
-	// A replica that has the record without the rows would give wrong sums.
+	// A replica that has the record of the roll-up but not its rows would give wrong sums.
 	const unsigned written = (1U << TABLE_HORIZONS) - (1U << TABLE_ROLLED_SAMPLES);
 	err = err ?: replicas_await_copies(link, link->chosen, written, true);
 	err = err ?: record_step(link, step, now_ns);
@@ -163,7 +165,7 @@ struct error *roll_up_shard(struct replica_link *link, struct ledger *ledger, ui
 				return NULL;
 		}
 	}
-	// Another server is doing the same.
+	// Another server is rolling up the same shard.
 	if (err && err->errnum == EALREADY)
 		error_discard(TAKE(err));
 	return err;

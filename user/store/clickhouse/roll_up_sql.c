@@ -59,8 +59,8 @@ static const struct {
 	[TABLE_SERVICE_SERIES] = {"SELECT day, event, service, merged, unit, period, weighted, "
 				  "kept_keys, kept_values FROM (" SERVICE_SERIES ") "
 				  "LIMIT 1 BY service, merged"},
-	// A process counts as running between its windows, but a series without one does not. Each
-	// of its windows therefore stays a piece of its own.
+	// A process counts as running between its windows, but a series without a pid does not. So
+	// each window of such a series stays a piece of its own.
 	[TABLE_ROLLED_TOTALS] =
 		{BUCKET "event, service, series, " SUMS
 			"if(series IN (SELECT id FROM {db}.series WHERE {days} AND NOT "

@@ -40,7 +40,7 @@ static inline uint64_t row_get_u64(struct reader *rows)
 	return reader_le(rows, sizeof(uint64_t));
 }
 
-// Of a string or an array. Never more than the bytes that are left.
+// Reads the length of a string or an array, which is never more than the bytes that are left.
 static inline size_t row_get_length(struct reader *rows)
 {
 	uint64_t length = reader_uleb(rows);

@@ -53,7 +53,8 @@ static uint64_t hash_stack(const struct hashed_window *window, uint32_t id, stru
 
 static uint64_t hash_series(const struct hashed_window *window, const struct sample *sample)
 {
-	// A sum, since the order of labels differs between profiles.
+	// The hashes of the labels are added up, because the order of labels differs between
+	// profiles.
 	uint64_t labels_sum = 0;
 	struct labels labels = profile_labels(window->profile, sample->labels);
 	for (size_t i = 0; i < labels.count; i++) {
@@ -90,7 +91,8 @@ static void merge_samples(struct hashed_window *window)
 	window->samples.count = count;
 }
 
-// Without times and losses, most windows of a fleet have the same one, and a query reads it once.
+// The header has no times and no losses. So most windows of a fleet have the same header, and a
+// query reads it once.
 static void encode_header(const struct profile *profile, struct byte_vec *out)
 {
 	CLEANUP(profile_destroy) struct profile *header = profile_create(RESOLUTION_NONE);
@@ -172,7 +174,7 @@ static void add_frame(const struct writer *writer, uint32_t frame)
 	row_put_string(row, frame_kind_name(text.kind));
 }
 
-// Stacks are kept by service, so that a query of one reads none of the others'.
+// Stacks are kept by service, so that a query of one service reads no stack of another.
 static void add_stack(const struct writer *writer, const char *service, uint32_t id)
 {
 	uint64_t hash = writer->window->stack_ids.items[id];

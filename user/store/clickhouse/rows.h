@@ -6,7 +6,7 @@
 #include "store/clickhouse/schema.h"
 #include "store/store.h"
 
-// RowBinary, for one insert into each table. Zero-initialised is empty.
+// The rows are RowBinary, for one insert into each table. Zero-initialise the struct.
 struct rows {
 	struct byte_vec tables[BATCH_TABLE_COUNT];
 	struct map arrivals; // the number of windows, by the start of their ten minutes
@@ -24,9 +24,10 @@ struct hashed_window *hashed_window_create(const struct window *source);
 void hashed_window_destroy(struct hashed_window *window);
 DEFINE_CLEANUP(hashed_window_destroy, struct hashed_window *)
 
-// The same window always gives rows with the same keys. For its sums that holds whatever the order
-// of its samples, but its details are keyed by their positions. Leaves out the frames, stacks and
-// series that `known` holds for the window's day, and adds the others.
+// The same window always gives rows with the same keys. The keys of its sums do not depend on the
+// order of its samples, but its details are keyed by their positions. This function leaves out the
+// frames, stacks and series that `known` holds for the window's day, and adds the others to
+// `known`.
 void hashed_window_write(const struct hashed_window *window, struct map *known, struct rows *rows);
 
 extern const char *const unit_names[UNIT_BYTES + 1];

@@ -16,7 +16,8 @@
 	"estimated UInt8, longest_start_ns UInt64, sum_ns UInt64, max_ns UInt64, " \
 	"buckets Array(UInt16), counts Array(UInt64)"
 
-// A query pays for each part that it opens, so what a long one reads is partitioned by month.
+// Each part that a query opens takes time, so the tables that long queries read are partitioned by
+// month.
 #define MONTH "toStartOfMonth(day)"
 // A bucket only gains windows, so of two rows with one key, the one that sums more is the newer.
 #define ROLLED_BY(version, columns, key) \
@@ -26,7 +27,7 @@
 #define ROLLED_SUMS "event String, service String, series UInt64, count UInt64, weight UInt64, "
 #define ROLLED_KEY "event, service, start_ns, series, "
 
-// A table that was released never changes.
+// The definition of a table never changes once it has been released.
 const struct table_spec schema_tables[TABLE_COUNT] = {
 	[TABLE_FRAMES] = {"frames", LIFETIME_STORE,
 			  "day Date, id UInt64, name String, signature String, file String, "
@@ -70,7 +71,8 @@ const struct table_spec schema_tables[TABLE_COUNT] = {
 			    DETAIL_KEY, "day"},
 	[TABLE_ROLLED_SAMPLES] = {"rolled_samples", ROLLED_BY("weight", ROLLED_SUMS "stack UInt64",
 							      ROLLED_KEY "stack")},
-	// FINAL costs by the row, and more than all the rest of a query. So a series takes one row.
+	// FINAL takes time for each row, and is the slowest part of a query. So all stacks of a
+	// series share one row.
 	[TABLE_SERVICE_SAMPLES] =
 		{"service_samples",
 		 ROLLED("event String, service String, series UInt64, counts Array(UInt64), "
@@ -107,7 +109,7 @@ enum table schema_find_table(const char *name)
 	return table;
 }
 
-// It names the columns, so that a table may be given more of them.
+// The statement names the columns, so that columns can be added to a table later.
 struct error *schema_insert(struct sql_connection *node, const char *database, enum table table,
 			    const struct byte_vec *rows)
 {

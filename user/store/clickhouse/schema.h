@@ -12,7 +12,7 @@
 #define NS_PER_DAY (86400 * NS_PER_S)
 #define SCHEMA_VERSION 2
 
-// In the order of writing: what a row refers to is stored before it.
+// The tables are in the order of writing, so that what a row refers to is stored before the row.
 enum table {
 	// The rows of a batch of windows. Version 1 ends at TABLE_WINDOWS.
 	TABLE_FRAMES,
@@ -22,7 +22,9 @@ enum table {
 	TABLE_TOTALS,
 	TABLE_WINDOWS,
 	TABLE_DISTRIBUTIONS,
-	TABLE_ARRIVALS, // after all that is rolled up, and before what corrects the sums
+	// This comes after the tables that are rolled up, and before the details that correct the
+	// sums.
+	TABLE_ARRIVALS,
 	TABLE_PAUSES,
 	TABLE_CONTEXT_SAMPLES,
 	TABLE_REQUESTS,
@@ -62,7 +64,7 @@ struct table_spec {
 
 extern const struct table_spec schema_tables[TABLE_COUNT];
 
-// TABLE_COUNT if there is none of this name.
+// Returns TABLE_COUNT if no table has this name.
 enum table schema_find_table(const char *name);
 // `rows` is RowBinary, with the table's `columns`.
 MUST_CHECK struct error *schema_insert(struct sql_connection *node, const char *database,

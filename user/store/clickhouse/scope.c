@@ -69,7 +69,8 @@ static void add_comparison(struct scope *scope, const struct where *where)
 	append(is_service ? &scope->service : &scope->labels, " AND ", condition);
 }
 
-// The comparisons go into the plan, and the patterns then need it.
+// This runs twice. The comparisons come first, because the plan uses them, and the regular
+// expressions need the plan.
 static struct error *add_conditions(struct scope *scope, bool patterns)
 {
 	VEC_FOREACH(text, &scope->query->where) {
@@ -103,8 +104,8 @@ static uint64_t end_of(const struct store_query *query)
 	return query->to_ns ?: UINT64_MAX;
 }
 
-// A roll-up knows only when each process began and ended, which says too little about spans that
-// do not tell processes apart.
+// A roll-up knows only when each process began and ended. That is too coarse for spans that do not
+// tell processes apart, so those read single windows.
 static uint64_t step_of(const struct store_query *query)
 {
 	return query->spans && !store_query_keeps_label(query, LABEL_PID) ? RESOLUTION_EXACT
@@ -192,7 +193,7 @@ static void warn_of_shard(const struct scope *scope, const struct shard_reader *
 			     link->set->number, link->chosen->server.url.host,
 			     link->state.is_cut_off
 				     ? "cannot reach Keeper to learn of new ones"
-				     : "has not yet copied all from another replica");
+				     : "has not yet copied all rows from another replica");
 	const uint64_t *horizons_ns = shard->ledger.horizons_ns;
 	enum tier tier = shard->plan.rounded_to;
 	if (tier != TIER_WINDOWS)

@@ -27,11 +27,11 @@ struct scope {
 
 #define SCOPE_FOREACH(shard, scope) VEC_FOREACH(shard, &(scope)->readers.shards)
 
-// Regular expressions are matched here, against the values that the shards list, so that they mean
-// the same in every store. Call scope_clear even if it fails.
+// Smolder itself matches regular expressions against the values that the shards list, so that they
+// mean the same in every store. Call scope_clear even if this fails.
 MUST_CHECK struct error *scope_init(struct scope *scope, const struct cluster *cluster,
 				    const struct store_query *query);
-// Plans again, to take in the windows that have been stored since.
+// Plans again, to include the windows that have been stored since the last plan.
 MUST_CHECK struct error *scope_plan(struct scope *scope);
 // Makes the shard read single windows instead of roll-ups in the ten minutes that hold these times,
 // as far as it still keeps single windows.
@@ -40,7 +40,7 @@ void scope_avoid_roll_ups(const struct scope *scope, struct shard_reader *shard,
 // A condition for the rows of single windows that the shard still keeps in the query's range,
 // whether or not they are rolled up. The caller frees it.
 char *scope_kept_windows(const struct scope *scope, const struct shard_reader *shard);
-// Says in the result where it is rounded, or may lack something.
+// Adds warnings to the result if its times are rounded, or if it may lack windows or details.
 void scope_warn(const struct scope *scope, struct profile *result);
 void scope_clear(struct scope *scope);
 #define cleanup_scope_clear scope_clear

@@ -7,7 +7,7 @@
 #include <pthread.h>
 
 #define BATCH_INTERVAL_NS NS_PER_S
-// Forgetting what is stored only makes it be sent again.
+// Forgetting a stored id is harmless: its row is only sent again.
 #define MAX_KNOWN_IDS (1 << 20)
 
 struct batch {
@@ -19,7 +19,7 @@ struct batch {
 };
 
 struct shard {
-	// The sending thread's.
+	// Only the thread that is sending uses these fields.
 	struct replica_link link;
 	struct replica *last_written;
 	uint64_t next_send_ns;
@@ -114,7 +114,7 @@ static void finish(struct batch *batch, const struct error *err)
 	batch->done = true;
 }
 
-// Called with the lock, which it gives up while it waits and while it sends.
+// The caller holds the lock, which this function releases while it waits and while it sends.
 static void send_open_batch(struct shard *shard)
 {
 	shard->sending = true;
@@ -134,11 +134,11 @@ static void send_open_batch(struct shard *shard)
 
 	pthread_mutex_lock(&shard->lock);
 	finish(batch, err);
-	// What is known may not have been stored, or only on a replica that is now down.
+	// The known ids may not have been stored, or only on a replica that has since gone down.
 	if (err || (shard->last_written && written != shard->last_written))
 		map_clear(&shard->known);
 	shard->last_written = written;
-	// The next batch may rest on frames that this one failed to store.
+	// The next batch may refer to frames that this batch failed to store.
 	if (err && shard->open)
 		finish(TAKE(shard->open), err);
 	shard->sending = false;

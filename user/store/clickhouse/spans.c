@@ -140,7 +140,8 @@ static void read_span(void *context, struct reader *row)
 				 end_ns);
 }
 
-// The clauses from FROM on, which group the rows of a table of totals so that a process takes one.
+// Writes the clauses from FROM on, which group the rows of a table of totals into one row for each
+// process.
 static char *group_totals(const struct reading *reading, const struct shard_reader *shard,
 			  enum plan_part part)
 {
@@ -214,7 +215,8 @@ static void ask_for_windows(const struct reading *reading, struct shard_reader *
 		  scope->database, windows, plan_has(&shard->plan, PLAN_ROLL_UPS) ? rolled : "");
 }
 
-// Where a step is finer than what is left, all of a bucket's time must go with its samples.
+// If the step is finer than the resolution that is still kept, all of a bucket's time must go into
+// the step that has its samples.
 static uint64_t step_at(const struct shard_reader *shard, uint64_t step_ns, uint64_t start_ns)
 {
 	for (enum tier tier = shard->plan.rounded_to; step_ns && tier > TIER_WINDOWS; tier--)

@@ -39,8 +39,8 @@ enum statement_kind {
 	COPIES = 4, // INSERT ... SELECT
 };
 
-// What Smolder must not leave to the login's profile. Each is sent only to a server that knows it,
-// and for a login that may change it.
+// These are the settings that Smolder must not leave to the login's profile. Each is sent only to a
+// server that knows it, and for a login that may change it.
 static const struct setting {
 	const char *name, *value;
 	unsigned kinds;
@@ -86,7 +86,7 @@ void sql_disconnect(struct sql_connection *connection)
 	free(connection);
 }
 
-// The HTTP status says little: ClickHouse's own code starts the text.
+// The HTTP status says little, so this goes by ClickHouse's own error code in the text.
 static struct error *explain(const struct client_reply *reply)
 {
 	struct error *err = error_wrap(client_reply_error(reply), "ClickHouse answered");
@@ -106,8 +106,8 @@ static struct error *explain(const struct client_reply *reply)
 		err->errnum = EALREADY;
 		return err;
 	case READONLY:
-		return error_hint(err, "a read-only login can query, but `smolder serve` needs one "
-				       "that may create, insert into and alter tables");
+		return error_hint(err, "a read-only login can query, but `smolder serve` needs a "
+				       "login that may create, insert into and alter tables");
 	case TOO_MANY_PARTS:
 		return error_hint(err, "ClickHouse merges more slowly than rows arrive: give it "
 				       "faster disks or more shards, or run fewer servers");
@@ -117,9 +117,8 @@ static struct error *explain(const struct client_reply *reply)
 		return error_hint(err, "a replica can be written only while it reaches the Keeper "
 				       "or ZooKeeper of its config's <zookeeper>");
 	case REPLICA_ALREADY_EXISTS:
-		return error_hint(err,
-				  "if this replica has lost its disk, remove what Keeper knows "
-				  "of it with SYSTEM DROP REPLICA on another one");
+		return error_hint(err, "if this replica has lost its disk, run SYSTEM DROP REPLICA "
+				       "on another replica to remove it from Keeper");
 	case UNKNOWN_USER:
 	case WRONG_PASSWORD:
 	case REQUIRED_PASSWORD:
@@ -218,7 +217,8 @@ static char *make_target(const struct statement *statement, unsigned known, uint
 			target = url_add_parameter(target, settings[i].name, settings[i].value);
 	if (!(statement->kind & (SELECTS | COPIES)))
 		return target;
-	// Only a query that is marked as read-only ends when its client goes.
+	// ClickHouse cancels a query when its client disconnects only if the query is marked as
+	// read-only.
 	CLEANUP(free) char *start = target;
 	return xasprintf("%s&max_query_size=%d&max_execution_time=%" PRIu64 "%s", start,
 			 MAX_QUERY_BYTES, seconds,

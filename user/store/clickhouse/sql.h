@@ -9,7 +9,8 @@
 struct sql_server {
 	struct url url; // its strings are borrowed
 	struct credentials credentials;
-	// What the first statement learns about the server and the login. Start them as zero.
+	// The first statement stores here what it learns about the server and the login. Start both
+	// as zero.
 	_Atomic unsigned settings;
 	_Atomic uint64_t max_query_bytes;
 };
@@ -48,12 +49,12 @@ MUST_CHECK struct error *sql_read_rows(const struct sql_select *select,
 MUST_CHECK PRINTF_LIKE(3, 4) struct error *sql_numbers(struct sql_connection *connection,
 						       struct u64_vec *ret, const char *format,
 						       ...);
-// The `read_row` that does so. Its context is a `struct u64_vec`.
+// This is the `read_row` of sql_numbers. Its context is a `struct u64_vec`.
 void sql_read_number(void *numbers, struct reader *row);
 
 MUST_CHECK PRINTF_LIKE(2, 3) struct error *sql_execute(struct sql_connection *connection,
 						       const char *format, ...);
-// For an INSERT ... SELECT over many rows. The server runs one statement with this id at a time.
+// Runs an INSERT ... SELECT over many rows. The server runs one statement with this id at a time.
 MUST_CHECK PRINTF_LIKE(4, 5) struct error *sql_execute_long(struct sql_connection *connection,
 							    const char *id, uint64_t deadline_ns,
 							    const char *format, ...);
@@ -68,7 +69,8 @@ struct sql_day {
 	char text[32];
 };
 
-// The day with this number from 1970 on, as a Date; or the last that every release can hold.
+// Writes the day with this number, counted from 1970, as a Date. A later day than every release of
+// ClickHouse can hold becomes the last such day.
 struct sql_day sql_day(uint64_t day);
 
 // Whether it needs no quoting as the name of a database.

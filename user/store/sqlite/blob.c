@@ -5,7 +5,7 @@
 #include <endian.h>
 #include <zstd.h>
 
-// Far above what a dictionary or a window can reach.
+// This is far above what a dictionary or a window can reach.
 #define MAX_CONTENT_BYTES (1ULL << 30)
 
 // A skippable frame, in little-endian words.

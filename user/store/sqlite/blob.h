@@ -1,7 +1,8 @@
-// Packs and unpacks the store's blobs, for the files that read and write its rows, on any thread.
-// A blob is a zstd frame, followed by a skippable frame with a checksum of the first frame and of a
-// context: a hash of whatever else in the row gives the bytes their meaning. Blobs of Smolder 0.1
-// lack the second frame, and that release skips it. No bytes give an empty blob.
+// Packs and unpacks the store's blobs, for the files that read and write its rows, on any thread. A
+// blob is a zstd frame, followed by a skippable frame with a checksum. The checksum covers the
+// first frame and a context, which is a hash of whatever else in the row gives the bytes their
+// meaning. Blobs of Smolder 0.1 lack the second frame, and that release skips it. Empty contents
+// give an empty blob.
 #pragma once
 
 #include "base/reader.h"

@@ -1,4 +1,4 @@
-// Finds damaged windows before anyone asks for them, and marks them so that roll-ups pass them by.
+// Finds damaged windows before a query asks for them, and marks them so that roll-ups skip them.
 #include "base/alloc.h"
 #include "store/sqlite/records.h"
 #include "store/sqlite/sqlite.h"
@@ -40,7 +40,7 @@ void check_report(const struct sqlite_store *store, struct damage *found)
 	store->options.on_damage(warning);
 }
 
-// The copy in memory is whole, so writing it anew saves every window that refers to it.
+// The dictionary in memory is undamaged, so writing it again saves every window that refers to it.
 static void check_current_dictionary(struct sqlite_store *store)
 {
 	if (!store->current.contents)
@@ -51,7 +51,8 @@ static void check_current_dictionary(struct sqlite_store *store)
 		sqlite_seal_dictionary(store);
 }
 
-// Queries find a window through these, so without its entries it would go missing in silence.
+// Queries find a window through the indexes, so a window without its entries would be left out with
+// no warning.
 static bool is_indexed(struct database *database, const struct stored_window *window)
 {
 	return database_number(database,

@@ -5,8 +5,8 @@
 
 enum {
 	FLAG_ESTIMATED = 1 << 0,
-	// All its durations are the maximum, as in the many rows that hold a single wait. Their
-	// number then stands in place of the sum and the buckets.
+	// All durations of the row equal its maximum, as in the many rows that hold a single wait.
+	// Their number is then stored instead of the sum and the buckets.
 	FLAG_UNIFORM = 1 << 1,
 };
 
@@ -56,7 +56,7 @@ void chunk_write_distribution(const struct distribution *row, uint64_t *time_ns,
 	if (uniform)
 		return;
 	protobuf_varint(out, histogram->buckets.count);
-	// Most steps are 1, so they compress better when they come together.
+	// Most steps between indexes are 1, so the steps compress better apart from the counts.
 	const struct histogram_bucket *first = histogram->buckets.items;
 	VEC_FOREACH(bucket, &histogram->buckets)
 		protobuf_varint(out, bucket->index - (bucket == first ? 0 : bucket[-1].index));

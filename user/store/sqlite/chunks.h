@@ -39,9 +39,9 @@ bool chunk_next(struct reader *chunks, struct chunk *ret);
 // Sums the distributions of a joined list into one chunk.
 void chunks_merge(struct byte_vec *chunks);
 
-// In these two, `kind` and `labels` are tags and `stack` is a node. `*time_ns` starts as 0 in each
-// chunk, and carries a time from one row to the next. The caller clears the histogram that it
-// reads.
+// In these two functions, a row's `kind` and `labels` are tags and its `stack` is a node.
+// `*time_ns` starts as 0 in each chunk, and carries a time from one row to the next. The caller
+// clears the histogram that it reads.
 void chunk_write_distribution(const struct distribution *row, uint64_t *time_ns,
 			      struct byte_vec *out);
 bool chunk_read_distribution(struct reader *bytes, uint64_t *time_ns, struct distribution *ret);

@@ -8,7 +8,8 @@
 #include <sqlite3.h>
 
 enum {
-	// The only wait of the writer is for readers to leave the log, and that can be put off.
+	// The writer waits only for readers to leave the log before emptying it, which can be done
+	// later instead.
 	WRITER_TIMEOUT_MS = 500,
 	READER_TIMEOUT_MS = 10000,
 	TORN_HEADER_RETRIES = 10,

@@ -30,8 +30,8 @@ MUST_CHECK struct error *database_open(const char *path, enum database_access ac
 				       struct database **ret);
 void database_close(struct database *database);
 DEFINE_CLEANUP(database_close, struct database *)
-// Inside a transaction of `database`, which is abandoned, this gives it the connection of `other`.
-// Closing `other` then closes the old connection, and leaves its files as they are.
+// Gives `database` the connection of `other`. Call it inside a transaction of `database`, which is
+// abandoned. Closing `other` then closes the old connection, and leaves the old files as they are.
 void database_swap(struct database *database, struct database *other);
 
 // Runs statements outside a transaction, before other threads use the connection.
@@ -44,11 +44,11 @@ void database_limit_log(struct database *database, uint64_t bytes);
 void database_begin(struct database *database);
 // Commits, or after a failure rolls back, and says whether it committed. No statement may follow.
 bool database_commit(struct database *database);
-// Does that if it was not done, and lets other threads in.
+// Calls database_commit unless that was done, and lets other threads use the connection.
 MUST_CHECK struct error *database_end(struct database *database);
 // Fails the transaction and takes `err`, unless that is NULL.
 void database_fail(struct database *database, struct error *err);
-// Fails it with DATABASE_DAMAGED, for damage that SQLite itself has not noticed.
+// Fails the transaction with DATABASE_DAMAGED, for damage that SQLite itself has not noticed.
 void database_fail_as_damaged(struct database *database, const char *symptom);
 // Lets a transaction that only reads go on after a failure, which it returns, or NULL.
 MUST_CHECK struct error *database_take_failure(struct database *database);
@@ -70,8 +70,8 @@ struct cursor {
 	struct sqlite3_stmt *statement;
 };
 
-// In these three, `sql` is a literal: its prepared form is kept by its address. A `struct
-// sql_value` in braces follows for each parameter.
+// In these three macros, `sql` must be a literal, because its prepared form is kept by its address.
+// A `struct sql_value` in braces follows for each parameter.
 #define database_select(database, sql, ...) \
 	database_select_with(database, sql, (struct sql_value[]){{0}, __VA_ARGS__})
 // Runs the statement to its end, and gives the first column of its last row, or 0.
@@ -86,7 +86,7 @@ int64_t database_number_with(struct database *database, const char *sql,
 			     const struct sql_value *values);
 
 bool cursor_next(struct cursor *cursor);
-// What these give lasts until the next row.
+// The text and the blob that these return are valid until the next row.
 int64_t cursor_number(const struct cursor *cursor, int column);
 const char *cursor_text(const struct cursor *cursor, int column);
 struct reader cursor_blob(const struct cursor *cursor, int column);

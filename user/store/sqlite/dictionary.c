@@ -21,7 +21,8 @@ void dictionary_destroy(struct dictionary *dictionary)
 	free(dictionary);
 }
 
-// Nodes are most of a dictionary. A table of their own takes 16 bytes for each, a map twice that.
+// Nodes are most of a dictionary. This hash table takes 16 bytes for each node, and a `struct map`
+// would take twice as much.
 static uint32_t *find_slot(const struct dictionary *dictionary, struct node node)
 {
 	uint64_t key = (uint64_t)node.parent << 32 | node.frame;
@@ -103,7 +104,8 @@ bool dictionary_read_tags(struct dictionary *dictionary, struct reader part)
 	return !part.failed;
 }
 
-// Parents and frames are a column each: most parents are the node before, and runs of frames recur.
+// Parents and frames are written as separate columns, which compress well: most parents are the
+// previous node, and runs of frames recur.
 void dictionary_write_stacks(const struct dictionary *dictionary, struct dictionary_mark since,
 			     struct byte_vec *out)
 {

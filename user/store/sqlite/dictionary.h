@@ -1,7 +1,7 @@
-// Holds once what many windows share: tags (such as label sets and events), frames, and stacks as a
-// tree of calls. It only grows, so each window stores just the part that it added. Tags and frames
-// are byte strings here, to which store/sqlite/records.h gives their meaning. A dictionary belongs
-// to the thread whose transaction uses it.
+// Holds one copy of what many windows share: tags (such as label sets and events), frames, and
+// stacks as a tree of calls. A dictionary only grows, so each window stores just the part that it
+// added. Tags and frames are byte strings here, and store/sqlite/records.h gives them their
+// meaning. A dictionary belongs to the thread whose transaction uses it.
 #pragma once
 
 #include "base/intern.h"
@@ -19,7 +19,7 @@ struct dictionary {
 	struct u32_vec slots; // a hash table of node ids, built when a node is first looked up
 };
 
-// How many of each a dictionary had at some moment.
+// A mark says how many tags, frames and nodes a dictionary had at some moment.
 struct dictionary_mark {
 	size_t tags, frames, nodes;
 };
@@ -36,15 +36,15 @@ uint32_t dictionary_add_node(struct dictionary *dictionary, uint32_t parent, uin
 struct dictionary_mark dictionary_mark(const struct dictionary *dictionary);
 size_t dictionary_memory(const struct dictionary *dictionary);
 
-// Append what was added since the mark, or nothing if nothing was. Tags and stacks are apart, so
-// that a query without stacks need not read them.
+// These append what was added since the mark, which may be nothing. Tags and stacks are written
+// apart, so that a query without stacks need not read the stacks.
 void dictionary_write_tags(const struct dictionary *dictionary, struct dictionary_mark since,
 			   struct byte_vec *out);
 void dictionary_write_stacks(const struct dictionary *dictionary, struct dictionary_mark since,
 			     struct byte_vec *out);
-// Add what those wrote. False if it is damaged.
+// These add what the two functions above wrote. They return false if the part is damaged.
 bool dictionary_read_tags(struct dictionary *dictionary, struct reader part);
 bool dictionary_read_stacks(struct dictionary *dictionary, struct reader part);
-// Add to `size` what those two would add to a dictionary, without keeping any of it.
+// These add to `size` what reading the part would add to a dictionary, and keep none of it.
 void dictionary_measure_tags(struct dictionary_mark *size, struct reader part);
 void dictionary_measure_stacks(struct dictionary_mark *size, struct reader part);

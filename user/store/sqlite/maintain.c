@@ -27,12 +27,12 @@ static uint64_t used_bytes(struct database *database)
 			     database_number(database, "PRAGMA freelist_count"));
 }
 
-// Oldest by arrival, which a clock that was set back does not confuse.
+// Drops the windows in the order of their arrival, which stays right even if a clock was set back.
 void sqlite_fit_size(struct sqlite_store *store)
 {
 	struct database *database = store->main;
 	uint64_t max_bytes = store->options.max_bytes;
-	// A transaction comes on top of a log that is at its limit.
+	// The log may be at its limit when a transaction adds to it, so it gets twice that room.
 	uint64_t budget = max_bytes - MIN(max_bytes, 2 * sqlite_log_bytes(store) + LOG_INDEX_BYTES);
 	if (!max_bytes ||
 	    (uint64_t)database_number(database, "PRAGMA page_count") * PAGE_BYTES <= budget)

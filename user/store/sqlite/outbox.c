@@ -119,7 +119,7 @@ struct error *outbox_drop(struct store *store, const char *receiver, uint64_t se
 {
 	struct database *database = sqlite_store_of(store)->main;
 	database_begin(database);
-	// One that has expired meanwhile was counted then.
+	// A window that has expired meanwhile was already counted as dropped.
 	database_run(database,
 		     "UPDATE receivers SET acknowledged = ?1, dropped = dropped + "
 		     "(SELECT count(*) FROM windows WHERE id = ?1) WHERE name = ?2",

@@ -1,7 +1,7 @@
 #include "store/sqlite/records.h"
 #include "store/sqlite/sqlite.h"
 
-// A damaged page costs a query only the rows that are on it.
+// A query goes on after a damaged page, and loses only the rows on that page.
 static void pass_over_damage(struct database *database)
 {
 	struct error *err = database_take_failure(database);

@@ -23,7 +23,7 @@ enum tag_kind {
 
 _Static_assert(UNIT_EVENTS == 0 && UNIT_NANOSECONDS == 1 && UNIT_BYTES == 2, "stores hold these");
 
-// Appends all that the profile holds, but for its samples' times, and adds what is new to the
+// Appends all that the profile holds except the times of its samples, and adds what is new to the
 // dictionary.
 void records_encode(const struct profile *profile, struct dictionary *dictionary,
 		    struct tallies *out);
@@ -52,13 +52,15 @@ bool records_decode(struct record_decoder *decoder, const struct tallies *tallie
 void record_decoder_clear(struct record_decoder *decoder);
 #define cleanup_record_decoder_clear record_decoder_clear
 
-// The rest is between decode.c and decode_chunks.c. The ids must lie within the dictionary.
+// Only decode.c and decode_chunks.c call the remaining functions. The ids must lie within the
+// dictionary.
 bool records_decode_chunks(struct record_decoder *decoder, const struct byte_vec *chunks,
 			   uint64_t start_ns);
 const char *records_text(const struct record_decoder *decoder, uint32_t tag);
 // Replaces the contents of `ret`.
 void records_labels(const struct record_decoder *decoder, uint32_t tag, struct label_texts *ret);
-// If the query selects such a row without a context, this gives the result's label set for it.
+// Returns whether the query selects a row with these labels and no context. If so, `ret` is the
+// row's label set in the result.
 bool records_select_labels(struct record_decoder *decoder, enum detail kind, uint32_t tag,
 			   uint32_t *ret);
 // The result's stack, which is empty in a query without stacks.

@@ -9,7 +9,7 @@
 #include <sys/statvfs.h>
 
 #define NEW_FILE_NAME "rebuilt.db"
-// Each replacement keeps a copy, and a disk that goes on failing must not fill up with them.
+// Each replacement keeps the old file. This pause stops a failing disk from filling up with them.
 #define MIN_PAUSE_NS (3600 * NS_PER_S)
 
 static const char *const old_files[] = {FILE_NAME "-wal", FILE_NAME "-shm", FILE_NAME};
@@ -36,7 +36,8 @@ static void cleanup_outcome(struct outcome *outcome)
 	damage_clear(&outcome->lost);
 }
 
-// Until the file gets its real name, a crash only leaves something to delete. So it needs no log.
+// The new file needs no log, because a crash before it gets its real name only leaves a file to
+// delete.
 static struct error *build_new_file(const struct sqlite_store *store, struct outcome *outcome)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(new_files); i++)
@@ -58,7 +59,7 @@ static struct error *build_new_file(const struct sqlite_store *store, struct out
 	return database_end(fresh) ?: database_configure(fresh, "PRAGMA journal_mode = WAL");
 }
 
-// The folder of the old files is itself a store, for whoever wants to look into it.
+// The folder that gets the old files is itself a store, so that it can still be queried.
 static struct error *swap_files(const struct sqlite_store *store, struct outcome *outcome)
 {
 	struct tm utc;
@@ -116,7 +117,7 @@ static void report(const struct sqlite_store *store, const struct error *cause,
 	struct error *warning = error_hint(
 		error_create("the store is damaged, so it was set aside in %s/%s: %s",
 			     store->options.location, outcome->folder, cause->message),
-		"a new store goes on with the %zu windows that could be copied%s; the old one "
+		"a new store goes on with the %zu windows that could be copied%s; the old store "
 		"stays until you delete it",
 		outcome->saved, outcome->has_room ? "" : ", since the disk has no room for a copy");
 	store->options.on_damage(warning);

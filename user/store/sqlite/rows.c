@@ -33,7 +33,8 @@ static const struct part_column part_columns[] = {
 	{stacks_context, dictionary_measure_stacks, dictionary_read_stacks},
 };
 
-// Reads as much as is whole, into `*contents` unless that is NULL. Says whether that was all.
+// Reads the undamaged parts into `*contents`, unless that is NULL. It returns whether all parts
+// were undamaged.
 static bool read_parts(struct database *database, int64_t id, bool with_stacks,
 		       struct dictionary **contents, struct dictionary_mark *size)
 {
@@ -99,7 +100,8 @@ uint64_t rows_add_dictionary_part(struct database *database, const struct loaded
 	return tags.count + stacks.count;
 }
 
-// Damage to either time changes the length. Moving both, as one may after a wrong clock, does not.
+// The context covers the window's length but not its start. So damage to either time is noticed,
+// but both times can be moved together to correct a wrong clock.
 static uint64_t window_context(const struct stored_window *window)
 {
 	uint64_t fields[] = {window->id, window->dictionary,

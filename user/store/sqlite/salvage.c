@@ -6,7 +6,7 @@
 // The damage may hide the newest windows, whose sequence numbers receivers have seen already.
 #define SEQUENCE_GAP (1LL << 32)
 
-// In this file, a statement that fails on the old database is only the end of what it can give.
+// In this file, a statement that fails on the old database just has no more rows.
 static bool next_row(struct cursor *rows)
 {
 	if (cursor_next(rows))
@@ -91,7 +91,7 @@ static void copy_window(struct database *old, struct database *fresh, int64_t id
 	damage_add(lost, start_ns, start_ns);
 }
 
-// Each way of listing them stops at its first damaged page.
+// Each way of listing the windows stops at its first damaged page, so all three are tried.
 static size_t copy_windows(struct database *old, struct database *fresh, struct damage *lost)
 {
 	CLEANUP(map_clear) struct map windows = {0};

@@ -13,7 +13,7 @@ static const char tables[] =
 	"CREATE TABLE store (origin INTEGER NOT NULL);"
 	"INSERT INTO store VALUES (random() | 1);"
 
-	// A dictionary is its parts, in order. It goes when its last window does.
+	// A dictionary is its parts, in order. It is deleted with its last window.
 	"CREATE TABLE dictionary_parts (id INTEGER PRIMARY KEY, dictionary INTEGER NOT NULL,"
 	" tags BLOB, stacks BLOB);"
 	"CREATE INDEX parts_by_dictionary ON dictionary_parts (dictionary);"

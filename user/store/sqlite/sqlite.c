@@ -1,4 +1,4 @@
-// Opening and closing the store in a folder.
+// Opens and closes the store in a folder.
 #include "store/sqlite/sqlite.h"
 
 #include "base/alloc.h"
@@ -17,8 +17,8 @@ static struct error *cannot_open(const struct sqlite_store *store)
 				  options->writable ? "give another folder with --store"
 						    : "give the agent's http:// URL as --store");
 	if (err->errnum == ENOENT && !options->writable)
-		return error_hint(err,
-				  "`sudo smolder agent` makes one; --store names another folder");
+		return error_hint(
+			err, "`sudo smolder agent` creates a store; --store names another folder");
 	return err;
 }
 
@@ -32,7 +32,7 @@ static void create_folders(const char *folder)
 	}
 }
 
-// Takes the writer's lock, and leaves a database file that is ours alone.
+// Takes the writer's lock, and makes sure that the database file exists and belongs to this user.
 static struct error *claim(struct sqlite_store *store)
 {
 	const char *folder = store->options.location;
@@ -47,7 +47,8 @@ static struct error *claim(struct sqlite_store *store)
 			error_create("another agent or server is writing to the store in %s",
 				     folder),
 			"stop it, or give another folder with --store");
-	// No descriptor is opened: closing one would drop the locks of this process's readers.
+	// The file is not opened here, because closing a descriptor would drop the locks of this
+	// process's readers.
 	struct stat status;
 	if ((mknodat(store->folder_fd, FILE_NAME, S_IFREG | 0600, 0) != 0 && errno != EEXIST) ||
 	    fstatat(store->folder_fd, FILE_NAME, &status, AT_SYMLINK_NOFOLLOW) != 0)
@@ -62,8 +63,9 @@ static struct error *claim(struct sqlite_store *store)
 struct error *sqlite_connect(const struct sqlite_store *store, enum database_access access,
 			     struct database **ret)
 {
-	// A reader may give up its privileges after this, so it must need no further file. A
-	// sequence number that a power cut took back would be used twice, hence FULL.
+	// A reader may give up its privileges after this, so it must need no further file. Commits
+	// are synced in FULL, because a sequence number that a power cut took back would be used
+	// twice.
 	return database_open(store->path, access, ret)
 		       ?: database_configure(*ret, "PRAGMA cache_size = -256;"
 						   "PRAGMA temp_store = MEMORY;"

@@ -22,9 +22,9 @@ struct sqlite_store {
 	struct store store;
 	struct store_options options;
 	char *path;		  // of the database
-	int folder_fd;		  // a writer holds its lock
+	int folder_fd;		  // a writer holds a lock on this folder
 	uint64_t replaced_ns;	  // monotonic; when a damaged file was last set aside, or 0
-	struct database *queries; // a connection of their own, so that a long one delays no write
+	struct database *queries; // a separate connection, so that a long query delays no write
 	struct database *main;	  // its transactions also guard what follows
 
 	uint64_t origin;
@@ -70,24 +70,24 @@ MUST_CHECK struct error *sqlite_roll_up(struct sqlite_store *store, uint64_t now
 MUST_CHECK struct error *sqlite_check(struct sqlite_store *store);
 MUST_CHECK struct error *sqlite_replace(struct sqlite_store *store, const struct error *cause);
 
-// The rest work inside a transaction, and fail it if they fail.
+// The remaining functions work inside a transaction, and fail the transaction if they fail.
 
 // maintain.c: drops the oldest windows until the store is within its size.
 void sqlite_fit_size(struct sqlite_store *store);
 // The part of the size limit that the write-ahead log may take.
 uint64_t sqlite_log_bytes(const struct sqlite_store *store);
 
-// write.c: stores the current dictionary anew, in one piece, and ends it.
+// write.c: stores the current dictionary again in one piece. Later windows get a new dictionary.
 void sqlite_seal_dictionary(struct sqlite_store *store);
 // salvage.c: copies from `store->main` into `fresh`, and gives the number of whole windows.
 size_t sqlite_salvage(const struct sqlite_store *store, struct database *fresh, bool with_windows,
 		      struct damage *lost);
 
-// rows.c: makes `loaded` hold this dictionary. If that is damaged, it returns false and loads what
-// came before the damage, which is all that the windows from before then need.
+// rows.c: loads this dictionary into `loaded`. If the dictionary is damaged, it returns false and
+// loads the parts before the damage, which are all that the earlier windows need.
 bool rows_load_dictionary(struct database *database, int64_t id, bool with_stacks,
 			  struct loaded_dictionary *loaded);
-// The same, but it gives only the size of what it would load.
+// Gives the size of what rows_load_dictionary would load.
 bool rows_measure_dictionary(struct database *database, int64_t id, struct dictionary_mark *ret);
 void loaded_dictionary_clear(struct loaded_dictionary *loaded);
 #define cleanup_loaded_dictionary_clear loaded_dictionary_clear
@@ -110,10 +110,10 @@ bool rows_read_window(const struct cursor *row, struct stored_window *window,
 // `span_ns` is the width of a roll-up, or 0.
 void rows_add_window(struct database *database, const struct stored_window *window,
 		     uint64_t span_ns, struct tallies *tallies);
-// The same for tallies that are a blob already.
+// Does what rows_add_window does, for tallies that are already a blob.
 void rows_insert_window(struct database *database, const struct stored_window *window,
 			int64_t span_ns, const struct byte_vec *blob);
-// Gives the window's dictionary.
+// Deletes the window, and returns the id of its dictionary.
 int64_t rows_delete_window(struct database *database, int64_t id);
 
 // check.c. A checker remembers the size of one dictionary for one transaction. Zero-initialise it.
@@ -122,7 +122,8 @@ struct checker {
 	struct dictionary_mark size;
 };
 
-// As rows_read_window, but the window also counts as damaged if its dictionary fails it.
+// Does what rows_read_window does, but a window also counts as damaged if its dictionary lacks an
+// id that the window uses.
 bool check_window(struct checker *checker, const struct cursor *row, struct stored_window *window,
 		  struct tallies *tallies);
 // Marks the window, and adds it to `found` unless it was marked before.

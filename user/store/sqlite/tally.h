@@ -13,7 +13,7 @@ struct tally {
 	uint64_t count, weight;
 };
 
-// Zero-initialised is empty.
+// A zero-initialised list is empty.
 struct tallies {
 	VEC_FIELDS(struct tally)
 	struct byte_vec chunks; // the window's details: see store/sqlite/chunks.h
@@ -24,5 +24,5 @@ void tallies_clear(struct tallies *tallies);
 
 // Sorts the tallies, sums those with equal ids, and appends them and the chunks to `out`.
 void tallies_write(struct tallies *tallies, struct byte_vec *out);
-// Appends what that wrote. False if it is damaged. The ids are not checked.
+// Appends what tallies_write wrote, and returns false if that is damaged. The ids are not checked.
 bool tallies_read(struct tallies *tallies, struct reader window);

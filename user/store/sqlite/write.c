@@ -9,7 +9,8 @@
 #define MIN_DICTIONARY_AGE_NS (600 * NS_PER_S)
 #define MAX_DICTIONARY_AGE_NS (86400 * NS_PER_S)
 
-// A dictionary goes only with its last window, so it must be small against both limits.
+// A dictionary is deleted only with its last window, so it must stay small compared with both the
+// retention and the size limit.
 static bool dictionary_is_full(const struct sqlite_store *store, uint64_t now_ns)
 {
 	const struct store_options *options = &store->options;
@@ -22,7 +23,7 @@ static bool dictionary_is_full(const struct sqlite_store *store, uint64_t now_ns
 	       (options->max_bytes && store->current_bytes > options->max_bytes / 16);
 }
 
-// In one piece it compresses far better than window by window.
+// A dictionary compresses far better in one piece than in one part for each window.
 void sqlite_seal_dictionary(struct sqlite_store *store)
 {
 	database_run(store->main, "DELETE FROM dictionary_parts WHERE dictionary = ?",
@@ -31,7 +32,8 @@ void sqlite_seal_dictionary(struct sqlite_store *store)
 	loaded_dictionary_clear(&store->current);
 }
 
-// If its last part is lost, new entries would take that part's ids and change those windows' names.
+// Says whether the dictionary has every id that its windows use. If its last part is lost, new
+// entries would take that part's ids and give those windows wrong names.
 static bool serves_its_windows(struct database *database, const struct loaded_dictionary *loaded)
 {
 	CLEANUP(tallies_clear) struct tallies tallies = {0};
@@ -47,7 +49,8 @@ static bool serves_its_windows(struct database *database, const struct loaded_di
 	return size.tags;
 }
 
-// After a restart or a failed write. A damaged dictionary is left alone.
+// Loads the latest dictionary after a restart or a failed write. A damaged dictionary is not
+// continued.
 static void resume_dictionary(struct sqlite_store *store)
 {
 	struct database *database = store->main;
@@ -74,13 +77,14 @@ static void prepare_dictionary(struct sqlite_store *store, int64_t id, uint64_t 
 		sqlite_seal_dictionary(store);
 	if (store->current.contents)
 		return;
-	// It takes the id that its first window is about to get, which no dictionary had before.
+	// A new dictionary takes the id that its first window is about to get, which no dictionary
+	// had before.
 	store->current = (struct loaded_dictionary){id, dictionary_create()};
 	store->current_start_ns = now_ns;
 	store->current_bytes = 0;
 }
 
-// Notes a window of another store. False if it was noted before.
+// Notes a window that comes from another store. It returns false if the window was noted before.
 static bool receive(struct database *database, const struct window *window)
 {
 	int64_t origin = window->id.origin, sequence = window->id.sequence;

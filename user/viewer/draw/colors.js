@@ -1,4 +1,5 @@
-// Which colour a box has. The colours themselves are in palette.css, each under its tone's name.
+// Decides which colour a box has. The colours themselves are in palette.css, each under its tone's
+// name.
 
 import {hashText} from '../model/boxes.js';
 

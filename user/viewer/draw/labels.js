@@ -1,11 +1,12 @@
-// Fitting a frame's name into a box. The package goes first, then the class; the method stays.
-// user/format/svg_label.c does the same for the picture that needs no script.
+// Fits a frame's name into a box. The package is dropped first, then the class, and the method
+// stays. user/format/svg_label.c does the same for the picture that needs no script.
 
 export const LABEL_FONT = '12px system-ui, "Segoe UI", Roboto, Helvetica, Arial, sans-serif';
 export const LABEL_PADDING = 4;
 export const LEAST_LABEL_WIDTH = 26;
 
-// Each takes what qualifies the class, the class, and the method with whatever follows it.
+// Each pattern captures the package or namespace, the class, and the method with whatever follows
+// it.
 const JAVA_NAME = /^((?:[\w$]+[./])*)([\w$]+(?:\.|:\.))([\w$<>]+(?:[(:_].*)?)$/;
 // The file counts as part of the class, so that its ".py" is not taken for a method.
 const PYTHON_NAME = /^()([^:]*\.py:(?:.*\.)?)([^.]+)$/;
@@ -31,7 +32,7 @@ function spellings(name, kind) {
 	return [name, qualifier.replace(/(\w)[\w$]*/g, '$1') + type + method, type + method, method];
 }
 
-/** The longest first. @param {{name: string}[]} run of folded frames */
+/** The labels for a run of folded frames, the longest first. @param {{name: string}[]} run of folded frames */
 export function runSpellings(run) {
 	const [first, last] = [run[0].name, run[run.length - 1].name];
 	return [`+ ${run.length} frames: ${first} … ${last}`, `+ ${run.length} frames: ${shortName(first)} … ${shortName(last)}`,

@@ -1,4 +1,4 @@
-// Where the boxes of a flame graph go.
+// Decides where the boxes of a flame graph go.
 
 /** @import {Box} from '../model/boxes.js' */
 /** @import {Folds} from '../model/folds.js' */

@@ -1,4 +1,4 @@
-// Cells as SVG elements, in the markup of user/format/svg.c.
+// Turns cells into SVG elements, in the markup of user/format/svg.c.
 
 import {shadeOf, toneOf} from './colors.js';
 import {LABEL_PADDING, runSpellings} from './labels.js';

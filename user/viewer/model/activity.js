@@ -1,4 +1,5 @@
-// What each thread did and when, under the user's choice of event and labels: the timeline's data.
+// Works out what each thread did and when, for the event and the labels that the user has chosen.
+// The thread timeline draws the result.
 
 import {isPooled, lanesOf, processKey} from './lanes.js';
 import {chosenEvent, isIdle, isWaiting, matchingGroups, PICKED_LABELS} from './selection.js';
@@ -7,7 +8,8 @@ import {chosenEvent, isIdle, isWaiting, matchingGroups, PICKED_LABELS} from './s
 /** @import {Range} from './selection.js' */
 /** @import {State} from './state.js' */
 
-// From the bottom of a lane upwards. Each has a colour in page/lanes.css.
+// The states are stacked in this order from the bottom of a lane. Each has a colour in
+// page/lanes.css.
 export const STATES = ['running', 'runnable', 'throttled', 'safepoint', 'monitor', 'park', 'wait', 'net',
 	'disk', 'sleep', 'other', 'idle'];
 export const IDLE = STATES.indexOf('idle');
@@ -40,7 +42,7 @@ export class Activity {
 		this.profile = profile;
 		this.lanes = lanesOf(profile);
 		this.isPooled = isPooled(profile);
-		/** What a lane is. */
+		/** The word for one lane. */
 		this.noun = this.isPooled ? 'pool' : 'thread';
 		this.event = chosenEvent(profile, state);
 		this.showsIdle = Boolean(state.idle);
@@ -60,7 +62,7 @@ export class Activity {
 		const processes = profile.details.map(({labels}) => processKey(profile, labels));
 		this.pausesOfProcess = groupRows(this.pauses, row => processes[profile.pauses.detail[row]]);
 		const lengthAt = (/** @type {number} */ place) => profile.requests.length[this.requests[Math.floor(place)]];
-		/** A request is slow from this length on: the slowest 1%, and twice the median. */
+		/** A request is slow if it is among the slowest 1%, and took at least twice the median. */
 		this.slowMs = Math.max(lengthAt((this.requests.length - 1) / 100), 2 * lengthAt(this.requests.length / 2));
 
 		const busy = new Set(this.requestsOfLane.keys());
@@ -127,7 +129,7 @@ export class Activity {
 		return this.measuresTime && !this.isPooled ? this.profile.samples.weight[sample] / 1e6 : this.profile.stepMs;
 	}
 
-	/** How many threads it stands for while it lasts. @param {number} sample */
+	/** How many threads the sample stands for while it lasts. @param {number} sample */
 	heightOf(sample) {
 		const {samples, stepMs, durationMs, leadMs, groups} = this.profile;
 		if (!this.isPooled)

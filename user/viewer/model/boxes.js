@@ -1,5 +1,6 @@
-// The tree that is drawn: calls of one name merged into one box, whatever their tier. A box
-// finds its children only when asked, so the cost follows what is on the screen.
+// Builds the tree that is drawn, in which calls of one name are merged into one box, whatever their
+// tier. A box finds its children only when asked, so the work depends only on what is on the
+// screen.
 
 /** @import {Stacks} from './stacks.js' */
 
@@ -39,7 +40,7 @@ export class Box {
 		this.depth = parent ? parent.depth + 1 : 0;
 		/** The merged nodes. @type {number[]} */
 		this.nodes = [];
-		/** For each of them, the node whose weight it carries. @type {number[]} */
+		/** For each merged node, the node whose weight it carries. @type {number[]} */
 		this.sources = direction === 'callees' ? this.nodes : [];
 		this.value = 0;
 		this.base = 0;

@@ -1,10 +1,11 @@
-// Charges each sample to the nearest frame of the application, else to the nearest code that says
-// most. user/profile/analysis/charge.c has the same rule.
+// Charges each sample to the application's frame that is nearest to the leaf. A stack without such
+// a frame is charged to its nearest frame of the highest rank. user/profile/analysis/charge.c has
+// the same rule.
 
 /** @import {Profile} from './profile.js' */
 /** @import {Stacks} from './stacks.js' */
 
-// Of enum origin in user/profile/analysis/origin.h.
+// These are values of enum origin in user/profile/analysis/origin.h.
 export const ORIGIN = {jdk: 3, application: 5};
 
 /** The categories that are charged instead of their frames. @type {Record<string, string>} */

@@ -1,4 +1,4 @@
-// The few facts that answer "where did it go?" for the selected samples, or "what grew?" for a comparison.
+// Finds the few facts that say where the selected samples were spent, or what grew in a comparison.
 
 import {ORIGIN} from './charge.js';
 import {Tally} from './methods.js';
@@ -26,7 +26,7 @@ import {subtreeSums} from './stacks.js';
  */
 
 export const MAX_FINDINGS = 3;
-// A method is named in place of its caller if it has this part of the caller's growth.
+// A method is named instead of its caller if it accounts for this share of the caller's growth.
 const EXPLAINING_PART = 0.9;
 const LEAST_PART = 0.001;
 

@@ -10,9 +10,9 @@ import {ORIGIN} from './charge.js';
 
 const LEAST_FRAMES = 3;
 const MOST_FRAMES = 500;
-// A run ends where less than this part of its first frame goes on together,
+// A run ends where less than this share of its first frame continues in one callee.
 const LEAST_PART = 0.75;
-// or where a branch of this size leaves it.
+// A run also ends where a second callee has this share of its first frame.
 const BRANCH_PART = 0.1;
 
 /** Whether there are frames of the JDK or of a framework. @param {Profile} profile */

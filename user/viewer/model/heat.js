@@ -1,4 +1,5 @@
-// Weight over time, in cells that run up each column and then on to the next.
+// Computes the heat map's weights over time. The cells run up each column, and then on to the next
+// column.
 
 import {chosenEvent, isIdle, matchingGroups, sampleLength} from './selection.js';
 

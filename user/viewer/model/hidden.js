@@ -1,5 +1,6 @@
-// The frames and stacks that the user has hidden, as entries of the state. A stack's entry says how
-// the graph looked when it was picked, so it hides the same samples in every view.
+// Keeps the frames and stacks that the user has hidden, as entries of the state. A stack's entry
+// says how the graph looked when the stack was picked, so that it hides the same samples in every
+// view.
 
 import {pathKey, pathKeys} from './boxes.js';
 import {shapeOf} from './shape.js';

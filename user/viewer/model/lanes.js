@@ -1,6 +1,7 @@
-// The threads of a profile, in the order of the timeline's lanes. The order does not depend on the
-// user's choices, so that a link can name lanes by their places. A store adds up whole windows, which
-// hides the order in which a thread did things, so there each lane is a pool.
+// Orders the threads of a profile into the timeline's lanes. The order does not depend on the
+// user's choices, so that a link can name lanes by their places. A store adds up whole windows,
+// which hides the order in which a thread did things, so in a profile from a store each lane is a
+// pool.
 
 /** @import {Profile} from './profile.js' */
 

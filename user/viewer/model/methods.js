@@ -1,4 +1,4 @@
-// Weights by frame name, and by line. A recursive method's total counts each sample once.
+// Adds up weights by frame name, and by line. A recursive method's total counts each sample once.
 
 /** @import {Charges} from './charge.js' */
 /** @import {Stacks} from './stacks.js' */

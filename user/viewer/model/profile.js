@@ -1,4 +1,4 @@
-// A profile as the browser holds it, decoded from what user/format/viewer_data.c writes.
+// Decodes what user/format/viewer_data.c writes into the profile that the browser holds.
 
 const VERSION = 2;
 

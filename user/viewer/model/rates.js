@@ -1,5 +1,5 @@
-// Weight over time, as people think of it: CPU time in cores, waiting in threads. A level, such as
-// the resident memory, comes from the API as an average already.
+// Formats weight over time as a rate: CPU time in cores, and waiting in threads. A level, such as
+// the resident memory, already comes from the API as an average.
 
 import {formatNumber, formatWeight} from './units.js';
 

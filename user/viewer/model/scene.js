@@ -1,5 +1,5 @@
-// What a state makes of a profile. Each part is computed when asked for, and kept while the
-// choices that it depends on stay the same.
+// Derives from a profile and the user's state all that the views show. Each part is computed when
+// asked for, and kept while the choices that it depends on stay the same.
 
 import {Activity} from './activity.js';
 import {Charges} from './charge.js';

@@ -1,4 +1,4 @@
-// Finding frames by name. The matched share is exact, also for boxes too thin to draw.
+// Finds frames by name. The matched share is exact, even for boxes that are too thin to draw.
 
 /** @import {Box} from './boxes.js' */
 /** @import {Stacks} from './stacks.js' */

@@ -1,4 +1,4 @@
-// Which samples count: by event, label, idleness, time, thread and request.
+// Decides which samples count, by event, label, idleness, time, thread and request.
 
 import {hasLanes, isPooled, lanesOf} from './lanes.js';
 
@@ -142,7 +142,7 @@ export function select(profile, state, hidden) {
 	if (!profile.compared && !chosenRange(profile, state, 'baseline'))
 		return {...current, event, baseSelf: null, baseWeight: 0, baseHiddenWeight: 0};
 
-	// Each side's shares are of what is left of it.
+	// The shares of each side are relative to its weight without the hidden stacks.
 	const base = addUp(profile, state, hidden, true);
 	const scale = state.absolute || !base.shownWeight || !current.shownWeight ? 1 : current.shownWeight / base.shownWeight;
 	return {...current, event, baseSelf: base.self.map(weight => weight * scale), baseWeight: base.weight,

@@ -1,4 +1,5 @@
-// The prefix tree without some of its frames. Nodes keep their numbers, whatever is left out.
+// Removes some frames from the prefix tree. Nodes keep their numbers, whichever frames are left
+// out.
 
 /** @import {Profile} from './profile.js' */
 

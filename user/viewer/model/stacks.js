@@ -1,4 +1,4 @@
-// The prefix tree with the selected weights on it. Every view reads this.
+// Puts the selected weights on the prefix tree. Every view reads the result.
 
 import {Box} from './boxes.js';
 import {moveWeights} from './shape.js';
@@ -79,7 +79,8 @@ export class Stacks {
 		return root;
 	}
 
-	// By node, the last of the frames that lead its stack and are no code: a thread, a category.
+	// By node, the last of the markers at the root of its stack, such as a thread or a
+	// category.
 	get heading() {
 		if (this.headings)
 			return this.headings;

@@ -1,4 +1,4 @@
-// Everything that the user has chosen, kept in the URL's fragment so that links and Back work.
+// Keeps everything that the user has chosen in the URL's fragment, so that links and Back work.
 
 /**
  * A key that is absent has its default.

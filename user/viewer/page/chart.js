@@ -1,5 +1,6 @@
-// The chart of weight over time. In the web UI, dragging picks the range that is shown; with Shift,
-// the baseline. In a file it shows how a level, such as the resident size, went.
+// Draws the chart of weight over time. In the web UI, dragging picks the range that is shown, or
+// with Shift the baseline. In a file, the chart shows how a level, such as resident memory,
+// changed.
 
 import {Palette} from '../draw/colors.js';
 import {LABEL_FONT} from '../draw/labels.js';
@@ -17,7 +18,7 @@ import {Tooltip} from './tooltip.js';
 
 export const SERIES_TONES = ['kernel', 'class', 'java', 'stub', 'native', 'inlined', 'cpp'];
 const PLOT_HEIGHT = 76;
-// For a level, the course over time is the main thing.
+// The chart is taller for a level, whose change over time matters most.
 const PLOT_HEIGHT_OF_LEVELS = 120;
 const AXIS_HEIGHT = 18;
 const TICK_SECONDS = [1, 5, 10, 30, 60, 300, 600, 1800, 3600, 10800, 21600, 86400, 604800];

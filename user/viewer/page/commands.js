@@ -1,4 +1,4 @@
-// Every key, in one table that also makes the help overlay and the menu of a frame.
+// Lists every key in one table, from which the help overlay and the menu of a frame are also made.
 
 import {Box} from '../model/boxes.js';
 import {button, element} from './dom.js';
@@ -88,8 +88,8 @@ export function helpDialog() {
 	element('div', {},
 		element('h2', {}, 'Reading the graph', button('Close', () => dialog.close())),
 		element('p', {}, 'Each box is a function, and stands on the one that called it. The wider it ' +
-			'is, the more of the profile was spent in it and its callees. From left to right is the ' +
-			'alphabet, not time. Look for wide boxes with nothing on top. A grey box that starts with + ' +
+			'is, the more of the profile was spent in it and its callees. From left to right, boxes ' +
+			'are sorted by name, not by time. Look for wide boxes with nothing on top. A grey box that starts with + ' +
 			'stands for several frames of the JDK or of a framework.'),
 		element('div', {class: 'columns'},
 			element('div', {},

@@ -1,4 +1,4 @@
-// Making elements. Strings always become text, never markup.
+// Makes elements. Strings always become text, never markup.
 
 import {splitName} from '../draw/labels.js';
 

@@ -1,5 +1,5 @@
-// The answer above the graph: why requests were slow, and where most of the selection is. Each
-// line leads to its place.
+// Writes the findings above the graph: why requests were slow, and where most of the selection was
+// spent. A click on a line opens the view that shows it.
 
 import {shortName} from '../draw/labels.js';
 import {JVM_WORK} from '../model/charge.js';

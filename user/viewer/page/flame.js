@@ -1,4 +1,5 @@
-// The flame graph, icicle, reversed and callers views, on a canvas the size of the screen.
+// Draws the flame graph and the icicle, reversed and callers views, on a canvas the size of the
+// screen.
 
 import {Palette} from '../draw/colors.js';
 import {LABEL_FONT, LABEL_PADDING, Labeller} from '../draw/labels.js';

@@ -1,4 +1,5 @@
-// The lines around the graph: what was recorded, how far to trust it, and where the user is.
+// Writes the lines around the graph: what was recorded, how far to trust it, and what is zoomed or
+// picked.
 
 import {keyEntries} from '../draw/colors.js';
 import {shortName} from '../draw/labels.js';
@@ -16,7 +17,7 @@ import {nameRequest} from './lane_text.js';
 
 const TRAIL_LENGTH = 6;
 
-// Of the selected samples, those whose stack reached its root.
+// The share of the selected samples whose stack reached its root.
 /** @param {Scene} scene */
 function wholeShare({profile: {nodes, names}, selection: {self, weight, hiddenWeight}}) {
 	const marks = names.map(name => CUT_STACK.test(name));
@@ -138,10 +139,10 @@ export function describeEmpty({profile, selection, state, emptySide}) {
 	if (emptySide)
 		return `There is nothing to compare: the ${emptySide === 'after' ? 'later' : 'earlier'} side has no samples with these choices.`;
 	if (selection.hiddenWeight)
-		return 'Every stack here is hidden. A click on its chip brings one back.';
+		return 'Every stack here is hidden. Click a “hidden stack” button above to show that stack again.';
 	if (selection.idleWeight && !state.idle)
 		return 'Every sample here is an idle wait. Turn on “Idle” to see them.';
 	if (chosenRequest(profile, state) >= 0)
-		return 'This request has no such samples. One that is shorter than the sampling interval often has none.';
+		return 'This request has no such samples. A request that is shorter than the sampling interval often has none.';
 	return location.hash ? 'No samples match these choices.' : 'This profile has no samples.';
 }

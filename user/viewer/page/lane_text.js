@@ -1,4 +1,4 @@
-// The words of the thread timeline: its key, and what its tooltip says of a place.
+// Writes the texts of the thread timeline: its key, and the tooltip for a place in it.
 
 import {shortName} from '../draw/labels.js';
 import {spanWithin, STATES} from '../model/activity.js';

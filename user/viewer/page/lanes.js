@@ -50,7 +50,7 @@ export class Timeline {
 		this.viewer = viewer;
 		/** @type {{key: 'range' | 'baseline', first: Place, last: Place} | null} */
 		this.drag = null;
-		/** The place of the last pause that a key went to. */
+		/** The index of the last pause that a key went to. */
 		this.pause = -1;
 		this.canvas = element('canvas', {
 			pointerdown: event => this.startDrag(event),
@@ -150,7 +150,10 @@ export class Timeline {
 		return [this.picture.timeAt(x - 1.5), this.picture.timeAt(x + 1.5)];
 	}
 
-	/** A drag that starts among the names picks all time, and one that reaches the top all threads. @returns {Area | null} */
+	/**
+	 * A drag that starts among the names picks all time. A drag that reaches the top picks all threads.
+	 * @returns {Area | null}
+	 */
 	dragged() {
 		const {drag, picture} = this;
 		if (!drag || Math.hypot(drag.last.x - drag.first.x, drag.last.y - drag.first.y) <= CLICK_PIXELS)

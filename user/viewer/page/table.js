@@ -9,7 +9,7 @@ import {RowsView} from './rows.js';
 /** @import {Viewer} from './viewer.js' */
 
 const PAGE = 200;
-const OWN = 'With what it calls in the JDK, in frameworks and in the kernel';
+const OWN = 'The method itself, with what it calls in the JDK, in frameworks and in the kernel';
 
 /** @type {Record<string, (a: Method, b: Method) => number>} */
 const ORDERS = {

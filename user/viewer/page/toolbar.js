@@ -26,7 +26,7 @@ export class Toolbar {
 		/** @type {HTMLInputElement} */
 		this.input = element('input', {
 			type: 'search', placeholder: 'Search  /', 'aria-label': 'Search', spellcheck: 'false',
-			// A whole word is one step for Back.
+			// Typing a search adds only one step to the browser's history.
 			input: () => store.change({search: this.input.value, regex: this.keepsRegex() ? store.current.regex : ''},
 				Boolean(store.current.search)),
 			keydown: event => event.key === 'Enter' && viewer.showHit(event.shiftKey ? -1 : 1),

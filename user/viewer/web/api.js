@@ -9,9 +9,9 @@ import {element} from '../page/dom.js';
 /** @typedef {{now: number, start: number, end: number}} Status */
 
 const TOKEN_KEY = 'smolder-token';
-// The server gives a query up after 30 s.
+// The server gives up on a query after 30 s, so the page waits a little longer.
 const PATIENCE_SECONDS = 40;
-// A proxy answers so for a server that is down.
+// A proxy answers with these statuses for a server that is down.
 const GATEWAY_STATUSES = [502, 503, 504];
 
 export class Unreachable extends Error {}
@@ -34,7 +34,8 @@ export class Api {
 	/** Parameters without a value are left out. @param {string} route @param {string[][]} parameters */
 	async blob(route, parameters) {
 		const query = new URLSearchParams(parameters.filter(([, value]) => value));
-		// Sent even without a token: the server then does not have the browser ask for a password.
+		// The header is sent even without a token, so that the server does not make the
+		// browser ask for a password.
 		const headers = {Authorization: `Bearer ${sessionStorage.getItem(TOKEN_KEY) ?? 'none'}`};
 		this.signal?.throwIfAborted();
 		const request = new AbortController();

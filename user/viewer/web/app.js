@@ -66,7 +66,7 @@ export class App {
 		});
 	}
 
-	// That of the viewer, while it is on the screen.
+	// The viewer's scene, while the viewer is on the screen.
 	get scene() {
 		const {viewer} = this.explorer;
 		return viewer?.element.isConnected ? viewer.scene : null;
@@ -126,7 +126,9 @@ export class App {
 		}
 	}
 
-	/** Agents may have sent late windows of the range. Then the screen gets them too, so that a download agrees with it. */
+	/**
+	 * Reloads the page if agents have sent late windows for its range, so that a download agrees with the screen.
+	 */
 	async catchUp() {
 		const {query, shown} = this;
 		if (query && shown && (await new Api().json('labels', [...query.select(), ['limit', '1']])).total !== shown.total)
@@ -142,7 +144,7 @@ export class App {
 		const status = await api.json('status');
 		if (!status.end) {
 			this.clear();
-			fill(this.content, notice('Nothing is stored yet', 'This page goes on when the first window is.'));
+			fill(this.content, notice('Nothing is stored yet', 'This page reloads when the first window has been stored.'));
 			this.reloadWhen(({end}) => end > 0);
 			return;
 		}
@@ -173,7 +175,7 @@ export class App {
 		else if (where.length || slower || !query.followsNow)
 			fill(this.content, notice('No samples match', contradiction || 'Widen the time span, or undo a filter.'));
 		else
-			fill(this.content, notice('No samples yet', 'Nothing ran in that time, or too little for a sample. This page goes on when there is one.'));
+			fill(this.content, notice('No samples yet', 'Nothing ran in that time, or too little for a sample. This page reloads when there is a sample.'));
 	}
 
 	/** @param {Api} api @param {Query} query */
@@ -191,7 +193,7 @@ export class App {
 		query.event ||= first.event;
 		const [labels, anyService] = guessed.every(each => !each || each.event === first.event) ? guessed : await fetchLabels();
 		query.learn(labels);
-		// The memory of one service says more by its kinds.
+		// For a single service, memory is more informative when it is coloured by kind.
 		const byKind = !by && first.series.length === 1 && labels.labels.some(({key}) => key === KIND_LABEL);
 		/** @type {Timeline} */
 		const timeline = byKind ? await fetchTimeline(KIND_LABEL) : first;
@@ -243,7 +245,7 @@ export class App {
 	fail(error) {
 		this.clear();
 		if (error instanceof Unreachable) {
-			fill(this.content, notice(error.message, 'This page tries again every few seconds, and goes on when the server is back.'));
+			fill(this.content, notice(error.message, 'This page tries again every few seconds, and reloads when the server is back.'));
 			this.reloadWhen(() => true);
 		} else if (!(error instanceof ApiError)) {
 			fill(this.content, notice('This page cannot show the server’s answer', String(error)));

@@ -55,7 +55,7 @@ export class Explorer {
 		this.sidesAsked = '';
 	}
 
-	// What the viewer's state needs of that.
+	// Whether the viewer's state needs the times and the tables.
 	get needs() {
 		const {view, timeline} = {...BLANK, ...Object.fromEntries(new URLSearchParams(location.hash.slice(1)))};
 		const times = this.offers.timeline && Boolean(timeline);
@@ -77,7 +77,8 @@ export class Explorer {
 			const shape = Object.entries({...details, merged: query.compares}).map(([key, on]) => [key, on ? '1' : '']);
 			return Promise.all([sides.after, sides.before].map(side => side && fetchProfile(api, [...side, ['by', query.rootLabel], ...shape])));
 		};
-		// The findings on waits say more with the tables, but a store that is too busy for them must not cost the graph.
+		// The tables improve the findings on waits. If the store refuses the larger query,
+		// the graph is fetched without them.
 		const offersMore = !needs.tables && isPlain && labels.timed && query.range[1] - query.range[0] <= LONGEST_DETAILED_SECONDS;
 		const detailed = offersMore && await fetchSides({tables: true}).catch(error => error instanceof ApiError ? null : Promise.reject(error));
 		const [after, before] = detailed || await fetchSides(needs);

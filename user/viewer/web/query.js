@@ -72,7 +72,8 @@ export class Query {
 
 	/** @param {Labels} reply to this query */
 	learn({labels, timed}) {
-		// Else every JVM would stand on one box, "java". Two sides must share their roots to compare.
+		// Without a root for each service, every JVM would stand on one box, "java". The
+		// two sides of a comparison must share their roots.
 		this.rootLabel = !this.comparesLabel && labels.some(({key, distinct}) => key === 'service' && distinct > 1) ? 'service' : '';
 		this.isTimed = timed;
 	}
@@ -84,7 +85,7 @@ export class Query {
 			...slower ? [['slower-than', slower]] : [], ...where.map(term => ['where', term])];
 	}
 
-	/** The filters on other labels. @param {string} key */
+	/** The filters on all labels but this one. @param {string} key */
 	whereWithout(key) {
 		return this.choices.where.filter(term => parseTerm(term).key !== key);
 	}
@@ -108,7 +109,11 @@ export class Query {
 			Math.min(this.range[1], (scene.profile.startMs + range[1]) / 1000)];
 	}
 
-	/** The API's parameters for what the viewer shows, or with null for what it is given. @param {Scene | null} scene */
+	/**
+	 * The API's parameters for the samples that the viewer shows. With null, they are for the whole profile that
+	 * the viewer gets.
+	 * @param {Scene | null} scene
+	 */
 	sides(scene) {
 		const {compare, before, after} = this.choices;
 		const where = [...this.choices.where, ...this.termsOf(scene)];
