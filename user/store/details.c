@@ -208,7 +208,7 @@ static void drop_empty_samples(struct profile *result)
 {
 	CLEANUP(vec_free) __typeof__(result->samples) samples = result->samples;
 	result->samples = (__typeof__(samples)){0};
-	intern_clear(&result->sample_keys);
+	sample_index_clear(&result->sample_index);
 	VEC_FOREACH(sample, &samples)
 		if ((sample->count || sample->weight) && sample->count <= INT64_MAX)
 			profile_add_sample(result, *sample);

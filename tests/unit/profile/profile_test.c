@@ -23,6 +23,21 @@ Test(profile, resolution_decides_which_samples_merge)
 	}
 }
 
+Test(profile, a_sample_that_was_changed_or_dropped_takes_in_no_other)
+{
+	CLEANUP(profile_destroy) struct profile *profile = profile_create(RESOLUTION_NONE);
+	add(profile, "a", 0);
+	add(profile, "b", 0);
+	profile->samples.items[0].labels = 0;
+	profile->samples.count = 1;
+	add(profile, "b", 0);
+	add(profile, "a", 0);
+	add(profile, "a", 0);
+	cr_assert_eq(profile->samples.count, 3);
+	for (size_t i = 0; i < 3; i++)
+		cr_expect_eq(profile->samples.items[i].count, i == 2 ? 2 : 1);
+}
+
 Test(profile, broken_text_is_repaired)
 {
 	CLEANUP(profile_destroy) struct profile *profile = profile_create(RESOLUTION_NONE);

@@ -170,7 +170,7 @@ void import_keep_events(struct profile *profile, const struct u32_vec *indexes)
 	// In place: a sample is added at or before the position that it is read from.
 	size_t count = profile->samples.count;
 	profile->samples.count = 0;
-	intern_clear(&profile->sample_keys);
+	sample_index_clear(&profile->sample_index);
 	for (size_t i = 0; i < count; i++) {
 		struct sample sample = profile->samples.items[i];
 		if (places.items[sample.event]) {

@@ -170,21 +170,16 @@ uint32_t profile_add_event(struct profile *profile, const struct event *event)
 	return profile->events.count - 1;
 }
 
-struct sample_key {
-	uint32_t time_high, time_low, event, stack, labels, context;
-};
-
-// Rounds the sample's time.
-static struct sample_key key_of(const struct profile *profile, struct sample *sample)
+static void round_time(const struct profile *profile, struct sample *sample)
 {
 	uint64_t resolution_ns = profile->resolution_ns;
 	sample->time_ns = resolution_ns ? sample->time_ns / resolution_ns * resolution_ns : 0;
-	return (struct sample_key){sample->time_ns >> 32, sample->time_ns, sample->event,
-				   sample->stack,	  sample->labels,  sample->context};
 }
 
-static void merge_sample(struct profile *profile, size_t index, const struct sample *sample)
+static void merge_sample(struct profile *profile, const struct sample *sample, uint32_t hash)
 {
+	size_t index = sample_index_add(&profile->sample_index, profile->samples.items,
+					profile->samples.count, sample, hash);
 	if (index < profile->samples.count) {
 		profile->samples.items[index].count += sample->count;
 		profile->samples.items[index].weight += sample->weight;
@@ -199,8 +194,8 @@ void profile_add_sample(struct profile *profile, struct sample sample)
 		VEC_PUSH(&profile->samples, sample);
 		return;
 	}
-	struct sample_key key = key_of(profile, &sample);
-	merge_sample(profile, intern_add(&profile->sample_keys, &key, sizeof(key)), &sample);
+	round_time(profile, &sample);
+	merge_sample(profile, &sample, sample_index_hash(&sample));
 }
 
 void profile_add_samples(struct profile *profile, struct sample *samples, size_t count)
@@ -209,17 +204,15 @@ void profile_add_samples(struct profile *profile, struct sample *samples, size_t
 		VEC_APPEND(&profile->samples, samples, count);
 		return;
 	}
-	struct sample_key keys[BATCH_SIZE];
-	struct intern_item batch[BATCH_SIZE];
-	uint32_t indexes[BATCH_SIZE];
+	uint32_t hashes[BATCH_SIZE];
 	for (size_t size; (size = MIN(count, BATCH_SIZE)); samples += size, count -= size) {
 		for (size_t i = 0; i < size; i++) {
-			keys[i] = key_of(profile, &samples[i]);
-			batch[i] = (struct intern_item){&keys[i], sizeof(*keys)};
+			round_time(profile, &samples[i]);
+			hashes[i] = sample_index_hash(&samples[i]);
 		}
-		intern_add_batch(&profile->sample_keys, batch, size, indexes);
+		sample_index_prefetch(&profile->sample_index, profile->samples.items, hashes, size);
 		for (size_t i = 0; i < size; i++)
-			merge_sample(profile, indexes[i], &samples[i]);
+			merge_sample(profile, &samples[i], hashes[i]);
 	}
 }
 
@@ -229,7 +222,7 @@ void profile_restart(struct profile *profile)
 	VEC_FREE(&profile->losses);
 	VEC_FREE(&profile->warnings);
 	intern_clear(&profile->warning_texts);
-	intern_clear(&profile->sample_keys);
+	sample_index_clear(&profile->sample_index);
 	VEC_FREE(&profile->requests);
 	VEC_FREE(&profile->pauses);
 	VEC_FOREACH(distribution, &profile->distributions)
@@ -370,7 +363,8 @@ size_t profile_memory(const struct profile *profile)
 			distribution->histogram.buckets.capacity * sizeof(struct histogram_bucket);
 	return tables + intern_memory(&profile->strings) + intern_memory(&profile->frames) +
 	       intern_memory(&profile->stacks) + intern_memory(&profile->label_sets) +
-	       intern_memory(&profile->sample_keys) + intern_memory(&profile->warning_texts) +
+	       profile->sample_index.capacity * sizeof(struct sample_slot) +
+	       intern_memory(&profile->warning_texts) +
 	       profile->samples.capacity * sizeof(struct sample);
 }
 

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/intern.h"
 #include "profile/model/event.h"
+#include "profile/model/sample_index.h"
 
 // Stored profiles hold these by name (frame_kind_name), never by number.
 enum frame_kind {
@@ -159,7 +160,7 @@ struct profile {
 	struct string_vec conflicting_properties; // keys on which merged profiles disagreed
 	struct intern strings, frames, stacks, label_sets;
 	struct intern warning_texts; // apart from `strings`, so that profile_restart can free them
-	struct intern sample_keys;   // ids are indexes into `samples`
+	struct sample_index sample_index;
 	struct intern distribution_keys;      // ids are indexes into `distributions`
 	struct u32_vec distributions_by_kind; // how many rows each kind has
 };
