@@ -101,6 +101,30 @@ static struct error *import_leaks(struct blob file, char **ret_folded)
 	return err;
 }
 
+// A chunk with one allocation at the stack 3, whose method is Cart.NAME. It lacks that method if
+// `name` is NULL.
+static struct blob allocation_in(const char *name)
+{
+	struct byte_vec chunk = start(false);
+	if (name) {
+		ADD(&chunk, name, CONSTANT(TYPE_SYMBOL, 4));
+		ADD(&chunk, NULL, CONSTANT(TYPE_METHOD, 3), 1, 4);
+	}
+	ADD(&chunk, NULL, CONSTANT(TYPE_STACK, 3), 1, 3);
+	ADD(&chunk, NULL, MALLOC, 1, 3, 8, 10);
+	return finish(chunk);
+}
+
+Test(jfr_events, stacks_with_the_same_bytes_follow_the_methods_of_their_own_chunk)
+{
+	static const char *const names[] = {NULL, "ship", "ship", "wrap", "ship"};
+	struct blob file = blob_of("");
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		file = blob_join(file, allocation_in(names[i]));
+	cr_expect_str_eq(collapsed_of_event(file, "nativemem", NULL),
+			 "Cart.ship 30\nCart.wrap 10\n[unknown] 10\n");
+}
+
 // Each thread has its own buffer, so the events of a chunk are in no order of time.
 Test(jfr_events, leaks_are_the_allocations_that_no_free_follows)
 {

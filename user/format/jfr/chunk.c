@@ -157,9 +157,10 @@ static struct error *index_pool(struct jfr_chunk *chunk, struct import *import,
 		size_t size = 0;
 		for (; count && size < ARRAY_SIZE(batch); count--, size++) {
 			batch[size].key = jfr_number(body);
-			batch[size].value.number = reader_offset(body);
 			map_prefetch(&type->constants, batch[size].key);
+			uint64_t offset = reader_offset(body);
 			read_value(body, type, 0);
+			batch[size].value.number = (reader_offset(body) - offset) << 32 | offset;
 		}
 		for (size_t i = 0; i < size && !body->failed; i++)
 			*map_insert(&type->constants, batch[i].key) = batch[i].value;

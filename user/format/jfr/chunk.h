@@ -75,7 +75,8 @@ struct jfr_type {
 	VEC(struct jfr_field) fields;
 	bool all_numbers, has_stack;
 	uint64_t unread_count; // of its events with a stack that jfr_events_read stepped over
-	// From the id to the offset. The upper 32 bits are free for what was made of the constant.
+	// Maps a constant's id to its size in the upper 32 bits, and its offset in the lower 32
+	// bits. constants.c overwrites the value of each stack that it has translated.
 	struct map constants;
 };
 

@@ -6,6 +6,11 @@
 #include "format/import/names.h"
 #include "profile/model/spelling.h"
 
+// Marks a value in the pool of stacks whose upper 32 bits are the id of a stack in the profile. No
+// offset in a chunk has this bit.
+#define TRANSLATED (1ULL << 31)
+_Static_assert(IMPORT_MAX_BLOCK_SIZE <= TRANSLATED, "offsets must stay below the mark");
+
 static const struct {
 	const char *description;
 	enum frame_kind kind;
@@ -21,47 +26,108 @@ static uint64_t find_id(struct jfr_chunk *chunk, const char *type_name, const ch
 	if (!type)
 		return UINT64_MAX;
 	MAP_FOREACH(entry, &type->constants)
-		if (text_equals(jfr_string_at(chunk, entry->value.number), text))
+		if (text_equals(jfr_string_at(chunk, (uint32_t)entry->value.number), text))
 			return entry->key;
 	return UINT64_MAX;
+}
+
+// Many methods share a class, a name or a descriptor, so each symbol is hashed once for each chunk.
+static uint64_t hash_symbol(struct jfr_constants *constants, uint64_t id)
+{
+	union map_value *known = map_insert(&constants->symbols, id);
+	if (!known->number) {
+		const char *text = jfr_find_text(constants->chunk, constants->symbol_type, id);
+		known->number = hash_bytes(text, strlen(text)) | 1;
+	}
+	return known->number;
+}
+
+// Notes the hash of each method's names under the method's id. Returns false at the first id that
+// named another method in an earlier chunk.
+static bool add_methods(struct jfr_constants *constants)
+{
+	const struct jfr_type *type = constants->method_type;
+	if (!type)
+		return true;
+	struct jfr_record method = {0}, class;
+	MAP_FOREACH(entry, &type->constants) {
+		struct reader reader =
+			jfr_chunk_at(constants->chunk, (uint32_t)entry->value.number);
+		jfr_read_record(&reader, type, &method);
+		jfr_find_constant(constants->chunk, constants->class_type, method.of[SLOT_TYPE],
+				  &class);
+		uint64_t hash = jfr_mix(hash_symbol(constants, class.of[SLOT_NAME]));
+		hash = jfr_mix(hash + hash_symbol(constants, method.of[SLOT_NAME]));
+		hash = jfr_mix(hash + hash_symbol(constants, method.of[SLOT_DESCRIPTOR])) | 1;
+		union map_value *known = map_insert(&constants->methods, entry->key);
+		if (known->number && known->number != hash)
+			return false;
+		known->number = hash;
+	}
+	return true;
+}
+
+// Hashes all that gives the bytes of a stack their meaning, apart from the methods.
+static uint64_t hash_layout(struct jfr_constants *constants)
+{
+	const struct byte_vec *metadata = &constants->chunk->metadata;
+	uint64_t hash = hash_bytes(metadata->items, metadata->count);
+	const struct jfr_type *type = constants->frame_kind_type;
+	if (!type)
+		return hash;
+	MAP_FOREACH(entry, &type->constants) {
+		const char *text = jfr_find_text(constants->chunk, type, entry->key);
+		hash += hash_seeded(text, strlen(text), entry->key);
+	}
+	return hash;
+}
+
+// The chunks of one JVM keep the ids of their methods, so a frame or a stack with the same bytes as
+// in an earlier chunk needs no second translation. That does not hold where `cat` has joined the
+// recordings of two JVMs, or where a chunk lacks methods.
+static void keep_or_forget_translations(struct jfr_constants *constants)
+{
+	uint64_t layout = hash_layout(constants);
+	if (layout == constants->layout && !constants->lacked_method && !constants->import->cut &&
+	    add_methods(constants))
+		return;
+	constants->layout = layout;
+	constants->lacked_method = false;
+	constants->saw_truncated = false;
+	map_reset(&constants->methods);
+	map_reset(&constants->kinds);
+	map_reset(&constants->stacks);
+	memset(constants->recent_frames, 0, sizeof(constants->recent_frames));
+	add_methods(constants);
 }
 
 void jfr_constants_init(struct jfr_constants *constants, struct import *import,
 			struct jfr_chunk *chunk)
 {
-	struct map *maps[] = {&constants->frames, &constants->methods, &constants->kinds,
-			      &constants->threads, &constants->classes};
-	for (size_t i = 0; i < ARRAY_SIZE(maps); i++)
-		map_reset(maps[i]);
-	*constants = (struct jfr_constants){
-		.import = import,
-		.chunk = chunk,
-		.stack_type = jfr_chunk_type(chunk, "jdk.types.StackTrace"),
-		.method_type = jfr_chunk_type(chunk, "jdk.types.Method"),
-		.class_type = jfr_chunk_type(chunk, "java.lang.Class"),
-		.symbol_type = jfr_chunk_type(chunk, "jdk.types.Symbol"),
-		.thread_type = jfr_chunk_type(chunk, "java.lang.Thread"),
-		.frame_kind_type = jfr_chunk_type(chunk, "jdk.types.FrameType"),
-		.old_object_type = jfr_chunk_type(chunk, "jdk.types.OldObject"),
-		.default_state = find_id(chunk, "jdk.types.ThreadState", "STATE_DEFAULT"),
-		.runnable_state = find_id(chunk, "jdk.types.ThreadState", "STATE_RUNNABLE"),
-		.from_profiler = find_id(chunk, "jdk.types.FrameType", "Kernel") != UINT64_MAX,
-		.frames = constants->frames,
-		.methods = constants->methods,
-		.kinds = constants->kinds,
-		.threads = constants->threads,
-		.classes = constants->classes,
-		.leaves = constants->leaves,
-		.names = constants->names,
-		.scratch = constants->scratch,
-	};
+	constants->import = import;
+	constants->chunk = chunk;
+	constants->stack_type = jfr_chunk_type(chunk, "jdk.types.StackTrace");
+	constants->method_type = jfr_chunk_type(chunk, "jdk.types.Method");
+	constants->class_type = jfr_chunk_type(chunk, "java.lang.Class");
+	constants->symbol_type = jfr_chunk_type(chunk, "jdk.types.Symbol");
+	constants->thread_type = jfr_chunk_type(chunk, "java.lang.Thread");
+	constants->frame_kind_type = jfr_chunk_type(chunk, "jdk.types.FrameType");
+	constants->old_object_type = jfr_chunk_type(chunk, "jdk.types.OldObject");
+	constants->default_state = find_id(chunk, "jdk.types.ThreadState", "STATE_DEFAULT");
+	constants->runnable_state = find_id(chunk, "jdk.types.ThreadState", "STATE_RUNNABLE");
+	constants->from_profiler = find_id(chunk, "jdk.types.FrameType", "Kernel") != UINT64_MAX;
+	map_reset(&constants->symbols);
+	map_reset(&constants->threads);
+	map_reset(&constants->classes);
+	keep_or_forget_translations(constants);
 }
 
 void jfr_constants_clear(struct jfr_constants *constants)
 {
-	map_clear(&constants->frames);
+	map_clear(&constants->stacks);
 	map_clear(&constants->methods);
 	map_clear(&constants->kinds);
+	map_clear(&constants->symbols);
 	map_clear(&constants->threads);
 	map_clear(&constants->classes);
 	map_clear(&constants->leaves);
@@ -72,10 +138,10 @@ void jfr_constants_clear(struct jfr_constants *constants)
 
 uint64_t jfr_constants_memory(const struct jfr_constants *constants)
 {
-	return IMPORT_SLOT_MEMORY * (constants->frames.capacity + constants->methods.capacity +
-				     constants->kinds.capacity + constants->threads.capacity +
-				     constants->classes.capacity + constants->leaves.capacity +
-				     constants->names.capacity);
+	return IMPORT_SLOT_MEMORY * (constants->stacks.capacity + constants->symbols.capacity +
+				     constants->methods.capacity + constants->kinds.capacity +
+				     constants->threads.capacity + constants->classes.capacity +
+				     constants->leaves.capacity + constants->names.capacity);
 }
 
 // The caller frees it.
@@ -128,26 +194,6 @@ static struct frame name_frame(struct jfr_constants *constants, const struct jfr
 	return frame;
 }
 
-static uint64_t hash_symbol(struct jfr_constants *constants, uint64_t id, uint64_t seed)
-{
-	const char *text = jfr_find_text(constants->chunk, constants->symbol_type, id);
-	return hash_seeded(text, strlen(text), seed);
-}
-
-// 0 if the method is missing. Ids change from one chunk to the next, and names do not.
-static uint64_t hash_method(struct jfr_constants *constants, uint64_t id)
-{
-	union map_value *known = map_insert(&constants->methods, id);
-	struct jfr_record method, class;
-	if (known->number ||
-	    !jfr_find_constant(constants->chunk, constants->method_type, id, &method))
-		return known->number;
-	jfr_find_constant(constants->chunk, constants->class_type, method.of[SLOT_TYPE], &class);
-	uint64_t hash = hash_symbol(constants, class.of[SLOT_NAME], 0);
-	hash = hash_symbol(constants, method.of[SLOT_NAME], hash);
-	return known->number = hash_symbol(constants, method.of[SLOT_DESCRIPTOR], hash) | 1;
-}
-
 static enum frame_kind find_kind(struct jfr_constants *constants, uint64_t id)
 {
 	union map_value *known = map_insert(&constants->kinds, id);
@@ -161,16 +207,18 @@ static uint32_t translate_frame(struct jfr_constants *constants, const struct jf
 {
 	if (constants->err)
 		return 0;
-	uint64_t id = source->of[SLOT_METHOD], hash = hash_method(constants, id);
+	uint64_t id = source->of[SLOT_METHOD];
+	const union map_value *hash = map_find(&constants->methods, id);
 	if (!hash)
 		return 0;
 	enum frame_kind kind = find_kind(constants, source->of[SLOT_TYPE]);
 	uint32_t line = MAX((int32_t)source->of[SLOT_LINE], 0);
 	union map_value *known =
-		map_insert(&constants->names, hash + jfr_mix((uint64_t)line << 8 | kind));
+		map_insert(&constants->names, hash->number + jfr_mix((uint64_t)line << 8 | kind));
 	if (!known->number) {
 		struct jfr_record method;
-		jfr_find_constant(constants->chunk, constants->method_type, id, &method);
+		if (!jfr_find_constant(constants->chunk, constants->method_type, id, &method))
+			return 0;
 		struct frame frame = name_frame(constants, &method, kind);
 		frame.line = line;
 		known->number = profile_add_frame(constants->import->profile, &frame);
@@ -181,29 +229,19 @@ static uint32_t translate_frame(struct jfr_constants *constants, const struct jf
 	return known->number;
 }
 
-static uint32_t find_frame(struct jfr_constants *constants, const struct jfr_record *source)
-{
-	uint64_t key = jfr_mix(source->of[SLOT_METHOD]) + (source->of[SLOT_LINE] << 16);
-	union map_value *known =
-		map_insert(&constants->frames, jfr_mix(key + source->of[SLOT_TYPE]));
-	if (!known->number)
-		known->number = translate_frame(constants, source);
-	return known->number;
-}
-
-// The size of the usual frame, which is four numbers in at most 16 bytes, and a key for those
-// bytes; or 0.
-static size_t measure_frame(const struct reader *reader, uint64_t *ret_key)
+// Returns the size of a frame of four numbers in 9 to 16 bytes, and a hash of those bytes. It
+// returns 0 for any other frame.
+static size_t measure_long_frame(const struct reader *reader, uint64_t *ret_key)
 {
 	uint64_t words[2];
 	if (reader_left(reader) < sizeof(words))
 		return 0;
 	memcpy(words, reader->at, sizeof(words));
-	// A bit for each byte that ends a number.
+	// This gathers a bit for each byte that ends a number.
 	unsigned ends = 0;
 	for (size_t i = 0; i < 2; i++)
 		ends |= ((~words[i] & 0x8080808080808080) * 0x0002040810204081 >> 56) << 8 * i;
-	// A ninth byte ends a number whatever its top bit.
+	// A ninth byte ends a number even if its top bit is set, and `ends` would miss that.
 	unsigned open = ~ends & 0xffff;
 	open &= open >> 4;
 	open &= open >> 2;
@@ -212,29 +250,54 @@ static size_t measure_frame(const struct reader *reader, uint64_t *ret_key)
 	if (!ends || (open & open >> 1 & open >> 2))
 		return 0;
 	size_t size = __builtin_ctz(ends) + 1;
-	uint64_t low = size < 8 ? words[0] << (64 - 8 * size) : words[0];
-	uint64_t high = size > 8 ? words[1] << (128 - 8 * size) : 0;
-	*ret_key = jfr_mix(jfr_mix(low) + high + size);
+	*ret_key = jfr_mix(jfr_mix(words[0]) + (words[1] << (128 - 8 * size)) + size);
 	return size;
 }
 
-// Most of a recording is frames, and few of them differ, so they are known by their bytes.
+// Returns the size of a frame of four numbers, and a key for its bytes. It returns 0 if the frame
+// has to be decoded to find its end.
+static size_t measure_frame(const struct reader *reader, uint64_t *ret_key)
+{
+	uint64_t ends, word = jfr_peek_word(reader, &ends);
+	for (int i = 0; i < 3; i++)
+		ends &= ends - 1;
+	if (!ends)
+		return measure_long_frame(reader, ret_key);
+	*ret_key = (word & (ends ^ (ends - 1))) * 0x9e3779b97f4a7c15;
+	return __builtin_ctzll(ends) / 8 + 1;
+}
+
+__attribute__((noinline)) static uint32_t
+decode_frame(struct jfr_constants *constants, const struct jfr_type *type, struct reader *reader)
+{
+	struct jfr_record source;
+	source.of[SLOT_METHOD] = source.of[SLOT_LINE] = source.of[SLOT_TYPE] = 0;
+	jfr_read_record(reader, type, &source);
+	return translate_frame(constants, &source);
+}
+
+// Most of a recording is frames, and few of them differ, so a frame is looked up by its bytes. Two
+// frames can share a set of the cache without pushing each other out.
 static uint32_t read_frame(struct jfr_constants *constants, const struct jfr_type *type,
 			   struct reader *reader)
 {
 	uint64_t key = 0;
 	size_t size =
 		type->all_numbers && type->fields.count == 4 ? measure_frame(reader, &key) : 0;
-	__auto_type recent = &constants->recent_frames[key >> (64 - JFR_RECENT_FRAME_BITS)];
-	if (size && recent->key == key && recent->frame) {
+	struct jfr_recent_frames *set =
+		&constants->recent_frames[key >> (64 - JFR_RECENT_FRAME_BITS)];
+	size_t way = set->keys[1] == key;
+	if (size && set->keys[way] == key && set->frames[way]) {
 		reader->at += size;
-		return recent->frame;
+		return set->frames[way];
 	}
-	struct jfr_record source = {0};
-	jfr_read_record(reader, type, &source);
-	recent->key = key;
-	recent->frame = find_frame(constants, &source);
-	return recent->frame;
+	struct reader copy = *reader; // so that the caller's reader can stay in registers
+	uint32_t frame = decode_frame(constants, type, &copy);
+	*reader = copy;
+	constants->lacked_method |= !frame;
+	if (size)
+		*set = (struct jfr_recent_frames){{key, set->keys[0]}, {frame, set->frames[0]}};
+	return frame;
 }
 
 static const struct jfr_type *find_frame_type(const struct jfr_type *stack_type)
@@ -249,11 +312,12 @@ static const struct jfr_type *find_frame_type(const struct jfr_type *stack_type)
 static struct error *translate_stack(struct jfr_constants *constants, uint32_t offset)
 {
 	struct profile *profile = constants->import->profile;
-	struct jfr_record stack = {0};
-	struct reader reader = jfr_chunk_at(constants->chunk, offset);
-	jfr_read_record(&reader, constants->stack_type, &stack);
+	struct jfr_record stack;
+	stack.of[SLOT_FRAMES] = stack.of[SLOT_TRUNCATED] = 0;
+	struct reader header = jfr_chunk_at(constants->chunk, offset);
+	jfr_read_record(&header, constants->stack_type, &stack);
 	const struct jfr_type *frame_type = find_frame_type(constants->stack_type);
-	reader = jfr_chunk_at(constants->chunk, stack.of[SLOT_FRAMES]);
+	struct reader reader = jfr_chunk_at(constants->chunk, stack.of[SLOT_FRAMES]);
 	uint64_t depth = frame_type ? jfr_number(&reader) : 0;
 	depth = MIN(depth, UINT32_MAX);
 	bool truncated = stack.of[SLOT_TRUNCATED];
@@ -276,9 +340,20 @@ static struct error *translate_stack(struct jfr_constants *constants, uint32_t o
 	return NULL;
 }
 
-// Each of `fresh` is a value of the stacks' `constants`, and gets the profile's stack plus 1.
-static struct error *translate_stacks(struct jfr_constants *constants, union map_value **fresh,
-				      size_t count)
+// A stack of the chunk that no event has used before.
+struct fresh_stack {
+	union map_value *value; // in the pool of stacks
+	uint32_t offset, size;
+	uint64_t hash; // of its bytes
+};
+
+static void mark_translated(union map_value *value, uint32_t stack)
+{
+	value->number = (uint64_t)stack << 32 | TRANSLATED;
+}
+
+static struct error *translate_stacks(struct jfr_constants *constants,
+				      const struct fresh_stack *fresh, size_t count)
 {
 	struct u32_vec *frames = &constants->scratch;
 	struct intern_item batch[JFR_BATCH_SIZE];
@@ -286,7 +361,7 @@ static struct error *translate_stacks(struct jfr_constants *constants, union map
 	for (size_t i = 0; i < count; i++) {
 		size_t start = frames->count;
 		struct error *err =
-			translate_stack(constants, fresh[i]->number) ?: TAKE(constants->err);
+			translate_stack(constants, fresh[i].offset) ?: TAKE(constants->err);
 		if (err)
 			return err;
 		batch[i].size = (frames->count - start) * sizeof(*frames->items);
@@ -295,9 +370,31 @@ static struct error *translate_stacks(struct jfr_constants *constants, union map
 		batch[i].data = (const char *)frames->items + start;
 	uint32_t stacks[JFR_BATCH_SIZE];
 	profile_add_stacks(constants->import->profile, batch, count, stacks);
-	for (size_t i = 0; i < count; i++)
-		fresh[i]->number += (uint64_t)stacks[i] << 32;
+	for (size_t i = 0; i < count; i++) {
+		mark_translated(fresh[i].value, stacks[i]);
+		map_insert(&constants->stacks, fresh[i].hash)->number = stacks[i];
+	}
 	return NULL;
+}
+
+// Marks the stacks whose bytes were translated before, and moves the others to the front. Returns
+// how many others there are.
+static size_t reuse_stacks(struct jfr_constants *constants, struct fresh_stack *fresh, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		fresh[i].hash =
+			hash_bytes(constants->chunk->data.start + fresh[i].offset, fresh[i].size);
+		map_prefetch(&constants->stacks, fresh[i].hash);
+	}
+	size_t left = 0;
+	for (size_t i = 0; i < count; i++) {
+		const union map_value *known = map_find(&constants->stacks, fresh[i].hash);
+		if (known)
+			mark_translated(fresh[i].value, known->number);
+		else
+			fresh[left++] = fresh[i];
+	}
+	return left;
 }
 
 struct error *jfr_constants_stacks(struct jfr_constants *constants, const uint64_t *ids,
@@ -305,25 +402,27 @@ struct error *jfr_constants_stacks(struct jfr_constants *constants, const uint64
 {
 	static const struct map none;
 	const struct map *pool = constants->stack_type ? &constants->stack_type->constants : &none;
-	const struct jfr_chunk *chunk = constants->chunk;
 	for (size_t i = 0; i < count; i++)
 		map_prefetch(pool, ids[i]);
 
-	union map_value *known[JFR_BATCH_SIZE], *fresh[JFR_BATCH_SIZE];
+	union map_value *values[JFR_BATCH_SIZE];
+	struct fresh_stack fresh[JFR_BATCH_SIZE];
 	size_t fresh_count = 0;
 	for (size_t i = 0; i < count; i++) {
-		known[i] = map_find(pool, ids[i]);
-		if (!known[i] || known[i]->number >> 32)
+		union map_value *value = values[i] = map_find(pool, ids[i]);
+		if (!value || value->number & TRANSLATED)
 			continue;
+		struct fresh_stack stack = {value, value->number, value->number >> 32};
 		for (size_t line = 0; line < 3; line++)
-			__builtin_prefetch(chunk->data.start +
-					   MIN(known[i]->number + 64 * line, chunk->whole_size));
-		known[i]->number |= 1ULL << 32; // the empty stack, so far
-		fresh[fresh_count++] = known[i];
+			__builtin_prefetch(constants->chunk->data.start + stack.offset +
+					   MIN(64 * line, stack.size));
+		mark_translated(value, 0); // so that a batch has each stack once
+		fresh[fresh_count++] = stack;
 	}
-	struct error *err = translate_stacks(constants, fresh, fresh_count);
+	struct error *err =
+		translate_stacks(constants, fresh, reuse_stacks(constants, fresh, fresh_count));
 	for (size_t i = 0; i < count; i++)
-		ret[i] = known[i] ? (known[i]->number >> 32) - 1 : 0;
+		ret[i] = values[i] ? values[i]->number >> 32 : 0;
 	return err;
 }
 

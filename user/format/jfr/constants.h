@@ -5,7 +5,14 @@
 #include "format/import/importer.h"
 #include "format/jfr/chunk.h"
 
-#define JFR_RECENT_FRAME_BITS 13
+#define JFR_RECENT_FRAME_BITS 12
+
+// One set of the cache of frames. It holds the keys of two frames' bytes, the newer one first, and
+// the ids of those frames in the profile.
+struct jfr_recent_frames {
+	uint64_t keys[2];
+	uint32_t frames[2];
+};
 
 struct jfr_constants {
 	struct import *import;
@@ -17,13 +24,17 @@ struct jfr_constants {
 	// JDK's.
 	bool from_profiler;
 	bool saw_truncated;
-	struct error *err;				     // why frames are no longer named
-	struct map frames, methods, kinds, threads, classes; // by their ids in this chunk
-	struct map leaves, names;			     // hold for all chunks
-	struct {
-		uint64_t key;
-		uint32_t frame;
-	} recent_frames[1 << JFR_RECENT_FRAME_BITS]; // in front of `frames`
+	struct error *err;		      // why frames are no longer named
+	struct map symbols, threads, classes; // by their ids in this chunk
+	struct map leaves, names;	      // valid for all chunks
+
+	// These stay valid from one chunk to the next, as long as ids keep their meaning.
+	uint64_t layout;	   // a hash of the chunk's types and its kinds of frame
+	bool lacked_method;	   // a frame named a method that its chunk did not have
+	struct map methods, kinds; // by their ids
+	struct map stacks;	   // by the hash of their bytes
+	struct jfr_recent_frames recent_frames[1 << JFR_RECENT_FRAME_BITS];
+
 	struct u32_vec scratch;
 };
 

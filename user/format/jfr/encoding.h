@@ -77,20 +77,34 @@ __attribute__((always_inline)) static inline uint64_t jfr_number(struct reader *
 	return (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
 }
 
+// Counts the ends of numbers a word at a time. No word's place depends on the word before it, so
+// the processor works on several at once.
 static inline void jfr_skip_numbers(struct reader *reader, uint64_t count)
 {
+	const uint64_t ones = 0x0101010101010101;
 	struct reader local = *reader;
+	unsigned open = 0; // how many bytes before `local.at` belong to a number that has not ended
 	while (count && !local.failed) {
 		uint64_t ends;
 		jfr_peek_word(&local, &ends);
-		uint64_t found = (ends >> 7) * 0x0101010101010101 >> 56;
-		if (found && found <= count) {
-			local.at += 8 - __builtin_clzll(ends) / 8;
-			count -= found;
-		} else {
+		// This is a number of nine bytes, or one of the last before the end of the data.
+		if (!ends || open + __builtin_ctzll(ends) / 8 >= 8) {
+			local.at -= open;
+			open = 0;
 			jfr_number_bytewise(&local);
 			count--;
+			continue;
 		}
+		// Each byte of `sums` holds how many numbers end in it or before it.
+		uint64_t sums = (ends >> 7) * ones, found = sums >> 56;
+		if (found >= count) {
+			local.at +=
+				__builtin_ctzll((sums + (0x80 - count) * ones) & ones << 7) / 8 + 1;
+			break;
+		}
+		local.at += 8;
+		open = __builtin_clzll(ends) / 8;
+		count -= found;
 	}
 	*reader = local;
 }

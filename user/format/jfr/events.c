@@ -32,6 +32,11 @@ struct walk {
 	struct error *(*take)(void *context, const struct jfr_batch *batch);
 	void *context;
 	struct jfr_batch batch;
+	struct slot slots[1 << SLOT_BITS];
+	// A key takes long to compute, and the processor cannot predict whether its slot matches.
+	// So keys are computed for several events before any of them is compared.
+	struct slot keyed[JFR_BATCH_SIZE];
+	size_t keyed_count;
 };
 
 static void choose_route(const struct walk *walk, const struct jfr_chunk *chunk, uint64_t type_id,
@@ -81,13 +86,49 @@ static struct error *flush(struct walk *walk, const struct slot *slot)
 	return hand_over(walk, slot->source);
 }
 
+static struct error *merge_keyed(struct walk *walk)
+{
+	struct error *err = NULL;
+	for (size_t i = 0; !err && i < walk->keyed_count; i++) {
+		const struct slot *event = &walk->keyed[i];
+		struct slot *slot = &walk->slots[event->key >> (64 - SLOT_BITS)];
+		if (slot->key == event->key && slot->count) {
+			slot->count++;
+		} else {
+			err = flush(walk, slot);
+			*slot = *event;
+		}
+	}
+	walk->keyed_count = 0;
+	return err;
+}
+
+static struct error *add_mergeable(struct walk *walk, size_t source,
+				   const struct jfr_record *record, uint64_t bucket)
+{
+	const uint64_t *of = record->of;
+	uint64_t key = jfr_mix(of[SLOT_THREAD]) + (of[SLOT_STATE] << 8) + source;
+	key = jfr_mix(jfr_mix(jfr_mix(key) + bucket) + of[SLOT_STACK]);
+	walk->keyed[walk->keyed_count++] = (struct slot){
+		key, of[SLOT_TIME], of[SLOT_THREAD], of[SLOT_STACK], of[SLOT_STATE], source, 1};
+	return walk->keyed_count == ARRAY_SIZE(walk->keyed) ? merge_keyed(walk) : NULL;
+}
+
+static struct error *add_single(struct walk *walk, size_t source, const struct jfr_record *record)
+{
+	struct error *err = merge_keyed(walk);
+	if (err)
+		return err;
+	walk->batch.records[walk->batch.count] = *record;
+	return hand_over(walk, source);
+}
+
 struct error *jfr_events_read(const struct jfr_chunk *chunk, const struct jfr_source *sources,
 			      size_t count, uint64_t resolution_ns,
 			      struct error *(*take)(void *context, const struct jfr_batch *batch),
 			      void *context)
 {
 	struct walk walk = {sources, count, take, context};
-	struct slot slots[1 << SLOT_BITS] = {0};
 	struct route routes[ROUTE_COUNT] = {0};
 	// One for each source, so that the fields which its type lacks stay 0.
 	CLEANUP(free) struct jfr_record *records = xcalloc(count + 1, sizeof(*records));
@@ -116,28 +157,14 @@ struct error *jfr_events_read(const struct jfr_chunk *chunk, const struct jfr_so
 		if (body.failed || body.at > end)
 			return error_create("a %s is damaged", sources[index].type->name);
 		if (!sources[index].mergeable || resolution_ns == RESOLUTION_EXACT) {
-			walk.batch.records[walk.batch.count] = *record;
-			err = hand_over(&walk, index);
+			err = add_single(&walk, index, record);
 			continue;
 		}
 		uint64_t bucket = resolution_ns ? jfr_time_ns(chunk, record) / resolution_ns : 0;
-		uint64_t key =
-			jfr_mix(record->of[SLOT_THREAD]) + (record->of[SLOT_STATE] << 8) + index;
-		key = jfr_mix(jfr_mix(jfr_mix(key) + bucket) + record->of[SLOT_STACK]);
-		struct slot *slot = &slots[key >> (64 - SLOT_BITS)];
-		if (slot->key != key || !slot->count) {
-			err = flush(&walk, slot);
-			const uint64_t *of = record->of;
-			*slot = (struct slot){key,
-					      of[SLOT_TIME],
-					      of[SLOT_THREAD],
-					      of[SLOT_STACK],
-					      of[SLOT_STATE],
-					      index};
-		}
-		slot->count++;
+		err = add_mergeable(&walk, index, record, bucket);
 	}
-	for (size_t i = 0; !err && i < ARRAY_SIZE(slots); i++)
-		err = flush(&walk, &slots[i]);
+	err = err ?: merge_keyed(&walk);
+	for (size_t i = 0; !err && i < ARRAY_SIZE(walk.slots); i++)
+		err = flush(&walk, &walk.slots[i]);
 	return err ? err : take(context, &walk.batch);
 }

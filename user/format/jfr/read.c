@@ -55,9 +55,10 @@ static struct error *read_legacy_chunk(struct import *import, struct jfr_recordi
 
 	CLEANUP(vec_free) struct byte_vec upgraded = {0};
 	size_t whole_size = 0;
-	struct error *err =
-		legacy_upgrade(import, data, &upgraded, &whole_size)
-			?: jfr_chunk_open(chunk, import, upgraded.items, upgraded.count);
+	struct error *err = legacy_upgrade(import, data, &upgraded, &whole_size);
+	if (!err && upgraded.count > IMPORT_MAX_BLOCK_SIZE)
+		return too_large();
+	err = err ?: jfr_chunk_open(chunk, import, upgraded.items, upgraded.count);
 	if (err && (err->errnum == EFBIG || !import->sample_count))
 		return error_wrap(err, "the chunk at byte %" PRIu64, start);
 	bool is_damaged = error_discard(err);
