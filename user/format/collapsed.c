@@ -1,4 +1,5 @@
-// Folded stacks: root first, joined by ';', then a space and an integer.
+// Writes folded stacks. Each line has the frames, root first and joined by ';', then a space and an
+// integer.
 #include "base/alloc.h"
 #include "format/format.h"
 #include "format/rounding.h"

@@ -30,7 +30,7 @@ FORMATS(DECLARE_FORMAT)
 #define FORMAT_ADDRESS(name) &name##_format,
 static const struct format *const formats[] = {FORMATS(FORMAT_ADDRESS)};
 
-// "text (.txt), collapsed (.folded)..."
+// Returns a list such as "text (.txt), collapsed (.folded)".
 static char *list_formats(void)
 {
 	char *list = xstrdup("");

@@ -1,4 +1,4 @@
-// The viewer in one file that works offline: its style, its script and the profile.
+// Writes the viewer as one file that works offline, with its style, its script and the profile.
 #include "base/clock.h"
 #include "base/escape.h"
 #include "base/version.h"
@@ -6,7 +6,7 @@
 #include "format/viewer_data.h"
 #include "viewer/assets.h"
 
-// Of the heat map's finest cell.
+// This is the time that the heat map's finest cell covers.
 #define HTML_RESOLUTION_NS (20 * NS_PER_MS)
 
 static const char *opening_view(const struct view *view)
@@ -14,7 +14,8 @@ static const char *opening_view(const struct view *view)
 	return view->reverse ? "reversed" : view->inverted ? "icicle" : "flame";
 }
 
-// It comes first, so that a file that was cut off still has it. The last script sets `isWhole`.
+// This script comes first, so that a file that was cut off still has it. The last script sets
+// `isWhole`.
 static const char truncation_check[] =
 	"<script>document.currentScript.remove();\n"
 	"addEventListener('DOMContentLoaded', () => {\n"
@@ -40,7 +41,7 @@ static void write_page(const struct graph *graph, const char *view, const char *
 	CLEANUP(free) char *title = graph_title(graph, NULL);
 	escape_xml(out, title);
 	fprintf(out, "</title>\n<style>\n%s</style>\n<body>\n", viewer_page_style);
-	fputs("<noscript>This page needs JavaScript. The format svg does not.</noscript>\n", out);
+	fputs("<noscript>This page needs JavaScript. The format svg works without JavaScript.</noscript>\n", out);
 	viewer_data_embed(graph, VIEWER_EVERYTHING, "script", out);
 	fprintf(out, "<script>\n%s</script>\n</body>\n</html>\n", viewer_page_script);
 }
@@ -86,7 +87,7 @@ static struct error *write_heatmap(const struct profile *profile, const struct v
 	if (!has_times)
 		return error_hint(
 			error_create("a heat map needs times, and these samples have none"),
-			"pprof, JFR and `perf script` text keep them; folded stacks do not");
+			"pprof, JFR and `perf script` text keep the times of samples; folded stacks do not");
 	return viewer_write(profile, view, write_heatmap_page, out);
 }
 

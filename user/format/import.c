@@ -9,7 +9,8 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
-// The first that takes the input wins. Any line that ends in a number could be a folded stack.
+// The first importer that recognises the input reads it. Folded stacks come last, because any line
+// that ends in a number could be one.
 static const struct importer *const importers[] = {
 	&jfr_importer,
 	&hprof_importer,
@@ -98,15 +99,15 @@ static struct error *read_input(struct import *import)
 			error_create("it looks like %s, but %s", importer->description,
 				     import->cut ? "is cut off before the first whole sample"
 						 : "holds no samples");
-		// An error shows no warnings, and this one may say what the input holds instead.
+		// No warnings are shown after an error, so the warning about unread events becomes
+		// the hint.
 		return import->unread ? error_hint(empty, "%s", import->unread) : empty;
 	}
 	if (import->options->leak && !import->found_leaks)
 		return error_hint(error_create("it has no calls of malloc and free to pair"),
-				  "--leak needs a JFR file of async-profiler's --nativemem; one of "
-				  "`smolder --nativemem --leak` holds only leaks already");
+				  "--leak needs a JFR file from async-profiler's --nativemem; a file from `smolder --nativemem --leak` already holds only leaks, so convert it without --leak");
 	if (damage)
-		profile_warn(import->profile, "%s: %s; what was whole before that was read",
+		profile_warn(import->profile, "%s: %s; only the data before that was read",
 			     import->name, damage);
 	if (import->skipped_lines)
 		profile_warn(import->profile,

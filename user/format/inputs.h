@@ -1,5 +1,5 @@
-// Reads the files that a user has named for the events that the user wants. It makes the decisions
-// about reading that `convert` and `diff` share, and they call it on the main thread.
+// Reads the files that a user has named, and keeps the events that the user wants. `convert` and
+// `diff` call it on the main thread, so that both read their inputs in the same way.
 #pragma once
 
 #include "format/import.h"

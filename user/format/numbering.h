@@ -1,11 +1,11 @@
-// Numbers things in order of first use, for the tables of a file. The writers call it, on the
-// thread that writes the output.
+// Numbers frames, libraries and other things in the order of their first use, for the tables of an
+// output file. The writers call it, on the thread that writes the output.
 #pragma once
 
 #include "profile/model/profile.h"
 
-// Numbers things by their id in the profile, from 1, so that what a view left unused stays out of
-// the file. Zero-initialised is empty.
+// Maps ids of the profile to numbers from 1, so that whatever a view left unused stays out of the
+// file. A zero-initialised numbering is empty.
 struct numbering {
 	struct u32_vec numbers; // by id
 	struct u32_vec ids;	// by number - 1

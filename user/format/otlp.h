@@ -5,16 +5,18 @@
 
 #include "profile/model/profile.h"
 
-// Zero-initialised is valid.
+// Zeroed options are valid.
 struct otlp_options {
-	// Of the resource, such as service.name and host.name. An empty value is left out.
+	// The attributes of the resource, such as service.name and host.name. An empty value is
+	// left out.
 	const struct property *attributes;
 	size_t attribute_count;
-	// The 16 bytes of the first event's profile_id, or zeros for none. Others derive from it.
+	// The 16 bytes of the first event's profile_id, or zeros for none. The ids of the other
+	// events derive from it.
 	uint64_t id[2];
-	// The time of each sample, in place of one sum for each stack.
+	// Write the time of each sample, in place of one sum for each stack.
 	bool timestamps;
-	// Weights in place of counts, as with --total.
+	// Write weights in place of counts, as with --total.
 	bool total;
 };
 

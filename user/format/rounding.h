@@ -12,7 +12,7 @@ struct rounding {
 	uint64_t amount, given;
 };
 
-// May be 0.
+// Returns the next whole value, which may be 0.
 static inline uint64_t rounding_next(struct rounding *rounding, uint64_t amount)
 {
 	if (rounding->scale == 1)

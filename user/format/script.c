@@ -1,6 +1,6 @@
-// The text of `perf script`: a header line and a stack for each sample, in order of time. Samples
-// that the profile has merged are one record, whose period is their sum. Addresses are 0, because a
-// profile holds none.
+// Writes the text of `perf script`, with a header line and a stack for each sample, in order of
+// time. Samples that the profile has merged are one record, whose period is their sum. Addresses
+// are 0, because a profile holds none.
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/escape.h"

@@ -1,5 +1,6 @@
-// A flame graph in SVG. It holds a still picture, which is what a README shows, and the profile,
-// from which user/viewer/svg/main.js redraws it wherever scripts run.
+// Writes a flame graph in SVG. The file holds a still picture, which is what a README shows. It
+// also holds the profile, from which user/viewer/svg/main.js redraws the graph wherever scripts
+// run.
 #include "base/clock.h"
 #include "base/escape.h"
 #include "base/hash.h"
@@ -11,7 +12,7 @@
 
 #include <string.h>
 
-// In pixels, as in the script.
+// These are in pixels, and must match the script.
 #define WIDTH 1200
 #define MARGIN 12
 #define TOP 80
@@ -27,7 +28,7 @@ enum side {
 	SIDE_COUNT
 };
 
-// One call on both sides of a comparison. It can be missing on either.
+// The nodes of one call on both sides of a comparison. Either side may lack the call.
 struct box {
 	const struct tree_node *nodes[SIDE_COUNT];
 	double x;
@@ -47,7 +48,7 @@ struct tone {
 	const char *name, *text;
 };
 
-// In the order of the key.
+// These are in the order of the legend.
 static const struct tone kind_tones[] = {
 	{"java", "Java"},	{"c2", "Java, C2"},
 	{"c1", "Java, C1"},	{"interpreted", "interpreted"},
@@ -79,7 +80,7 @@ static double side_width(const struct picture *picture, const struct box *box, e
 	return box_amount(box, side) * picture->scales[side];
 }
 
-// Both sides take room, so that code that vanished is still drawn.
+// Both sides of a comparison add to the width, so that code that has vanished is still drawn.
 static double box_width(const struct picture *picture, const struct box *box)
 {
 	return side_width(picture, box, AFTER) + side_width(picture, box, BEFORE);
@@ -163,7 +164,7 @@ static const char *change_tone(double after, double before)
 	return before >= 1.5 * after ? "fell" : before >= 1.1 * after ? "less" : "same";
 }
 
-// Varies by package, so that layers of code stand apart.
+// The shade varies by package, so that layers of code stand apart.
 static double shade_of(const char *name)
 {
 	const char *slash = strrchr(name, '/');

@@ -8,7 +8,8 @@
 
 #define ELLIPSIS "…"
 
-// At 12 pixels. A character beyond ASCII counts with its first byte.
+// The widths are for a font of 12 pixels. A character beyond ASCII gets its width at its first
+// byte.
 static double byte_width(unsigned char byte)
 {
 	if (byte >= 0x80)
@@ -39,7 +40,7 @@ static char *cut(const char *text, double room)
 	return length > 1 ? xasprintf("%.*s" ELLIPSIS, (int)length, text) : xstrdup("");
 }
 
-// Where the part of a qualified name that ends at `end` begins.
+// Returns the start of the part of a qualified name that ends at `end`.
 static const char *part_start(const char *name, const char *end)
 {
 	while (end > name && !strchr("./:", end[-1]))

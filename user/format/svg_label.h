@@ -5,8 +5,8 @@
 
 #include "profile/model/profile.h"
 
-// An estimate of the pixels that the text takes, on the safe side for common fonts.
+// Estimates the width of the text in pixels. For common fonts the estimate is rather too large.
 double label_width(const char *text);
 
-// The most of `name` that fits into `room` pixels, which may be "". The caller frees it.
+// Returns as much of `name` as fits into `room` pixels, which may be "". The caller frees it.
 char *label_fit(const char *name, enum frame_kind kind, double room);

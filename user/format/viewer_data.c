@@ -39,7 +39,7 @@ struct encoder {
 	uint64_t last_node, last_step, last_request;
 	struct byte_vec columns[COLUMN_COUNT];
 	struct viewer_spans spans;
-	struct request_index requests; // without a profile unless samples name their requests
+	struct request_index requests; // unused unless the profile has requests
 };
 
 static void cleanup_encoder_clear(struct encoder *encoder)
@@ -69,7 +69,8 @@ static void find_steps(struct encoder *encoder)
 			encoder->start_ns = sample->time_ns;
 		encoder->end_ns = MAX(encoder->end_ns, sample->time_ns + 1);
 	}
-	// A store's steps start at round times, and a range of them must be that of whole windows.
+	// A store's steps start at round times. The page's steps must too, so that a selected range
+	// covers whole windows.
 	if (encoder->step_ns >= NS_PER_S)
 		encoder->start_ns -= encoder->start_ns % step_ns;
 }
@@ -256,7 +257,8 @@ void viewer_data_embed(const struct graph *graph, enum viewer_detail detail, con
 void viewer_adjust_view(struct view *view)
 {
 	view->slower_than = NULL;
-	// A pattern may name a frame as the view spells it.
+	// A pattern may name a frame as the view spells it, so -s is postponed only if there are no
+	// patterns.
 	if (view->simple && !view->include.count && !view->exclude.count &&
 	    !view->idle_frames.count && !view->busy_frames.count)
 		view->simple = view->dot = false;

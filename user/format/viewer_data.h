@@ -28,10 +28,11 @@ enum viewer_detail {
 	VIEWER_ONE_GRAPH // what the view shows of the first event, without labels or times
 };
 
-// The `adjust_view` of a format that holds everything. It leaves --slower-than to viewer_write,
-// because the report on requests compares the slow ones with the others, and -s to the encoder.
+// This is the `adjust_view` of the formats that hold everything. It leaves --slower-than to
+// viewer_write, because the report on requests compares the slow requests with the others. It
+// leaves -s to the encoder.
 void viewer_adjust_view(struct view *view);
-// The `write` of such a format, which calls `write` with the graph.
+// This is the `write` of those formats. It builds the graph, and calls `write` with it.
 MUST_CHECK struct error *viewer_write(const struct profile *profile, const struct view *view,
 				      void (*write)(const struct graph *graph, FILE *out),
 				      FILE *out);
@@ -40,5 +41,5 @@ MUST_CHECK struct error *viewer_write(const struct profile *profile, const struc
 void viewer_data_embed(const struct graph *graph, enum viewer_detail detail, const char *tag,
 		       FILE *out);
 
-// Whether the time is a date: `perf script` counts from boot.
+// Whether the time is a Unix time. The times of `perf script` count from boot instead.
 bool time_is_date(uint64_t time_ns);

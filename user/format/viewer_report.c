@@ -25,7 +25,8 @@ static void put_phrase(struct writer *writer, const char *key)
 	rewind(writer->phrases.out);
 }
 
-// The report's profile may have more rows than the graph's. A row counts from 1, and 0 is none.
+// Writes the number of the matching request in the graph's profile, which may have fewer requests
+// than the report's profile. The numbers count from 1, and 0 means none.
 static void put_row(const struct writer *writer, uint64_t start_ns, uint64_t least_ns)
 {
 	const struct profile *profile = writer->graph->profile;

@@ -6,7 +6,7 @@
 #include "base/json.h"
 #include "profile/model/request.h"
 
-// Zero-initialise it.
+// A zero-initialised struct is empty.
 struct viewer_spans {
 	struct intern details; // what many rows share
 	struct byte_vec tables;
@@ -22,5 +22,5 @@ void viewer_spans_clear(struct viewer_spans *spans);
 // Writes the member "labels", with the pool of a thread that has no label for it.
 void viewer_write_labels(const struct profile *profile, uint32_t id, struct json_writer *json);
 
-// Appends the zigzag difference from `*last`, which it then updates.
+// Appends the difference from `*last` in zigzag encoding, and then sets `*last` to the value.
 void viewer_add_delta(struct byte_vec *column, uint64_t *last, uint64_t value);

@@ -87,8 +87,8 @@ static uint32_t row_of_frame(struct viewer_stacks *stacks, uint32_t id)
 		return stacks->row_of_frame.items[id];
 	const struct profile *profile = stacks->profile;
 	struct frame_text text = profile_frame_text(profile, id);
-	// viewer_adjust_view has left this spelling for now, because packages tell whose code it
-	// is.
+	// viewer_adjust_view has postponed -s until here, because the package tells whose code a
+	// frame is.
 	struct view spelling = {.simple = true, .dot = stacks->view->dot};
 	CLEANUP(free) char *simple = stacks->view->simple ? view_spell(&spelling, &text) : NULL;
 	enum origin origin = origin_of_frame(profile, id);
@@ -102,7 +102,8 @@ static uint32_t row_of_frame(struct viewer_stacks *stacks, uint32_t id)
 	return stacks->row_of_frame.items[id] = intern_add(&stacks->rows, &row, sizeof(row));
 }
 
-// The place of the last frame of code in a stack that has no Java frame, or else the stack's depth.
+// Returns the position of the last frame of code in a stack that has no Java frame. For any other
+// stack, it returns the depth.
 static size_t place_of_category(const struct viewer_stacks *stacks, struct stack stack)
 {
 	size_t place = stack.depth;

@@ -199,7 +199,7 @@ Test(hprof, damage_is_an_error_with_its_place)
 	CLEANUP(profile_destroy) struct profile *profile = profile_create(RESOLUTION_NONE);
 	expect_error(
 		import_memory("dump", file.items, file.count, NULL, profile),
-		format("damaged at byte %zu: an object has other fields", file.count - 9 - 33));
+		format("damaged at byte %zu: an object's fields do not match", file.count - 9 - 33));
 }
 
 Test(hprof, past_the_limit_on_memory_only_the_classes_are_counted)

@@ -189,7 +189,7 @@ Test(jfr_events, live_comes_from_the_profiler_or_from_the_last_dump_of_old_objec
 	struct blob both = blob_join(dumps, finish(chunk));
 	cr_expect_str_eq(collapsed_of_event(both, "live", NULL), "Cart.add;Cart 1024\n");
 	cr_expect_str_eq(collapsed_of_event(both, "live:old", NULL), "Cart.pay;Cart 3\n");
-	expect_contains(warnings_of(blob_import(both)), "is no estimate of all");
+	expect_contains(warnings_of(blob_import(both)), "so it is less than all");
 }
 
 Test(jfr_events, sockets_and_files_have_their_peers_in_formats_1_and_2)

@@ -47,7 +47,7 @@ Test(text, losses_and_broken_stacks_are_never_rounded_away)
 Test(text, says_when_samples_are_few)
 {
 	PROFILE = SKETCH({"a", 100});
-	expect_contains(TEXT(""), "can be off by 10 points");
+	expect_contains(TEXT(""), "can be off by 10 percentage points");
 	sketch_add(profile, (struct sketch_row){"a", 900});
 	expect_lacks(TEXT(""), "can be off");
 }

@@ -88,7 +88,7 @@ Test(slow_requests, shared_connections_promise_no_durations)
 						    REQUEST_MULTIPLEXED | REQUEST_LEFT_THREAD),
 				       "");
 	expect_first(report, "No cause found: the requests share connections");
-	expect_lacks(report, "durations and pauses hold");
+	expect_lacks(report, "durations and pauses are correct");
 }
 
 Test(slow_requests, counts_and_percentiles_are_exact)

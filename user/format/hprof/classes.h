@@ -12,7 +12,8 @@ enum hprof_type {
 	HPROF_LONG = 11,
 };
 
-// The lengths of arrays are counted by their remainder, which decides how much padding they get.
+// Arrays are counted by their length modulo this number, because that remainder decides their
+// padding.
 #define HPROF_LENGTH_CLASSES 256
 
 struct hprof_field {
@@ -31,15 +32,15 @@ struct hprof_class {
 	// These include the superclasses, and are known after hprof_classes_complete.
 	bool is_complete;
 	uint64_t primitive_bytes, references;
-	// A StackChunk is as long as one of its fields says. This is where that is, plus one.
+	// One field of a StackChunk gives the object's length. This is that field's offset plus 1.
 	uint64_t length_field;
 
 	uint32_t shape;		 // in the graph, or 0
 	uint64_t objects;	 // how many
 	uint64_t elements;	 // of all its arrays
 	uint64_t *length_counts; // by remainder, or NULL
-	// The least distance from one of its instances to the next object, and how often it was
-	// seen.
+	// The least distance from an instance of this class to the next object, and how often that
+	// distance was seen.
 	uint32_t least_gap, least_gap_count;
 };
 
@@ -58,7 +59,7 @@ struct hprof_classes {
 void hprof_classes_clear(struct hprof_classes *classes);
 size_t hprof_classes_memory(const struct hprof_classes *classes);
 
-// The size of a value in the dump; 0 for an unknown type.
+// Returns the size of a value in the dump, or 0 for an unknown type.
 unsigned hprof_type_size(uint8_t type, unsigned id_size);
 
 // The strings of a dump are the JVM's symbols. Only the names of classes and fields are used.
@@ -70,7 +71,7 @@ const char *hprof_classes_string(const struct hprof_classes *classes, uint64_t i
 struct hprof_class *hprof_classes_get(struct hprof_classes *classes, uint64_t id);
 struct hprof_class *hprof_classes_primitive_array(struct hprof_classes *classes, uint8_t type);
 
-// False if the class or one of its superclasses has not been dumped.
+// Returns false if the class or one of its superclasses has not been dumped.
 bool hprof_classes_complete(const struct hprof_classes *classes, struct hprof_class *class);
 void hprof_classes_count(struct hprof_classes *classes, struct hprof_class *class, uint32_t length);
 

@@ -7,15 +7,16 @@
 #include "format/import/importer.h"
 #include "heap/graph.h"
 
-// What the nodes of one shape are. Until the sizes are known, a node's `words` holds its length.
+// Says which class the nodes of one shape belong to. Until the sizes are known, a node's `words`
+// holds its length.
 struct hprof_origin {
 	const struct hprof_class *class;
-	bool is_mirror; // the java.lang.Class of that class
+	bool is_mirror; // the nodes are the java.lang.Class object of that class
 };
 
 struct hprof_dump {
 	struct import *import;
-	struct reader view; // what the input has shown and has not been told to skip yet
+	struct reader view; // the bytes that were peeked from the input and not yet skipped
 	bool is_cut;	    // the input ended inside a record
 	struct hprof_classes classes;
 	struct hprof_sizes sizes;
@@ -27,7 +28,8 @@ struct hprof_dump {
 // The slow path of hprof_take.
 void hprof_refill(struct hprof_dump *dump, size_t size);
 
-// A reader over the next bytes, which lasts until the next call. It has failed if they are missing.
+// Returns a reader over the next bytes, which is valid until the next call. The reader has failed
+// if the bytes are missing.
 static inline struct reader hprof_take(struct hprof_dump *dump, size_t size)
 {
 	if (reader_left(&dump->view) < size)

@@ -5,9 +5,10 @@
 #include <inttypes.h>
 
 #define ELEMENTS_PER_TAKE 4096
-// 65,535 fields of 8 bytes in each of a few classes.
+// This allows 65,535 fields of 8 bytes in each of a few classes.
 #define MAX_INSTANCE_BYTES (4 << 20)
-// The budget is checked after so many objects, and for each that has more than so many slots.
+// The memory budget is checked after this many objects, and for each object that has more than this
+// many slots.
 #define OBJECTS_PER_CHECK 1024
 #define UNCHECKED_SLOTS 64
 
@@ -47,7 +48,7 @@ static uint32_t read_place(const struct hprof_dump *dump, struct reader *record)
 	return places_add(&dump->graph->places, read_id(dump, record));
 }
 
-// Gives the graph up before it outgrows its budget. Returns whether there still is one.
+// Drops the graph before it outgrows its budget. Returns whether the graph still exists.
 static bool has_room(struct hprof_dump *dump, uint64_t slots)
 {
 	if (dump->graph && !graph_has_room(dump->graph, OBJECTS_PER_CHECK, slots))
@@ -88,8 +89,8 @@ static uint64_t take_number(struct hprof_dump *dump, size_t size)
 	return reader_be(&number, size);
 }
 
-// A type and a value. It gives 0 unless the value is a reference, and the type 0 if that is
-// unknown.
+// Reads a type and a value. Returns 0 unless the value is a reference, and sets `*ret_type` to 0 if
+// the type is unknown.
 static uint64_t take_value(struct hprof_dump *dump, uint8_t *ret_type)
 {
 	uint8_t type = take_number(dump, 1);
@@ -99,8 +100,8 @@ static uint64_t take_value(struct hprof_dump *dump, uint8_t *ret_type)
 	return type == HPROF_OBJECT ? value : 0;
 }
 
-// Each class is a node of a shape of its own, whose slots are its static fields. The JVM passes its
-// constants and its lock off as such fields too, with names in angle brackets.
+// Each class is a node with a shape of its own, whose slots are the static fields. The JVM also
+// writes a class's constants and its lock as static fields, with names in angle brackets.
 static bool read_statics(struct hprof_dump *dump, struct hprof_class *class)
 {
 	CLEANUP(vec_free) VEC(struct static_reference) statics = {0};
@@ -162,7 +163,7 @@ static struct error *read_class(struct hprof_dump *dump)
 	uint64_t id = read_id(dump, &record);
 	reader_bytes(&record, 4); // a stack trace
 	uint64_t super_id = read_id(dump, &record);
-	// Its loader, its signers and its protection domain.
+	// These are the class's loader, its signers and its protection domain.
 	for (int i = 0; i < 3; i++)
 		add_root(dump, read_id(dump, &record), ROOT_CLASS);
 	struct hprof_class *class = hprof_classes_get(&dump->classes, id);
@@ -208,7 +209,7 @@ static struct error *read_instance(struct hprof_dump *dump)
 		return error_create("an object's class has not been described");
 	if (size != class->primitive_bytes + class->references * id_size ||
 	    size > MAX_INSTANCE_BYTES)
-		return error_create("an object has other fields than its class");
+		return error_create("an object's fields do not match its class");
 	record = hprof_take(dump, size);
 	if (record.failed)
 		return NULL;
@@ -229,7 +230,7 @@ static struct error *read_instance(struct hprof_dump *dump)
 	return NULL;
 }
 
-// The elements are added as they arrive, so a length that lies allocates nothing.
+// The elements are added as they are read, so a false length cannot cause a large allocation.
 static void read_elements(struct hprof_dump *dump, uint32_t length)
 {
 	for (uint32_t left = length, part; left && !dump->is_cut; left -= part) {
@@ -255,7 +256,7 @@ static struct error *read_array(struct hprof_dump *dump, bool of_objects, uint64
 			       : hprof_classes_primitive_array(&dump->classes, reader_u8(&record));
 	if (!object.class || *object.class->name != '[' ||
 	    (!object.class->element_type && object.class->objects))
-		return error_create("an array has no class of arrays");
+		return error_create("an array's class is not an array class");
 	if (of_objects)
 		object.class->element_type = HPROF_OBJECT;
 	uint64_t size =
@@ -279,7 +280,8 @@ struct error *hprof_read_objects(struct hprof_dump *dump, uint64_t end)
 				    : tag == TAG_OBJECT_ARRAY	 ? read_array(dump, true, end)
 				    : tag == TAG_CLASS		 ? read_class(dump)
 								 : read_root(dump, tag);
-		// What is missing reads as zeros, and those make no sense.
+		// In a dump that is cut off, the missing bytes read as zeros, so an error there is
+		// not damage.
 		if (err && !dump->is_cut)
 			return error_wrap(err, "it is damaged at byte %" PRIu64, offset);
 		error_destroy(err);

@@ -180,14 +180,13 @@ static struct error *write_events(struct hprof_dump *dump, const struct budget *
 	if (!hprof_sizes_decide(&dump->sizes, dump->classes.id_size))
 		profile_warn(
 			profile,
-			"%s: the sizes of objects are approximate: a dump does not give them, "
-			"and this one's addresses do not show how large headers and references are",
+			"%s: the sizes of objects are approximate: a heap dump does not record sizes, and the addresses in this dump do not show how large headers and references are",
 			import->name);
 	if (dump->is_cut)
 		profile_warn(profile,
 			     "%s is cut off at byte %" PRIu64
 			     ": the objects after that are missing, "
-			     "and `retained` also lacks all that is reached through them",
+			     "and `retained` also lacks the objects that only they refer to",
 			     import->name, hprof_offset(dump));
 	struct sample sample = {.time_ns = time_ns};
 	dump->size.bytes = write_histogram(dump, sample, profile);
@@ -222,7 +221,7 @@ static struct error *read_dump(struct import *import)
 		return err;
 	if (wants_retained(import))
 		dump.graph = graph_create(&budget);
-	// A heap can be mostly zeros.
+	// A heap can be mostly zeros, so a real dump can unpack to many times its size.
 	input_allow_any_ratio(import->input);
 	err = read_records(&dump);
 	import->cut = dump.is_cut;

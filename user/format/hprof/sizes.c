@@ -4,7 +4,8 @@
 
 #define MAX_SAMPLE 65536
 #define SAMPLE_PAGE_SHIFT 13
-// Dead objects can make a distance match by chance, but nothing makes it too short.
+// A distance can match a wrong layout by chance, because of dead objects. But a distance that is
+// shorter than the object proves the layout wrong.
 #define OVERLAP_PENALTY 100
 #define MAX_ALIGNMENT 256
 // Padding against false sharing can add a few hundred bytes to an instance.
@@ -13,7 +14,7 @@
 #define MIRROR_HIDDEN_BYTES 24
 #define MIRROR_HIDDEN_REFERENCES 3
 
-// The usual one is first, and wins a tie.
+// The usual layout comes first, and wins a tie.
 static const struct hprof_layout layouts[] = {
 	{12, 16, 4}, {12, 16, 8}, // compressed class pointers
 	{8, 12, 4},  {8, 12, 8},  // compact headers, or 32 bits

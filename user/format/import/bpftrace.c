@@ -41,7 +41,7 @@ static bool take_opening(struct span *line, struct span *name)
 	return true;
 }
 
-// hist() and stats() close an entry without a count, which is then negative.
+// hist() and stats() close an entry without a count. `*count` is then negative.
 static bool take_closing(struct span *line, long double *count)
 {
 	const char *bracket = span_find_last(*line, ']');
@@ -75,7 +75,7 @@ static void add_keys(struct maps *maps, struct span text)
 	}
 }
 
-// "name+12", "0x7f12", or with stack_mode=perf "ffff81 name+12 (module)".
+// A frame is "name+12", "0x7f12", or with stack_mode=perf "ffff81 name+12 (module)".
 static void add_frame(struct maps *maps, struct span line)
 {
 	struct profile *profile = maps->import->profile;
@@ -104,7 +104,7 @@ static void add_frame(struct maps *maps, struct span line)
 	VEC_PUSH(&maps->frames, profile_add_frame(profile, &frame));
 }
 
-// The other keys become the root, and each map is an event.
+// Each map becomes an event, and the keys that are not stacks become root frames.
 static struct error *add_entry(struct maps *maps, long double count)
 {
 	struct import *import = maps->import;

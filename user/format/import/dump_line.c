@@ -2,7 +2,7 @@
 
 #include "format/import/dump_samples.h"
 
-// What follows the first `text` in the span. It is empty if there is none.
+// Returns what follows the first `text` in the span, or an empty span if `text` is not there.
 static struct span after(struct span span, const char *text)
 {
 	const char *found = span_find(span, text);
@@ -64,7 +64,7 @@ static bool parse_quoted(struct span line, struct dump_header *ret)
 	struct span rest;
 	if (!span_take_prefix(&line, "\"") || !split_name(line, &ret->name, &rest))
 		return false;
-	// The report of a deadlock repeats stacks, under "name": alone.
+	// The report of a deadlock repeats some stacks, under a header that is only "name":.
 	if (!span_find(rest, "prio=") && !span_find(rest, "id=") && !span_find(rest, "Id=") &&
 	    !span_starts_with(span_trim(rest), "- Thread t@"))
 		return false;
@@ -181,7 +181,8 @@ static bool parse_mission_control_frame(struct span line, struct dump_frame *ret
 	return span_find(ret->method, ".");
 }
 
-// Without "at", only its shape tells a frame from a line of a log that ends in a bracket.
+// Where frames have no "at", only the shape of the line tells a frame from a log line that ends in
+// a bracket.
 static bool is_bare_element(struct span line)
 {
 	struct span method = span_take_until(&line, '(');

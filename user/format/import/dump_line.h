@@ -1,5 +1,5 @@
-// Parses the lines that start a thread, and the frames, in the text dumps of HotSpot, the JDK's
-// library and JMX consoles. Only thread_dump.c calls it. It keeps no state, so any thread may.
+// Parses the threads' headers and the frames in the text dumps of HotSpot, of the JDK's library and
+// of JMX consoles. Only thread_dump.c calls it. It keeps no state, so any thread may call it.
 #pragma once
 
 #include "format/import/span.h"

@@ -103,8 +103,8 @@ struct error *dump_samples_add_method(struct dump_samples *samples, struct span 
 	return push_frame(samples, known->number);
 }
 
-// A virtual thread parks whatever it waits for, so the caller of the parking tells the state.
-// Gives STATE_OTHER if no virtual thread is parked at this stack.
+// A virtual thread parks for every kind of wait, so the method that parks it tells the state.
+// Returns STATE_OTHER if no virtual thread is parked at this stack.
 static enum thread_state state_of_virtual_wait(const struct profile *profile, struct stack stack)
 {
 	static const char *const parking[] = {
@@ -144,7 +144,8 @@ static enum thread_state find_state(const struct profile *profile, const struct 
 	enum thread_state virtual = state_of_virtual_wait(profile, profile_stack(profile, stack));
 	if (virtual != STATE_OTHER)
 		return virtual;
-	// HotSpot prints no state for a carrier. What is mounted runs, unless its stack says not.
+	// HotSpot prints no state for a carrier. Its virtual thread counts as running, unless the
+	// stack shows a wait.
 	return thread->is_mounted && wait == STATE_OTHER ? STATE_RUNNING : wait;
 }
 

@@ -8,7 +8,7 @@
 // What a dump says about the thread that is being read.
 struct dump_thread {
 	uint32_t labels;
-	enum thread_state state; // STATE_OTHER leaves it to the stack
+	enum thread_state state; // with STATE_OTHER, the stack decides
 	bool is_virtual;
 	bool is_mounted;       // its top frames are those of a virtual thread that it carries
 	bool is_truncated;     // ThreadInfo.toString left its outer frames out
@@ -31,7 +31,7 @@ void dump_samples_clear(struct dump_samples *samples);
 // text changes nothing.
 void dump_samples_set_time(struct dump_samples *samples, struct span text);
 
-// Forgets the thread before, and starts one without a name, a state or frames.
+// Forgets the previous thread, and starts a thread without a name, a state or frames.
 void dump_samples_start_thread(struct dump_samples *samples);
 // Both add a caller of the frames so far, and fail if the stack grows too deep. The first takes
 // the text of a StackTraceElement. The second takes "pkg.Class.method", a file that may be empty,

@@ -5,6 +5,6 @@
 #include "format/import/span.h"
 #include "profile/model/profile.h"
 
-// The event that perf calls `name`, spelled as Smolder does: cpu-clock:pppH is cpu, and cycles:uP
-// is cycles:u. The name is the profile's.
+// Returns the event that perf calls `name`, in Smolder's spelling: cpu-clock:pppH is cpu, and
+// cycles:uP is cycles:u. The profile owns the event's name.
 struct event event_from_perf(struct profile *profile, struct span name);

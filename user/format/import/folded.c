@@ -6,7 +6,8 @@
 
 #include <inttypes.h>
 
-// A line at the top such as "Load test 3": a title, or a stack of one frame.
+// A line at the top of the file, such as "Load test 3", which may be a title or a stack of one
+// frame.
 struct ambiguous_line {
 	uint32_t frame;
 	uint64_t line;
@@ -79,7 +80,8 @@ static struct error *add_stack(struct folded *folded, struct span text, long dou
 	folded->frames.count = 0;
 	while (text.length && folded->frames.count <= IMPORT_MAX_DEPTH) {
 		struct span name = span_take_until(&text, ';');
-		// The semicolon of perf-map-agent's Lpkg/Class;::method separates nothing.
+		// The semicolon in perf-map-agent's Lpkg/Class;::method does not separate two
+		// frames.
 		if (span_starts_with(name, "L") &&
 		    (span_starts_with(text, "::") || span_starts_with(text, ".")))
 			name = span_between(name.at, span_end(span_take_until(&text, ';')));
@@ -150,8 +152,7 @@ static struct error *read_folded(struct import *import)
 	if (folded.lines > 1 && folded.lines_with_two_counts == folded.lines)
 		profile_warn(
 			import->profile,
-			"%s has two numbers on every line, as a differential profile does: the "
-			"second was taken as the count; `smolder diff` compares two profiles",
+			"%s has two numbers on every line, as a differential profile does: the second number was taken as the count; `smolder diff` compares two profiles",
 			import->name);
 	return tally_finish(&folded.tally, import);
 }

@@ -67,8 +67,7 @@ struct error *import_check_memory(const struct import *import, uint64_t wanted)
 	if (import->max_memory)
 		return err;
 	return error_hint(err, limit < IMPORT_MAX_MEMORY
-				       ? "the limit grows with the size of the file; if it is a "
-					 "real profile, pipe it in through zcat"
+				       ? "the limit grows with the size of the file; if you trust the file and it is gzipped, pipe it in through zcat"
 				       : "split it, or record for a shorter time");
 }
 
@@ -96,8 +95,7 @@ struct error *import_add_event(struct import *import, const struct event *event,
 	if (*ret >= IMPORT_MAX_EVENTS)
 		return error_create("it has more than the limit of %d events", IMPORT_MAX_EVENTS);
 	if (import->profile->events.items[*ret].unit != event->unit)
-		return error_hint(error_create("its event '%s' has another unit than the one "
-					       "of that name before it",
+		return error_hint(error_create("its event '%s' has another unit than an earlier event of that name",
 					       event->name),
 				  "convert the inputs one by one");
 	return NULL;
@@ -148,7 +146,7 @@ void import_warn_cut(struct import *import, const char *unit, uint64_t position)
 {
 	import->cut = true;
 	profile_warn(import->profile,
-		     "%s is cut off at %s %" PRIu64 "; what was whole before that was read",
+		     "%s is cut off at %s %" PRIu64 "; only the data before that was read",
 		     import->name, unit, position);
 }
 
@@ -167,7 +165,8 @@ void import_keep_events(struct profile *profile, const struct u32_vec *indexes)
 	if (!moved)
 		return;
 
-	// In place: a sample is added at or before the position that it is read from.
+	// This can work in place, because a sample is added at or before the position that it is
+	// read from.
 	size_t count = profile->samples.count;
 	profile->samples.count = 0;
 	sample_index_clear(&profile->sample_index);

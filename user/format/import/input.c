@@ -17,9 +17,10 @@ enum {
 	STEP_SIZE = 128 * 1024
 };
 
-// One step of decoding: source, gzip, UTF-16, zlib. Each reads the one before it.
+// One step of decoding: the source, gzip, UTF-16 or zlib. Each layer reads from the layer before
+// it.
 struct layer {
-	// Gives up to STEP_SIZE bytes; none at the end.
+	// Writes up to STEP_SIZE bytes and returns their number, which is 0 at the end.
 	size_t (*pull)(struct input *input, struct layer *layer, char *out);
 	VEC(char) buffer;
 	size_t start; // of what is not consumed yet
@@ -62,7 +63,7 @@ static void fail(struct input *input, struct error *err)
 		input->err = err;
 }
 
-// All that is buffered, which is at least `size` bytes unless the layer has ended.
+// Returns all buffered data, which is at least `size` bytes unless the layer has ended.
 static struct span fill(struct input *input, struct layer *layer, size_t size)
 {
 	while (buffered(layer).length < size && !layer->ended) {
@@ -137,14 +138,14 @@ static size_t pull_unpacked(struct input *input, struct layer *layer, char *out)
 	    layer->pulled / INPUT_MAX_UNPACK_RATIO > consumed(below))
 		fail(input, error_hint(error_errno(EFBIG, "it unpacks to over %d times its size",
 						   INPUT_MAX_UNPACK_RATIO),
-				       "if it is a real profile, pipe it in through zcat"));
+				       "if you trust the file, pipe it in through zcat"));
 	return STEP_SIZE - stream->avail_out;
 }
 
 static size_t pull_utf16(struct input *input, struct layer *layer, char *out)
 {
 	struct layer *below = layer - 1;
-	struct span data = fill(input, below, 4); // a surrogate pair
+	struct span data = fill(input, below, 4); // enough for a surrogate pair
 	struct reader text = reader_over(data.at, data.length);
 	// The second half of a pair may not have arrived yet.
 	size_t needed = below->ended ? 2 : 4, size = 0;
@@ -285,7 +286,7 @@ bool input_line(struct input *input, struct span *ret)
 	input_skip(input, line.length);
 	input->line_number++;
 	input->line_was_open = !span_take_suffix(&line, "\n");
-	// On any line, because files get concatenated.
+	// Any line can start with a byte-order mark, because files get concatenated.
 	span_take_prefix(&line, "\xef\xbb\xbf");
 	span_take_last_while(&line, char_is_blank);
 	*ret = line;

@@ -34,7 +34,8 @@ static bool take(struct json_stream *stream, char wanted)
 	return found;
 }
 
-// The size of the string or literal that the data starts with, or 0 if it does not end there.
+// Returns the size of the string or literal at the start of the data, or 0 if its end is not in the
+// data.
 static size_t measure_scalar(struct span data)
 {
 	bool quoted = span_starts_with(data, "\"");

@@ -43,7 +43,7 @@ static const struct lookalike by_content[] = {
 	{"Attaching ", "bpftrace output without a map of stacks",
 	 "try @[kstack, ustack] = count()"},
 	{"--- Execution profile ---", "async-profiler's text summary",
-	 "have it write -o collapsed or -o jfr"},
+	 "run async-profiler with -o collapsed or -o jfr"},
 	{"\tat ", "a Java stack trace, without the thread headers of a dump",
 	 "take a dump with `jcmd PID Thread.print`"},
 };

@@ -5,14 +5,14 @@
 #include "format/import/span.h"
 #include "profile/model/profile.h"
 
-// Takes the suffixes of folded stacks (_[k], _[j], _[i], _[0], _[1]), and gives Java names the one
-// spelling. Other names stay as they are.
+// Removes the suffixes of folded stacks (_[k], _[j], _[i], _[0], _[1]), which give the frame's
+// kind, and spells Java names as profile/model/spelling.h does. Other names stay as they are.
 struct frame frame_from_name(struct profile *profile, struct span name);
 
 // Moves the parameter list of a C++ name into the signature.
 void frame_split_parameters(struct profile *profile, struct frame *frame);
 
-// A Java method, whose class may have dots or slashes.
+// Makes the frame of a Java method. The name of its class may have dots or slashes.
 struct frame frame_from_method(struct profile *profile, struct span class_name, struct span method,
 			       enum frame_kind kind);
 
@@ -20,8 +20,8 @@ struct frame frame_from_method(struct profile *profile, struct span class_name, 
 // one that `perf inject --jit` recorded, demangled or not.
 void frames_add_jit(struct profile *profile, const char *name, struct u32_vec *frames);
 
-// For an address without a symbol: [libfoo.so], or [unknown] if the library is empty.
+// Makes the frame of an address without a symbol: [libfoo.so], or [unknown] if `library` is empty.
 struct frame frame_from_library(struct profile *profile, struct span library);
 
-// The name of the file, without its folder and "(deleted)".
+// Returns the name of the file, without its folder and without "(deleted)".
 struct span library_from_path(struct span path);

@@ -45,7 +45,7 @@ static struct error *read_output(struct import *import, int fd)
 	return err ?: input_take_error(text);
 }
 
-// What perf said, on one line. The caller frees it.
+// Returns perf's messages as one line. The caller frees it.
 static char *read_messages(int fd)
 {
 	char text[400] = "";

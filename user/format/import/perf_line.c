@@ -7,7 +7,8 @@
 enum {
 	// perf pads a period to 10 columns, and a thread id to 7 at most.
 	PERIOD_WIDTH = 10,
-	// Before the time or the event: a name of 15 bytes, and the other fields.
+	// This many words can come before the time or the event: a name of 15 bytes, and the other
+	// fields.
 	MAX_LEADING_WORDS = 14,
 };
 

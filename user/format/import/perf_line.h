@@ -4,14 +4,15 @@
 
 #include "format/import/span.h"
 
-// COMM [PID/]TID [[CPU]] [TIME:] [PERIOD] EVENT: REST, of which `perf script -F` can drop any.
+// A header is COMM [PID/]TID [[CPU]] [TIME:] [PERIOD] EVENT: REST. `perf script -F` can leave out
+// any of these fields.
 struct perf_header {
 	struct span comm, pid, tid, event, rest;
 	uint64_t time_ns, period;
 	bool certain; // it has so many of the fields that it cannot be prose
 };
 
-// ADDRESS SYMBOL[+0xOFFSET] [(DSO)]
+// A frame is ADDRESS SYMBOL[+0xOFFSET] [(DSO)].
 struct perf_frame {
 	struct span address, symbol, dso;
 };

@@ -89,7 +89,7 @@ static void name_frame(struct script *script, const struct perf_frame *text)
 	VEC_PUSH(&script->symbol_frames, profile_add_frame(profile, &frame));
 }
 
-// Gives the key of the frame in `symbols`, after naming it from the user's perf map if need be.
+// Returns the frame's key in `symbols`. An unknown frame is first named from the user's perf map.
 static uint64_t identify_frame(const struct script *script, struct perf_frame *text)
 {
 	const struct import_options *options = script->import->options;
@@ -235,7 +235,7 @@ static bool is_source_line(struct span line)
 	       (span_take_last_while(&line, char_is_digit).length && span_ends_with(line, ":"));
 }
 
-// "11f0 main" and "ffffffff81407cc5 ...", but not the folded stack "add 5".
+// This accepts "11f0 main" and "ffffffff81407cc5 ...", but not the folded stack "add 5".
 static bool is_bare_frame(const struct perf_frame *frame)
 {
 	bool is_name = frame->symbol.length && !char_is_digit(*frame->symbol.at) &&
@@ -258,7 +258,8 @@ static struct error *start_bare_sample(struct script *script, struct span line)
 static struct error *read_line(struct script *script, struct span line)
 {
 	struct import *import = script->import;
-	// "dd 123 4.5: cycles: ..." could be a frame too, but not one that was seen before.
+	// A header such as "dd 123 4.5: cycles: ..." also parses as a frame, but never as a frame
+	// that was seen before.
 	struct perf_frame text;
 	bool is_frame = script->line && perf_frame_parse(line, &text) &&
 			(text.dso.length || !script->frames_have_dso);
@@ -291,7 +292,7 @@ static struct error *read_line(struct script *script, struct span line)
 		       : NULL;
 }
 
-// Where the header would be there is a blank line, and the first frame follows it.
+// Text without headers has a blank line in place of the first header, and then the first frame.
 static bool starts_bare(struct span head)
 {
 	span_take_prefix(&head, "\xef\xbb\xbf");

@@ -24,7 +24,8 @@ static inline bool char_is_digit(char c)
 	return c >= '0' && c <= '9';
 }
 
-// Without a branch: no processor predicts the mix of digits and letters in an address.
+// This has no branch, because the processor cannot predict the mix of digits and letters in an
+// address.
 static inline bool char_is_hex(char c)
 {
 	static const bool is_hex[256] = {
@@ -63,13 +64,13 @@ static inline bool span_equals(struct span span, const char *text)
 	return span.length == strlen(text) && span_starts_with(span, text);
 }
 
-// The first place of `text`, or NULL.
+// Returns the first occurrence of `text`, or NULL.
 static inline const char *span_find(struct span span, const char *text)
 {
 	return memmem(span.at, span.length, text, strlen(text));
 }
 
-// The last place of `c`, or NULL.
+// Returns the last occurrence of `c`, or NULL.
 static inline const char *span_find_last(struct span span, char c)
 {
 	return memrchr(span.at, c, span.length);
@@ -102,7 +103,7 @@ static inline struct span span_take_while(struct span *span, bool (*test)(char))
 	return span_between(start, at);
 }
 
-// The same from the other end.
+// Does the same for the trailing characters.
 static inline struct span span_take_last_while(struct span *span, bool (*test)(char))
 {
 	const char *end = span_end(*span), *at = end;
@@ -119,7 +120,8 @@ static inline struct span span_trim(struct span span)
 	return span;
 }
 
-// Removes and returns the text before the first `separator`, which goes too; else all of it.
+// Removes the text up to and including the first `separator`, and returns it without the separator.
+// If there is no separator, it takes the whole span.
 static inline struct span span_take_until(struct span *span, char separator)
 {
 	const char *start = span->at, *end = span_end(*span);
@@ -132,5 +134,5 @@ static inline struct span span_take_until(struct span *span, char separator)
 struct span span_take_word(struct span *span);
 // Whether all of the span is digits of this base, 10 or 16, whose value fits.
 bool span_to_number(struct span span, unsigned base, uint64_t *ret);
-// The same for a count that may have a fraction or an exponent. It is exact for whole numbers.
+// Does the same for a count that may have a fraction or an exponent. It is exact for whole numbers.
 bool span_to_count(struct span span, long double *ret);

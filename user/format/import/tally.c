@@ -4,9 +4,10 @@
 
 #include <math.h>
 
-// The part of the total that rounding may move.
+// Rounding may move at most this fraction of the total from one stack to another.
 #define MAX_DISTORTION 0.005
-// No profiler takes this many samples, or so many in all and for the average stack.
+// Counts are probably not samples if their total reaches the first number. The same holds if the
+// total reaches the second number and the average stack reaches the third.
 #define ABSURD_TOTAL 1e9
 #define UNLIKELY_TOTAL 1e7
 #define UNLIKELY_AVERAGE 1e5

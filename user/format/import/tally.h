@@ -10,7 +10,7 @@ struct tally_entry {
 	long double count;
 };
 
-// Zero-initialised is empty.
+// A zero-initialised tally is empty.
 struct tally {
 	VEC(struct tally_entry) entries;
 	struct map places; // from event and stack to the index + 1

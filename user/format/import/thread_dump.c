@@ -119,7 +119,8 @@ static struct error *read_line(struct dump *dump, struct span line)
 		if (takes_frames)
 			return dump_samples_add_method(&dump->samples, frame.method, span_of(""),
 						       frame.line);
-		// Outside a dump this is a logged exception. Inside, a log has torn a stack apart.
+		// Outside a dump this is a logged exception. Inside a dump, a log line has
+		// interrupted a stack.
 		if (dump->unfinished)
 			import_skip_line(import, input_line_number(import->input));
 	}
@@ -129,7 +130,8 @@ static struct error *read_line(struct dump *dump, struct span line)
 		import_warn_cut(import, "line", input_line_number(import->input));
 		dump->open = false;
 	}
-	// Anything else ends the stack, lest the trace of a logged exception join it.
+	// Any other line ends the stack, so that the trace of a logged exception does not become
+	// part of it.
 	struct error *err = finish_thread(dump);
 	struct dump_header header;
 	if (dump_header_parse(line, &header))

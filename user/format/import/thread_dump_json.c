@@ -152,7 +152,7 @@ static bool starts_document(struct span text)
 	return span_starts_with(text, "{");
 }
 
-// Steps over what is not JSON, such as the headers that `curl -i` prints. False at the end.
+// Steps over what is not JSON, such as the headers that `curl -i` prints. Returns false at the end.
 static bool find_document(struct dump *dump, uint64_t *skipped_count)
 {
 	struct input *input = dump->import->input;

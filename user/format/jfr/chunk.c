@@ -22,7 +22,7 @@ static void skip_string(struct reader *reader)
 
 static uint64_t read_field(struct reader *reader, const struct jfr_field *field, unsigned nesting);
 
-// Every value takes a byte at least, so no loop outlasts the data.
+// Every value takes at least one byte, so a false count cannot make a loop run beyond the data.
 static uint64_t read_value(struct reader *reader, const struct jfr_type *type, unsigned nesting)
 {
 	uint64_t offset = reader_offset(reader);
@@ -61,7 +61,8 @@ static uint64_t read_field(struct reader *reader, const struct jfr_field *field,
 	if (count > reader_left(reader)) {
 		reader_fail(reader);
 	} else if (field->is_constant || field->type->all_numbers) {
-		// Stack frames, which are most of a recording's constants.
+		// This is the fast path for stack frames, which are most of a recording's
+		// constants.
 		jfr_skip_numbers(reader,
 				 count * (field->is_constant ? 1 : field->type->fields.count));
 	} else {
@@ -191,7 +192,8 @@ static struct error *index_constants(struct jfr_chunk *chunk, struct import *imp
 	return body.failed ? error_create("its constants are damaged") : NULL;
 }
 
-// The header names the last metadata event. In a chunk that lacks it, an earlier one serves.
+// The header names the last metadata event. If the chunk is cut off before that event, an earlier
+// metadata event is used.
 static bool find_metadata(const struct jfr_chunk *chunk, uint64_t offset, struct reader *ret)
 {
 	struct reader events = jfr_chunk_at(chunk, offset), body;
@@ -245,7 +247,8 @@ struct error *jfr_chunk_open(struct jfr_chunk *chunk, struct import *import, con
 {
 	chunk->data = reader_over(data, size);
 	chunk->whole_size = 0;
-	// After the magic, the version, the size and the offset of the last checkpoint.
+	// The offset of the metadata follows the magic, the version, the size and the offset of the
+	// last checkpoint.
 	struct reader header = jfr_chunk_at(chunk, 24), body;
 	uint64_t metadata_offset = reader_be(&header, 8);
 	chunk->start_ns = reader_be(&header, 8);

@@ -1,6 +1,6 @@
 // Opens one chunk of a JFR recording. A chunk describes its own types, so records are read by field
-// name, and those of every JDK and of async-profiler look the same. The rest of the JFR reader
-// calls it, on the thread that runs the import.
+// name, and the records of every JDK and of async-profiler look the same. The rest of the JFR
+// reader calls it, on the thread that runs the import.
 #pragma once
 
 #include "base/error.h"
@@ -9,7 +9,8 @@
 #include "format/import/importer.h"
 #include "format/jfr/encoding.h"
 
-// Stacks are met in no order, so each look-up waits for memory. This many are made side by side.
+// Events name their stacks in no order, so each look-up misses the processor's cache. This many
+// look-ups are made together, so that their waits for memory overlap.
 #define JFR_BATCH_SIZE 64
 
 // The fields that Smolder reads, in any type.
@@ -45,8 +46,8 @@ enum jfr_slot {
 	SLOT_OBJECT = SLOT_METHOD,
 };
 
-// A number or a constant's id; for a string, an array or a struct, its offset in the chunk.
-// What a record lacks is 0.
+// Each slot holds a number or a constant's id. For a string, an array or a struct, it holds the
+// offset in the chunk. The slot of a field that the record lacks is 0.
 struct jfr_record {
 	uint64_t of[JFR_SLOT_COUNT];
 };
@@ -65,7 +66,7 @@ struct jfr_field {
 	const struct jfr_type *type;
 	enum jfr_slot slot;
 	bool is_constant, is_array;
-	bool is_number; // one number: the fast path
+	bool is_number; // the field is one number, which has a fast path
 };
 
 struct jfr_type {
@@ -80,7 +81,7 @@ struct jfr_type {
 	struct map constants;
 };
 
-// Zero-initialise.
+// A zero-initialised chunk is ready for jfr_chunk_open.
 struct jfr_chunk {
 	struct reader data;
 	uint64_t start_ns, duration_ns, start_ticks;
@@ -96,9 +97,9 @@ struct jfr_chunk {
 	struct byte_vec text;
 };
 
-// Reads the header, the types and the constants. `data` is borrowed. It may lack its end, and
-// then what was written before that can still be read. `chunk` may be the one before, whose types
-// and room then serve again. Its indexes count towards the import's limit on memory (EFBIG).
+// Reads the header, the types and the constants. `data` is borrowed. If it is cut off, the events
+// before the cut can still be read. `chunk` may hold the previous chunk, whose types and tables are
+// then reused. The indexes count towards the import's limit on memory (EFBIG).
 MUST_CHECK struct error *jfr_chunk_open(struct jfr_chunk *chunk, struct import *import,
 					const void *data, size_t size);
 void jfr_chunk_clear(struct jfr_chunk *chunk);
@@ -109,14 +110,15 @@ MUST_CHECK struct error *jfr_metadata_read(struct jfr_chunk *chunk, struct reade
 
 enum jfr_slot jfr_slot_of_field(const char *name);
 
-// For keys made of several ids. It spreads each bit, and gives no two numbers the same result.
+// Mixes the bits of a number, for keys that are made of several ids. No two numbers give the same
+// result.
 static inline uint64_t jfr_mix(uint64_t value)
 {
 	value = (value ^ value >> 32) * 0x9e3779b97f4a7c15;
 	return (value ^ value >> 29) * 0xbf58476d1ce4e5b9;
 }
 
-// NULL if there is none.
+// Returns NULL if the chunk has no type of this name.
 const struct jfr_type *jfr_chunk_type(const struct jfr_chunk *chunk, const char *name);
 
 static inline struct reader jfr_chunk_at(const struct jfr_chunk *chunk, uint64_t offset)
@@ -126,8 +128,8 @@ static inline struct reader jfr_chunk_at(const struct jfr_chunk *chunk, uint64_t
 	return reader;
 }
 
-// Steps over one event. Start with jfr_chunk_at(chunk, JFR_HEADER_SIZE). At an event that is not
-// whole it gives false, and leaves `events` there.
+// Steps over one event. Start with jfr_chunk_at(chunk, JFR_HEADER_SIZE). At an event that is cut
+// off or damaged, it returns false and leaves `events` there.
 __attribute__((always_inline)) static inline bool
 jfr_next_event(struct reader *events, uint64_t *type_id, struct reader *body)
 {
@@ -144,8 +146,8 @@ jfr_next_event(struct reader *events, uint64_t *type_id, struct reader *body)
 void jfr_read_any_record(struct reader *reader, const struct jfr_type *type,
 			 struct jfr_record *ret);
 
-// Failure shows in the reader, which must be over this chunk. It is left before the frames of a
-// stack.
+// Reads a record with a reader over this chunk, and sets the reader's `failed` on failure. For a
+// stack, the reader stops before the frames.
 __attribute__((always_inline)) static inline void
 jfr_read_record(struct reader *reader, const struct jfr_type *type, struct jfr_record *ret)
 {
@@ -160,12 +162,12 @@ jfr_read_record(struct reader *reader, const struct jfr_type *type, struct jfr_r
 	*reader = local;
 }
 
-// False if the type, which may be NULL, has no such constant.
+// Returns false if the type, which may be NULL, has no such constant.
 bool jfr_find_constant(const struct jfr_chunk *chunk, const struct jfr_type *type, uint64_t id,
 		       struct jfr_record *ret);
-// Reads a string as UTF-8. It lasts until the next call, and null is "".
+// Reads a string as UTF-8. The text is valid until the next call, and Java's null becomes "".
 const char *jfr_read_string(struct jfr_chunk *chunk, struct reader *reader);
-// The same for a record's field.
+// Does the same for the string at the offset that a record's field holds.
 const char *jfr_string_at(struct jfr_chunk *chunk, uint64_t offset);
-// The text of a symbol, a frame type or a thread state; or "".
+// Returns the text of a symbol, a frame type or a thread state, or "" if the id is unknown.
 const char *jfr_find_text(struct jfr_chunk *chunk, const struct jfr_type *type, uint64_t id);

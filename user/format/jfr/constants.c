@@ -19,7 +19,7 @@ static const struct {
 	{"C1 compiled", FRAME_C1},	    {"C++", FRAME_CPP},		{"Kernel", FRAME_KERNEL},
 };
 
-// The id of the constant with this text, or UINT64_MAX.
+// Returns the id of the constant with this text, or UINT64_MAX.
 static uint64_t find_id(struct jfr_chunk *chunk, const char *type_name, const char *text)
 {
 	const struct jfr_type *type = jfr_chunk_type(chunk, type_name);
@@ -202,7 +202,7 @@ static enum frame_kind find_kind(struct jfr_constants *constants, uint64_t id)
 	return known->number - 1;
 }
 
-// 0 if the method is missing.
+// Returns 0 if the method is missing.
 static uint32_t translate_frame(struct jfr_constants *constants, const struct jfr_record *source)
 {
 	if (constants->err)
@@ -308,7 +308,7 @@ static const struct jfr_type *find_frame_type(const struct jfr_type *stack_type)
 	return NULL;
 }
 
-// Appends its frames to `scratch`, root first.
+// Appends the frames of the stack at this offset to `scratch`, root first.
 static struct error *translate_stack(struct jfr_constants *constants, uint32_t offset)
 {
 	struct profile *profile = constants->import->profile;

@@ -1,5 +1,5 @@
-// Translates the stacks, threads and classes of a chunk into a profile's, each at its first use.
-// recording.c calls it, on the thread that runs the import.
+// Translates the stacks, threads and classes of a chunk into those of a profile, each when an event
+// first uses it. recording.c calls it, on the thread that runs the import.
 #pragma once
 
 #include "format/import/importer.h"
@@ -24,7 +24,7 @@ struct jfr_constants {
 	// JDK's.
 	bool from_profiler;
 	bool saw_truncated;
-	struct error *err;		      // why frames are no longer named
+	struct error *err;		      // why the translation of frames has stopped
 	struct map symbols, threads, classes; // by their ids in this chunk
 	struct map leaves, names;	      // valid for all chunks
 
@@ -38,18 +38,20 @@ struct jfr_constants {
 	struct u32_vec scratch;
 };
 
-// `constants` is zero, or that of the chunk before.
+// Prepares for a chunk. `constants` must be zeroed, or be as the previous chunk left it.
 void jfr_constants_init(struct jfr_constants *constants, struct import *import,
 			struct jfr_chunk *chunk);
 void jfr_constants_clear(struct jfr_constants *constants);
-// The bytes that its tables hold, as the limit on an import's memory counts them.
+// Returns the bytes that the tables hold, as the limit on an import's memory counts them.
 uint64_t jfr_constants_memory(const struct jfr_constants *constants);
 
-// Takes up to JFR_BATCH_SIZE ids. A stack is 0 if the chunk lacks it or one of its methods, as one
-// that is cut off may.
+// Translates up to JFR_BATCH_SIZE ids into stacks of the profile. A result is 0 if the chunk lacks
+// that stack. A missing method becomes [unknown], except in a chunk that is cut off, where its
+// stack is 0 too.
 MUST_CHECK struct error *jfr_constants_stacks(struct jfr_constants *constants, const uint64_t *ids,
 					      size_t count, uint32_t *ret);
-// The stack with a class as its leaf, if the chunk has that class.
+// Returns the stack with the class added as its leaf, or the same stack if the chunk lacks that
+// class.
 uint32_t jfr_constants_add_class(struct jfr_constants *constants, uint32_t stack,
 				 uint64_t class_id);
 uint32_t jfr_constants_thread_labels(struct jfr_constants *constants, uint64_t id);

@@ -8,9 +8,9 @@
 #define JFR_MAGIC "FLR" // and its NUL
 #define JFR_MAJOR_VERSION 2
 #define JFR_HEADER_SIZE 68
-// What async-profiler gives native code, since the JDK insists on a descriptor.
+// async-profiler gives native code this descriptor, because the JDK insists on one.
 #define JFR_NO_DESCRIPTOR "()L;"
-// What the JDK gives a time that does not apply.
+// The JDK writes this value for a time that does not apply.
 #define JFR_NO_VALUE ((uint64_t)INT64_MIN)
 
 // Smolder's own jdk.ActiveSetting records: the version of what it adds (docs/formats.md), and the
@@ -36,7 +36,8 @@ enum jfr_string_encoding {
 	JFR_STRING_LATIN1,
 };
 
-// LEB128, except that a ninth byte is the last and all of it counts.
+// Reads a number. The encoding is LEB128, except that a ninth byte is always the last, and all of
+// its eight bits count.
 static inline uint64_t jfr_number_bytewise(struct reader *reader)
 {
 	uint64_t value = 0;
@@ -53,8 +54,8 @@ static inline uint64_t jfr_number_bytewise(struct reader *reader)
 	return 0;
 }
 
-// The next eight bytes, and in `*ret_ends` the top bit of each that ends a number. None does if
-// fewer are left.
+// Returns the next eight bytes. `*ret_ends` gets the top bit of each byte that ends a number, or 0
+// if fewer than eight bytes are left.
 static inline uint64_t jfr_peek_word(const struct reader *reader, uint64_t *ret_ends)
 {
 	uint64_t word = UINT64_MAX;
@@ -64,7 +65,8 @@ static inline uint64_t jfr_peek_word(const struct reader *reader, uint64_t *ret_
 	return word;
 }
 
-// The same without a branch on the length, which no processor predicts.
+// Reads a number as jfr_number_bytewise does, but without a branch on its length, which the
+// processor cannot predict.
 __attribute__((always_inline)) static inline uint64_t jfr_number(struct reader *reader)
 {
 	uint64_t ends, word = jfr_peek_word(reader, &ends);

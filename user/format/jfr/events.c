@@ -4,25 +4,25 @@
 #include "profile/model/profile.h"
 
 enum {
-	// Few enough to stay in the cache.
+	// The slots are few enough to stay in the processor's cache.
 	SLOT_BITS = 9,
 	ROUTE_COUNT = 256,
 };
 
-// Events that are alike wait here until another kind needs the slot. Counting one touches a single
-// place, where making a sample of it takes a look into five tables.
+// A slot counts equal events until a different event needs it. Counting an event touches one place
+// in memory, whereas making a sample of it takes look-ups in five tables.
 struct slot {
 	uint64_t key;
-	uint64_t time, thread, stack, state; // of the first
+	uint64_t time, thread, stack, state; // of the first event
 	uint32_t source;
 	uint32_t count;
 };
 
-// What becomes of the events of one type. It is kept by the low bits of the type's id.
+// Says what becomes of the events of one type. Routes are cached by the low bits of the type's id.
 struct route {
 	uint64_t type_id;
 	struct jfr_type *with_stack; // the type, if it has a field for a stack
-	uint32_t source;	     // the number of sources if none has the type
+	uint32_t source; // the source's index, or the number of sources if none has the type
 	bool is_known;
 };
 
@@ -130,7 +130,7 @@ struct error *jfr_events_read(const struct jfr_chunk *chunk, const struct jfr_so
 {
 	struct walk walk = {sources, count, take, context};
 	struct route routes[ROUTE_COUNT] = {0};
-	// One for each source, so that the fields which its type lacks stay 0.
+	// Each source has its own record, so that the fields which its type lacks stay 0.
 	CLEANUP(free) struct jfr_record *records = xcalloc(count + 1, sizeof(*records));
 	CLEANUP(free) bool *seen = xcalloc(count + 1, sizeof(*seen));
 

@@ -7,28 +7,28 @@
 // A type of event that the caller wants.
 struct jfr_source {
 	const struct jfr_type *type;
-	// Events that differ in nothing but their time may come as one, with SLOT_COUNT set.
-	// Only for types of a time, a thread, a stack and a state.
+	// Events that differ only in their time may be handed over as one event, with SLOT_COUNT
+	// set. This is only for types whose fields are a time, a thread, a stack and a state.
 	bool mergeable;
-	// Only the first event comes.
+	// Only the first event of this type is handed over.
 	bool first_only;
 };
 
 struct jfr_batch {
 	size_t count;
-	size_t sources[JFR_BATCH_SIZE]; // indexes
+	size_t sources[JFR_BATCH_SIZE]; // indexes into the caller's sources
 	struct jfr_record records[JFR_BATCH_SIZE];
 };
 
-// Hands the events to `take`, in no set order. They merge only within one bucket of
-// `resolution_ns`, which is a profile's. Events of other types add to their type's `unread_count`
-// if they have a stack.
+// Hands the events to `take`, in no set order. Events merge only within one step of
+// `resolution_ns`, which is the profile's resolution. An event of another type adds to its type's
+// `unread_count` if it has a stack.
 MUST_CHECK struct error *
 jfr_events_read(const struct jfr_chunk *chunk, const struct jfr_source *sources, size_t count,
 		uint64_t resolution_ns,
 		struct error *(*take)(void *context, const struct jfr_batch *batch), void *context);
 
-// A duration, from ticks.
+// Converts a duration from ticks to nanoseconds.
 static inline uint64_t jfr_to_ns(const struct jfr_chunk *chunk, uint64_t ticks)
 {
 	// Ticks are signed, and the bound keeps nonsense from overflowing.

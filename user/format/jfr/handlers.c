@@ -21,7 +21,8 @@ struct event jfr_role_event(const struct jfr_recording *recording, enum jfr_role
 				      true};
 	if (role == ROLE_IO)
 		return (struct event){"io", UNIT_NANOSECONDS, .weighted = true};
-	// Most JDKs give no sizes, and those of a few hundred samples would not add up to anything.
+	// Most JDKs give no sizes for old objects, and the sizes of a few hundred samples would
+	// have no meaningful sum. So this event only counts them.
 	if (role == ROLE_OLD_OBJECTS)
 		return (struct event){recording->events[ROLE_LIVE]
 					      ? "live:old"
@@ -62,7 +63,7 @@ static struct error *add(struct jfr_recording *recording, enum jfr_role role, st
 	return err;
 }
 
-// STATE_OTHER is refined by the stack.
+// If `state` is STATE_OTHER, the stack decides the state.
 static struct sample with_state(struct jfr_recording *recording, struct sample sample,
 				enum thread_state state)
 {
@@ -148,7 +149,8 @@ static struct error *read_allocation(struct jfr_recording *recording,
 	return NULL;
 }
 
-// A thread's first sample also weighs all that it allocated before the recording.
+// The weight of a thread's first sample includes all that the thread allocated before the
+// recording.
 static struct error *add_first_allocations(struct jfr_recording *recording)
 {
 	uint64_t largest = recording->largest_allocation, removed = 0;
@@ -162,8 +164,7 @@ static struct error *add_first_allocations(struct jfr_recording *recording)
 	}
 	if (removed)
 		profile_warn(recording->import->profile,
-			     "%s: alloc leaves out %s that the first samples of threads carry over "
-			     "from before the recording",
+			     "%s: alloc leaves out %s that threads allocated before the recording, which the JDK adds to each thread's first sample",
 			     recording->import->name, size_format(removed).text);
 	return NULL;
 }
@@ -237,7 +238,7 @@ static struct error *read_malloc(struct jfr_recording *recording, const struct j
 	if (!recording->import->options->leak)
 		return add(recording, ROLE_NATIVEMEM, sample, sample.weight);
 	VEC_PUSH(&recording->leaks.calls, {record->of[SLOT_ADDRESS], sample});
-	// That nothing leaked is an answer, and not an input without samples.
+	// An input in which nothing leaked must not be refused for having no samples.
 	recording->import->sample_count++;
 	return jfr_role_find_event(recording, ROLE_NATIVEMEM, &(uint32_t){0});
 }
@@ -257,7 +258,7 @@ static struct error *add_leaks(struct jfr_recording *recording)
 		return NULL;
 	jfr_leaks_drop_freed(leaks);
 	if (!leaks->saw_free)
-		return error_hint(error_create("it has no calls of free, so all would look leaked"),
+		return error_hint(error_create("it has no calls of free, so every allocation would look leaked"),
 				  "record without async-profiler's --nofree, or leave out --leak");
 	import->found_leaks = true;
 	profile_set_property(import->profile, PROPERTY_LEAK, "true");
@@ -295,14 +296,12 @@ static void warn_of_sampled_sizes(const struct jfr_recording *recording)
 	if (recording->events[ROLE_NATIVEMEM] && recording->settings.nativemem_interval > 1 &&
 	    !jfr_role_is_unwanted(recording, ROLE_NATIVEMEM))
 		profile_warn(import->profile,
-			     "%s: nativemem has the sizes of the calls that were sampled, one in "
-			     "each %s, and is no estimate of all",
+			     "%s: nativemem adds up only the calls that were sampled, one in each %s, so it is less than all that was allocated",
 			     import->name,
 			     size_format(recording->settings.nativemem_interval).text);
 	if (recording->events[ROLE_LIVE] && !jfr_role_is_unwanted(recording, ROLE_LIVE))
 		profile_warn(import->profile,
-			     "%s: live has the sizes of the objects that were sampled, and is no "
-			     "estimate of all",
+			     "%s: live adds up only the objects that were sampled, so it is less than all that is alive",
 			     import->name);
 }
 

@@ -1,5 +1,5 @@
-// Says what each type of event adds to a profile, and holds what that needs from one chunk to the
-// next. recording.c calls it for each event, on the thread that runs the import.
+// Says what each type of JFR event adds to a profile, and holds the state that must last from one
+// chunk to the next. recording.c calls it for each event, on the thread that runs the import.
 #pragma once
 
 #include "format/jfr/constants.h"
@@ -8,7 +8,7 @@
 #include "format/jfr/peers.h"
 #include "format/jfr/settings.h"
 
-// In the order of the profile's events.
+// The roles are in the order that the profile's events get.
 enum jfr_role {
 	ROLE_CPU,
 	ROLE_CPU_TIME,
@@ -30,18 +30,20 @@ struct jfr_recording {
 	uint32_t events[ROLE_COUNT]; // the index + 1
 	VEC(struct sample) pending;  // for import_add_samples
 	struct map waits;	     // from the hash of labels, stack and state to labels
-	// The first jdk.ObjectAllocationSample of each thread, and the largest of the others.
+	// The first jdk.ObjectAllocationSample of each thread, and the largest weight among all
+	// later samples.
 	struct map allocating_threads;
 	VEC(struct sample) first_allocations;
 	uint64_t largest_allocation;
 	struct jfr_peers peers;
 	struct jfr_leaks leaks;
-	// Each dump lists the old objects again, so only those of the last chunk with any count.
+	// Each dump lists the old objects again, so only the last chunk that has old objects is
+	// used.
 	VEC(struct sample) old_objects;
 	uint64_t chunk_count, old_objects_chunk;
 	struct jfr_omissions omissions;
 
-	// Of the current chunk.
+	// The next two belong to the current chunk.
 	struct jfr_chunk *chunk;
 	struct jfr_constants constants;
 };
@@ -65,7 +67,7 @@ extern const struct jfr_handler jfr_handlers[JFR_HANDLER_COUNT];
 struct event jfr_role_event(const struct jfr_recording *recording, enum jfr_role role);
 // Whether the import's options ask only for other events.
 bool jfr_role_is_unwanted(const struct jfr_recording *recording, enum jfr_role role);
-// The index of the role's event, which is added to the profile if it is new.
+// Gives the index of the role's event, and adds that event to the profile if it is new.
 MUST_CHECK struct error *jfr_role_find_event(struct jfr_recording *recording, enum jfr_role role,
 					     uint32_t *ret);
 // Adds the samples that had to wait for the end of the recording to `pending`.

@@ -1,6 +1,6 @@
 #include "format/jfr/leaks.h"
 
-// Of two calls at the same time, the free is taken to have made room for the allocation.
+// If two calls have the same time, the free is assumed to come before the allocation.
 static int compare_calls(const void *left, const void *right)
 {
 	const struct native_call *a = left, *b = right;

@@ -10,14 +10,15 @@ struct native_call {
 	struct sample sample; // its count is 0 for a free
 };
 
-// Zero-initialise.
+// A zero-initialised struct is empty.
 struct jfr_leaks {
 	VEC(struct native_call) calls; // in no order
-	size_t earlier_count;	       // of those that the last pairing left
+	size_t earlier_count;	       // how many calls the last pairing left
 	bool saw_free;
 };
 
 // Leaves in `calls` only the allocations that have not been freed so far.
 void jfr_leaks_drop_freed(struct jfr_leaks *leaks);
-// Does that if it is worth the time. Within a chunk, a free can come before its allocation.
+// Calls jfr_leaks_drop_freed if the calls have doubled since the last time. Call it only at the end
+// of a chunk, because within a chunk a free can be listed before its allocation.
 void jfr_leaks_end_chunk(struct jfr_leaks *leaks);

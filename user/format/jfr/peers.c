@@ -4,7 +4,8 @@
 #include "base/hash.h"
 #include "base/units.h"
 
-// A server's every connection has another port, and the JDK does not say which it has accepted.
+// Each connection that a server accepts has another remote port, and the JDK does not say which
+// connections were accepted. So the number of peers needs a limit.
 #define MAX_PEERS 1000
 #define OTHER_PEERS "(others)"
 

@@ -4,7 +4,7 @@
 
 #include "format/jfr/chunk.h"
 
-// Zero-initialise.
+// A zero-initialised struct is empty.
 struct jfr_peers {
 	struct map named[2]; // hashes of the addresses and of the paths that have got a label
 };

@@ -5,7 +5,7 @@
 #include "format/import/span.h"
 #include "format/jfr/schema.h"
 
-// Above any tid, and within the 32 bits that jfrconv reads.
+// This is above any tid, and fits in the 32 bits that jfrconv reads.
 #define FIRST_MADE_UP_THREAD_ID (1 << 30)
 
 // jfrconv knows these by number.
@@ -46,8 +46,8 @@ static uint32_t add_entry(struct jfr_pools *pools, struct intern *pool)
 	return intern_add(pool, pools->entry.items, size) + pools->first_id;
 }
 
-// Where `cat` has joined two recordings, the JDK takes an id that the first one used to mean the
-// same in the second. So each profile numbers its constants from a place of its own.
+// Where `cat` has joined two recordings, the JDK assumes that an id of the first recording has the
+// same meaning in the second. So each profile starts its ids at a different number.
 void jfr_pools_init(struct jfr_pools *pools, const struct profile *profile)
 {
 	uint64_t hash = profile->start_ns + profile->samples.count;
@@ -90,7 +90,7 @@ static uint32_t add_class(struct jfr_pools *pools, struct span name)
 	return add_entry(pools, &pools->classes);
 }
 
-// From java.lang.String[] back to [Ljava/lang/String;
+// Turns a name such as java.lang.String[] back into [Ljava/lang/String; and adds that class.
 static uint32_t add_object_class(struct jfr_pools *pools, struct span name)
 {
 	static const char *const primitives[] = {"Bbyte", "Cchar", "Ddouble", "Ffloat",

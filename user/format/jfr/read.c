@@ -32,7 +32,8 @@ static struct error *too_large(void)
 			  "maxchunksize in a JDK, --chunksize in async-profiler");
 }
 
-// Such a chunk ends with the description of its types, so one that is cut off gives nothing.
+// A chunk in format 0.9 ends with the description of its types, so it gives no samples if it is cut
+// off.
 static struct error *read_legacy_chunk(struct import *import, struct jfr_recording *recording,
 				       struct jfr_chunk *chunk, uint64_t description_offset)
 {
@@ -90,7 +91,7 @@ static struct error *read_next_chunk(struct import *import, struct jfr_recording
 	if (major != 1 && major != JFR_MAJOR_VERSION)
 		return error_hint(error_create("it is JFR of version %u.%u", major, minor),
 				  "Smolder reads the versions 0.9, 1 and 2");
-	// A JVM that died left no size.
+	// If the JVM died, the header has no size, and the chunk is the rest of the input.
 	struct span data;
 	if (size > IMPORT_MAX_BLOCK_SIZE ||
 	    (size <= JFR_HEADER_SIZE &&

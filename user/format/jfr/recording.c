@@ -147,12 +147,12 @@ struct error *jfr_recording_add(struct jfr_recording *recording, struct jfr_chun
 	}
 	if (import->options->make_wall && !from_profiler)
 		profile_warn(profile,
-			     "a JDK samples only threads that run Java or native code, so wall "
-			     "lacks those that sleep, park or wait for a monitor");
+			     "a JDK samples only threads that run Java or native code, so wall lacks the threads that sleep, park or wait for a monitor");
 	return err;
 }
 
-// Whichever sample came first, a format that holds one event should get the CPU's.
+// A format that holds one event takes the first, so the CPU's event must come first, whichever
+// sample was read first.
 static void order_events(const struct jfr_recording *recording)
 {
 	struct profile *profile = recording->import->profile;

@@ -5,7 +5,7 @@
 #include "format/import/importer.h"
 #include "format/jfr/chunk.h"
 
-// What lasts from one chunk to the next.
+// The state that lasts from one chunk to the next.
 struct jfr_recording;
 
 struct jfr_recording *jfr_recording_create(struct import *import);

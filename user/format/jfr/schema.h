@@ -1,5 +1,5 @@
-// Describes the types of the recordings that Smolder writes. Those that are not its own have the
-// fields and the order that the JDK and async-profiler give them, since jfrconv reads them by
+// Describes the types of the recordings that Smolder writes. The types that Smolder shares with the
+// JDK and async-profiler have the same fields in the same order, because jfrconv reads fields by
 // position. The JFR writer and legacy/upgrade.c call it, on any thread.
 #pragma once
 

@@ -5,13 +5,13 @@
 #include "base/units.h"
 #include "format/import/events.h"
 
-// What each writer uses when it is told nothing.
+// These are the default periods of the JDK and of async-profiler.
 #define JDK_PERIOD_NS (20 * NS_PER_MS)
 #define PROFILER_CPU_NS (10 * NS_PER_MS)
 #define PROFILER_WALL_NS (50 * NS_PER_MS)
 
-// "20 ms" from a JDK, and a bare number from a profiler. On anything else it gives false and leaves
-// `*ret` alone.
+// Parses "20 ms" from a JDK, or a bare number from a profiler. For anything else it returns false
+// and leaves `*ret` alone.
 static bool parse_period(const char *value, uint64_t *ret)
 {
 	struct span rest = span_of(value), number = span_take_while(&rest, char_is_digit);

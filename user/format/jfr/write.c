@@ -14,11 +14,11 @@
 
 #include <inttypes.h>
 
-// The JDK's events have no count, so each sample is written out. This many fill about a gigabyte,
-// and readers hold a chunk in memory.
+// The JDK's events have no count, so each sample is written out. This many events fill about a
+// gigabyte, and readers hold a whole chunk in memory.
 #define MAX_EVENTS 50000000
 #define DEFAULT_WALL_NS (10 * NS_PER_MS)
-// Of the header: numbers are compressed, and no chunk follows.
+// These flags of the header say that numbers are compressed, and that no chunk follows.
 #define CHUNK_FLAGS 3
 
 // How the samples of one event are written.
@@ -44,7 +44,7 @@ static void cleanup_writer(struct writer *writer)
 	VEC_FREE(&writer->chunk);
 }
 
-// Moves `event` into the chunk, after its size, which counts itself.
+// Moves `event` into the chunk, after the event's size. The size includes its own bytes.
 static void finish_event(struct writer *writer)
 {
 	size_t size = writer->event.count + 1;
@@ -75,7 +75,8 @@ static const struct event *find_event(const struct profile *profile, enum event_
 	return profile_find_event(profile, event_descriptor(id)->name);
 }
 
-// Readers know one kind of execution sample and one of wall-clock sample in a recording.
+// Readers expect only one kind of execution sample and one kind of wall-clock sample in a
+// recording.
 static enum jfr_type_id choose_type(const struct profile *profile, const struct event *event)
 {
 	const struct event *counted = find_event(profile, EVENT_CPU);
@@ -217,7 +218,8 @@ static void write_chunk(struct writer *writer, FILE *out)
 	CLEANUP(vec_free) struct byte_vec events = writer->chunk;
 	writer->chunk = (struct byte_vec){0};
 	VEC_EXTEND(&writer->chunk, JFR_HEADER_SIZE);
-	// The JDK skips the types of a chunk that has the same id here as the one before it.
+	// The JDK skips the types of a chunk whose metadata has the same id as that of the previous
+	// chunk.
 	JFR_PUT_NUMBERS(&writer->event, JFR_METADATA_EVENT, 0, 0, writer->pools.first_id);
 	jfr_schema_put(&writer->event);
 	finish_event(writer);
@@ -244,7 +246,7 @@ static void write_chunk(struct writer *writer, FILE *out)
 static struct error *write_jfr(const struct profile *labelled, UNUSED const struct view *view,
 			       FILE *out)
 {
-	// The JDK's events have no labels, so there a root frame tells the processes apart.
+	// The JDK's events have no labels, so a root frame must tell the processes apart.
 	CLEANUP(profile_destroy) struct profile *rooted = NULL;
 	struct error *err = profile_has_several_processes(labelled)
 				    ? view_apply(&(struct view){0}, labelled, &rooted)

@@ -87,7 +87,8 @@ static uint32_t add_function(struct otlp_dictionary *dictionary, const struct fr
 	return add_entry(dictionary, &dictionary->functions);
 }
 
-// The value of profile.frame.type in the semantic conventions, or NULL for what is no code.
+// Returns the value of profile.frame.type in the semantic conventions, or NULL for a frame that is
+// not code.
 static const char *frame_type(enum frame_kind kind)
 {
 	if (kind == FRAME_MARKER)

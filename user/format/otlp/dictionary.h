@@ -1,6 +1,6 @@
-// Builds the tables that the profiles of an OTLP message share. Each entry is kept encoded, so
-// equal ones have one index, and index 0 is the empty one that the protocol asks for. Only the OTLP
-// writer calls it, on the thread that writes the message.
+// Builds the tables that the profiles of an OTLP message share. Each entry is kept in encoded form,
+// so equal entries get one index, and index 0 is the empty entry that the protocol asks for. Only
+// the OTLP writer calls it, on the thread that writes the message.
 #pragma once
 
 #include "profile/model/profile.h"
@@ -22,7 +22,8 @@ uint32_t otlp_stack(struct otlp_dictionary *dictionary, uint32_t stack);
 uint32_t otlp_text_attribute(struct otlp_dictionary *dictionary, const char *key, const char *text);
 uint32_t otlp_number_attribute(struct otlp_dictionary *dictionary, const char *key,
 			       uint64_t number);
-// The link to the span that a context names, or 0 if it lacks either id or has a malformed one.
+// Returns the link to the span that a context names, or 0 if the trace id or the span id is missing
+// or malformed.
 uint32_t otlp_link(struct otlp_dictionary *dictionary, uint32_t context);
 
 // Appends the fields of a ProfilesDictionary.

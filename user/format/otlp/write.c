@@ -10,7 +10,7 @@
 #include "format/rounding.h"
 #include "profile/analysis/measure.h"
 
-// The names of the semantic conventions. Other labels keep their own.
+// These labels have names in the semantic conventions. Other labels keep their own names.
 static const struct {
 	const char *label, *key;
 	bool is_number;
@@ -168,7 +168,8 @@ static void put_types(struct otlp_dictionary *dictionary, const struct measure *
 		 measure->in_samples ? (struct pprof_type){"samples", "count"} : own, out);
 	if (known->lacks_period)
 		return;
-	// Receivers multiply a count by the period, so where periods differ it is their mean.
+	// Receivers multiply a count by the period, so where the samples' periods differ, this
+	// writes the mean period.
 	put_type(dictionary, PROFILE_PERIOD_TYPE, own, out);
 	uint64_t mean = measure->samples ? measure->weight / measure->samples : 0;
 	protobuf_number(out, PROFILE_PERIOD, measure->in_samples && mean ? mean : event->period);

@@ -2,7 +2,8 @@
 // and writer share these constants.
 #pragma once
 
-// Far from pprof's own numbers, and the last that take two bytes. Other readers skip it.
+// This number is far from pprof's own field numbers, and is the last whose tag takes two bytes.
+// Other readers skip the field.
 #define ADDITION_FIELD 2047
 
 // The name of the sample type that counts samples.

@@ -9,7 +9,8 @@
 
 enum {
 	MAX_HEADER_FIELDS = 4096,
-	// Any number of entries can name the same long string.
+	// Any number of entries can name the same long string, so the sum of their texts needs a
+	// limit.
 	MAX_HEADER_TEXT_SIZE = 16 << 20,
 };
 
@@ -37,7 +38,7 @@ static const struct known_unit {
 	{"events", UNIT_EVENTS, 1},
 };
 
-// Go's names for what Smolder has a name of its own for.
+// These are Go's names for events that Smolder calls by other names.
 static const struct {
 	const char *type;
 	enum event_id id;
@@ -85,7 +86,7 @@ static struct error *add_column(struct pprof_message *message, const struct even
 	return NULL;
 }
 
-// The event whose count and weight are the values at these indexes.
+// Adds the event whose count and weight are the values at these indexes.
 static struct error *add_foreign_event(struct pprof_message *message, size_t count, size_t weight,
 				       struct pprof_columns *columns)
 {
@@ -174,7 +175,7 @@ static struct error *read_own_header(struct pprof_message *message, struct pprof
 	struct pprof_numbers header = pprof_message_numbers(message, message->header);
 	if (header.of[HEADER_VERSION] > PPROF_VERSION)
 		return error_hint(error_create("a newer Smolder wrote it, in version %" PRIu64
-					       " of the format; this one reads up to version %d",
+					       " of the format; this Smolder reads up to version %d",
 					       header.of[HEADER_VERSION], PPROF_VERSION),
 				  "upgrade Smolder");
 	message->cut |= message->sample_count < header.of[HEADER_SAMPLE_COUNT];
@@ -221,7 +222,7 @@ struct error *pprof_read_header(struct pprof_message *message, struct pprof_colu
 	const char *dropped = read_text(message, message->drop_frames);
 	if (*dropped)
 		profile_warn(profile,
-			     "%s asks for frames to be dropped, which pprof does; here they stay",
+			     "%s asks for some frames to be dropped; pprof drops those frames, but Smolder keeps them",
 			     message->import->name);
 	return read_foreign_types(message, columns);
 }

@@ -10,7 +10,7 @@ struct pprof_message {
 	struct import *import;
 	struct reader whole;			   // up to the last complete field
 	bool cut;				   // there was more after that
-	bool malformed;				   // sticks, like a reader's `failed`
+	bool malformed;				   // stays set, like a reader's `failed`
 	struct u32_vec strings;			   // the offsets of their fields
 	struct u32_vec string_ids;		   // in the profile, by index; 0 until used
 	struct map mappings, locations, functions; // from the id to the field's offset
@@ -37,10 +37,11 @@ DEFINE_VEC(pprof_columns, struct pprof_column)
 MUST_CHECK struct error *pprof_message_index(struct pprof_message *message, struct span data);
 void pprof_message_clear(struct pprof_message *message);
 
-// These mark the message as malformed, and give something empty, if there is no such thing.
+// If the id or the index does not exist, these mark the message as malformed and return an empty
+// result.
 struct reader pprof_message_find(struct pprof_message *message, const struct map *table,
 				 uint64_t id);
-// The id in the profile, and the text, of a string.
+// These return a string's id in the profile, and its text.
 uint32_t pprof_message_string(struct pprof_message *message, uint64_t index);
 const char *pprof_message_text(struct pprof_message *message, uint64_t index);
 

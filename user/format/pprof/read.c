@@ -13,11 +13,12 @@
 
 enum {
 	MAX_LABELS = 128,
-	// Parts refer to other parts, so a small message could ask for endless work. It gets this
-	// many bytes of it for each of its own, and some to start with.
+	// Parts of a message refer to other parts, so a small message could cause endless work. The
+	// reader visits at most this many bytes for each byte of the message, plus a fixed
+	// allowance.
 	WORK_PER_BYTE = 64,
 	FREE_WORK = 16 << 20,
-	WORK_BETWEEN_CHECKS = 256 << 10, // of the memory
+	WORK_BETWEEN_CHECKS = 256 << 10, // between two checks of the memory
 };
 
 struct decoder {
@@ -120,7 +121,7 @@ static void read_location(struct decoder *decoder, uint64_t id)
 			return;
 		if (field.id == LOCATION_KIND)
 			kind = pprof_message_text(message, field.number);
-		// pprof itself takes an unknown mapping for none.
+		// pprof itself treats an unknown mapping as no mapping.
 		if (field.id == LOCATION_MAPPING && map_find(&message->mappings, field.number))
 			library = find_text(decoder,
 					    find_part(decoder, &message->mappings, field.number)
@@ -167,7 +168,7 @@ static struct error *read_stack(struct decoder *decoder, uint32_t *ret)
 	return import_add_stack(decoder->message.import, &decoder->frames, ret);
 }
 
-// A context is seldom met twice, so it is collected and then added as one set.
+// The same context seldom occurs twice, so its labels are collected and then added as one set.
 static void add_to_context(struct decoder *decoder, struct label added)
 {
 	decoder->work_left -= sizeof(added) + decoder->context.count;
@@ -232,7 +233,8 @@ static void add_values(struct decoder *decoder, struct sample sample)
 		} else if (overflows) {
 			decoder->message.malformed = true;
 		} else if (sample.count || sample.weight) {
-			// The window is the header's, even if a wait began before it.
+			// The header gives the window, and a wait that began earlier does not widen
+			// it.
 			import->sample_count++;
 			profile_add_sample(decoder->profile, sample);
 		}
@@ -246,7 +248,8 @@ static struct error *read_sample(struct decoder *decoder, struct reader part)
 	size_t label_count = 0;
 	decoder->location_ids.count = decoder->values.count = decoder->context.count = 0;
 	PROTOBUF_FOREACH(field, &part) {
-		// One number more than any stack has frames is kept, which is an error later.
+		// This keeps one number more than a stack may have frames, so that a deeper stack
+		// is refused later.
 		if (field.id == SAMPLE_LOCATION || field.id == SAMPLE_VALUE)
 			message->malformed |= !protobuf_append_numbers(
 				&field, IMPORT_MAX_DEPTH + 1,
@@ -279,7 +282,7 @@ static struct error *read_sample(struct decoder *decoder, struct reader part)
 	return NULL;
 }
 
-// Reads what is whole, and sets `*cut_offset` if that is not all.
+// Reads the complete fields. If the data is cut off, it sets `*cut_offset` to the place of the cut.
 static struct error *decode(struct import *import, struct span data, uint64_t *cut_offset)
 {
 	CLEANUP(decoder)
@@ -305,13 +308,13 @@ static struct error *decode(struct import *import, struct span data, uint64_t *c
 	if (err)
 		return err;
 	if (message->cut && !import->sample_count)
-		return error_create("the pprof data is cut off at byte %zu, before its names",
+		return error_create("the pprof data is cut off at byte %zu, before the names of its frames",
 				    data.length);
 	if (message->malformed || !message->strings.count)
 		return error_create("the pprof data is damaged or incomplete");
 	if (decoder.negative_count)
 		profile_warn(import->profile,
-			     "%s: left out %s negative values, as a difference has", import->name,
+			     "%s: left out %s negative values; the file may be the difference of two profiles", import->name,
 			     count_format(decoder.negative_count).text);
 	if (decoder.dropped_label)
 		profile_warn(import->profile, "%s: numeric labels, such as '%s', are not read",
@@ -369,7 +372,8 @@ static struct error *read_pprof(struct import *import)
 	return err;
 }
 
-// pprof has no magic number: look for a run of its fields that has a type or the empty string.
+// pprof has no magic number, so this looks for a series of its fields that includes a sample type
+// or the empty string.
 static bool starts(struct span head)
 {
 	struct reader reader = reader_over(head.at, head.length);

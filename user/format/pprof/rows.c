@@ -4,8 +4,8 @@
 #include "profile/model/pause.h"
 #include "profile/model/request.h"
 
-// The first value of a row. A reader skips the types that it does not know, and the values after
-// those that it knows.
+// A row's first value is its type. A reader skips rows of unknown types, and ignores extra values
+// at the end of a row.
 enum {
 	ROW_REQUEST = 1,
 	ROW_DISTRIBUTION = 2,

@@ -13,7 +13,8 @@ struct pprof_row {
 };
 
 size_t pprof_row_count(const struct profile *profile);
-// Fills the row with this index. It adds the strings that its values refer to to `strings`.
+// Fills `row` with the profile's row of this index. The strings that its values refer to are added
+// to `strings`.
 void pprof_row_from(const struct profile *profile, size_t index, struct intern *strings,
 		    struct pprof_row *row);
 // Adds the row to the message's profile, or marks the message as malformed.

@@ -130,7 +130,7 @@ static void put_header(struct encoder *encoder)
 	put_context_keys(encoder);
 	protobuf_end(out, header);
 
-	// For people who read the file with other tools.
+	// These comments are for people who read the file with other tools.
 	VEC_FOREACH(loss, &profile->losses) {
 		CLEANUP(free)
 		char *text = xasprintf("lost %" PRIu64 ": %s", loss->count, loss->cause);
@@ -227,7 +227,8 @@ static uint32_t put_function(struct encoder *encoder, uint32_t frame_id)
 	size_t start = protobuf_begin(out, PROFILE_FUNCTION);
 	protobuf_number(out, FUNCTION_ID, id);
 	put_text(encoder, out, FUNCTION_NAME, text.name);
-	// Where the two names are equal, pprof "demangles" <init> and templates away.
+	// If a function's name and system name are equal, pprof "demangles" the name, which removes
+	// <init> and templates.
 	put_text(encoder, out, FUNCTION_SYSTEM_NAME, *text.signature ? full_name : NULL);
 	put_text(encoder, out, FUNCTION_FILE, text.file);
 	protobuf_end(out, start);
@@ -282,7 +283,8 @@ static void encode(const struct profile *profile, const struct pprof_types *plai
 		put_rows(&encoder);
 	put_tables(&encoder);
 
-	// Samples and rows come last, so that those of a file that was cut off can still be named.
+	// Samples and rows come last, so that the samples of a file that was cut off still have
+	// their names.
 	VEC_APPEND(out, encoder.head.items, encoder.head.count);
 	for (size_t i = 0; i < intern_count(&encoder.strings); i++)
 		protobuf_string(out, PROFILE_STRING, intern_data(&encoder.strings, i));

@@ -126,7 +126,7 @@ static struct error *read_event(struct sjk *sjk, struct reader *reader)
 	struct snapshot snapshot = sjk->version == TRACES_1   ? read_traces_1(reader)
 				   : sjk->version == TRACES_2 ? read_traces_2(sjk, reader)
 							      : read_events_1(sjk, reader);
-	// The others report collections and pauses.
+	// Events without a stack report collections and pauses.
 	if (!snapshot.has_stack)
 		return NULL;
 	dump_samples_start_thread(&sjk->samples);
@@ -142,7 +142,8 @@ static struct error *read_event(struct sjk *sjk, struct reader *reader)
 	}
 	if (err || reader->failed)
 		return err;
-	// SJK keeps such a thread only when it is asked to, and then counts it.
+	// SJK keeps a thread without frames only when it is asked to, and its reports then count
+	// that thread.
 	if (!thread->frames.count)
 		VEC_PUSH(&thread->frames, profile_add_marker(import->profile, MARKER_NO_FRAMES));
 	thread->labels = profile_set_label(import->profile, 0, LABEL_THREAD, snapshot.name);
@@ -155,7 +156,7 @@ static struct error *read_event(struct sjk *sjk, struct reader *reader)
 	return dump_samples_finish_thread(&sjk->samples);
 }
 
-// Damage shows in the reader.
+// A damaged record sets the reader's `failed`.
 static struct error *read_record(struct sjk *sjk, struct reader *reader)
 {
 	struct sjk_strings *strings = &sjk->strings;
@@ -194,7 +195,7 @@ static enum version version_of(struct span head)
 	return version;
 }
 
-// A later version is taken too, so that it gets an error that says so.
+// This also accepts later versions, so that they get an error that names the version.
 static bool starts(struct span head)
 {
 	return (span_starts_with(head, "TRACEDUMP_") || span_starts_with(head, "EVENTDUMP_")) &&

@@ -14,10 +14,12 @@
 // SJK itself writes a few dozen.
 #define SJK_MAX_COUNTERS 256
 
-// LEB128, except that the fourth byte of an int and the ninth of a long is the last.
+// The encoding is LEB128, except that the fourth byte of an int and the ninth byte of a long are
+// always the last.
 uint32_t sjk_read_int(struct reader *reader);
 uint64_t sjk_read_long(struct reader *reader);
-// An int that says where in a table to put something. One that is absurd fails, and gives 0.
+// Reads an int that is a position in a table. An absurd position makes the reader fail, and gives
+// 0.
 uint32_t sjk_read_slot(struct reader *reader);
 
 // Zero-initialise, and call sjk_strings_init. In both tables, the string with the id 0 is NULL.

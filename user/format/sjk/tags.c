@@ -60,7 +60,7 @@ static void change_text(const struct change *change, const char **base, const ch
 		*added = change->value;
 }
 
-// What is removed is removed from the earlier set, wherever it stands among the changes.
+// A removal applies to the earlier set, wherever it stands among the changes.
 void sjk_sets_read_tags(struct sjk_sets *sets, const struct sjk_strings *strings,
 			struct reader *reader)
 {

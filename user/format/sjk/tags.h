@@ -28,7 +28,7 @@ struct sjk_sets {
 	size_t counter_memory;
 };
 
-// Each takes the record after its kind, and shows failure in the reader.
+// Each reads a record from after its kind, and sets the reader's `failed` on failure.
 void sjk_sets_read_tags(struct sjk_sets *sets, const struct sjk_strings *strings,
 			struct reader *reader);
 void sjk_sets_read_counters(struct sjk_sets *sets, const struct sjk_strings *strings,

@@ -12,7 +12,8 @@
 #include <time.h>
 
 #define BAR_WIDTH 16
-// A row's requests or pauses stand out from this many times the usual ones, and this much more.
+// A row's p99, or its paused time, is bad if it exceeds the usual value both by this factor and by
+// the margin below.
 #define BAD_FACTOR 2
 #define BAD_REQUEST_NS (10 * NS_PER_MS)
 #define BAD_PAUSE_NS (10 * NS_PER_MS)
@@ -57,7 +58,7 @@ static bool has_offsets(const struct table *table)
 	return !table->rows->of_windows && !table->view->from;
 }
 
-// The time as --from and --to take it.
+// Formats a time in the way that --from and --to take it.
 static struct quantity_text format_option(const struct table *table, uint64_t offset_ns)
 {
 	struct quantity_text out;
@@ -72,7 +73,7 @@ static struct quantity_text format_option(const struct table *table, uint64_t of
 	return out;
 }
 
-// The local time at which the row starts, to compare with logs, and its offset.
+// Formats the local time at which the row starts, for a comparison with logs, and adds its offset.
 static struct quantity_text format_start(const struct table *table, size_t row)
 {
 	const struct time_rows *rows = table->rows;
@@ -92,7 +93,7 @@ static struct quantity_text format_start(const struct table *table, size_t row)
 	return out;
 }
 
-// "in Db.query (net, db:5432)", "in [gc]" or "runnable".
+// Writes a phrase such as "in Db.query (net, db:5432)", "in [gc]" or "runnable".
 static void write_place(const struct table *table, struct place place)
 {
 	FILE *out = table->out;
@@ -216,7 +217,7 @@ static double p99_of(const struct time_row *row)
 	return row->requests.count ? (double)histogram_percentile(&row->requests, 99) : NAN;
 }
 
-// A row that is longer than the others does not count as more paused for that.
+// Rows can differ in length, so they are compared by the fraction of their time that was paused.
 static double paused_part_of(const struct time_row *row)
 {
 	return row->recorded_ns ? (double)row->paused_ns / (double)row->recorded_ns : NAN;
@@ -250,7 +251,7 @@ static struct extreme find_extreme(const struct time_rows *rows,
 	return extreme;
 }
 
-// The row that is furthest above the usual, or SIZE_MAX.
+// Returns the row that is furthest above its usual rate, or SIZE_MAX if no row is above it.
 static size_t find_heaviest(const struct time_series *series)
 {
 	size_t heaviest = SIZE_MAX;
@@ -307,7 +308,8 @@ static void write_reasons(const struct table *table, size_t index)
 	}
 }
 
-// Slow requests are what users feel, so they decide first, and then pauses.
+// Users notice slow requests most, so the worst row is chosen by its requests, then by its pauses,
+// and only then by its samples.
 static void write_worst(const struct table *table)
 {
 	const struct time_rows *rows = table->rows;

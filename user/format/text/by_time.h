@@ -1,6 +1,6 @@
-// Writes the report of --by time: a row for each step of time, and which one was the worst. The
-// text format calls it for a profile and `smolder query` for a store, on the thread that writes the
-// output.
+// Writes the report of --by time, which has a row for each step of time and names the worst step.
+// The text format calls it for a profile, and `smolder query` for a store, on the thread that
+// writes the output.
 #pragma once
 
 #include "profile/analysis/measure.h"
@@ -11,9 +11,9 @@
 void text_write_by_time(const struct profile *profile, const struct view *view,
 			const struct time_rows *rows, FILE *out);
 
-// Its part for one level.
+// Writes the part of that report that shows one level.
 void text_write_level_by_time(const struct measure *measure, const struct view *view,
 			      const struct time_rows *times, FILE *out);
-// The time at which a row starts, as the first column shows it.
+// Formats the time at which a row starts, as the first column shows it.
 struct quantity_text text_format_row_start(const struct view *view, const struct time_rows *rows,
 					   size_t row);

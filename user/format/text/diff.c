@@ -1,4 +1,4 @@
-// The table of what grew and what shrank.
+// Writes the text report of a comparison, with one table of what grew and one of what shrank.
 #include "base/escape.h"
 #include "format/text/sections.h"
 
@@ -162,7 +162,7 @@ struct error *text_write_diff(const struct diff *diff, const struct view *view, 
 		fprintf(out, "\n%s changed by %g%% of the whole or more.\n",
 			diff->of_levels ? "Nothing" : "No method", min_percent);
 	else if (!diff->absolute)
-		fprintf(out, "\nShares include callees, and changes are in points.%s\n",
-			marked ? " Sampling noise can explain those with a ?." : "");
+		fprintf(out, "\nShares include callees, and changes are in percentage points.%s\n",
+			marked ? "\nA change that is marked with ? may be sampling noise." : "");
 	return NULL;
 }

@@ -1,4 +1,5 @@
-// Where a JVM's CPU time went, by tier and by the JVM's own work, and what follows from that.
+// Writes how a JVM's CPU time divides among the tiers and the JVM's own work, and the advice that
+// follows from those shares.
 #include "base/text.h"
 #include "format/text/sections.h"
 #include "profile/model/classify.h"
@@ -69,15 +70,13 @@ void text_write_jvm_shares(const struct jvm_shares *shares, FILE *out)
 
 void text_write_jvm_notes(const struct jvm_shares *shares, const struct profile *profile, FILE *out)
 {
-	// Slow tiers alone are no sign: -Xint and -XX:TieredStopAtLevel=1 never leave them.
+	// Time in the slow tiers does not prove a warm-up, because a JVM with -Xint or
+	// -XX:TieredStopAtLevel=1 stays in them.
 	bool warming_up = shares->compiler >= 10 ||
 			  (shares->compiler >= 3 && shares->interpreted + shares->c1 >= 20);
 	if (warming_up)
 		fprintf(out,
-			"\nThe JVM was still warming up: the compiler took %.0f%%, and code that "
-			"it had "
-			"not finished %.0f%%.\nTo see the steady state, start later, as with "
-			"--delay 30s.\n",
+			"\nThe JVM was still warming up: the JIT compilers took %.0f%% of the CPU time, and\ninterpreted or C1 code took %.0f%%. To see the steady state,\nstart recording later, as with --delay 30s.\n",
 			shares->compiler, shares->interpreted + shares->c1);
 
 	const char *approximate = profile_property(profile, PROPERTY_APPROXIMATE_LEAVES);

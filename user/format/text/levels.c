@@ -7,7 +7,8 @@
 
 #define USUAL_MIN_PERCENT 0.5
 #define MIN_PERCENT_OF_FILES 2
-// A row goes on with its largest child while that has this share of it, and the line has room.
+// A row also names the node's child, as in "A > B", if that child has this percentage of the node's
+// amount and the line has room.
 #define CHAIN_PERCENT 90
 #define CHAIN_WIDTH 72
 #define MAX_INDENT 12
@@ -23,7 +24,7 @@ DEFINE_VEC(children, struct child)
 struct writer {
 	const struct level_table *table;
 	const struct level_node *nodes;
-	int64_t least; // the score that earns a row
+	int64_t least; // the least score that gets a row
 	size_t rows;
 	FILE *out; // or NULL, to count the rows
 };
@@ -48,7 +49,7 @@ static int64_t score_of(const struct writer *writer, uint32_t node)
 	return writer->table->by_growth ? level_growth(bytes) : (int64_t)bytes[LEVEL_AFTER];
 }
 
-// The kinds of memory are few, and a small one is worth knowing.
+// There are few kinds of memory, so each kind gets a row, however small it is.
 static bool is_always_shown(const struct writer *writer, uint32_t node)
 {
 	for (; node && !counts_objects(writer); node = writer->nodes[node].parent)
@@ -91,7 +92,7 @@ static void write_amounts(const struct writer *writer, const struct level_node *
 	fputs("  ", writer->out);
 }
 
-// A row names a path, and has the figures of its last node, which this returns.
+// A row names a path of nodes, and shows the figures of the path's last node. Returns that node.
 static uint32_t write_row(struct writer *writer, uint32_t node, int indent)
 {
 	CLEANUP(vec_free) struct u32_vec path = {0};
@@ -120,7 +121,8 @@ static uint32_t write_row(struct writer *writer, uint32_t node, int indent)
 	return node;
 }
 
-// A stack may be thousands of frames deep, so this keeps its own list of what is left to do.
+// A stack may be thousands of frames deep, so this uses a list of pending nodes and does not
+// recurse.
 static void write_rows(struct writer *writer)
 {
 	struct pending {
@@ -172,7 +174,8 @@ void text_write_level(const struct level_table *table, FILE *out)
 							    : MIN_PERCENT_OF_FILES;
 	writer.least = (int64_t)MIN(MAX(whole * percent / 100, 1), INT64_MAX / 2);
 	write_rows(&writer);
-	// One long path can have too many rows by itself, and is then cut.
+	// The threshold rises until the rows fit. If one long path alone has too many rows, it is
+	// cut.
 	while (writer.rows > table->max_rows && (double)writer.least < whole / 3) {
 		writer.least += writer.least / 5 + 1;
 		write_rows(&writer);

@@ -10,13 +10,13 @@ struct level_table {
 	const struct level_tree *tree;
 	const struct event_descriptor *event;
 	size_t max_rows;
-	double min_percent; // of the whole, for a row; 0 picks one
+	double min_percent; // the least share of the whole that gets a row; 0 for the default
 	bool has_before;    // there is a column for the change
-	bool by_growth;	    // the rows are what grew most, and not what is largest
+	bool by_growth;	    // the rows show what grew most, and not what is largest
 };
 
-// It starts with an empty line, and writes nothing if it has no row.
+// The table starts with an empty line. Nothing is written if it has no rows.
 void text_write_level(const struct level_table *table, FILE *out);
 
-// "+1.5 MiB", or "-" for no change.
+// Returns a text such as "+1.5 MiB", or "-" for no change.
 struct quantity_text text_format_growth(int64_t bytes);

@@ -1,4 +1,5 @@
-// The rows of --by time for a level. Each sample is an average over the row that holds its time.
+// Writes the rows of --by time for a level. Each sample is an average over the row that holds its
+// time.
 #include "base/alloc.h"
 #include "base/escape.h"
 #include "format/text/by_time.h"
@@ -7,10 +8,10 @@
 #include <string.h>
 
 #define BAR_WIDTH 16
-// A row names what grew in it from this part of the peak on.
+// A row names what grew most only if that growth exceeds the peak divided by this number.
 #define PARTS_OF_PEAK 100
 
-// What a row is compared by: the leaf of each stack, which is a kind of memory or a class.
+// Rows are compared by the leaves of their stacks. A leaf is a kind of memory or a class.
 struct row {
 	uint64_t bytes;
 	struct map by_leaf; // the key is a string id

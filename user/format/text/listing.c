@@ -1,12 +1,13 @@
-// The formats summary, flat and traces, which have the layout of async-profiler's text, so that
-// scripts that read it keep working. Unlike `text`, they hide and cut nothing.
+// Writes the formats summary, flat and traces. They have the layout of async-profiler's text, so
+// that scripts that read that text keep working. Unlike `text`, they hide no idle time and shorten
+// no stack.
 #include "base/escape.h"
 #include "format/format.h"
 #include "format/text/sections.h"
 
 #include <inttypes.h>
 
-// The samples whose stacks, or whose leaves, read the same.
+// The sum of the samples whose stacks, or whose leaves, have the same names.
 struct entry {
 	struct stack stack;
 	uint64_t count, amount;
@@ -28,7 +29,7 @@ static int compare_entries(const void *a, const void *b)
 	return COMPARE(right->amount, left->amount) ?: COMPARE(left->order, right->order);
 }
 
-// Gives the heaviest `limit`, or all if that is 0.
+// Returns the `limit` heaviest entries, or all entries if `limit` is 0.
 static struct entries sum_samples(const struct listing *listing, bool by_leaf, uint32_t limit)
 {
 	const struct profile *profile = listing->measure.profile;

@@ -20,7 +20,7 @@ static void write_dotted(const char *name, FILE *out)
 	escape_terminal(out, dotted);
 }
 
-// "the static field Shop.ORDERS"
+// Writes a phrase such as "the static field Shop.ORDERS".
 static void write_holder(const struct level_node *nodes, uint32_t holder, FILE *out)
 {
 	uint32_t root = holder;
@@ -62,13 +62,11 @@ static const char *advice_for(enum memory_kind kind)
 	case MEMORY_OTHER:
 		return "`smolder -e nativemem --leak -d 30 %d` shows who allocates it.";
 	case MEMORY_MALLOC_FREE:
-		return "malloc keeps it for reuse. Start the process with MALLOC_ARENA_MAX=2 to "
-		       "have "
-		       "it keep less.";
+		return "malloc keeps this freed memory for reuse. It keeps less in a process that is started with MALLOC_ARENA_MAX=2.";
 	case MEMORY_METASPACE:
-		return "It holds classes. Look for class loaders in `smolder -e retained %d`.";
+		return "Metaspace holds the loaded classes. Look for class loaders in `smolder -e retained %d`.";
 	case MEMORY_STACKS:
-		return "`smolder threads %d` shows what the threads are.";
+		return "`smolder threads %d` lists the threads.";
 	default:
 		return NULL;
 	}
@@ -139,11 +137,10 @@ static void write_findings(const struct memory_screen *screen,
 	else if (screen->has_exited)
 		fputs("The process exited before it could be read again.\n", out);
 	else
-		fprintf(out, "Nothing%s stands out. With `-d 30`, this shows what grows.\n",
+		fprintf(out, "Nothing%s stands out. Add `-d 30` to see what grows.\n",
 			lacks_heap ? " outside the Java heap" : "");
 	if (lacks_heap)
-		fputs("  What keeps the Java heap alive could not be read, so the heap is not "
-		      "judged.\n",
+		fputs("  Smolder could not read what keeps the Java heap alive, so it cannot tell whether the heap leaks.\n",
 		      out);
 }
 
@@ -167,7 +164,7 @@ static void write_totals(const struct memory_screen *screen, FILE *out)
 	}
 	uint64_t needed =
 		screen->charged_bytes - MIN(screen->reclaimable_bytes, screen->charged_bytes);
-	fprintf(out, "Its cgroup uses %s of a limit of %s (%.0f%%), beside %s of cached files.\n",
+	fprintf(out, "Its cgroup uses %s of a limit of %s (%.0f%%), not counting %s of cached files.\n",
 		size_format(needed).text, size_format(screen->limit_bytes).text,
 		100.0 * (double)needed / (double)screen->limit_bytes,
 		size_format(screen->charged_bytes - needed).text);
@@ -178,7 +175,7 @@ static void write_table(const struct level_tree *tree, enum event_id id, size_t 
 {
 	const struct level_node *root = tree->nodes.items;
 	bool has_before = root->bytes[LEVEL_BEFORE];
-	// After an exit, only the first reading has the heap.
+	// If the process has exited, the last reading has no heap, and there is no table to write.
 	if (root->bytes[LEVEL_AFTER])
 		text_write_level(&(struct level_table){tree, event_descriptor(id), max_rows,
 						       .has_before = has_before,

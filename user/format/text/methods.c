@@ -1,4 +1,4 @@
-// The table of methods, with a self and a total share for each event.
+// Writes the table of methods, with a self share and a total share for each event.
 #include "base/alloc.h"
 #include "base/escape.h"
 #include "format/text/sections.h"
@@ -44,7 +44,8 @@ static int compare_candidates(const void *a, const void *b)
 	return COMPARE(left->method, right->method);
 }
 
-// What the method is ranked by in this part; 0 if it has no place there.
+// Returns the amount by which this part of the table ranks the method, or 0 if the method does not
+// belong in this part.
 static uint64_t rank(const struct totals *totals, uint32_t index, enum part part)
 {
 	const struct method_total *method = &totals->methods.items[index];
@@ -64,7 +65,7 @@ static size_t row_limit(const struct table *table, const struct column *column, 
 		return SIZE_MAX;
 	if (part == PART_GROUPS)
 		return MAX_GROUP_ROWS;
-	// Waits have been answered for by pool already.
+	// The section on thread pools has already explained the waits, so a few rows are enough.
 	if (text_is_of_waits(column))
 		return MIN_ROWS_PER_EVENT;
 	return MAX((part == PART_SELF ? SELF_ROWS : CALLER_ROWS) / table->columns->count,
@@ -74,7 +75,7 @@ static size_t row_limit(const struct table *table, const struct column *column, 
 static void pick_rows(struct table *table, const struct column *column, enum part part,
 		      struct u32_vec *rows)
 {
-	// --minwidth replaces the limits with one of its own.
+	// With --minwidth, that share is the only limit on the rows.
 	double min_share = table->view->min_width_percent ?: part == PART_CALLERS ? 1 : 0.1;
 	const struct totals *totals = column->totals;
 	CLEANUP(vec_free) VEC(struct candidate) candidates = {0};
@@ -84,7 +85,8 @@ static void pick_rows(struct table *table, const struct column *column, enum par
 		double share = measure_share(&column->measure, amount);
 		if (share < min_share)
 			continue;
-		// A server's layers must not crowd out the application.
+		// The many frames of a server or a framework must not push the application's
+		// methods out.
 		bool preferred =
 			part == PART_CALLERS && share >= 3 &&
 			origin_of_frame(totals->profile, method->frame) == ORIGIN_APPLICATION;
@@ -137,7 +139,7 @@ static void write_heading(const struct table *table, const char *title)
 	fprintf(out, "%s %s\n", shows_amounts(table) ? "           " : "", title);
 }
 
-// The column in which the method has the largest share by itself.
+// Returns the column in which the method has the largest self share.
 static size_t leading_column(const struct table *table, uint32_t method)
 {
 	size_t leading = 0;

@@ -15,7 +15,8 @@ enum {
 
 // Shorter pauses are counted, but are not listed one by one.
 #define MIN_LISTED_NS NS_PER_MS
-// From this time on, the wait for a late thread is described apart from the operation.
+// If threads took at least this long to stop, the report describes that wait apart from the
+// operation.
 #define NOTABLE_REACH_NS (10 * NS_PER_MS)
 
 struct cause_row {
@@ -39,7 +40,8 @@ void text_write_operation(const struct profile *profile, const struct pause *pau
 	fputs(has_prefix ? "" : ")", out);
 }
 
-// The depth up to the innermost frame that belongs to neither the kernel nor the JVM.
+// Returns the depth of the stack up to its innermost frame that belongs to neither the kernel nor
+// the JVM.
 static size_t depth_of_code(const struct profile *profile, struct stack stack)
 {
 	size_t depth = stack.depth;
@@ -57,7 +59,7 @@ void text_write_late_thread(const struct profile *profile, const struct view *vi
 		return;
 	}
 	fputc('"', out);
-	// A store keeps only the pool.
+	// A store keeps the thread's pool, but not its name.
 	escape_terminal(out, profile_label(profile, pause->late_labels, LABEL_THREAD) ?: profile_label(profile, pause->late_labels, LABEL_POOL) ?: MARKER_UNKNOWN);
 	const char *label = profile_label(profile, pause->late_labels, LABEL_STATE) ?: "";
 	enum thread_state state = state_from_name(label);

@@ -31,7 +31,7 @@ void request_write_counts(const struct request_writer *writer)
 	if (writer->view->slower_than)
 		fprintf(out, "(over %s)\n", writer->view->slower_than);
 	else
-		fprintf(out, "(over twice their endpoint's median, and over %s more)\n",
+		fprintf(out, "(over twice their endpoint's median, and more than %s above it)\n",
 			duration_format(SLOW_MARGIN_NS).text);
 }
 
@@ -59,8 +59,7 @@ static void write_endpoints(const struct request_writer *writer)
 	}
 	if (shown < report->endpoints.count)
 		fprintf(out,
-			"%10s %49s%zu more, with less time in all; --where endpoint=~REGEX picks "
-			"some\n",
+			"%10s %49s%zu more with less total time; select them with --where endpoint=~REGEX\n",
 			count_format(rest).text, "", report->endpoints.count - shown);
 }
 
@@ -161,17 +160,12 @@ static const struct gap {
 	enum request_flag flag;
 	const char *text; // follows the number of such requests
 } gaps[] = {
-	{REQUEST_LEFT_THREAD, "left the thread that read them. Their durations and pauses hold, "
-			      "but what they did\non other threads is not known."},
+	{REQUEST_LEFT_THREAD, "left the thread that read them. Their durations and pauses are correct,\nbut what they did on other threads is not known."},
 	{REQUEST_SHARES_THREAD,
-	 "shared their thread with others, as on an event loop. Their durations and pauses\nhold, "
-	 "but their samples may be those of another request."},
+	 "shared their thread with others, as on an event loop. Their durations and\npauses are correct, but their samples may belong to another request."},
 	{REQUEST_MULTIPLEXED,
-	 "came over connections that carry several at once, as HTTP/2 does. Each is the time\nfrom "
-	 "a read to the next reply, so their count and durations are approximate. What they did is "
-	 "not known."},
-	{REQUEST_VIRTUAL, "ran on virtual threads. Their durations are exact, but all their parts "
-			  "come from\nsamples."},
+	 "came over connections that carry several at once, as HTTP/2 does. Smolder counts\nthe time from a read to the next reply as one request, so the count and durations are approximate.\nWhat these requests did is not known."},
+	{REQUEST_VIRTUAL, "ran on virtual threads. Their durations are exact, but what they did is\nestimated from samples."},
 	{REQUEST_UNFINISHED,
 	 "had no reply when the recording ended, and took longer than is shown."},
 };
@@ -184,7 +178,8 @@ void request_write_gaps(const struct request_writer *writer)
 	FILE *out = writer->out;
 	for (const struct gap *gap = gaps; gap < gaps + ARRAY_SIZE(gaps); gap++) {
 		size_t count = 0;
-		// The notes on threads say that durations hold, which is not so for these.
+		// The notes on threads say that the durations are correct. That is not true of a
+		// multiplexed request, so its other flags are ignored.
 		VEC_FOREACH(request, &profile->requests)
 			count += ((request->flags & REQUEST_MULTIPLEXED ?: request->flags) &
 				  gap->flag) != 0;
@@ -195,12 +190,10 @@ void request_write_gaps(const struct request_writer *writer)
 	if (report->slow_listed < report->slow && profile->requests.count < report->count)
 		fprintf(out,
 			"\nThe counts and percentiles cover all requests. The causes come from the "
-			"%s slow ones\n"
-			"that were kept whole, of %s.\n",
+			"%s slow requests\nthat were kept whole, with their samples, out of %s.\n",
 			count_format(report->slow_listed).text, count_format(report->slow).text);
 	if (profile_property(profile, PROPERTY_ONLY_LISTED_REQUESTS))
-		fputs("\nThis selection counts only the requests that were kept whole. The slowest "
-		      "are kept first, so\nthe percentiles are too high.\n",
+		fputs("\nThis selection counts only the requests that were kept whole, with their samples. The slowest\nare kept first, so the percentiles are too high.\n",
 		      out);
 	if (request_view_drops_samples(view))
 		fputs("\nThis view leaves out samples but no requests, so more of their time is "

@@ -1,4 +1,4 @@
-// The heaviest stacks, from the leaf, each cut to a few lines.
+// Writes the heaviest stacks, leaf first, and shortens each stack to a few lines.
 #include "base/escape.h"
 #include "format/text/sections.h"
 #include "profile/analysis/origin.h"
@@ -7,9 +7,9 @@ enum {
 	STACKS = 5,
 	STACKS_OF_WAITS = 3,
 	STACKS_AMONG_EVENTS = 2,
-	LEAF_FRAMES = 4, // shown whatever they are
+	LEAF_FRAMES = 4, // shown whoever's code they are
 	LEAF_FRAMES_OF_WAITS = 1,
-	APPLICATION_FRAMES = 4, // after those
+	APPLICATION_FRAMES = 4, // shown after the leaf frames
 	MAX_MARKERS = 5
 };
 
@@ -26,8 +26,9 @@ static void write_line(const struct profile *profile, uint32_t frame, bool first
 	fputc('\n', out);
 }
 
-// The leaf says what ran, and the nearest code after it says why: that of the application and the
-// library method it called, or if there is none, the nearest there is.
+// The leaf says what ran, and the frames nearest to the application say why. So this shows the
+// leaf, the application's innermost frames and the library method that they called. In a stack
+// without application frames, the frames of the highest origin take their place.
 static void write_stack(const struct profile *profile, struct stack stack, size_t leaf_frames,
 			FILE *out)
 {

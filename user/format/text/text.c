@@ -1,4 +1,5 @@
-// The default output: what is hot or what is waiting, and how far to trust it, on one screen.
+// Writes the default output, which shows on one screen what is hot or what is waiting, and how far
+// the samples can be trusted.
 #include "base/text.h"
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -106,7 +107,7 @@ void text_write_title(const struct profile *profile, const struct view *view, FI
 	fputc('\n', out);
 }
 
-// "1,000 samples (10 s, 1.00 cores)"
+// Writes a text such as "1,000 samples (10 s, 1.00 cores)".
 static void write_volume(const struct measure *measure, FILE *out)
 {
 	const struct event *event = &measure->profile->events.items[measure->event];
@@ -134,7 +135,7 @@ static void write_volume(const struct measure *measure, FILE *out)
 		fputs(" still in use at the end", out);
 }
 
-// A share that is not nothing never reads as nothing.
+// A tiny share is written as <0.1%, so that it never looks like zero.
 static void write_part(const struct measure *measure, uint64_t amount, const char *what, FILE *out)
 {
 	double share = measure_share(measure, amount);
@@ -195,7 +196,7 @@ void text_write_summary(const struct measure *measure, FILE *out)
 		return;
 	}
 	write_volume(measure, out);
-	// The counters are the profile's, not an event's.
+	// Losses are counted for the whole profile, so only the first event's line shows them.
 	if (measure->event == 0) {
 		fputs(", ", out);
 		write_losses(profile, out);
@@ -275,7 +276,8 @@ static struct error *write_code(const struct profile *profile, const struct view
 	return NULL;
 }
 
-// The bound is two standard errors of a share of 50%. Waits are measured, not counted.
+// The error that this reports is two standard errors of a share of 50%. It does not apply to waits,
+// whose lengths are measured exactly.
 static void write_precision(const struct profile *profile, const struct view *view, FILE *out)
 {
 	struct measure measure = measure_event(profile, view, 0, IDLE_AS_VIEWED);
@@ -284,8 +286,7 @@ static void write_precision(const struct profile *profile, const struct view *vi
 	const struct event *event = profile->events.items;
 	if (!event_holds_waits(event) && event->period > 1)
 		fprintf(out,
-			"\nWith so few samples, a share can be off by %.0f points. Record for "
-			"longer, or with a smaller -i.\n",
+			"\nWith so few samples, a share can be off by %.0f percentage points.\nRecord for longer, or with a smaller -i.\n",
 			100 / sqrt((double)measure.samples));
 }
 
@@ -325,8 +326,8 @@ static struct error *write_samples(const struct profile *profile, const struct v
 	return err;
 }
 
-// The report on requests compares the slow ones with the others, so --slower-than is applied after
-// it.
+// The report on requests compares the slow requests with the others, so it must get the profile
+// before --slower-than is applied.
 static struct error *write_text(const struct profile *profile, const struct view *view, FILE *out)
 {
 	CLEANUP(profile_destroy) struct profile *slow = NULL;
@@ -353,7 +354,8 @@ static struct error *write_text(const struct profile *profile, const struct view
 	return NULL;
 }
 
-// Telling the application's frames and the JVM's threads from the rest needs them as recorded.
+// The report recognises application frames and the JVM's threads by their recorded names, so it
+// applies the view's spelling later.
 static void select_only(struct view *view)
 {
 	*view = view_only_selection(view);

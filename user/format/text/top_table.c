@@ -45,7 +45,7 @@ static void list_methods(const struct builder *builder)
 	}
 }
 
-// 0, which is the empty frame's, if there is none.
+// Returns 0, which is the method of the empty frame, if no method has this key.
 static uint32_t find_method(const struct totals *totals, const char *wanted)
 {
 	for (uint32_t method = 1; method < totals->methods.count; method++) {
@@ -56,8 +56,9 @@ static uint32_t find_method(const struct totals *totals, const char *wanted)
 	return 0;
 }
 
-// The method that calls the chain; 0 at the root, and UINT32_MAX if the stack lacks the chain.
-// Of a recursion the outermost call counts, as it has the caller that matters.
+// Returns the method that calls the chain of methods. Returns 0 if the chain starts at the root,
+// and UINT32_MAX if the stack lacks the chain. In a recursion the outermost call counts, because
+// its caller is the interesting one.
 static uint32_t caller_of(const struct totals *totals, struct stack stack,
 			  const struct u32_vec *chain)
 {
@@ -95,7 +96,8 @@ static void list_callers(const struct builder *builder)
 	}
 }
 
-// A thread's note is where most of its time went. Its `self` is that part.
+// A thread's note names the method in which it spent most time, and its `self` is the time spent
+// there.
 static void list_threads(const struct builder *builder)
 {
 	const struct profile *profile = builder->measure.profile;
@@ -146,7 +148,7 @@ static char *heading_of(const struct top_choice *choice)
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 	if (choice->threads)
-		fputs("         share  Threads, and where each is most", out);
+		fputs("         share  Threads, and where each spends most time", out);
 	else if (choice->callee.count)
 		fputs("   self  total  Callers of ", out);
 	else
@@ -185,7 +187,8 @@ static char *summary_of(const struct profile *profile, const struct view *view, 
 	return text;
 }
 
-// Idle samples and tiers are told from names as they were recorded, so this comes before spelling.
+// Idle samples and tiers are recognised by their recorded names, so samples are selected before the
+// view's spelling is applied.
 static struct error *select_samples(const struct profile *profile, const struct view *view,
 				    const struct top_choice *choice, struct profile **ret)
 {

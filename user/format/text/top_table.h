@@ -1,16 +1,18 @@
-// Makes the table that `smolder top` shows of a profile, as lines of text: methods, threads, or the
+// Turns a profile into the table that `smolder top` shows, which lists methods, threads, or the
 // callers of a method. That command calls it on the main thread, for each refresh.
 #pragma once
 
 #include "profile/view/view.h"
 
-// What the user has chosen. Ids change with each refresh, so it holds names, and owns them.
+// What the user has chosen to see. Ids change with each refresh, so the struct holds names, which
+// it owns.
 struct top_choice {
 	uint32_t event;
-	bool by_total; // else by self
+	bool by_total; // sort by total, and not by self
 	bool threads;  // list threads
-	char *thread;  // only this one, as a row's key gives it; or NULL
-	// List the callers of the last of these, each of which calls the one before.
+	char *thread;  // the key of the only thread to show, or NULL
+	// A chain of methods, in which each method calls the one before it. If the chain is not
+	// empty, the table lists the callers of its last method.
 	VEC(char *) callee;
 };
 
@@ -21,7 +23,8 @@ struct top_row {
 	char *note;    // what stands after it, or NULL
 };
 
-// Keys are as recorded. All other text is safe for a terminal.
+// The keys and notes of the rows are not escaped. All other text is safe for a
+// terminal.
 struct top_table {
 	char *summary; // lines, each with its newline
 	char *heading;
@@ -33,8 +36,8 @@ MUST_CHECK struct error *top_table_create(const struct profile *profile, const s
 void top_table_destroy(struct top_table *table);
 DEFINE_CLEANUP(top_table_destroy, struct top_table *)
 
-// One line, safe for a terminal. A method loses its package if the line is wider than `columns`.
-// The caller frees it.
+// Returns the row as one line that is safe for a terminal. A method loses its package if the line
+// would be wider than `columns`. The caller frees the line.
 char *top_row_line(const struct top_row *row, size_t columns);
 
 void top_choice_clear(struct top_choice *choice);

@@ -1,4 +1,5 @@
-// For each thread pool, where its time went; and the threads that never moved.
+// Writes where the time of each thread pool went, and which threads spent the whole window in one
+// wait.
 #include "profile/analysis/waits.h"
 #include "base/alloc.h"
 #include "base/escape.h"
@@ -38,7 +39,7 @@ static void write_site(const struct writer *writer, struct call_site site, const
 		fputs("  in ", writer->out);
 		write_name(writer, site.callee, &(struct view){.simple = true});
 	}
-	// By a timer or an interrupt.
+	// A waker with only kernel frames is a timer or an interrupt.
 	if (site.waker && origin_of_frame(writer->measure->profile, site.waker) == ORIGIN_KERNEL) {
 		fputs("  woken by the kernel", writer->out);
 	} else if (site.waker) {
@@ -53,7 +54,7 @@ static void write_site(const struct writer *writer, struct call_site site, const
 	fputc('\n', writer->out);
 }
 
-// Takes the largest out of `amounts`.
+// Returns the state with the largest amount, and sets that amount to 0 in `amounts`.
 static enum thread_state take_largest(uint64_t amounts[STATE_COUNT], uint64_t *ret_amount)
 {
 	enum thread_state largest = 0;
@@ -84,7 +85,8 @@ static void write_total(const struct writer *writer, const struct wait_total *to
 		measure_format(writer->measure, total->amount).text);
 	const struct histogram *durations = &total->durations;
 	if (durations->count) {
-		// Every wait from the interval up is seen, so a maximum beyond that is exact.
+		// Every wait that lasts at least one interval is recorded, so a maximum above the
+		// interval is exact.
 		uint64_t period =
 			writer->measure->profile->events.items[writer->measure->event].period;
 		write_figure(writer, total->estimated, count_format(durations->count).text);
@@ -247,18 +249,19 @@ static void write_starvation(const struct writer *writer, const struct waits *wa
 			"up its ",
 			throttled);
 		escape_terminal(writer->out, quota ? quota->phrase : "CPU quota");
-		fputs(".\nRaise the quota, or see with -e cpu what uses it.\n", writer->out);
+		fputs(".\nRaise the quota, or use -e cpu to see what uses it up.\n", writer->out);
 	}
 	double runnable = share_of_state(writer, waits, STATE_RUNNABLE) -
 			  measure_share(writer->measure, waits->without_carrier);
 	if (runnable < 10)
 		return;
-	// A profile without distributions may be from a source that cannot tell the two apart.
+	// A profile without distributions may come from a source that cannot tell a busy host from
+	// a throttled cgroup.
 	fprintf(writer->out,
 		"\nFor %.0f%% of this time, threads were ready to run but had no CPU: %s\n",
 		runnable,
 		writer->has_durations || throttled > 0
-			? "other threads had them all."
+			? "other threads were using all CPUs."
 			: "the host is overloaded,\nor their cgroup is throttled.");
 }
 
@@ -270,7 +273,8 @@ static void write_virtual_threads(const struct writer *writer, const struct wait
 			"\nFor %.0f%% of this time, virtual threads were ready to run but had no "
 			"carrier.\n",
 			without_carrier);
-	// A few pinned threads can hold up very many, so their own share says little.
+	// A few pinned threads can delay very many other threads, so a small share of pinned time
+	// can still matter.
 	if (waits->pinned &&
 	    (without_carrier >= 10 || measure_share(writer->measure, waits->pinned) >= 1))
 		fprintf(writer->out,
@@ -279,8 +283,7 @@ static void write_virtual_threads(const struct writer *writer, const struct wait
 			"--where pinned=true shows only those waits.\n",
 			measure_format(writer->measure, waits->pinned).text);
 	if (writer->has_durations && measure_share(writer->measure, waits->unmounted) >= 1)
-		fputs("\nUnmounted virtual threads are read at intervals, so their waits have a "
-		      "time but are not counted.\n",
+		fputs("\nUnmounted virtual threads are read at intervals, so the time of their waits is included,\nbut the columns waits, median and max leave those waits out.\n",
 		      writer->out);
 }
 

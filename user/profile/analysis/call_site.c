@@ -14,7 +14,8 @@ static enum origin origin(struct call_sites *sites, uint32_t frame)
 	return known->number - 1;
 }
 
-// The index of the innermost frame of the nearest code, or the stack's depth if it has no code.
+// Returns the index of the innermost frame of the highest rank, or the stack's depth if it has no
+// code.
 static size_t find_caller(struct call_sites *sites, struct stack stack)
 {
 	size_t best = stack.depth;
@@ -30,8 +31,8 @@ static size_t find_caller(struct call_sites *sites, struct stack stack)
 	return best;
 }
 
-// The index of the last frame before what the Python function at `at` has called. In a stripped
-// interpreter that is the C library.
+// Returns the index of the last interpreter frame between the Python function at `at` and what that
+// function called. In a stripped interpreter, the callee is the C library.
 static size_t skip_python_glue(struct call_sites *sites, struct stack stack, size_t at)
 {
 	for (; at + 1 < stack.depth && origin(sites, stack.frames[at + 1]) == ORIGIN_SYSTEM; at++) {
@@ -57,7 +58,7 @@ static struct call_site find_site(struct call_sites *sites, uint32_t stack_id)
 	size_t at = find_caller(sites, waker);
 	site.waker = at < waker.depth ? waker.frames[at] : 0;
 
-	// Without code, a marker says why.
+	// If the stack has no code, its first frame is a marker that says why.
 	at = find_caller(sites, own);
 	site.caller = own.frames[at < own.depth ? at : 0];
 	enum frame_kind kind = profile_frame(profile, site.caller)->kind;

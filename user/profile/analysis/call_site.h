@@ -5,15 +5,15 @@
 #include "base/map.h"
 #include "profile/model/profile.h"
 
-// The place in a stack that asked for a wait. All are frames, or 0.
+// The place in a stack that asked for a wait. Each field is a frame's id, or 0.
 struct call_site {
-	uint32_t caller; // the innermost frame of the application, else of the nearest code
-	uint32_t callee; // what that called
+	uint32_t caller; // the innermost frame of the highest rank (see origin_rank)
+	uint32_t callee; // what the caller called
 	uint32_t lock;	 // the class that a `lock` stack ends in
 	uint32_t waker;	 // like `caller`, in the thread that ended the wait
 };
 
-// Remembers the sites of one profile. Zero-initialise, and set the first.
+// Remembers the sites of one profile. Set `profile`, and leave the rest zero.
 struct call_sites {
 	const struct profile *profile;
 

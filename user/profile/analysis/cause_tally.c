@@ -5,7 +5,7 @@
 
 struct entry {
 	struct cause cause;
-	uint64_t call_ns, holder_ns; // the time of the cause's two examples
+	uint64_t call_ns, holder_ns; // the time of the call and of the holder that the cause names
 	uint64_t longest_ns, typical_sum_ns;
 	struct u64_vec times_ns;
 	struct delays delays;
@@ -40,7 +40,8 @@ void cause_tally_destroy(struct cause_tally *tally)
 	free(tally);
 }
 
-// A peer is one cause from whichever call it is asked, and a safepoint wherever it stops a thread.
+// All waits for one peer are one cause, whichever method waited. A safepoint is one cause, wherever
+// it stopped a thread.
 static uint64_t key_of(const struct profile *profile, const struct request_part *part)
 {
 	uint64_t key[4] = {part->kind};

@@ -10,12 +10,14 @@ struct cause_tally *cause_tally_create(const struct profile *profile);
 void cause_tally_destroy(struct cause_tally *tally);
 DEFINE_CLEANUP(cause_tally_destroy, struct cause_tally *)
 
-// Takes the parts of one slow request, which it merges.
+// Adds the parts of one slow request. It merges the parts by cause, in place.
 void cause_tally_add(struct cause_tally *tally, const char *service, const struct request *request,
 		     struct request_parts *parts, const struct typical_request *typical);
-// Fills the report's causes and their total. `noise` has been reduced to occasions.
+// Fills the report's causes and their total. `noise` must be a result of
+// delays_reduce_to_occasions.
 void cause_tally_finish(struct cause_tally *tally, const struct delays *noise,
 			struct slow_requests *report);
 
-// Leaves one part for each cause, which looks like the longest of them, and sorts them by length.
+// Merges the parts that have the same cause, and sorts the result by length. A merged part keeps
+// the details of its longest member.
 void parts_merge_by_cause(const struct profile *profile, struct request_parts *parts);

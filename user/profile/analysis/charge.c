@@ -16,7 +16,7 @@ struct error *charge_parse(const char *text, enum charge *ret)
 
 struct charger charger_make(const struct profile *profile, enum charge charge)
 {
-	// The stacks of a level are no code.
+	// The stacks of a level are not code, so a level is always charged to its leaf.
 	bool is_level = profile->events.count && event_is_level(profile->events.items);
 	return (struct charger){{profile}, {profile}, charge == CHARGE_LEAF || is_level};
 }

@@ -13,7 +13,7 @@ enum charge {
 	CHARGE_LEAF
 };
 
-// Takes "application" or "leaf". Returns a usage error.
+// Parses "application" or "leaf". Anything else is a usage error.
 MUST_CHECK struct error *charge_parse(const char *text, enum charge *ret);
 
 struct charger {
@@ -22,11 +22,11 @@ struct charger {
 	bool to_leaf;
 };
 
-// The profile must outlive it.
+// The profile must outlive the charger.
 struct charger charger_make(const struct profile *profile, enum charge charge);
 void charger_clear(struct charger *charger);
 #define cleanup_charger_clear charger_clear
 
-// A frame's name, or for the JVM's own threads a category such as "[gc]". Equal names are equal
-// pointers, and live as long as the profile.
+// Returns a frame's name, or a category such as "[gc]" for the JVM's own threads. Equal names are
+// equal pointers, and live as long as the profile.
 const char *charger_method(struct charger *charger, const struct sample *sample);

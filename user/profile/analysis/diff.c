@@ -23,13 +23,14 @@ static struct error *pick_events(const struct profile *before, const struct prof
 		if (!ret[i])
 			return error_hint(error_create("the %s profile has no event '%s'",
 						       i ? "second" : "first", wanted),
-					  "it starts with '%s'", sides[i]->events.items[0].name);
+					  "its first event is '%s'", sides[i]->events.items[0].name);
 	}
 	return NULL;
 }
 
-// Unequal weights are worth fewer samples (Kish). A wait is measured rather than sampled, so it is
-// worth one for each interval that it lasts.
+// Samples with unequal weights are as precise as a smaller number of equal samples (Kish's
+// effective sample size). A wait is measured exactly, so it counts as one sample for each interval
+// that it lasts.
 static double sample_size(const struct measure *measure)
 {
 	const struct event *event = &measure->profile->events.items[measure->event];
@@ -86,11 +87,12 @@ static void keep_event(struct profile *profile, uint32_t event, const char *name
 								    .labels = sample->labels});
 }
 
-// Takes the profile. That of the first side becomes the comparison's.
+// Takes ownership of the profile. The first side's profile becomes the comparison's profile.
 static struct error *add_side(struct diff *diff, struct diff_side *side, const char *name,
 			      struct profile *profile, uint32_t event, const struct view *view)
 {
-	// Process names would keep apart what differs only in how many processes ran.
+	// A root frame for each process would keep equal stacks apart if only one side had several
+	// processes.
 	struct view adjusted = *view;
 	adjusted.merge_processes = true;
 	adjusted.reverse = false;
@@ -124,7 +126,7 @@ static struct error *measure_side(struct diff *diff, struct diff_side *side, uin
 	side->measure = measure_event(diff->profile, view, event, IDLE_AS_VIEWED);
 	if (side->measure.hidden && !side->measure.total)
 		return error_hint(error_create("%s holds only idle time", side->name),
-				  "--idle compares that too");
+				  "add --idle to compare idle time too");
 	if (!side->measure.total)
 		return error_create("%s has no '%s' samples%s", side->name, side->event_name,
 				    view_selects(view) ? " that the view options select" : "");
@@ -164,7 +166,7 @@ static void warn_of_mismatches(struct diff *diff)
 	if (!text_equals(before->event_name, after->event_name) && !could_be(before, after) &&
 	    !could_be(after, before))
 		profile_warn(diff->profile,
-			     "these are different events: %s holds '%s', and %s '%s'", before->name,
+			     "these are different events: %s holds '%s', and %s holds '%s'", before->name,
 			     before->event_name, after->name, after->event_name);
 
 	if (diff->of_levels)
@@ -173,7 +175,7 @@ static void warn_of_mismatches(struct diff *diff)
 	if (old.java && new.java && old.native != new.native)
 		profile_warn(diff->profile,
 			     "only %s has native or kernel frames; --java-only folds them into "
-			     "their Java callers, so that like is compared with like",
+			     "their Java callers, which makes the profiles comparable",
 			     old.native ? before->name : after->name);
 }
 
@@ -188,10 +190,12 @@ struct error *diff_create(struct profile *before, struct profile *after, const s
 		return err;
 
 	CLEANUP(diff_destroy) struct diff *diff = xcalloc(1, sizeof(*diff));
-	// Memory that grows is not offset by other memory that grows too.
+	// Levels are compared by value, because a share stays the same when all memory grows
+	// together.
 	diff->of_levels = event_is_level(events[0]) && event_is_level(events[1]);
 	diff->absolute = options->absolute || diff->of_levels;
-	// Counts of samples that were taken at different rates do not compare; their weights do.
+	// Counts of samples that were taken at different rates cannot be compared, but their
+	// weights can.
 	struct view valued = *view;
 	valued.total |= options->absolute && events[0]->period && events[1]->period &&
 			events[0]->period != events[1]->period;

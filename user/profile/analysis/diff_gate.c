@@ -23,7 +23,7 @@ static double method_percent(const struct diff *diff, const struct diff_side *si
 	return diff_percent(diff, side, side->totals->methods.items[method].total);
 }
 
-// How many of the side's samples make 100%.
+// Returns how many of the side's samples make 100%.
 static double samples_in_whole(const struct diff *diff, const struct diff_side *side)
 {
 	return side->sample_size * 100 / diff_percent(diff, side, side->measure.total);
@@ -38,7 +38,8 @@ static double chance_of(const struct diff *diff, double before_percent, double a
 	double after_size = samples_in_whole(diff, &diff->after);
 	double pooled = (before * before_size + after * after_size) / (before_size + after_size);
 	double inverse_size = 1 / before_size + 1 / after_size;
-	// Half a sample on each side is Yates's correction, which keeps small counts honest.
+	// Half a sample on each side is Yates's correction, which avoids false alarms on small
+	// counts.
 	double change = fabs(after - before) - inverse_size / 2;
 	if (change <= 0)
 		return 1;
@@ -62,7 +63,7 @@ double diff_chance_limit(const struct diff *diff, double points)
 		if (MAX(shares[0], shares[1]) > points)
 			map_insert(&tests, hash_bytes(shares, sizeof(shares)));
 	}
-	// With values, the total is one more.
+	// When values are compared, the total is one more test.
 	return 0.01 / (double)MAX(tests.count + diff->absolute, 1);
 }
 
@@ -81,7 +82,7 @@ double diff_noise_points(const struct diff *diff, double points)
 struct suspect {
 	uint32_t method;
 	bool tripped;
-	double own_points; // the growth of the stacks in which no deeper method tripped
+	double own_points; // the growth of the stacks in which no deeper method has regressed
 };
 
 static void charge_deepest(const struct diff *diff, const struct diff_side *side, double sign,

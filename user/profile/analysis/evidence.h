@@ -1,6 +1,7 @@
 // Decides whether delays are evidence of a cause, or could be the chance stalls of a busy machine.
-// The yardstick is how long the same requests waited for a CPU, because whatever they wait for on
-// this machine is held up about as often and as long. slow_requests.c calls it, on any thread.
+// It compares the delays with the same requests' waits for a CPU, because any thread or service
+// that they wait for on this machine stalls about as often and as long. slow_requests.c calls it,
+// on any thread.
 #pragma once
 
 #include "base/vec.h"
@@ -20,9 +21,9 @@ enum evidence {
 	EVIDENCE_REPEATED,
 };
 
-// One stall holds up all requests that are under way, and counts once. This keeps the longest delay
-// of each such occasion, and sorts them so that the longest comes first.
+// One stall delays all requests that are under way, but must count as one occasion. This keeps the
+// longest delay of each occasion, and sorts the delays so that the longest comes first.
 void delays_reduce_to_occasions(struct delays *delays);
 
-// Both have been reduced to occasions. `noise` are the waits for a CPU.
+// Both lists must have been reduced to occasions. `noise` holds the waits for a CPU.
 enum evidence evidence_of(const struct delays *occasions, const struct delays *noise);

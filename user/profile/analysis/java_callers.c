@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "profile/model/state.h"
 
-// The thread's own frames without a peer after them, or none if the sample is charged to a class.
+// Returns the thread's own frames without a [peer] leaf, or no frames if the stack ends in a class.
 static struct stack code_of(const struct profile *profile, uint32_t id)
 {
 	struct stack whole = profile_stack(profile, id), own = state_own_frames(profile, id);
@@ -16,7 +16,7 @@ static struct stack code_of(const struct profile *profile, uint32_t id)
 	return own;
 }
 
-// 0 unless the stack ends in native or kernel code that a Java method has called.
+// Returns 0 unless the stack ends in native or kernel code that a Java method has called.
 static uint32_t nearest_java_frame(const struct profile *profile, struct stack stack)
 {
 	for (size_t i = stack.depth; i--;) {

@@ -10,5 +10,6 @@ struct java_caller {
 	uint64_t amount; // the part of the leaf's `self` that came from it
 };
 
-// For each of the totals' methods, the caller with the largest amount. The caller frees the array.
+// Returns, for each method of the totals, the Java caller with the largest amount. Free the array
+// after use.
 struct java_caller *java_callers_find(const struct totals *totals);

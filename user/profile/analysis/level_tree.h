@@ -7,7 +7,7 @@
 
 enum level_side {
 	LEVEL_BEFORE,
-	LEVEL_AFTER, // or the only one
+	LEVEL_AFTER, // also the side of a single reading
 	LEVEL_SIDE_COUNT
 };
 
@@ -16,25 +16,25 @@ struct level_node {
 	enum frame_kind kind;
 	uint32_t parent;
 	uint32_t first_child, next_sibling; // or 0
-	// The first two include the descendants.
+	// `bytes` and `count` include the node's descendants.
 	uint64_t bytes[LEVEL_SIDE_COUNT], count[LEVEL_SIDE_COUNT], own_count[LEVEL_SIDE_COUNT];
 };
 
-// Zero-initialise it. Once anything was added, node 0 is the root, and a parent comes before its
-// children.
+// A zero-initialised tree is empty. Once anything was added, node 0 is the root, and a parent comes
+// before its children.
 struct level_tree {
 	VEC(struct level_node) nodes;
 	struct intern names;
 	struct map by_parent_and_name;
 };
 
-// Adds the samples of the event that has this row. The profile need not hold it.
+// Adds the samples of the event with this id, if the profile has that event.
 void level_tree_add(struct level_tree *tree, enum level_side side, const struct profile *profile,
 		    enum event_id id);
 void level_tree_clear(struct level_tree *tree);
 #define cleanup_level_tree_clear level_tree_clear
 
-// The child with this name, or 0.
+// Returns the child with this name, or 0.
 uint32_t level_tree_child(const struct level_tree *tree, uint32_t parent, const char *name);
 
 static inline int64_t level_growth(const uint64_t values[LEVEL_SIDE_COUNT])

@@ -66,7 +66,7 @@ static enum ending ending_of_marker(const char *name)
 	return ENDING_WHOLE;
 }
 
-// The marker is among those that lead the stack, or last under --reverse.
+// The marker is among the markers at the root of the stack, or is the last frame under --reverse.
 static enum ending ending_of_stack(const struct profile *profile, struct stack stack)
 {
 	if (!stack.depth)

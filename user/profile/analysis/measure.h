@@ -21,7 +21,7 @@ struct measure {
 	double scale;	   // from an amount to a value
 	uint32_t idle_key; // string id of the label that hides a sample, or 0
 
-	uint64_t samples;	    // that are shown
+	uint64_t samples;	    // how many samples are shown
 	uint64_t total;		    // their amount
 	uint64_t weight;	    // their weight
 	uint64_t broken, truncated; // amounts whose stacks do not reach the root
@@ -33,15 +33,15 @@ struct measure {
 struct measure measure_event(const struct profile *profile, const struct view *view, uint32_t event,
 			     enum idle_policy policy);
 
-// 0 if the sample belongs to another event or is hidden.
+// Returns the sample's amount, or 0 if the sample belongs to another event or is hidden.
 uint64_t measure_amount(const struct measure *measure, const struct sample *sample);
 
-// In percent of what is shown.
+// Returns the amount as a percentage of what is shown.
 double measure_share(const struct measure *measure, uint64_t amount);
-// In percent of the samples that have a stack.
+// Returns the percentage of whole stacks among the samples that have a stack.
 double measure_whole_share(const struct measure *measure);
-// "1,234 samples", "1.25 s", "512 KiB" or "1,234 events".
+// Returns a text such as "1,234 samples", "1.25 s", "512 KiB" or "1,234 events".
 struct quantity_text measure_format(const struct measure *measure, uint64_t amount);
 
-// The sum of the loss counters.
+// Returns the sum of the profile's losses.
 uint64_t profile_lost(const struct profile *profile);

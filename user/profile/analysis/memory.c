@@ -4,24 +4,26 @@
 
 #define MIB (1LL << 20)
 
-// In one reading, this much stands out, if it is also this part of the resident size.
+// In a single reading, an amount stands out if it reaches both this size and the resident size
+// divided by this number.
 #define LARGE_BYTES (32 * MIB)
 #define LARGE_PARTS 10
 
-// Growth counts from this size if it looks like a leak: more and more objects, or a rise between
-// all readings. Compilers and requests in flight cause swings of several megabytes, so any other
-// growth needs the second size.
+// Growth that looks like a leak counts from these first sizes. It looks like a leak if objects pile
+// up, or if it rises between all readings. Compilers and requests in flight cause swings of several
+// megabytes, so any other growth must reach the larger size.
 #define STEADY_HEAP_BYTES (2 * MIB)
 #define STEADY_NATIVE_BYTES (4 * MIB)
 #define SUDDEN_BYTES (16 * MIB)
 #define PARTS_OF_WHOLE 200
 #define MIN_STEADY_STEPS 3
 
-// While the code cache grows by this much, the compilers hold tens of megabytes of malloc at times.
+// If the code cache grew by this much, the compilers were busy, and they can hold tens of megabytes
+// from malloc for a while.
 #define BUSY_COMPILER_BYTES (MIB / 2)
 #define BUSY_COMPILER_FACTOR 3
 
-// Objects pile up where there are this many more of them.
+// Objects count as piling up in a node if their number has grown by this much.
 #define PILE_OBJECTS 8
 
 #define DIRECT_BUFFER_CLASS "java.nio.DirectByteBuffer"
@@ -60,7 +62,7 @@ bool memory_readings_know_heap(const struct memory_readings *readings)
 	       (root->bytes[LEVEL_BEFORE] || !memory_readings_compare(readings));
 }
 
-// With one reading, the side before is empty, so "growth" is the size.
+// With a single reading, the side LEVEL_BEFORE is empty, so the "growth" is the size.
 struct search {
 	const struct memory_readings *readings;
 	const struct level_node *nodes; // of `retained`
@@ -89,7 +91,7 @@ static bool is_pile(const struct level_node *node)
 	return node->kind == FRAME_CLASS && level_growth(node->own_count) >= PILE_OBJECTS;
 }
 
-// The field that holds a node, or else the class that its root holds.
+// Returns the field that holds a node, or else the class that the node's root holds.
 static uint32_t holder_of(const struct level_node *nodes, uint32_t node)
 {
 	while (!frame_kind_is_java(nodes[node].kind) && nodes[nodes[node].parent].parent)
@@ -104,7 +106,8 @@ static uint32_t root_of(const struct level_node *nodes, uint32_t node)
 	return node;
 }
 
-// A collection's own nodes pile up with its elements, but the elements say more.
+// A collection's internal nodes pile up together with its elements, but the class of the elements
+// tells the user more.
 static uint32_t content_of(const struct level_node *nodes, uint32_t pile)
 {
 	for (;;) {
@@ -124,7 +127,7 @@ static void add_holder(const struct search *search, uint32_t node)
 	if (bytes < least_bytes(search, nodes[0].bytes[LEVEL_AFTER],
 				is_steady ? STEADY_HEAP_BYTES : SUDDEN_BYTES))
 		return;
-	// Objects that have only changed hands are no growth.
+	// Objects that have only moved to another holder are not growth.
 	if (level_growth(nodes[0].bytes) < bytes / 2)
 		return;
 	struct memory_finding finding = {MEMORY_JAVA_HEAP, bytes, holder_of(nodes, node)};
@@ -135,7 +138,7 @@ static void add_holder(const struct search *search, uint32_t node)
 	VEC_PUSH(search->findings, finding);
 }
 
-// It goes down from the roots until objects pile up, or until no single child is large enough.
+// Descends from the roots until objects pile up, or until no single child is large enough.
 static void find_holders(const struct search *search)
 {
 	const struct level_node *nodes = search->nodes;
@@ -201,8 +204,8 @@ static bool rose_throughout(const struct memory_readings *readings, enum memory_
 	return steps >= MIN_STEADY_STEPS;
 }
 
-// The code cache has a limit of its own, the collector's tables follow the heap, and the kernel
-// takes back the pages of files when memory is short.
+// Some kinds cannot be a leak: the code cache has its own limit, the collector's tables follow the
+// heap, and the kernel takes back the pages of files when memory is short.
 static void find_kinds(const struct search *search)
 {
 	static const enum memory_kind kinds[] = {
@@ -218,7 +221,7 @@ static void find_kinds(const struct search *search)
 		enum memory_kind kind = kinds[i];
 		int64_t bytes =
 			(int64_t)(last->bytes[kind] - (search->compares ? first->bytes[kind] : 0));
-		// What malloc has kept after a free is no growth.
+		// Memory that malloc has kept after a free is not growth.
 		if (kind == MEMORY_MALLOC_FREE && search->compares)
 			bytes += MIN((int64_t)(last->bytes[MEMORY_MALLOC_USED] -
 					       first->bytes[MEMORY_MALLOC_USED]),

@@ -12,16 +12,16 @@ struct kind_sizes {
 	uint64_t bytes[MEMORY_KIND_COUNT];
 };
 
-// Zero-initialise it, and add the readings in the order of time.
+// Start with a zeroed struct, and add the readings in the order of time.
 struct memory_readings {
 	VEC(struct kind_sizes) series; // every reading of `rss`
 	struct level_tree rss, heap, retained;
 };
 
-// Adds all levels of a profile as one side, which must not have them yet.
+// Adds all levels of a profile as one side. That side must still be empty.
 void memory_readings_add(struct memory_readings *readings, enum level_side side,
 			 const struct profile *profile);
-// Adds a reading of `rss` to the series alone. The first and the last belong in it too.
+// Adds a reading of `rss` only to `series`. Call it for the first and the last reading too.
 void memory_readings_extend(struct memory_readings *readings, const struct profile *profile);
 void memory_readings_clear(struct memory_readings *readings);
 
@@ -45,5 +45,5 @@ struct memory_finding {
 
 DEFINE_VEC(memory_findings, struct memory_finding)
 
-// Appends what stands out, the largest first. There may be nothing.
+// Appends the findings, the largest first. There may be none.
 void memory_find(const struct memory_readings *readings, struct memory_findings *findings);

@@ -1,10 +1,10 @@
 // Tells whose code a frame is, so that a report can name a line that the reader could change. The
-// analyses and the text format call it. It keeps no state, so any thread may.
+// analyses and the text format call it. It keeps no state, so any thread may call it.
 #pragma once
 
 #include "profile/model/profile.h"
 
-// From the furthest to the nearest.
+// The origins are in order, from the furthest from the application to the application itself.
 enum origin {
 	ORIGIN_NONE, // a marker or a class
 	ORIGIN_KERNEL,
@@ -21,5 +21,6 @@ enum origin origin_of_frame(const struct profile *profile, uint32_t frame);
 // the native code around it.
 unsigned origin_rank(enum origin origin, enum frame_kind kind);
 
-// The name, without its package, of the application's outermost Java frame in the stack, or NULL.
+// Returns the name of the application's outermost Java frame in the stack, without its package, or
+// NULL.
 const char *origin_first_application_frame(const struct profile *profile, uint32_t stack);

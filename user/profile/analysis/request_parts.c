@@ -6,7 +6,8 @@
 
 struct request_splitter {
 	const struct profile *profile;
-	// The samples of each row form a list. Both hold a sample's index plus 1, or 0 at the end.
+	// The samples of each request form a linked list. Both arrays hold a sample's index plus 1,
+	// or 0 at the end of a list.
 	uint32_t *first_sample, *next_sample;
 	struct pause_index pauses;
 	struct call_sites sites;
@@ -121,7 +122,8 @@ static void scale(struct request_parts *parts, size_t first, uint64_t total_ns)
 	}
 }
 
-// Divides the time among the samples of this kind, or else makes it one part of the kind `bare`.
+// Divides the time among the samples of this kind. Without such samples, the time becomes one part
+// of the kind `bare`.
 static void add_parts(const struct request_parts *samples, enum part_kind kind, enum part_kind bare,
 		      uint64_t total_ns, struct request_parts *parts)
 {
@@ -155,9 +157,10 @@ static void list_overlaps(struct request_splitter *splitter, const struct reques
 	}
 }
 
-// A pause that passes while a request waits for a reply has cost it nothing, so only the time for
-// which its thread was stopped counts. But where pauses cover most of the delay, they have also
-// stopped whatever it waited for: a lock's holder, or the carrier of its virtual thread.
+// A pause costs a request nothing while the request waits for a reply anyway, so only the time for
+// which its thread was stopped counts. But if pauses cover most of the delay, they have also
+// stopped the thread that the request waited for, such as a lock's holder or the carrier of its
+// virtual thread.
 static uint64_t add_pauses(struct request_splitter *splitter, const struct request *request,
 			   uint64_t usual_ns, uint64_t blocked_ns, struct request_parts *parts)
 {
@@ -188,7 +191,8 @@ void request_split(struct request_splitter *splitter, const struct request *requ
 
 	parts->count = 0;
 	left_ns -= add_pauses(splitter, request, usual_ns, left_ns, parts);
-	// A wait's sample is never stretched: what no sample covers stays unexplained.
+	// The samples of waits are never scaled up, so blocked time that no sample covers stays
+	// unexplained.
 	uint64_t sampled_ns = take(&left_ns, sum_of(samples->items, samples->count, PART_WAIT));
 	add_parts(samples, PART_WAIT, PART_UNSAMPLED, sampled_ns, parts);
 	add_parts(samples, PART_RUNNING, PART_RUNNING, running_ns, parts);

@@ -29,22 +29,24 @@ struct request_part {
 
 DEFINE_VEC(request_parts, struct request_part)
 
-// The longest first.
+// Sorts the parts so that the longest comes first.
 void request_parts_sort(struct request_parts *parts);
 
 struct request_splitter;
 
-// The profile must outlive it.
+// The profile must outlive the splitter.
 struct request_splitter *request_splitter_create(const struct profile *profile);
 void request_splitter_destroy(struct request_splitter *splitter);
 DEFINE_CLEANUP(request_splitter_destroy, struct request_splitter *)
 
-// Replaces `parts`. `usual_ns` is how long a request of its endpoint usually takes.
+// Replaces `parts` with the request's parts. `usual_ns` is how long a request of its endpoint
+// usually takes.
 void request_split(struct request_splitter *splitter, const struct request *request,
 		   uint64_t usual_ns, struct request_parts *parts);
-// Replaces `parts` with one for each of the request's samples, at the sample's own weight. That can
-// exceed a short request's duration, but the sum over many requests is right on average.
+// Replaces `parts` with one part for each of the request's samples, at the sample's own weight.
+// That weight can exceed a short request's duration, but the sum over many requests is right on
+// average.
 void request_list_samples(struct request_splitter *splitter, const struct request *request,
 			  struct request_parts *parts);
-// What the scheduler's figures leave of the duration.
+// Returns the part of the request's duration that the scheduler's figures do not cover.
 uint64_t request_unfollowed_ns(const struct request *request);

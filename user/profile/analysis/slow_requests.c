@@ -77,7 +77,8 @@ static int compare_listed(const void *left, const void *right)
 static void list_slowest(struct builder *builder, size_t max_listed)
 {
 	struct slow_requests *report = builder->report;
-	// If none was slow, the longest are still worth a look, as when one request was selected.
+	// If no request was slow, the longest requests are still listed, which helps when the view
+	// selects a single request.
 	VEC_FOREACH(group, &report->table->groups)
 		for (size_t i = 0; !report->slow_listed && i < MIN(group->listed.count, max_listed);
 		     i++)

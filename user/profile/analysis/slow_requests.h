@@ -22,16 +22,17 @@ struct endpoint_report {
 // kind of pause, or a state.
 struct cause {
 	const char *service;
-	struct request_part part; // an example from the call that has most of its time
-	struct request_part held; // likewise for the holder of its lock; all zeros if there is none
-	size_t calls, holders;	  // how many different ones there were
+	struct request_part part; // an example from the method that has most of the cause's time
+	struct request_part held; // an example from the lock's main holder, or all zeros
+	size_t calls, holders;	  // how many different methods and holders there were
 	uint64_t extra_ns;	  // beyond the typical time, in all slow requests together
 
-	// The rest is about the requests in which it made up at least a third of the delay.
+	// The remaining fields describe the requests in which this cause made up at least a third
+	// of the delay.
 	size_t requests, occasions;
-	uint64_t median_ns;	   // that they spent on it
-	uint64_t typical_ns;	   // that typical requests of their endpoints spend there
-	uint64_t longest_start_ns; // when the worst hit of them began
+	uint64_t median_ns;	   // the median time that they spent on it
+	uint64_t typical_ns;	   // the time that typical requests of their endpoints spend on it
+	uint64_t longest_start_ns; // when the request that it delayed most began
 	enum evidence evidence;
 };
 
@@ -46,7 +47,7 @@ struct slow_requests {
 	struct endpoint_table *table;
 	VEC(struct endpoint_report) endpoints; // by their total time, the most first
 	uint64_t count, slow;
-	uint64_t slow_listed;		    // those that have a row, and so were compared
+	uint64_t slow_listed; // the slow requests that have a row, and so were compared
 	uint64_t extra_ns;		    // of all causes
 	uint64_t noise_ns;		    // the longest time that a request waited for a CPU
 	VEC(struct cause) causes;	    // by extra time, the most first
@@ -59,5 +60,6 @@ struct slow_requests *slow_requests_create(const struct profile *profile,
 void slow_requests_destroy(struct slow_requests *report);
 DEFINE_CLEANUP(slow_requests_destroy, struct slow_requests *)
 
-// Whether the report names it as a cause. Waiting for a CPU and unexplained time never are one.
+// Whether the report names this cause as a finding. Waits for a CPU and unexplained time are never
+// findings.
 bool cause_is_finding(const struct cause *cause);

@@ -6,32 +6,33 @@
 #include "profile/model/histogram.h"
 #include "profile/model/profile.h"
 
-// The step is chosen so that there are about this many rows at most, unless the user gives one.
+// Unless the user gives a step, the step is chosen so that there are at most about this many rows.
 #define USUAL_TIME_ROWS 60
 #define MAX_TIME_ROWS 3600
 
 struct time_row {
 	uint64_t recorded_ns;	   // for how much of the step there are samples; rates divide by it
-	struct histogram requests; // those that began in it
+	struct histogram requests; // the durations of the requests that began in the step
 	uint64_t paused_ns;
 	uint64_t longest_pause_ns;
-	const char *pause_cause; // of the longest, or NULL
+	const char *pause_cause; // the cause of the longest pause, or NULL
 };
 
-// Zero-initialise it.
+// A zero-initialised struct is empty.
 struct time_rows {
 	uint64_t start_ns, step_ns;
 	VEC(struct time_row) list;
-	bool of_windows; // a store's: all that a window holds counts for the row in which it starts
-	uint64_t unlisted_requests; // were counted, but have no times
+	// The rows are a store's, and a whole window counts for the row in which it starts.
+	bool of_windows;
+	uint64_t unlisted_requests; // requests that were counted, but have no times
 	struct intern causes;
 };
 
 // Makes empty rows. Returns a usage error if there would be too many.
 MUST_CHECK struct error *time_rows_lay_out(struct time_rows *rows, uint64_t start_ns,
 					   uint64_t step_ns, size_t count);
-// Makes and fills the rows of a profile with exact times. A step of 0 picks one. A remainder of
-// less than half a step joins the last row.
+// Makes and fills the rows of a profile with exact times. If `step_ns` is 0, it chooses a step. A
+// remainder of less than half a step joins the last row.
 MUST_CHECK struct error *time_rows_of_profile(const struct profile *profile, uint64_t step_ns,
 					      struct time_rows *ret);
 // Adds all distributions of requests and all pauses of some windows to one row.
@@ -39,8 +40,9 @@ void time_rows_add_windows(struct time_rows *rows, size_t row, const struct prof
 void time_rows_clear(struct time_rows *rows);
 #define cleanup_time_rows_clear time_rows_clear
 
-// A time outside of all rows belongs to the nearest.
+// Returns the row of a time. A time outside all rows belongs to the nearest row.
 size_t time_rows_find(const struct time_rows *rows, uint64_t time_ns);
-// How much of the interval lies in the row, whose index is one that time_rows_find can give for it.
+// Returns how much of the interval lies in the row. `row` must be a row that time_rows_find returns
+// for some time in the interval.
 uint64_t time_rows_overlap_ns(const struct time_rows *rows, size_t row, uint64_t start_ns,
 			      uint64_t end_ns);

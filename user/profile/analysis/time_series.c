@@ -9,7 +9,8 @@
 
 // Only the heaviest places get a value for each row.
 #define MAX_PLACES 1000
-// A change counts from this part of the usual total, and from this many standard deviations.
+// A change counts only if it reaches both this fraction of the usual total and this many standard
+// deviations.
 #define LEAST_CHANGE 0.1
 #define LEAST_DEVIATIONS 4
 // The standard deviation of a normal distribution, in median absolute deviations.
@@ -164,7 +165,7 @@ static struct usual find_usual(const struct time_rows *rows, const double *rates
 	return (struct usual){median, DEVIATION_PER_MAD * median_of(values.items, values.count)};
 }
 
-// The difference from the usual rate, or 0 if it is too small or could be chance.
+// Returns the difference from the usual rate, or 0 if it is too small or could be chance.
 static double real_change(const struct builder *builder, size_t row, double rate,
 			  struct usual usual, double usual_total)
 {
@@ -214,7 +215,7 @@ void time_series_compute(const struct measure *measure, const struct view *view,
 	CLEANUP(builder)
 	struct builder builder = {measure, view, rows, event_holds_waits(event),
 				  .sites.profile = measure->profile};
-	// A wait is measured rather than sampled, so it is worth a sample for each interval.
+	// A wait is measured exactly, so it counts as one sample for each interval that it lasts.
 	builder.sample_weight = builder.of_waits && event->period
 					? (double)event->period
 					: (double)(measure->weight ?: measure->samples) /

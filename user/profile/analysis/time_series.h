@@ -1,6 +1,7 @@
 // Spreads the samples of one measure over the rows of --by time, and finds what each row has more
-// of than a usual one. A thread that waits in the same place throughout is heavy in every row, so
-// the heaviest place says little. The text format calls it, on the thread that writes the output.
+// of than a usual row. It does not report the heaviest place, because a thread that waits in one
+// place throughout is heavy in every row. The text format calls it, on the thread that writes the
+// output.
 #pragma once
 
 #include "profile/analysis/measure.h"
@@ -17,29 +18,30 @@ struct place {
 	const char *peer;	// or NULL
 };
 
-// A rate is weight for each nanosecond: cores, threads, bytes or events.
+// A rate is a weight divided by nanoseconds. It gives cores, threads, or bytes or events per
+// nanosecond.
 struct series_row {
 	double rate;
 	double running, ready; // the parts of `rate` on a CPU and waiting for one
 	// These two are 0 unless they are beyond the noise and the usual variation.
 	double total_change; // from the usual rate
-	double excess;	     // of `place`, the one that is furthest above its own usual rate
+	double excess;	     // how far `place` is above its usual rate; no other place is further
 	struct place place;
 };
 
 struct time_series {
 	VEC(struct series_row) rows;
 	double usual_rate; // the median
-	// The place with the highest median, which may be 0.
+	// The place with the highest median rate. That median may be 0.
 	struct place usual_place;
 	double usual_place_rate;
 };
 
-// `ret` is zero-initialised, and refers to the measure's profile afterwards.
+// `ret` must be zeroed. Afterwards it refers to the measure's profile.
 void time_series_compute(const struct measure *measure, const struct view *view,
 			 const struct time_rows *rows, struct time_series *ret);
 void time_series_clear(struct time_series *series);
 #define cleanup_time_series_clear time_series_clear
 
-// The lower median. It reorders the values, and is 0 if there are none.
+// Returns the lower median, or 0 if there are no values. It reorders the values.
 double median_of(double *values, size_t count);

@@ -46,7 +46,7 @@ static void list_stacks(struct totals *totals, const struct measure *measure)
 			VEC_PUSH(&totals->stacks, {id, amounts[id]});
 }
 
-// Boyer and Moore's majority vote, which needs no table of calls.
+// This is Boyer and Moore's majority vote, which needs no table of calls.
 static void vote_for_callee(struct method_total *method, uint32_t callee, uint64_t amount)
 {
 	if (method->callee == callee) {
@@ -74,8 +74,8 @@ static void add_up_methods(struct totals *totals)
 		uint32_t callee = 0; // the empty frame's
 		bool is_leaf = true;
 		for (size_t i = stack.depth; i--;) {
-			// The thread that ended a wait spent none of this time. The class of the
-			// lock comes after its frames.
+			// The frames of the thread that ended a wait get none of the wait's time.
+			// The class of the lock comes after those frames, and does count.
 			if (i >= own_depth &&
 			    profile_frame(totals->profile, stack.frames[i])->kind != FRAME_CLASS)
 				continue;

@@ -24,6 +24,6 @@ struct tree *tree_create(const struct measure *measure);
 void tree_destroy(struct tree *tree);
 DEFINE_CLEANUP(tree_destroy, struct tree *)
 
-// The kind to colour a node by. Where tiers mix: inlined from a third, else C1 or interpreted from
-// a half, else C2.
+// Returns the kind that gives a node its colour. Where tiers mix, the node is inlined if a third of
+// its total is inlined. Otherwise it is C1 or interpreted if half of its total is, and else C2.
 enum frame_kind tree_node_kind(const struct tree *tree, const struct tree_node *node);

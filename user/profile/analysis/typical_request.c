@@ -10,7 +10,7 @@ static uint64_t key_of(const struct typical_request *typical, const struct reque
 	return caller << 16 | part->state << 8 | part->kind;
 }
 
-// Its peer and its holder differ from request to request, so the part keeps no labels.
+// The peer and the holder differ from request to request, so the part keeps no labels.
 static void add(struct typical_request *typical, struct request_part part)
 {
 	if (!part.ns)
@@ -66,7 +66,8 @@ void typical_request_finish(struct typical_request *typical)
 uint64_t typical_request_time_in(const struct typical_request *typical,
 				 const struct request_part *part)
 {
-	// The short waits that every request has are those that get no sample of their own.
+	// A typical request's waits are mostly too short to get a sample, so unsampled time is
+	// compared with all of its blocked time.
 	if (part->kind == PART_UNSAMPLED)
 		return typical->blocked_ns;
 	const union map_value *known = map_find(&typical->by_key, key_of(typical, part));

@@ -15,13 +15,13 @@ struct builder {
 	struct waits *waits;
 	struct map pool_of_labels; // the index of the pool plus 1
 	struct map pool_of_name;   // likewise, by the id of its name
-	// These are by a hash of what tells them apart.
+	// The keys of these maps are hashes of the fields that tell their entries apart.
 	struct map threads, places, rows, callees, details, stuck_sites;
 	struct call_sites sites;
 	bool several_processes;
 };
 
-// What a wait was on, as a phrase that lives as long as the result; or NULL.
+// Returns a phrase for what a wait was on, or NULL. The phrase lives as long as the struct waits.
 static const char *detail_of(struct builder *builder, uint32_t labels)
 {
 	const char *peer = profile_label(builder->profile, labels, LABEL_PEER);
@@ -51,7 +51,7 @@ static char *thread_title(const struct profile *profile, uint32_t labels)
 	return name ? xstrdup(name) : NULL;
 }
 
-// NULL for a thread that is not the JVM's own.
+// Returns NULL for a thread that is not the JVM's own.
 static const char *jvm_pool(const struct profile *profile, uint32_t labels)
 {
 	switch (category_of_thread(profile_label(profile, labels, LABEL_THREAD))) {
@@ -105,7 +105,7 @@ static size_t find_pool(struct builder *builder, uint32_t labels)
 	return known->number - 1;
 }
 
-// Tiers and, unless they are asked for, lines of a method are one site.
+// All tiers of a method are one site, and so are all of its lines, unless --lines is given.
 static uint64_t site_key(const struct builder *builder, struct call_site site, uint64_t seed)
 {
 	const struct frame *caller = profile_frame(builder->profile, site.caller);
@@ -122,7 +122,7 @@ static bool fills_window(const struct profile *profile, uint64_t length_ns)
 	       length_ns >= window_ns - window_ns / 100;
 }
 
-// Threads whose sites read the same all get the first one's.
+// Threads whose sites have the same names all get the site of the first such thread.
 static void add_stuck(struct builder *builder, uint32_t labels, enum thread_state state,
 		      struct call_site site)
 {
@@ -228,7 +228,8 @@ static void offer_longest(struct builder *builder, const struct distribution *di
 	waits->longest[at] = wait;
 }
 
-// A distribution names no event. It belongs to this one if the event has samples in its row.
+// A distribution names no event. It belongs to this measure's event if that event has samples in
+// the same row.
 static void add_distribution(struct builder *builder, const struct measure *measure,
 			     const struct distribution *distribution)
 {
@@ -295,7 +296,7 @@ static void sort_rows(const struct builder *builder, struct wait_pool *pool)
 	VEC_SORT(&pool->rows, compare_rows);
 }
 
-// Monitors come first: they are what deadlocks.
+// Monitors come first, because they are the likeliest to be deadlocked.
 static int compare_stuck(const void *a, const void *b)
 {
 	const struct stuck_thread *left = a, *right = b;

@@ -10,10 +10,10 @@
 struct wait_total {
 	uint64_t amount;
 	struct histogram durations; // of the single waits; empty if the profile does not have them
-	bool estimated;		    // short waits among them were sampled
+	bool estimated;		    // the short waits were sampled, so the durations are estimates
 };
 
-// The waits of a row that have one peer, holder or quota, or the same trouble with a carrier.
+// The waits of a row that share a peer, a holder or a quota, or that are pinned or lack a carrier.
 struct wait_detail {
 	const char *phrase; // such as "peer 10.0.0.7:5432"
 	struct wait_total total;
@@ -59,7 +59,7 @@ struct long_wait {
 
 struct waits {
 	VEC(struct wait_pool) pools;		     // heaviest first
-	VEC(struct stuck_thread) stuck;		     // those at the same site together
+	VEC(struct stuck_thread) stuck; // sorted so that threads at the same site are together
 	struct long_wait longest[MAX_LONGEST_WAITS]; // without stuck threads and the JVM's own
 	size_t longest_count;
 	uint64_t unmounted, pinned, without_carrier; // the amounts of virtual threads
@@ -71,6 +71,7 @@ struct waits *waits_create(const struct measure *measure, const struct view *vie
 void waits_destroy(struct waits *waits);
 DEFINE_CLEANUP(waits_destroy, struct waits *)
 
-// A copy in which the stacks of waits leave out how the thread blocked, which is the same for all:
-// their kernel frames and, where there are Java frames, the native ones.
+// Returns a copy in which the stacks of waits leave out the frames that say how the thread blocked,
+// because those are alike in all waits. It drops their kernel frames and, if a stack has Java
+// frames, its native frames too.
 struct profile *waits_trim(const struct profile *profile);

@@ -4,10 +4,12 @@
 #include "base/text.h"
 #include "profile/model/classify.h"
 
-// Few enough to be the same in two stacks that were truncated at different frames.
+// These callers are few enough to be the same in two stacks that were truncated at different
+// frames.
 #define CALLERS_IN_SITE 8
 
-// In these methods a thread waits, and once it is through wakes the threads that queue behind it.
+// A thread waits in these methods. Once it has acquired the synchronizer, it wakes the threads that
+// queue behind it.
 static const char *const acquiring[] = {
 	"java/util/concurrent/locks/AbstractQueued*Synchronizer.acquire*",
 	"java/util/concurrent/locks/AbstractQueued*Synchronizer.doAcquire*",
@@ -18,11 +20,11 @@ static const char *const acquiring[] = {
 	NULL,
 };
 
-// Any other method between such a method and the leaf is a task that runs there, and may well
-// release something of its own.
+// Only these frames may lie between an acquiring method and the leaf. Any other frame is a task
+// that runs there, and that task may release a lock of its own.
 static const char *const synchronizers[] = {"java/util/concurrent/*", "*/misc/Unsafe.*", NULL};
 
-// The index of the frame that acquires, or the stack's depth.
+// Returns the index of the frame that acquires, or the stack's depth.
 static size_t find_acquire(const struct profile *profile, struct stack stack)
 {
 	size_t found = stack.depth;

@@ -71,7 +71,7 @@ static double amount_of(const struct sample *sample)
 	return (double)(sample->weight ?: sample->count);
 }
 
-// Reports still need to know what kind of time it was.
+// The sample keeps its state and its idle label, because reports still need them.
 static void add_overflow(struct profile *to, const struct profile *from, struct sample sample)
 {
 	uint32_t marker = profile_add_marker(to, MARKER_OVER_LIMIT);
@@ -83,7 +83,7 @@ static void add_overflow(struct profile *to, const struct profile *from, struct 
 	profile_add_sample(to, sample);
 }
 
-// Those of waits are kept only for the stacks that were, and as far as they fit.
+// A distribution of waits is kept only if its stack was kept, and only while there is room.
 static void copy_distributions(struct copier *copier, size_t room_bytes)
 {
 	VEC_FOREACH(row, &copier->from->distributions) {

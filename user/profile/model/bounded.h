@@ -7,12 +7,13 @@
 
 #define MARKER_OVER_LIMIT "[over --memlimit]"
 
-// Set `limit_bytes` and leave the rest zero. While it makes room, it briefly needs twice the limit.
+// Set `limit_bytes` and leave the rest zero. While the sum gives up detail, it briefly needs twice
+// the limit.
 struct bounded_profile {
 	size_t limit_bytes;
 	struct profile *sum; // NULL until the first window
 };
 
 void bounded_profile_add(struct bounded_profile *bounded, const struct profile *window);
-// Starts again from nothing, with all detail.
+// Frees the sum, so that the next window starts a new sum with all detail.
 void bounded_profile_clear(struct bounded_profile *bounded);

@@ -24,7 +24,7 @@ struct rule {
 	const char *patterns[24];
 };
 
-// A stripped libjvm leaves only these names to go by.
+// If libjvm.so is stripped, only the names of these threads tell their work.
 static const struct rule thread_rules[] = {
 	{CATEGORY_GC, {"GC Thread#*",
 		       "GC task thread*",
@@ -97,7 +97,7 @@ enum category category_of_thread(const char *thread_name)
 	return match_rules(thread_rules, ARRAY_SIZE(thread_rules), thread_name ? thread_name : "");
 }
 
-// Holds an answer plus one, or 0 while there is none.
+// Returns the place of a cached answer, which holds the answer plus 1, or 0 until it is known.
 static uint8_t *memo(struct byte_vec *known, uint32_t id)
 {
 	VEC_EXTEND(known, (size_t)id + 1);
@@ -118,7 +118,8 @@ static enum category category_of_frame(struct classifier *classifier, uint32_t i
 	return *known - 1;
 }
 
-// By the innermost Java frame, at `caller`, and by what it called.
+// Classifies a stack by its innermost Java frame, which is at `caller`, and by what that frame
+// called.
 static enum category category_of_java(struct classifier *classifier, struct stack stack,
 				      size_t caller)
 {
@@ -148,7 +149,7 @@ enum {
 	HAS_NO_JAVA = 0x80
 };
 
-// A category, perhaps with HAS_NO_JAVA.
+// Returns a category, which may have the bit HAS_NO_JAVA.
 static unsigned classify_stack(struct classifier *classifier, struct stack stack)
 {
 	size_t innermost_java = SIZE_MAX;

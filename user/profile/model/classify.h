@@ -24,7 +24,7 @@ enum category {
 	CATEGORY_COUNT
 };
 
-// "[gc]"
+// Returns a name such as "[gc]".
 const char *category_name(enum category category);
 
 // Set `profile`, whose frames must be spelled as they were recorded, and leave the rest zero.
@@ -38,6 +38,6 @@ enum category classifier_sample(struct classifier *classifier, const struct samp
 void classifier_clear(struct classifier *classifier);
 #define cleanup_classifier_clear classifier_clear
 
-// CATEGORY_GC, _JIT or _VM if HotSpot gives this name to a thread of its own, else _NATIVE.
-// The name may be NULL, or cut to the kernel's 15 bytes.
+// Returns CATEGORY_GC, CATEGORY_JIT or CATEGORY_VM if HotSpot gives this name to a thread of its
+// own, and otherwise CATEGORY_NATIVE. The name may be NULL, or cut to the kernel's 15 bytes.
 enum category category_of_thread(const char *thread_name);

@@ -32,5 +32,5 @@ void copier_clear(struct copier *copier);
 
 // Adds events, losses, warnings and properties (see profile_merge_property), and widens the window.
 void profile_merge_header(struct profile *to, const struct profile *from);
-// The same, and every sample, request, distribution and pause.
+// Does the same, and also adds every sample, request, distribution and pause.
 void profile_merge(struct profile *to, const struct profile *from);

@@ -1,6 +1,6 @@
-// The rows of `profile->distributions`: how long the requests of an endpoint took, or the waits at
-// one place. They count everything, also what has no sample or row of its own. Whoever owns the
-// profile calls these functions.
+// Defines the rows of `profile->distributions`, which say how long the requests of an endpoint
+// took, or the waits at one place. They also count the requests and waits that have no row or
+// sample of their own. The thread that owns the profile calls these functions.
 #pragma once
 
 #include "profile/model/histogram.h"
@@ -34,11 +34,11 @@ struct distribution *profile_add_duration(struct profile *profile, enum distribu
 					  uint64_t duration_ns, uint64_t count);
 // Merges a whole row, whose ids belong to `profile`. The caller keeps its histogram.
 void profile_add_distribution(struct profile *profile, const struct distribution *added);
-// NULL if there is no such row.
+// Returns NULL if there is no such row.
 const struct distribution *profile_find_distribution(const struct profile *profile,
 						     enum distribution_kind kind, uint32_t stack,
 						     uint32_t labels);
 
 const char *distribution_kind_name(enum distribution_kind kind);
-// DISTRIBUTION_KIND_COUNT for an unknown name.
+// Returns DISTRIBUTION_KIND_COUNT for an unknown name.
 enum distribution_kind distribution_kind_from_name(const char *name);

@@ -59,7 +59,8 @@ struct endpoint_table *endpoint_table_create(const struct profile *profile)
 		VEC_SORT(&group->listed, compare_durations);
 		if (group->listed.count <= group->durations.count)
 			continue;
-		// The distribution was lost to a limit, so the rows know more.
+		// The distribution was dropped at a limit, so the durations are counted again from
+		// the rows.
 		histogram_clear(&group->durations);
 		VEC_FOREACH(request, &group->listed)
 			histogram_add(&group->durations, (*request)->duration_ns, 1);

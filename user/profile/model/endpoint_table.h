@@ -5,7 +5,7 @@
 #include "profile/model/histogram.h"
 #include "profile/model/request.h"
 
-// The strings and the rows are the profile's.
+// The profile owns the strings and the rows.
 struct endpoint_group {
 	const char *service; // the service, else the process; or ""
 	const char *name;
@@ -24,14 +24,15 @@ struct endpoint_table *endpoint_table_create(const struct profile *profile);
 void endpoint_table_destroy(struct endpoint_table *table);
 DEFINE_CLEANUP(endpoint_table_destroy, struct endpoint_table *)
 
-// The index of the group of one of the profile's rows.
+// Returns the index of the group that one of the profile's requests belongs to.
 size_t endpoint_table_index(const struct endpoint_table *table, const struct request *request);
 
-// Both are exact if every request has a row, and else as good as the histogram.
+// Both results are exact if every request has a row. Otherwise they are as precise as the
+// histogram.
 uint64_t endpoint_group_percentile(const struct endpoint_group *group, double percent);
 uint64_t endpoint_group_count_above(const struct endpoint_group *group, uint64_t duration_ns);
 
-// The service that these labels name, else the process; or "".
+// Returns the service that these labels name, or else the process, or else "".
 const char *profile_service_of(const struct profile *profile, uint32_t labels);
 // Whether the profile has a row or a distribution of requests.
 bool profile_has_requests(const struct profile *profile);

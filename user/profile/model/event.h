@@ -69,17 +69,18 @@ enum event_trait {
 	TRAIT_ALL_TIME = 1 << 3,
 	// Its stacks end in a frame of kind FRAME_CLASS.
 	TRAIT_ENDS_IN_CLASS = 1 << 4,
-	// That class is the class of the lock that the thread waits for.
+	// That frame is the class of the lock that the thread waits for.
 	TRAIT_NAMES_LOCK = 1 << 5,
-	// It fires inside the constructor of an object of that class.
+	// It fires inside the constructor of an object of the class that its stacks end in.
 	TRAIT_IN_CONSTRUCTOR = 1 << 6,
 	// Its name says nothing, so it can be compared with any event that is counted in samples.
 	TRAIT_UNNAMED = 1 << 7,
-	// It is a level whose counts are numbers of objects. Those of other levels mean nothing.
+	// It is a level whose counts are numbers of objects. The counts of other levels mean
+	// nothing.
 	TRAIT_COUNTS_OBJECTS = 1 << 15,
 	// A sample counts only if its memory is still in use when the recording ends.
 	TRAIT_HELD = 1 << 8,
-	// The same holds with --leak.
+	// With --leak, it behaves as with TRAIT_HELD.
 	TRAIT_HELD_ON_REQUEST = 1 << 9,
 };
 
@@ -114,7 +115,8 @@ const struct event_descriptor *event_descriptor_parse(const char *spelling);
 // Finds the first row that has all of these traits.
 const struct event_descriptor *event_descriptor_with(unsigned traits);
 
-// An event with the row's name, unit and weighting, and its default interval as the period.
+// Returns an event with the row's name, unit and weighting, and with its default interval as the
+// period.
 struct event event_from_descriptor(const struct event_descriptor *descriptor);
 
 // Whether the event has all of these traits.

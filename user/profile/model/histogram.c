@@ -67,7 +67,8 @@ void histogram_clear(struct histogram *histogram)
 
 uint64_t histogram_percentile(const struct histogram *histogram, double percent)
 {
-	// The small term keeps 99% of 100 from rounding up to the 100th.
+	// The tiny subtraction keeps a rounding error from turning the 99th of 100 values into the
+	// 100th.
 	double rank = (double)histogram->count * percent / 100 - 1e-9;
 	uint64_t seen = 0;
 	if (rank > (double)histogram->count - 1)

@@ -1,11 +1,12 @@
-// Which waits are idle. An idle worker and a starved request block in the same way, so only the
-// Java or Python caller tells them apart.
+// Decides which waits are idle. An idle worker and a request that waits for a resource block in the
+// same way, so only the Java or Python caller tells them apart.
 #include "base/text.h"
 #include "profile/model/classify.h"
 #include "profile/model/state.h"
 
-// A wait is idle when the code that asked for it is one of these: the innermost Java frame that is
-// not plumbing. So a task that a worker runs is never idle, whatever it waits in.
+// A wait is idle when the code that asked for it is one of these. That code is the innermost Java
+// frame that is not in the list `plumbing`. So a task that a worker runs is never idle, whatever it
+// waits in.
 static const char *const idle_callers[] = {
 	// JDK executors and timers
 	"java/util/concurrent/ThreadPoolExecutor.getTask",
@@ -67,8 +68,8 @@ static const char *const idle_callers[] = {
 	NULL,
 };
 
-// A wait that passes through one of these is idle whoever asked for it: acceptors, and threads
-// that clean up after the collector.
+// A wait that passes through one of these is idle, whoever asked for it. These are acceptors, and
+// threads that clean up after the collector.
 static const char *const idle_calls[] = {
 	"java/net/ServerSocket.accept",
 	"sun/nio/ch/ServerSocketChannelImpl.accept",
@@ -76,7 +77,7 @@ static const char *const idle_calls[] = {
 	NULL,
 };
 
-// What lies between the code that asks for a wait and the wait itself.
+// These frames lie between the code that asks for a wait and the wait itself.
 static const char *const plumbing[] = {
 	"java/*",
 	"jdk/*",
@@ -87,7 +88,8 @@ static const char *const plumbing[] = {
 	NULL,
 };
 
-// Plumbing that runs other code. What it calls is a task, even if that is the JDK's own code.
+// These frames match `plumbing`, but they run other code. What they call is a task, even if it is
+// the JDK's own code.
 static const char *const task_runners[] = {
 	"java/util/concurrent/ForkJoinTask.doExec",
 	"java/lang/VirtualThread.run*",
@@ -108,7 +110,8 @@ static bool is_idle_in_java(const struct profile *profile, struct stack stack)
 	return false;
 }
 
-// The same for Python's standard library. Before 3.11, a method's name lacks its class.
+// These are the idle callers in Python's standard library. Before 3.11, a method's name lacks its
+// class.
 static const char *const idle_python_callers[] = {
 	"thread.py:_worker",
 	"base_events.py:*_run_once",
@@ -130,13 +133,14 @@ static bool is_idle_in_python(const struct profile *profile, struct stack stack)
 	return false;
 }
 
-// A thread of the JVM or its launcher that waits outside any Java method is resting.
+// A thread of the JVM or of its launcher is idle if it waits outside any Java method.
 static const char *const jvm_frames[] = {
 	"JLI_Launch",  "[libjli.so]", "jni_DestroyJavaVM", "thread_native_entry", "java_start",
 	"[libjvm.so]", NULL,
 };
 
-// Signs of Java code that could not be named. Such a wait is better shown than hidden.
+// These frames may stand for Java code that could not be named. Such a wait is better shown than
+// hidden.
 static const char *const unnamed_java[] = {
 	MARKER_UNKNOWN, MARKER_TRUNCATED, (MARKER_BROKEN_PREFIX "*"),
 	"JavaCalls::*", "Java_*",	  "JVM_*",

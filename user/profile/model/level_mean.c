@@ -51,7 +51,7 @@ void level_readings_average(const struct level_readings *readings, struct profil
 		profile_warn(
 			profile,
 			"several files hold '%s' of the same process, so this is their average; "
-			"`smolder diff` compares two",
+			"`smolder diff` compares two files",
 			profile->events.items[sample->event].name);
 	}
 }

@@ -8,7 +8,7 @@
 
 bool profile_has_levels(const struct profile *profile);
 
-// Counts how many readings of each process a profile has been given. Zero-initialise it.
+// Counts how many readings of each process a profile has been given. Start with a zeroed struct.
 struct level_readings {
 	struct map bytes, counts; // by event and process
 };

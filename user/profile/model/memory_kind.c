@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 
-// The name of a part repeats that of its whole, because tables list frames without their stacks.
+// The name of a part includes the name of its whole, because tables list frames without their
+// stacks.
 static const struct {
 	const char *name;
 	enum memory_kind part_of; // or MEMORY_OTHER for none
@@ -59,7 +60,7 @@ enum memory_kind memory_kind_of_stack(const struct profile *profile, uint32_t st
 {
 	struct stack stack = profile_stack(profile, stack_id);
 	enum memory_kind found = MEMORY_KIND_COUNT;
-	// A view may have put frames before the kind, and a file may be named like one.
+	// A view may have put frames before the kind, and a file may have the same name as a kind.
 	for (size_t i = 0; i < stack.depth; i++) {
 		enum memory_kind kind =
 			memory_kind_from_name(profile_frame_name(profile, stack.frames[i]));

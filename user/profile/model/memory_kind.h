@@ -26,12 +26,13 @@ enum memory_kind {
 };
 
 const char *memory_kind_name(enum memory_kind kind);
-// MEMORY_KIND_COUNT if the name is no kind's.
+// Returns MEMORY_KIND_COUNT for an unknown name.
 enum memory_kind memory_kind_from_name(const char *name);
-// The kind that this one is a part of, or else the kind itself.
+// Returns the kind that `kind` is a part of, or else `kind` itself.
 enum memory_kind memory_kind_whole(enum memory_kind kind);
 
-// The stack of the kind, which ends in `detail`, such as a file's name, unless that is NULL.
+// Returns the stack of the kind. Unless `detail` is NULL, the stack ends in that text, such as a
+// file's name.
 uint32_t memory_kind_stack(struct profile *profile, enum memory_kind kind, const char *detail);
-// The innermost kind that a stack names, or MEMORY_OTHER.
+// Returns the innermost kind that a stack names, or MEMORY_OTHER.
 enum memory_kind memory_kind_of_stack(const struct profile *profile, uint32_t stack);

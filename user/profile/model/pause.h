@@ -1,12 +1,13 @@
-// The rows of `profile->pauses`: one for each time that a runtime stopped all of a process's
-// threads, which HotSpot calls a safepoint. Whoever owns the profile adds them.
+// Defines the rows of `profile->pauses`. There is a row for each time that a runtime stopped all of
+// a process's threads, which HotSpot calls a safepoint. The thread that owns the profile adds the
+// rows.
 #pragma once
 
 #include "profile/model/profile.h"
 
 struct pause {
 	uint64_t start_ns;    // the Unix time at which the threads were asked to stop
-	uint64_t reach_ns;    // how long it took until the last one had stopped
+	uint64_t reach_ns;    // how long it took until the last thread had stopped
 	uint64_t duration_ns; // the whole length, which includes `reach_ns`
 	uint32_t labels;      // of the process
 	uint32_t cause;	      // a string id: the VM operation, such as G1CollectFull; or 0
@@ -32,6 +33,7 @@ static inline bool pause_is_slow_to_reach(const struct pause *pause)
 	return pause->reach_ns > pause->duration_ns / 2;
 }
 
-// Whether its operation belongs to a garbage collection, and whether that was a full one.
+// These say whether the pause's operation belongs to a garbage collection, and whether that was a
+// full collection.
 bool pause_is_gc(const struct profile *profile, const struct pause *pause);
 bool pause_is_full_gc(const struct profile *profile, const struct pause *pause);

@@ -37,7 +37,8 @@ void pause_index_clear(struct pause_index *index)
 	map_clear(&index->processes);
 }
 
-// How many belong to an earlier process, or to this one and begin before the time.
+// Counts the pauses that belong to an earlier process, or that belong to this process and begin
+// before the time.
 static size_t count_before(const struct pause_index *index, uint64_t process, uint64_t time_ns)
 {
 	struct indexed_pause key = {process, &(struct pause){.start_ns = time_ns}};
@@ -59,7 +60,8 @@ struct pause_range pause_index_find(struct pause_index *index, uint32_t labels, 
 		return (struct pause_range){0};
 	uint64_t process = process_of(index, labels);
 	size_t first = count_before(index, process, from_ns);
-	// The pauses of a process follow each other, so only the last earlier one can reach in.
+	// The pauses of a process never overlap, so only the last earlier pause can reach into the
+	// range.
 	if (first && index->sorted.items[first - 1].process == process) {
 		const struct pause *earlier = index->sorted.items[first - 1].pause;
 		first -= earlier->duration_ns > from_ns - earlier->start_ns;

@@ -1,4 +1,4 @@
-// Finds the pauses of one process that overlap a stretch of time. --ttsp and the report on requests
+// Finds the pauses of one process that overlap a range of time. --ttsp and the report on requests
 // call it, on the thread that writes the output.
 #pragma once
 
@@ -25,6 +25,7 @@ struct pause_range {
 struct pause_index pause_index_make(const struct profile *profile);
 void pause_index_clear(struct pause_index *index);
 
-// In the order of time. `labels` are those of a sample or a request of the process.
+// Returns the pauses in the order of time. `labels` are those of a sample or a request of the
+// process.
 struct pause_range pause_index_find(struct pause_index *index, uint32_t labels, uint64_t from_ns,
 				    uint64_t to_ns);

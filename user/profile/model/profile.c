@@ -38,8 +38,9 @@ void profile_destroy(struct profile *profile)
 	free(profile);
 }
 
-// Appends the character for bytes that are no UTF-8, and returns how many it stands for. A JVM
-// writes surrogate pairs into its perf map, its thread dumps and the kernel's names of its threads.
+// Appends a valid character in place of bytes that are not UTF-8, and returns how many bytes it
+// replaces. A JVM writes surrogate pairs into its perf map, its thread dumps and the kernel's names
+// of its threads, so such a pair is decoded.
 static size_t append_mended(struct byte_vec *valid, const char *text, size_t length)
 {
 	struct reader reader = reader_over(text, length);

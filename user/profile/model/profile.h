@@ -1,7 +1,7 @@
-// Defines the one in-memory model. The capture, readers and queries give a profile; outputs, stores
-// and the viewer take one. One thread at a time may change it. Strings, frames, stacks and label
-// sets are interned and named by dense ids, which mean nothing in another profile (see
-// profile/model/copy.h). Id 0 is always the empty one.
+// Defines the profile, which is Smolder's one model in memory. The capture, readers and queries
+// make profiles, and outputs, stores and the viewer take them. One thread at a time may change a
+// profile. Strings, frames, stacks and label sets are interned and named by dense ids, which mean
+// nothing in another profile (see profile/model/copy.h). Id 0 is always the empty item.
 #pragma once
 
 #include "base/attributes.h"
@@ -90,7 +90,7 @@ struct labels {
 // On the agent's samples of rss: the innermost kind (profile/model/memory_kind.h).
 #define LABEL_MEMORY_KIND "memory_kind"
 
-// These have a new value all the time, so they belong in a sample's context.
+// These labels have very many values, so they belong in a sample's context.
 #define LABEL_REQUEST "request" // see profile/model/request.h
 #define LABEL_TRACE_ID "trace_id"
 #define LABEL_SPAN_ID "span_id"
@@ -132,18 +132,20 @@ struct property {
 #define PROPERTY_RUNNING_NS "running ns of "
 // "true" when nativemem holds only the memory that was not freed.
 #define PROPERTY_LEAK "leak"
-// Whose limit truncated the stacks of an imported profile. Without it, the limit was that of -j.
+// Names the tool whose limit truncated the stacks of an imported profile. Without this property,
+// the limit was that of -j.
 #define PROPERTY_TRUNCATED_BY "truncated_by"
 #define TRUNCATED_BY_FLIGHT_RECORDER "Flight Recorder"
 #define TRUNCATED_BY_THREAD_DUMP "thread dump"
 #define TRUNCATED_BY_THREAD_INFO "ThreadInfo"
 
-// Any other resolution is the width of a bucket.
+// With these, a profile keeps no times or exact times. Any other resolution is the number of
+// nanoseconds to which times are rounded down.
 #define RESOLUTION_NONE 0
 #define RESOLUTION_EXACT 1
 
-// Read the first group freely, and change it through the functions below (the times directly).
-// Every string in it lives as long as the profile.
+// Read the first group of fields freely, but change only the times directly, and the rest through
+// the functions below. Every string in that group lives as long as the profile.
 struct profile {
 	uint64_t resolution_ns;
 	uint64_t start_ns, end_ns; // Unix time of the window, or 0 if unknown
@@ -172,26 +174,26 @@ DEFINE_CLEANUP(profile_destroy, struct profile *)
 // Broken UTF-8 and NUL bytes become U+FFFD, so every string of a profile is valid text.
 uint32_t profile_add_bytes(struct profile *profile, const char *text, size_t length);
 uint32_t profile_add_string(struct profile *profile, const char *text); // NULL counts as ""
-// The profile's own copy.
+// Returns the profile's own copy of the text.
 const char *profile_keep_string(struct profile *profile, const char *text);
 uint32_t profile_add_frame(struct profile *profile, const struct frame *frame);
 uint32_t profile_add_frame_text(struct profile *profile, const struct frame_text *text);
 uint32_t profile_add_marker(struct profile *profile, const char *name);
 uint32_t profile_add_stack(struct profile *profile, const uint32_t *frames, size_t depth);
-// The same for a few dozen arrays of frames, which is faster. Their sizes are in bytes.
+// Adds a few dozen stacks at once, which is faster than one by one. Their sizes are in bytes.
 void profile_add_stacks(struct profile *profile, struct intern_item *stacks, size_t count,
 			uint32_t *ret_ids);
-// The set `labels` with `key` set to `value`, or without `key` if the value is NULL or "".
+// Returns the set `labels` with `key` set to `value`, or without `key` if the value is NULL or "".
 uint32_t profile_set_label(struct profile *profile, uint32_t labels, const char *key,
 			   const char *value);
-// The set of these labels, whose keys must differ. It sorts them. Unlike a series of calls to
+// Sorts these labels, whose keys must differ, and returns their set. Unlike a series of calls to
 // profile_set_label, it leaves no partial sets behind, which matters for contexts.
 uint32_t profile_add_labels(struct profile *profile, struct label *labels, size_t count);
-// The index of the event with this name, which is added if it is new.
+// Returns the index of the event with this name, and adds the event if it is new.
 uint32_t profile_add_event(struct profile *profile, const struct event *event);
 // Rounds the time down to the resolution and, unless that is exact, merges equal samples.
 void profile_add_sample(struct profile *profile, struct sample sample);
-// The same for many, which is faster. It rounds their times in place.
+// Does the same for many samples, which is faster. It rounds their times in place.
 void profile_add_samples(struct profile *profile, struct sample *samples, size_t count);
 // Drops the samples, requests, distributions, pauses, losses and warnings, and keeps all that ids
 // refer to.
@@ -204,9 +206,11 @@ PRINTF_LIKE(2, 3) void profile_warn(struct profile *profile, const char *format,
 void profile_warn_of(struct profile *profile, struct error *err);
 void profile_set_property(struct profile *profile, const char *key, const char *value);
 // Adds a property of one of several files or windows. Where their values differ, PROPERTY_JVM names
-// them all, joined by " and "; any other property, or too long a list, is left out for good.
+// them all, joined by " and ". Any other property whose values differ is dropped permanently, and
+// so is too long a list of JVMs.
 void profile_merge_property(struct profile *profile, const char *key, const char *value);
-// The same for each property of `from`, including those that it had to leave out.
+// Does the same for each property of `from`. A property that `from` had to drop is dropped here
+// too.
 void profile_merge_properties(struct profile *to, const struct profile *from);
 
 // What these return stays in place as the profile grows.
@@ -245,9 +249,9 @@ const char *profile_sample_label(const struct profile *profile, const struct sam
 const char *profile_label(const struct profile *profile, uint32_t labels, const char *key);
 const char *profile_property(const struct profile *profile, const char *key);
 const struct event *profile_find_event(const struct profile *profile, const char *name);
-// The profile's event of this row or else of its stand-in, or NULL.
+// Returns the profile's event with this id, or else that event's stand-in, or else NULL.
 const struct event *profile_find_event_or_stand_in(const struct profile *profile, enum event_id id);
-// The profile's first event that has all of these traits (enum event_trait), or NULL.
+// Returns the profile's first event that has all of these traits (enum event_trait), or NULL.
 const struct event *profile_find_event_with(const struct profile *profile, unsigned traits);
 
 // Whether the event has only the memory that was still in use at the end.
@@ -257,11 +261,11 @@ static inline bool event_is_held(const struct profile *profile, const struct eve
 						profile_property(profile, PROPERTY_LEAK));
 }
 
-// An estimate of the bytes that the profile holds.
+// Estimates the bytes that the profile holds.
 size_t profile_memory(const struct profile *profile);
 
 const char *frame_kind_name(enum frame_kind kind);
-// FRAME_NATIVE for an unknown name.
+// Returns FRAME_NATIVE for an unknown name.
 enum frame_kind frame_kind_from_name(const char *name);
 
 static inline bool frame_kind_is_java(enum frame_kind kind)

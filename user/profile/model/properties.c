@@ -4,7 +4,7 @@
 #include "profile/model/profile.h"
 
 #define JVM_SEPARATOR " and "
-// More than these do not fit a title.
+// The names of more JVMs do not fit in a title.
 #define MAX_JVMS 4
 
 static bool holds(const struct string_vec *list, const char *text)

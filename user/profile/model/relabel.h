@@ -1,5 +1,6 @@
-// Changes the labels of everything in a profile alike: its samples, requests, distributions and
-// pauses. The agent, the stores and `convert --push` call it, on the thread that owns the profile.
+// Applies one change to the labels of everything in a profile: its samples, requests, distributions
+// and pauses. The agent, the stores and `convert --push` call it, on the thread that owns the
+// profile.
 #pragma once
 
 #include "profile/model/profile.h"

@@ -40,7 +40,7 @@ void profile_add_request(struct profile *profile, const struct request *request)
 		profile_add_loss(profile, LOSS_REQUESTS, 1);
 }
 
-// The string id of the request's id, or 0.
+// Returns the string id of the context's LABEL_REQUEST, or 0.
 static uint32_t id_in(const struct request_index *index, uint32_t context)
 {
 	struct labels set = profile_labels(index->profile, context);

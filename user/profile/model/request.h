@@ -1,6 +1,7 @@
-// The rows of `profile->requests`: one for each request that a server answered. A sample belongs to
-// the row whose context has the same LABEL_REQUEST. A profile may hold rows for only some requests,
-// so counts and percentiles come from its distributions. Whoever owns the profile calls these.
+// Defines the rows of `profile->requests`, each of which is a request that a server answered. A
+// sample belongs to the row whose context has the same LABEL_REQUEST. A profile may hold rows for
+// only some requests, so counts and percentiles come from its distributions. The thread that owns
+// the profile calls these functions.
 #pragma once
 
 #include "base/map.h"
@@ -8,7 +9,8 @@
 
 // Stored profiles hold these numbers, so they are permanent.
 enum request_flag {
-	// Another thread replied than the one that read it, so its samples cover only a part of it.
+	// One thread read the request and another thread replied, so the samples cover only a part
+	// of the request.
 	REQUEST_LEFT_THREAD = 1 << 0,
 	// Its thread served other requests meanwhile, as an event loop does.
 	REQUEST_SHARES_THREAD = 1 << 1,
@@ -17,7 +19,8 @@ enum request_flag {
 	REQUEST_MULTIPLEXED = 1 << 2,
 	// It had no reply when the recording ended, so it took longer than the row says.
 	REQUEST_UNFINISHED = 1 << 3,
-	// It ran on a virtual thread. While that was unmounted, it counts as blocked.
+	// It ran on a virtual thread. The time in which that thread was unmounted counts as
+	// blocked.
 	REQUEST_VIRTUAL = 1 << 4,
 };
 
@@ -25,16 +28,16 @@ struct request {
 	uint64_t start_ns; // the Unix time of its first read
 	uint64_t duration_ns;
 	uint64_t queued_ns; // how long it lay in the socket before `start_ns`, or 0 if unknown
-	// The scheduler's exact figures for the thread that served it. They do not overlap, and
-	// what they leave of the duration is time in which the request was not followed. Samples
-	// only explain these parts: they need not add up to them.
+	// The scheduler's exact figures for the thread that served the request. They do not
+	// overlap. The rest of the duration is time in which the request was not followed. Samples
+	// only explain these parts, and need not add up to them.
 	uint64_t running_ns, runnable_ns, throttled_ns, blocked_ns;
 	uint32_t labels;  // of the process and the thread that read it, and LABEL_ENDPOINT
 	uint32_t context; // LABEL_REQUEST, and the trace's ids if they are known
 	uint32_t flags;	  // enum request_flag
 };
 
-// "true" when a view had to count the requests again from their rows, and not all had one.
+// "true" when a view had to count the requests again from their rows, and some requests had no row.
 #define PROPERTY_ONLY_LISTED_REQUESTS "only_listed_requests"
 // "true" in what `smolder requests` has recorded: its text is then the report on requests alone.
 #define PROPERTY_ABOUT_REQUESTS "about_requests"
@@ -66,7 +69,7 @@ struct request_index {
 	bool built;
 };
 
-// The row that this context names, or NULL.
+// Returns the row that this context names, or NULL.
 const struct request *request_index_find(struct request_index *index, uint32_t context);
 void request_index_clear(struct request_index *index);
 #define cleanup_request_index_clear request_index_clear

@@ -17,7 +17,7 @@ static bool merges_with(const struct sample *a, const struct sample *b)
 	       a->labels == b->labels && a->context == b->context;
 }
 
-// The first slot from `at` on that is free or has this hash.
+// Returns the first slot from `at` on that is free or has this hash.
 static size_t probe(const struct sample_index *index, size_t at, uint32_t hash)
 {
 	for (;; at++) {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-// An id of zeros is no id.
+// An id of all zeros is invalid.
 static bool parse_id(const char *text, uint8_t *bytes, size_t size)
 {
 	static const char digits[] = "0123456789abcdef";

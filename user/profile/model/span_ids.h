@@ -8,6 +8,6 @@ struct span_ids {
 	uint8_t trace_id[16], span_id[8];
 };
 
-// Returns false unless the context has both ids as OpenTelemetry spells them. Those that come from
-// a logging context or from a file can be any text.
+// Returns false unless the context has both ids as OpenTelemetry spells them. Ids that come from a
+// logging context or from a file can be any text.
 bool span_ids_of(const struct profile *profile, uint32_t context, struct span_ids *ret);

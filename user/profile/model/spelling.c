@@ -208,12 +208,12 @@ static size_t uuid_length(const char *text)
 	return at - text;
 }
 
-// Of the UUID, hex id or number that starts at `at`, or 0.
+// Returns the length of the UUID, hex id or number that starts at `at`, or 0.
 static size_t id_length(const char *name, const char *at)
 {
 	size_t length = strspn(at, DIGITS);
 	if (at > name && isalnum((unsigned char)at[-1])) {
-		// G1 and C2 are names, and so is log4j.
+		// The digits in G1, C2 and log4j are part of a name, and are not numbers.
 		bool is_name = at == name + 1 && isupper((unsigned char)*name) && at[length] == ' ';
 		return is_name || isalpha((unsigned char)at[length]) ? 0 : length;
 	}

@@ -85,7 +85,8 @@ static const struct rule park_rules[] = {
 	{STATE_NET, {"sun/nio/ch/Poller.poll", "sun/nio/ch/Poller.pollSelector"}},
 };
 
-// For a stack without Java frames. The outermost match wins, as it knows the purpose.
+// These rules are for a stack without Java frames. The outermost match wins, because the outer
+// frame knows the purpose of the wait.
 static const struct rule native_rules[] = {
 	{STATE_PARK, {"Unsafe_Park", "Parker::park"}},
 	{STATE_SLEEP, {"JVM_Sleep*", "sleep", "usleep", "*nanosleep*"}},
@@ -137,7 +138,7 @@ enum thread_state state_of_sample(const struct profile *profile, const struct sa
 									: STATE_RUNNING;
 }
 
-// By the first of `frames` that a rule matches; else STATE_COUNT.
+// Returns the state of the first of `frames` that a rule matches, or STATE_COUNT.
 static enum thread_state match_rules(const struct rule *rules, size_t rule_count,
 				     const struct profile *profile, struct stack frames)
 {
@@ -162,8 +163,9 @@ struct stack state_own_frames(const struct profile *profile, uint32_t stack)
 	return frames;
 }
 
-// Without libjvm's symbols: Java code that is no native method enters the VM, and blocks there on
-// a condition variable, for a monitor. Safepoints and the VM's own locks use bare futexes.
+// This is for a libjvm.so without symbols. If Java code that is not a native method enters the VM
+// and blocks on a condition variable, it waits for a monitor. Safepoints and the VM's own locks use
+// bare futexes.
 static enum thread_state state_in_stripped_vm(const struct profile *profile, struct stack callees)
 {
 	bool stripped = false;

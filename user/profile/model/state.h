@@ -1,6 +1,6 @@
-// Tells what a thread was doing in a sample, and whether a wait was idle, which are the values of
+// Tells what a thread was doing in a sample, and whether a wait was idle. These are the values of
 // LABEL_STATE and LABEL_IDLE. The capture, readers and reports call it. It keeps no state, so any
-// thread may.
+// thread may call it.
 #pragma once
 
 #include "base/error.h"
@@ -21,19 +21,20 @@ enum thread_state {
 	STATE_COUNT
 };
 
-// Whether the thread waits for something else than a CPU.
+// Whether the thread waits for something other than a CPU.
 static inline bool state_is_blocked(enum thread_state state)
 {
 	return state > STATE_THROTTLED;
 }
 
 const char *state_name(enum thread_state state);
-// STATE_COUNT for an unknown name.
+// Returns STATE_COUNT for an unknown name.
 enum thread_state state_from_name(const char *name);
-// Parses --state's "A,B" into a bit for each state. Returns a usage error.
+// Parses --state's "A,B" into a bit for each state. An unknown name is a usage error.
 MUST_CHECK struct error *state_parse_list(const char *list, unsigned *ret_mask);
 
-// By its label. Without one, a wait is STATE_OTHER and any other sample STATE_RUNNING.
+// Returns the state in the sample's label. Without that label, a wait is STATE_OTHER and any other
+// sample is STATE_RUNNING.
 enum thread_state state_of_sample(const struct profile *profile, const struct sample *sample);
 
 // Whether a thread's time in this state belongs to the event.
@@ -52,10 +53,12 @@ static inline bool state_pins(enum thread_state state)
 // Whether these are the labels of a virtual thread that could run, and has no carrier to run on.
 bool state_awaits_carrier(const struct profile *profile, uint32_t labels);
 
-// Why a blocked thread waits, as far as its Java, native and kernel frames tell; else STATE_OTHER.
+// Returns why a blocked thread waits, as far as its Java, native and kernel frames tell, or else
+// STATE_OTHER.
 enum thread_state state_of_wait(const struct profile *profile, uint32_t stack);
 
-// The same for a virtual thread that is not mounted, whose runtime says that it is in `state`.
+// Does the same for a virtual thread that is not mounted. `state` is the state that its runtime
+// reports.
 enum thread_state state_of_unmounted(const struct profile *profile, uint32_t stack,
 				     enum thread_state state, bool *ret_idle);
 
@@ -63,5 +66,5 @@ enum thread_state state_of_unmounted(const struct profile *profile, uint32_t sta
 // The thread's name may be NULL.
 bool state_is_idle(const struct profile *profile, uint32_t stack, const char *thread_name);
 
-// The stack without that of the thread that ended the wait.
+// Returns the stack without the frames of the thread that ended the wait.
 struct stack state_own_frames(const struct profile *profile, uint32_t stack);

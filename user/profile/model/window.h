@@ -14,13 +14,13 @@
 #define LABEL_POD_NAME "pod_name"
 #define LABEL_CONTAINER_NAME "container_name"
 
-// Permanent: it never comes from the clock.
+// A window's id never changes, and does not depend on the clock.
 struct window_id {
 	uint64_t origin;   // the random id of the store that first held the window
 	uint64_t sequence; // from 1, and rising within that store
 };
 
-// All its samples count as taken at `profile->start_ns`, whatever their own times.
+// All samples of a window count as taken at `profile->start_ns`, whatever their own times.
 struct window {
 	struct window_id id;
 	struct profile *profile;
@@ -28,7 +28,7 @@ struct window {
 
 DEFINE_VEC(window_vec, struct window)
 
-// For a vector that owns its profiles.
+// Destroys the windows' profiles too, so use it only on a vector that owns them.
 static inline void windows_clear(struct window_vec *windows)
 {
 	VEC_FOREACH(window, windows)

@@ -18,7 +18,8 @@ static struct error *check(const struct profile *profile, const char *option,
 			   const struct string_vec *patterns)
 {
 	VEC_FOREACH(pattern, patterns) {
-		// The command line has added the patterns for what can only be an expression.
+		// For a text that can only be a regular expression, the command line has already
+		// added the matching patterns.
 		if (!strstr(*pattern, ".*") || text_starts_with(*pattern, ".*") ||
 		    strpbrk(*pattern, "\\|") || matches_a_frame(profile, *pattern))
 			continue;
@@ -27,8 +28,7 @@ static struct error *check(const struct profile *profile, const char *option,
 			memmove(dot, dot + 1, strlen(dot));
 		if (matches_a_frame(profile, wider))
 			return error_hint(
-				error_create("%s '%s' matches no frame, because in a pattern "
-					     "a dot is only a dot",
+				error_create("%s '%s' matches no frame, because a pattern is not a regular expression, and its dot matches only a dot",
 					     option, *pattern),
 				"write `%s '%s'`", option, wider);
 	}

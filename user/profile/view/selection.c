@@ -59,7 +59,7 @@ static struct error *resolve_range(struct selection *selection)
 	if (!span.to_ns)
 		return error_hint(
 			error_create("--from and --to need times, and these samples have none"),
-			"pprof, JFR and `perf script` text keep them; folded stacks do not");
+			"pprof, JFR and `perf script` text keep the times of samples; folded stacks do not");
 	struct error *err = time_range_parse(view->from, view->to, span, &range);
 	if (view->from)
 		selection->range.from_ns = range.from_ns;
@@ -223,7 +223,7 @@ static bool keeps_stack(struct selection *selection, uint32_t stack)
 	       (!selection->view->include.count || marks & MARK_INCLUDED);
 }
 
-// Also notes that the sample's request has a sample that meets the conditions.
+// This also notes that the sample's request has a sample that meets the conditions.
 static bool keeps_request_of(struct selection *selection, const struct sample *sample)
 {
 	const struct request *request = request_index_find(&selection->requests, sample->context);
@@ -238,7 +238,8 @@ static bool keeps_time(const struct selection *selection, struct sample *sample)
 {
 	const struct profile *profile = selection->profile;
 	struct time_range range = selection->range;
-	// In a bucket, the weight is that of several waits, and says nothing about their end.
+	// If times are rounded, a sample's weight is that of several waits, and does not tell when
+	// they ended.
 	if (profile->resolution_ns != RESOLUTION_EXACT || !sample->weight || !sample->time_ns ||
 	    !event_holds_waits(&profile->events.items[sample->event]))
 		return sample->time_ns >= range.from_ns && sample->time_ns < range.to_ns;

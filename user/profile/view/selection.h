@@ -7,7 +7,7 @@
 
 struct selection;
 
-// The view and the profile must outlive it.
+// The view and the profile must outlive the selection.
 MUST_CHECK struct error *selection_create(const struct view *view, const struct profile *profile,
 					  struct selection **ret);
 void selection_destroy(struct selection *selection);
@@ -15,18 +15,20 @@ DEFINE_CLEANUP(selection_destroy, struct selection *)
 
 // Whether the sample is selected. A wait that crosses an edge of the time range is cut there.
 bool selection_keeps(struct selection *selection, struct sample *sample);
-// Call the next ones after the last sample. A request is counted if it starts in the time range,
-// and if its own labels or those of one of its samples meet the conditions.
+// Call the next functions after the last sample. A request is counted if it starts in the time
+// range, and if its own labels or the labels of one of its samples meet the conditions.
 bool selection_counts_request(struct selection *selection, const struct request *request);
 bool selection_is_slow_enough(const struct selection *selection, const struct request *request);
-// Whether it may take only some of the requests of an endpoint, apart from --slower-than.
+// Whether the selection, apart from --slower-than, may take only some of the requests of an
+// endpoint.
 bool selection_splits_endpoints(const struct selection *selection);
 // A distribution of waits is dropped when the view takes only some of its waits.
 bool selection_keeps_distribution(struct selection *selection, const struct distribution *row);
-// A pause stops the whole process, so only the conditions on the labels that it has apply.
+// A pause stops the whole process, so a condition applies only if the pause has that condition's
+// label.
 bool selection_keeps_pause(const struct selection *selection, const struct pause *pause);
 
-// Call it last: it fails if a condition could not be decided.
+// Call this last. It fails if a condition could not be decided.
 MUST_CHECK struct error *selection_check(const struct selection *selection);
 
 enum idleness {
@@ -35,8 +37,8 @@ enum idleness {
 	BUSY_BY_FRAME
 };
 
-// What --idle-frame and --busy-frame say of the sample.
+// Returns what --idle-frame and --busy-frame say about the sample.
 enum idleness selection_idleness(struct selection *selection, const struct sample *sample);
 
-// The part of the profile's window that is selected.
+// Returns the part of the profile's window that is selected.
 struct time_range selection_window(const struct selection *selection);

@@ -4,13 +4,13 @@
 
 #include "profile/model/endpoint_table.h"
 
-// One of the two is set.
+// Only one of the two fields is set.
 struct slower_than {
 	uint64_t duration_ns;
 	double percent; // a percentile of each endpoint's own durations
 };
 
-// Takes "200ms" or "p99.9". Returns a usage error.
+// Parses "200ms" or "p99.9". Anything else is a usage error.
 MUST_CHECK struct error *slower_than_parse(const char *text, struct slower_than *ret);
-// A request of this endpoint is selected if it took longer than this.
+// Returns the duration that a request of this endpoint must exceed to be selected.
 uint64_t slower_than_limit_ns(const struct slower_than *rule, const struct endpoint_group *group);

@@ -1,5 +1,6 @@
 // Implements --ttsp, which keeps what a process did between the request for a safepoint and the
-// moment when its last thread had stopped. The selection of a view calls it, on its own thread.
+// moment when its last thread had stopped. selection.c calls it, on the thread that applies the
+// view.
 #pragma once
 
 #include "base/error.h"
@@ -11,5 +12,6 @@ struct ttsp;
 MUST_CHECK struct error *ttsp_create(const struct profile *profile, struct ttsp **ret);
 void ttsp_destroy(struct ttsp *ttsp);
 
-// Returns whether the sample lies in such a time. A wait is cut to the parts that do.
+// Returns whether the sample lies in a time to safepoint. A wait is cut to the parts that lie in
+// one.
 bool ttsp_keeps(struct ttsp *ttsp, struct sample *sample);

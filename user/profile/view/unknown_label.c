@@ -45,7 +45,7 @@ static char *list_keys(const struct intern *keys)
 
 static struct error *check_key(const struct intern *keys, const char *key)
 {
-	// Only idle samples have that label, so its absence is an answer.
+	// Only idle samples have the label `idle`, so its absence is not a mistake.
 	if (text_equals(key, LABEL_IDLE) || intern_find(keys, key, strlen(key), &(uint32_t){0}))
 		return NULL;
 	struct error *err = error_create("no sample has the label '%s'", key);

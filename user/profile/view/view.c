@@ -75,7 +75,7 @@ char *view_spell(const struct view *view, const struct frame_text *frame)
 	if (view->lines && frame->line)
 		snprintf(line, sizeof(line), ":%u", frame->line);
 	const char *signature = view->signatures && frame->signature ? frame->signature : "";
-	// A profile that was saved with --ann has them in its names.
+	// A profile that was saved with --ann already has the annotations in its names.
 	const char *tier = annotation(frame->kind);
 	bool has_library = view->libraries && frame->library && *frame->library &&
 			   (frame->kind == FRAME_NATIVE || frame->kind == FRAME_CPP) &&

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "profile/model/profile.h"
 
-// Zero-initialised shows everything as it is. The strings are borrowed.
+// A zero-initialised view shows everything as it is. The strings are borrowed.
 struct view {
 	// Selection
 	struct string_vec include, exclude; // -I, -X
@@ -25,42 +25,42 @@ struct view {
 		bool time;	   // instead, `text` has a row for each step of time
 		uint64_t step_ns;  // or 0 to choose one
 	} by;
-	bool merge_processes; // no root frame for each; not an option, but some outputs ask for it
+	bool merge_processes; // no root frame for each process; outputs set this, users cannot
 	// Spelling
 	bool simple, dot, signatures, annotate, lines, libraries;
 	// Drawing
 	bool inverted, total;
 	const char *title;
 	double min_width_percent;
-	uint32_t top_methods, top_stacks; // how many a text lists, or 0 for its own choice
+	uint32_t top_methods, top_stacks; // how many a text report lists, or 0 for its default
 };
 
-// Sets the option with this long name ("threads", "where"), and checks its value, which is NULL
-// for a flag. Returns a usage error.
+// Sets the option with this long name ("threads", "where"). `value` is NULL for a flag. An unknown
+// name or a bad value is a usage error.
 MUST_CHECK struct error *view_set(struct view *view, const char *name, const char *value);
 void view_clear(struct view *view);
 #define cleanup_view_clear view_clear
 
 // Whether the view may drop samples.
 bool view_selects(const struct view *view);
-// The view without its selection, for a profile that has been selected from already.
+// Returns the view without its selection, for a profile to which the selection has been applied.
 struct view view_without_selection(const struct view *view);
 
-// The view without its grouping and spelling.
+// Returns the view without its grouping and spelling.
 struct view view_only_selection(const struct view *view);
 
-// A new profile with the selected samples, grouped and spelled as the view asks. Idle samples
-// stay, labelled: hiding them is up to the output. Frames keep their other fields, so two may
-// differ in nothing that is shown: outputs merge them by name (see profile/analysis/totals.h).
-// Frames for --by, the category, process, pool and thread come first, in this order, also in
-// reverse.
+// Makes a new profile with the selected samples, grouped and spelled as the view asks. Idle samples
+// stay and keep their label, because the output decides whether to hide them. Frames keep their
+// other fields, so two frames may look the same, and outputs merge them by name (see
+// profile/analysis/totals.h). The frames for --by, the category, the process, the pool and the
+// thread come first, in this order, even with --reverse.
 MUST_CHECK struct error *view_apply(const struct view *view, const struct profile *profile,
 				    struct profile **ret);
-// False if view_apply would only copy the profile.
+// Returns false if view_apply would only copy the profile.
 bool view_changes(const struct view *view, const struct profile *profile);
 
 // Whether stacks get a root frame for their process.
 bool profile_has_several_processes(const struct profile *profile);
 
-// The name of a frame as the view spells it. The caller frees it.
+// Returns the name of a frame as the view spells it. The caller frees the name.
 char *view_spell(const struct view *view, const struct frame_text *frame);

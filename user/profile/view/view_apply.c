@@ -61,7 +61,8 @@ static uint32_t spelled_frame(struct applier *applier, uint32_t id)
 		struct frame_text frame = profile_frame_text(applier->from, id);
 		CLEANUP(free) char *name = view_spell(applier->view, &frame);
 		frame.name = name;
-		// It is in the name now, and must not be added again when a saved view is viewed.
+		// The signature is part of the name now, and must not be added again when the saved
+		// profile is viewed.
 		if (applier->view->signatures)
 			frame.signature = NULL;
 		applier->frames[id] = profile_add_frame_text(applier->to, &frame);
@@ -127,7 +128,8 @@ static void push_frames(struct applier *applier, struct stack stack, enum catego
 		}
 		out->items[out->count++] = spelled_frame(applier, stack.frames[i]);
 	}
-	// With no Java caller to fold it into, the time keeps the name of its category.
+	// If there is no Java caller to fold the frames into, the stack gets the name of its
+	// category.
 	if (dropped_code && !kept_code && !view->classify)
 		push_marker(applier, "%s", category_name(category));
 	if (stack.depth && view->skip >= stack.depth)
@@ -173,7 +175,7 @@ static uint32_t viewed_stack(struct applier *applier, const struct sample *sampl
 			push_marker(applier, "%s", value);
 		else if (view->by.label)
 			push_marker(applier, "[no %s]", view->by.label);
-		// The categories are kinds of code, and a level is no code.
+		// The categories are kinds of code, and the stacks of a level are not code.
 		if (view->classify && !event_is_level(&applier->from->events.items[sample->event]))
 			push_marker(applier, "%s", category_name(category));
 		struct stack roots = profile_stack(applier->to, group);

@@ -1,5 +1,5 @@
-// Carries the requests, their distributions and the pauses that a view selects into its result.
-// view_apply calls it after the last sample, on its own thread.
+// Copies the requests, their distributions and the pauses that a view selects into the view's
+// result. view_apply calls it after the last sample, on the thread that applies the view.
 #pragma once
 
 #include "profile/model/copy.h"

@@ -17,7 +17,7 @@ struct where {
 	struct regex *regex;
 };
 
-// Returns a usage error.
+// A malformed condition is a usage error.
 MUST_CHECK struct error *where_parse(const char *text, struct where **ret);
 void where_destroy(struct where *where);
 DEFINE_CLEANUP(where_destroy, struct where *)

@@ -5,7 +5,8 @@
 
 enum {
 	MAX_NESTING = 8,
-	// Of types, structs and fields each. A JDK has a few hundred.
+	// This limits the types, the structs and the fields, each on its own. A JDK has a few
+	// hundred.
 	MAX_ITEMS = 1 << 16,
 };
 
@@ -73,7 +74,8 @@ static uint64_t read_simple(struct reader *reader, uint32_t kind)
 	return offset;
 }
 
-// Every value takes a byte at least, so no loop outlasts the data. `ret` may be NULL.
+// Every value takes at least one byte, so a false count cannot make a loop run beyond the data.
+// `ret` may be NULL.
 static void read_struct(const struct legacy_description *description, uint32_t layout,
 			struct reader *reader, unsigned nesting, struct legacy_record *ret)
 {

@@ -1,6 +1,6 @@
-// Reads what a chunk in Flight Recorder's format 0.9 says about its own types, and reads records by
-// that. JDK 7, Oracle's JDK 8 and JRockit wrote this format. upgrade.c calls it, on the thread that
-// runs the import.
+// Reads how a chunk in Flight Recorder's format 0.9 describes its own types, and reads records with
+// that description. JDK 7, Oracle's JDK 8 and JRockit wrote this format. upgrade.c calls it, on the
+// thread that runs the import.
 #pragma once
 
 #include "format/jfr/chunk.h"
@@ -25,7 +25,7 @@ enum legacy_kind {
 struct legacy_field {
 	enum jfr_slot slot;
 	uint8_t kind;
-	uint32_t pool;	// of which it is a key, unless the number only names a unit
+	uint32_t pool;	// the pool that the number is a key of, unless this only names a unit
 	uint32_t inner; // the kind of an array's items, or the index of a struct
 };
 
@@ -43,7 +43,7 @@ struct legacy_type {
 	bool has_start, has_thread, has_stack;
 };
 
-// Zero-initialise.
+// A zero-initialised description is empty.
 struct legacy_description {
 	VEC(struct legacy_field) fields;
 	VEC(struct legacy_struct) structs;
@@ -52,12 +52,13 @@ struct legacy_description {
 	uint64_t start_ms, end_ms, start_ticks, ticks_per_s;
 };
 
-// `body` follows the size and the type of the event. False if it is damaged.
+// `body` starts after the size and the type of the event. Returns false if the description is
+// damaged.
 bool legacy_description_read(struct legacy_description *description, struct reader body);
 void legacy_description_clear(struct legacy_description *description);
 #define cleanup_legacy_description_clear legacy_description_clear
 
-// What a record lacks has no field.
+// `field` is NULL for a value that the record lacks.
 struct legacy_value {
 	const struct legacy_field *field;
 	uint64_t number; // for a text or an array, its offset in the reader
@@ -67,7 +68,8 @@ struct legacy_record {
 	struct legacy_value of[JFR_SLOT_COUNT];
 };
 
-// These three show failure in the reader. The fields of an inner struct count as the record's own.
+// These three set the reader's `failed` on failure. The fields of an inner struct count as the
+// record's own.
 void legacy_read_record(const struct legacy_description *description, uint32_t layout,
 			struct reader *reader, struct legacy_record *ret);
 uint64_t legacy_read_number(struct reader *reader, uint8_t kind);

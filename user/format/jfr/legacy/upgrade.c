@@ -7,7 +7,7 @@
 #include <endian.h>
 #include <inttypes.h>
 
-// Beside the description and checkpoints, this is the one event that is not described.
+// Apart from the description and the checkpoints, this is the only event that has no description.
 #define LOST_EVENT 2
 
 enum {
@@ -76,7 +76,8 @@ struct mapping {
 	enum jfr_slot slots[SCHEMA_MAX_FIELDS];
 };
 
-// A key can stand for one thing after another. A checkpoint gives its meaning up to that moment.
+// A key can stand for different things over time. A checkpoint gives the key's meaning up to the
+// checkpoint's time.
 struct constant {
 	uint64_t key, ticks;
 	uint32_t pool, offset;
@@ -168,7 +169,8 @@ static void put_types(struct upgrade *upgrade)
 	finish_event(upgrade);
 }
 
-// Steps over one event. At one that is not whole it gives false, and leaves `events` there.
+// Steps over one event. At an event that is cut off or damaged, it returns false and leaves
+// `events` there.
 static bool next_event(struct reader *events, uint32_t *ret_type, struct reader *ret_body)
 {
 	*ret_body = *events;
@@ -209,7 +211,7 @@ static struct error *index_checkpoint(struct upgrade *upgrade, struct reader bod
 	return err ?: body.failed ? error_create("its constants are damaged") : NULL;
 }
 
-// The new id of what the key stood for at that time, or 0.
+// Returns the new id of what the key stood for at that time, or 0.
 static uint64_t find_constant(const struct upgrade *upgrade, uint32_t pool, uint64_t key,
 			      uint64_t ticks)
 {
@@ -222,7 +224,7 @@ static uint64_t find_constant(const struct upgrade *upgrade, uint32_t pool, uint
 		else
 			high = middle;
 	}
-	// Past the last checkpoint that has the key, its last meaning is the best there is.
+	// After the last checkpoint that has the key, the key's last meaning is the best guess.
 	for (size_t id = low + 1; id && id >= low; id--)
 		if (id <= upgrade->constants.count && constants[id - 1].pool == pool &&
 		    constants[id - 1].key == key)
@@ -239,7 +241,7 @@ static void put_frames(struct upgrade *upgrade, struct legacy_value frames, uint
 	reader_seek(&reader, frames.number);
 	bool is_array = frames.field && frames.field->kind == LEGACY_STRUCT_ARRAY;
 	uint64_t count = is_array ? reader_be(&reader, 4) : 0;
-	// One more than the limit is enough for the reader to refuse it.
+	// One frame more than the limit is enough to make the reader refuse the stack.
 	count = MIN(count, IMPORT_MAX_DEPTH + 1);
 	jfr_put_number(&upgrade->event, count);
 	// Each frame sets the same members.
@@ -276,7 +278,7 @@ static void put_record(struct upgrade *upgrade, const struct mapping *mapping,
 	}
 }
 
-// Each gets a checkpoint of its own, which keeps the event that is put together small.
+// Each constant gets a checkpoint of its own, which keeps the buffer for one event small.
 static void put_constant(struct upgrade *upgrade, size_t index)
 {
 	const struct constant *constant = &upgrade->constants.items[index];
@@ -308,7 +310,7 @@ static void put_period(struct upgrade *upgrade, const struct legacy_record *reco
 	finish_event(upgrade);
 }
 
-// Returns false if it is damaged.
+// Returns false if the event is damaged.
 static bool put_event(struct upgrade *upgrade, uint32_t type_id, struct reader body)
 {
 	static const struct legacy_field thread = {.pool = LEGACY_THREAD_POOL},

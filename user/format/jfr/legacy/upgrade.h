@@ -6,7 +6,8 @@
 #include "format/import/importer.h"
 #include "format/jfr/legacy/description.h"
 
-// `data` is a whole chunk. The new one replaces the contents of `ret`. If an event is damaged, it
-// has those before it, and `*ret_whole_size` is where that event starts.
+// `data` is a whole chunk, and the new chunk replaces the contents of `ret`. If an event is
+// damaged, the new chunk has the events before it, and `*ret_whole_size` is where the damaged event
+// starts.
 MUST_CHECK struct error *legacy_upgrade(struct import *import, struct span data,
 					struct byte_vec *ret, size_t *ret_whole_size);
