@@ -1,6 +1,6 @@
 #!/bin/bash
-# An agent under process churn and a polling client must keep flat memory and descriptors.
-# SOAK_MINUTES sets the length (default 30).
+# Checks that an agent's memory and descriptors stay flat while processes come and go and a client
+# polls. SOAK_MINUTES sets the length (default 30).
 set -euo pipefail
 # shellcheck source=tests/bench/report.sh
 . "$(dirname "$0")/../bench/report.sh"
@@ -12,7 +12,7 @@ isolate bash
 
 LENGTH=$((${SOAK_MINUTES:-30} * 60))
 
-# Short processes, binaries that were never seen before, and now and then a JVM.
+# Starts short processes, binaries that were never seen before, and now and then a JVM.
 churn() {
 	local round
 	for ((round = 0; SECONDS < END; round++)); do

@@ -1,3 +1,3 @@
 #!/bin/bash
-# The guest suite on arm64.
+# Runs the guest suite on arm64.
 exec make -s test-guest-arm64 BUILD="${BUILD#"$PWD"/}"

@@ -1,6 +1,7 @@
 #!/bin/bash
-# On one warm H2, each of async-profiler's twenty heaviest Java methods has a total share within 3
-# points of ours. Only stacks that reach `main` count, and the two profilers take turns.
+# On one warm H2, each of async-profiler's twenty heaviest Java methods must have a total share
+# within 3 points of Smolder's. Only stacks that reach `main` count, and the two profilers take
+# turns.
 set -euo pipefail
 # shellcheck source=tests/bench/report.sh
 . "$(dirname "$0")/../bench/report.sh"
@@ -28,7 +29,7 @@ for ((round = 0; $(samples ours) < 20000 || $(samples theirs) < 20000; round++))
 	"$ASPROF" -e cpu -i 500us -d 2 -a --norm -o collapsed "$jvm" >>"$SCRATCH/theirs" 2>/dev/null
 done
 
-# Lines of "METHOD PERCENT", by name.
+# Prints lines of "METHOD PERCENT", sorted by name.
 total_shares() {
 	awk '/;Orders.main|^Orders.main/ {
 		count = $NF; whole += count

@@ -18,7 +18,7 @@ apt_get() {
 apt_get update
 apt_get install /tmp/smolder.deb
 
-# Before the JDK brings libraries that could hide a missing dependency.
+# This runs before the JDK is installed, whose libraries could hide a missing dependency.
 exec {log}< <(in_root smolder serve --store /tmp/store --listen 127.0.0.1:0 2>&1)
 url=$(grep -m1 -o 'http://[0-9.:]*' <&"$log") || fail "the server did not start"
 in_root smolder convert - --push "$url" <<<'main;work 1' || fail "the HTTP client does not work"

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by the checks of the formats against other tools. They run in a scratch folder.
+# The checks of the formats against other tools source this file. They run in a scratch folder.
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 BUILD=${BUILD:-$ROOT/build}
@@ -10,7 +10,7 @@ cd "$SCRATCH" || exit
 
 failures=0 skips=0
 
-# same WHAT VALUE EXPECTED. Nothing, and 0, are never right.
+# same WHAT VALUE EXPECTED: the two must be equal. An empty value or 0 always fails.
 same() {
 	if [[ $2 == "$3" && -n $2 && $2 != 0 ]]; then
 		echo "ok: $1: ${2%%$'\n'*}" | cut -c 1-100
@@ -37,7 +37,7 @@ finish() {
 	exit $((failures ? 1 : skips ? 77 : 0))
 }
 
-# The sum of the last column.
+# Prints the sum of the last column.
 total() {
 	awk '{ sum += $NF } END { printf "%.0f\n", sum }'
 }
@@ -46,7 +46,7 @@ collapse() {
 	smolder convert -o collapsed "$@" 2>/dev/null
 }
 
-# async-profiler's JFRCONV, to standard output.
+# Converts with async-profiler's $JFRCONV, and prints the folded stacks.
 jfrconv_collapse() {
 	"$JFRCONV" -o collapsed "$@" jfrconv.out >/dev/null && cat jfrconv.out
 }

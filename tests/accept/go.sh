@@ -1,6 +1,7 @@
 #!/bin/bash
-# Runs the tests of Go programs on other releases than Debian's: the first, the first whose stack
-# switches have frames, and the latest. They come from conda-forge, into ~/.cache/smolder/go.
+# Runs the tests of Go programs on other releases than Debian's: the oldest that Smolder supports,
+# the first whose stack switches have frames, and the latest. They come from conda-forge, into
+# ~/.cache/smolder/go.
 set -euo pipefail
 
 build=${BUILD:-build}

@@ -10,8 +10,8 @@ set -euo pipefail
 RUNS=${RUNS:-200} RUN_SECONDS=${RUN_SECONDS:-4} AT_ONCE=${AT_ONCE:-4} SPINNERS=${SPINNERS:-$(nproc)}
 INTERVAL_NS=10000000
 
-# The JVM and the load end by themselves, should this script be killed. Compiler threads must not
-# come and go, because the kernel's count goes with them.
+# The JVM and the load end by themselves if this script is killed. Compiler threads must not come
+# and go, because the kernel's count of a thread ends with the thread.
 exec {output}< <(exec java -XX:+IgnoreUnrecognizedVMOptions -XX:-UseDynamicNumberOfCompilerThreads \
 	-cp "$EXAMPLES/java" Crowd 3 0 $((RUNS * (RUN_SECONDS + 30))))
 jvm=$!

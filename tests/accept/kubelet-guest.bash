@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # In the guest, a kubelet without an API server runs two static pods: a JVM, and the pod of
-# packaging/daemonset.yaml. The JVM must get its three names. There is no registry and no network
-# plugin, so the image takes its programs from the host's /usr, and the pods use the host's network.
+# packaging/daemonset.yaml. The JVM's samples must get the three names that Kubernetes gives it.
+# There is no registry and no network plugin, so the image takes its programs from the host's /usr,
+# and the pods use the host's network.
 # shellcheck source=tests/guest/check.sh
 . tests/guest/check.sh
 export PATH=$BUILD/usr/bin:$BUILD/usr/sbin:$PATH
@@ -16,7 +17,7 @@ await() {
 	echo "[$SECONDS s] $1"
 }
 
-# A layer with BusyBox, and with the links and settings that the host's /usr needs.
+# Makes an image with BusyBox, and with the links and settings that the host's /usr needs.
 make_image() {
 	mkdir -p layer/{etc,usr,tmp,var/log}
 	cp -a /busybox /bin /sbin /lib /lib64 layer

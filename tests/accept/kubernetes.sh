@@ -45,13 +45,13 @@ until kube get --raw /readyz &>/dev/null; do
 done
 kube version | grep Server
 
-# As in docs/kubernetes.md. The one warning is that about the annotation that older servers need.
+# This follows docs/kubernetes.md. The only warning is about the annotation that older servers need.
 kube apply --validate=strict -f packaging/daemonset.yaml -f packaging/server.yaml 2>"$work/warnings" ||
 	fail "$(<"$work/warnings")"
 ! grep -v container.apparmor.security "$work/warnings" || fail "the API server has warnings"
 kube create secret generic smolder-tokens --from-literal=read=r --from-literal=write=w
 
-# No controller runs, so make the pods as one would. Only pods go through admission.
+# No controller runs, so this makes the pods as a controller would. Only pods go through admission.
 kube create serviceaccount default
 pod_of() {
 	kube get "$1" -o json | jq '.spec.template + {apiVersion: "v1", kind: "Pod"} |

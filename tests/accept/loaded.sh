@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 BUILD=$(realpath -m --relative-base=. "${BUILD:-build}")
 RUNS=${RUNS:-5}
-# Under `make accept` too, these are the usual forms of the tests.
+# The tests take their short forms here, even under `make accept`.
 unset ACCEPT
 
 if ((EUID != 0)); then

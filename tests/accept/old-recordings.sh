@@ -25,7 +25,7 @@ if have JMC_SAMPLES "a checkout of Mission Control"; then
 	for name in 7u40 7u60 7u76 8u0 8u20 8u40 8u60 9u0; do
 		file=$resources/recordings/$name.jfr
 		while read -r event types; do
-			# Its tests expect a line TYPE;COUNT;BYTES for each type.
+			# Mission Control's tests expect a line TYPE;COUNT;BYTES for each type.
 			wanted=$(grep -E "\.($types);" "$resources/stats/$name.txt" | cut -d ';' -f 2 | total)
 			((wanted)) && same "$name, $event" "$(count "$event" "$file")" "$wanted"
 		done <<-END
@@ -34,7 +34,7 @@ if have JMC_SAMPLES "a checkout of Mission Control"; then
 			lock JavaMonitorEnter|ThreadPark
 			io SocketRead|SocketWrite|FileRead|FileWrite
 		END
-		# Its printout has no classes among the frames.
+		# Mission Control's printout has no classes among the frames.
 		same "$name, the bytes of each stack" \
 			"$(collapse --alloc --lines --dot "$file" |
 				sed -E 's/^\[truncated\];//; s/;[^;]* ([0-9]+)$/ \1/' | sum_by_stack)" \

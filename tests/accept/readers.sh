@@ -61,7 +61,7 @@ if have JFRCONV "async-profiler's jfrconv"; then
 		"$(jfrconv_collapse --wall profiler.jfr | total)"
 	same "async-profiler's alloc" "$(collapse --alloc profiler.jfr | total)" \
 		"$(jfrconv_collapse --alloc --total profiler.jfr | total)"
-	# The two round ticks to nanoseconds at different steps.
+	# Smolder and jfrconv round ticks to nanoseconds at different steps.
 	ours=$(collapse --lock profiler.jfr | total)
 	theirs=$(jfrconv_collapse --lock --total profiler.jfr | total)
 	same "async-profiler's lock, to 10 us" $((theirs > 0 && (ours - theirs) / 10000 == 0)) 1

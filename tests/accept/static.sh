@@ -1,6 +1,6 @@
 #!/bin/bash
-# From a root that holds nothing but itself, the static binary profiles a JVM outside, runs the
-# agent with its web UI, and says what it lacks.
+# In a root folder that holds nothing else, the static binary must profile a JVM outside that root,
+# run the agent with its web UI, and say which features it lacks.
 set -euo pipefail
 # shellcheck source=tests/support/fresh_root.sh
 . "$(dirname "$0")/../support/fresh_root.sh"

@@ -12,7 +12,7 @@ for event in cpu wall alloc lock; do
 done
 same "collapsed and pprof" "$(total <p.folded)" "${truth[cpu]}"
 
-# Equal stacks as one line, without kinds.
+# Removes the suffixes of the frames' kinds, and merges equal stacks into one line.
 plain() {
 	sed -E 's/_\[[kji01]\]//g' | awk '{ n = $NF; sub(/ [0-9]+$/, ""); sum[$0] += n }
 		END { for (stack in sum) printf "%s %.0f\n", stack, sum[stack] }' | sort

@@ -1,4 +1,4 @@
-// The web UI against a live agent, which has a pid namespace to itself and two programs in it.
+// Tests the web UI against a live agent, which shares a pid namespace with two programs.
 
 import assert from 'node:assert/strict';
 import {readFileSync, writeFileSync} from 'node:fs';

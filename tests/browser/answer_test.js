@@ -1,4 +1,4 @@
-// The first screen of the viewer: its findings, its folds, hot lines and requests.
+// Tests the first screen of the viewer: its findings, its folds, hot lines and requests.
 
 import assert from 'node:assert/strict';
 import {browserSuite, clickBox, expectAccessible, expectBox, expectText, open, press, rows, type} from './browser.js';

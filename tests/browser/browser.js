@@ -1,4 +1,5 @@
-// Debian's Chromium and Firefox under Playwright, and what every browser test checks.
+// Starts Debian's Chromium and Firefox under Playwright, and holds the checks that every browser
+// test uses.
 
 import assert from 'node:assert/strict';
 import {existsSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, statSync} from 'node:fs';
@@ -29,8 +30,8 @@ export function launchBrowser() {
 	});
 }
 
-// This channel speaks WebDriver BiDi, so it needs no build of Playwright's own.
-// It cannot give one page a colour scheme, so a dark one is another browser.
+// This channel speaks WebDriver BiDi, so it works without Playwright's own build of Firefox. It
+// cannot set the colour scheme of one page, so the dark scheme needs a second browser.
 function launchFirefox(isDark) {
 	firefoxFolder ??= mkdtempSync(join(tmpdir(), 'smolder-firefox-'));
 	return firefox.launch({channel: 'moz-firefox', executablePath: findProgram('firefox-esr'), downloadsPath: firefoxFolder,
@@ -63,7 +64,8 @@ async function textOf(page, selector) {
 	return text.replace(/\s+/g, ' ').trim();
 }
 
-// The text of the first element that matches, with its white space collapsed, must come to match.
+// Waits until the text of the first matching element, with its white space collapsed, matches
+// `pattern`.
 export function expectText(page, selector, pattern) {
 	return eventually(async () => assert.match(await textOf(page, selector), pattern));
 }
@@ -101,8 +103,8 @@ export async function open(page, url) {
 	await page.locator('.stage > *').first().waitFor();
 }
 
-// Moves to the box at this part of the width and this many rows from the bottom, or if negative,
-// from the top, of which -1 is the first.
+// Moves the pointer to the box at this fraction of the width and this many rows from the bottom. A
+// negative row counts from the top, where -1 is the first row.
 export async function point(page, fraction, row) {
 	const {x, y, width, height} = await page.locator('.flame canvas').boundingBox();
 	const top = row < 0 ? (-row - 0.5) * ROW_HEIGHT : height - (row + 0.5) * ROW_HEIGHT;
@@ -111,7 +113,8 @@ export async function point(page, fraction, row) {
 	return place;
 }
 
-// A redraw hides the tooltip, and one follows each change of the layout. So this points until it shows.
+// A redraw hides the tooltip, and each change of the layout causes a redraw. So this points again
+// until the tooltip shows.
 export function expectBox(page, fraction, row, pattern) {
 	let tries = 0;
 	return eventually(async () => {
@@ -126,7 +129,7 @@ export async function clickBox(page, fraction, row, options) {
 	await page.mouse.click(...await point(page, fraction, row), options);
 }
 
-// The path of the file that `start` makes the browser save.
+// Returns the path of the file that `start` makes the browser save.
 export async function downloaded(page, start) {
 	if (page.context().browser().browserType() === chromium) {
 		const [file] = await Promise.all([page.waitForEvent('download'), start()]);

@@ -1,4 +1,4 @@
-// The viewer's figures and searches under choices that work together.
+// Tests the viewer's figures and searches when several choices are combined.
 
 import assert from 'node:assert/strict';
 import {readFileSync, writeFileSync} from 'node:fs';

@@ -1,4 +1,4 @@
-// The fleet's questions in the web UI, against a server that was sent profiles with known answers.
+// Tests the web UI's fleet views, against a server that was sent profiles with known answers.
 
 import assert from 'node:assert/strict';
 import {readFileSync} from 'node:fs';

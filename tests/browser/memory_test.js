@@ -1,4 +1,5 @@
-// Memory in the viewer and in the web UI, against a live agent beside a JVM that leaks direct buffers.
+// Tests memory in the viewer and in the web UI, against a live agent beside a JVM that leaks direct
+// buffers.
 
 import assert from 'node:assert/strict';
 import {browserSuite, drag, eventually, expectText, press, rows} from './browser.js';

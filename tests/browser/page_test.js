@@ -5,7 +5,7 @@ import {AFTER, BEFORE, HOSTILE, HOSTILE_NAMES, output, pprof, randomNumbers, scr
 
 const ROW_HEIGHT = 17;
 
-// Of the canvas under a box, as #rrggbb.
+// Returns the colour of the canvas under a box, as #rrggbb.
 async function colorAt(page, fraction, row) {
 	return page.$eval('.flame canvas', (canvas, [part, up]) => {
 		const {data} = canvas.getContext('2d')

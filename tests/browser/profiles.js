@@ -1,4 +1,5 @@
-// Profiles whose answers are known by construction, and the files that Smolder makes of them.
+// Builds profiles whose answers are known by construction, and the files that Smolder makes of
+// them.
 
 import {execFileSync} from 'node:child_process';
 import {mkdtempSync, rmSync, writeFileSync} from 'node:fs';
@@ -17,7 +18,7 @@ export function scratchPath(extension) {
 	return join(scratch, `${++files}.${extension}`);
 }
 
-// Rows as make_pprof.c reads them.
+// `rows` are as make_pprof.c reads them.
 export function pprof(rows) {
 	const path = scratchPath('pprof');
 	const input = rows.map(row => `${row.join('\t')}\n`).join('');
@@ -25,14 +26,14 @@ export function pprof(rows) {
 	return path;
 }
 
-// The URL of the file that a command writes.
+// Runs a command, and returns the URL of the file that it writes.
 export function output(extension, ...command) {
 	const path = scratchPath(extension);
 	execFileSync(SMOLDER, [...command, '-f', path], {stdio: 'pipe'});
 	return `file://${path}`;
 }
 
-// The profile in the text of an HTML or SVG file, as the viewer reads it.
+// Returns the profile that is embedded in the text of an HTML or SVG file, as the viewer reads it.
 export async function embedded(text) {
 	const [first, second] = await Promise.all([...text.matchAll(/class="profile-data" type="application\/gzip">([^<]*)/g)]
 		.map(([, data]) => decodeProfile(new Blob([Buffer.from(data, 'base64')]))));

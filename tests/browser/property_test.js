@@ -1,6 +1,6 @@
-// Random sequences of filters, ranges, hides and comparisons. After each step no share may pass
-// 100%, and the screen, each download and `smolder query` must have one total. SEED=N picks another
-// sequence.
+// Tries random sequences of filters, ranges, hidden frames and comparisons. After each step, no
+// share may exceed 100%, and the screen, each download and `smolder query` must show the same
+// total. SEED=N picks another sequence.
 
 import assert from 'node:assert/strict';
 import {readFileSync, writeFileSync} from 'node:fs';
@@ -45,7 +45,8 @@ function fill(to) {
 	}).flat();
 }
 
-// What the choices mean, worked out from the samples alone. Null stands for no side.
+// Works out the totals that the choices must give, from the samples alone. A side that does not
+// exist is null.
 function expectedTotals(samples, {event, where, range, baseline, compare, before, after}, {profile, state}) {
 	const inQuery = text => text ? text.split('-').map(time => time - START) : [0, Infinity];
 	const inViewer = text => text ? text.split('-').map(ms => (Number(ms) + profile.startMs) / 1000 - START) : [0, Infinity];
@@ -110,7 +111,7 @@ async function expectOneTotal(from, query, scene, totals) {
 		...side.flatMap(([key, value]) => [`--${key}`, value]), ...scene.state.idle ? [] : ['--where', 'idle!=true']))), totals, 'smolder query');
 }
 
-// As web/explore.js does it. Null if a side has no samples.
+// Fetches the profile as web/explore.js does. Returns null if a side has no samples.
 async function fetchProfile(from, query) {
 	query.learn(JSON.parse((await from.ask(`labels?${new URLSearchParams(query.select())}`)).body));
 	const sides = [];

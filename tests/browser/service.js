@@ -1,4 +1,4 @@
-// An agent or a server for a suite's tests, on a free port of the loopback address.
+// Starts an agent or a server for a suite's tests, on a free port of the loopback address.
 
 import {execFileSync, spawn} from 'node:child_process';
 import {once} from 'node:events';
@@ -20,7 +20,7 @@ async function end(child) {
 		await once(child, 'exit');
 }
 
-// Gives the URL that it prints.
+// Returns the URL that the child prints.
 function awaitUrl(child) {
 	let said = '';
 	return new Promise((resolve, reject) => {
@@ -99,7 +99,7 @@ class Server {
 		return execFileSync(SMOLDER, command, {stdio: 'pipe', encoding: 'utf8', env, maxBuffer: 1 << 28});
 	}
 
-	// Rows as make_pprof.c reads them.
+	// `rows` are as make_pprof.c reads them.
 	push(labels, rows) {
 		this.run('convert', pprof(rows), '--push', this.url,
 			...Object.entries(labels).flatMap(([key, value]) => ['--label', `${key}=${value}`]));

@@ -28,7 +28,7 @@ async function search(page, text) {
 	await page.getByText('Search', {exact: true}).click();
 }
 
-// The still picture and the script's are drawn by different code.
+// The still picture and the picture that the script draws come from different code, and must agree.
 async function expectSamePictures(page, url) {
 	await open(page, url);
 	const live = await boxes(page);

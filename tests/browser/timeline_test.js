@@ -42,7 +42,8 @@ async function open(page, url, choices = 'timeline=1&view=methods') {
 	await page.locator('.stage > *').first().waitFor();
 }
 
-// The place in the canvas of this part of the time, in this row of lanes or, for -1, above them.
+// Returns the point of the canvas at this fraction of the time, in this row of lanes. The row -1 is
+// above the lanes.
 async function locate(page, fraction, row, laneHeight = 19) {
 	const {x, y, width} = await page.locator('.lanes canvas').boundingBox();
 	const inside = [NAMES_WIDTH + fraction * (width - NAMES_WIDTH), row < 0 ? 40 : HEAD_HEIGHT + row * laneHeight + 8];
@@ -71,7 +72,7 @@ async function colorAt(page, ...place) {
 	}, (await locate(page, ...place)).inside);
 }
 
-// The table of methods must come to list these self times, as in "3 s Db.query".
+// Waits until the table of methods lists these self times, as in "3 s Db.query".
 function expectSelf(page, ...expected) {
 	return eventually(async () => assert.deepEqual(
 		(await rows(page)).map(row => /^[\d.]+% (\S+ \S+) .*shop\/(\S+)$/.exec(row)?.slice(1).join(' ')).filter(Boolean).sort(),

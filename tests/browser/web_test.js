@@ -1,4 +1,5 @@
-// The web UI's choices, downloads and failures, against a server whose windows have known answers.
+// Tests the web UI's choices, downloads and failures, against a server whose windows have known
+// answers.
 
 import assert from 'node:assert/strict';
 import {browserSuite, downloadedText, eventually, expectAccessible, expectText, open as openFile, press, rows, TOKEN, type} from './browser.js';
@@ -18,7 +19,8 @@ function cpu(count, labels, stack) {
 	return ['cpu', 0, count, 10 * count, labels, `app/Main.run;${stack}`];
 }
 
-// Version 1 of cart runs for 80 s on a, and version 2 for the last 20 s on b. Only search has memory, and only shop waits.
+// Version 1 of cart runs for 80 s on the host a, and version 2 for the last 20 s on the host b.
+// Only the service search has memory, and only shop has waits.
 function fill(to) {
 	for (let second = 0; second < 100; second += 10) {
 		const isNew = second >= 80;

@@ -1,4 +1,4 @@
-// The API of a live agent.
+// Tests the API of a live agent.
 #include "base/cleanup.h"
 #include "support/agent.h"
 #include "support/folded.h"
@@ -142,7 +142,8 @@ Test(agent_api, requests_are_answered_without_root_and_the_store_is_private)
 
 Test(agent_api, listening_beyond_loopback_needs_a_token)
 {
-	// In an empty network namespace, so that nobody could connect even if it did listen.
+	// This runs in an empty network namespace, so that nobody could connect even if the agent
+	// did listen.
 	struct child refused = sandbox_start("unshare -n " AGENT_COMMAND " --listen 0.0.0.0:7117");
 	struct outcome outcome = child_wait(&refused);
 	cr_expect_eq(outcome.status, 2);

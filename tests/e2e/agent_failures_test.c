@@ -1,4 +1,4 @@
-// What an agent survives.
+// Tests the failures that an agent must survive.
 #include "base/clock.h"
 #include "support/agent.h"
 #include "support/await.h"
@@ -25,7 +25,8 @@ Test(agent_failures, a_kill_loses_only_the_open_window)
 	for (int round = accepting() ? 100 : 8; round; round--) {
 		struct agent agent = agent_start("-F 499 --window 100ms");
 		sleep_ms(random_below(&seed, 500));
-		// Between two of its steps it says how many windows it has closed.
+		// The agent answers between two of its steps, so this is the number of windows that
+		// it has closed.
 		windows += agent_metric(&agent, "windows_written_total");
 		cr_assert_eq(agent_metric(&agent, "windows_held"), 0);
 		double counted = round % 2 ? 0 : agent_metric(&agent, "stacks_total");
@@ -74,7 +75,8 @@ Test(agent_failures, a_full_disk_is_reported_and_the_windows_wait)
 					  "exec " AGENT_COMMAND " -F 499 --store disk/store'"));
 	const char *inside = format("nsenter -t %d -m -r -w", agent.child.pid);
 	agent_await_window(&agent);
-	// A window does not wait for symbols, and those of burn would queue behind the kernel's.
+	// A window does not wait for symbols, and burn's symbols would be loaded only after the
+	// kernel's.
 	AWAIT(strstr(agent_get(&agent, "api/v1/profile?format=collapsed"), "_sys_"),
 	      "no system call has a name");
 	cr_assert_neq(run("%s sh -c 'cat /dev/zero >disk/filler'", inside).status, 0);

@@ -1,4 +1,4 @@
-// What an agent holds must level off under churn, and fall when that ends.
+// An agent's resources must level off while processes come and go, and must fall when that ends.
 #include "base/clock.h"
 #include "support/agent.h"
 #include "support/folded.h"
@@ -47,7 +47,7 @@ static void expect_within(const char *when, struct holdings now, struct holdings
 		  describe(base));
 }
 
-// 300,000 functions, each with a symbol and unwind data, in a file of 200 MB.
+// Builds a file of 200 MB with 300,000 functions, each with a symbol and unwind data.
 static void build_huge_binary(void)
 {
 	write_source("many.s",
@@ -68,7 +68,7 @@ Test(agent_growth, descriptors_and_memory_level_off_and_fall)
 		BINARIES = 2000 / ROUNDS
 	};
 	build_huge_binary();
-	// The kernel completes connections to it, and nobody ever reads them.
+	// The kernel accepts connections to this receiver, but nobody ever reads them.
 	struct mock deaf = mock_start();
 	struct agent agent = agent_start("-F 499 --window 1s --push http://%s", deaf.authority);
 	sandbox_run("$EXAMPLES/burn 0.3");

@@ -1,4 +1,5 @@
-// An agent that keeps the requests of a real Tomcat and pushes them, against the access log.
+// Tests an agent that keeps the requests of a real Tomcat and pushes them, against Tomcat's access
+// log.
 #include "base/text.h"
 #include "support/agent.h"
 #include "support/await.h"
@@ -10,7 +11,7 @@
 
 #define REQUESTS 500
 
-// The trace id of the first request that the report lists, which is the slowest.
+// Returns the trace id of the first request that the report lists, which is the slowest.
 static const char *first_trace_id(const char *report)
 {
 	const char *id = strstr(report, "  trace_id=");

@@ -29,8 +29,8 @@ static const char *health(const struct agent *agent)
 	return run_ok(CURL "-w '%%{http_code}' %s/healthz", agent->url);
 }
 
-// Each fsync takes 2 s while the file `slow` exists, and does not end while `stuck` does. It adds
-// a line to `syncs` that says whether the main thread made it.
+// Each fsync takes 2 s while the file `slow` exists, and hangs while the file `stuck` exists. Each
+// fsync also adds a line to `syncs` that says whether the main thread called it.
 static struct child start_with_slow_disk(const char *options)
 {
 	write_source("disk.c",
@@ -65,7 +65,7 @@ Test(agent_store, an_fsync_of_two_seconds_changes_no_window_and_loses_no_sample)
 	AWAIT(metric_now(&agent, "windows_written_total") >= first + 24 &&
 		      cpu_seconds(burn.pid) > before + 1,
 	      "the queue never drained");
-	// One transaction for each window would have taken 24 of them.
+	// With one transaction for each window, there would have been 24 syncs.
 	double syncs = strtod(run_ok("wc -l <syncs"), NULL);
 	cr_expect_lt(syncs, (metric_now(&agent, "windows_written_total") - first) / 2);
 	cr_expect_str_eq(health(&agent), "ok\n200");

@@ -1,4 +1,4 @@
-// What an agent records.
+// Tests what an agent records.
 #include "base/clock.h"
 #include "support/agent.h"
 #include "support/folded.h"
@@ -26,7 +26,7 @@ static struct child start_java(const char *arguments)
 	return java;
 }
 
-// The edges need not be those of windows.
+// The edges of the ranges need not be the edges of windows.
 static void expect_ranges_to_add_up(const char *first, const char *second, uint64_t whole)
 {
 	const char *ranges[] = {format("--to %s", first),
@@ -48,7 +48,7 @@ Test(agent, a_past_range_has_the_shares_of_record_and_the_cpu_time)
 	struct child java = start_java("Burn 600");
 	struct child other = sandbox_start("$EXAMPLES/burn 600");
 	child_await(&other, "ready");
-	// It stands still at the edges, so that no window holds work from both sides.
+	// The JVM is stopped at the edges, so that no window holds work from both sides of an edge.
 	kill(java.pid, SIGSTOP);
 	agent_await_window(&agent);
 	const char *from = now();
@@ -99,7 +99,7 @@ Test(agent, windows_leave_no_gap_and_waits_are_recorded_in_jvms)
 			 "1|0\n");
 }
 
-// The agent walks a wait from an interrupt, where `record` has a hook.
+// The agent walks a wait's stack from an interrupt, whereas `record` uses a hook in the scheduler.
 Test(agent, short_waits_have_their_time_and_stacks_that_end_in_the_scheduler)
 {
 	struct agent agent = agent_start("--window 1m -e wall@2ms");
@@ -143,7 +143,7 @@ Test(agent, labels_name_the_service_and_nothing_else_is_kept)
 		skip_test("cgroup v2 is not mounted");
 	struct agent agent = agent_start("-F 499 --label region=eu --label host=mine");
 	struct child java = start_java("-Dpassword=hunter2 Burn 600 20 hunter2");
-	// Each outlives its work by a window or more, as a service does.
+	// Each process outlives its work by a window or more, as a service does.
 	run_ok("top=%s/smolder-test-$$; unit=$top/billing.service; box=$top/docker-%s.scope\n"
 	       "mkdir -p $unit $box; trap 'rmdir $unit $box $top' EXIT\n"
 	       "start() { nsenter -t %d -p -m -r -w sh -c \"echo 0 >$1/cgroup.procs\n"
@@ -244,7 +244,7 @@ Test(agent, the_systemd_unit_verifies)
 	// Every example in the config file is a valid line.
 	run_ok("sed 's/^#\\([a-z]\\)/\\1/' " SOURCE_DIR
 	       "/packaging/systemd/agent.conf >agent.conf");
-	// With a target, a store and a port of its own, in case it does start.
+	// The command has its own target, store and port, in case the agent does start.
 	outcome = run(AGENT_COMMAND " --config agent.conf %d -- true", getpid());
 	expect_contains(outcome.err, "runs no command");
 }

@@ -8,8 +8,9 @@
 #define PARALLEL "-XX:+UseParallelGC"
 #define ZGC "-XX:+UnlockExperimentalVMOptions -XX:+UseZGC"
 
-// A sample stands for a whole buffer, so a small heap gives the 1,200 samples that put five points
-// at four standard errors. The buffers are then at most 1.3 MB, or ZGC's 256 KB.
+// A sample stands for a whole allocation buffer, so the heap must be small to give 1,200 samples.
+// With that many, five points are four standard errors. The buffers are then at most 1.3 MB, or 256
+// KB with ZGC.
 static void expect_three_to_one(const struct jdk *jdk, const char *flags, const char *options)
 {
 	struct child jvm = stepped_start(jdk, format("-Xmx64m %s", flags));
@@ -32,7 +33,7 @@ static void expect_three_to_one(const struct jdk *jdk, const char *flags, const 
 		  buffers, orders, all / counted, folded);
 }
 
-// `make test` takes one collector for each JDK, and `make accept` all. JDK 8 has no ZGC.
+// The short form takes one collector for each JDK, and `make accept` takes all. JDK 8 has no ZGC.
 static void check_collectors(const struct jdk *jdk, size_t first)
 {
 	static const char *const collectors[] = {G1, PARALLEL, ZGC};
@@ -81,7 +82,7 @@ Test(alloc, the_default_interval_widens_and_keeps_the_totals)
 	expect_three_to_one(jdk_default(), G1 " Allocate 24576", "-e alloc");
 }
 
-// Its compilers have no stubs yet when libjvm is mapped.
+// The JVM's compilers have no stubs yet when libjvm is mapped.
 Test(alloc, follows_a_command_without_symbols)
 {
 	char *out = run_ok(

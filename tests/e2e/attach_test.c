@@ -20,7 +20,7 @@ static void expect_attaches(pid_t pid)
 		access(format("/proc/%d/root/tmp/.attach_pid%d", pid, process.inner_pid), F_OK), 0);
 }
 
-// It lives until we end it, and prints nothing of ours.
+// The JVM must live until the test ends it, and must print nothing that Smolder caused.
 static void expect_unharmed(const struct child *jvm)
 {
 	child_await(jvm, "ready");
@@ -124,7 +124,7 @@ Test(attach, record_attaches_only_when_asked_and_safe)
 	expect_unharmed(&jvm);
 }
 
-// JDK 8 is the one that refuses root.
+// JDK 8 is the version that refuses an attach from root.
 Test(attach, crosses_namespaces_and_users_and_ps_does_too)
 {
 	require_root();

@@ -1,5 +1,5 @@
-// `start`, `status`, `dump`, `stop` and `resume`. A background recording leaves the test's process
-// group, so each test runs in a pid namespace, which ends with it.
+// Tests `start`, `status`, `dump`, `stop` and `resume`. A background recording leaves the test's
+// process group, so each test runs in a pid namespace, which ends with the test.
 #include "support/agent.h"
 #include "support/folded.h"
 #include "support/recorder.h"

@@ -1,4 +1,4 @@
-// --by time on the command line: for a recording, a file and a store.
+// Tests --by time on the command line, for a recording, a file and a store.
 #include "base/clock.h"
 #include "profile/model/pause.h"
 #include "profile/model/request.h"
@@ -27,7 +27,7 @@ Test(by_time, what_cannot_show_it_refuses_before_any_work)
 	}
 }
 
-// It starts 3 s after a round time, and uses half a core.
+// The recording starts 3 s after a round time, and uses half a core.
 static void write_window(struct store *store, uint64_t index, bool is_bad)
 {
 	CLEANUP(profile_destroy) struct profile *profile = sketch_create(NULL, 0);

@@ -1,5 +1,5 @@
-// The table of capabilities in docs/install.md: an ordinary user who has them all gets whole
-// profiles of another user's processes, and loses what the table says without each.
+// Tests the table of capabilities in docs/install.md. An ordinary user who has them all gets whole
+// profiles of another user's processes. Without one of them, the user loses what the table says.
 #include "support/jdk.h"
 #include "support/recorder.h"
 
@@ -12,7 +12,7 @@ static long paranoia(void)
 	return strtol(run_ok("cat /proc/sys/kernel/perf_event_paranoid"), NULL, 10);
 }
 
-// Debian's level 3 keeps perf events for CAP_SYS_ADMIN.
+// At Debian's perf_event_paranoid of 3, perf events need CAP_SYS_ADMIN.
 static bool needs_sys_admin(void)
 {
 	return paranoia() > 2;

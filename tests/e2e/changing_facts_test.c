@@ -1,4 +1,4 @@
-// Facts that change during a recording, or that differ between its processes.
+// Tests facts that change during a recording, or that differ between its processes.
 
 #include "support/folded.h"
 #include "support/jdk.h"

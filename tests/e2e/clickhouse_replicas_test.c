@@ -1,4 +1,4 @@
-// The ClickHouse store on two shards of two replicas, with ZooKeeper.
+// Tests the ClickHouse store on two shards of two replicas, with ZooKeeper.
 #include "http/client.h"
 #include "push/wire.h"
 #include "support/await.h"
@@ -14,7 +14,7 @@
 #define HOSTS 4 // the first two are on different shards
 #define MAX_WINDOWS 100000
 
-// Through all nodes, so that it can be opened whichever is down.
+// The URL names all nodes, so that the store opens whichever node is down.
 static const char *url_of_all(const struct test_cluster *cluster)
 {
 	return format("clickhouse://127.0.0.1,127.0.0.2,127.0.0.3:%u/smolder", cluster->port);
@@ -39,8 +39,8 @@ struct host {
 	pthread_t thread;
 };
 
-// Its one sample says which window it is. The times run in a circle through two past hours, so that
-// nearly every window comes late for a roll-up.
+// The window's one sample says which window it is. The times cycle through two past hours, so that
+// nearly every window arrives after its roll-up.
 static void encode_window(const struct host *host, unsigned number, struct byte_vec *body)
 {
 	CLEANUP(profile_destroy) struct profile *profile = profile_create(RESOLUTION_NONE);
@@ -86,7 +86,7 @@ struct fleet {
 static void *keep_rolling_up(void *context)
 {
 	struct fleet *fleet = context;
-	// Its clock runs fast, so that no bucket has to wait for its next turn.
+	// This server's clock runs fast, so that no bucket has to wait for its next roll-up.
 	for (uint64_t lead_ns = 0; !fleet->stop; lead_ns += HOUR_NS) {
 		error_discard(store_maintain(fleet->other, clock_unix_ns() + lead_ns));
 		sleep_ms(3000);
@@ -94,8 +94,8 @@ static void *keep_rolling_up(void *context)
 	return NULL;
 }
 
-// No window may count twice. None that was acknowledged may be missing, unless the answer says so.
-// It returns whether the answer was without such a caveat.
+// No window may count twice, and no acknowledged window may be missing unless the answer warns of
+// that. Returns whether the answer had no such warning.
 static bool expect_each_once(struct fleet *fleet)
 {
 	unsigned acknowledged[HOSTS];
@@ -108,7 +108,8 @@ static bool expect_each_once(struct fleet *fleet)
 	VEC_FOREACH(sample, &all->samples) {
 		struct stack stack = profile_stack(all, sample->stack);
 		const char *name = profile_frame_text(all, stack.frames[0]).name;
-		// A replica may get the samples of a batch that still waits before their names.
+		// While a batch is still on its way, a replica may get its samples before their
+		// names.
 		if (name[0] == '[')
 			continue;
 		cr_assert(sample->count == 1 && sample->weight == 1, "window %s counts twice",
@@ -127,12 +128,13 @@ static void await_progress(const struct fleet *fleet)
 	unsigned before[HOSTS];
 	for (size_t i = 0; i < HOSTS; i++)
 		before[i] = fleet->hosts[i].acknowledged;
-	// The first may have been stored before the call.
+	// This waits for two windows, because the first may have been stored before this call.
 	for (size_t i = 0; i < HOSTS; i++)
 		AWAIT(fleet->hosts[i].acknowledged >= before[i] + 2, "host %zu cannot write", i);
 }
 
-// No outgoing connection has this address, so none can take the port while the server is down.
+// No outgoing connection uses this address, so no connection can take the port while the server is
+// down.
 static void start_server(struct fleet *fleet)
 {
 	fleet->server = server_start(format(

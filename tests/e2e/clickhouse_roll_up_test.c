@@ -1,5 +1,5 @@
-// Roll-ups in ClickHouse. The truth is a folder's store that has the same windows and rolls up
-// none.
+// Tests roll-ups in ClickHouse. The reference is a store in a folder that has the same windows and
+// rolls up none.
 #include "support/await.h"
 #include "support/cluster.h"
 #include "support/requests.h"
@@ -33,7 +33,7 @@ static struct stores open_stores(struct store_options options)
 	return stores;
 }
 
-// They crowd into three hours of each day, so that most buckets have several.
+// The times crowd into three hours of each day, so that most buckets have several windows.
 static uint64_t random_time(uint64_t *seed)
 {
 	static const unsigned hours[] = {0, 13, 23};
@@ -54,7 +54,7 @@ static struct profile *make_window(uint64_t *seed, uint64_t host)
 	return profile;
 }
 
-// Every earlier window comes once more with them.
+// Every earlier window is sent once more together with the new windows.
 static void add_windows(struct stores *stores, size_t count)
 {
 	while (count--) {
@@ -80,7 +80,7 @@ static void expect_truth(const struct stores *stores, struct store_query query)
 			 query.from_ns, query.to_ns, query.resolution_ns);
 }
 
-// The ends of its range and its step are multiples of `grain_ns`.
+// The query's step and the ends of its range are multiples of `grain_ns`.
 static struct store_query random_query(uint64_t *seed, uint64_t grain_ns)
 {
 	static const char *conditions[] = {"service=shop", "idle!=",	 "service=~^c",
@@ -218,7 +218,7 @@ Test(clickhouse_roll_up, each_resolution_goes_after_its_own_retention)
 	cr_expect_eq(extent.start_ns, FIRST_NS);
 	cr_expect_str_eq(run_ok("%s", top), rates);
 
-	// A repeat of such a window could no longer be told from a new one.
+	// The store could no longer tell a repeat of such a window from a new window.
 	struct window late =
 		random_window(&stores.seed, (struct window_id){9, 1}, FIRST_NS + 2 * DAY_NS);
 	CLEANUP(error_destroy) struct error *refusal = store_write(stores.store, &late, 1);

@@ -1,4 +1,4 @@
-// The ClickHouse store on two real shards, beyond the suite that all stores share.
+// Tests the ClickHouse store on two real shards, beyond the suite that all stores share.
 #include "store/clickhouse/shard.h"
 #include "store/damage.h"
 #include "support/cluster.h"
@@ -36,7 +36,7 @@ static const char *new_sharded_store(void)
 
 STORE_SUITE(clickhouse_store, new_sharded_store())
 
-// They span a midnight, and so two partitions.
+// The windows span a midnight, and so two partitions.
 static struct window_vec make_windows(void)
 {
 	uint64_t seed = 8;

@@ -1,4 +1,4 @@
-// Java objects are read after each collector has moved them, by BPF and from user space.
+// Tests that BPF and user space read Java objects correctly after each collector has moved them.
 #include "support/collectors.h"
 #include "support/folded.h"
 #include "support/recorder.h"
@@ -20,7 +20,8 @@ static void expect_both_classes(const char *folded, const char *arguments)
 
 static void check_moved(const struct jdk *jdk, const char *flags, const char *mode)
 {
-	// The garbage must start a young collection in the one mode, and none in the other.
+	// The garbage must start a young collection in the mode "young", and no collection in the
+	// other mode.
 	const char *heap = strcmp(mode, "young") ? "-Xmx1g" : "-Xmx64m";
 	const char *arguments = format(COLLECTOR_OPTIONS " %s %s Moved %s", heap, flags, mode);
 	struct child jvm = stepped_start(jdk, arguments);
@@ -43,8 +44,8 @@ static void check_moved(const struct jdk *jdk, const char *flags, const char *mo
 	child_stop(&jvm, SIGKILL);
 }
 
-// A collector that stops the world has mended every reference when it is done, so one JDK stands
-// for all there.
+// A collector that stops all threads has updated every reference when it is done, so one JDK is
+// enough to test such a collector.
 JDK_TEST(collectors, names_locks_and_owners_are_read_after_a_move)
 {
 	for (const struct collector *gc = NULL; (gc = collector_next(jdk, gc));) {

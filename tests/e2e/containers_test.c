@@ -1,4 +1,4 @@
-// Targets in namespaces of their own, and the files that they control.
+// Tests targets that have their own namespaces, and the files that such targets control.
 
 #include "support/folded.h"
 #include "support/jdk.h"
@@ -6,8 +6,8 @@
 
 #include <signal.h>
 
-// Runs `command` as pid 1 and user nobody, after `set_up` as root. Its /tmp is private, and has
-// the examples in /tmp/app. Returns its pid as we see it.
+// Runs `set_up` as root, and then `command` as pid 1 and user nobody. The container's /tmp is
+// private, and has the examples in /tmp/app. Returns the command's pid as the test sees it.
 static pid_t container_start(const char *set_up, const char *command)
 {
 	require_root();
@@ -52,7 +52,8 @@ Test(containers, a_jvm_writes_its_perf_map_inside)
 	run_ok("test -s /proc/%d/root/tmp/perf-1.map", pid);
 }
 
-// The example writes its map to /tmp/map; `arrange` makes something of it, or of nothing.
+// The example writes its map to /tmp/map. The shell line `arrange` then puts that map, or something
+// else, in place.
 static struct outcome record_generated_code(const char *arrange)
 {
 	pid_t pid = container_start("", "app/generated /tmp/map 300");

@@ -1,4 +1,4 @@
-// The command, on files of the tests' own and on what real JVMs write.
+// Tests `smolder convert` on the tests' own files and on what real JVMs write.
 #include "support/folded.h"
 #include "support/jdk.h"
 
@@ -73,7 +73,8 @@ Test(convert, a_cut_off_file_gives_a_warning_and_succeeds)
 #define GET json_object_object_get
 #define AT json_object_array_get_idx
 
-// One line for each event, made from `jfr print --json`. Lambdas get Smolder's spelling.
+// Returns one folded line for each event, made from `jfr print --json`. Lambdas get Smolder's
+// spelling.
 static char *fold_with_jfr(const struct jdk *jdk, const char *type)
 {
 	run_ok("%s/bin/jfr print --json --stack-depth 100 --events %s in.jfr >in.json", jdk->home,
@@ -142,7 +143,7 @@ static void check_recording(const struct jdk *jdk)
 			       "smolder diff -e wall in.jfr wall.pb.gz"),
 			"No method changed");
 
-	// As async-profiler's users type it.
+	// This is the line as async-profiler's users type it.
 	run_ok("smolder convert --dot --total --alloc --classify --title \"My profile\" in.jfr "
 	       "out.html");
 	expect_contains(read_text(temp_path("out.html")), "<title>My profile");
@@ -169,7 +170,7 @@ static void check_thread_dumps(const struct jdk *jdk)
 	child_stop(&stuck, SIGKILL);
 }
 
-// `make accept` adds those between the oldest and the newest.
+// Runs the check on the oldest and the newest JDK, and in `make accept` on all.
 static void on_jdks(void (*check)(const struct jdk *))
 {
 	for (const struct jdk *jdk = jdk_all(); jdk->home; jdk++)

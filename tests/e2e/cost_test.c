@@ -1,4 +1,4 @@
-// Smolder pays only for its targets, and keeps to --max-cpu.
+// Tests that Smolder spends CPU time only on its targets, and keeps to --max-cpu.
 #include "base/clock.h"
 #include "support/agent.h"
 #include "support/folded.h"
@@ -27,7 +27,8 @@ Test(cost, under_a_limit_there_are_fewer_samples_with_the_same_total)
 	cr_assert(said);
 	double longest_interval_s = number_after(said, "up to") / 10000;
 	const char *totals = run_ok("smolder convert run.pb.gz --total -o collapsed");
-	// Four standard errors, and what the clock misses in interrupts and at each change of rate.
+	// The tolerance is four standard errors, plus what the clock misses in interrupts and at
+	// each change of rate.
 	expect_near(folded_sum(totals, "*") / 1e9, seconds,
 		    4 * sqrt(seconds * longest_interval_s) + seconds / 20);
 	const char *text = run_ok("smolder convert run.pb.gz");
@@ -61,8 +62,8 @@ Test(cost, other_processes_do_not_wake_the_agent)
 	sandbox_run("for i in $(seq 500); do /bin/true; done");
 	double woken = wake_ups(agent.child.pid) - before;
 	double seconds = (double)(clock_monotonic_ns() - start_ns) / NS_PER_S;
-	// Its timer wakes it, and so does each quarter of a buffer, which holds some fifty
-	// processes.
+	// The agent wakes for its timer, and whenever a quarter of a buffer fills, which takes some
+	// fifty processes.
 	cr_expect_lt(woken, 100 + 20 * seconds);
 	agent_stop(&agent);
 }

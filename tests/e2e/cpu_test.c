@@ -1,4 +1,4 @@
-// On-CPU profiles of programs whose answer is known by construction.
+// Tests CPU profiles of programs whose answer is known by construction.
 
 #include "support/folded.h"
 #include "support/jdk.h"
@@ -112,7 +112,7 @@ Test(cpu, software_events_are_counted_by_stack)
 	char *folded = run_ok("smolder -e context-switches -i 1 -f out.folded -- $EXAMPLES/waits "
 			      "0.2 >/dev/null && cat out.folded");
 	cr_expect_geq(folded_sum(folded, "*;short_waits;*"), 190, "%s", folded);
-	// One for each of the 4,096 pages that dd fills, or for each huge page.
+	// There is one fault for each of the 4,096 pages that dd fills, or for each huge page.
 	folded = run_ok("smolder -e page-faults -i 1 -o collapsed -- "
 			"dd if=/dev/zero of=/dev/null bs=16M count=1");
 	cr_expect_geq(folded_sum(folded, "*read*"), 8, "%s", folded);

@@ -1,4 +1,4 @@
-// Many processes that start at once, on a machine that they saturate.
+// Tests many processes that start at once, on a machine that they saturate.
 
 #include "support/folded.h"
 #include "support/jdk.h"

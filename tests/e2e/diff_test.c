@@ -94,7 +94,7 @@ Test(diff, mistakes_neither_pass_nor_look_like_a_regression)
 	}
 }
 
-// The highest peak of this command and all those that the test has run before.
+// Returns the highest peak of memory among this command and all that the test has run before.
 static uint64_t peak_kib(const char *command)
 {
 	run_ok("smolder %s", command);

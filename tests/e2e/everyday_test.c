@@ -1,6 +1,6 @@
-// The command lines of async-profiler's manual, of perf's manual and tips, and of perf's usual
-// recipes, with shorter durations. Each must do its job, or name what to type instead. They run in
-// a pid namespace that holds one JVM, so `jps` and -a see nothing else.
+// Tests the command lines of async-profiler's manual, of perf's manual and tips, and of perf's
+// usual recipes, with shorter durations. Each line must do its job, or say what to type instead.
+// They run in a pid namespace that holds one JVM, so `jps` and -a see nothing else.
 #include "base/text.h"
 #include "support/agent.h"
 #include "support/jdk.h"
@@ -236,7 +236,7 @@ Test(everyday, perf)
 {
 	start_shop();
 	EXPECT_RECORDINGS(perf_recordings);
-	// Only `make accept` has perf. Smolder tells a format by its content.
+	// Only `make accept` installs perf. Smolder recognises a format by its content.
 	expect_habit((struct habit){accepting()
 					    ? "command perf record -g -e cpu-clock -o ../perf.data "
 					      "$EXAMPLES/burn 0.3 && stacks ../perf.data"
@@ -255,7 +255,8 @@ Test(everyday, the_page_has_the_tables_of_the_program)
 	cr_expect_eq(outcome.status, 0, "run `make docs`:\n%s", outcome.out);
 }
 
-// No option that perf itself lists may be unknown. Some are ours, and then print our help.
+// No option that perf itself lists may be unknown. Smolder has some of them too, and then prints
+// its own help.
 Test(everyday, every_option_of_perf_has_an_answer)
 {
 	if (!accepting())

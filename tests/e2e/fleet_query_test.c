@@ -1,4 +1,4 @@
-// Rankings, outliers and comparisons over a fleet whose costs are known.
+// Tests rankings, outliers and comparisons over a fleet whose costs are known.
 #include "base/clock.h"
 #include "support/cluster.h"
 #include "support/folded.h"
@@ -9,7 +9,8 @@ struct load {
 	unsigned host, percent_of_core, first_round;
 };
 
-// Two rounds of ten seconds. Version 2 starts with the second, and web-4 spins on a lock.
+// Sends two rounds of ten seconds. Version 2 starts with the second round, and web-4 spins on a
+// lock.
 static void send_known_fleet(const struct server *server)
 {
 	static const struct load loads[] = {

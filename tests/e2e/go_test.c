@@ -1,4 +1,4 @@
-// Stripped Go programs, against Go's own profiler in the same run.
+// Tests stripped Go programs, against Go's own profiler in the same run.
 
 #include "support/folded.h"
 #include "support/go.h"
@@ -17,7 +17,8 @@ static void expect_as_go_sees_it(void)
 {
 	run_ok("smolder convert --lines -o collapsed go.pprof | %s >go.common", to_common_form);
 	run_ok("%s lines.folded >ours.common", to_common_form);
-	// A stack that Go has seen four times is too common for twenty times the samples to miss.
+	// Smolder takes twenty times as many samples, so it cannot miss a stack that Go has seen
+	// four times.
 	const char *counts = run_ok(
 		"awk '{ count = $NF; $NF = \"\" } FNR == NR { ours[$0]; next }"
 		"/^(runtime.main|main.growing)/ { go[$0] += count }"

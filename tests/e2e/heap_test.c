@@ -74,8 +74,8 @@ Test(heap, a_stamp_shows_whether_a_thread_has_been_renamed)
 	child_stop(&child, SIGKILL);
 }
 
-// A compaction changes each reference to where its object will be, and another object is still
-// there. The test does the same to a JVM that is idle.
+// A compaction changes each reference to the object's future address, while another object is still
+// at that address. The test does the same to an idle JVM.
 Test(heap, nothing_is_misread_in_the_middle_of_a_compaction)
 {
 	struct child child = stepped_start(jdk_require(17), "-XX:+UseSerialGC Moved full");

@@ -1,11 +1,12 @@
-// What `make install` puts in place. tests/accept/ tries the Debian package and the static binary.
+// Tests what `make install` puts in place. tests/accept/ tries the Debian package and the static
+// binary.
 #include "cli/command.h"
 #include "support/child.h"
 
 #define COMMAND_ADDRESS(name) &name##_command,
 static const struct command *const commands[] = {COMMANDS(COMMAND_ADDRESS)};
 
-// Into the test's folder. It runs the script that make runs, so that it builds nothing.
+// Installs into the test's folder. It calls make's script directly, so that nothing is built.
 static void install(const char *action)
 {
 	run_ok("BUILD=" BUILD_DIR

@@ -1,4 +1,4 @@
-// Smolder is interrupted, or cannot write.
+// Tests what happens when Smolder is interrupted, or cannot write.
 
 #include "support/recorder.h"
 

@@ -10,7 +10,7 @@
 // Flight Recorder's samples are only as good as the JIT's debug information.
 #define BURN "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints Burn 600"
 
-// Neither the checkout nor the JDK need be open to that user.
+// That user may have no access to the checkout or the JDK.
 static const char *as_ordinary_user(void)
 {
 	run_ok("cp $EXAMPLES/java/Burn.class $(command -v smolder) . && chmod a+rx . smolder && "
@@ -30,7 +30,7 @@ Test(itimer, measures_50_30_20_as_an_ordinary_user)
 	const char *user = as_ordinary_user();
 	struct child jvm = child_start("%s %s/bin/java -cp . " BURN, user, jdk_default()->home);
 	child_await(&jvm, "ready");
-	// 1,600 samples put five points at four standard errors.
+	// With 1,600 samples, five points are four standard errors.
 	char *folded = "";
 	while (folded_sum(folded, "*Burn.serve*") < 1600) {
 		struct outcome outcome =

@@ -1,4 +1,5 @@
-// Whole is not the same as right: Java stacks are checked against programs whose calls are known.
+// A whole stack can still be wrong, so these tests check Java stacks against programs whose calls
+// are known.
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/map.h"
@@ -187,7 +188,8 @@ static void check_depth(const char *flags, int frames, const char *options, bool
 		fits ? format("*;Deep.main;*;Deep.lambda$main$0%s;Deep.work*",
 			      repeat(";Deep.recurse", frames))
 		     : format("[truncated]%s;Deep.work*", repeat(";Deep.recurse", 2047));
-	// A sample that the loader had to finish has only so much of the stack, and says so.
+	// A sample whose walk the loader had to finish has only a part of the stack, and is marked
+	// as truncated.
 	uint64_t all = folded_sum(folded, "*;Deep.work*"), as_asked = folded_sum(folded, pattern);
 	uint64_t cut = folded_sum(folded, "[truncated];*;Deep.work*");
 	cr_expect(as_asked > all * 3 / 4 && (fits ? as_asked : 0) + cut == all,

@@ -1,4 +1,4 @@
-// JVMs of every make are read without harm, or Smolder says why it cannot read them.
+// Smolder must read every kind of JVM without harming it, or say why it cannot.
 #include "base/text.h"
 #include "runtime/hotspot/open.h"
 #include "support/folded.h"
@@ -53,7 +53,7 @@ Test(java_targets, a_libjvm_of_another_make_gets_a_warning)
 	expect_contains(read_text(recorder.err_path), "not a HotSpot JVM; using frame pointers");
 }
 
-// Threads, mapped files, open files, and whatever a JVM would put into /tmp.
+// Lists the process's threads, mapped files and open files, and whatever a JVM would put into /tmp.
 static const char *belongings(pid_t pid)
 {
 	return run_ok("cd /proc/%d; cat task/*/comm | sort; awk '$6 { print $6 }' maps | sort -u; "
@@ -64,14 +64,14 @@ static const char *belongings(pid_t pid)
 
 Test(java_targets, a_jvm_that_unloads_classes_is_untouched_by_many_profiles)
 {
-	// -Xrs lets SIGQUIT kill it.
+	// With -Xrs, a SIGQUIT would kill the JVM.
 	struct child jvm =
 		jdk_start(jdk_require(25), "-Xrs -Xmx16m -XX:-UseDynamicNumberOfGCThreads "
 					   "-XX:-UseDynamicNumberOfCompilerThreads Unload 900");
 	await_cpu(jvm.pid, 0.5);
 	const char *before = belongings(jvm.pid);
-	// Linux shows a tracer every signal, and one that it is not told to pass on stops the
-	// thread.
+	// Linux shows a tracer every signal, and the thread stays stopped until the tracer passes
+	// the signal on.
 	cr_assert_eq(ptrace(PTRACE_SEIZE, jvm.pid, 0, 0), 0);
 	uint64_t named = 0;
 	for (int i = 0; i < (accepting() ? 200 : 20); i++)

@@ -23,7 +23,7 @@ TestSuite(java_whole, .init = set_up);
 struct tally {
 	const char *threads, *first_method;
 	uint64_t all, whole, unnamed;
-	const char *odd; // some of the stacks that count against us
+	const char *odd; // some of the stacks that count as failures
 };
 
 static void tally_add(struct tally *tally, const char *folded)
@@ -35,8 +35,9 @@ static void tally_add(struct tally *tally, const char *folded)
 		if (!text_matches(line, own))
 			continue;
 		uint64_t count = strtoull(strrchr(line, ' '), NULL, 10);
-		// Lost samples, and stacks that are cut or broken, have a marker after the thread.
-		// Without libc's symbols, so have whole ones: its file name.
+		// Lost samples, and truncated or broken stacks, have a marker after the thread.
+		// Without libc's symbols, whole stacks also have brackets there, around libc's file
+		// name.
 		const char *root = strchr(line, ']');
 		bool is_marked =
 			text_starts_with(root, "];[") && !text_starts_with(root, "];[libc.so");

@@ -1,5 +1,5 @@
-// JDKs that differ from the ones at hand, made by altering the memory of a JVM that the test
-// started.
+// Tests JDKs that differ from the installed ones. Each is made by altering the memory of a JVM that
+// the test started.
 #include "base/text.h"
 #include "runtime/hotspot/open.h"
 #include "support/await.h"
@@ -13,7 +13,7 @@
 
 TestSuite(jdk_drift, .init = require_root);
 
-// Gives a column of one row in our own JVM's VMStructs table the text of another row's.
+// In the VMStructs table of the test's JVM, gives one column of a row the text of another row.
 static void alter_table(pid_t pid, const char *field, const char *column, const char *other_field)
 {
 	const char *names[] = {"gHotSpotVMStructs", "gHotSpotVMStructEntryArrayStride",

@@ -1,4 +1,4 @@
-// A JDK's events of I/O and of old objects, against what its own `jfr` tool counts.
+// Tests a JDK's events of I/O and of old objects, against what its own `jfr` tool counts.
 
 #include "support/folded.h"
 #include "support/jdk.h"

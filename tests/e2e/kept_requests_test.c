@@ -1,5 +1,5 @@
-// Questions about requests, put to a folder, a server and ClickHouse. The windows are made by hand,
-// so the answers are known.
+// Tests queries about requests against a folder, a server and ClickHouse. The test makes up the
+// windows, so the answers are known.
 #include "store/kept_requests.h"
 
 #include "base/text.h"
@@ -130,7 +130,7 @@ static void check_slower_than(const char *store)
 	struct outcome slow = ask(store, "--slower-than 100ms -o collapsed --peers");
 	cr_expect_str_eq(slow.out, CART " 900000000\n" STOCK ";[peer db:5432] 1200000000\n");
 	cr_expect_str_empty(slow.err);
-	// Among only the kept requests, the p99 would be the longest.
+	// If only the kept requests were counted, the p99 would be the longest request.
 	expect_contains(ask(store, "--slower-than p99 -o collapsed").out, STOCK " 1200000000\n");
 	cr_expect_str_eq(ask(store, "--slower-than 100ms --where tenant=acme -o collapsed").out,
 			 STOCK " 1200000000\n");

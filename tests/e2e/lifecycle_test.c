@@ -1,4 +1,4 @@
-// Processes and their code come and go during a recording.
+// Tests processes and code that come and go during a recording.
 
 #include "support/await.h"
 #include "support/folded.h"
@@ -94,7 +94,7 @@ Test(lifecycle, a_binary_that_a_deploy_replaced_keeps_its_names)
 	expect_work(record_cpu(server.pid, "-F 2000", 0.2), "_start;*;main;price;spin");
 }
 
-// In a pid namespace of our own we can choose the next pid.
+// In its own pid namespace, the test can choose the next pid.
 Test(lifecycle, a_reused_pid_is_another_process)
 {
 	require_root();

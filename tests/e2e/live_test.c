@@ -5,7 +5,8 @@
 
 #include <signal.h>
 
-// Each sample weighs one buffer, so the leak has 1,024 and 15% is five standard errors.
+// Each sample stands for one allocation buffer, so the leak has 1,024 samples, and 15% is five
+// standard errors.
 #define LEAK_MB 64
 #define SMALL_BUFFERS "-XX:TLABSize=64k -XX:-ResizeTLAB -XX:-FastTLABRefill"
 #define OPTIONS "-e live@64k"

@@ -1,4 +1,4 @@
-// -e lock, the states of Java threads, and several events in one run.
+// Tests -e lock, the states of Java threads, and several events in one run.
 
 #include "support/folded.h"
 #include "support/recorder.h"
@@ -13,8 +13,9 @@ static char *select_from_run(const char *options)
 	return run("smolder convert -t --idle -o collapsed %s run.pb.gz", options).out;
 }
 
-// Of the time that it was blocked in `method`, apart from revoking a biased lock, which JDK 8 and
-// 11 do once and which takes as long as the VM thread has to wait for a CPU.
+// Checks the state of the time that the thread was blocked in `method`. It leaves out the revoking
+// of a biased lock, which JDK 8 and 11 do once, and which takes as long as the VM thread has to
+// wait for a CPU.
 static void expect_state(const char *thread, const char *method, const char *state)
 {
 	const char *pattern = format("%s%s*", thread, method);
@@ -46,8 +47,9 @@ static void check_states(const struct jdk *jdk)
 	expect_state(THREAD("sleep"), "Thread.sleep", "sleep");
 	expect_state(THREAD("net"), "InputStream.read", "net");
 	expect_state(THREAD("safepoint"), "States.compute", "safepoint");
-	// Some file systems have nothing to wait for. On a fast disk, the safepoints that stop the
-	// thread on its way back to Java are much of its time in sync, so look at the system call.
+	// On some file systems, sync does not wait at all. On a fast disk, much of the thread's
+	// time in sync goes to safepoints that stop it on its way back to Java, so this looks only
+	// at the system call.
 	if (folded_sum(select_from_run("-e wall --state disk,other"), THREAD("disk") "sync*"))
 		expect_state(THREAD("disk"), "FileDescriptor.sync*fsync", "disk");
 

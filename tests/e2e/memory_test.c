@@ -1,4 +1,4 @@
-// `smolder memory`, on the planted faults of examples/java/Leaks.java.
+// Tests `smolder memory` on the planted faults of examples/java/Leaks.java.
 #include "support/await.h"
 #include "support/collectors.h"
 #include "support/folded.h"

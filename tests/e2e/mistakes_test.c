@@ -1,4 +1,4 @@
-// What goes wrong for a newcomer gets one message, with the remedy, before anything is recorded.
+// Each mistake of a newcomer must get one message, with the remedy, before anything is recorded.
 
 #include "support/await.h"
 #include "support/jdk.h"
@@ -120,7 +120,7 @@ Test(mistakes, children_that_were_busy_only_before_are_not_blamed)
 	expect_contains(outcome.err, "-e wall");
 	expect_lacks(outcome.err, "children");
 
-	// Its parent, which reaps it, gets its CPU time of before as well.
+	// The parent that reaps the worker also gets the worker's earlier CPU time.
 	struct child recorder = recorder_start("%d", script);
 	kill(worker, SIGKILL);
 	AWAIT(kill(worker, 0) != 0, "the worker was never reaped");

@@ -1,4 +1,4 @@
-// Native stacks that are deep, or have no frame pointers.
+// Tests native stacks that are deep, or have no frame pointers.
 
 #include "support/folded.h"
 #include "support/recorder.h"

@@ -66,7 +66,7 @@ Test(nativemem, a_full_ring_loses_stacks_but_invents_no_leak)
 	expect_near(folded_sum(folded, "*"), (double)all_leaks - 2.0 * LEAK_BYTES, 1 << 20);
 }
 
-// Each line leaks more than 9,000 blocks.
+// Each line of input makes the example leak more than 9,000 blocks.
 Test(nativemem, names_what_exceeds_its_limit)
 {
 	if (!accepting())
@@ -78,7 +78,7 @@ Test(nativemem, names_what_exceeds_its_limit)
 	expect_contains(child_stop(&recorder, SIGINT).err, "only 131,072 samples");
 }
 
-// Its functions end in jumps through the PLT to others of its own.
+// tcmalloc's functions end in jumps through the PLT to its other functions.
 Test(nativemem, follows_tcmalloc)
 {
 	if (run("ldconfig -p | grep libtcmalloc_minimal.so.4").status)
@@ -86,7 +86,7 @@ Test(nativemem, follows_tcmalloc)
 	expect_every_leak_exactly("env LD_PRELOAD=libtcmalloc_minimal.so.4 " BLOCKS);
 }
 
-// Its functions have no unwind data, and its malloc only jumps to the real one.
+// musl's functions have no unwind data, and its malloc only jumps to the real allocator.
 Test(nativemem, follows_musl)
 {
 	run_ok("musl-gcc -D_GNU_SOURCE -O2 %s -o blocks", c_example("blocks"));

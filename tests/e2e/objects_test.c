@@ -1,4 +1,5 @@
-// The events heap and retained, on a JVM whose objects are known, beside jcmd and a heap dump.
+// Tests the events heap and retained on a JVM whose objects are known, against jcmd and a heap
+// dump.
 #include "base/hash.h"
 #include "base/procfs.h"
 #include "support/await.h"
@@ -22,7 +23,8 @@ static const char *const paths[] = {
 	"[soft reference];Hoard$Thumbnail[];Hoard$Thumbnail",
 };
 
-// What changes the size of an object or of a reference, beside the modes of support/collectors.h.
+// These flags change the size of an object or of a reference. They add to the modes of
+// support/collectors.h.
 static const struct collector layouts[] = {
 	{"-XX:+UseParallelGC -XX:-UseCompressedOops", 8, 25},
 	{"-XX:+UseSerialGC -XX:-UseCompressedOops -XX:-UseCompressedClassPointers", 8, 25},
@@ -59,7 +61,7 @@ static bool is_concurrent(const char *flags)
 			  "%.0f is not %.0f: %s", value_, expected_, format(__VA_ARGS__)); \
 	})
 
-// The bytes in the line of jcmd's histogram that has this word.
+// Returns the bytes in the line of jcmd's histogram that has this word.
 static uint64_t bytes_in_histogram(const char *word)
 {
 	return strtoull(run_ok("awk '$1 == w || $4 == w { print $3 }' w='%s' histogram", word),
@@ -142,7 +144,8 @@ JDK_TEST(objects, what_a_marking_of_g1_found_dead_is_not_counted)
 	cr_expect_eq(folded_sum(read_level(&jvm, "retained").out, paths[0]), 24 * COUNT / 2);
 }
 
-// A size such as "1.5 MiB" that follows these words in a warning; 0 if there is no such warning.
+// Returns the size, such as "1.5 MiB", that follows these words in a warning, or 0 if there is no
+// such warning.
 static double size_after(const char *text, const char *words)
 {
 	const char *at = strstr(text, words);
@@ -152,10 +155,10 @@ static double size_after(const char *text, const char *words)
 	return prefix ? size * (1 << 10 * (prefix - prefixes + 1)) : size;
 }
 
-// Returns whether it was read between two collections.
+// Returns whether the heap was read between two collections.
 static bool check_moving_heap(const struct child *jvm, const char *flags)
 {
-	// A job is as large as a visit.
+	// In the example, a job object is as large as a visit object.
 	const double visits = (strstr(flags, "Compact") ? 8
 			       : strstr(flags, "=32")	? 32
 							: 16) *

@@ -1,4 +1,4 @@
-// Time off the CPU, against what the waiting threads measured themselves.
+// Tests time off the CPU, against what the waiting threads measured themselves.
 
 #include "support/folded.h"
 #include "support/jdk.h"
@@ -111,8 +111,9 @@ Test(offcpu, wakers_name_the_method_that_released_the_lock)
 		     80, "%s", folded);
 }
 
-// Waits of 30 ms are all sampled. Of those of 2 ms, a reader's mostly is without its predecessor's.
-// On a busy machine, part of the blame rightly goes to readers that were preempted with the lock.
+// Waits of 30 ms are all sampled. With waits of 2 ms, a reader's wait is mostly sampled without the
+// wait of the reader before it. On a busy machine, part of the blame rightly goes to readers that
+// were preempted while they held the lock.
 JDK_TEST(offcpu, wakers_blame_the_writer_and_not_the_readers_that_pass_its_wakeup_on)
 {
 	require_root();
@@ -146,8 +147,8 @@ Test(offcpu, wakers_blame_the_long_holder_and_not_the_threads_ahead_in_the_queue
 	}
 }
 
-// Up to JDK 23, HotSpot wakes one of the waiters on a timer, which must not hide its holder. Only
-// the waits that the end of the recording cuts have none, which is at most one for each clerk.
+// Up to JDK 23, HotSpot wakes one of the waiters on a timer, which must not hide the holder. Only
+// the waits that are still open at the end have no holder, and there is at most one for each clerk.
 JDK_TEST(offcpu, a_wait_for_a_monitor_names_its_holder)
 {
 	require_root();

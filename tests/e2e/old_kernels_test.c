@@ -1,5 +1,5 @@
-// Each replacement for a feature that older kernels lack works by itself, and in the mixtures of
-// kernels that the guest cannot boot.
+// Each replacement for a feature that older kernels lack must work by itself, and in the
+// combinations of the kernels that the guest cannot boot.
 
 #include "support/folded.h"
 #include "support/recorder.h"
@@ -9,12 +9,12 @@
 
 #define LINUX_5_15 "loop,sparse_maps"
 #define RHEL_8 "task_registers,cookies,loop,sparse_maps"
-// More steps than one routine of the nested loops takes.
+// This depth takes more steps than one routine of the nested loops makes.
 #define DEPTH 300
 
 TestSuite(old_kernels, .init = require_root);
 
-// The programs and maps that the recorder has loaded, as bpftool shows them.
+// Returns the programs and maps that the recorder has loaded, as bpftool shows them.
 static char *loaded_by(const struct child *recorder)
 {
 	return run_ok("PATH=$PATH:/usr/sbin; { cat /proc/%d/fdinfo/* 2>/dev/null || :; } | "
@@ -42,7 +42,7 @@ static char *check_recording(const char *lacks, pid_t deep, pid_t handover)
 	char *cpu = select_from_run(format("-e cpu --where pid=%d --where thread=main", deep));
 	cr_expect_geq(folded_share(cpu, "*;JavaMain;*;call_stub;Deep.main*", "*"), 99,
 		      "without %s:\n%.3000s", lacks, cpu);
-	// A sample under the wrong cookie would be one of the other event.
+	// A sample with the wrong cookie would count for the other event.
 	cr_expect_gt(folded_sum(cpu, "*"), 100, "without %s", lacks);
 	char *switches = select_from_run("-e context-switches");
 	cr_expect_geq(folded_share(switches, "*schedule_[k]*", "*"), 99, "without %s:\n%.3000s",

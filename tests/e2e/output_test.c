@@ -1,4 +1,4 @@
-// -f and -o, which every command shares.
+// Tests -f and -o, which every command shares.
 #include "support/child.h"
 
 static struct outcome convert(const char *options)

@@ -1,4 +1,4 @@
-// Safepoints as Smolder lists them, against the JVM's own log of them.
+// Tests the safepoints that Smolder lists, against the JVM's own log.
 #include "base/clock.h"
 #include "base/text.h"
 #include "profile/model/pause.h"
@@ -11,7 +11,8 @@
 
 #include <signal.h>
 
-// Without periodic safepoints, none comes between the start of the log and that of the recording.
+// Without periodic safepoints, no safepoint comes between the start of the log and the start of the
+// recording.
 #define JAVA_OPTIONS \
 	"-XX:+UnlockDiagnosticVMOptions -XX:+UnlockExperimentalVMOptions " \
 	"-XX:+IgnoreUnrecognizedVMOptions -XX:GuaranteedSafepointInterval=0 " \
@@ -175,7 +176,8 @@ Test(pauses, ttsp_keeps_what_ran_while_a_safepoint_waited)
 		record_pauses(jdk_default(), "-XX:+UseSerialGC", "--ttsp -i 1ms");
 	const char *folded = collapsed_of(recorded.profile);
 	cr_expect_gt(folded_share(folded, "*;Pauses.churn*", "*Pauses.*"), 95, "%s", folded);
-	// A safepoint's place in time is known to some microseconds, in which a sample can fall.
+	// A safepoint's time is known only to some microseconds, and a sample can fall within that
+	// error.
 	cr_expect_leq(folded_sum(folded, "*VMThread::evaluate_operation*"), 3, "%s", folded);
 	expect_the_loop(&recorded);
 }

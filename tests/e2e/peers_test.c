@@ -70,8 +70,8 @@ static struct figures figures_of(const char *text, const char *part)
 	return figures;
 }
 
-// The example's own times include its wait for a CPU, so they are upper bounds. The servers'
-// sleeps are lower bounds, but for the time that the client needs to start its read.
+// The example's own times include its wait for a CPU, so they are upper bounds. The servers' sleeps
+// are lower bounds, except for the time that the client needs to start its read.
 Test(peers, each_has_its_count_median_and_maximum)
 {
 	struct child example = jdk_start(jdk_default(), "Peers");
@@ -101,7 +101,8 @@ Test(peers, each_has_its_count_median_and_maximum)
 		  "%s", text);
 }
 
-// It syncs as many files as its second argument says, in the folder that the first names.
+// The program syncs as many files as its second argument says, in the folder that its first
+// argument names.
 static void build_saver(void)
 {
 	if (!run("stat -f -c %%T . | grep -q tmpfs").status)

@@ -1,5 +1,5 @@
-// Processes in cgroups and log folders that are laid out as the kubelet does it, in a pid namespace
-// and a /var/log of the test's own.
+// Tests processes in cgroups and log folders that are laid out as the kubelet does it. Each test
+// has its own pid namespace and its own /var/log.
 #include "support/agent.h"
 #include "support/await.h"
 #include "support/janitor.h"

@@ -14,7 +14,7 @@ static char *event_in(const char *file, const char *event)
 	return run_ok("smolder convert -e %s -o collapsed %s", event, file);
 }
 
-// Enough for the methods to be compiled on the way.
+// There are enough exceptions for the methods to be compiled during the test.
 JDK_TEST(probes, counts_exceptions_by_stack_and_class)
 {
 	struct child jvm = stepped_start(jdk, "-Xshare:auto -XX:+UseSerialGC Counts 20000");
@@ -92,7 +92,7 @@ Test(probes, follows_a_command_into_libraries_that_it_loads_later)
 		     "*Counts.charge;Counts$Declined", 500);
 }
 
-// The first byte of the function in the target's own memory.
+// Returns the first byte of the function in the target's own memory.
 static char *first_byte(pid_t pid, const char *function)
 {
 	return run_ok(
@@ -147,7 +147,8 @@ Test(probes, says_why_not)
 	expect_contains(run("smolder -d 20 -e alloc %d", getpid()).err, "not a JVM");
 }
 
-// The kernel skips the timer's tracepoint whenever that interrupts the program of the other one.
+// The kernel skips the timer's tracepoint whenever that tracepoint interrupts the other
+// tracepoint's program.
 Test(probes, programs_that_the_kernel_skips_are_counted)
 {
 	struct child writer = child_start("dd if=/dev/zero of=/dev/null bs=1");

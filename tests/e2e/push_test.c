@@ -1,4 +1,4 @@
-// Agents that push: to receivers that hang, and to a fleet whose every part gets killed.
+// Tests agents that push to receivers that hang, and to a fleet in which every part gets killed.
 #include "base/clock.h"
 #include "push/wire.h"
 #include "store/outbox.h"
@@ -37,7 +37,8 @@ Test(push, a_receiver_that_never_reads_delays_nothing_and_later_gets_every_windo
 	cr_expect_geq(agent_metric(&agent, series_of("waiting_windows", url)), 10);
 	cr_expect_eq(agent_metric(&agent, series_of("sent_windows_total", url)), 0);
 
-	// Something else at that address does not acknowledge by answering 200.
+	// Some other service at that address might answer 200, which must not count as an
+	// acknowledgement.
 	struct mock_request request;
 	cr_assert(mock_next(&deaf, &agent.child, &request));
 	mock_reply(&request, 200, "", "<html>");
@@ -134,7 +135,7 @@ static struct store *open_store(const char *location)
 	return store;
 }
 
-// With long windows, it sends what is left and seldom adds one.
+// With long windows, the agent sends what is left and seldom adds a new window.
 static struct store *finish_agent(struct fleet *fleet, size_t i)
 {
 	child_stop(&fleet->agents[i].child, SIGKILL);
@@ -164,8 +165,8 @@ static const char *sums_of(struct store *store, const char *host)
 Test(push, the_fleet_equals_the_agents_stores_after_every_part_was_killed)
 {
 	struct fleet fleet = {test_cluster_start()};
-	// No outgoing connection has this address, so none can take the port while the server is
-	// down.
+	// No outgoing connection uses this address, so no connection can take the port while the
+	// server is down.
 	fleet.server = server_start(
 		format("%s --listen 127.0.0.3:0", test_cluster_options(&fleet.cluster, 0)));
 	sandbox_start("nice $EXAMPLES/burn 900");

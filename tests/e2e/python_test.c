@@ -1,4 +1,4 @@
-// Profiles of examples/python/shop.py, whose answers are known by construction.
+// Tests profiles of examples/python/shop.py, whose answers are known by construction.
 
 #include "base/text.h"
 #include "support/folded.h"
@@ -166,7 +166,8 @@ Test(python, a_launched_program_and_its_forked_child_are_read)
 	}
 }
 
-// A name that is gone may be unknown, but must never be that of the next function at its address.
+// A freed function's name may be unknown, but must never be the name of the next function at its
+// address.
 Test(python, freed_code_never_lends_its_name)
 {
 	FOR_EACH_PYTHON(python) {
@@ -178,7 +179,7 @@ Test(python, freed_code_never_lends_its_name)
 	}
 }
 
-// It loads libpython, and starts that only when it gets SIGUSR1.
+// This program loads libpython, and starts the interpreter only when it gets SIGUSR1.
 static const char embedder[] = "#include <dlfcn.h>\n#include <signal.h>\n#include <stdio.h>\n"
 			       "volatile int told; void tell(int signal) { told = 1; }\n"
 			       "int main(int argc, char **argv) {\n"
@@ -198,7 +199,7 @@ Test(python, an_embedded_interpreter_that_starts_late_is_read)
 		python->minor);
 	child_await(&child, "loaded");
 	struct child recorder = recorder_start("-F 1000 %d", child.pid);
-	sleep_ms(1100); // for longer than Smolder takes a start to last
+	sleep_ms(1100); // so that Smolder no longer treats the process as starting
 	kill(child.pid, SIGUSR1);
 	child_await(&child, "ready");
 	await_cpu(child.pid, 0.5);

@@ -1,5 +1,5 @@
-// What a query says about labels that do not exist and about damaged windows, in every kind of
-// result, and what /healthz and /metrics say about a store in trouble.
+// Tests what a query says about labels that do not exist and about damaged windows, in every kind
+// of result. Also tests what /healthz and /metrics say about a store in trouble.
 #include "support/await.h"
 #include "support/requests.h"
 

@@ -1,4 +1,5 @@
-// Every rate divides by the time that its subject ran, whatever else the range holds.
+// Every rate must be divided by the time in which its service or host ran, whatever else the range
+// holds.
 #include "base/clock.h"
 #include "store/store.h"
 #include "support/await.h"
@@ -122,7 +123,8 @@ static void roll_up(struct test_cluster *cluster)
 {
 	CLEANUP(store_close) struct store *store = NULL;
 	assert_ok(store_open(&(struct store_options){test_cluster_url(cluster, 0), true}, &store));
-	// The server's own first round may be at work too, and then this one leaves it to that.
+	// The server's own first round of maintenance may be running too, and then this call leaves
+	// the work to that round.
 	AWAIT(!error_discard(store_maintain(store, clock_unix_ns())) &&
 		      atoi(test_cluster_sql(
 			      cluster, 0,

@@ -2,8 +2,9 @@
 
 #include "support/jdk.h"
 
-// They run as root, for a second each, in namespaces where the agent has /var/lib, its port and
-// every process to itself. The agent is stopped after its start, which closes its window.
+// The commands run as root, for a second each. They run in namespaces in which the agent has
+// /var/lib, its port and every process to itself. The agent is stopped after its start, which
+// closes its window.
 Test(readme, its_commands_work)
 {
 	require_root();

@@ -1,4 +1,4 @@
-// An agent whose receiver refuses for a while: one service with 429, or everything with 404.
+// Tests an agent whose receiver refuses for a while: one service with 429, or everything with 404.
 #include "support/agent.h"
 #include "support/receivers.h"
 
@@ -29,7 +29,7 @@ static double push_metric(const struct rig *rig, const char *name)
 	return agent_metric(&rig->agent, format("push_%s{receiver=\"%s\"}", name, rig->url));
 }
 
-// False if the agent has ended.
+// Returns false if the agent has ended.
 static bool answer(struct rig *rig, bool limits_noisy)
 {
 	struct mock_request request;
@@ -58,7 +58,7 @@ static uint64_t stored_ns(const char *service)
 Test(receiver_refusals, a_lasting_429_for_one_service_holds_up_no_other)
 {
 	struct rig rig = rig_start("pyroscope+http");
-	// Five refusals make it lasting, and those take seconds.
+	// After five refusals the agent treats the refusal as lasting, and those take seconds.
 	while (rig.refused < (accepting() ? 5 : 2) || rig.taken[1] < 5)
 		cr_assert(answer(&rig, true));
 	cr_expect_gt(push_metric(&rig, "held_requests"), 0);
@@ -70,7 +70,7 @@ Test(receiver_refusals, a_lasting_429_for_one_service_holds_up_no_other)
 		cr_expect_geq(push_metric(&rig, "sent_windows_total"), 5);
 	expect_contains(read_text(rig.agent.child.err_path), "'noisy' wait while the others go on");
 
-	// Once the quota is raised, all arrives once.
+	// Once the quota is raised, everything must arrive exactly once.
 	while (!rig.taken[0] || push_metric(&rig, "held_requests") ||
 	       push_metric(&rig, "waiting_windows") > 2)
 		for (unsigned goal = rig.taken[1] + 10; rig.taken[1] < goal;)

@@ -1,4 +1,4 @@
-// Pushing to mocks of other projects' receivers.
+// Tests pushes to mocks of other projects' receivers.
 #include "base/clock.h"
 #include "base/file.h"
 #include "format/pprof.h"
@@ -18,8 +18,8 @@ static const char *save_profile(const struct profile *profile)
 	return "in.pprof";
 }
 
-// With several stacks, it is past every limit: samples, bytes, depth, and labels' number and
-// length.
+// With several stacks, the profile exceeds every limit: on samples, bytes, depth, and the number
+// and length of labels.
 static const char *write_profile(size_t stacks, uint64_t age_ns)
 {
 	CLEANUP(profile_destroy) struct profile *profile = profile_create(RESOLUTION_NONE);

@@ -1,4 +1,5 @@
-// A server that finds deploys in its store by itself, and reports them in the API and the metrics.
+// Tests that a server finds deploys in its store by itself, and reports them in the API and the
+// metrics.
 #include "base/json.h"
 #include "base/text.h"
 #include "support/await.h"
@@ -32,7 +33,7 @@ static const char *field(struct json_object *object, const char *key)
 	return json_object_get_string(json_object_object_get(object, key)) ?: "null";
 }
 
-// A line for each deploy, once the server has judged them.
+// Returns a line for each deploy, once the server has judged them.
 static const char *await_deploys(const struct server *server)
 {
 	struct json_object *reply;

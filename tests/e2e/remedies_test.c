@@ -1,4 +1,4 @@
-// What a profile says about runtimes that Smolder cannot read.
+// Tests what a profile says about runtimes that Smolder cannot read.
 
 #include "support/folded.h"
 #include "support/recorder.h"

@@ -1,5 +1,5 @@
-// `smolder requests` on the checkout example, with one planted fault at a time. Each fault runs on
-// one of the two servers, and on both in the long form.
+// Tests `smolder requests` on the checkout example, with one planted fault at a time. Each fault
+// runs on one of the two servers, and on both in the long form.
 #include "base/text.h"
 #include "support/checkout.h"
 #include "support/formats.h"
@@ -12,7 +12,7 @@ TestSuite(request_causes, .init = require_root);
 
 struct scenario {
 	const char *fault;
-	size_t requests;   // enough for it to strike at least three times
+	size_t requests;   // enough for the fault to strike at least three times
 	const char *cause; // a pattern for the first finding; PORT is the slow backend's port
 	int jdk;	   // or 0 for the default one
 	unsigned quota_percent;
@@ -110,7 +110,7 @@ Test(request_causes, an_exhausted_pool_under_virtual_threads_is_named)
 			.jdk = 21});
 }
 
-// The server is not preferred here, so on a busy machine this meets all of its noise.
+// The server gets no priority here, so on a busy machine the test meets all of the machine's noise.
 Test(request_causes, without_a_fault_none_is_named)
 {
 	for (int run = 0; run < (accepting() ? 4 : 1); run++) {

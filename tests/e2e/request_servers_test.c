@@ -1,4 +1,5 @@
-// What --requests finds in Tomcat and Jetty, against their client's count and their access logs.
+// Tests what --requests finds in Tomcat and Jetty, against their client's count and their access
+// logs.
 #include "base/clock.h"
 #include "base/text.h"
 #include "support/checkout.h"
@@ -113,7 +114,8 @@ Test(request_servers, an_asynchronous_servlets_requests_leave_their_threads)
 {
 	struct recorded got = record(jdk_default(), "tomcat --async", 200);
 	expect_endpoints(got);
-	// Tomcat's pool writes the reply, so now and then the thread that has read it does.
+	// Tomcat's pool writes the reply, so now and then the thread that read the request also
+	// writes its reply.
 	cr_expect_gt(request_rows_with(got.profile, REQUEST_LEFT_THREAD), got.served.count / 2);
 	expect_no_idle_time_in_requests(got);
 }
@@ -127,7 +129,7 @@ Test(request_servers, a_request_on_a_virtual_thread_gets_the_stack_where_it_park
 	expect_slow_in(got, "Checkout.borrowConnection");
 }
 
-// One request after another, so that each read is followed by its own reply.
+// The requests come one after another, so that each read is followed by its own reply.
 Test(request_servers, http2_is_flagged_on_tomcat)
 {
 	struct checkout checkout = checkout_start(jdk_default(), "tomcat --http2");

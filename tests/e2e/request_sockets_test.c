@@ -1,4 +1,4 @@
-// How --requests pairs reads with writes, on a server whose every step the test decides.
+// Tests how --requests pairs reads with writes, on a server whose every step the test decides.
 #include "base/clock.h"
 #include "base/text.h"
 #include "capture/capture.h"
@@ -68,7 +68,8 @@ static uint64_t get(int fd, const char *path)
 	return clock_monotonic_ns() - start_ns;
 }
 
-// BPF reports a write only after the client has got it, but before the server closes.
+// BPF reports a write only after the client has received it, but before the server closes the
+// connection. So this waits for the close.
 static void hang_up(int fd)
 {
 	shutdown(fd, SHUT_WR);
@@ -309,6 +310,7 @@ static int count_links(const char *options)
 Test(request_sockets, without_the_option_no_program_for_sockets_is_attached)
 {
 	setenv("SMOLDER_SOCKET_HOOK", "sys_exit", true);
-	// They are for system calls, for sockets that close, and for the holders of locks.
+	// The three extra links are for system calls, for sockets that close, and for the holders
+	// of locks.
 	cr_expect_eq(count_links("-e wall --requests"), count_links("-e wall") + 3);
 }

@@ -1,4 +1,4 @@
-// The trace ids and routes of requests, against Tomcat's access log.
+// Tests the trace ids and routes of requests, against Tomcat's access log.
 #include "base/text.h"
 #include "profile/model/request.h"
 #include "support/checkout.h"

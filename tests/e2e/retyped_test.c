@@ -1,4 +1,4 @@
-// Command lines that people bring from async-profiler and perf, with shorter durations.
+// Tests command lines that people bring from async-profiler and perf, with shorter durations.
 #include "support/folded.h"
 #include "support/jdk.h"
 
@@ -46,7 +46,7 @@ Test(retyped, from_perf)
 	expect_contains(run("smolder record -o perf.data -p %d", pid).err, "-f FILE.pb.gz");
 }
 
-// In a namespace of its own, in case it is accepted.
+// The command runs in its own namespace, in case Smolder accepts it.
 static void expect_all_refused(const char *arguments, const char *remedy)
 {
 	struct outcome outcome = run(ALONE "timeout 20 smolder %s", arguments);

@@ -1,4 +1,4 @@
-// The event rss, against the kernel's total, glibc's own figures and planted amounts.
+// Tests the event rss, against the kernel's total, glibc's own figures and planted amounts.
 #include "support/await.h"
 #include "support/collectors.h"
 #include "support/folded.h"

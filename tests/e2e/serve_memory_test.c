@@ -44,7 +44,7 @@ static int start_upload(const struct server *server, size_t length)
 	return start_request(server, "POST " WIRE_PATH, format("Content-Length: %zu\r\n", length));
 }
 
-// Reads no more of the reply than that.
+// Reads only the status of the reply.
 static int read_status(int fd)
 {
 	char text[sizeof("HTTP/1.1 200")] = "";

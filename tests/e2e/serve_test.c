@@ -1,4 +1,4 @@
-// `smolder serve` as agents, scripts and people meet it.
+// Tests `smolder serve` as agents, scripts and people use it.
 #include "base/clock.h"
 #include "base/gzip.h"
 #include "push/wire.h"

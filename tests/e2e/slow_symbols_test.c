@@ -64,7 +64,7 @@ Test(slow_symbols, the_agent_goes_on_and_names_the_frames_once_it_can)
 	double written = agent_metric(&agent, "windows_written_total");
 	uint64_t asked_ns = clock_monotonic_ns();
 	agent_await_metric(&agent, "windows_written_total", written + 2 * silence);
-	// Only longer windows could make it take twice the time.
+	// This could take twice as long only if the windows had become longer.
 	cr_expect_lt((clock_monotonic_ns() - asked_ns) / 1e9, 2 * silence + 2);
 	expect_contains(stored_stacks(), "[burn]");
 	expect_contains(read_text(agent.child.err_path), "the debuginfod server was too slow");
@@ -113,7 +113,7 @@ Test(slow_symbols, the_agent_goes_on_while_a_hung_jvm_is_asked_for_its_perf_map)
 {
 	require_root();
 	struct agent agent = agent_start("-e cpu --java perfmap");
-	// The agent must first see the JVM when that hangs already.
+	// The agent must first see the JVM when the JVM already hangs.
 	kill(agent.child.pid, SIGSTOP);
 	struct child jvm = sandbox_start(
 		"%s/bin/java -XX:+UseSerialGC -XX:-TieredCompilation -Xbatch -XX:+SafepointTimeout "

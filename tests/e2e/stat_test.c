@@ -1,4 +1,4 @@
-// `smolder stat`, against the kernel's own accounts, the JVM's, and perf.
+// Tests `smolder stat` against the kernel's own counts, the JVM's counts, and perf.
 #include "support/agent.h"
 #include "support/await.h"
 #include "support/folded.h"
@@ -7,7 +7,7 @@
 
 #include <signal.h>
 
-// The first field of the line for this event, in the output of -x.
+// Returns the first field of this event's line in the output of -x.
 static double field(const char *fields, const char *event)
 {
 	const char *line = strstr(fields, format(",%s,", event));
@@ -17,7 +17,8 @@ static double field(const char *fields, const char *event)
 	return strtod(line, NULL);
 }
 
-// A COMMAND beside a pid starts when the counting has, so it can set the work off.
+// A COMMAND that is given beside a pid starts after the counting has started, so it can start the
+// JVM's work.
 JDK_TEST(stat, counts_the_allocation_and_the_collections_of_a_jvm)
 {
 	require_root();

@@ -1,4 +1,5 @@
-// Each kind of TARGET. Those that search run in a pid namespace, where they find only our own.
+// Tests each kind of TARGET. The kinds that search for processes run in a pid namespace, where they
+// find only the test's own.
 
 #include "support/folded.h"
 #include "support/jdk.h"

@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-// Sorted lines of WAITER>OWNER.
+// Returns sorted lines of WAITER>OWNER.
 static char *cycles_by_smolder(pid_t pid)
 {
 	return run_ok("smolder threads %d | sed -n 's/^  \"\\(.*\\)\" .*held by "

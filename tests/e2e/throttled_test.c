@@ -1,5 +1,5 @@
-// Time under a CPU quota, against the cgroup's own counters. tests/guest/throttled_test.sh covers
-// cgroup v2 on an older kernel.
+// Tests time under a CPU quota, against the cgroup's own counters. tests/guest/throttled_test.sh
+// covers cgroup v2 on an older kernel.
 
 #include "support/await.h"
 #include "support/cpu_group.h"

@@ -1,4 +1,4 @@
-// `top` in a real terminal: a tmux server of the test's own.
+// Tests `top` in a real terminal, which is the test's own tmux server.
 #include "base/text.h"
 #include "support/await.h"
 #include "support/child.h"
@@ -19,7 +19,7 @@ static void open_terminal(const char *arguments)
 					      "[ \"$modes\" = \"$(stty -g)\" ] && echo same modes\n"
 					      "sleep 600\n",
 					      arguments));
-	// In the foreground, so that it ends with the test.
+	// tmux runs in the foreground, so that it ends with the test.
 	child_start("env LC_ALL=C.UTF-8 " TMUX "-f /dev/null -D");
 	run_ok("until [ -S tmux.socket ]; do sleep 0.02; done; " TMUX
 	       "new-session -d -x 100 -y 24 'sh %s'",

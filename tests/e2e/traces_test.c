@@ -1,4 +1,4 @@
-// Trace ids and keys of the logging context, on an example whose stacks spell their ids.
+// Tests trace ids and keys of the logging context, on an example whose stacks spell their ids.
 #include "base/text.h"
 #include "support/collectors.h"
 #include "support/formats.h"
@@ -122,7 +122,7 @@ Test(traces, keys_that_cannot_be_labels_are_refused)
 	}
 }
 
-// The example's own class, compiled for this copy of the library. That may have the package names
+// Compiles the example's own class for this copy of the library, which may have the package names
 // of the Java agent.
 static const char *compile_for_sdk(const char *class_path)
 {

@@ -1,4 +1,4 @@
-// `smolder threads` on JVMs with virtual threads.
+// Tests `smolder threads` on JVMs with virtual threads.
 #include "support/collectors.h"
 #include "support/folded.h"
 

@@ -1,4 +1,4 @@
-// The reader of virtual threads, on a live JVM and on a garbled view of one.
+// Tests the reader of virtual threads, on a live JVM and on a garbled view of its memory.
 #include "base/clock.h"
 #include "runtime/hotspot/open.h"
 #include "runtime/hotspot/virtual_reader.h"

@@ -1,4 +1,4 @@
-// Virtual threads in the events that account for time, and in requests.
+// Tests virtual threads in the events that account for time, and in requests.
 #include "base/clock.h"
 #include "base/text.h"
 #include "format/import.h"
@@ -117,7 +117,7 @@ static void virtual_wall_a_running_thread_starts_at_its_own_root(const struct jd
 JDK_TEST_ON(virtual_wall, a_running_thread_starts_at_its_own_root, 21)
 JDK_TEST_ON(virtual_wall, a_running_thread_starts_at_its_own_root, 25)
 
-// Each scan reads one thread in 128, and the tolerance is that of a single scan.
+// Each scan reads one thread in 128, and the tolerance is the error of a single scan.
 Test(virtual_wall, very_many_threads_are_sampled_and_the_output_says_so)
 {
 	require_root();
@@ -247,7 +247,7 @@ Test(virtual_wall, a_request_on_jetty_gets_the_stack_where_it_was_parked)
 		check_pool(25, "jetty --fault=pool --parked=20000");
 }
 
-// Among so many, only the threads with an open request can be read often enough.
+// Among so many threads, only those with an open request can be read often enough.
 Test(virtual_wall, a_request_on_tomcat_gets_that_stack_among_many_other_threads)
 {
 	check_pool(25, "tomcat --fault=pool --parked=20000");

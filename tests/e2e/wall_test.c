@@ -117,7 +117,7 @@ Test(wall, an_idle_jvm_runs_no_longer_than_the_kernel_counted)
 	expect_no_more_than_the_kernel_counted(jdk_start(jdk_default(), arguments).pid);
 }
 
-// These switch often enough to meet the rare switch for which a kernel runs no hook.
+// These threads switch often enough to meet the rare switch for which a kernel runs no hook.
 Test(wall, many_sleepers_run_no_longer_than_the_kernel_counted)
 {
 	require_root();

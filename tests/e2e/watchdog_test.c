@@ -22,7 +22,7 @@ static int listen_at(const char *name)
 	return fd;
 }
 
-// The next message, or "" if there is none yet.
+// Returns the next message, or "" if there is none yet.
 static const char *receive(int fd)
 {
 	char text[64];

@@ -1,4 +1,4 @@
-// What `-e wall` answers on real servers, and which of their threads it takes for idle.
+// Tests what `-e wall` answers on real servers, and which of their threads it counts as idle.
 #include "base/text.h"
 #include "support/folded.h"
 #include "support/jdk.h"
@@ -7,7 +7,7 @@
 
 TestSuite(why_slow, .init = require_root);
 
-// The number that starts the first line with `part`, or 0.
+// Returns the number that starts the first line with `part`, or 0.
 static double figure_before(const char *text, const char *part)
 {
 	const char *at = strstr(text, part);
@@ -16,7 +16,8 @@ static double figure_before(const char *text, const char *part)
 	return at ? strtod(at, NULL) : 0;
 }
 
-// The same, added up over all lines with `part`: a method has a row for each state.
+// Returns the sum of those numbers over all lines with `part`, because a method has a row for each
+// state.
 static double figures_before(const char *text, const char *part)
 {
 	double sum = 0;
@@ -77,7 +78,8 @@ Test(why_slow, tomcats_four_phases_are_ranked_as_the_servlet_timed_them)
 	expect_contains(out, "idle and hidden");
 }
 
-// Every thread that is not taken for idle shows up as stuck, so their number tells.
+// Every thread that does not count as idle shows up as stuck, so the number of stuck threads is the
+// check.
 JDK_TEST(why_slow, the_jdks_idle_threads_are_hidden_and_waiting_tasks_are_not)
 {
 	struct child pools = jdk_start(jdk, "Pools 170");

@@ -1,5 +1,5 @@
-// The texts that an agent reads: /proc/PID/cgroup, resource attributes, a --label, and its config
-// file.
+// Fuzzes the texts that an agent reads: /proc/PID/cgroup, resource attributes, a --label, and its
+// config file.
 #include "agent/labels.h"
 #include "agent/service_name.h"
 #include "base/alloc.h"

@@ -1,5 +1,6 @@
-// A JVM's heap and classes are the target's to write. This starts a small JVM for each collector
-// and stops it. An input names one of them, and then which reads give what.
+// A target can write anything into a JVM's heap and classes. This starts a small JVM for each
+// collector and stops it. An input names one of the JVMs, and then says which reads return which
+// bytes.
 #include "fuzz/importer.h"
 #include "fuzz/liar.h"
 #include "runtime/hotspot/objects/reader.h"
@@ -16,7 +17,8 @@ static struct target {
 	struct memory_cache cache;
 	struct liar liar;
 	struct hotspot *jvm;
-	// Its count of collections seems to rise after every so many reads of it, unless that is 0.
+	// The JVM's count of collections seems to rise after this many reads of it. With 0, it
+	// never rises.
 	uint64_t counter, counter_reads, reads_per_collection;
 } targets[] = {
 	{"-XX:+UseSerialGC"}, {"-XX:+UseParallelGC"},	{"-XX:+UseG1GC"},
@@ -41,8 +43,8 @@ static pid_t start_jvm(const char *collector)
 		abort();
 	pid_t pid = fork();
 	if (!pid) {
-		// In our own group, it would get SIGHUP when the shell that started the fuzzer
-		// exits.
+		// In the fuzzer's process group, the JVM would get SIGHUP when the shell that
+		// started the fuzzer exits.
 		setsid();
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		dup2(ends[1], STDOUT_FILENO);
@@ -80,7 +82,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	// Most reads are of single fields, so larger ones get inputs of their own.
 	static const size_t least_sizes[] = {1, 16, 1024};
-	// Without its JVMs, every input would pass.
+	// If the JVMs had ended, every input would pass.
 	if (waitpid(-1, NULL, WNOHANG) != 0)
 		abort();
 	struct reader script = reader_over(data, size);

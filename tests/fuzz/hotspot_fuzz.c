@@ -1,4 +1,5 @@
-// A JVM's memory is the target's to write. An input names a tape, and then which reads give what.
+// A target can write anything into a JVM's memory. An input names a tape, and then says which reads
+// return which bytes.
 #include "fuzz/liar.h"
 #include "replay/tape.c" // NOLINT(bugprone-suspicious-include): a fuzzer is one file
 

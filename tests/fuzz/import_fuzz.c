@@ -1,4 +1,5 @@
-// The way in for every file: gzip, UTF-16 and the choice of a reader. Then the ways out.
+// Fuzzes the path that every file takes: gzip, UTF-16 and the choice of a reader, and then the
+// writers.
 #include "format/format.h"
 #include "fuzz/importer.h"
 

@@ -1,4 +1,5 @@
-// What the fuzzers of all readers share: read the data, then put what came of it through a writer.
+// The fuzzers of all readers share this code, which reads the data and then puts the resulting
+// profile through a writer.
 #pragma once
 
 #include "format/import/importer.h"

@@ -1,5 +1,5 @@
-// A body on its way from the ingest route into ClickHouse's rows. An input that is not gzipped is
-// packed first, since mutations would rarely survive the checksum.
+// Fuzzes a body on its way from the ingest route into ClickHouse's rows. An input that is not
+// gzipped is packed first, since mutations would rarely survive the checksum.
 #include "base/gzip.h"
 #include "push/wire.h"
 #include "store/clickhouse/rows.h"

@@ -1,5 +1,6 @@
-// An interpreter's memory is the target's to write. This starts Debian's Python and each one that
-// scripts/install-pythons.sh has fetched. An input names one, and then which reads give what.
+// A target can write anything into an interpreter's memory. This starts Debian's Python and each
+// Python that scripts/install-pythons.sh has fetched. An input names one of them, and then says
+// which reads return which bytes.
 #include "base/alloc.h"
 #include "fuzz/liar.h"
 #include "runtime/python/frames.h"
@@ -23,7 +24,7 @@ static struct target {
 static size_t target_count;
 static struct host_walker *walker;
 
-// It ends with the fuzzer, and is asleep a few calls deep.
+// The interpreter ends with the fuzzer, and sleeps a few calls deep.
 static pid_t start_python(const char *program)
 {
 	int ends[2];

@@ -1,4 +1,4 @@
-// Takes the input for the reads and writes of one connection, parted by bytes of 0xff. Nothing
+// Treats the input as the reads and writes of one connection, separated by bytes of 0xff. Nothing
 // after a path may get into a request line, and every name must be printable and stay the same.
 #include "base/cleanup.h"
 #include "capture/requests/paths.h"

@@ -1,4 +1,5 @@
-// The three blobs of a stored window, unpacked: tags, stacks and tallies, each after its length.
+// The input is the three unpacked blobs of a stored window: tags, stacks and tallies, each after
+// its length.
 #include "store/sqlite/records.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,6 +1,6 @@
 #!/bin/bash
-# What the kernel drops by itself: all samples of a CPU that has been offline, and those that come
-# too fast.
+# Tests the samples that the kernel drops by itself: all samples of a CPU that has been offline, and
+# samples that come too fast.
 . tests/guest/check.sh
 
 cpu=/sys/devices/system/cpu/cpu1

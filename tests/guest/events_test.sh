@@ -1,5 +1,5 @@
 #!/bin/bash
-# The events that count: probes of every kind, and the kernel's software counters.
+# Tests the events that count: probes of every kind, and the kernel's software counters.
 . tests/guest/check.sh
 
 start java -cp "$EXAMPLES/java" Counts 200

@@ -1,5 +1,6 @@
 #!/bin/bash
-# A host that hides, lacks or limits all it can. This runs last: lockdown cannot be undone.
+# Tests a host that hides, lacks or limits all that it can. This runs last, because lockdown cannot
+# be undone.
 . tests/guest/check.sh
 
 on_and_off_the_cpu() {
@@ -54,7 +55,8 @@ expect_lines 1 root.log '^warning:'
 expect_lines 1 root.log '^warning: .*kptr_restrict'
 on_and_off_the_cpu root
 
-# Debian's level 3 takes CAP_SYS_ADMIN. From level 2 down, these will do.
+# At Debian's perf_event_paranoid of 3, perf events need CAP_SYS_ADMIN. At 2 or below, these
+# capabilities are enough.
 as=(setpriv --bounding-set "-all,+bpf,+perfmon,+sys_ptrace,+dac_read_search")
 refused perf_event_paranoid "${as[@]}" smolder "${both[@]}"
 echo 2 >/proc/sys/kernel/perf_event_paranoid

@@ -1,6 +1,6 @@
 #!/bin/bash
-# The whole machine: processes that were there, one in a pid namespace, one that comes and goes,
-# and the kernel's own threads.
+# Records the whole machine: processes that already ran, a process in a pid namespace, a process
+# that comes and goes, and the kernel's own threads.
 . tests/guest/check.sh
 
 start java -cp "$EXAMPLES/java" Handover 600

@@ -1,5 +1,5 @@
 #!/bin/bash
-# JVMs with no special flag, on and off the CPU.
+# Tests JVMs with no special flag, on and off the CPU.
 . tests/guest/check.sh
 
 # javac is real code, and in its first round interpreted, C1 and C2 frames take turns.

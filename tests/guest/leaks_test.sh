@@ -1,5 +1,6 @@
 #!/bin/bash
-# live and nativemem, whose programs must load, and must tell kept memory from released memory.
+# Tests live and nativemem, whose programs must load, and must tell kept memory from released
+# memory.
 . tests/guest/check.sh
 
 start "$EXAMPLES/blocks"

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Native code without frame pointers, and the frames that unwinders find hard.
+# Tests native code without frame pointers, and the frames that unwinders find hard.
 . tests/guest/check.sh
 
 start "$EXAMPLES/burn" 600

@@ -1,5 +1,6 @@
 #!/bin/bash
-# Python functions among C frames. BPF walks the waits that end, and the loader the one that does not.
+# Tests Python functions among C frames. BPF walks the waits that end, and the loader walks the wait
+# that does not end.
 . tests/guest/check.sh
 
 start python3 -IS "$CHECKOUT/examples/python/shop.py" wait

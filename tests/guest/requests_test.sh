@@ -1,5 +1,5 @@
 #!/bin/bash
-# Requests on a kernel without the socket tracepoints.
+# Tests requests on a kernel without the socket tracepoints.
 . tests/guest/check.sh
 
 exec {output}< <(exec "$EXAMPLES/server" threads 600 </dev/null)

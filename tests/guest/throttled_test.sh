@@ -1,5 +1,6 @@
 #!/bin/bash
-# A CPU quota on cgroup v2, under a kernel that throttles whole run queues; and the peers of waits.
+# Tests a CPU quota on cgroup v2, under a kernel that throttles whole run queues. It also tests the
+# peers of waits.
 . tests/guest/check.sh
 
 group=/sys/fs/cgroup/limited

@@ -1,5 +1,6 @@
 // Loads every BPF program that this kernel can have, with every option on, and prints how many
-// instructions the verifier went through for each. It fails if one is refused or has little room.
+// instructions the verifier went through for each. It fails if a program is refused or comes close
+// to the limit.
 
 #include "base/text.h"
 #include "capture/kernel/checks.h"
@@ -26,7 +27,7 @@ static const struct {
 	{"on_system_call_exit", REQUEST_HOOKS_NEED},
 };
 
-// Why the program is of no use on this kernel, or NULL.
+// Returns why the program is of no use on this kernel, or NULL.
 static const char *obstacle_of(const struct bpf_program *program, uint32_t lacks)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(needs); i++)
@@ -54,7 +55,7 @@ static void turn_everything_on(struct settings *settings)
 	settings->wait_interval_ns = 1000000;
 }
 
-// Returns whether the program has room.
+// Returns whether the program is far enough below the limit.
 static bool print_count(const char *name, const char *log)
 {
 	const char *line = strstr(log, "processed ");

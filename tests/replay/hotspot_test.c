@@ -88,7 +88,7 @@ static struct walk_start interrupt(pid_t tid)
 	uint64_t saved[GS + 1];
 	int status = 0;
 	cr_assert_eq(ptrace(PTRACE_INTERRUPT, tid, 0, 0), 0);
-	// The JVM signals itself, for one to poll for safepoints.
+	// The JVM sends signals to itself, for example to poll for safepoints.
 	while (waitpid(tid, &status, __WALL) == tid && status >> 16 != PTRACE_EVENT_STOP) {
 		ptrace(PTRACE_INTERRUPT, tid, 0, 0);
 		ptrace(PTRACE_CONT, tid, 0, WSTOPSIG(status));

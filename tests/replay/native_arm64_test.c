@@ -1,4 +1,4 @@
-// arm64's native step on a made-up stack, whatever machine runs the tests.
+// Tests arm64's native step on a made-up stack, whatever machine runs the tests.
 #define __TARGET_ARCH_arm64 // NOLINT(bugprone-reserved-identifier)
 
 #include "base/alloc.h"

@@ -55,8 +55,8 @@ static bool read_recording(void *context, void *to, size_t size, uint64_t addres
 	return true;
 }
 
-// A read that overlaps nothing recorded fails. The rest of one that does is zeros, so that tapes
-// outlast small changes in how much is read.
+// A read fails if it overlaps nothing that was recorded. If it overlaps in part, the rest is zeros,
+// so that tapes survive small changes in how much is read.
 static bool read_replaying(void *context, void *to, size_t size, uint64_t address)
 {
 	const struct tape *tape = context;

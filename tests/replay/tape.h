@@ -1,7 +1,7 @@
-// A tape holds what the unwinder and the symbolizer read from one of our example JVMs, so that they
-// can run again without it. It is a gzipped row of records: a version, the JVM's address and its
-// code mappings, then for each sample the memory that was new or had changed, its registers, and
-// the stack that came out.
+// A tape holds what the unwinder and the symbolizer read from an example JVM, so that they can run
+// again without that JVM. It is a gzipped series of records. First come a version, the JVM's
+// address and its code mappings. Then each sample has the memory that was new or had changed, its
+// registers, and the resulting stack.
 #pragma once
 
 #include "base/vec.h"
@@ -17,7 +17,7 @@ struct tape {
 	uint64_t libjvm;
 	VEC(struct address_range) mappings;
 
-	// While recording.
+	// The next fields are used only while recording.
 	struct memory source;
 	struct u64_vec news; // the addresses that are new or have changed since the last sample
 };
@@ -27,9 +27,9 @@ MUST_CHECK struct error *tape_load(struct tape *tape, const char *path);
 void tape_begin(struct tape *tape, struct memory source, uint64_t libjvm);
 void tape_clear(struct tape *tape);
 
-// The memory at the present position. While recording, it is the source's.
+// Returns the memory at the tape's present position. While recording, that is the source's memory.
 struct memory tape_memory(struct tape *tape);
-// Moves to the next sample; false at the end. `stack` points into the tape.
+// Moves to the next sample, and returns false at the end. `stack` points into the tape.
 bool tape_next(struct tape *tape, struct walk_start *start, const char **stack);
 
 void tape_add_mapping(struct tape *tape, struct address_range range);

@@ -21,7 +21,8 @@ static int open_sandbox(void)
 	return fd;
 }
 
-// A cgroup namespace too, so that the systemd unit that runs the tests names no service.
+// The sandbox has a cgroup namespace too, so that the systemd unit that runs the tests does not
+// give its name to the service.
 struct child sandbox_start(const char *line_format, ...)
 {
 	FORMAT_TEXT(line, line_format);
@@ -71,7 +72,7 @@ char *agent_get(const struct agent *agent, const char *path)
 
 double agent_metric(const struct agent *agent, const char *series)
 {
-	// Only while no window is on its way into the store do the metrics agree with it.
+	// The metrics agree with the store only while no window is on its way into the store.
 	const char *metrics, *queued = "\nsmolder_windows_queued ";
 	AWAIT(!strstr(metrics = agent_get(agent, "metrics"), queued) ||
 		      strstr(metrics, format("%s0\n", queued)),

@@ -1,4 +1,5 @@
-// What every test needs: assertions on errors, skipping, scratch files and seeded randomness.
+// Provides what every test needs: assertions on errors, skipping, scratch files and seeded
+// randomness.
 #pragma once
 
 #include "base/error.h"
@@ -32,7 +33,8 @@ void require_root(void);
 // Whether this is `make accept`, in which tests take their long form.
 bool accepting(void);
 
-// Each test is a process, so what these return is never freed. The folder goes when the test ends.
+// Each test is a process, so the results of these functions are never freed. The folder is removed
+// when the test ends.
 PRINTF_LIKE(1, 2) char *format(const char *format, ...);
 const char *temp_dir(void);
 const char *temp_path(const char *name);

@@ -9,8 +9,8 @@
 #define WARM_UP_REQUESTS 40
 
 // The example's own threads should disturb the requests as little as possible. C2 stays on where
-// the fault needs a loop without safepoint polls. Only that loop waits for the compiler: a request
-// that did would have a second reason to be slow.
+// the fault needs a loop without safepoint polls. Only that loop waits for the compiler, because a
+// request that waited for it would have a second reason to be slow.
 static const char *jvm_flags(const char *arguments)
 {
 	return strstr(arguments, "--fault=safepoint")

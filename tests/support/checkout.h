@@ -15,8 +15,8 @@ struct checkout {
 // `arguments` are the example's, such as "jetty --fault=lock" or "tomcat --tls". It needs JDK 11,
 // and 21 for --fault=pool and --virtual. It has answered a few requests when this returns.
 struct checkout checkout_start(const struct jdk *jdk, const char *arguments);
-// Prefers the server and its backends over whatever else the machine runs. Unless `quota_percent`
-// is 0, the server may use only that much of one CPU.
+// Gives the server and its backends priority over whatever else the machine runs. Unless
+// `quota_percent` is 0, the server may use only that percentage of one CPU.
 void checkout_prefer(const struct checkout *checkout, unsigned quota_percent);
 
 // What the server logged for one run of the load.

@@ -25,7 +25,7 @@ static void become_shell(const struct child *child, const char *line)
 	const char *product = getenv("PRODUCT_DIR") ?: BUILD_DIR; // see `make test-tsan`
 	setenv("PATH", format("%s:%s:/usr/sbin", product, getenv("PATH")), 1);
 	setenv("EXAMPLES", BUILD_DIR "/examples", 1);
-	// Left by `sudo make test`; with them Smolder would act for that user.
+	// `sudo make test` sets these, and with them Smolder would act for that user.
 	unsetenv("SUDO_UID");
 	unsetenv("SUDO_GID");
 	// Criterion's marker would make a nested test binary act as a worker.

@@ -1,5 +1,5 @@
-// Running programs from a test. Commands are shell lines, in which `smolder` is the built binary
-// and $EXAMPLES the folder of built examples. They run in the test's temp_dir.
+// Runs programs from a test. Commands are shell lines, in which `smolder` is the built binary and
+// $EXAMPLES is the folder of built examples. They run in the test's temp_dir.
 #pragma once
 
 #include "base/alloc.h"
@@ -40,9 +40,9 @@ struct outcome child_stop(const struct child *child, int signal);
 // Changes the memory of a process that the test has started.
 void child_write_memory(pid_t pid, uint64_t address, const void *bytes, size_t size);
 
-// Any shell line, pipes and lists included.
+// Runs any shell line, including pipes and lists.
 PRINTF_LIKE(1, 2) struct outcome run(const char *format, ...);
-// The standard output of a line that must succeed.
+// Runs a line that must succeed, and returns its standard output.
 PRINTF_LIKE(1, 2) char *run_ok(const char *format, ...);
 
 void sleep_ms(unsigned milliseconds);

@@ -13,7 +13,7 @@ static void start_node(struct test_cluster *cluster, size_t node)
 		node == TEST_ZOOKEEPER ? "zookeeper" : format("%zu", node + 1));
 }
 
-// The script picks the ports: the first is that for HTTP, and the last ZooKeeper's.
+// The script picks the ports. The first is for HTTP, and the last is ZooKeeper's.
 static bool node_listens(struct test_cluster *cluster, size_t node)
 {
 	const struct child *child = &cluster->nodes[node];

@@ -24,11 +24,11 @@ struct test_cluster test_cluster_start_replicated(void);
 void test_cluster_add_replicas(struct test_cluster *cluster);
 // Starts a node that was killed, with the data that it had.
 void test_cluster_revive(struct test_cluster *cluster, size_t node);
-// Of the database `smolder`, through this node.
+// Returns the URL of the database `smolder` on this node.
 const char *test_cluster_url(const struct test_cluster *cluster, size_t node);
-// Options for `smolder serve`.
+// Returns the options with which `smolder serve` uses this node.
 const char *test_cluster_options(const struct test_cluster *cluster, size_t node);
-// The answer as tab-separated text.
+// Runs a statement, and returns the answer as tab-separated text.
 const char *test_cluster_sql(const struct test_cluster *cluster, size_t node, const char *sql);
 // Runs a file of tests/fixtures/, which has one statement a line.
 void test_cluster_load(const struct test_cluster *cluster, size_t node, const char *fixture);

@@ -15,5 +15,5 @@ struct collector {
 	bool is_concurrent; // references stay stale after a collection
 };
 
-// The JDK's first collector after `previous`, which may be NULL; or NULL.
+// Returns the JDK's first collector after `previous`, or NULL after the last. Start with NULL.
 const struct collector *collector_next(const struct jdk *jdk, const struct collector *previous);

@@ -66,7 +66,7 @@ static double lasting(const struct pod *pod, char cause, int64_t first, int64_t 
 	return exp(spread * normal(&seed));
 }
 
-// One that all pods share, and that changes a little from minute to minute.
+// Returns a factor that all pods share, and that changes a little from minute to minute.
 static double wandering(const struct pod *pod, int subject, double spread)
 {
 	double factor = 1;
@@ -165,7 +165,7 @@ static void add_pod(struct pod *pod)
 	add(pod, pod->labels, "java/lang/Thread.run;shop/Timer.tick", FRAME_C2, TIMER_SHARE);
 	add(pod, pod->labels, "thread_native_entry;CompileBroker::compiler_thread_loop", FRAME_CPP,
 	    0.003 + 2 * coldness(pod));
-	// In one minute of twelve, on all pods at once.
+	// This batch job runs in one minute of twelve, on all pods at once.
 	if (lasting(pod, 'b', pod->minute, 0, 1) > 4)
 		add(pod, pod->labels, "java/lang/Thread.run;shop/Cache.refresh", FRAME_C2, 0.3);
 }

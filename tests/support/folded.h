@@ -3,9 +3,9 @@
 
 #include <stdint.h>
 
-// The sum of the lines whose whole stack matches `pattern`, in which '*' is the wildcard.
+// Returns the sum of the lines whose whole stack matches `pattern`, in which '*' is the wildcard.
 uint64_t folded_sum(const char *folded, const char *pattern);
-// That sum in percent of the sum for `whole_pattern`, which must not be zero.
+// Returns that sum as a percentage of the sum for `whole_pattern`, which must not be zero.
 double folded_share(const char *folded, const char *pattern, const char *whole_pattern);
 
 #define expect_near(value, expected, tolerance) \

@@ -1,5 +1,5 @@
-// Reading and writing profiles in memory, for the tests of the formats. Like those of check.h,
-// what these return lasts until the test ends.
+// Reads and writes profiles in memory, for the tests of the formats. The results last until the
+// test ends.
 #pragma once
 
 #include "format/import.h"
@@ -20,7 +20,7 @@ struct blob blob_replace(struct blob text, const char *from, const char *to);
 struct blob blob_join(struct blob first, struct blob second);
 // Starts a blob that is complete after fclose.
 FILE *blob_open(struct blob *blob);
-// Takes the data over.
+// Takes ownership of the blob's data.
 struct blob blob_keep(struct blob blob);
 
 // Sets `*ret` even when it fails.
@@ -29,10 +29,10 @@ struct profile *blob_import(struct blob blob);
 // The view may be NULL.
 struct blob blob_export(const struct profile *profile, const char *format, const struct view *view);
 
-// Of the first event.
+// Returns the folded stacks of the first event.
 char *collapsed_of(const struct profile *profile);
 char *collapsed_of_event(struct blob blob, const char *event, const struct view *view);
-// One a line.
+// Returns the warnings, one on each line.
 char *warnings_of(const struct profile *profile);
 uint64_t count_samples(const struct profile *profile);
 

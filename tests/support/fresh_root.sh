@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Sourced by the checks that need a new Debian 12 machine. The script starts again in mount and pid
-# namespaces of its own, so that no mount and no process outlives it.
+# The checks that need a new Debian 12 machine source this file. The script starts again in its own
+# mount and pid namespaces, so that no mount and no process outlives it.
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 PATH=$PATH:/usr/sbin
@@ -14,13 +14,14 @@ if (($$ != 1)); then
 fi
 
 cd "$ROOT" || exit
-# As make spells it, or it would not know its own files.
+# BUILD must be spelled as make spells it, or make would not recognise its own files.
 BUILD=$(realpath -m --relative-base=. "${BUILD:-build}")
 
 SCRATCH=$(mktemp -d -p /var/tmp)
 FRESH=$SCRATCH/root
 mkdir "$FRESH"
-# The root is a mount, so that one umount takes all that is under it away from rm.
+# The root is a mount point, so that one recursive umount detaches everything below it before rm
+# runs.
 mount --bind "$FRESH" "$FRESH"
 trap 'umount --recursive --lazy "$FRESH" && rm -rf --one-file-system "$SCRATCH"' EXIT
 trap 'exit 130' INT TERM

@@ -10,7 +10,7 @@
 #include <sys/pidfd.h>
 #include <sys/wait.h>
 
-// Shared with a process that waits for the test's end, and does what the test could not.
+// The test shares this list with a process that waits for the test's end, and then cleans up.
 static struct chores {
 	pid_t test;
 	bool done;
@@ -68,7 +68,7 @@ void janitor_start(const char *folder)
 
 	CLEANUP(close) int test_fd = pidfd_open(getpid(), 0);
 	cr_assert_geq(test_fd, 0);
-	// A grandchild, so that the test has no child but those it starts.
+	// The janitor is a grandchild, so that the test's only children are those that it starts.
 	pid_t middle = fork();
 	cr_assert_geq(middle, 0);
 	if (middle == 0) {

@@ -7,7 +7,7 @@
 
 static VEC(struct jdk) jdks;
 
-// Some builds have no `release` file, so those are asked.
+// Some builds have no `release` file, so their `java` is asked for its version.
 static int read_version(const char *home)
 {
 	CLEANUP(free) char *release = file_try_read("%s/release", home);

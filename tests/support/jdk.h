@@ -1,5 +1,5 @@
-// The JDKs that tests run on: those in $JDKS (home folders, separated by ':' or spaces) and those
-// under /usr/lib/jvm, one for each major version.
+// Finds the JDKs that tests run on, one for each major version. It looks in $JDKS (home folders,
+// separated by ':' or spaces) and under /usr/lib/jvm.
 #pragma once
 
 #include "support/child.h"
@@ -9,14 +9,14 @@ struct jdk {
 	int version; // 8, 11, 17...
 };
 
-// Oldest first, up to one without a home.
+// Returns the JDKs, oldest first. The list ends with an entry that has no home.
 const struct jdk *jdk_all(void);
 // Skips the test if this version is missing.
 const struct jdk *jdk_require(int version);
-// 17 where there is one, else the newest.
+// Returns JDK 17 if it is there, and otherwise the newest JDK.
 const struct jdk *jdk_default(void);
 
-// The same JDK, whose `bin/java` sees a libjvm without symbols. It requires root.
+// Returns the same JDK, but with a `bin/java` that sees a libjvm without symbols. It requires root.
 const struct jdk *jdk_stripped(const struct jdk *jdk);
 
 // Runs `java` with the Java examples on its class path, and waits until it prints "ready".

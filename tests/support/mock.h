@@ -1,4 +1,4 @@
-// An HTTP server on loopback whose replies the test writes, one request at a time.
+// Runs an HTTP server on loopback whose replies the test writes, one request at a time.
 #pragma once
 
 #include "base/vec.h"
@@ -17,7 +17,8 @@ struct mock_request {
 };
 
 struct mock mock_start(void);
-// Waits for a whole request. False once `client`, unless NULL, has ended without sending one.
+// Waits for a whole request. Returns false if `client`, which may be NULL, has ended without
+// sending one.
 bool mock_next(const struct mock *mock, const struct child *client, struct mock_request *ret);
 // `headers` are lines that each end in "\r\n". Closes the connection.
 void mock_reply_bytes(struct mock_request *request, unsigned status, const char *headers,

@@ -1,4 +1,5 @@
-// The interpreters that tests run on: Debian's, and those that scripts/install-pythons.sh fetches.
+// Finds the interpreters that tests run on: Debian's, and those that scripts/install-pythons.sh
+// fetches.
 #pragma once
 
 #include "support/child.h"
@@ -10,8 +11,8 @@ struct python {
 	int minor;
 };
 
-// Debian's and the newest, or in `make accept` all versions, up to one without a program. It skips
-// the test if one is missing.
+// Returns Debian's Python and the newest, or in `make accept` all versions. The list ends with an
+// entry that has no program. It skips the test if a version is missing.
 const struct python *python_all(void);
 
 #define FOR_EACH_PYTHON(python) \

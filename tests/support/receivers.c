@@ -100,7 +100,7 @@ static const char *take_pprof(struct reader pprof, size_t series_labels, struct 
 		struct u64_vec stack = numbers_of(sample->data, 1),
 			       values = numbers_of(sample->data, 2);
 		CLEANUP(vec_free) struct fields labels = fields_of(sample->data, 3);
-		// Pyroscope would cut a deeper stack in silence.
+		// Pyroscope would cut a deeper stack without saying so.
 		REFUSE_IF(values.count != types.count || stack.count > 1000 ||
 			  series_labels + labels.count > 30);
 		VEC_FOREACH(label, &labels) {

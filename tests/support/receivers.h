@@ -1,6 +1,6 @@
 // Checks requests as other projects' receivers do: Pyroscope 2.2 by default (pkg/validation and
-// pkg/ingester/otlp), and OTLP 1.11 (docs/specification.md and profiles.proto). What Pyroscope
-// would cut or multiply in silence is refused too. Messages are read without Smolder's readers.
+// pkg/ingester/otlp), and OTLP 1.11 (docs/specification.md and profiles.proto). It also refuses
+// what Pyroscope would silently cut or multiply. Messages are read without Smolder's readers.
 #pragma once
 
 #include "base/reader.h"
@@ -17,7 +17,7 @@ struct intake {
 	const char *spans;  // a line for each sample that has one
 };
 
-// Each gives the rule that was broken, or NULL.
+// Each returns the rule that the request broke, or NULL.
 const char *take_pyroscope(const struct mock_request *request, struct intake *intake);
 const char *take_otlp(const struct mock_request *request, struct intake *intake);
 const char *take_otlp_message(struct reader body, struct intake *intake);

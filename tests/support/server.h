@@ -11,5 +11,5 @@ struct server {
 // Runs `smolder serve`, on a free port unless the options name one.
 #define SERVER_COMMAND "smolder serve --listen 127.0.0.1:0"
 struct server server_start(const char *options);
-// For one that was started in another way.
+// Waits for a server that was started in another way.
 struct server server_await(struct child child);

@@ -1,12 +1,13 @@
-// Small profiles written out by hand, and what the formats make of them.
+// Builds small profiles from rows that a test writes out, and puts them through the formats.
 #pragma once
 
 #include "profile/view/view.h"
 #include "support/check.h"
 
-// A frame is Java (C2) if its name has a dot, a marker if it starts with '[' (but for [lib...] and
-// [unknown]), else native. A suffix overrides that: _[0], _[1], _[i] and _[k] as in `collapsed`,
-// _[s] for a stub and _[c] for a class. Before it may stand (SIGNATURE) and then #LINE.
+// A frame is Java (C2) if its name has a dot. It is a marker if it starts with '[', except for
+// [lib...] and [unknown]. Any other frame is native. A suffix overrides that: _[0], _[1], _[i] and
+// _[k] as in `collapsed`, _[s] for a stub and _[c] for a class. (SIGNATURE) and then #LINE may come
+// before the suffix.
 struct sketch_row {
 	const char *stack;  // root first, joined by ';'
 	uint64_t amount;    // samples of 10 ms; for wall, offcpu and lock one wait of so many ms

@@ -9,7 +9,7 @@
 #define HOUR_NS (3600 * NS_PER_S)
 #define EVERYTHING (&(struct store_query){.all_labels = true})
 
-// A store with windows in it, and the truth about them.
+// A store with windows in it, together with the answers that it must give.
 struct subject {
 	struct store *store;
 	struct profile *all;
@@ -189,7 +189,8 @@ void store_test_adjacent_ranges_add_up_before_and_after_a_roll_up(const char *lo
 {
 	SUBJECT(150, .roll_up_after_ns = HOUR_NS);
 	uint64_t whole = weight_of(subject.store, 0, 0);
-	// Nothing is due, then a part, then all, and then the coarser step.
+	// At these ages, first nothing is due for a roll-up, then a part, then everything, and then
+	// the coarser step.
 	static const unsigned ages_minutes[] = {0, 72, 120, 600};
 	for (size_t i = 0; i < ARRAY_SIZE(ages_minutes); i++) {
 		assert_ok(store_maintain(subject.store,

@@ -1,4 +1,4 @@
-// The contract of store/store.h, as tests that every back end that writes must pass.
+// Tests the contract of store/store.h. Every back end that writes must pass these tests.
 #pragma once
 
 #include "support/windows.h"

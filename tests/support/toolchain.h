@@ -1,4 +1,4 @@
-// ELF files made by the real toolchain in the test's folder, and binutils' answers about them.
+// Makes ELF files with the real toolchain in the test's folder, and asks binutils about them.
 #pragma once
 
 #include "support/child.h"
@@ -13,5 +13,5 @@ struct nm_symbol {
 };
 
 struct nm_symbol nm_find(const char *path, const char *symbol);
-// What Smolder calls the address, or "" in a gap.
+// Returns Smolder's name for the address, or "" in a gap between functions.
 const char *name_at(struct elf_file *file, uint64_t address);

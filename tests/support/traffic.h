@@ -1,4 +1,4 @@
-// Builds profiles of a server by hand, with requests, their samples and pauses. The tests of the
+// Builds made-up profiles of a server, with requests, their samples and pauses. The tests of the
 // request report and of the formats use it, where the answer has to be known by construction.
 #pragma once
 

@@ -46,7 +46,7 @@ struct selector {
 	struct copier copier;
 };
 
-// Conditions on the keys in `ignored` hold for everything.
+// Conditions on the keys in `ignored` count as met.
 static bool is_selected(const struct selector *selector, uint32_t labels, uint32_t context,
 			const char *ignored)
 {

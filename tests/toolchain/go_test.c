@@ -1,4 +1,5 @@
-// Real Go programs without their symbols, against the DWARF that they had before.
+// Tests real Go programs without their symbols, against the DWARF that they had before they were
+// stripped.
 
 #include "base/text.h"
 #include "support/go.h"

@@ -3,8 +3,8 @@
 
 #include <signal.h>
 
-// Each of its three threads, the main one first, prints its pthread, its thread pointer, and its
-// value under a key. As in a JVM, the value is also in a thread-local variable.
+// Each of this program's three threads, the main thread first, prints its pthread, its thread
+// pointer, and its value under a key. As in a JVM, the value is also in a thread-local variable.
 static const char program[] =
 	"#include <pthread.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n"
 	"pthread_key_t key; int threads; __thread void *also_here;\n"

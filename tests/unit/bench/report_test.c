@@ -1,4 +1,4 @@
-// The verdicts of `make bench`, from its real scripts.
+// Tests the verdicts of `make bench`, with its real scripts.
 #include "support/child.h"
 
 // Runs the shell lines as a benchmark, and returns the status that `make bench` would end with.

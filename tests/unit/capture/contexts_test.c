@@ -1,4 +1,5 @@
-// The labels that a context becomes, with a runtime that decodes every sample as the test says.
+// Tests the labels that a context becomes, with a runtime that decodes every sample as the test
+// says.
 #include "capture/contexts.h"
 #include "support/formats.h"
 

@@ -1,4 +1,4 @@
-// Files that are cut off, are no profile, or are beyond the limits.
+// Tests files that are cut off, are not profiles, or are beyond the limits.
 #include "format/import/importer.h"
 #include "support/child.h"
 #include "support/formats.h"
@@ -40,7 +40,8 @@ Test(cut_off, text_gives_the_whole_samples_and_the_line)
 	}
 }
 
-// Each prefix is refused, or gives a warning and no fewer samples than a shorter one.
+// Each prefix of the file must be refused, or give a warning and no fewer samples than a shorter
+// prefix.
 static void check_prefixes(struct blob whole, size_t step)
 {
 	uint64_t all = count_samples(blob_import(whole)), most = 0;

@@ -1,4 +1,4 @@
-// The reader of heap dumps, on dumps that are written here record by record.
+// Tests the reader of heap dumps, on dumps that are written here record by record.
 #include "format/import.h"
 #include "support/folded.h"
 #include "support/formats.h"
@@ -30,7 +30,7 @@ static uint64_t add_string(struct sketch *dump, const char *text)
 	return id;
 }
 
-// It has one field and one static field, both references, unless their names are NULL.
+// The class has one field and one static field, both references, unless their names are NULL.
 static void add_class(struct sketch *dump, uint64_t id, const char *name, uint64_t super,
 		      const char *field, const char *static_field, uint64_t value)
 {

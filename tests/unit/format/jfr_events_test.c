@@ -1,4 +1,5 @@
-// The events of memory and of I/O, and the names of format 1.0, in chunks that are built here.
+// Tests the events of memory and of I/O, and the names of format 1.0, in chunks that are built
+// here.
 #include "format/jfr/schema.h"
 #include "jfr_sketch.h"
 #include "support/folded.h"

@@ -1,4 +1,5 @@
-// Flight Recorder's format 0.9, written here from random samples whose stacks are known.
+// Tests Flight Recorder's format 0.9, on files that are written here from random samples whose
+// stacks are known.
 #include "base/vec.h"
 #include "support/folded.h"
 #include "support/formats.h"
@@ -41,7 +42,7 @@ static void put(struct byte_vec *out, int size, uint64_t value)
 		VEC_PUSH(out, value >> 8 * size);
 }
 
-// Each digit of `sizes` is that of one of the numbers.
+// Each digit of `sizes` is the size in bytes of one of the numbers.
 #define PUT(out, sizes, ...) \
 	for (size_t i_ = 0; i_ < strlen(sizes); i_++) \
 	put(out, (sizes)[i_] - '0', ((uint64_t[]){__VA_ARGS__})[i_])

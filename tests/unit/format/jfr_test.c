@@ -33,7 +33,7 @@ Test(jfr, a_round_trip_keeps_events_stacks_threads_and_times)
 	}
 }
 
-// Below exact times, the reader counts events that are alike together.
+// Unless times are exact, the reader counts equal events together.
 Test(jfr, every_resolution_gives_the_same_samples)
 {
 	static const uint64_t resolutions_ns[] = {RESOLUTION_NONE, 2, 1000000000};
@@ -89,7 +89,7 @@ Test(jfr, chunks_add_up)
 			 "a;b 5\nc 1\n");
 }
 
-// Never write this file again: it stands for those that people have saved.
+// Never regenerate this file, because it stands for the files that people have saved.
 Test(jfr, version_1_still_opens)
 {
 	struct blob file = blob_load("unit/format/recording-1.jfr");

@@ -1,4 +1,4 @@
-// Levels in the outputs, in round trips, and in comparisons.
+// Tests levels in the outputs, in round trips, and in comparisons.
 #include "format/inputs.h"
 #include "format/text/sections.h"
 #include "support/formats.h"

@@ -1,4 +1,4 @@
-// The first lines of `smolder memory`, for readings that are made up.
+// Tests the first lines of `smolder memory`, on made-up readings.
 #include "base/clock.h"
 #include "record/memory_report.h"
 #include "support/formats.h"

@@ -1,5 +1,5 @@
-// Small inputs that ask for much memory. Each is read by a process of its own, whose peak is
-// measured.
+// Tests small inputs that ask for much memory. Each input is read by its own process, whose peak
+// memory is measured.
 #include "base/gzip.h"
 #include "base/protobuf.h"
 #include "format/pprof/fields.h"

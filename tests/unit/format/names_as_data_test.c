@@ -1,4 +1,5 @@
-// Whatever a target calls its frames and threads, the plain formats keep it text.
+// Whatever a target calls its frames and threads, the plain formats must treat the names as mere
+// text.
 #include "base/escape.h"
 #include "format/format.h"
 #include "support/folded.h"

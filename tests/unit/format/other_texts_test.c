@@ -1,4 +1,4 @@
-// The texts that other tools' scripts read, and the view options that came with them.
+// Tests the texts that other tools' scripts read, and the view options that go with them.
 #include "support/formats.h"
 #include "support/sketch.h"
 

@@ -1,4 +1,4 @@
-// The section on safepoints and --ttsp, on profiles that are written out by hand.
+// Tests the section on safepoints and --ttsp, on made-up profiles.
 #include "base/clock.h"
 #include "profile/model/pause.h"
 #include "support/sketch.h"

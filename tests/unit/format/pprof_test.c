@@ -44,7 +44,7 @@ Test(pprof, a_round_trip_changes_no_output)
 	}
 }
 
-// Never write this file again: it stands for those that people have saved.
+// Never regenerate this file, because it stands for the files that people have saved.
 Test(pprof, version_1_still_opens)
 {
 	struct blob file = blob_load("unit/format/profile-1.pb.gz");

@@ -52,7 +52,7 @@ Test(requests_round_trip, a_recording_that_is_cut_off_still_gives_its_samples)
 	expect_contains(warnings_of(read), "cut off");
 }
 
-// Never write these files again: they stand for those that people have saved.
+// Never regenerate these files, because they stand for the files that people have saved.
 Test(requests_round_trip, version_2_still_opens)
 {
 	static const char *const paths[] = {"unit/format/profile-2.pb.gz",

@@ -1,4 +1,5 @@
-// SJK's three formats, written here from random samples whose stacks are known.
+// Tests SJK's three formats, on files that are written here from random samples whose stacks are
+// known.
 #include "format/jfr/encoding.h"
 #include "support/folded.h"
 #include "support/formats.h"

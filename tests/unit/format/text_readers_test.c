@@ -1,4 +1,4 @@
-// What each text reader makes of the samples in tests/fuzz, and of the layouts that its tool has.
+// Tests what each text reader makes of the samples in tests/fuzz, and of its tool's other layouts.
 #include "support/formats.h"
 
 #define PERF_SAMPLE blob_load("fuzz/perf_script/server.txt")

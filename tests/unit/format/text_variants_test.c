@@ -1,4 +1,5 @@
-// Every text format reads the same however an editor, a shell or a log has dressed it.
+// Every text format must give the same profile, however an editor, a shell or a log has changed its
+// layout.
 #include "base/text.h"
 #include "support/formats.h"
 

@@ -1,4 +1,4 @@
-// The counts, peers, holders and longest waits in the text report.
+// Tests the counts, peers, holders and longest waits in the text report.
 #include "base/clock.h"
 #include "profile/model/distribution.h"
 #include "support/sketch.h"

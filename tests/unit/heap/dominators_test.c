@@ -81,7 +81,7 @@ Test(dominators, agree_with_the_definition_on_random_graphs)
 		check_random_graph(&seed);
 }
 
-// It would overflow the stack of a recursive search, and take hours in a quadratic one.
+// This graph would overflow the stack of a recursive search, and take hours in a quadratic search.
 Test(dominators, a_long_queue_whose_items_are_also_in_an_array_is_no_harder)
 {
 	const uint32_t length = 1000000, first_link = 3, first_item = first_link + length;

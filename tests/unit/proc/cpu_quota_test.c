@@ -1,4 +1,4 @@
-// Finding a quota in made-up cgroup folders.
+// Tests the search for a quota in made-up cgroup folders.
 #include "proc/cpu_quota.h"
 
 #include "support/child.h"

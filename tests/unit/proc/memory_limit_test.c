@@ -1,4 +1,4 @@
-// Finding a memory limit in made-up cgroup folders.
+// Tests the search for a memory limit in made-up cgroup folders.
 #include "proc/memory_limit.h"
 
 #include "support/child.h"

@@ -2,7 +2,7 @@
 
 #include "support/sketch.h"
 
-// Takes both profiles.
+// Takes ownership of both profiles.
 static struct diff *compare(struct profile *before, struct profile *after)
 {
 	struct diff *diff = NULL;
@@ -10,7 +10,7 @@ static struct diff *compare(struct profile *before, struct profile *after)
 	return diff;
 }
 
-// What --fail-above 5 names.
+// Returns the methods that --fail-above 5 names.
 static const char *regressions(struct profile *before, struct profile *after)
 {
 	CLEANUP(diff_destroy) struct diff *diff = compare(before, after);
@@ -61,7 +61,8 @@ Test(diff_gate, ignores_idle_time_and_markers)
 			 "");
 }
 
-// Ten methods with 10% each, but for `extra` points that the first takes from the others.
+// Draws samples from ten methods with 10% each, except that the first takes `extra` points from the
+// others.
 static struct profile *draw_samples(uint64_t *seed, unsigned count, unsigned extra)
 {
 	uint64_t counts[10] = {0};

@@ -1,4 +1,4 @@
-// The report on requests, on profiles in which the cause is known by construction.
+// Tests the report on requests, on profiles in which the cause is known by construction.
 #include "profile/analysis/slow_requests.h"
 #include "profile/model/distribution.h"
 #include "support/formats.h"
@@ -13,7 +13,7 @@
 
 #define EVERY_MS 8.0
 
-// One in `period` of 1,000 requests also takes this step. Each other takes 5 ms.
+// Of 1,000 requests, one in every `period` also takes this step. Every other request takes 5 ms.
 static struct profile *traffic_with(unsigned period, struct traffic_step slow, unsigned flags)
 {
 	struct profile *profile = traffic_create();

@@ -1,4 +1,4 @@
-// Every view option, as the command line spells it, seen through `collapsed`.
+// Tests every view option, as the command line spells it, through the format `collapsed`.
 #include "profile/view/view.h"
 
 #include "support/folded.h"

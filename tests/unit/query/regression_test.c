@@ -29,7 +29,8 @@ static struct judgement judge_at(struct store *store, unsigned minutes)
 	return judgement;
 }
 
-// A server judges a minute half a minute after its end, so after ten it has nine.
+// A server judges a minute half a minute after that minute's end, so after ten minutes it has
+// judged nine.
 static struct judgement judge_within_ten_minutes(struct simulation simulation)
 {
 	simulation.minutes = 9;

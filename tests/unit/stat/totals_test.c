@@ -1,4 +1,4 @@
-// The arithmetic of hardware counters, which a virtual machine does not have.
+// Tests the arithmetic of hardware counters, which a virtual machine does not have.
 #include "stat/totals.h"
 
 #include "cli/stat_report.h"

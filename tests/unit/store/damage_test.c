@@ -56,7 +56,8 @@ static struct error *write_window(struct store *store, size_t number)
 	return store_write(store, &(struct window){.profile = window}, 1);
 }
 
-// It has two sealed dictionaries and one in parts, and a receiver that has acknowledged nothing.
+// The store has two sealed dictionaries, one dictionary in parts, and a receiver that has
+// acknowledged nothing.
 static void make_original(void)
 {
 	CLEANUP(store_close)
@@ -221,7 +222,8 @@ Test(damage, flipped_bytes_cost_only_their_windows_in_queries_pushes_and_roll_up
 		CLEANUP(store_close)
 		struct store *store =
 			open_writer((struct store_options){.roll_up_after_ns = MINUTE_NS});
-		// A new window must neither be lost to the damage nor give old ones other names.
+		// A new window must neither be lost to the damage nor change the names in old
+		// windows.
 		assert_ok(write_window(store, WINDOWS));
 		CLEANUP(profile_destroy) struct profile *before = query(store, BY_SECOND);
 		uint64_t absent = find_absent(before, WINDOWS + 1);
@@ -349,7 +351,7 @@ Test(damage, flipped_bytes_in_the_blobs_of_the_first_release_are_not_misread)
 		flip_in_blob("windows", "tallies", id, &seed);
 		CLEANUP(store_close) struct store *store = open_writer((struct store_options){0});
 		CLEANUP(profile_destroy) struct profile *answer = query(store, BY_SECOND);
-		// A frame has a few bits that mean nothing.
+		// A few bits of a compressed frame mean nothing, so a flip there does no damage.
 		const char *read = windows_describe(answer, BY_SECOND);
 		cr_assert(text_equals(read, whole) || damage_is_warning(answer->warnings.items[0]));
 		for (char *rest = format("%s", read), *line; (line = strsep(&rest, "\n"));)

@@ -208,7 +208,7 @@ Test(sqlite, windows_wait_for_a_receiver_before_they_roll_up)
 	profile_destroy(next.profile);
 }
 
-// Never make the fixture anew: it stands for the stores that users have.
+// Never regenerate the fixture, because it stands for the stores that users have.
 Test(sqlite, format_1_is_read_and_written)
 {
 	run_ok("mkdir store; gunzip <" SOURCE_DIR

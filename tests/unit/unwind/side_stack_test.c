@@ -1,5 +1,5 @@
-// How a side stack is merged where the native walk goes wrong. The native frames here have only
-// frame pointers; tests/e2e/python_test.c has real ones.
+// Tests how a side stack is merged where the native walk goes wrong. The native frames here have
+// only frame pointers; tests/e2e/python_test.c has real frames.
 
 #include "support/check.h"
 #include "unwind/host_walk.h"

@@ -1,4 +1,4 @@
-// The governor, against simulated loads whose cost halves with each step of the slowdown.
+// Tests the governor against simulated loads whose cost halves with each step of the slowdown.
 #include "base/clock.h"
 #include "capture/limit/governor.h"
 #include "support/check.h"
@@ -27,7 +27,8 @@ Test(governor, any_load_settles_below_the_limit_and_not_far_below_it)
 		double unslowed_cpus = ALLOWED_CPUS * (double)(10 + random_below(&seed, 1000)) / 10;
 		simulate(&governor, 20, hooks_cpus, unslowed_cpus, &seed);
 		double cost = simulate(&governor, 600, hooks_cpus, unslowed_cpus, &seed);
-		// The savings and the debt can each change by six seconds' worth.
+		// The governor's balance of saved or overspent CPU time can change by six seconds'
+		// worth in each direction.
 		cr_assert_leq(cost, ALLOWED_CPUS * 612 / 600, "round %lu", round);
 		cr_assert_geq(cost, ALLOWED_CPUS / 3, "round %lu", round);
 

@@ -1,4 +1,4 @@
-// The process table, against a model that knows which file each page of each process maps.
+// Tests the process table against a model that knows which file each page of each process maps.
 
 #include "base/clock.h"
 #include "capture/process/mappings.h"
@@ -46,7 +46,7 @@ static void step_message(struct world *world, size_t index)
 		world->model[index] = (struct model_process){true, .name = MARKER_UNKNOWN};
 }
 
-// The child's pid may have belonged to another process, and its parent may be a stranger.
+// The child's pid may have belonged to another process, and its parent may be unknown to the table.
 static void step_fork(struct world *world, size_t index)
 {
 	size_t parent = (index + 1 + random_below(&world->seed, PIDS - 1)) % PIDS;
@@ -129,7 +129,7 @@ Test(process_table, follows_any_sequence_of_forks_execs_mappings_and_ends)
 		for (size_t index = 0; index < PIDS; index++)
 			expect_as_modelled(&world, index, format("seed %lu, at the end", seed));
 
-		// The table notices ends that it was not told of, and frees the processes later.
+		// The table notices exits that it was not told of, and frees those processes later.
 		processes_sweep(&world.table, clock_monotonic_ns());
 		cr_assert_eq(processes_count(&world.table), 0);
 		processes_sweep(&world.table, clock_monotonic_ns() + 2 * NS_PER_S);

@@ -1,11 +1,11 @@
-// From the bytes of a read to the name of its endpoint.
+// Tests the way from the bytes of a read to the name of its endpoint.
 #include "base/intern.h"
 #include "base/text.h"
 #include "capture/requests/paths.h"
 #include "support/check.h"
 #include "support/payload.h"
 
-// NULL if the bytes are no request line.
+// Returns NULL if the bytes are not a request line.
 static const char *name_in(struct paths *paths, const char *bytes, struct request_line *line)
 {
 	struct conversation conversation = {.protocol = PROTOCOL_HTTP1};

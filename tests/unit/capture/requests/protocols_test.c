@@ -1,4 +1,4 @@
-// Where requests begin on connections whose contents cannot be read.
+// Tests where requests begin on connections whose contents cannot be read.
 #include "base/vec.h"
 #include "support/check.h"
 #include "support/payload.h"

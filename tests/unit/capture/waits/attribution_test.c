@@ -1,5 +1,6 @@
-// The time accounting from end to end, without a kernel. A simulated thread drives the arithmetic
-// of the BPF programs, whose messages go through a lossy and disorderly channel to the loader's.
+// Tests the time accounting from end to end, without a kernel. A simulated thread drives the
+// arithmetic of the BPF programs. Their messages reach the loader's accounting through a channel
+// that loses and reorders them.
 
 #include "capture/waits/attribution.h"
 
@@ -188,7 +189,7 @@ static void pass(struct simulation *run, uint64_t length_ns, uint64_t *truth_ns)
 	}
 }
 
-// A hook that is missed is followed by one that is not, as the thread's own context is traced.
+// After a missed hook, the next hook is never missed, because it runs in the thread's own context.
 static void run_then_wait(struct simulation *run)
 {
 	struct thread *thread = &run->thread;
