@@ -35,8 +35,8 @@ $(BUILD)/corpus/eh_frame/seed: $(BUILD)/corpus/elf/seed.so
 	@mkdir -p $(@D)
 	objcopy -O binary --only-section=.eh_frame $< $@
 
-run-fuzzer/go: $(BUILD)/corpus/go/seed-NEW $(BUILD)/corpus/go/seed-OLD
-$(BUILD)/corpus/go/seed-%: tests/unit/symbolizer/go/program.S
+run-fuzzer/elf: $(BUILD)/corpus/elf/go-NEW $(BUILD)/corpus/elf/go-OLD
+$(BUILD)/corpus/elf/go-%: tests/unit/symbolizer/go/program.S
 	@mkdir -p $(@D)
 	gcc -D$* -s -nostdlib -shared -Wl,-z,noseparate-code,-z,norelro $< -o $@
 

@@ -257,10 +257,8 @@ Test(everyday, the_page_has_the_tables_of_the_program)
 
 // No option that perf itself lists may be unknown. Smolder has some of them too, and then prints
 // its own help.
-Test(everyday, every_option_of_perf_has_an_answer)
+ACCEPT_TEST(everyday, every_option_of_perf_has_an_answer)
 {
-	if (!accepting())
-		return;
 	cr_expect_str_empty(
 		sandbox_run("for verb in record report script stat; do\n"
 			    "for option in $(perf $verb -h 2>&1 | grep -oP '^ {4}\\K-\\w(?=,| )|^ "

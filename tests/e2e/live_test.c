@@ -104,10 +104,8 @@ JDK_TEST(live, follows_other_kinds_of_collection_and_layout)
 }
 
 // The interval widens to a megabyte or two, so 20% is four standard errors.
-Test(live, finds_a_static_map_with_the_default_interval)
+ACCEPT_TEST(live, finds_a_static_map_with_the_default_interval)
 {
-	if (!accepting())
-		return;
 	struct child jvm = stepped_start(jdk_default(), G1 " -Xmx1g -Xmn64m Leaks map 768");
 	char *folded = stepped_record(&jvm, "--live", " blocks");
 	double leaked = number_after(child_stop(&jvm, SIGTERM).out, "leaked");

@@ -1,8 +1,8 @@
 // Tests `smolder memory` on the planted faults of examples/java/Leaks.java.
 #include "support/await.h"
+#include "support/cgroup.h"
 #include "support/collectors.h"
 #include "support/folded.h"
-#include "support/janitor.h"
 #include "support/recorder.h"
 #include "support/stepped.h"
 
@@ -103,18 +103,7 @@ Test(memory, a_process_that_exits_still_gets_an_answer)
 
 Test(memory, shows_the_limit_of_the_cgroup)
 {
-	require_root();
-	// The new cgroup is below the test's own, whose limits still hold.
-	char *v1 = run("m=$(findmnt -nft cgroup -O memory -o TARGET) &&\n"
-		       "printf %%s $m$(grep :memory: /proc/self/cgroup | cut -d: -f3)")
-			   .out;
-	char *v2 = run("findmnt -nft cgroup2 -o TARGET | tr -d '\\n'").out;
-	if (!*v1 && run("grep -qw memory %s/cgroup.subtree_control", v2).status)
-		skip_test("no cgroup here has the memory controller");
-	char *folder = format("%s/smolder-test-XXXXXX", *v1 ? v1 : v2);
-	cr_assert_not_null(mkdtemp(folder), "cannot create %s", folder);
-	janitor_add_cgroup(folder);
-	run_ok("echo 400M > %s/%s", folder, *v1 ? "memory.limit_in_bytes" : "memory.max");
+	const char *folder = cgroup_create_for_memory("400M");
 	struct child hoard =
 		child_start("sh -c 'echo $$ > %s/cgroup.procs; exec $EXAMPLES/hoard'", folder);
 	child_await(&hoard, "ready");

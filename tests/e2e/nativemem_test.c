@@ -67,10 +67,8 @@ Test(nativemem, a_full_ring_loses_stacks_but_invents_no_leak)
 }
 
 // Each line of input makes the example leak more than 9,000 blocks.
-Test(nativemem, names_what_exceeds_its_limit)
+ACCEPT_TEST(nativemem, names_what_exceeds_its_limit)
 {
-	if (!accepting())
-		return;
 	struct child blocks = start_blocks(BLOCKS);
 	struct child recorder = recorder_start("-e nativemem@1 --leak %d", blocks.pid);
 	run_ok("seq 15 >steps");

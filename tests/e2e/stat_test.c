@@ -108,10 +108,8 @@ Test(stat, ends_with_its_target)
 	cr_expect_eq(child_wait(&stat).status, 0);
 }
 
-Test(stat, agrees_with_perf_on_the_same_run)
+ACCEPT_TEST(stat, agrees_with_perf_on_the_same_run)
 {
-	if (!accepting())
-		return;
 	require_root();
 	run_ok("mkfifo go");
 	struct child work = child_start("sh -c 'read x <go; java -Xmx200m -cp $EXAMPLES/java Shop "
@@ -124,7 +122,7 @@ Test(stat, agrees_with_perf_on_the_same_run)
 					     "page-faults"};
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
 		double expected = field(theirs, events[i]);
-		cr_log_warn("%s: %g, and %g by perf", events[i], field(ours, events[i]), expected);
+		cr_log_info("%s: %g, and %g by perf", events[i], field(ours, events[i]), expected);
 		expect_near(field(ours, events[i]), expected, 0.02 * expected);
 	}
 }

@@ -2,7 +2,7 @@
 // covers cgroup v2 on an older kernel.
 
 #include "support/await.h"
-#include "support/cpu_group.h"
+#include "support/cgroup.h"
 #include "support/folded.h"
 #include "support/recorder.h"
 
@@ -14,10 +14,10 @@ TestSuite(throttled, .init = require_root);
 // "group" leads to that cgroup.
 static struct child start_limited(void)
 {
-	const char *group = cpu_group_create(10);
+	const char *group = cgroup_create_for_cpu(10);
 	run_ok("ln -s %s group", group);
 	struct child spinner = child_start("sh -c 'while :; do :; done'");
-	cpu_group_add(group, spinner.pid);
+	cgroup_add_process(group, spinner.pid);
 	return spinner;
 }
 

@@ -146,10 +146,8 @@ Test(virtual_dump, finds_the_threads_of_nested_scopes)
 	child_stop(&jvm, SIGKILL);
 }
 
-Test(virtual_dump, very_many_threads_are_sampled)
+ACCEPT_TEST(virtual_dump, very_many_threads_are_sampled)
 {
-	if (!accepting())
-		return;
 	struct child jvm = jdk_start(jdk_require(25), "-Xmx2g Parked 300000");
 	struct outcome outcome = run("smolder threads %d | sed -n 3p", jvm.pid);
 	expect_contains(outcome.err, "only a random 1 in 2");

@@ -6,8 +6,8 @@
 #include "profile/model/state.h"
 #include "support/agent.h"
 #include "support/await.h"
+#include "support/cgroup.h"
 #include "support/checkout.h"
-#include "support/cpu_group.h"
 #include "support/folded.h"
 #include "support/recorder.h"
 
@@ -197,7 +197,7 @@ static struct profile *record_requests(int version, const char *server, struct l
 		child_start("smolder -e wall --requests -f %s %d", path, checkout.child.pid);
 	child_await(&recorder, "Recording");
 	// A wait is seen only from the next reading on, so the recorder must get a CPU in time.
-	cpu_group_add(cpu_group_create(0), recorder.pid);
+	cgroup_add_process(cgroup_create_for_cpu(0), recorder.pid);
 	struct long_waits before = waits_in_log(&checkout);
 	for (int round = 0; round < 8 && waits_in_log(&checkout).count == before.count; round++)
 		checkout_load(&checkout, 400);

@@ -1,5 +1,8 @@
-// Headers, symbols, PLT stubs, code, .eh_frame and DWARF. `make fuzz` seeds it with a library.
+// Fuzzes headers, symbols, PLT stubs, code, .eh_frame, DWARF, and a Go program's moduledata and
+// pclntab. `make fuzz` seeds it with a library, and with a tiny Go program of each layout.
 #include "symbolizer/elf/returns.h"
+#include "symbolizer/go/frames.h"
+#include "unwind/table.h"
 
 #include <sys/mman.h>
 
@@ -15,10 +18,14 @@ static void visit_row(void *context, const struct eh_row *row)
 	if (row->address < visit->next_address)
 		abort();
 	visit->next_address = row->address + 1;
+	unwind_rule_pack(row);
+	struct elf_frames go_frames;
 	struct elf_frame frames[4];
-	if (visit->lookups++ < 64) {
-		elf_find_function(visit->file, row->address, frames);
-		elf_find_inlined(visit->file, row->address, frames, ARRAY_SIZE(frames));
+	for (uint64_t offset = 0; offset < 24 && visit->lookups++ < 384; offset += 4) {
+		elf_find_go_frames(visit->file, row->address + offset, true, &go_frames);
+		elf_find_function(visit->file, row->address + offset, frames);
+		if (!offset)
+			elf_find_inlined(visit->file, row->address, frames, ARRAY_SIZE(frames));
 	}
 }
 
@@ -30,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	CLEANUP(elf_destroy) struct elf_file *file = NULL;
 	if (error_discard(elf_open(fd, -1, "/input", &file)))
 		return 0;
-	error_discard(eh_frame_read(file, visit_row, &(struct visit){file}));
+	error_discard(frames_read_with_go(file, visit_row, &(struct visit){file}));
 	uint64_t address, word;
 	if (elf_find_symbol(file, "t*", &address))
 		elf_read(file, address, &word, sizeof(word));

@@ -5,6 +5,7 @@
 #include "base/error.h"
 
 #include <criterion/criterion.h>
+#include <criterion/parameterized.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -32,6 +33,16 @@ void skip_test(const char *reason);
 void require_root(void);
 // Whether this is `make accept`, in which tests take their long form.
 bool accepting(void);
+
+// Defines a test that only `make accept` runs. In any other run it has no parameters to run with,
+// so it counts neither as passed nor as skipped.
+#define ACCEPT_TEST(suite, name) \
+	ParameterizedTestParameters(suite, name) \
+	{ \
+		static int once; \
+		return cr_make_param_array(int, &once, accepting()); \
+	} \
+	ParameterizedTest(UNUSED int *once, suite, name)
 
 // Each test is a process, so the results of these functions are never freed. The folder is removed
 // when the test ends.

@@ -1,7 +1,7 @@
 #include "support/checkout.h"
 
 #include "support/await.h"
-#include "support/cpu_group.h"
+#include "support/cgroup.h"
 
 #include <math.h>
 
@@ -44,8 +44,9 @@ struct checkout checkout_start(const struct jdk *jdk, const char *arguments)
 void checkout_prefer(const struct checkout *checkout, unsigned quota_percent)
 {
 	pid_t server = checkout->child.pid;
-	cpu_group_add(cpu_group_create(quota_percent), server);
-	cpu_group_add(cpu_group_create(0), (pid_t)strtol(run_ok("pgrep -P %d", server), NULL, 10));
+	cgroup_add_process(cgroup_create_for_cpu(quota_percent), server);
+	cgroup_add_process(cgroup_create_for_cpu(0),
+			   (pid_t)strtol(run_ok("pgrep -P %d", server), NULL, 10));
 }
 
 static size_t count_lines(const char *text)

@@ -41,7 +41,9 @@ static void write_page(const struct graph *graph, const char *view, const char *
 	CLEANUP(free) char *title = graph_title(graph, NULL);
 	escape_xml(out, title);
 	fprintf(out, "</title>\n<style>\n%s</style>\n<body>\n", viewer_page_style);
-	fputs("<noscript>This page needs JavaScript. The format svg works without JavaScript.</noscript>\n", out);
+	fputs("<noscript>This page needs JavaScript. The format svg works without "
+	      "JavaScript.</noscript>\n",
+	      out);
 	viewer_data_embed(graph, VIEWER_EVERYTHING, "script", out);
 	fprintf(out, "<script>\n%s</script>\n</body>\n</html>\n", viewer_page_script);
 }
@@ -87,7 +89,8 @@ static struct error *write_heatmap(const struct profile *profile, const struct v
 	if (!has_times)
 		return error_hint(
 			error_create("a heat map needs times, and these samples have none"),
-			"pprof, JFR and `perf script` text keep the times of samples; folded stacks do not");
+			"pprof, JFR and `perf script` text keep the times of samples; folded "
+			"stacks do not");
 	return viewer_write(profile, view, write_heatmap_page, out);
 }
 

@@ -105,7 +105,9 @@ static struct error *read_input(struct import *import)
 	}
 	if (import->options->leak && !import->found_leaks)
 		return error_hint(error_create("it has no calls of malloc and free to pair"),
-				  "--leak needs a JFR file from async-profiler's --nativemem; a file from `smolder --nativemem --leak` already holds only leaks, so convert it without --leak");
+				  "--leak needs a JFR file from async-profiler's --nativemem; a "
+				  "file from `smolder --nativemem --leak` already holds only "
+				  "leaks, so convert it without --leak");
 	if (damage)
 		profile_warn(import->profile, "%s: %s; only the data before that was read",
 			     import->name, damage);

@@ -197,9 +197,9 @@ Test(hprof, damage_is_an_error_with_its_place)
 	add_link(&dump, OBJECT, 16);
 	struct byte_vec file = end_dump(&dump);
 	CLEANUP(profile_destroy) struct profile *profile = profile_create(RESOLUTION_NONE);
-	expect_error(
-		import_memory("dump", file.items, file.count, NULL, profile),
-		format("damaged at byte %zu: an object's fields do not match", file.count - 9 - 33));
+	expect_error(import_memory("dump", file.items, file.count, NULL, profile),
+		     format("damaged at byte %zu: an object's fields do not match",
+			    file.count - 9 - 33));
 }
 
 Test(hprof, past_the_limit_on_memory_only_the_classes_are_counted)

@@ -123,7 +123,8 @@ Test(memory_screen, one_reading_names_the_largest_holder_and_the_limit)
 	expect_contains(screen,
 			"Largest: the thread-local Audit.TRAIL, with 90 MiB: it holds 70 Entry\n"
 			"Also: malloc in use, with 50 MiB\n");
-	expect_contains(screen,
-			"uses 512 MiB of a limit of 1 GiB (50%), not counting 256 MiB of cached files");
+	expect_contains(
+		screen,
+		"uses 512 MiB of a limit of 1 GiB (50%), not counting 256 MiB of cached files");
 	expect_contains(SCREEN(NOTHING), "Nothing stands out.");
 }

@@ -178,10 +178,11 @@ static struct error *write_events(struct hprof_dump *dump, const struct budget *
 	struct import *import = dump->import;
 	struct profile *profile = import->profile;
 	if (!hprof_sizes_decide(&dump->sizes, dump->classes.id_size))
-		profile_warn(
-			profile,
-			"%s: the sizes of objects are approximate: a heap dump does not record sizes, and the addresses in this dump do not show how large headers and references are",
-			import->name);
+		profile_warn(profile,
+			     "%s: the sizes of objects are approximate: a heap dump does not "
+			     "record sizes, and the addresses in this dump do not show how large "
+			     "headers and references are",
+			     import->name);
 	if (dump->is_cut)
 		profile_warn(profile,
 			     "%s is cut off at byte %" PRIu64

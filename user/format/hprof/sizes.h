@@ -24,7 +24,7 @@ struct hprof_sizes {
 	struct hprof_object previous;
 	// All objects, and those at a higher address than the object before.
 	uint64_t objects, ascending;
-	struct hprof_layout layout;  // once it is decided
+	struct hprof_layout layout; // once it is decided
 };
 
 // Call it for each instance and array, in the order of the dump.

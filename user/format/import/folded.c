@@ -150,10 +150,11 @@ static struct error *read_folded(struct import *import)
 		return err;
 	resolve_ambiguous_lines(&folded);
 	if (folded.lines > 1 && folded.lines_with_two_counts == folded.lines)
-		profile_warn(
-			import->profile,
-			"%s has two numbers on every line, as a differential profile does: the second number was taken as the count; `smolder diff` compares two profiles",
-			import->name);
+		profile_warn(import->profile,
+			     "%s has two numbers on every line, as a differential profile does: "
+			     "the second number was taken as the count; `smolder diff` compares "
+			     "two profiles",
+			     import->name);
 	return tally_finish(&folded.tally, import);
 }
 

@@ -67,7 +67,8 @@ struct error *import_check_memory(const struct import *import, uint64_t wanted)
 	if (import->max_memory)
 		return err;
 	return error_hint(err, limit < IMPORT_MAX_MEMORY
-				       ? "the limit grows with the size of the file; if you trust the file and it is gzipped, pipe it in through zcat"
+				       ? "the limit grows with the size of the file; if you trust "
+					 "the file and it is gzipped, pipe it in through zcat"
 				       : "split it, or record for a shorter time");
 }
 
@@ -95,7 +96,8 @@ struct error *import_add_event(struct import *import, const struct event *event,
 	if (*ret >= IMPORT_MAX_EVENTS)
 		return error_create("it has more than the limit of %d events", IMPORT_MAX_EVENTS);
 	if (import->profile->events.items[*ret].unit != event->unit)
-		return error_hint(error_create("its event '%s' has another unit than an earlier event of that name",
+		return error_hint(error_create("its event '%s' has another unit than an earlier "
+					       "event of that name",
 					       event->name),
 				  "convert the inputs one by one");
 	return NULL;

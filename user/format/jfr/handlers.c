@@ -164,7 +164,8 @@ static struct error *add_first_allocations(struct jfr_recording *recording)
 	}
 	if (removed)
 		profile_warn(recording->import->profile,
-			     "%s: alloc leaves out %s that threads allocated before the recording, which the JDK adds to each thread's first sample",
+			     "%s: alloc leaves out %s that threads allocated before the recording, "
+			     "which the JDK adds to each thread's first sample",
 			     recording->import->name, size_format(removed).text);
 	return NULL;
 }
@@ -258,8 +259,10 @@ static struct error *add_leaks(struct jfr_recording *recording)
 		return NULL;
 	jfr_leaks_drop_freed(leaks);
 	if (!leaks->saw_free)
-		return error_hint(error_create("it has no calls of free, so every allocation would look leaked"),
-				  "record without async-profiler's --nofree, or leave out --leak");
+		return error_hint(
+			error_create(
+				"it has no calls of free, so every allocation would look leaked"),
+			"record without async-profiler's --nofree, or leave out --leak");
 	import->found_leaks = true;
 	profile_set_property(import->profile, PROPERTY_LEAK, "true");
 	struct error *err = NULL;
@@ -296,12 +299,14 @@ static void warn_of_sampled_sizes(const struct jfr_recording *recording)
 	if (recording->events[ROLE_NATIVEMEM] && recording->settings.nativemem_interval > 1 &&
 	    !jfr_role_is_unwanted(recording, ROLE_NATIVEMEM))
 		profile_warn(import->profile,
-			     "%s: nativemem adds up only the calls that were sampled, one in each %s, so it is less than all that was allocated",
+			     "%s: nativemem adds up only the calls that were sampled, one in each "
+			     "%s, so it is less than all that was allocated",
 			     import->name,
 			     size_format(recording->settings.nativemem_interval).text);
 	if (recording->events[ROLE_LIVE] && !jfr_role_is_unwanted(recording, ROLE_LIVE))
 		profile_warn(import->profile,
-			     "%s: live adds up only the objects that were sampled, so it is less than all that is alive",
+			     "%s: live adds up only the objects that were sampled, so it is less "
+			     "than all that is alive",
 			     import->name);
 }
 

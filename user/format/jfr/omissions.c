@@ -77,7 +77,8 @@ void jfr_omissions_warn(const struct jfr_omissions *omissions, struct import *im
 	if (omissions->allocation_samples)
 		profile_warn(
 			profile,
-			"%s: alloc comes from the TLAB events, so %s jdk.ObjectAllocationSample events, which describe the same bytes, are not read",
+			"%s: alloc comes from the TLAB events, so %s jdk.ObjectAllocationSample "
+			"events, which describe the same bytes, are not read",
 			import->name, count_format(omissions->allocation_samples).text);
 	if (omissions->assumed_period_ns)
 		profile_warn(profile,

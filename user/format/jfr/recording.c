@@ -147,7 +147,8 @@ struct error *jfr_recording_add(struct jfr_recording *recording, struct jfr_chun
 	}
 	if (import->options->make_wall && !from_profiler)
 		profile_warn(profile,
-			     "a JDK samples only threads that run Java or native code, so wall lacks the threads that sleep, park or wait for a monitor");
+			     "a JDK samples only threads that run Java or native code, so wall "
+			     "lacks the threads that sleep, park or wait for a monitor");
 	return err;
 }
 

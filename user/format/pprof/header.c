@@ -174,10 +174,11 @@ static struct error *read_own_header(struct pprof_message *message, struct pprof
 	struct profile *profile = message->import->profile;
 	struct pprof_numbers header = pprof_message_numbers(message, message->header);
 	if (header.of[HEADER_VERSION] > PPROF_VERSION)
-		return error_hint(error_create("a newer Smolder wrote it, in version %" PRIu64
-					       " of the format; this Smolder reads up to version %d",
-					       header.of[HEADER_VERSION], PPROF_VERSION),
-				  "upgrade Smolder");
+		return error_hint(
+			error_create("a newer Smolder wrote it, in version %" PRIu64
+				     " of the format; this Smolder reads up to version %d",
+				     header.of[HEADER_VERSION], PPROF_VERSION),
+			"upgrade Smolder");
 	message->cut |= message->sample_count < header.of[HEADER_SAMPLE_COUNT];
 	profile->end_ns = MAX(profile->end_ns, header.of[HEADER_END_NS]);
 
@@ -222,7 +223,8 @@ struct error *pprof_read_header(struct pprof_message *message, struct pprof_colu
 	const char *dropped = read_text(message, message->drop_frames);
 	if (*dropped)
 		profile_warn(profile,
-			     "%s asks for some frames to be dropped; pprof drops those frames, but Smolder keeps them",
+			     "%s asks for some frames to be dropped; pprof drops those frames, but "
+			     "Smolder keeps them",
 			     message->import->name);
 	return read_foreign_types(message, columns);
 }

@@ -308,14 +308,16 @@ static struct error *decode(struct import *import, struct span data, uint64_t *c
 	if (err)
 		return err;
 	if (message->cut && !import->sample_count)
-		return error_create("the pprof data is cut off at byte %zu, before the names of its frames",
-				    data.length);
+		return error_create(
+			"the pprof data is cut off at byte %zu, before the names of its frames",
+			data.length);
 	if (message->malformed || !message->strings.count)
 		return error_create("the pprof data is damaged or incomplete");
 	if (decoder.negative_count)
 		profile_warn(import->profile,
-			     "%s: left out %s negative values; the file may be the difference of two profiles", import->name,
-			     count_format(decoder.negative_count).text);
+			     "%s: left out %s negative values; the file may be the difference of "
+			     "two profiles",
+			     import->name, count_format(decoder.negative_count).text);
 	if (decoder.dropped_label)
 		profile_warn(import->profile, "%s: numeric labels, such as '%s', are not read",
 			     import->name, decoder.dropped_label);

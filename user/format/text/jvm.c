@@ -76,7 +76,9 @@ void text_write_jvm_notes(const struct jvm_shares *shares, const struct profile 
 			  (shares->compiler >= 3 && shares->interpreted + shares->c1 >= 20);
 	if (warming_up)
 		fprintf(out,
-			"\nThe JVM was still warming up: the JIT compilers took %.0f%% of the CPU time, and\ninterpreted or C1 code took %.0f%%. To see the steady state,\nstart recording later, as with --delay 30s.\n",
+			"\nThe JVM was still warming up: the JIT compilers took %.0f%% of the CPU "
+			"time, and\ninterpreted or C1 code took %.0f%%. To see the steady "
+			"state,\nstart recording later, as with --delay 30s.\n",
 			shares->compiler, shares->interpreted + shares->c1);
 
 	const char *approximate = profile_property(profile, PROPERTY_APPROXIMATE_LEAVES);

@@ -62,9 +62,11 @@ static const char *advice_for(enum memory_kind kind)
 	case MEMORY_OTHER:
 		return "`smolder -e nativemem --leak -d 30 %d` shows who allocates it.";
 	case MEMORY_MALLOC_FREE:
-		return "malloc keeps this freed memory for reuse. It keeps less in a process that is started with MALLOC_ARENA_MAX=2.";
+		return "malloc keeps this freed memory for reuse. It keeps less in a process that "
+		       "is started with MALLOC_ARENA_MAX=2.";
 	case MEMORY_METASPACE:
-		return "Metaspace holds the loaded classes. Look for class loaders in `smolder -e retained %d`.";
+		return "Metaspace holds the loaded classes. Look for class loaders in `smolder -e "
+		       "retained %d`.";
 	case MEMORY_STACKS:
 		return "`smolder threads %d` lists the threads.";
 	default:
@@ -140,7 +142,8 @@ static void write_findings(const struct memory_screen *screen,
 		fprintf(out, "Nothing%s stands out. Add `-d 30` to see what grows.\n",
 			lacks_heap ? " outside the Java heap" : "");
 	if (lacks_heap)
-		fputs("  Smolder could not read what keeps the Java heap alive, so it cannot tell whether the heap leaks.\n",
+		fputs("  Smolder could not read what keeps the Java heap alive, so it cannot tell "
+		      "whether the heap leaks.\n",
 		      out);
 }
 
@@ -164,7 +167,8 @@ static void write_totals(const struct memory_screen *screen, FILE *out)
 	}
 	uint64_t needed =
 		screen->charged_bytes - MIN(screen->reclaimable_bytes, screen->charged_bytes);
-	fprintf(out, "Its cgroup uses %s of a limit of %s (%.0f%%), not counting %s of cached files.\n",
+	fprintf(out,
+		"Its cgroup uses %s of a limit of %s (%.0f%%), not counting %s of cached files.\n",
 		size_format(needed).text, size_format(screen->limit_bytes).text,
 		100.0 * (double)needed / (double)screen->limit_bytes,
 		size_format(screen->charged_bytes - needed).text);

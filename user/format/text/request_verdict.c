@@ -45,18 +45,23 @@ static void write_advice(const struct request_writer *writer, const struct cause
 	FILE *out = writer->out;
 	const struct request_part *part = &cause->part;
 	if (cause->holders > 1)
-		fprintf(out, "  %s threads held the lock. The thread above made the requests wait longest.\n",
+		fprintf(out,
+			"  %s threads held the lock. The thread above made the requests wait "
+			"longest.\n",
 			count_format(cause->holders).text);
 	bool has_peer = profile_label(writer->report->profile, part->labels, LABEL_PEER);
 	if (has_peer && cause->calls > 1)
-		fprintf(out, "  %s methods waited for this peer. The method above waited longest.\n",
+		fprintf(out,
+			"  %s methods waited for this peer. The method above waited longest.\n",
 			count_format(cause->calls).text);
 	if (part->kind == PART_PAUSE && pause_is_slow_to_reach(part->pause) &&
 	    late_thread_ran(writer->report->profile, part->pause))
-		fputs("  All other threads stood still until that thread reached a safepoint poll.\n  Look for a long loop in that method.\n",
+		fputs("  All other threads stood still until that thread reached a safepoint "
+		      "poll.\n  Look for a long loop in that method.\n",
 		      out);
 	if (part->kind == PART_THROTTLED)
-		fputs("  All threads of the cgroup share the quota. Raise the quota, or use -e cpu to see what uses it up.\n",
+		fputs("  All threads of the cgroup share the quota. Raise the quota, or use -e cpu "
+		      "to see what uses it up.\n",
 		      out);
 }
 
@@ -104,8 +109,10 @@ static void write_weak_lead(const struct request_writer *writer, const struct ca
 	if (cause->evidence == EVIDENCE_WITHIN_NOISE)
 		fprintf(out,
 			"No cause found: the delays are no worse than a busy machine explains.\n"
-			"  Requests waited up to %s for a CPU, which is %.0f%% of the time that slow requests lost.\n"
-			"  Any thread or service that they wait for on this machine is short of CPU time too.\n",
+			"  Requests waited up to %s for a CPU, which is %.0f%% of the time that "
+			"slow requests lost.\n"
+			"  Any thread or service that they wait for on this machine is short of "
+			"CPU time too.\n",
 			duration_format(writer->report->noise_ns).text,
 			share_of_kind(writer->report, PART_RUNNABLE));
 	else
@@ -131,7 +138,8 @@ static void write_no_finding(const struct request_writer *writer)
 	if (is_mostly_multiplexed(report->profile)) {
 		fputs("No cause found: the requests share connections, as in HTTP/2, and cannot be "
 		      "told apart.\n"
-		      "  A slow request goes unnoticed while other requests on its connection get replies.\n  `smolder -e wall` shows what all threads did.\n",
+		      "  A slow request goes unnoticed while other requests on its connection get "
+		      "replies.\n  `smolder -e wall` shows what all threads did.\n",
 		      out);
 	} else if (!report->slow && report->count < FEW_REQUESTS && !writer->view->slower_than) {
 		fputs("No cause found: there are too few requests to tell slow ones from typical "
@@ -140,8 +148,10 @@ static void write_no_finding(const struct request_writer *writer)
 	} else if (!report->slow) {
 		fputs("No cause found: no request was slow.\n", out);
 	} else if (!report->causes.count) {
-		fputs(report->slow_listed ? "No cause found: each slow request lost its time to several small delays.\n"
-					  : "No cause found: the slow requests were counted, but none of them was kept whole, with its samples.\n",
+		fputs(report->slow_listed ? "No cause found: each slow request lost its time to "
+					    "several small delays.\n"
+					  : "No cause found: the slow requests were counted, but "
+					    "none of them was kept whole, with its samples.\n",
 		      out);
 	} else if (state_awaits_carrier(report->profile, first->part.labels)) {
 		fputs("No cause found in the slow requests: their virtual threads waited for a "
@@ -167,7 +177,8 @@ static void write_no_finding(const struct request_writer *writer)
 		      "  Leave out -I, -X, --state and --ttsp to see those waits.\n",
 		      out);
 	} else if (first->part.kind == PART_UNSAMPLED) {
-		fputs("No cause found: the slow requests were blocked in waits that have no sample.\n"
+		fputs("No cause found: the slow requests were blocked in waits that have no "
+		      "sample.\n"
 		      "  A smaller -i samples shorter waits.\n",
 		      out);
 	} else {

@@ -59,7 +59,8 @@ static void write_endpoints(const struct request_writer *writer)
 	}
 	if (shown < report->endpoints.count)
 		fprintf(out,
-			"%10s %49s%zu more with less total time; select them with --where endpoint=~REGEX\n",
+			"%10s %49s%zu more with less total time; select them with --where "
+			"endpoint=~REGEX\n",
 			count_format(rest).text, "", report->endpoints.count - shown);
 }
 
@@ -160,12 +161,17 @@ static const struct gap {
 	enum request_flag flag;
 	const char *text; // follows the number of such requests
 } gaps[] = {
-	{REQUEST_LEFT_THREAD, "left the thread that read them. Their durations and pauses are correct,\nbut what they did on other threads is not known."},
+	{REQUEST_LEFT_THREAD, "left the thread that read them. Their durations and pauses are "
+			      "correct,\nbut what they did on other threads is not known."},
 	{REQUEST_SHARES_THREAD,
-	 "shared their thread with others, as on an event loop. Their durations and\npauses are correct, but their samples may belong to another request."},
+	 "shared their thread with others, as on an event loop. Their durations and\npauses are "
+	 "correct, but their samples may belong to another request."},
 	{REQUEST_MULTIPLEXED,
-	 "came over connections that carry several at once, as HTTP/2 does. Smolder counts\nthe time from a read to the next reply as one request, so the count and durations are approximate.\nWhat these requests did is not known."},
-	{REQUEST_VIRTUAL, "ran on virtual threads. Their durations are exact, but what they did is\nestimated from samples."},
+	 "came over connections that carry several at once, as HTTP/2 does. Smolder counts\nthe "
+	 "time from a read to the next reply as one request, so the count and durations are "
+	 "approximate.\nWhat these requests did is not known."},
+	{REQUEST_VIRTUAL, "ran on virtual threads. Their durations are exact, but what they did "
+			  "is\nestimated from samples."},
 	{REQUEST_UNFINISHED,
 	 "had no reply when the recording ended, and took longer than is shown."},
 };
@@ -193,7 +199,8 @@ void request_write_gaps(const struct request_writer *writer)
 			"%s slow requests\nthat were kept whole, with their samples, out of %s.\n",
 			count_format(report->slow_listed).text, count_format(report->slow).text);
 	if (profile_property(profile, PROPERTY_ONLY_LISTED_REQUESTS))
-		fputs("\nThis selection counts only the requests that were kept whole, with their samples. The slowest\nare kept first, so the percentiles are too high.\n",
+		fputs("\nThis selection counts only the requests that were kept whole, with their "
+		      "samples. The slowest\nare kept first, so the percentiles are too high.\n",
 		      out);
 	if (request_view_drops_samples(view))
 		fputs("\nThis view leaves out samples but no requests, so more of their time is "

@@ -286,7 +286,8 @@ static void write_precision(const struct profile *profile, const struct view *vi
 	const struct event *event = profile->events.items;
 	if (!event_holds_waits(event) && event->period > 1)
 		fprintf(out,
-			"\nWith so few samples, a share can be off by %.0f percentage points.\nRecord for longer, or with a smaller -i.\n",
+			"\nWith so few samples, a share can be off by %.0f percentage "
+			"points.\nRecord for longer, or with a smaller -i.\n",
 			100 / sqrt((double)measure.samples));
 }
 

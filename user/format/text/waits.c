@@ -283,7 +283,9 @@ static void write_virtual_threads(const struct writer *writer, const struct wait
 			"--where pinned=true shows only those waits.\n",
 			measure_format(writer->measure, waits->pinned).text);
 	if (writer->has_durations && measure_share(writer->measure, waits->unmounted) >= 1)
-		fputs("\nUnmounted virtual threads are read at intervals, so the time of their waits is included,\nbut the columns waits, median and max leave those waits out.\n",
+		fputs("\nUnmounted virtual threads are read at intervals, so the time of their "
+		      "waits is included,\nbut the columns waits, median and max leave those waits "
+		      "out.\n",
 		      writer->out);
 }
 

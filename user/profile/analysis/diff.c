@@ -23,7 +23,8 @@ static struct error *pick_events(const struct profile *before, const struct prof
 		if (!ret[i])
 			return error_hint(error_create("the %s profile has no event '%s'",
 						       i ? "second" : "first", wanted),
-					  "its first event is '%s'", sides[i]->events.items[0].name);
+					  "its first event is '%s'",
+					  sides[i]->events.items[0].name);
 	}
 	return NULL;
 }
@@ -166,8 +167,8 @@ static void warn_of_mismatches(struct diff *diff)
 	if (!text_equals(before->event_name, after->event_name) && !could_be(before, after) &&
 	    !could_be(after, before))
 		profile_warn(diff->profile,
-			     "these are different events: %s holds '%s', and %s holds '%s'", before->name,
-			     before->event_name, after->name, after->event_name);
+			     "these are different events: %s holds '%s', and %s holds '%s'",
+			     before->name, before->event_name, after->name, after->event_name);
 
 	if (diff->of_levels)
 		return;

@@ -9,7 +9,7 @@
 struct diff_options {
 	// If NULL, the first event that both profiles hold, or else the first of each.
 	const char *event;
-	bool absolute;	   // compare values, not shares
+	bool absolute;			      // compare values, not shares
 	const char *before_name, *after_name; // for titles
 };
 

@@ -47,10 +47,10 @@ struct slow_requests {
 	struct endpoint_table *table;
 	VEC(struct endpoint_report) endpoints; // by their total time, the most first
 	uint64_t count, slow;
-	uint64_t slow_listed; // the slow requests that have a row, and so were compared
-	uint64_t extra_ns;		    // of all causes
-	uint64_t noise_ns;		    // the longest time that a request waited for a CPU
-	VEC(struct cause) causes;	    // by extra time, the most first
+	uint64_t slow_listed;	  // the slow requests that have a row, and so were compared
+	uint64_t extra_ns;	  // of all causes
+	uint64_t noise_ns;	  // the longest time that a request waited for a CPU
+	VEC(struct cause) causes; // by extra time, the most first
 	VEC(struct listed_request) slowest; // the longest first
 };
 

@@ -108,7 +108,8 @@ struct error *time_rows_of_profile(const struct profile *profile, uint64_t step_
 		if (!sample->time_ns)
 			return error_hint(
 				error_create("--by time needs times, and some samples have none"),
-				"pprof, JFR and `perf script` text keep the times of samples; folded stacks do "
+				"pprof, JFR and `perf script` text keep the times of samples; "
+				"folded stacks do "
 				"not");
 		start_ns = MIN(start_ns, sample->time_ns);
 		end_ns = MAX(end_ns, sample->time_ns + 1);

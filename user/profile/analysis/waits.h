@@ -58,7 +58,7 @@ struct long_wait {
 #define MAX_LONGEST_WAITS 5
 
 struct waits {
-	VEC(struct wait_pool) pools;		     // heaviest first
+	VEC(struct wait_pool) pools;	// heaviest first
 	VEC(struct stuck_thread) stuck; // sorted so that threads at the same site are together
 	struct long_wait longest[MAX_LONGEST_WAITS]; // without stuck threads and the JVM's own
 	size_t longest_count;

@@ -28,7 +28,8 @@ static struct error *check(const struct profile *profile, const char *option,
 			memmove(dot, dot + 1, strlen(dot));
 		if (matches_a_frame(profile, wider))
 			return error_hint(
-				error_create("%s '%s' matches no frame, because a pattern is not a regular expression, and its dot matches only a dot",
+				error_create("%s '%s' matches no frame, because a pattern is not a "
+					     "regular expression, and its dot matches only a dot",
 					     option, *pattern),
 				"write `%s '%s'`", option, wider);
 	}

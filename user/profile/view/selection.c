@@ -59,7 +59,8 @@ static struct error *resolve_range(struct selection *selection)
 	if (!span.to_ns)
 		return error_hint(
 			error_create("--from and --to need times, and these samples have none"),
-			"pprof, JFR and `perf script` text keep the times of samples; folded stacks do not");
+			"pprof, JFR and `perf script` text keep the times of samples; folded "
+			"stacks do not");
 	struct error *err = time_range_parse(view->from, view->to, span, &range);
 	if (view->from)
 		selection->range.from_ns = range.from_ns;

@@ -126,9 +126,10 @@ static struct error *parse_time(const char *text, uint64_t start_ns, struct time
 {
 	uint64_t offset_ns;
 	if (text[0] == '+' && !start_ns)
-		return error_hint(
-			error_usage("'%s' counts from the start of the range, and this range has no start", text),
-			"count back from now, as in -15m");
+		return error_hint(error_usage("'%s' counts from the start of the range, and this "
+					      "range has no start",
+					      text),
+				  "count back from now, as in -15m");
 	if (text[0] == '+' && !error_discard(duration_parse(text + 1, 0, &offset_ns)))
 		*ret = start_ns + offset_ns;
 	else if (text[0] == '-' && !error_discard(duration_parse(text + 1, 0, &offset_ns)))

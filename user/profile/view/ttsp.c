@@ -17,7 +17,8 @@ struct error *ttsp_create(const struct profile *profile, struct ttsp **ret)
 		return error_hint(
 			error_create("--ttsp needs the exact time of each sample, which this "
 				     "profile does not keep"),
-			"record with --ttsp; even without --ttsp, the text report names the last thread to stop for a slow safepoint");
+			"record with --ttsp; even without --ttsp, the text report names the last "
+			"thread to stop for a slow safepoint");
 	struct ttsp *ttsp = xcalloc(1, sizeof(*ttsp));
 	ttsp->pauses = pause_index_make(profile);
 	*ret = ttsp;
