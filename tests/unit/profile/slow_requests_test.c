@@ -248,7 +248,7 @@ Test(slow_requests, a_profile_that_kept_few_rows_says_so)
 			"counts only the requests that were kept whole");
 	const char *report = report_of(profile, "");
 	expect_contains(report, "1,000 requests, 10 slow");
-	expect_contains(report, "the 4 slow ones");
+	expect_contains(report, "the 4 slow requests");
 }
 
 Test(slower_than, keeps_the_samples_of_the_requests_that_took_longer)

@@ -172,7 +172,7 @@ void text_write_level(const struct level_table *table, FILE *out)
 	double percent = table->min_percent
 				 ?: counts_objects(&writer) ? USUAL_MIN_PERCENT
 							    : MIN_PERCENT_OF_FILES;
-	writer.least = (int64_t)MIN(MAX(whole * percent / 100, 1), INT64_MAX / 2);
+	writer.least = (int64_t)MIN(MAX(whole * percent / 100, 1), 0x1p62);
 	write_rows(&writer);
 	// The threshold rises until the rows fit. If one long path alone has too many rows, it is
 	// cut.
