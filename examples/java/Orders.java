@@ -5,13 +5,15 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Random;
+import java.util.concurrent.FutureTask;
 
 /**
  * Updates and queries a table of orders in an in-memory H2 database, which must be on the class
  * path.
  *
- * <p>Usage: Orders [SECONDS]. Prints "ready" once the table is filled, and "warm" after 20,000
- * rounds.
+ * <p>Usage: Orders [SECONDS [THREADS [PAUSE_MS]]]. Each thread has a database of its own, and
+ * sleeps for PAUSE_MS after each round. It prints "ready" once its table is filled, and "warm" after
+ * 20,000 rounds.
  */
 public class Orders {
     static final int ROWS = 5_000;
@@ -44,9 +46,8 @@ public class Orders {
         }
     }
 
-    public static void main(String[] args) throws SQLException {
-        double seconds = args.length > 0 ? Double.parseDouble(args[0]) : 60;
-        String url = "jdbc:h2:mem:orders;DB_CLOSE_ON_EXIT=FALSE";
+    static Void serve(int number, double seconds, int pauseMs) throws Exception {
+        String url = "jdbc:h2:mem:orders" + number + ";DB_CLOSE_ON_EXIT=FALSE";
         try (Connection database = DriverManager.getConnection(url);
                 Statement schema = database.createStatement()) {
             schema.execute(
@@ -63,7 +64,23 @@ public class Orders {
                 if (round == 20_000) {
                     System.out.println("warm");
                 }
+                if (pauseMs > 0) {
+                    Thread.sleep(pauseMs);
+                }
             }
         }
+        return null;
+    }
+
+    public static void main(String[] args) throws Exception {
+        double seconds = args.length > 0 ? Double.parseDouble(args[0]) : 60;
+        int threads = args.length > 1 ? Integer.parseInt(args[1]) : 1;
+        int pauseMs = args.length > 2 ? Integer.parseInt(args[2]) : 0;
+        for (int i = 1; i < threads; i++) {
+            int number = i;
+            new Thread(new FutureTask<>(() -> serve(number, seconds, pauseMs)), "orders-" + i)
+                    .start();
+        }
+        serve(0, seconds, pauseMs);
     }
 }
