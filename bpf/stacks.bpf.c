@@ -24,7 +24,7 @@ struct {
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, 1 << RULE_CACHE_BITS);
+	__uint(max_entries, RULE_CACHE_SLOTS);
 	__type(key, __u32);
 	__type(value, struct cached_rule);
 } rule_cache SEC(".maps");

@@ -29,6 +29,7 @@ enum java_gap {
 };
 
 #define MAX_CODE_HEAPS 8
+#define MAX_SWEPT_HEAPS 3
 #define BLOB_HEADER_WORDS 64
 
 struct address_range {
@@ -57,7 +58,10 @@ struct hotspot_config {
 	struct address_range interpreter, method_entries, call_stub, continuation_stubs;
 	__u64 call_stub_return;
 	__u64 collection_count; // its address
-	__u32 starting;		// while set, the ranges may still grow
+	// Up to JDK 19, the addresses of the words in which each CodeHeap keeps track of its free
+	// space.
+	__u64 free_space[MAX_SWEPT_HEAPS];
+	__u32 starting; // while set, the ranges may still grow
 	__u32 segment_shift;
 
 	struct {

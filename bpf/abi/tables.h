@@ -94,6 +94,10 @@ struct process_contexts {
 // One direct-mapped cache serves every CPU and context without a lock: `check` is the key xor the
 // three words, so an entry that a racing writer tore matches no key.
 #define RULE_CACHE_BITS 14
+// After the slots that are chosen by a hash of the key come those that are chosen by the frame's
+// place on its stack. See bpf/unwind/rule_cache.h.
+#define FRAME_SLOT_BITS 13
+#define RULE_CACHE_SLOTS ((1 << RULE_CACHE_BITS) + (1 << FRAME_SLOT_BITS))
 
 struct cached_rule {
 	__u64 check;

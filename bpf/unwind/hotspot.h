@@ -206,6 +206,8 @@ WALK_INLINE void general_step(const struct walk_env *env)
 			walk_end(env, WALK_COMPLETE);
 			return;
 		}
+		if (!java->epoch)
+			read_epoch(env, 0);
 		java->in_java = true;
 		java->past_first = false;
 	}
@@ -214,21 +216,40 @@ WALK_INLINE void general_step(const struct walk_env *env)
 		walk_end(env, WALK_BAD_RUNTIME_FRAME);
 }
 
-// Nearly every step is over a compiled caller that the cache knows.
-WALK_INLINE void hotspot_step(const struct walk_env *env)
+// Steps over a compiled caller, if an earlier walk has met it at the same place on the stack and
+// its words are in the chunk.
+WALK_INLINE bool compiled_step(const struct walk_env *env)
 {
 	struct walk *walk = env->walk;
 	__u64 pc = walk->registers.pc, found[3];
-	if (!walk->java.in_java || walk->java.guess.searching || walk->interrupted ||
-	    !walk_cache_find(env, pc, found) || found[FOUND_EPOCH] != walk->java.epoch ||
-	    (__u16)found[FOUND_PAYLOAD] != (JAVA_SIZED | JAVA_AFTER_CALL) || !found[FOUND_TAG]) {
-		general_step(env);
-		return;
-	}
+	if (!cache_find(env, frame_slot(env), pc, found) ||
+	    found[FOUND_EPOCH] != walk->java.epoch ||
+	    (__u16)found[FOUND_PAYLOAD] != (JAVA_SIZED | JAVA_AFTER_CALL) || !found[FOUND_TAG])
+		return false;
+	__u64 caller_sp = walk->registers.sp + JAVA_BYTES(found[FOUND_PAYLOAD]);
+	__u64 slot = (caller_sp - 16 - walk->chunk_address) / 8;
+	if (slot + 1 >= walk->chunk_words || !walk_push(env, pc, found[FOUND_TAG]))
+		return false;
 	walk->java.guess.unchecked = false;
-	if (walk_push(env, pc, found[FOUND_TAG]) &&
-	    !sized_step(env, walk->registers.sp + JAVA_BYTES(found[FOUND_PAYLOAD]), true))
-		walk_end(env, WALK_BAD_RUNTIME_FRAME);
+	OPAQUE(slot);
+	walk_return_to(env, walk->chunk[(slot + 1) & (STACK_PAGE / 8 - 1)], caller_sp,
+		       walk->chunk[slot & (STACK_PAGE / 8 - 1)]);
+	return true;
+}
+
+// Nearly every step is of this kind, and a call for each would cost more than the step.
+WALK_ROUTINE(compiled_steps, unused)
+{
+	_Pragma("GCC unroll 1") for (int i = 0; i < 8; i++) if (!compiled_step(env)) return false;
+	return true;
+}
+
+WALK_INLINE void hotspot_step(const struct walk_env *env)
+{
+	const struct walk *walk = env->walk;
+	bool is_in_caller = walk->java.in_java && !walk->java.guess.searching && !walk->interrupted;
+	if (!(is_in_caller && compiled_steps(env, 0)) && walk->stack.status == WALK_RUNNING)
+		general_step(env);
 }
 
 WALK_INLINE void rescue_java(const struct walk_env *env)

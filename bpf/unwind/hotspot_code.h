@@ -5,6 +5,7 @@
 #pragma once
 
 #include "bpf/unwind/machine.h"
+#include "bpf/unwind/rule_cache.h"
 
 #ifdef ARCH_ARM64
 #include "bpf/unwind/hotspot_arm64.h"
@@ -52,16 +53,20 @@ WALK_INLINE __u64 read_integer(const struct walk_env *env, __u64 address, __u32 
 }
 
 // The JVM counts no changes of its code cache. But classes and code die only in a collection or, up
-// to JDK 19, in a slow sweep. So a cached entry is valid until the next collection, and for about
-// 1/8 s at most.
-WALK_INLINE __u64 java_epoch(const struct walk_env *env)
+// to JDK 19, in a sweep, which shows in the free space of a CodeHeap. So a cached entry is valid
+// until one of these changes. In case a change is undone exactly, it also expires after about 4 s.
+WALK_ROUTINE(read_epoch, unused)
 {
-	struct walk *walk = env->walk;
-	if (!walk->java.epoch)
-		walk->java.epoch =
-			read_integer(env, env->tables->runtime.hotspot.collection_count, 4) << 32 ^
-			((walk->now_ns >> 27) + 1);
-	return walk->java.epoch;
+	const struct hotspot_config *config = &env->tables->runtime.hotspot;
+	__u64 epoch =
+		read_integer(env, config->collection_count, 4) << 32 | env->walk->now_ns >> 32;
+	__u64 *words = env->walk->java.header;
+	for (int heap = 0; heap < MAX_SWEPT_HEAPS && config->free_space[heap]; heap++) {
+		walk_read(env, words, 4 * sizeof(*words), config->free_space[heap]);
+		for (int i = 0; i < 4; i++)
+			epoch = walk_mix(epoch, words[i]);
+	}
+	return env->walk->java.epoch = epoch + !epoch;
 }
 
 // The segment map has a byte for each segment, which says how far to go back towards the block.
@@ -217,14 +222,16 @@ WALK_INLINE __u64 code_key(const struct walk_env *env)
 // Fills `java.found` for the present pc; the payload is its rule.
 WALK_ROUTINE(lookup_code, unused)
 {
-	__u64 *found = env->walk->java.found, epoch = java_epoch(env);
-	bool cached = walk_cache_find(env, code_key(env), found);
-	if (cached && found[FOUND_EPOCH] == epoch)
-		return true;
-	if (!(cached && is_same_nmethod(env, found[FOUND_TAG])) && !describe_code(env))
-		return false;
-	found[FOUND_EPOCH] = epoch;
-	walk_cache_store(env, code_key(env), found);
+	__u64 *found = env->walk->java.found, epoch = env->walk->java.epoch;
+	bool cached = cache_find(env, key_slot(env, code_key(env)), code_key(env), found);
+	if (!cached || found[FOUND_EPOCH] != epoch) {
+		if (!(cached && is_same_nmethod(env, found[FOUND_TAG])) && !describe_code(env))
+			return false;
+		found[FOUND_EPOCH] = epoch;
+		cache_store(env, key_slot(env, code_key(env)), code_key(env), found);
+	}
+	if (!env->walk->interrupted)
+		cache_store(env, frame_slot(env), code_key(env), found);
 	return true;
 }
 
@@ -235,8 +242,9 @@ WALK_ROUTINE(lookup_code, unused)
 WALK_ROUTINE(lookup_method, method)
 {
 	const struct hotspot_config *config = &env->tables->runtime.hotspot;
-	__u64 key = method | 1ULL << 62, epoch = java_epoch(env), *found = env->walk->java.found;
-	if (walk_cache_find(env, key, found) && found[FOUND_EPOCH] == epoch)
+	__u64 key = method | 1ULL << 62, epoch = env->walk->java.epoch,
+	      *found = env->walk->java.found;
+	if (cache_find(env, key_slot(env, key), key, found) && found[FOUND_EPOCH] == epoch)
 		return true;
 	__u64 body = method % 8 ? 0 : read_integer(env, method + config->method.const_method, 8);
 	if (!body)
@@ -252,6 +260,6 @@ WALK_ROUTINE(lookup_method, method)
 	found[FOUND_PAYLOAD] = (body + config->method.bytecodes) << 16 |
 			       read_integer(env, body + config->method.code_size, 2);
 	found[FOUND_EPOCH] = epoch;
-	walk_cache_store(env, key, found);
+	cache_store(env, key_slot(env, key), key, found);
 	return true;
 }

@@ -5,6 +5,7 @@
 
 #include "bpf/unwind/lookup.h"
 #include "bpf/unwind/machine.h"
+#include "bpf/unwind/rule_cache.h"
 
 // No frame is larger than this. If the frame pointer implies a larger frame, the register holds
 // something else.
@@ -165,7 +166,7 @@ WALK_ROUTINE(find_rule, pc)
 		return 0;
 	__u64 found = FOUND(lookup_rule(env, mapping, pc), mapping->id,
 			    mapping->table == TABLE_ANONYMOUS);
-	walk_cache_store(env, pc, (__u64[3]){RAW_TAG(RAW_NATIVE, 0), found});
+	cache_store(env, key_slot(env, pc), pc, (__u64[3]){RAW_TAG(RAW_NATIVE, 0), found});
 	return found;
 }
 
@@ -200,7 +201,8 @@ WALK_INLINE void native_step(const struct walk_env *env)
 	struct walk *walk = env->walk;
 	__u64 pc = walk->registers.pc - !walk->interrupted;
 	__u64 cached[3];
-	bool hit = walk_cache_find(env, pc, cached) && cached[0] == RAW_TAG(RAW_NATIVE, 0);
+	bool hit = cache_find(env, key_slot(env, pc), pc, cached) &&
+		   cached[0] == RAW_TAG(RAW_NATIVE, 0);
 	__u64 found = hit ? cached[1] : find_rule(env, pc);
 	if (!found) {
 		// A caller in no known code is more likely a wrong guess than a frame.
@@ -209,6 +211,7 @@ WALK_INLINE void native_step(const struct walk_env *env)
 		walk_end(env, WALK_UNKNOWN_CODE);
 		return;
 	}
+	cache_store(env, frame_slot(env), pc, (__u64[3]){RAW_TAG(RAW_NATIVE, 0), found});
 	if (!walk_push(env, pc, RAW_TAG(RAW_NATIVE, FOUND_MAPPING_ID(found))))
 		return;
 	bool is_common = RULE_BASE(found) == RULE_SP || RULE_BASE(found) == RULE_FP;
@@ -222,7 +225,7 @@ WALK_INLINE bool plain_step(const struct walk_env *env)
 {
 	struct walk *walk = env->walk;
 	__u64 pc = walk->registers.pc - 1, cached[3];
-	if (!walk_cache_find(env, pc, cached) || cached[0] != RAW_TAG(RAW_NATIVE, 0))
+	if (!cache_find(env, frame_slot(env), pc, cached) || cached[0] != RAW_TAG(RAW_NATIVE, 0))
 		return false;
 	__u32 rule = cached[1];
 	_Static_assert(RULE_SP % 2 == 0 && RULE_FP == RULE_SP + 1, "one mask covers both");

@@ -132,32 +132,3 @@ WALK_INLINE bool walk_stack_word(const struct walk_env *env, __u64 address, __u6
 	*word = walk->chunk[index & (STACK_PAGE / 8 - 1)];
 	return true;
 }
-
-// `key` is an address in this process.
-WALK_INLINE struct cached_rule *cache_slot(const struct walk_env *env, __u64 key)
-{
-	return walk_cache_slot(env, (key ^ env->tables->salt) * 0x9e3779b97f4a7c15 >>
-					    (64 - RULE_CACHE_BITS));
-}
-
-WALK_INLINE bool walk_cache_find(const struct walk_env *env, __u64 key, __u64 words[3])
-{
-	const volatile struct cached_rule *slot = cache_slot(env, key);
-	if (!slot)
-		return false;
-	words[0] = slot->words[0];
-	words[1] = slot->words[1];
-	words[2] = slot->words[2];
-	return (slot->check ^ words[0] ^ words[1] ^ words[2]) == (key ^ env->tables->salt);
-}
-
-WALK_INLINE void walk_cache_store(const struct walk_env *env, __u64 key, const __u64 words[3])
-{
-	struct cached_rule *slot = cache_slot(env, key);
-	if (!slot)
-		return;
-	slot->words[0] = words[0];
-	slot->words[1] = words[1];
-	slot->words[2] = words[2];
-	slot->check = key ^ env->tables->salt ^ words[0] ^ words[1] ^ words[2];
-}

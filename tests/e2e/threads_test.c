@@ -130,5 +130,5 @@ Test(threads, says_why_not)
 	expect_contains(run("smolder threads $$; :").err, "not a JVM");
 	expect_contains(run("smolder threads 2147483647").err, "smolder ps");
 	cr_expect_eq(run("smolder threads").status, 2);
-	cr_expect_eq(run("smolder threads Shop").status, 2);
+	cr_expect_eq(run("smolder threads NoSuchMain%d", getpid()).status, 2);
 }

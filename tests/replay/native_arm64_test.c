@@ -29,7 +29,7 @@ static bool walk_read(UNUSED const struct walk_env *env, void *to, __u32 size, _
 
 static struct cached_rule *walk_cache_slot(UNUSED const struct walk_env *env, __u32 index)
 {
-	static struct cached_rule cache[1 << RULE_CACHE_BITS];
+	static struct cached_rule cache[RULE_CACHE_SLOTS];
 	return &cache[index];
 }
 

@@ -27,6 +27,16 @@ static void read_heaps(const struct code_cache *cache, struct hotspot_config *co
 	}
 }
 
+// In a CodeHeap, _log2_segment_size is followed by _next_segment, _freelist and _freelist_segments,
+// with _last_insert_point before the last in later versions. The JVM's tables list none of them.
+static void find_free_space(const struct code_cache *cache, struct hotspot_config *config)
+{
+	uint64_t offset = hotspot_layout(cache->jvm)->heap.segment_shift.offset + sizeof(uint64_t);
+	bool has_sweeper = hotspot_version(cache->jvm) <= 19;
+	for (size_t i = 0; has_sweeper && i < MIN(cache->heap_count, MAX_SWEPT_HEAPS); i++)
+		config->free_space[i] = cache->heaps[i].address + offset;
+}
+
 static struct blob_field in_block(const struct layout *layout, struct vm_field field)
 {
 	return (struct blob_field){layout->block.size + field.offset, field.size};
@@ -207,6 +217,7 @@ void walk_config_read(const struct code_cache *cache, struct hotspot_config *ret
 	ret->collection_count =
 		hotspot_read(jvm, 0, layout->java_heap) + layout->collection_count.offset;
 	read_heaps(cache, ret);
+	find_free_space(cache, ret);
 	copy_layout(layout, ret);
 	read_interpreter(jvm, ret);
 	read_call_stub(jvm, ret);
