@@ -113,3 +113,17 @@ INLINE struct blocking_call blocking_call_read(struct task_struct *task)
 		call.fd = first;
 	return call;
 }
+
+// Tells a thread's waits apart without a walk, by the depth of its stack and by the call's first
+// argument, which is a futex or a descriptor. One condition variable has two futexes side by side.
+INLINE __u64 blocking_call_place(struct task_struct *task)
+{
+#ifdef ARCH_ARM64
+	const struct syscall_registers *saved = saved_registers_of(task);
+	__u64 sp = REGISTER_READ(saved->user.sp), first = REGISTER_READ(saved->orig_x0);
+#else
+	const struct pt_regs *saved = saved_registers_of(task);
+	__u64 sp = REGISTER_READ(saved->sp), first = REGISTER_READ(saved->di);
+#endif
+	return (sp ^ first >> 3 << 32) | 1;
+}

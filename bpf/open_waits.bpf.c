@@ -97,6 +97,7 @@ int report(struct bpf_iter__task *ctx)
 	// there too.
 	if (message.since_ns)
 		thread->split = true;
+	thread->walked_since_ns = thread->waits_scanned_ns;
 	bpf_seq_write(ctx->meta->seq, &message, sizeof(message));
 	return 0;
 }

@@ -25,7 +25,7 @@ INLINE struct thread_times times_of(const struct thread *thread, __u64 now_ns)
 {
 	return (struct thread_times){
 		.running_ns = thread->running_ns + recorded_ns(thread->since_ns, now_ns),
-		.blocked_ns = thread->points_ns[0] - thread->to_point_ns[0] +
+		.blocked_ns = thread->points_ns[0] - thread->to_point_ns[0] + thread->idle_ns +
 			      thread->sampled_ns[TIMELINE_LONG_BLOCKED],
 		.runnable_ns = thread->points_ns[1] - thread->to_point_ns[1] +
 			       thread->sampled_ns[TIMELINE_LONG_RUNNABLE],

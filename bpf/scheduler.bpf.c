@@ -7,6 +7,7 @@
 #include "bpf/scheduler.h"
 
 #include "bpf/context.h"
+#include "bpf/idle.h"
 #include "bpf/lock.h"
 #include "bpf/pause.h"
 #include "bpf/peer.h"
@@ -43,11 +44,12 @@ struct {
 INLINE void count_walk(struct thread *thread, __u64 now_ns)
 {
 	struct budget *budget = bpf_map_lookup_elem(&budgets, &(__u32){thread->pid % BUDGET_SLOTS});
-	if (!budget)
+	if (!budget || thread->intervals[0].timeline == TIMELINE_IDLE)
 		return;
-	__u32 slowdown = budget->slowdown, allowed = settings.walks_per_second / 4;
+	__u64 walks_per_second = control.walks_per_second;
+	__u32 slowdown = budget->slowdown, allowed = walks_per_second / 4;
 	allowed = allowed > MIN_BUDGET_WALKS ? allowed : MIN_BUDGET_WALKS;
-	__u64 period_ns = allowed * 1000000000ULL / settings.walks_per_second << control.slowdown;
+	__u64 period_ns = allowed * 1000000000ULL / walks_per_second << control.slowdown;
 	// A sample that weighs less than half the interval is a thread's first sample, a split
 	// wait, or from before the interval grew. A longer interval would not have avoided its
 	// walk.
@@ -88,7 +90,7 @@ __noinline int scheduler_end_missed_wait(__u64 now_ns)
 	struct thread *thread = timed_thread_of(task);
 	if (!thread)
 		return 0;
-	timelines_end_wait(thread, missed_arrival_ns(thread, task_runtime_ns(task), now_ns));
+	timelines_end_wait(thread, missed_arrival_ns(thread, task_runtime_ns(task), now_ns), false);
 	thread->newborn = false;
 	struct scratch *scratch = thread->due ? begin_wait_sample(thread) : 0;
 	if (scratch) {
@@ -118,7 +120,8 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct tas
 	}
 	if (!entering)
 		return 0;
-	timelines_enter_cpu(entering, task_runtime_ns(next), now_ns);
+	timelines_enter_cpu(entering, task_runtime_ns(next), now_ns,
+			    idle_wait_ends(entering, next, now_ns));
 	if ((entering->due || entering->is_read_on_resume) && settings.uses_self_interrupt)
 		bpf_perf_event_output(ctx, &interrupt_buffers, BPF_F_CURRENT_CPU, &(__u32){0},
 				      sizeof(__u32));
@@ -174,11 +177,16 @@ INLINE int sample_wait(void *ctx, struct thread *thread)
 	pause_observe_on_resume(thread);
 	if (!thread->due)
 		return 0;
-	count_walk(thread, thread->since_ns);
+	bool needs_walk = !idle_wait_was_walked(thread);
+	if (needs_walk)
+		count_walk(thread, thread->since_ns);
 	struct scratch *scratch = begin_wait_sample(thread);
-	if (scratch) {
+	if (scratch && !needs_walk) {
+		sample_finish(scratch, true);
+	} else if (scratch) {
 		bool has_stacks =
 			sample_kernel_stack(ctx, scratch) && sample_user_stack(scratch->slot, true);
+		idle_learn(thread, scratch->sample.stacks.user);
 		lock_describe_wait(&scratch->sample, thread);
 		peer_describe_sample(scratch->slot);
 		pause_mark_sample(&scratch->sample);
@@ -205,7 +213,8 @@ int on_self_interrupt(void *ctx)
 // This is a separate function in order to keep its locals off the stack that the walk needs.
 static __noinline void end_wait_late(struct thread *thread, __u64 runtime_ns)
 {
-	timelines_end_wait(thread, missed_arrival_ns(thread, runtime_ns, bpf_ktime_get_ns()));
+	timelines_end_wait(thread, missed_arrival_ns(thread, runtime_ns, bpf_ktime_get_ns()),
+			   false);
 }
 
 // `on_switch` runs in the task that leaves the CPU, and this function in the task that gets it. So

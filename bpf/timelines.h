@@ -44,6 +44,12 @@ struct thread {
 	// Both are 0 without a request.
 	__u64 request, request_slow_ns;
 	__u64 throttled_ns; // when a hook last found it throttled
+
+	__u64 idle_place; // see bpf/idle.h; 0 if it is unknown
+	__u64 idle_ns,
+		idle_point_ns; // the length of the idle timeline, and its next sampling point
+	__u64 walked_since_ns; // the start of the last wait that the loader has walked
+	__u64 unused[3];
 };
 
 _Static_assert(sizeof(struct thread) % 64 == 0, "slots must start on a cache line");
@@ -65,6 +71,7 @@ INLINE void timelines_start(struct thread *thread, enum phase phase, __u64 runti
 	thread->phase = phase;
 	thread->timed_since_ns = thread->since_ns = now_ns;
 	thread->woken_ns = thread->running_ns = 0;
+	thread->idle_place = thread->idle_ns = thread->idle_point_ns = 0;
 	thread->runtime_base_ns = thread->runtime_ns = runtime_ns;
 	for (int part = 0; part < 2; part++)
 		thread->points_ns[part] = thread->to_point_ns[part] = 0;
@@ -155,6 +162,22 @@ INLINE bool add_wait(struct thread *thread, int part, __u64 length_ns,
 	return true;
 }
 
+#define IDLE_INTERVAL_NS 30000000000ULL
+
+// The same as add_wait, for the blocked part of a wait at the thread's idle place.
+INLINE bool add_idle_wait(struct thread *thread, __u64 length_ns, struct time_interval *interval)
+{
+	thread->idle_ns += length_ns;
+	if (thread->idle_ns <= thread->idle_point_ns)
+		return false;
+	__u64 *sampled_ns = &thread->sampled_ns[TIMELINE_IDLE];
+	*interval = (struct time_interval){thread->idle_ns, thread->idle_ns - *sampled_ns,
+					   TIMELINE_IDLE};
+	*sampled_ns = thread->idle_ns;
+	thread->idle_point_ns = thread->idle_ns + IDLE_INTERVAL_NS;
+	return true;
+}
+
 // Returns when a wait that lasts from `since_ns` to `until_ns` stops being blocked and becomes
 // runnable.
 INLINE __u64 runnable_since(const struct thread *thread, __u64 since_ns, __u64 until_ns)
@@ -231,12 +254,14 @@ INLINE void timelines_leave_cpu(struct thread *thread, bool blocks, __u64 runtim
 }
 
 // Ends the open wait at `until_ns`, and sets `due` if it is to be sampled.
-INLINE void timelines_end_wait(struct thread *thread, __u64 until_ns)
+INLINE void timelines_end_wait(struct thread *thread, __u64 until_ns, bool is_idle)
 {
 	set_updating(thread, true);
 	__u64 since_ns = thread->since_ns, runnable_ns = runnable_since(thread, since_ns, until_ns);
 	struct time_interval blocked = {0}, runnable = {0};
-	bool blocked_due = add_wait(thread, 0, recorded_ns(since_ns, runnable_ns), &blocked);
+	__u64 blocked_ns = recorded_ns(since_ns, runnable_ns);
+	bool blocked_due = is_idle && !thread->split ? add_idle_wait(thread, blocked_ns, &blocked)
+						     : add_wait(thread, 0, blocked_ns, &blocked);
 	bool runnable_due = add_wait(thread, 1, recorded_ns(runnable_ns, until_ns), &runnable);
 	thread->due = blocked_due || runnable_due;
 	if (thread->due) {
@@ -253,14 +278,14 @@ INLINE void timelines_end_wait(struct thread *thread, __u64 until_ns)
 	set_updating(thread, false);
 }
 
-INLINE void timelines_enter_cpu(struct thread *thread, __u64 runtime_ns, __u64 now_ns)
+INLINE void timelines_enter_cpu(struct thread *thread, __u64 runtime_ns, __u64 now_ns, bool is_idle)
 {
 	if (__builtin_expect(thread->phase == PHASE_RUNNING || runtime_ns != thread->runtime_ns,
 			     false)) {
 		set_updating(thread, true);
 		add_running(thread, runtime_ns, departure_ns(thread, runtime_ns, now_ns));
 	}
-	timelines_end_wait(thread, now_ns);
+	timelines_end_wait(thread, now_ns, is_idle);
 }
 
 // Gives a CPU sample the running time since the previous one. The phase must be PHASE_RUNNING.
@@ -312,6 +337,7 @@ INLINE void timelines_report(const struct thread *thread, __u64 runtime_ns, bool
 	for (int part = 0; part < 2; part++)
 		positions[TIMELINE_SHORT_BLOCKED + part].total_ns =
 			thread->points_ns[part] - thread->to_point_ns[part];
+	positions[TIMELINE_IDLE].total_ns = thread->idle_ns;
 	positions[TIMELINE_RUNNING].total_ns = thread->running_ns + ran_ns;
 	report->runtime_ns = ran_ns && lacks_runtime_base(thread)
 				     ? ran_ns

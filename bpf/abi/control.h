@@ -27,8 +27,8 @@ struct settings {
 	__u32 running_event; // the event that samples running time, or MAX_EVENTS
 	__u32 wakers;	     // enum waker_scope
 	__u32 finds_pauses;
-	__u32 context_parts;	// enum context_part
-	__u32 walks_per_second; // each process's budget for walks of waits
+	__u32 context_parts;	 // enum context_part
+	__u32 spares_idle_waits; // see bpf/idle.h
 	__u64 wait_interval_ns;
 	__u32 awaited_pid;	   // a process to follow from its exec on
 	__u32 uses_self_interrupt; // see user/capture/kernel/resume.h
@@ -54,6 +54,8 @@ enum target_change {
 #define THREAD_SLOTS 4096
 #define KNOWN_STACK_BITS 16
 #define SLOW_REQUEST_SLOTS 1024
+#define IDLE_STACK_SLOTS 1024
+#define IDLE_STACK_SLOT(id) ((id) >> 2 & (IDLE_STACK_SLOTS - 1))
 
 struct event_losses {
 	__u64 count;
@@ -79,6 +81,8 @@ struct control {
 	__u64 has_contexts;
 	// For --max-cpu, the samples of waits and probes are fewer by a factor of 1 << slowdown.
 	__u64 slowdown;
+	// Each process's budget for walks of waits.
+	__u64 walks_per_second;
 	// On a kernel without bpf_task_pt_regs, this is the offset of the user registers in a
 	// kernel stack.
 	__u64 registers_offset;
@@ -101,4 +105,6 @@ struct control {
 	// The loader's estimate of the duration from which a request is slow. The index is a hash
 	// of the endpoint.
 	__u32 slow_request_us[SLOW_REQUEST_SLOTS];
+	// The ids of user stacks that the loader has found to be idle waits.
+	__u64 idle_stacks[IDLE_STACK_SLOTS];
 };

@@ -76,6 +76,8 @@ enum timeline {
 	// Waits shorter than the interval, which are sampled in proportion to their length.
 	TIMELINE_SHORT_BLOCKED,
 	TIMELINE_SHORT_RUNNABLE,
+	// Waits at the place where the thread is known to wait for work, which are seldom sampled.
+	TIMELINE_IDLE,
 	// Waits that get a sample each.
 	TIMELINE_LONG_BLOCKED,
 	TIMELINE_LONG_RUNNABLE,

@@ -60,6 +60,13 @@ void hotspot_destroy(struct hotspot *jvm)
 	free(jvm);
 }
 
+struct hotspot *hotspot_borrow(const struct hotspot *jvm, struct memory memory)
+{
+	struct hotspot *copy = xmemdup(jvm, sizeof(*jvm));
+	copy->memory = memory;
+	return copy;
+}
+
 const struct memory *hotspot_memory(const struct hotspot *jvm)
 {
 	return &jvm->memory;

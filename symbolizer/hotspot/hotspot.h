@@ -13,6 +13,10 @@ MUST_CHECK struct error *hotspot_open(struct memory memory, uint64_t libjvm, str
 void hotspot_destroy(struct hotspot *jvm);
 DEFINE_CLEANUP(hotspot_destroy, struct hotspot *)
 
+// Returns another handle of the same JVM, which reads through `memory`. Release it with free(), and
+// before the first handle.
+struct hotspot *hotspot_borrow(const struct hotspot *jvm, struct memory memory);
+
 // These results live as long as the JVM's handle.
 const struct memory *hotspot_memory(const struct hotspot *jvm);
 const struct vmstructs *hotspot_tables(const struct hotspot *jvm);

@@ -71,6 +71,7 @@ struct java_method *method_read(const struct hotspot *jvm, uint64_t address)
 	CLEANUP(method_destroy) struct java_method *method = xcalloc(1, sizeof(*method));
 	uint64_t class_name = hotspot_read(jvm, holder, layout->klass.name);
 	uint64_t name_index = hotspot_read(jvm, body, layout->const_method.name);
+	method->address = address;
 	method->identity = identity_of(jvm, class_name, name_index);
 	method->class_name = hotspot_symbol(jvm, class_name);
 	method->name = pool_symbol(jvm, pool, name_index);

@@ -12,6 +12,7 @@ struct java_method {
 	uint8_t *lines;	 // compressed, as the JVM has them
 	size_t lines_size;
 	int unsigned5_bias;
+	uint64_t address;
 	uint32_t identity; // of these names, whatever the address holds by now
 };
 

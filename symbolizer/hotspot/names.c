@@ -15,6 +15,9 @@ struct java_names {
 	struct map methods;  // by address and identity
 	struct map slots;    // by an nmethod's slot and compile id; it borrows from `methods`
 	size_t bytes;
+	// A method takes about 30 reads, which lie in a few pages. These are kept for one frame.
+	struct memory_cache pages;
+	struct hotspot *paged_jvm;
 	struct stubs stubs;
 	bool sought_stubs;
 	struct blob blob; // the last one that was named
@@ -48,6 +51,8 @@ struct java_names *java_names_create(const struct code_cache *cache)
 {
 	struct java_names *names = xcalloc(1, sizeof(*names));
 	names->cache = *cache;
+	names->pages.source = *hotspot_memory(cache->jvm);
+	names->paged_jvm = hotspot_borrow(cache->jvm, memory_cached(&names->pages));
 	return names;
 }
 
@@ -57,43 +62,89 @@ void java_names_destroy(struct java_names *names)
 		return;
 	forget(names);
 	stubs_clear(&names->stubs);
+	free(names->paged_jvm);
 	free(names);
+}
+
+// Takes the method, unless the same one is known already.
+static const struct java_method *remember(struct java_names *names, struct java_method *method)
+{
+	union map_value *known =
+		map_insert(&names->methods, key_of(method->address, method->identity));
+	if (known->pointer) {
+		method_destroy(method);
+		return known->pointer;
+	}
+	names->bytes += 2 * ENTRY_OVERHEAD + strlen(method->class_name) + strlen(method->name) +
+			strlen(method->signature) + method->lines_size;
+	return known->pointer = method;
 }
 
 static const struct java_method *find_method(struct java_names *names, uint64_t address,
 					     uint32_t identity)
 {
-	const struct hotspot *jvm = names->cache.jvm;
 	const struct java_method *known = map_get(&names->methods, key_of(address, identity));
 	if (known)
 		return known;
-	CLEANUP(method_destroy) struct java_method *method = method_read(jvm, address);
-	// Another method can take the address during the read, and the first method can even get it
-	// back.
-	if (!method || method->identity != identity || method_identity(jvm, address) != identity)
+	CLEANUP(method_destroy) struct java_method *method = method_read(names->paged_jvm, address);
+	memory_cache_clear(&names->pages);
+	// The address can go to another method during the reads, and even come back.
+	if (!method || method->identity != identity ||
+	    method_identity(names->cache.jvm, address) != identity)
 		return NULL;
-	names->bytes += 2 * ENTRY_OVERHEAD + strlen(method->class_name) + strlen(method->name) +
-			strlen(method->signature) + method->lines_size;
-	return map_insert(&names->methods, key_of(address, identity))->pointer = TAKE(method);
+	return remember(names, TAKE(method));
 }
 
-// `slot` is the address of a pointer to the Method, or the nmethod's own for the compiled method.
-static const struct java_method *find_method_of(struct java_names *names,
-						const struct nmethod *nmethod, uint64_t slot)
+// One method of a compiled frame.
+struct slot_lookup {
+	uint64_t slot; // holds the Method; for the compiled method, the nmethod's own address
+	uint32_t bytecode_index;
+	const struct java_method *method; // or NULL
+	struct java_method *unchecked;	  // if it had to be read
+	bool is_new;
+};
+
+static void look_up_slot(struct java_names *names, const struct nmethod *nmethod,
+			 struct slot_lookup *lookup)
 {
-	const struct hotspot *jvm = names->cache.jvm;
-	uint64_t key = key_of(slot, nmethod->compile_id);
-	const struct java_method *method = map_get(&names->slots, key);
-	if (method)
-		return method;
-	uint64_t address =
-		slot == nmethod->address ? nmethod->method : memory_word(hotspot_memory(jvm), slot);
-	method = find_method(names, address, method_identity(jvm, address));
-	if (!method || !nmethod_is_alive(&names->cache, nmethod))
-		return NULL;
-	names->bytes += ENTRY_OVERHEAD / 4;
-	map_insert(&names->slots, key)->pointer = (void *)method;
-	return method;
+	lookup->method = map_get(&names->slots, key_of(lookup->slot, nmethod->compile_id));
+	lookup->is_new = !lookup->method;
+	if (lookup->method)
+		return;
+	const struct hotspot *jvm = names->paged_jvm;
+	uint64_t address = lookup->slot == nmethod->address
+				   ? nmethod->method
+				   : memory_word(hotspot_memory(jvm), lookup->slot);
+	lookup->method = map_get(&names->methods, key_of(address, method_identity(jvm, address)));
+	lookup->unchecked = lookup->method ? NULL : method_read(jvm, address);
+}
+
+// An nmethod keeps its methods alive. So if it is still there after the reads, they were all right.
+static void look_up_slots(struct java_names *names, const struct nmethod *nmethod,
+			  struct slot_lookup *lookups, size_t count)
+{
+	bool has_read = false;
+	for (size_t i = 0; i < count; i++) {
+		look_up_slot(names, nmethod, &lookups[i]);
+		has_read |= lookups[i].is_new;
+	}
+	if (!has_read)
+		return;
+	memory_cache_clear(&names->pages);
+	bool is_alive = nmethod_is_alive(&names->cache, nmethod);
+	for (struct slot_lookup *lookup = lookups; lookup < lookups + count; lookup++) {
+		if (lookup->is_new && !is_alive) {
+			method_destroy(lookup->unchecked);
+			lookup->method = NULL;
+		} else if (lookup->unchecked) {
+			lookup->method = remember(names, lookup->unchecked);
+		}
+		if (!lookup->is_new || !lookup->method)
+			continue;
+		names->bytes += ENTRY_OVERHEAD / 4;
+		map_insert(&names->slots, key_of(lookup->slot, nmethod->compile_id))->pointer =
+			(void *)lookup->method;
+	}
 }
 
 static const struct nmethod *find_nmethod(struct java_names *names, uint64_t address,
@@ -121,20 +172,22 @@ size_t java_names_compiled(struct java_names *names, uint64_t nmethod, uint32_t 
 {
 	forget_if_full(names);
 	const struct nmethod *code = find_nmethod(names, nmethod, compile_id);
-	const struct java_method *root = code ? find_method_of(names, code, nmethod) : NULL;
-	if (!root)
+	if (!code)
 		return 0;
 	struct scope scopes[MAX_SCOPES];
+	struct slot_lookup lookups[MAX_SCOPES];
 	size_t depth = nmethod_scopes(code, pc, scopes), count = 0;
-	uint32_t line = depth ? method_line(root, scopes[--depth].bytecode_index) : 0;
-	frames[count++] = (struct java_frame){root, line, tier_of(code)};
-	while (depth--) {
-		const struct java_method *method =
-			find_method_of(names, code, scopes[depth].method_slot);
-		if (!method)
-			break;
-		frames[count++] = (struct java_frame){
-			method, method_line(method, scopes[depth].bytecode_index), TIER_INLINED};
+	for (size_t i = 0; i < depth; i++)
+		lookups[i] = (struct slot_lookup){scopes[depth - 1 - i].method_slot,
+						  scopes[depth - 1 - i].bytecode_index};
+	lookups[0] = (struct slot_lookup){nmethod, depth ? lookups[0].bytecode_index : 0};
+	look_up_slots(names, code, lookups, MAX(depth, 1));
+	for (; count < MAX(depth, 1) && lookups[count].method; count++) {
+		const struct slot_lookup *lookup = &lookups[count];
+		frames[count] = (struct java_frame){
+			lookup->method,
+			depth ? method_line(lookup->method, lookup->bytecode_index) : 0,
+			count ? TIER_INLINED : tier_of(code)};
 	}
 	return count;
 }

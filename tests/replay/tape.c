@@ -176,10 +176,11 @@ static char *describe(const struct code_cache *cache, const struct raw_stack *st
 {
 	CLEANUP(java_names_destroy) struct java_names *names = java_names_create(cache);
 	CLEANUP(profile_destroy) struct profile *profile = profile_create(RESOLUTION_NONE);
+	CLEANUP(map_clear) struct map known = {0};
 	CLEANUP(vec_free) struct u32_vec frames = {0};
 	for (size_t i = stack->depth; i--;)
 		if (RAW_KIND(stack->frames[i].tag) != RAW_NATIVE)
-			java_frames_add(names, &stack->frames[i], true, profile, &frames);
+			java_frames_add(names, &stack->frames[i], true, profile, &known, &frames);
 	char *text = NULL;
 	size_t size = 0;
 	FILE *out = open_memstream(&text, &size);

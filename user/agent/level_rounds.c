@@ -180,8 +180,12 @@ static bool is_due(const struct level_rounds *rounds, const struct watched *watc
 		return slot == SLOT_RSS && (!last->time_ns || has_leapt);
 	uint64_t moved = MAX(watched->resident_bytes, last->bytes) -
 			 MIN(watched->resident_bytes, last->bytes);
-	return !last->bytes || age_ns >= WINDOWS_PER_READING * rounds->window_ns ||
-	       (slot == SLOT_RSS && moved > last->bytes / PARTS_OF_MOVE);
+	bool is_old = age_ns >= WINDOWS_PER_READING * rounds->window_ns;
+	if (slot != SLOT_RSS)
+		return !last->bytes || is_old;
+	// The reserve is kept for the processes whose total moves.
+	return !last->bytes || moved > last->bytes / PARTS_OF_MOVE ||
+	       (is_old && rounds->credit_ns[slot] >= budgets[slot].reserve_ns);
 }
 
 struct turn {

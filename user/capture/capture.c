@@ -136,6 +136,10 @@ static void connect_parts(struct capture *capture)
 	capture->accounting.wakers.shows_all = capture->options.wakers;
 	capture->accounting.wakers.shows_holders = capture->options.requests;
 	capture->accounting.counts_idle_waits = capture->options.policy->counts_idle_waits;
+	if (programs_record_waits(programs))
+		capture->accounting.budget = walk_budget_start(
+			programs_control(programs), capture->options.policy,
+			capture->accounting.interval_ns, programs->rodata->settings.cpus);
 	capture->accounting.peers.polled_fd = bpf_map__fd(programs->maps.polled_descriptors);
 	capture->pauses = (struct pauses){programs, &capture->accounting};
 	connect_virtual_threads(capture);

@@ -38,18 +38,28 @@ struct capture_policy {
 	// they keep up with the samples on a saturated machine.
 	bool raises_priority;
 
+	// The longest time for which a thread's name, or the lack of a tracing library, is trusted
+	// (see process/recheck.h).
+	uint64_t max_recheck_ns;
+	// Samples name only their thread's pool, so that the threads of a pool share their rows.
+	// This does not apply with --requests.
+	bool pools_threads;
+
 	// Waits are recorded only in processes that have a language runtime.
 	bool times_only_runtimes;
 	// Each process has a budget for walks of waits. It is as large as this many threads would
 	// need if they waited all the time, and at least `min_walks_per_second`.
 	uint32_t walk_budget_threads, min_walks_per_second;
+	// All processes together get one such budget for this many CPUs. With 0 they have no limit.
+	uint32_t cpus_per_walk_budget;
 	// Waits are walked from a self-interrupt, which is cheaper than a third scheduler hook if
 	// few of them are walked (see kernel/resume.h).
 	bool prefers_self_interrupt;
 	// Open waits are also walked during a window, and not only at its end, so that a process
 	// that ends before the window does has stacks for them.
 	bool scans_waits_early;
-	// Idle waits go into the distributions too, for the views that show them.
+	// Idle waits are sampled like all others, and go into the distributions too, for the views
+	// that show them.
 	bool counts_idle_waits;
 	// A window gets a warning for each sampled cgroup that its CPU quota has throttled.
 	bool reports_throttling;

@@ -105,9 +105,7 @@ static struct error *choose_programs(const struct capture_options *options,
 
 	if (programs_record_waits(programs)) {
 		const struct capture_policy *policy = options->policy;
-		settings->walks_per_second =
-			MAX(policy->walk_budget_threads * NS_PER_S / settings->wait_interval_ns,
-			    policy->min_walks_per_second);
+		settings->spares_idle_waits = !policy->counts_idle_waits;
 		settings->time_all = !policy->times_only_runtimes;
 		resume_choose(programs, policy->prefers_self_interrupt);
 	}

@@ -217,6 +217,7 @@ struct profile *window_close(struct windows *windows, bool last)
 	if (last)
 		return profile;
 	threads_sweep(windows->threads);
+	walk_budget_divide(&windows->accounting->budget, windows->processes);
 	virtual_labels_forget(&windows->accounting->virtual_labels);
 	size_t held = profile_memory(windows->names->profile) + stacks_memory(windows->stacks);
 	if (held > MAX(windows->names_limit, NAMES_LIMIT) || names_are_outdated(windows->names))

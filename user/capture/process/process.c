@@ -15,7 +15,6 @@
 
 // A process that has ended still runs in the kernel for a moment, and is sampled there.
 #define LINGER_NS NS_PER_S
-#define CONTEXT_SEARCH_NS (20 * NS_PER_MS)
 #define MAX_GENERATIONS 16
 
 void process_schedule_update(struct processes *all, struct process *process)
@@ -209,11 +208,13 @@ void process_find_contexts(struct processes *all, struct process *process, uint6
 {
 	struct runtime *runtime = process->runtime;
 	if (!RUNTIME_HAS(runtime, find_contexts) || !runtime_is_walked(runtime) ||
-	    process->ended_ns || time_ns < process->contexts_sought_ns + CONTEXT_SEARCH_NS)
+	    process->ended_ns ||
+	    !recheck_is_due(&process->context_search, all->options->policy, time_ns))
 		return;
-	if (runtime->type->find_contexts(runtime, all->notes))
+	bool has_changed = runtime->type->find_contexts(runtime, all->notes);
+	if (has_changed)
 		publish_contexts(all, process);
-	process->contexts_sought_ns = clock_monotonic_ns();
+	recheck_note(&process->context_search, clock_monotonic_ns(), has_changed);
 }
 
 void process_poll_runtime(struct processes *all, struct process *process)

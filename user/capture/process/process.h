@@ -5,6 +5,7 @@
 #include "capture/capture.h"
 #include "capture/process/binary.h"
 #include "capture/process/quotas.h"
+#include "capture/process/recheck.h"
 
 struct mapping {
 	struct code_region region; // its path is owned
@@ -31,7 +32,7 @@ struct process {
 	uint64_t runtime_changed_ns; // when the runtime's configuration last changed
 	struct runtime *fallback;    // once generated code has needed a name from there
 
-	uint64_t contexts_sought_ns; // when the runtime last looked for its threads' contexts
+	struct recheck context_search; // of the runtime, for its threads' contexts
 
 	struct process_tables *tables; // as last published, or NULL
 	bool outdated;		       // `tables` are out of date
@@ -39,6 +40,7 @@ struct process {
 	bool awaits_tables;	       // of mappings that are wanted
 	bool update_scheduled;	       // it is among the table's `pending`
 	bool timed;		       // BPF was told to keep its threads' timelines
+	bool needs_walks;	       // it has had a wait that is not idle in this window
 };
 
 // Zero-initialise it, and set the members above the first blank line.

@@ -229,6 +229,9 @@ void accounting_add_wait(struct accounting *accounting, struct process *process,
 						     accounting_profile(accounting), &site);
 		mounted_claim_sample(&accounting->mounted, process, sample,
 				     accounting_profile(accounting), &site);
+		if (sample->intervals[0].length_ns)
+			walk_budget_note(&accounting->budget, process, sample->stacks.user,
+					 site.idle && !site.virtual_thread);
 	}
 
 	site.peer =

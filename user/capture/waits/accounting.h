@@ -9,6 +9,7 @@
 #include "capture/stacks/stacks.h"
 #include "capture/virtual/labels.h"
 #include "capture/virtual/mounted.h"
+#include "capture/waits/budget.h"
 #include "capture/waits/peers.h"
 #include "capture/waits/threads.h"
 #include "capture/waits/wakers.h"
@@ -30,9 +31,10 @@ struct accounting {
 	uint64_t window_start_ns;
 	uint64_t to_unix_ns; // added to a monotonic time
 
-	struct map sites;  // by stack and thread name: what the frames say about a wait
-	struct map states; // by stack alone: the state of such a wait, plus one
-	struct map labels; // by label set, key and value: the set with that label
+	struct map sites;	   // by stack and thread name: what the frames say about a wait
+	struct map states;	   // by stack alone: the state of such a wait, plus one
+	struct map labels;	   // by label set, key and value: the set with that label
+	struct walk_budget budget; // the capture sets this
 	struct peers peers;
 	struct wakers wakers;
 	struct mounted_threads mounted;

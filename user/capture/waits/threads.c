@@ -1,6 +1,7 @@
 #include "capture/waits/threads.h"
 
 #include "base/alloc.h"
+#include "profile/model/spelling.h"
 
 #include <sched.h>
 #include <string.h>
@@ -19,11 +20,19 @@ static void update_policy(struct thread *thread, pid_t tid)
 	thread->labels = 0;
 }
 
-static uint32_t set_number(struct profile *profile, uint32_t labels, const char *key, pid_t number)
+static uint32_t label_thread(struct profile *profile, uint32_t labels, uint32_t tid,
+			     const char *name)
 {
-	char text[16];
-	snprintf(text, sizeof(text), "%d", number);
-	return profile_set_label(profile, labels, key, text);
+	char number[16];
+	snprintf(number, sizeof(number), "%u", tid);
+	labels = profile_set_label(profile, labels, LABEL_TID, number);
+	return profile_set_label(profile, labels, LABEL_THREAD, name);
+}
+
+static uint32_t label_pool(struct profile *profile, uint32_t labels, const char *name)
+{
+	CLEANUP(free) char *pool = spelling_pool(name);
+	return profile_set_label(profile, labels, LABEL_POOL, pool);
 }
 
 struct thread *threads_get(struct threads *threads, struct process *process,
@@ -43,18 +52,21 @@ struct thread *threads_get(struct threads *threads, struct process *process,
 	}
 	thread->seen = true;
 	thread->request = identity->request;
-	if (thread_name_update(&thread->name, process->runtime, identity, runtime_thread, now_ns))
+	const struct capture_options *options = threads->names->processes->options;
+	if (thread_name_update(&thread->name, options->policy, process->runtime, identity,
+			       runtime_thread, now_ns))
 		thread->labels = 0;
-	if (threads->names->processes->options->policies)
+	if (options->policies)
 		update_policy(thread, (pid_t)identity->tid);
 
 	uint32_t base = process_labels(threads->names->processes, process, threads->names->profile);
 	if (!thread->labels || thread->process_labels != base) {
 		struct profile *profile = threads->names->profile;
 		thread->process_labels = base;
-		thread->labels = set_number(profile, base, LABEL_TID, (pid_t)identity->tid);
 		thread->labels =
-			profile_set_label(profile, thread->labels, LABEL_THREAD, thread->name.text);
+			options->policy->pools_threads && !options->requests
+				? label_pool(profile, base, thread->name.text)
+				: label_thread(profile, base, identity->tid, thread->name.text);
 		if (thread->policy)
 			thread->labels = profile_set_label(profile, thread->labels, LABEL_SCHED,
 							   thread->policy);

@@ -1,5 +1,6 @@
 #include "runtime/hotspot/frames.h"
 
+#include "base/hash.h"
 #include "profile/model/spelling.h"
 
 static uint32_t add_method(struct profile *profile, const struct java_frame *frame, bool lines)
@@ -22,6 +23,17 @@ static uint32_t add_method(struct profile *profile, const struct java_frame *fra
 					       });
 }
 
+// Many raw frames have the same method and line, and spelling a name costs far more than a lookup.
+static uint32_t frame_of(struct profile *profile, struct map *known, const struct java_frame *frame,
+			 bool lines)
+{
+	const uint64_t parts[] = {frame->method->address, frame->method->identity, frame->tier,
+				  lines ? frame->line : 0};
+	union map_value *id = map_insert(known, hash_bytes(parts, sizeof(parts)));
+	id->number = id->number ?: add_method(profile, frame, lines) + 1;
+	return id->number - 1;
+}
+
 static size_t find_methods(struct java_names *names, const struct raw_frame *raw,
 			   struct java_frame found[MAX_SCOPES])
 {
@@ -32,7 +44,7 @@ static size_t find_methods(struct java_names *names, const struct raw_frame *raw
 }
 
 bool java_frames_add(struct java_names *names, const struct raw_frame *raw, bool lines,
-		     struct profile *profile, struct u32_vec *frames)
+		     struct profile *profile, struct map *known, struct u32_vec *frames)
 {
 	if (RAW_KIND(raw->tag) == RAW_GAP) {
 		bool in_heap = RAW_VALUE(raw->tag) == GAP_HEAP;
@@ -49,7 +61,7 @@ bool java_frames_add(struct java_names *names, const struct raw_frame *raw, bool
 	struct java_frame found[MAX_SCOPES];
 	size_t count = find_methods(names, raw, found);
 	for (size_t i = 0; i < count; i++)
-		VEC_PUSH(frames, add_method(profile, &found[i], lines));
+		VEC_PUSH(frames, frame_of(profile, known, &found[i], lines));
 	struct frame_text unknown = {.name = MARKER_UNKNOWN, .kind = FRAME_JAVA};
 	if (!count)
 		VEC_PUSH(frames, profile_add_frame_text(profile, &unknown));

@@ -25,6 +25,7 @@ struct java {
 	struct code_cache cache;
 	struct java_names *names;
 	struct map named; // by a hash of the raw frame: a stack of the frames that it stands for
+	struct map method_frames; // for java_frames_add
 	struct heap *heap;
 	struct java_threads *threads;
 	struct virtual_layout virtual_layout;
@@ -47,7 +48,7 @@ void java_destroy(struct java *java)
 	java_threads_destroy(java->threads);
 	virtual_objects_destroy(java->virtual_objects);
 	heap_destroy(java->heap);
-	map_clear(&java->named);
+	java_forget_names(java);
 	java_names_destroy(java->names);
 	hotspot_destroy(java->jvm);
 	free(java);
@@ -132,7 +133,8 @@ void java_name_frame(struct java *java, const struct raw_frame *raw, struct prof
 		VEC_APPEND(frames, found.frames, found.depth);
 	} else if (!java->names) {
 		VEC_PUSH(frames, profile_add_marker(names, MARKER_UNKNOWN));
-	} else if (java_frames_add(java->names, raw, java->lines, names, frames)) {
+	} else if (java_frames_add(java->names, raw, java->lines, names, &java->method_frames,
+				   frames)) {
 		if (java->named.count == MAX_NAMED_FRAMES)
 			java_forget_names(java);
 		map_insert(&java->named, key)->number =
@@ -143,6 +145,7 @@ void java_name_frame(struct java *java, const struct raw_frame *raw, struct prof
 void java_forget_names(struct java *java)
 {
 	map_clear(&java->named);
+	map_clear(&java->method_frames);
 }
 
 char *java_class_name(struct java *java, uint64_t klass)

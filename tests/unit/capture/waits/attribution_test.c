@@ -75,6 +75,7 @@ static void add_share(struct simulation *run, enum timeline timeline, struct tim
 	uint64_t *totals[TIMELINE_COUNT] = {
 		[TIMELINE_RUNNING] = &profile->running_ns,
 		[TIMELINE_SHORT_BLOCKED] = &profile->blocked_ns,
+		[TIMELINE_IDLE] = &profile->blocked_ns,
 		[TIMELINE_LONG_BLOCKED] = &profile->blocked_ns,
 		[TIMELINE_SHORT_RUNNABLE] = &profile->runnable_ns,
 		[TIMELINE_LONG_RUNNABLE] = &profile->runnable_ns,
@@ -133,7 +134,8 @@ static void end_missed_wait(struct simulation *run)
 	struct thread *thread = &run->thread;
 	if (thread->phase == PHASE_RUNNING)
 		return;
-	timelines_end_wait(thread, missed_arrival_ns(thread, run->visible_runtime_ns, run->now_ns));
+	timelines_end_wait(thread, missed_arrival_ns(thread, run->visible_runtime_ns, run->now_ns),
+			   false);
 	send_due_wait(run);
 }
 
@@ -216,7 +218,7 @@ static void run_then_wait(struct simulation *run)
 
 	run->on_cpu = true;
 	if (!happens(faults->missed_arrival) || thread->phase == PHASE_RUNNING) {
-		timelines_enter_cpu(thread, run->runtime_ns, run->now_ns);
+		timelines_enter_cpu(thread, run->runtime_ns, run->now_ns, happens(20));
 		send_due_wait(run);
 	}
 }
