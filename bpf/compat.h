@@ -90,6 +90,9 @@ INLINE __u64 cookie_of(void *ctx, __attribute__((unused)) enum relay_kind kind)
 
 INLINE void *task_value_find(void *map, struct task_struct *task)
 {
+	// Most tasks have no storage at all, and asking the kernel costs them several cache misses.
+	if (!IS_COMPAT && !task->bpf_storage)
+		return 0;
 	return LACKS(FEATURE_TASK_STORAGE) ? bpf_map_lookup_elem(map, &task)
 					   : bpf_task_storage_get(map, task, 0, 0);
 }

@@ -41,7 +41,8 @@ INLINE __u32 *slot_owner_for(__u32 id)
 // The idle tasks have the id 0.
 INLINE struct thread *thread_slot_of(__u32 id)
 {
-	return !IS_COMPAT && id && *slot_owner_for(id) == id ? thread_slot_for(id) : 0;
+	bool has_slots = !IS_COMPAT && settings.wait_interval_ns;
+	return has_slots && id && *slot_owner_for(id) == id ? thread_slot_for(id) : 0;
 }
 
 INLINE struct thread *thread_slot_of_task(const struct task_struct *task)

@@ -102,6 +102,7 @@ struct task_struct {
 	struct files_struct *files;
 	struct fs_struct *fs;
 	struct thread_struct thread;
+	struct bpf_local_storage *bpf_storage;
 };
 
 struct seq_file;

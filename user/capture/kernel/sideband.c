@@ -15,7 +15,7 @@
 
 struct queued {
 	struct change change;
-	char *text; // its name or path
+	size_t text; // where its name or path is among the texts
 };
 
 struct cpu_buffer {
@@ -33,7 +33,8 @@ struct sideband {
 	size_t next;
 	uint64_t drained_ns; // the queue has every change before this
 	uint64_t lost;
-	struct byte_vec record;
+	struct byte_vec texts, spare_texts;
+	struct byte_vec record; // one that wraps around the end of its buffer
 };
 
 static struct error *open_buffer(struct sideband *sideband, int cpu)
@@ -97,8 +98,8 @@ void sideband_destroy(struct sideband *sideband)
 		return;
 	VEC_FOREACH(buffer, &sideband->by_cpu)
 		close_buffer(sideband, buffer);
-	VEC_FOREACH(queued, &sideband->queue)
-		free(queued->text);
+	VEC_FREE(&sideband->texts);
+	VEC_FREE(&sideband->spare_texts);
 	VEC_FREE(&sideband->by_cpu);
 	VEC_FREE(&sideband->queue);
 	VEC_FREE(&sideband->record);
@@ -179,6 +180,13 @@ static bool parse_record(const struct perf_event_header *header, struct reader *
 	}
 }
 
+static size_t add_text(struct byte_vec *texts, const char *text)
+{
+	size_t at = texts->count;
+	VEC_APPEND(texts, text, strlen(text) + 1);
+	return at;
+}
+
 static void enqueue(struct sideband *sideband, const uint8_t *record, size_t size)
 {
 	const struct perf_event_header *header = (const void *)record;
@@ -194,7 +202,7 @@ static void enqueue(struct sideband *sideband, const uint8_t *record, size_t siz
 	if (!parse_record(header, &body, &queued.change, &text) || queued.change.pid <= 0)
 		return;
 	memcpy(&queued.change.time_ns, record + size - sizeof(uint64_t), sizeof(uint64_t));
-	queued.change.name = queued.change.region.path = queued.text = xstrdup(text);
+	queued.text = add_text(&sideband->texts, text);
 	VEC_PUSH(&sideband->queue, queued);
 }
 
@@ -205,11 +213,14 @@ static void drain_buffer(struct sideband *sideband, struct perf_event_mmap_page 
 	for (uint64_t tail = buffer->data_tail; tail < head;) {
 		size_t at = tail % BUFFER_BYTES;
 		size_t size = ((const struct perf_event_header *)(data + at))->size;
-		size_t before_wrap = MIN(size, BUFFER_BYTES - at);
-		sideband->record.count = 0;
-		VEC_APPEND(&sideband->record, data + at, before_wrap);
-		VEC_APPEND(&sideband->record, data, size - before_wrap);
-		enqueue(sideband, sideband->record.items, size);
+		const uint8_t *record = data + at;
+		if (size > BUFFER_BYTES - at) {
+			sideband->record.count = 0;
+			VEC_APPEND(&sideband->record, record, BUFFER_BYTES - at);
+			VEC_APPEND(&sideband->record, data, size - (BUFFER_BYTES - at));
+			record = sideband->record.items;
+		}
+		enqueue(sideband, record, size);
 		tail += size;
 	}
 	__atomic_store_n(&buffer->data_tail, head, __ATOMIC_RELEASE);
@@ -221,18 +232,25 @@ static int compare_times(const void *a, const void *b)
 		       ((const struct queued *)b)->change.time_ns);
 }
 
-void sideband_fetch(struct sideband *sideband)
+static void drop_handled(struct sideband *sideband)
 {
+	struct byte_vec earlier = sideband->texts;
+	sideband->texts = sideband->spare_texts;
+	sideband->texts.count = 0;
+	sideband->spare_texts = earlier;
 	size_t kept = 0;
-	for (size_t i = 0; i < sideband->queue.count; i++) {
-		if (i < sideband->next)
-			free(sideband->queue.items[i].text);
-		else
-			sideband->queue.items[kept++] = sideband->queue.items[i];
+	for (size_t i = sideband->next; i < sideband->queue.count; i++) {
+		struct queued queued = sideband->queue.items[i];
+		queued.text = add_text(&sideband->texts, (const char *)earlier.items + queued.text);
+		sideband->queue.items[kept++] = queued;
 	}
 	sideband->queue.count = kept;
 	sideband->next = 0;
+}
 
+void sideband_fetch(struct sideband *sideband)
+{
+	drop_handled(sideband);
 	sideband->drained_ns = clock_monotonic_ns();
 	VEC_FOREACH(buffer, &sideband->by_cpu)
 		if (buffer->header)
@@ -247,7 +265,10 @@ const struct change *sideband_next(struct sideband *sideband, uint64_t time_ns)
 	if (sideband->next == sideband->queue.count ||
 	    sideband->queue.items[sideband->next].change.time_ns > time_ns)
 		return NULL;
-	return &sideband->queue.items[sideband->next++].change;
+	struct queued *queued = &sideband->queue.items[sideband->next++];
+	queued->change.name = queued->change.region.path =
+		(char *)sideband->texts.items + queued->text;
+	return &queued->change;
 }
 
 uint64_t sideband_take_lost(struct sideband *sideband)
