@@ -111,12 +111,13 @@ cpu_seconds() {
 
 # bpf_total PID KIND FIELD sums a field of the process's BPF descriptors of KIND, map or prog.
 bpf_total() {
-	local fd
-	for fd in /proc/"$1"/fd/*; do
-		[[ $(readlink "$fd") != "anon_inode:bpf-$2" ]] || cat "/proc/$1/fdinfo/${fd##*/}"
-	done | awk -v id="$2_id:" -v field="$3:" '
+	# A descriptor can be closed meanwhile.
+	{ cat /proc/"$1"/fdinfo/* 2>/dev/null || :; } | awk -v id="$2_id:" -v field="$3:" '
 		$1 == "pos:" { record++ } $1 == id { ids[record] = $2 } $1 == field { values[record] = $2 }
-		END { for (r in ids) if (!seen[ids[r]]++) sum += values[r]; printf "%.0f\n", sum }'
+		END {
+			for (r in ids) if (r in values && !seen[ids[r]]++) sum += values[r]
+			printf "%.0f\n", sum
+		}'
 }
 
 # RSS plus BPF maps, as the kernel counts them.

@@ -30,8 +30,17 @@ report_difference() {
 	print_row 1 "$@"
 }
 
+# report_rounds WHAT UNIT [<=|>= LIMIT] judges the median of the numbers on standard input, and
+# shows the lowest and the highest beside it.
+report_rounds() {
+	local values
+	values=$(sort -g)
+	SPREAD=$(awk 'NR == 1 { low = $1 } END { printf " (%.3g to %.3g)", low, $1 }' <<<"$values") \
+		report "$1" "$(median <<<"$values")" "${@:2}"
+}
+
 print_row() {
-	awk -v signed="$1" -v what="$2" -v value="$3" -v unit="$4" -v relation="${5-}" \
+	awk -v spread="${SPREAD-}" -v signed="$1" -v what="$2" -v value="$3" -v unit="$4" -v relation="${5-}" \
 		-v limit="${6-}" -v number="$NUMBER" 'BEGIN {
 		if (value !~ number || (relation && limit !~ number))
 			verdict = "FAILED"
@@ -41,7 +50,7 @@ print_row() {
 			verdict = "FAILED"
 		else
 			verdict = (relation == "<=" ? value <= limit : value >= limit) ? "ok" : "MISSED"
-		shown = sprintf((value >= 1000 ? "%.0f" : "%.3g") " %s", value, unit)
+		shown = sprintf((value >= 1000 ? "%.0f" : "%.3g") " %s%s", value, unit, spread)
 		printf "%s\t%s\t%s\t%s\n", what, (value ~ number ? shown : "no result"),
 			(relation ? relation " " limit " " unit : "-"), verdict
 	}'
