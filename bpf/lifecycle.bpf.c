@@ -138,7 +138,8 @@ int adopt(struct bpf_iter__task *ctx)
 	struct thread *thread = thread_of(task) ?: follow(task);
 	if (!thread)
 		return 0;
-	if (!thread->timed && (settings.time_all || change & TARGET_TIME))
+	if (settings.wait_interval_ns && !thread->timed &&
+	    (settings.time_all || change & TARGET_TIME))
 		start_timing(thread, task, current_phase(task));
 	// A process lives on after its main thread has exited. Each other thread then announces it.
 	if (thread->tid == thread->pid || task->group_leader->flags & PF_EXITING) {
@@ -162,8 +163,8 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 	if ((!creator && !settings.follow_all) || !visible_id(child))
 		return 0;
 	struct thread *thread = follow(child);
-	if (thread &&
-	    (settings.time_all || (creator && creator->timed && child->pid != child->tgid))) {
+	if (thread && (settings.time_all ||
+		       (creator && thread_is_timed(creator) && child->pid != child->tgid))) {
 		thread->newborn = true;
 		start_timing(thread, child, PHASE_RUNNABLE);
 	}
@@ -187,7 +188,7 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_id)
 	if (!thread)
 		return 0;
 	// To the loader, one thread ends here and another begins.
-	bool changes_id = thread->timed && old_id != task->pid;
+	bool changes_id = thread_is_timed(thread) && old_id != task->pid;
 	if (changes_id)
 		stop_timing();
 	learn_ids(thread, task);
@@ -205,7 +206,7 @@ int BPF_PROG(on_exit, struct task_struct *task)
 	struct thread *thread = thread_of(task);
 	if (!thread)
 		return 0;
-	if (thread->timed)
+	if (thread_is_timed(thread))
 		stop_timing();
 	struct message_header header;
 	header_fill(&header, MESSAGE_PROCESS_END, thread, task, bpf_ktime_get_ns());

@@ -22,7 +22,7 @@ int on_perf_event(struct bpf_perf_event_data *ctx)
 	struct scratch *scratch = sample_begin(thread, event, ctx->sample_period, now_ns);
 	if (!scratch)
 		return 0;
-	if (event == settings.running_event && thread->timed)
+	if (event == settings.running_event && thread_is_timed(thread))
 		scheduler_sample_running(thread, &scratch->sample);
 	bool in_user_code = (__s64)ctx->regs.pc >= 0;
 	bool has_stacks = (in_user_code || sample_kernel_stack(ctx, scratch)) &&

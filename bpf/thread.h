@@ -71,6 +71,12 @@ INLINE struct thread *maybe_timed_thread_of(struct task_struct *task)
 	return task_value_find(&threads, task);
 }
 
+// The setting lets the verifier skip all code for timelines in a recording without waits.
+INLINE bool thread_is_timed(const struct thread *thread)
+{
+	return settings.wait_interval_ns && thread->timed;
+}
+
 INLINE struct thread *timed_thread_of(struct task_struct *task)
 {
 	struct thread *thread = maybe_timed_thread_of(task);
@@ -125,7 +131,7 @@ INLINE bool report_fill(struct thread_report *report, enum message_type type,
 {
 	header_fill(&report->header, type, thread, task, edge_ns);
 	identity_fill(&report->thread, thread, task);
-	if (!thread->timed)
+	if (!thread_is_timed(thread))
 		return true;
 	__u64 since_ns = thread->since_ns;
 	COMPILER_BARRIER();

@@ -25,4 +25,4 @@ ours=$(calculate "$(added_us smolder) / 2")
 theirs=$(calculate "$(added_us bcc) / 2")
 report 'Context switch: Smolder' "$ours" us
 report 'Context switch: offcputime' "$theirs" us
-report 'Context switch: Smolder / offcputime' "$(ratio "$ours" "$theirs")" x '<=' 0.1
+report 'Context switch: Smolder / offcputime' "$(ratio "$ours" "$theirs")" x '<=' 0.05

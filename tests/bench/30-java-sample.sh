@@ -7,7 +7,6 @@ set -euo pipefail
 . "$ROOT/tests/bench/cost.sh"
 
 HZ=10000
-QUIET_HZ=99
 
 smolder_start() { profiler_start Recording smolder -F $HZ -f "$SCRATCH/out.folded" "$WORKLOAD"; }
 smolder_stop() { profiler_stop; expect_samples "$SCRATCH/out.folded"; }
@@ -33,21 +32,6 @@ compare() {
 	report "Java sample, $1: Smolder / async-profiler" "$(ratio "$ours" "$theirs")" x '<=' "$2"
 }
 
-# At a usual rate the CPU's caches are cold for each sample.
-report_own_cost() {
-	local seconds=5 run_ns own
-	profiler_start Recording bpf_stats smolder -F $QUIET_HZ -f "$SCRATCH/out.folded" \
-		"$WORKLOAD"
-	sleep 1
-	run_ns=$(bpf_total "$PROFILER" prog run_time_ns) own=$(cpu_seconds "$PROFILER")
-	sleep $seconds
-	report "Java sample, $1: BPF time at $QUIET_HZ Hz" \
-		"$(calculate "($(bpf_total "$PROFILER" prog run_time_ns) - $run_ns) / 1e3 / $seconds / $QUIET_HZ")" us
-	report "Java sample, $1: Smolder's own CPU at $QUIET_HZ Hz" \
-		"$(calculate "($(cpu_seconds "$PROFILER") - $own) * 100 / $seconds")" %
-	profiler_stop
-}
-
 compiler_ticks() {
 	sed -n 's/.* CompilerThre) //p' /proc/"$WORKLOAD"/task/*/stat | awk '{ print $12 + $13 }'
 }
@@ -59,9 +43,8 @@ measure() {
 		-cp "$EXAMPLES/java" Deep "${@:3}" 600
 	await_steady 'the JIT compilers' compiler_ticks
 	compare "$1" "$2"
-	report_own_cost "$1"
 	workload_stop
 }
 
 measure '100 recursive frames' 0.6 recursive 100
-measure '100 different methods' 0.7 distinct 100
+measure '100 different methods' 0.45 distinct 100

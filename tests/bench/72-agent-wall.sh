@@ -26,22 +26,30 @@ agent_cost_per_request() {
 	agent_stop
 }
 
-# The machine's speed drifts, so the tools take turns and the median round counts.
-tomcat_start 600
-wrk -t 1 -c 16 -d 15 "$TOMCAT_URL/catalog" >/dev/null
-for _ in 1 2 3; do
-	agent_cost_per_request -e cpu
-	without=$PER_REQUEST
-	agent_cost_per_request -e cpu,wall
-	ours=$(calculate "$PER_REQUEST - $without")
-	offcputime -p "$TOMCAT" >/dev/null 2>&1 &
-	await offcputime sh -c "ls -l /proc/$!/fd | grep -q bpf.link"
-	cost_per_request $!
-	kill $!
-	wait $! || :
-	echo "$ours $PER_REQUEST $(ratio "$ours" "$PER_REQUEST")" >>"$SCRATCH/rounds"
-done
-column() { cut -d ' ' -f "$1" "$SCRATCH/rounds" | median; }
-report 'Unthrottled Tomcat: wall, for each request' "$(column 1)" us
-report 'Unthrottled Tomcat: offcputime, for each request' "$(column 2)" us
-report 'Unthrottled Tomcat: wall / offcputime' "$(column 3)" x '<=' 0.1
+# compare WHAT JVM_OPTION [LIMIT]. The machine's speed drifts, so the tools take turns.
+compare() {
+	local without ours
+	tomcat_start 600 "$2"
+	wrk -t 1 -c 16 -d 15 "$TOMCAT_URL/catalog" >/dev/null
+	for _ in 1 2 3; do
+		agent_cost_per_request -e cpu
+		without=$PER_REQUEST
+		agent_cost_per_request -e cpu,wall
+		ours=$(calculate "$PER_REQUEST - $without")
+		offcputime -p "$TOMCAT" >/dev/null 2>&1 &
+		await offcputime sh -c "ls -l /proc/$!/fd | grep -q bpf.link"
+		cost_per_request $!
+		kill $!
+		wait $! || :
+		echo "$ours $PER_REQUEST $(ratio "$ours" "$PER_REQUEST")"
+	done >"$SCRATCH/rounds"
+	kill "$TOMCAT"
+	wait "$TOMCAT" || :
+	cut -d ' ' -f 1 "$SCRATCH/rounds" | report_rounds "$1: wall, for each request" us
+	cut -d ' ' -f 2 "$SCRATCH/rounds" | report_rounds "$1: offcputime, for each request" us
+	cut -d ' ' -f 3 "$SCRATCH/rounds" | report_rounds "$1: wall / offcputime" x ${3:+'<=' "$3"}
+}
+
+# offcputime gets Java stacks only from a JVM that keeps frame pointers.
+compare 'Unthrottled Tomcat with frame pointers' -XX:+PreserveFramePointer 0.1
+compare 'Unthrottled Tomcat without them' -XX:-PreserveFramePointer
