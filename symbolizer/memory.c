@@ -57,13 +57,13 @@ bool memory_string(const struct memory *memory, uint64_t address, char *to, size
 	return false;
 }
 
-static const uint8_t *cached_page(struct memory_cache *cache, uint64_t number)
+static const uint8_t *cached_page(struct memory_cache *cache, uint64_t number, size_t bytes)
 {
 	const uint8_t *known = map_get(&cache->pages, number);
 	if (known)
 		return known;
-	CLEANUP(free) uint8_t *page = xmalloc(PAGE_BYTES);
-	if (!memory_read(&cache->source, page, PAGE_BYTES, number * PAGE_BYTES))
+	CLEANUP(free) uint8_t *page = xmalloc(bytes);
+	if (!memory_read(&cache->source, page, bytes, number * bytes))
 		return NULL;
 	if (cache->pages.count == MAX_CACHED_PAGES)
 		memory_cache_clear(cache);
@@ -72,13 +72,15 @@ static const uint8_t *cached_page(struct memory_cache *cache, uint64_t number)
 
 static bool read_cached(void *context, void *to, size_t size, uint64_t address)
 {
+	struct memory_cache *cache = context;
+	size_t bytes = cache->page_bytes ?: PAGE_BYTES;
 	for (size_t done = 0, part; done < size; done += part) {
 		uint64_t at = address + done;
-		const uint8_t *page = cached_page(context, at / PAGE_BYTES);
+		const uint8_t *page = cached_page(cache, at / bytes, bytes);
 		if (!page)
 			return false;
-		part = MIN(size - done, left_in_page(at));
-		memcpy((uint8_t *)to + done, page + at % PAGE_BYTES, part);
+		part = MIN(size - done, bytes - at % bytes);
+		memcpy((uint8_t *)to + done, page + at % bytes, part);
 	}
 	return true;
 }

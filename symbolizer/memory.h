@@ -41,6 +41,7 @@ bool memory_string(const struct memory *memory, uint64_t address, char *to, size
 // task only. Initialise `source` and leave the rest zero.
 struct memory_cache {
 	struct memory source;
+	size_t page_bytes; // a power of two up to 4096, or 0 for 4096
 	struct map pages;
 };
 

@@ -15,7 +15,8 @@ struct java_names {
 	struct map methods;  // by address and identity
 	struct map slots;    // by an nmethod's slot and compile id; it borrows from `methods`
 	size_t bytes;
-	// A method takes about 30 reads, which lie in a few pages. These are kept for one frame.
+	// A method takes about 30 reads, which lie in a few small blocks. These are kept for one
+	// frame.
 	struct memory_cache pages;
 	struct hotspot *paged_jvm;
 	struct stubs stubs;
@@ -51,7 +52,7 @@ struct java_names *java_names_create(const struct code_cache *cache)
 {
 	struct java_names *names = xcalloc(1, sizeof(*names));
 	names->cache = *cache;
-	names->pages.source = *hotspot_memory(cache->jvm);
+	names->pages = (struct memory_cache){*hotspot_memory(cache->jvm), .page_bytes = 1024};
 	names->paged_jvm = hotspot_borrow(cache->jvm, memory_cached(&names->pages));
 	return names;
 }
