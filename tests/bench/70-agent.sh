@@ -14,7 +14,7 @@ tomcat_start 600
 wrk -t 1 -c 16 -d 15 "$TOMCAT_URL/catalog" >/dev/null
 steady_load 600
 load=$!
-two_agents_start
+two_agents_start -a
 report_costs 'Tomcat and the whole host' 0.1 0.25
 report "Agent's RSS and BPF maps, Tomcat and the whole host" "$(agent_total memory_mb)" MB '<=' 50
 two_agents_stop Shop.render
