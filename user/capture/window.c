@@ -49,6 +49,7 @@ void window_scan_open_waits(struct windows *windows, uint64_t before_ns)
 		accounting_walk_open_wait(windows->accounting, process_of(windows, &wait->header),
 					  wait);
 	}
+	stacks_end_live_walks(windows->stacks);
 }
 
 static void flush_threads(struct windows *windows, uint64_t edge_ns)

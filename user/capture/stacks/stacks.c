@@ -10,6 +10,7 @@
 
 // Each retry has one more table, so this bounds the libraries on one stack.
 #define MAX_RETRIES 32
+#define LIVE_BLOCK_BYTES 1024
 
 // A perf map can give an address to other code, and BPF then sends the same id for the new stack.
 struct renamable_stack {
@@ -96,6 +97,7 @@ void stacks_learn_kernel(struct stacks *stacks, const struct kernel_stack *stack
 struct walked_memory {
 	pid_t pid;
 	int nodes_fd;
+	struct memory_cache *cache;    // or NULL
 	const struct stack_copy *copy; // or NULL
 	size_t copied_bytes;
 	const struct side_stack *side; // that came with the copy, or NULL
@@ -105,7 +107,10 @@ struct walked_memory {
 static bool read_live(void *context, void *to, size_t size, uint64_t address)
 {
 	const struct walked_memory *memory = context;
-	return procfs_read_memory(memory->pid, to, size, address);
+	if (!memory->cache || size >= LIVE_BLOCK_BYTES / 4)
+		return procfs_read_memory(memory->pid, to, size, address);
+	struct memory cached = memory_cached(memory->cache);
+	return memory_read(&cached, to, size, address);
 }
 
 static bool read_copy(void *context, void *to, size_t size, uint64_t address)
@@ -207,7 +212,20 @@ void stacks_learn_copy(struct stacks *stacks, struct process *process,
 
 uint32_t stacks_walk_live(struct stacks *stacks, struct process *process, struct walk_start *start)
 {
-	return start->registers.pc ? walk(stacks, process, start, (struct walked_memory){0}) : 0;
+	if (!start->registers.pc)
+		return 0;
+	if (stacks->live_pid != process->facts.pid) {
+		stacks_end_live_walks(stacks);
+		stacks->live_pid = process->facts.pid;
+		stacks->live = (struct memory_cache){memory_of_process(stacks->live_pid),
+						     LIVE_BLOCK_BYTES};
+	}
+	return walk(stacks, process, start, (struct walked_memory){.cache = &stacks->live});
+}
+
+void stacks_end_live_walks(struct stacks *stacks)
+{
+	memory_cache_clear(&stacks->live);
 }
 
 bool stacks_find(const struct stacks *stacks, uint64_t id, uint32_t *stack)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "capture/stacks/names.h"
+#include "symbolizer/memory.h"
 #include "unwind/host_walk.h"
 
 // Zero-initialise it, and set `names` and `walker`.
@@ -15,6 +16,8 @@ struct stacks {
 	size_t renamable_bytes;
 	struct map sides; // by thread: the side stack that waits for its stack's copy
 	struct u32_vec scratch;
+	struct memory_cache live; // what the present run of live walks has read of one process
+	pid_t live_pid;
 	// While stacks_retire is in effect: the earlier `by_id`, and how to translate its stacks.
 	struct map retired;
 	struct copier *from_retired;
@@ -32,6 +35,9 @@ void stacks_learn_side(struct stacks *stacks, const struct side_stack *side, siz
 // Walks a thread that is off the CPU, through its live memory. Returns its user stack, and fills
 // `start->runtime`.
 uint32_t stacks_walk_live(struct stacks *stacks, struct process *process, struct walk_start *start);
+// Live walks share what they read until this call. So each thread of a run of walks must have been
+// off the CPU since before the first of them.
+void stacks_end_live_walks(struct stacks *stacks);
 
 // Finds the stack that an id stands for, which is the empty stack for 0. Returns false if the id is
 // unknown.
