@@ -162,7 +162,7 @@ INLINE bool add_wait(struct thread *thread, int part, __u64 length_ns,
 	return true;
 }
 
-#define IDLE_INTERVAL_NS 30000000000ULL
+#define MAX_IDLE_INTERVAL_NS 30000000000ULL
 
 // The same as add_wait, for the blocked part of a wait at the thread's idle place.
 INLINE bool add_idle_wait(struct thread *thread, __u64 length_ns, struct time_interval *interval)
@@ -174,7 +174,10 @@ INLINE bool add_idle_wait(struct thread *thread, __u64 length_ns, struct time_in
 	*interval = (struct time_interval){thread->idle_ns, thread->idle_ns - *sampled_ns,
 					   TIMELINE_IDLE};
 	*sampled_ns = thread->idle_ns;
-	thread->idle_point_ns = thread->idle_ns + IDLE_INTERVAL_NS;
+	// The gaps start short, so that a wait which only looks idle is found early.
+	__u64 gap_ns = 4 * thread->idle_ns;
+	thread->idle_point_ns =
+		thread->idle_ns + (gap_ns < MAX_IDLE_INTERVAL_NS ? gap_ns : MAX_IDLE_INTERVAL_NS);
 	return true;
 }
 

@@ -86,6 +86,7 @@ struct hotspot_config {
 	} anchor;
 	__s32 bcp_slot, call_wrapper_slot;
 	__u32 continuation_entry_size;
+	__u32 epoch_shift; // a cached rule expires after at most 1 << epoch_shift nanoseconds
 };
 
 // Where a thread left Java code. All zero if it did not.

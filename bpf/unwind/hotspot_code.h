@@ -54,12 +54,12 @@ WALK_INLINE __u64 read_integer(const struct walk_env *env, __u64 address, __u32 
 
 // The JVM counts no changes of its code cache. But classes and code die only in a collection or, up
 // to JDK 19, in a sweep, which shows in the free space of a CodeHeap. So a cached entry is valid
-// until one of these changes. In case a change is undone exactly, it also expires after about 4 s.
+// until one of these changes. In case a change is undone exactly, it also expires with time.
 WALK_ROUTINE(read_epoch, unused)
 {
 	const struct hotspot_config *config = &env->tables->runtime.hotspot;
-	__u64 epoch =
-		read_integer(env, config->collection_count, 4) << 32 | env->walk->now_ns >> 32;
+	__u64 epoch = read_integer(env, config->collection_count, 4) << 32 |
+		      (__u32)(env->walk->now_ns >> (config->epoch_shift & 63));
 	__u64 *words = env->walk->java.header;
 	for (int heap = 0; heap < MAX_SWEPT_HEAPS && config->free_space[heap]; heap++) {
 		walk_read(env, words, 4 * sizeof(*words), config->free_space[heap]);

@@ -135,6 +135,24 @@ Test(agent, waits_keep_their_shares_past_the_budget_of_walks)
 		    accepting() ? 3 : 6);
 }
 
+// The workers end 60 waits a second, which is more than the agent may walk.
+Test(agent, idle_workers_leave_the_budget_of_walks_to_other_threads)
+{
+	struct child java = start_java("Trickle");
+	struct agent agent = agent_start("--window 1m");
+	uint64_t began_ns = clock_monotonic_ns();
+	child_await(&java, "done");
+	double seconds = (double)(clock_monotonic_ns() - began_ns) / 1e9;
+	agent_stop(&agent);
+
+	const char *pause = "*;Trickle.pause;*", *idle = "*.getTask;*";
+	const char *times = query("-e wall -o collapsed --idle --total");
+	const char *counts = query("-e wall -o collapsed --idle");
+	cr_expect_lt(folded_sum(times, pause) / folded_sum(counts, pause), 600 * NS_PER_MS);
+	expect_near(folded_sum(times, idle) / 1e9 / 30, folded_sum(times, "*;Trickle.main;*") / 1e9,
+		    0.05 * seconds);
+}
+
 Test(agent, labels_name_the_service_and_nothing_else_is_kept)
 {
 	const char *id = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";

@@ -5,6 +5,8 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "base/vec.h"
+#include "runtime/hotspot/open.h"
+#include "runtime/hotspot/walk_config.h"
 #include "support/folded.h"
 #include "support/jdk.h"
 #include "support/recorder.h"
@@ -151,6 +153,35 @@ JDK_TEST(java_right, unloaded_code_never_lends_its_name)
 	cr_expect_eq(folded_sum(folded, "*;Unload.eatApple;*$Berry.*"), 0);
 	cr_expect_eq(folded_sum(folded, "*;Unload.eatBerry;*$Apple.*"), 0);
 	child_stop(&jvm, SIGKILL);
+}
+
+static bool note_end(void *end, const struct blob *blob)
+{
+	*(uint64_t *)end = blob->code_end;
+	return true;
+}
+
+// The unwinder keeps its cached rules while these words stay the same. The JVM's tables do not list
+// them, so this checks that the first is the end of the used part of its heap.
+JDK_TEST(java_right, the_unwinder_watches_the_free_space_of_a_code_cache_that_is_swept)
+{
+	struct child child = jdk_start(jdk, "-Xint Crowd 0 0 600");
+	struct hotspot *jvm;
+	struct code_cache cache;
+	struct hotspot_config config;
+	assert_ok(jvm_open(child.pid, &jvm));
+	assert_ok(code_cache_read(jvm, &cache));
+	walk_config_read(&cache, &config);
+	cr_assert_eq(config.free_space[0] != 0, hotspot_version(jvm) <= 19);
+	if (config.free_space[0]) {
+		uint64_t code_end = 0;
+		code_cache_each(&cache, note_end, &code_end);
+		uint64_t segments = memory_word(hotspot_memory(jvm), config.free_space[0]);
+		cr_expect_lt(cache.heaps[0].start + (segments << cache.segment_shift) - code_end,
+			     64 << 10);
+	}
+	hotspot_destroy(jvm);
+	child_stop(&child, SIGKILL);
 }
 
 JDK_TEST(java_right, a_retransformed_class_keeps_its_whole_stack)

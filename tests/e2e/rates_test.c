@@ -166,6 +166,10 @@ static void expect_rates_of_recorded_time(struct server server)
 			"(10 s, 1.00 cores over 10 s)");
 	expect_contains(server_query(&server, "-e cpu,wall --by time:10s --where host=a").out,
 			"wall by time, in steps of 10 s: usually 1.00 ");
+	// One row has 10 s of cpu and 20 s of wall.
+	const char *rows = server_query(&server, "-e cpu,wall --by time:1h --where host=a").out;
+	expect_contains(rows, "cpu by time, in steps of 1 h: usually 1.00 ");
+	expect_contains(rows, "wall by time, in steps of 1 h: usually 1.00 ");
 }
 
 Test(rates, leave_out_windows_without_the_event_in_a_folder)

@@ -20,7 +20,7 @@ static char *format_unix(uint64_t time_ns)
 			 (uint64_t)(time_ns % NS_PER_S));
 }
 
-// Gives a recorded time to the rows that have none yet. The query names one event, or none.
+// The query names one event, or none.
 static struct error *add_recorded_times(struct store *store, const struct query *query,
 					uint64_t step_ns, struct time_rows *rows)
 {
@@ -35,12 +35,10 @@ static struct error *add_recorded_times(struct store *store, const struct query 
 	running_time_group(&breakdown.time, NULL, NULL);
 	running_time_by_bucket(&breakdown.time, NULL, rows->start_ns, step_ns, rows->list.count,
 			       times_ns);
-	for (size_t i = 0; i < rows->list.count; i++)
-		rows->list.items[i].recorded_ns = rows->list.items[i].recorded_ns ?: times_ns[i];
+	time_rows_add_recorded(rows, query->events, times_ns);
 	return NULL;
 }
 
-// A row has one recorded time, which is that of the first event that was recorded in it.
 static struct error *read_recorded_times(struct store *store, struct query query, uint64_t step_ns,
 					 struct time_rows *rows)
 {

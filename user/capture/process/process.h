@@ -41,6 +41,7 @@ struct process {
 	bool update_scheduled;	       // it is among the table's `pending`
 	bool timed;		       // BPF was told to keep its threads' timelines
 	bool needs_walks;	       // it has had a wait that is not idle in this window
+	bool hides_waits;	       // it has a wait that BPF cannot tell from an idle one
 };
 
 // Zero-initialise it, and set the members above the first blank line.

@@ -230,7 +230,7 @@ void accounting_add_wait(struct accounting *accounting, struct process *process,
 		mounted_claim_sample(&accounting->mounted, process, sample,
 				     accounting_profile(accounting), &site);
 		if (sample->intervals[0].length_ns)
-			walk_budget_note(&accounting->budget, process, sample->stacks.user,
+			walk_budget_note(&accounting->budget, process, sample,
 					 site.idle && !site.virtual_thread);
 	}
 
@@ -303,7 +303,8 @@ static struct wait_site last_site(struct accounting *accounting, const struct th
 	if (thread->last[timeline].stack)
 		return thread->last[timeline];
 	for (int other = TIMELINE_SHORT_BLOCKED;
-	     timeline != TIMELINE_RUNNING && other < TIMELINE_COUNT; other++)
+	     timeline != TIMELINE_RUNNING && timeline != TIMELINE_IDLE && other < TIMELINE_COUNT;
+	     other++)
 		if (thread->last[other].stack)
 			return thread->last[other];
 	return unsampled_site(accounting, thread, report);

@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 
+#include <string.h>
+
 struct walk_budget walk_budget_start(struct control *control, const struct capture_policy *policy,
 				     uint64_t interval_ns, uint32_t cpus)
 {
@@ -13,13 +15,19 @@ struct walk_budget walk_budget_start(struct control *control, const struct captu
 	return (struct walk_budget){control, of_process, processes * of_process};
 }
 
-void walk_budget_note(const struct walk_budget *budget, struct process *process, uint64_t stack_id,
-		      bool is_idle)
+void walk_budget_note(const struct walk_budget *budget, struct process *process,
+		      const struct sample_message *sample, bool is_idle)
 {
-	if (is_idle)
-		budget->control->idle_stacks[IDLE_STACK_SLOT(stack_id)] = stack_id;
-	else
-		process->needs_walks = true;
+	__u64 *idle_stacks = budget->control->idle_stacks, id = sample->stacks.user;
+	process->needs_walks |= !is_idle;
+	// BPF has taken another wait for an idle one, so from now on it is told of no idle stack in
+	// this process. Each thread forgets its idle place with its next walk there.
+	if (!is_idle && sample->intervals[0].timeline == TIMELINE_IDLE && !process->hides_waits) {
+		process->hides_waits = true;
+		memset(idle_stacks, 0, sizeof(budget->control->idle_stacks));
+	}
+	if (is_idle && !process->hides_waits)
+		idle_stacks[IDLE_STACK_SLOT(id)] = id;
 }
 
 void walk_budget_divide(const struct walk_budget *budget, struct processes *processes)

@@ -15,7 +15,7 @@ struct walk_budget {
 struct walk_budget walk_budget_start(struct control *control, const struct capture_policy *policy,
 				     uint64_t interval_ns, uint32_t cpus);
 // Call it for each wait that BPF has walked.
-void walk_budget_note(const struct walk_budget *budget, struct process *process, uint64_t stack_id,
-		      bool is_idle);
+void walk_budget_note(const struct walk_budget *budget, struct process *process,
+		      const struct sample_message *sample, bool is_idle);
 // Gives equal shares to the processes that have had a wait which is not idle since the last call.
 void walk_budget_divide(const struct walk_budget *budget, struct processes *processes);

@@ -205,8 +205,10 @@ static void write_table(const struct table *table)
 		if (!recorded && (!i || !rows->list.items[i - 1].recorded_ns))
 			continue;
 		fprintf(table->out, "%-*s", time_width, format_start(table, i).text);
-		if (recorded)
+		if (table->series.rows.items[i].recorded_ns)
 			write_row(table, i, peak);
+		else if (recorded)
+			fprintf(table->out, " %9s  this event was not recorded\n", "-");
 		else
 			fprintf(table->out, " %9s  no window starts here\n", "-");
 	}

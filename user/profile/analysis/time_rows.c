@@ -1,10 +1,13 @@
 #include "profile/analysis/time_rows.h"
 
+#include "base/alloc.h"
 #include "base/clock.h"
 #include "base/units.h"
 #include "profile/model/distribution.h"
 #include "profile/model/pause.h"
 #include "profile/model/request.h"
+
+#include <strings.h>
 
 // A shorter recording gets steps of less than a second.
 #define FEWEST_SECONDS 5
@@ -29,6 +32,28 @@ void time_rows_clear(struct time_rows *rows)
 		histogram_clear(&row->requests);
 	VEC_FREE(&rows->list);
 	intern_clear(&rows->causes);
+	VEC_FOREACH(event, &rows->events)
+		free(*event);
+	VEC_FREE(&rows->events);
+	VEC_FREE(&rows->event_times_ns);
+}
+
+void time_rows_add_recorded(struct time_rows *rows, const char *event, const uint64_t *times_ns)
+{
+	for (size_t i = 0; i < rows->list.count; i++)
+		rows->list.items[i].recorded_ns = MAX(rows->list.items[i].recorded_ns, times_ns[i]);
+	if (!event)
+		return;
+	VEC_PUSH(&rows->events, xstrdup(event));
+	VEC_APPEND(&rows->event_times_ns, times_ns, rows->list.count);
+}
+
+uint64_t time_rows_recorded_ns(const struct time_rows *rows, size_t row, const char *event)
+{
+	for (size_t i = 0; i < rows->events.count; i++)
+		if (strcasecmp(rows->events.items[i], event) == 0)
+			return rows->event_times_ns.items[i * rows->list.count + row];
+	return rows->list.items[row].recorded_ns;
 }
 
 size_t time_rows_find(const struct time_rows *rows, uint64_t time_ns)

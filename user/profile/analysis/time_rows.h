@@ -11,7 +11,7 @@
 #define MAX_TIME_ROWS 3600
 
 struct time_row {
-	uint64_t recorded_ns;	   // for how much of the step there are samples; rates divide by it
+	uint64_t recorded_ns;	   // for how much of the step there are samples
 	struct histogram requests; // the durations of the requests that began in the step
 	uint64_t paused_ns;
 	uint64_t longest_pause_ns;
@@ -26,6 +26,10 @@ struct time_rows {
 	bool of_windows;
 	uint64_t unlisted_requests; // requests that were counted, but have no times
 	struct intern causes;
+	// A store's windows need not all have the same events. For each of these names, the
+	// following list has how much of each row that event was recorded for.
+	VEC(char *) events;
+	struct u64_vec event_times_ns;
 };
 
 // Makes empty rows. Returns a usage error if there would be too many.
@@ -39,6 +43,11 @@ MUST_CHECK struct error *time_rows_of_profile(const struct profile *profile, uin
 void time_rows_add_windows(struct time_rows *rows, size_t row, const struct profile *windows);
 void time_rows_clear(struct time_rows *rows);
 #define cleanup_time_rows_clear time_rows_clear
+
+// Returns for how much of a row the event was recorded. Its rates are divided by that.
+uint64_t time_rows_recorded_ns(const struct time_rows *rows, size_t row, const char *event);
+// Adds an event's recorded time in each row. `event` may be NULL if there is only one.
+void time_rows_add_recorded(struct time_rows *rows, const char *event, const uint64_t *times_ns);
 
 // Returns the row of a time. A time outside all rows belongs to the nearest row.
 size_t time_rows_find(const struct time_rows *rows, uint64_t time_ns);

@@ -134,13 +134,13 @@ static void add_sample(struct builder *builder, const struct sample *sample, uin
 	uint64_t end_ns = sample->time_ns + MIN(length_ns, UINT64_MAX - sample->time_ns);
 	for (size_t i = time_rows_find(rows, sample->time_ns); i <= time_rows_find(rows, end_ns);
 	     i++) {
-		if (!rows->list.items[i].recorded_ns)
+		struct series_row *row = &series->rows.items[i];
+		if (!row->recorded_ns)
 			continue;
-		double rate = (double)weight / (double)rows->list.items[i].recorded_ns;
+		double rate = (double)weight / (double)row->recorded_ns;
 		if (length_ns)
 			rate *= (double)time_rows_overlap_ns(rows, i, sample->time_ns, end_ns) /
 				(double)length_ns;
-		struct series_row *row = &series->rows.items[i];
 		row->rate += rate;
 		row->running += tally->place.state == STATE_RUNNING ? rate : 0;
 		row->ready += is_ready(tally->place.state) ? rate : 0;
@@ -153,11 +153,11 @@ struct usual {
 	double rate, deviation;
 };
 
-static struct usual find_usual(const struct time_rows *rows, const double *rates)
+static struct usual find_usual(const struct time_series *series, const double *rates)
 {
 	CLEANUP(vec_free) VEC(double) values = {0};
-	for (size_t i = 0; i < rows->list.count; i++)
-		if (rows->list.items[i].recorded_ns)
+	for (size_t i = 0; i < series->rows.count; i++)
+		if (series->rows.items[i].recorded_ns)
 			VEC_PUSH(&values, rates[i]);
 	double median = median_of(values.items, values.count);
 	VEC_FOREACH(value, &values)
@@ -166,10 +166,9 @@ static struct usual find_usual(const struct time_rows *rows, const double *rates
 }
 
 // Returns the difference from the usual rate, or 0 if it is too small or could be chance.
-static double real_change(const struct builder *builder, size_t row, double rate,
+static double real_change(const struct builder *builder, uint64_t recorded_ns, double rate,
 			  struct usual usual, double usual_total)
 {
-	uint64_t recorded_ns = builder->rows->list.items[row].recorded_ns;
 	if (!recorded_ns)
 		return 0;
 	double noise = sqrt(MAX(rate, usual.rate) * builder->sample_weight / (double)recorded_ns);
@@ -183,24 +182,26 @@ static void compare_totals(const struct builder *builder, struct time_series *se
 	CLEANUP(vec_free) VEC(double) rates = {0};
 	VEC_FOREACH(row, &series->rows)
 		VEC_PUSH(&rates, row->rate);
-	struct usual usual = find_usual(builder->rows, rates.items);
+	struct usual usual = find_usual(series, rates.items);
 	series->usual_rate = usual.rate;
 	for (size_t i = 0; i < rates.count; i++)
 		series->rows.items[i].total_change =
-			real_change(builder, i, rates.items[i], usual, usual.rate);
+			real_change(builder, series->rows.items[i].recorded_ns, rates.items[i],
+				    usual, usual.rate);
 }
 
 static void compare_place(const struct builder *builder, const struct tally *tally,
 			  struct time_series *series)
 {
-	struct usual usual = find_usual(builder->rows, tally->rates);
+	struct usual usual = find_usual(series, tally->rates);
 	if (usual.rate > series->usual_place_rate) {
 		series->usual_place_rate = usual.rate;
 		series->usual_place = tally->place;
 	}
 	for (size_t i = 0; i < series->rows.count; i++) {
 		struct series_row *row = &series->rows.items[i];
-		double change = real_change(builder, i, tally->rates[i], usual, series->usual_rate);
+		double change = real_change(builder, series->rows.items[i].recorded_ns,
+					    tally->rates[i], usual, series->usual_rate);
 		if (change > row->excess) {
 			row->excess = change;
 			row->place = tally->place;
@@ -221,6 +222,8 @@ void time_series_compute(const struct measure *measure, const struct view *view,
 					: (double)(measure->weight ?: measure->samples) /
 						  (double)MAX(measure->samples, 1);
 	VEC_EXTEND(&ret->rows, rows->list.count);
+	for (size_t i = 0; i < rows->list.count; i++)
+		ret->rows.items[i].recorded_ns = time_rows_recorded_ns(rows, i, event->name);
 	choose_places(&builder);
 	VEC_FOREACH(sample, &measure->profile->samples) {
 		uint64_t weight = weight_of(measure, sample);

@@ -21,6 +21,7 @@ struct place {
 // A rate is a weight divided by nanoseconds. It gives cores, threads, or bytes or events per
 // nanosecond.
 struct series_row {
+	uint64_t recorded_ns; // for how much of the row the event was recorded
 	double rate;
 	double running, ready; // the parts of `rate` on a CPU and waiting for one
 	// These two are 0 unless they are beyond the noise and the usual variation.

@@ -37,6 +37,15 @@ static void find_free_space(const struct code_cache *cache, struct hotspot_confi
 		config->free_space[i] = cache->heaps[i].address + offset;
 }
 
+// CMS, and Shenandoah before JDK 22, unload classes in collections that they do not count. There
+// a cached rule lasts for 1/8 s, and elsewhere for 4 s.
+static uint32_t choose_epoch_shift(const struct hotspot *jvm, bool is_starting)
+{
+	bool is_uncounted = is_starting || hotspot_flag(jvm, "UseConcMarkSweepGC") ||
+			    (hotspot_flag(jvm, "UseShenandoahGC") && hotspot_version(jvm) < 22);
+	return is_uncounted ? 27 : 32;
+}
+
 static struct blob_field in_block(const struct layout *layout, struct vm_field field)
 {
 	return (struct blob_field){layout->block.size + field.offset, field.size};
@@ -218,6 +227,7 @@ void walk_config_read(const struct code_cache *cache, struct hotspot_config *ret
 		hotspot_read(jvm, 0, layout->java_heap) + layout->collection_count.offset;
 	read_heaps(cache, ret);
 	find_free_space(cache, ret);
+	ret->epoch_shift = choose_epoch_shift(jvm, ret->starting);
 	copy_layout(layout, ret);
 	read_interpreter(jvm, ret);
 	read_call_stub(jvm, ret);
