@@ -147,8 +147,10 @@ Test(agent, idle_workers_leave_the_budget_of_walks_to_other_threads)
 
 	const char *pause = "*;Trickle.pause;*", *idle = "*.getTask;*";
 	const char *times = query("-e wall -o collapsed --idle --total");
-	const char *counts = query("-e wall -o collapsed --idle");
-	cr_expect_lt(folded_sum(times, pause) / folded_sum(counts, pause), 600 * NS_PER_MS);
+	// Each pause of half a second has a sample of its own, where otherwise half of them have.
+	double samples =
+		number_after(query("-e wall -I '*Trickle.pause*' --where state=sleep"), "wall:");
+	cr_expect_gt(samples, 0.75 * folded_sum(times, pause) / 0.5e9);
 	expect_near(folded_sum(times, idle) / 1e9 / 30, folded_sum(times, "*;Trickle.main;*") / 1e9,
 		    0.05 * seconds);
 }
