@@ -294,7 +294,7 @@ static int lock_target(pid_t target)
 static struct error *begin(struct service *service, pid_t target)
 {
 	const struct background_plan *plan = service->plan;
-	CLEANUP(close) int lock = lock_target(target);
+	CLEANUP(close) UNUSED int lock = lock_target(target);
 	CLEANUP(background_client_clear) struct background_client earlier = BACKGROUND_CLIENT_INIT;
 	struct error *err = background_find_earlier(target, plan->resumes, &earlier);
 	err = err ?: begin_sampling(service, target);
