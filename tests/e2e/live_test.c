@@ -132,6 +132,17 @@ Test(live, says_that_nothing_is_known_without_a_collection)
 		jdk_default(), "-XX:+UseSerialGC -Xms900m -Xmx900m -Xmn800m", "--live", "grow");
 	cr_expect_eq(found.leak + found.garbage, 0);
 	expect_contains(found.err, "no collection has told yet");
+	expect_contains(found.err, "no samples: no garbage collection ran in ");
+	expect_contains(found.err, "GC.run` just before the recording ends, which pauses");
+}
+
+Test(live, does_not_blame_a_missing_collection_after_one_has_run)
+{
+	struct child jvm = stepped_start(jdk_default(), "-XX:+UseSerialGC Survivors 1");
+	struct child recorder = recorder_start("-e live@1g %d", jvm.pid);
+	run_ok("echo gc >steps");
+	child_await(&jvm, " bytes");
+	expect_contains(child_stop(&recorder, SIGINT).err, "is known to be still in use");
 }
 
 Test(live, names_what_exceeds_its_limit)

@@ -5,10 +5,12 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "record/target.h"
+#include "runtime/hotspot/meter.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/signalfd.h>
 
 #define PROGRESS_NS (250 * NS_PER_MS)
@@ -180,8 +182,27 @@ static struct error *await_delay(struct recording *recording)
 	return err;
 }
 
+// The count is known only if the target is one running JVM that shares its performance counters.
+static struct collection_count count_collections(const struct target *target)
+{
+	struct collection_count result = {0};
+	if (target->pids.count != 1 || target->awaits_exec)
+		return result;
+	struct meter *meter = meter_create(target->pids.items[0]);
+	struct meter_counters counters;
+	result.known = meter_read_counters(meter, &counters) && *counters.collectors[0].name;
+	for (int i = 0; result.known && i < METER_COLLECTORS; i++)
+		result.count += counters.collectors[i].count;
+	meter_destroy(meter);
+	return result;
+}
+
 static struct error *start_sampling(struct recording *recording)
 {
+	const char *events = recording_events(recording);
+	CLEANUP(free) char *first = xstrndup(events, strcspn(events, "@,"));
+	if (event_descriptor_parse(first)->traits & TRAIT_HELD)
+		recording->collections = count_collections(&recording->options.target);
 	busy_children_watch(&recording->children, &recording->options.target);
 	return recording->recorder->kind->start(recording->recorder);
 }
@@ -214,17 +235,38 @@ struct error *recording_stop(struct recording *recording, struct profile **ret)
 	return recorder->kind->stop(recorder, ret);
 }
 
+static bool saw_no_collection(const struct recording *recording)
+{
+	if (!recording->collections.known)
+		return false;
+	struct collection_count now = count_collections(&recording->options.target);
+	return now.known && now.count == recording->collections.count;
+}
+
 static struct error *explain_no_samples(const struct recording *recording,
 					const struct profile *profile)
 {
 	const struct event *event = &profile->events.items[0];
 	struct quantity_text window = duration_format(profile->end_ns - profile->start_ns);
+	if (saw_no_collection(recording))
+		return error_hint(
+			error_create("no samples: no garbage collection ran in %s during %s, and "
+				     "only a collection shows which objects are alive",
+				     recording->title, window.text),
+			"run `jcmd %d GC.run` just before the recording ends, which pauses the "
+			"JVM, or record until the JVM collects by itself",
+			recording->options.target.pids.items[0]);
 	if (event_is_held(profile, event))
 		return error_hint(
 			error_create("no samples: none of the allocations that were sampled in %s "
 				     "during %s is known to be still in use",
 				     recording->title, window.text),
-			"to find a slow leak, record for longer");
+			"to find a slow leak, record for longer%s",
+			event_has(event, TRAIT_HELD)
+				? "; an object counts only after it has survived a garbage "
+				  "collection, so run `jcmd PID GC.run` just before the recording "
+				  "ends"
+				: "");
 	if (!event_has(event, TRAIT_CPU_CLOCK))
 		return error_hint(error_create("no samples: %s had no '%s' event in %s",
 					       recording->title, event->name, window.text),

@@ -35,6 +35,11 @@ struct recording {
 	char *title;
 	struct recorder *recorder;
 	struct busy_children children;
+	// The target's garbage collections before sampling began. They are counted only for `live`.
+	struct collection_count {
+		bool known;
+		uint64_t count;
+	} collections;
 	int signal_fd;
 	bool interrupted;
 };

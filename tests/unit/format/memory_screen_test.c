@@ -128,3 +128,10 @@ Test(memory_screen, one_reading_names_the_largest_holder_and_the_limit)
 		"uses 512 MiB of a limit of 1 GiB (50%), not counting 256 MiB of cached files");
 	expect_contains(SCREEN(NOTHING), "Nothing stands out.");
 }
+
+Test(memory_screen, says_that_live_needs_a_collection)
+{
+	expect_contains(SCREEN(ROWS(HELD(MAP, 1, 101)), ROWS(HELD(MAP, 21, 601))),
+			"`smolder -e live -d 30 7` shows who allocates the objects that stay.\n"
+			"  It needs a garbage collection in that time. `jcmd 7 GC.run` forces");
+}

@@ -57,7 +57,9 @@ static const char *advice_for(enum memory_kind kind)
 	switch (kind) {
 	case MEMORY_JAVA_HEAP:
 	case MEMORY_DIRECT:
-		return "`smolder -e live -d 30 %d` shows who allocates the objects that stay.";
+		return "`smolder -e live -d 30 %d` shows who allocates the objects that stay.\n"
+		       "  It needs a garbage collection in that time. `jcmd %d GC.run` forces a "
+		       "collection, which pauses the JVM.";
 	case MEMORY_MALLOC_USED:
 	case MEMORY_OTHER:
 		return "`smolder -e nativemem --leak -d 30 %d` shows who allocates it.";
@@ -76,11 +78,13 @@ static const char *advice_for(enum memory_kind kind)
 
 static void write_advice(const struct memory_screen *screen, enum memory_kind kind, FILE *out)
 {
-	const char *advice = advice_for(kind), *pid = advice ? strstr(advice, "%d") : NULL;
-	if (pid)
-		fprintf(out, "  %.*s%d%s\n", (int)(pid - advice), advice, screen->pid, pid + 2);
-	else if (advice)
-		fprintf(out, "  %s\n", advice);
+	const char *advice = advice_for(kind);
+	if (!advice)
+		return;
+	fputs("  ", out);
+	for (const char *pid; (pid = strstr(advice, "%d")); advice = pid + 2)
+		fprintf(out, "%.*s%d", (int)(pid - advice), advice, screen->pid);
+	fprintf(out, "%s\n", advice);
 }
 
 static uint64_t resident_bytes(const struct memory_screen *screen, enum level_side side)
