@@ -93,10 +93,16 @@ Test(text, several_events_have_a_column_each)
 	PROFILE = SKETCH({"A.f", 30}, {"A.g", 10},
 			 {"A.g;java.lang.Object_[c]", 500, "state=monitor", "lock"});
 	expect_contains(TEXT(""), "           cpu           lock \n"
-				  "   self  total    self  total  Hottest methods\n"
+				  "   self  total    self  total  Hottest methods or classes\n"
 				  "  75.0%  75.0%       -      -  A.f\n"
 				  "  25.0%  25.0%       - 100.0%  A.g\n");
 	expect_contains(TEXT(""), "monitor           A.g  on java.lang.Object\n");
+}
+
+Test(text, a_table_with_classes_says_so_in_its_title)
+{
+	PROFILE = SKETCH({"A.f;byte[]_[c]", 4096, "", "alloc"});
+	expect_contains(TEXT(""), "Hottest methods or classes\n");
 }
 
 Test(text, a_native_or_kernel_leaf_names_the_java_frame_that_called_it)

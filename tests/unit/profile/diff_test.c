@@ -1,5 +1,7 @@
 #include "profile/analysis/diff.h"
 
+#include "format/text/sections.h"
+#include "support/formats.h"
 #include "support/sketch.h"
 
 // Takes ownership of both profiles.
@@ -142,4 +144,16 @@ Test(diff, picks_the_event_that_both_hold)
 		compare(SKETCH({"a", 1, NULL, "wall"}), SKETCH({"a", 1}, {"a", 1, NULL, "wall"}));
 	cr_expect_str_eq(diff->after.event_name, "wall");
 	cr_expect_eq(diff->profile->warnings.count, 0);
+}
+
+Test(diff_text, a_change_that_rounds_to_nothing_is_not_marked_as_noise)
+{
+	CLEANUP(diff_destroy)
+	struct diff *diff = compare(SKETCH({"a", 1000}, {"a;b", 4000}, {"c", 5000}),
+				    SKETCH({"a", 3001}, {"a;b", 2000}, {"c", 4999}));
+	struct blob text;
+	FILE *out = blob_open(&text);
+	assert_ok(text_write_diff(diff, &(struct view){0}, out));
+	fclose(out);
+	expect_contains(blob_keep(text).data, "  50.0%   50.0%       -    +20.0  a\n");
 }

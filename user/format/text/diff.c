@@ -8,6 +8,9 @@ enum {
 	ROWS = 15
 };
 
+// A smaller change would round to 0.0, and is written as "-".
+#define LEAST_POINTS 0.05
+
 struct change {
 	uint32_t method;
 	double total, self;
@@ -42,7 +45,7 @@ static struct quantity_text format_value(const struct diff *diff, double value, 
 	const char *sign = !is_change ? "" : value < 0 ? "-" : "+";
 	struct quantity_text out = {"-"};
 	uint64_t size = llround(fabs(value));
-	if (value == 0 || (is_change && !diff->absolute && fabs(value) < 0.05))
+	if (value == 0 || (is_change && !diff->absolute && fabs(value) < LEAST_POINTS))
 		return out;
 	if (!diff->absolute)
 		snprintf(out.text, sizeof(out.text), "%s%.1f%s", sign, fabs(value),
@@ -116,7 +119,7 @@ static bool write_table(const struct diff *diff, const char *title, struct chang
 		double after = diff_value(diff, &diff->after, method->total);
 		double before = diff_value(diff, &diff->before,
 					   diff->before.totals->methods.items[change.method].total);
-		bool noise = !diff->absolute && change.total != 0 &&
+		bool noise = !diff->absolute && fabs(change.total) >= LEAST_POINTS &&
 			     diff_chance(diff, change.method) >= limit;
 		marked |= noise;
 		fprintf(out, "%*s %*s %*s%c %*s  ", width, format_value(diff, before, false).text,

@@ -159,9 +159,16 @@ static void write_part(struct table *table, enum part part, const char *title)
 	CLEANUP(vec_free) struct u32_vec rows = {0};
 	VEC_FOREACH(column, table->columns)
 		pick_rows(table, column, part, &rows);
-	if (rows.count)
-		write_heading(table, title);
 	const struct column *first = table->columns->items;
+	bool has_classes = false;
+	VEC_FOREACH(row, &rows)
+		has_classes |= profile_frame(first->totals->profile,
+					     first->totals->methods.items[*row].frame)
+				       ->kind == FRAME_CLASS;
+	// Scripts and import/lookalike.c look for "Hottest methods", so those words must stay.
+	if (rows.count)
+		write_heading(table, part == PART_SELF && has_classes ? "Hottest methods or classes"
+								      : title);
 	VEC_FOREACH(row, &rows) {
 		VEC_FOREACH(column, table->columns) {
 			write_share(column, column->totals->methods.items[*row].self, table->out);
