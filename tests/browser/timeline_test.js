@@ -120,6 +120,17 @@ browserSuite('timeline', test => {
 		await expectText(page, '.chips', /^range 5 s to 8 s baseline 0 s to 2 s 2 threads$/);
 	});
 
+	test('opens from the finding that a JVM was often paused', async page => {
+		await open(page, server, '');
+		await expectText(page, '.findings',
+			/Pauses The JVM with pid 7 was paused 6% of the time. The longest pause took 500 ms for G1CollectFull; 400 ms /);
+		await press(page, /^The JVM/);
+		await expectText(page, '.lane-key .key', /3 pauses$/);
+		const calm = pprof([wall('batch', 0, 10000, 'state=sleep', 'Batch.nap'), ['pause', 1000, 0, 400, 'pid=7', 'ThreadDump']]);
+		await open(page, output('html', 'convert', calm), '');
+		await expectText(page, '.findings', /^Most time in/);
+	});
+
 	test('picks a request, a thread or a pause with a click', async page => {
 		await open(page, server);
 		await clickAt(page, 0.4, 0);

@@ -34,7 +34,7 @@ static uint64_t send_activities(const struct server *server, const struct activi
 		profile->start_ns = (first_s + activity->second) * NS_PER_S;
 		profile->end_ns = profile->start_ns + 10 * NS_PER_S;
 		struct event cpu = {"cpu", UNIT_NANOSECONDS, NS_PER_MS};
-		struct event wall = {"wall", UNIT_NANOSECONDS, NS_PER_MS};
+		struct event wall = {"wall", UNIT_NANOSECONDS, NS_PER_MS, .weighted = true};
 		profile_add_event(profile, activity->events == CPU ? &cpu : &wall);
 		if (activity->events == WALL_BESIDE_CPU)
 			profile_add_event(profile, &cpu);
@@ -164,6 +164,8 @@ static void expect_rates_of_recorded_time(struct server server)
 	cr_expect_str_eq(server_api(&server, "timeline?step=600", "/running_ms/1"), "0");
 	expect_contains(server_query(&server, "--where host=a").out,
 			"(10 s, 1.00 cores over 10 s)");
+	expect_contains(server_query(&server, "-e wall --where host=a").out,
+			"(20 s, 1.00 threads on average over 20 s)");
 	expect_contains(server_query(&server, "-e cpu,wall --by time:10s --where host=a").out,
 			"wall by time, in steps of 10 s: usually 1.00 ");
 	// One row has 10 s of cpu and 20 s of wall.

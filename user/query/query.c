@@ -239,15 +239,13 @@ uint64_t query_align_step_ns(uint64_t step_ns)
 	return step_ns;
 }
 
-// Tells the text report what to divide by for cores and bytes a second. The tables of waits divide
-// by the profile's span, so the events that hold waits are left to do the same.
+// Tells the reports what to divide by for cores, threads, bytes a second and the share of pauses.
 static struct error *add_running_times(struct store *store, const struct query *query,
 				       struct store_query sums, struct profile *profile)
 {
 	sums.labels.count = sums.resolution_ns = 0;
 	VEC_FOREACH(event, &profile->events) {
-		if (event->unit == UNIT_EVENTS || event_is_level(event) ||
-		    event_describe(event)->kind == EVENT_KIND_TIMED)
+		if (event->unit == UNIT_EVENTS || event_is_level(event))
 			continue;
 		struct breakdown times = {profile, event};
 		struct error *err = breakdown_read_times(store, query, &sums, &times);
@@ -291,7 +289,7 @@ struct error *query_profile(struct store *store, const struct query *query, stru
 	// Files for other tools would keep the properties that the next two functions set.
 	if (!err && !query->wants_all_labels)
 		err = course_add(store, query, profile);
-	if (!err && !query->wants_all_labels && query->wants_rates)
+	if (!err && !query->wants_all_labels && (query->wants_rates || profile->pauses.count))
 		err = add_running_times(store, query, sums, profile);
 	if (err)
 		return err;

@@ -39,6 +39,37 @@ Test(pauses, a_long_wait_for_a_thread_does_not_read_as_slow_gc)
 	expect_lacks(text, "\033");
 }
 
+Test(pauses, a_large_share_comes_before_the_pools)
+{
+	struct profile *profile = SKETCH({"Shop.run", 10000, "pid=7,thread=main", "wall"});
+	add_pause(profile, 1000, 0, 400, "Allocation Failure");
+	expect_lacks(sketch_write(profile, "text", ""), "was paused");
+	add_pause(profile, 3000, 0, 1600, "Full (Allocation Failure)");
+	expect_contains(sketch_write(profile, "text", ""),
+			"(10 s, 1.00 threads on average), none lost, no broken stacks\n\n"
+			"The JVM was paused for 20.0% of the time. The section "
+			"\"Safepoints\" below has the details.\n"
+			"  The longest pause (1.60 s): a full GC (Allocation Failure)\n\nmain: ");
+	expect_contains(sketch_write(profile, "text", ""),
+			"  count  wait for threads  operation  cause\n");
+
+	profile_set_property(profile, PROPERTY_RUNNING_NS "wall", "5000000000");
+	expect_contains(sketch_write(profile, "text", ""), "paused for 40.0% of the time");
+	expect_contains(sketch_write(profile, "text", ""), "in all (40.0% of the time)");
+}
+
+Test(pauses, the_shares_of_several_jvms_do_not_add_up)
+{
+	struct profile *profile = SKETCH({"Shop.run", 10, "pid=7", "wall"});
+	add_pause(profile, 1000, 0, 400, "");
+	add_pause(profile, 1000, 0, 400, "");
+	profile->pauses.items[1].labels = profile_set_label(profile, 0, LABEL_PID, "8");
+	expect_lacks(sketch_write(profile, "text", ""), "was paused");
+	add_pause(profile, 3000, 0, 200, "");
+	expect_contains(sketch_write(profile, "text", ""),
+			"The JVM with pid 7 was paused for 6.0% of the time");
+}
+
 Test(pauses, ttsp_keeps_only_the_time_to_reach_a_safepoint_of_the_same_process)
 {
 	struct profile *profile = SKETCH({"Shop.before", 100, "pid=7", "wall", 900},

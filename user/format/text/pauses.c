@@ -18,6 +18,9 @@ enum {
 // If threads took at least this long to stop, the report describes that wait apart from the
 // operation.
 #define NOTABLE_REACH_NS (10 * NS_PER_MS)
+// From this share of the time on, pauses are among the first findings. viewer/model/pauses.js has
+// the same limit.
+#define NOTABLE_PERCENT 5
 
 struct cause_row {
 	const struct pause *example;
@@ -118,10 +121,10 @@ static void write_causes(const struct profile *profile, FILE *out)
 		add_to_row(&rows.items[index->number - 1], pause);
 	}
 	VEC_SORT(&rows, compare_causes);
-	fprintf(out, "%7s %9s %10s  %s\n", "count", "to reach", "operation", "cause");
+	fprintf(out, "%7s %17s %10s  %s\n", "count", "wait for threads", "operation", "cause");
 	for (size_t i = 0; i < MIN(rows.count, MAX_CAUSES); i++) {
 		const struct cause_row *row = &rows.items[i];
-		fprintf(out, "%7s %9s %10s  ", count_format(row->count).text,
+		fprintf(out, "%7s %17s %10s  ", count_format(row->count).text,
 			duration_format(row->reach_ns).text,
 			duration_format(row->operation_ns).text);
 		const char *cause = profile_string(profile, row->example->cause);
@@ -132,7 +135,7 @@ static void write_causes(const struct profile *profile, FILE *out)
 		fputc('\n', out);
 	}
 	if (rows.count > MAX_CAUSES)
-		fprintf(out, "%30s%zu more\n", "", rows.count - MAX_CAUSES);
+		fprintf(out, "%38s%zu more\n", "", rows.count - MAX_CAUSES);
 }
 
 static void write_late_stack(const struct profile *profile, const struct view *view,
@@ -184,6 +187,51 @@ static void write_longest(const struct profile *profile, const struct view *view
 	}
 }
 
+// Pauses are recorded together with waits, so they have the same gaps.
+static uint64_t recorded_ns(const struct profile *profile)
+{
+	VEC_FOREACH(event, &profile->events)
+		if (event_holds_waits(event))
+			return text_running_ns(profile, event);
+	return text_running_ns(profile, profile->events.count ? profile->events.items : NULL);
+}
+
+void text_write_pause_finding(const struct profile *profile, const struct view *view, FILE *out)
+{
+	// The pauses of different JVMs overlap, so only the JVM that paused most is described.
+	CLEANUP(map_clear) struct map by_process = {0};
+	uint64_t total_ns = 0, whole_ns = recorded_ns(profile);
+	uint32_t process = 0;
+	VEC_FOREACH(pause, &profile->pauses) {
+		uint64_t sum_ns = map_insert(&by_process, pause->labels)->number +=
+			pause->duration_ns;
+		process = sum_ns > total_ns ? pause->labels : process;
+		total_ns = MAX(total_ns, sum_ns);
+	}
+	const struct pause *longest = NULL;
+	bool several_processes = false;
+	VEC_FOREACH(pause, &profile->pauses) {
+		several_processes |= pause->labels != process;
+		if (pause->labels == process &&
+		    (!longest || pause->duration_ns > longest->duration_ns))
+			longest = pause;
+	}
+	if (!longest || view->ttsp || !whole_ns || total_ns < whole_ns / 100 * NOTABLE_PERCENT)
+		return;
+	fputs("\nThe JVM", out);
+	if (several_processes) {
+		fputs(" with pid ", out);
+		escape_terminal(out, profile_label(profile, process, LABEL_PID) ?: "?");
+	}
+	fprintf(out,
+		" was paused for %.1f%% of the time. The section \"Safepoints\" below has the "
+		"details.\n",
+		100.0 * (double)total_ns / (double)whole_ns);
+	fprintf(out, "  The longest pause (%s): ", duration_format(longest->duration_ns).text);
+	describe_pause(profile, view, longest, out);
+	fputc('\n', out);
+}
+
 void text_write_pauses(const struct profile *profile, const struct view *view, FILE *out)
 {
 	if (!profile->pauses.count)
@@ -197,9 +245,9 @@ void text_write_pauses(const struct profile *profile, const struct view *view, F
 	uint64_t total_ns = all.reach_ns + all.operation_ns;
 	fprintf(out, "\nSafepoints: %s, %s in all", count_format(all.count).text,
 		duration_format(total_ns).text);
-	if (!several_processes && profile->start_ns && profile->end_ns > profile->start_ns)
-		fprintf(out, " (%.1f%% of the time)",
-			100.0 * (double)total_ns / (double)(profile->end_ns - profile->start_ns));
+	uint64_t whole_ns = recorded_ns(profile);
+	if (!several_processes && whole_ns)
+		fprintf(out, " (%.1f%% of the time)", 100.0 * (double)total_ns / (double)whole_ns);
 	fprintf(out, ", the longest %s\n", duration_format(all.longest_ns).text);
 	if (all.reach_ns >= NOTABLE_REACH_NS && all.reach_ns > total_ns / 2)
 		fprintf(out,

@@ -41,6 +41,9 @@ void text_write_stacks(const struct column *column, const struct view *view, boo
 MUST_CHECK struct error *text_write_requests(const struct profile *profile, const struct view *view,
 					     FILE *out);
 void text_write_waits(const struct measure *measure, const struct view *view, FILE *out);
+// If safepoints took a large share of a JVM's time, says so in a few lines for the top of the
+// report.
+void text_write_pause_finding(const struct profile *profile, const struct view *view, FILE *out);
 // Writes how many safepoints there were, their causes, and the longest safepoints, each with the
 // thread that was the last to stop.
 void text_write_pauses(const struct profile *profile, const struct view *view, FILE *out);
@@ -64,6 +67,9 @@ void text_write_jvm_notes(const struct jvm_shares *shares, const struct profile 
 
 struct error *text_write_diff(const struct diff *diff, const struct view *view, FILE *out);
 
+// Returns the time by which to divide for a rate of the event, or 0 if that time is unknown. It is
+// the profile's span, unless a query has found gaps in it. `event` may be NULL.
+uint64_t text_running_ns(const struct profile *profile, const struct event *event);
 // Formats the local time of day, as in the JVM's logs and in --from. It adds the date if the
 // profile covers a day or more.
 struct quantity_text text_format_time(const struct profile *profile, uint64_t unix_ns);

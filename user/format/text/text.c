@@ -74,6 +74,12 @@ static uint64_t window_ns(const struct profile *profile)
 		       : 0;
 }
 
+uint64_t text_running_ns(const struct profile *profile, const struct event *event)
+{
+	CLEANUP(free) char *key = xasprintf(PROPERTY_RUNNING_NS "%s", event ? event->name : "");
+	return strtoull(profile_property(profile, key) ?: "0", NULL, 10) ?: window_ns(profile);
+}
+
 struct quantity_text text_format_time(const struct profile *profile, uint64_t unix_ns)
 {
 	struct quantity_text result = {""};
@@ -119,13 +125,11 @@ static void write_volume(const struct measure *measure, FILE *out)
 	if (!measure->weight || (event->unit == UNIT_EVENTS && measure->weight == measure->samples))
 		return;
 	fprintf(out, " (%s", measure_format(&weighed, measure->weight).text);
-	CLEANUP(free) char *key = xasprintf(PROPERTY_RUNNING_NS "%s", event->name);
 	uint64_t span_ns = window_ns(measure->profile);
-	uint64_t running_ns =
-		strtoull(profile_property(measure->profile, key) ?: "0", NULL, 10) ?: span_ns;
+	uint64_t running_ns = text_running_ns(measure->profile, event);
 	double per_ns = (double)measure->weight / (double)running_ns;
 	if (isfinite(per_ns) && event->unit == UNIT_NANOSECONDS)
-		fprintf(out, ", %.2f %s", per_ns, event->weighted ? "threads" : "cores");
+		fprintf(out, ", %.2f %s", per_ns, event->weighted ? "threads on average" : "cores");
 	else if (isfinite(per_ns) && event->unit == UNIT_BYTES)
 		fprintf(out, ", %s/s", size_format((uint64_t)(per_ns * 1e9)).text);
 	if (running_ns < span_ns / 100 * 99)
@@ -301,8 +305,9 @@ static struct error *write_by_time(const struct profile *profile, const struct v
 	return err;
 }
 
+// The finding on pauses comes early in the report, so the caller may have written it already.
 static struct error *write_samples(const struct profile *profile, const struct view *view,
-				   FILE *out)
+				   bool with_pause_finding, FILE *out)
 {
 	if (!profile->events.count)
 		fputs("no samples\n", out);
@@ -318,6 +323,8 @@ static struct error *write_samples(const struct profile *profile, const struct v
 			text_write_jvm_shares(&shares, out);
 		}
 	}
+	if (with_pause_finding)
+		text_write_pause_finding(profile, view, out);
 	VEC_FOREACH(measure, &waits)
 		text_write_waits(measure, view, out);
 	text_write_pauses(profile, view, out);
@@ -341,15 +348,17 @@ static struct error *write_text(const struct profile *profile, const struct view
 	text_write_title(profile, view, out);
 	const struct event *wall = profile_find_event_with(profile, TRAIT_ALL_TIME);
 	if (!wall || !profile_has_requests(profile))
-		return write_samples(slow ?: profile, view, out);
-	err = text_write_requests(profile, view, out);
+		return write_samples(slow ?: profile, view, true, out);
 	bool alone = profile_property(profile, PROPERTY_ABOUT_REQUESTS) && !view_selects(view) &&
 		     profile->events.count == 1;
+	if (!alone)
+		text_write_pause_finding(slow ?: profile, view, out);
+	err = text_write_requests(profile, view, out);
 	if (alone)
 		text_write_pauses(profile, view, out);
 	fputc('\n', out);
 	if (err || !alone)
-		return err ?: write_samples(slow ?: profile, view, out);
+		return err ?: write_samples(slow ?: profile, view, false, out);
 	struct measure measure = measure_event(profile, view, 0, IDLE_KEPT);
 	text_write_summary(&measure, out);
 	return NULL;

@@ -7,6 +7,7 @@ import {listFindings} from './findings.js';
 import {Folds, hasFrameworks} from './folds.js';
 import {hiddenNames, hiddenNodes} from './hidden.js';
 import {listMethods} from './methods.js';
+import {findNotablePauses} from './pauses.js';
 import {Search} from './search.js';
 import {groupWeights, labelValues, PICKED_LABELS, select} from './selection.js';
 import {JAVA_KINDS, shapeOf} from './shape.js';
@@ -123,6 +124,11 @@ export class Scene {
 
 	get findings() {
 		return this.keep('findings', [this.charges], () => listFindings(this));
+	}
+
+	get notablePauses() {
+		const {profile, selection: {event}, state: {process}} = this;
+		return this.keep('notablePauses', [event.name, process], () => findNotablePauses(profile, event.name, process));
 	}
 
 	// The subject of the callers view.

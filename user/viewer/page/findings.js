@@ -1,11 +1,13 @@
-// Writes the findings above the graph: why requests were slow, and where most of the selection was
-// spent. A click on a line opens the view that shows it.
+// Writes the findings above the graph: why requests were slow, how long the JVM was paused, and
+// where most of the selection was spent. A click on a line opens the view that shows it.
 
 import {shortName} from '../draw/labels.js';
 import {JVM_WORK} from '../model/charge.js';
 import {MAX_FINDINGS} from '../model/findings.js';
 import {isWaiting} from '../model/selection.js';
+import {formatShare} from '../model/units.js';
 import {button, element} from './dom.js';
+import {summarizePause} from './lane_text.js';
 
 /** @import {Finding} from '../model/findings.js' */
 /** @import {Scene} from '../model/scene.js' */
@@ -41,6 +43,17 @@ function listVerdict(viewer) {
 			viewer.showRequest(report.causes[i].request) : viewer.switchView('requests')));
 }
 
+/** @param {Viewer} viewer */
+function pauseRow({scene, store, hasLanes}) {
+	const pauses = isWaiting(scene.selection.event) && !scene.stacks.compared && scene.notablePauses;
+	if (!pauses)
+		return null;
+	const lead = `The JVM${pauses.pid ? ` with pid ${pauses.pid}` : ''} was paused`;
+	const details = [element('b', {}, formatShare(pauses.totalMs, pauses.recordedMs)), ' ',
+		element('span', {class: 'faint'}, `of the time. The longest pause took ${summarizePause(scene.profile, pauses.longest)}`)];
+	return hasLanes ? row(lead, details, () => store.change({timeline: '1'})) : element('li', {}, lead, ' ', ...details);
+}
+
 /** @param {Finding} finding */
 function nameOf({name, box}) {
 	const path = box?.trail().slice(1).map(each => each.name) ?? [shortName(name)];
@@ -70,6 +83,7 @@ export function listFindingParts(viewer) {
 	if (scene.emptySide || (!scene.root.size && !scene.profile.report))
 		return [];
 	const verdict = listVerdict(viewer);
+	const pauses = pauseRow(viewer);
 	const findings = scene.findings.slice(0, MAX_FINDINGS - verdict.length).map(finding => row(
 		element('span', {title: finding.name}, nameOf(finding)),
 		[element('b', {}, scene.stacks.compared ? scene.change(finding.value, finding.base) : scene.share(finding.value)),
@@ -78,6 +92,7 @@ export function listFindingParts(viewer) {
 	const nothing = scene.stacks.compared && !findings.length && scene.root.size > 0 && element('li', {}, 'Nothing grew.');
 	return [
 		verdict.length > 0 && element('div', {class: 'verdict'}, element('h2', {}, 'Slow requests'), element('ul', {}, ...verdict)),
+		pauses && element('div', {}, element('h2', {}, 'Pauses'), element('ul', {}, pauses)),
 		(findings.length > 0 || nothing) && element('div', {}, element('h2', {}, titleOf(scene)), element('ul', {}, ...findings, nothing)),
 	];
 }

@@ -27,12 +27,17 @@ export function describeRequest(profile, row) {
 }
 
 /** @param {Profile} profile @param {number} row */
-export function describePause({pauses, details}, row) {
+export function summarizePause({pauses, details}, row) {
 	const {cause, gcCause, lateThread} = details[pauses.detail[row]];
 	const reachMs = pauses.extra[row] / 1000;
-	return line('Pause', formatDuration(pauses.length[row] * 1e6), cause && ` for ${cause}`, gcCause && ` (${gcCause})`,
+	return [formatDuration(pauses.length[row] * 1e6), cause && ` for ${cause}`, gcCause && ` (${gcCause})`,
 		reachMs > pauses.length[row] / 4 &&
-			`; ${formatDuration(reachMs * 1e6)} of it until ${lateThread ?? 'the last thread'} stopped`);
+			`; ${formatDuration(reachMs * 1e6)} of it until ${lateThread ?? 'the last thread'} stopped`].filter(Boolean).join('');
+}
+
+/** @param {Profile} profile @param {number} row */
+export function describePause(profile, row) {
+	return line('Pause', summarizePause(profile, row));
 }
 
 /** @param {Activity} activity @param {number} sample */
