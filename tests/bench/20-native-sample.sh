@@ -48,25 +48,24 @@ report "$what: Smolder / that" "$(ratio "$(sample_us smolder)" "$(sample_us perf
 dwarf_start() { perf_with dwarf; }
 dwarf_stop() { profiler_stop; }
 take_turns smolder dwarf
-what='The same, with stacks'
-report "$what: what perf --call-graph dwarf costs the program" "$(sample_us dwarf)" us
 
-# own_us SECONDS COMMAND... prints the CPU time of a command for each sample of that many seconds.
+# own_us COMMAND... prints the CPU time of a command for each sample of the recording.
 own_us() {
 	local TIMEFORMAT='%3U + %3S'
-	calculate "($({ time taskset -c "$PROFILER_CPU" "${@:2}" >/dev/null 2>&1; } 2>&1)) * 1e6 / $1 / $HZ"
+	calculate "($({ time taskset -c "$PROFILER_CPU" "$@" >"$SCRATCH/output" 2>&1; } 2>&1)) * 1e6 / $DURATION / $HZ"
 }
 
-seconds=3
-ours=$(own_us $seconds smolder -F $HZ -d $seconds -f "$SCRATCH/out.folded" "$WORKLOAD")
-theirs=$(own_us $seconds sh -c "perf record --call-graph dwarf -e cpu-clock -F $HZ --no-buildid \
-	--no-bpf-event -o $SCRATCH/perf.data -p $WORKLOAD sleep $seconds &&
-	perf script --no-inline -F ip,sym -i $SCRATCH/perf.data >$SCRATCH/perf.txt")
-workload_stop
+DURATION=3
+ours=$(own_us smolder -F $HZ -d $DURATION -f "$SCRATCH/out.folded" "$WORKLOAD")
 grep -q ';main;' "$SCRATCH/out.folded"
-grep -qw main "$SCRATCH/perf.txt"
+recording=$(own_us perf record --call-graph dwarf -e cpu-clock -F $HZ --no-buildid --no-bpf-event \
+	-o "$SCRATCH/perf.data" -p "$WORKLOAD" sleep $DURATION)
+workload_stop
+unwinding=$(own_us perf script --no-inline -F ip,sym -i "$SCRATCH/perf.data")
+grep -qw main "$SCRATCH/output"
+what='The same beside perf --call-graph dwarf'
+report "$what: cost to the program, Smolder / perf" "$(ratio "$(sample_us smolder)" "$(sample_us dwarf)")" x
 ours=$(calculate "$ours + $(sample_us smolder)")
-theirs=$(calculate "$theirs + $(sample_us dwarf)")
-report "$what: Smolder's whole cost" "$ours" us
-report "$what: perf's whole cost" "$theirs" us
-report "$what: Smolder / perf" "$(ratio "$ours" "$theirs")" x '<=' 0.3
+theirs=$(calculate "$recording + $(sample_us dwarf)")
+report "$what: with the recorder's CPU time" "$(ratio "$ours" "$theirs")" x
+report "$what: with perf script's unwinding too" "$(ratio "$ours" "$(calculate "$theirs + $unwinding")")" x '<=' 0.3

@@ -11,7 +11,7 @@ smolder_stop() { profiler_stop; expect_samples "$SCRATCH/out.folded"; }
 
 bcc_start() {
 	profiler_start '' sh -c 'echo && exec "$@"' - offcputime -p "$WORKLOAD"
-	await offcputime sh -c "ls -l /proc/$PROFILER/fd | grep -q bpf.link"
+	await offcputime sh -c "ls -l /proc/$PROFILER/fd 2>&1 | grep -q bpf.link"
 }
 bcc_stop() { profiler_stop; }
 

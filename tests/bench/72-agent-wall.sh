@@ -37,7 +37,7 @@ compare() {
 		agent_cost_per_request -e cpu,wall
 		ours=$(calculate "$PER_REQUEST - $without")
 		offcputime -p "$TOMCAT" >/dev/null 2>&1 &
-		await offcputime sh -c "ls -l /proc/$!/fd | grep -q bpf.link"
+		await offcputime sh -c "ls -l /proc/$!/fd 2>&1 | grep -q bpf.link"
 		cost_per_request $!
 		kill $!
 		wait $! || :
