@@ -165,7 +165,7 @@ static void expect_rates_of_recorded_time(struct server server)
 	expect_contains(server_query(&server, "--where host=a").out,
 			"(10 s, 1.00 cores over 10 s)");
 	expect_contains(server_query(&server, "-e wall --where host=a").out,
-			"(20 s, 1.00 threads on average over 20 s)");
+			"(20 s, 1.00 threads over 20 s)");
 	expect_contains(server_query(&server, "-e cpu,wall --by time:10s --where host=a").out,
 			"wall by time, in steps of 10 s: usually 1.00 ");
 	// One row has 10 s of cpu and 20 s of wall.

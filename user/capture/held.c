@@ -106,9 +106,8 @@ static void explain_objects(const struct held_totals *totals, const char *event,
 	if (totals->stale_bytes > negligible)
 		profile_warn(
 			profile,
-			"%s may be too high: no collection near the end has examined %s of its %s, "
-			"so objects among them that have died still "
-			"count; " HINT_COLLECT_BEFORE_END,
+			"%s may be too high: %s of the reported %s may be garbage, because no "
+			"collection near the end has checked those objects; " HINT_COLLECT_BEFORE_END,
 			event, size_format(totals->stale_bytes).text,
 			size_format(totals->bytes).text);
 	if (count && count < FEW_SAMPLES)

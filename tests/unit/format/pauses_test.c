@@ -46,7 +46,7 @@ Test(pauses, a_large_share_comes_before_the_pools)
 	expect_lacks(sketch_write(profile, "text", ""), "was paused");
 	add_pause(profile, 3000, 0, 1600, "Full (Allocation Failure)");
 	expect_contains(sketch_write(profile, "text", ""),
-			"(10 s, 1.00 threads on average), none lost, no broken stacks\n\n"
+			"(10 s, 1.00 threads), none lost, no broken stacks\n\n"
 			"The JVM was paused for 20.0% of the time. The section "
 			"\"Safepoints\" below has the details.\n"
 			"  The longest pause (1.60 s): a full GC (Allocation Failure)\n\nmain: ");

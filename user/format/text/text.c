@@ -129,7 +129,7 @@ static void write_volume(const struct measure *measure, FILE *out)
 	uint64_t running_ns = text_running_ns(measure->profile, event);
 	double per_ns = (double)measure->weight / (double)running_ns;
 	if (isfinite(per_ns) && event->unit == UNIT_NANOSECONDS)
-		fprintf(out, ", %.2f %s", per_ns, event->weighted ? "threads on average" : "cores");
+		fprintf(out, ", %.2f %s", per_ns, event->weighted ? "threads" : "cores");
 	else if (isfinite(per_ns) && event->unit == UNIT_BYTES)
 		fprintf(out, ", %s/s", size_format((uint64_t)(per_ns * 1e9)).text);
 	if (running_ns < span_ns / 100 * 99)
