@@ -104,12 +104,11 @@ static void explain_objects(const struct held_totals *totals, const char *event,
 			     "has told yet which of them are alive; " HINT_COLLECT_BEFORE_END,
 			     event, size_format(totals->unchecked_bytes).text);
 	if (totals->stale_bytes > negligible)
-		profile_warn(
-			profile,
-			"%s may be too high: %s of the reported %s may be garbage, because no "
-			"collection near the end has checked those objects; " HINT_COLLECT_BEFORE_END,
-			event, size_format(totals->stale_bytes).text,
-			size_format(totals->bytes).text);
+		profile_warn(profile,
+			     "%s may be too high: %s of the reported %s may be garbage, because no "
+			     "collection near the end checked them; " HINT_COLLECT_BEFORE_END,
+			     event, size_format(totals->stale_bytes).text,
+			     size_format(totals->bytes).text);
 	if (count && count < FEW_SAMPLES)
 		profile_warn(profile,
 			     "%s is based on only %s sample%s, so its total can be off by %.0f%% "
