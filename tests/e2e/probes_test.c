@@ -148,13 +148,13 @@ Test(probes, says_why_not)
 }
 
 // The kernel skips the timer's tracepoint whenever that tracepoint interrupts the other
-// tracepoint's program.
+// tracepoint's program. Newer kernels exempt the tracepoints of single system calls from that.
 Test(probes, programs_that_the_kernel_skips_are_counted)
 {
 	struct child writer = child_start("dd if=/dev/zero of=/dev/null bs=1");
 	struct child recorder = child_start(
 		"smolder -e "
-		"cpu@200us,trace:syscalls:sys_enter_write@20,trace:timer:hrtimer_expire_entry"
+		"cpu@200us,trace:raw_syscalls:sys_enter@20,trace:timer:hrtimer_expire_entry"
 		" -f run.txt %d",
 		writer.pid);
 	child_await(&recorder, "Recording");
