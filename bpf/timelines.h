@@ -45,11 +45,11 @@ struct thread {
 	__u64 request, request_slow_ns;
 	__u64 throttled_ns; // when a hook last found it throttled
 
-	__u64 idle_place; // see bpf/idle.h; 0 if it is unknown
-	__u64 idle_ns,
-		idle_point_ns; // the length of the idle timeline, and its next sampling point
+	__u64 idle_place;      // see bpf/idle.h; 0 if it is unknown
+	__u64 idle_ns;	       // the length of the idle timeline
+	__u64 idle_point_ns;   // the next sampling point on it
 	__u64 walked_since_ns; // the start of the last wait that the loader has walked
-	__u64 unused[3];
+	__u64 unused[3];       // fills the last cache line
 };
 
 _Static_assert(sizeof(struct thread) % 64 == 0, "slots must start on a cache line");
