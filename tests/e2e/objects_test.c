@@ -291,6 +291,29 @@ Test(objects, virtual_threads_hold_what_their_frames_refer_to)
 	cr_expect_eq(folded_sum(read_level(&jvm, "retained").out, path), 16 * COUNT);
 }
 
+// The heap starts at 8 GiB, so a compressed reference is an eighth of an address.
+JDK_TEST(objects, a_stack_holds_only_what_its_java_frames_refer_to)
+{
+	const char *library =
+		"#include <jni.h>\n"
+		"void Java_Lookalikes_callHold(JNIEnv *jni, jclass type, jlong halves) {\n"
+		"  volatile jlong address = 8 * (halves & 0xffffffff);\n"
+		"  jmethodID hold = (*jni)->GetStaticMethodID(jni, type, \"hold\", \"()V\");\n"
+		"  (*jni)->CallStaticVoidMethod(jni, type, hold);\n"
+		"}\n";
+	run_ok("gcc -shared -fPIC -I%s/include -I%s/include/linux -o call.so -x c %s", jdk->home,
+	       jdk->home, temp_file(library));
+	struct child jvm = jdk_start(
+		jdk, format("-Xmx64m -XX:HeapBaseMinAddress=8g -XX:+UseSerialGC "
+			    "-Xcomp -XX:-TieredCompilation -XX:CompileCommand=quiet "
+			    "-XX:CompileCommand=compileonly,Lookalikes::spill Lookalikes %s",
+			    temp_path("call.so")));
+	const char *retained = read_level(&jvm, "retained").out;
+	cr_expect_eq(folded_sum(retained, "[stack];Lookalikes$Spilled"), 6 * 16);
+	cr_expect_eq(folded_sum(retained, "[stack];Lookalikes$Local"), 2 * 16);
+	cr_expect_eq(folded_sum(retained, "[soft reference];*Lookalikes$Cached"), 2 * 16);
+}
+
 JDK_TEST(objects, a_global_reference_of_jni_is_a_root)
 {
 	const char *agent =

@@ -57,6 +57,13 @@ static inline uint32_t *graph_add(struct graph *graph, uint64_t address, uint32_
 	return graph->slots.items + graph->slots.count - slot_count;
 }
 
+// Place 0 is ignored. A graph that has no room for its roots is refused before it is analysed.
+static inline void graph_add_root(struct graph *graph, uint32_t place, enum root_kind kind)
+{
+	if (place && graph_has_room(graph, 0, 0))
+		VEC_PUSH(&graph->roots, {place, kind});
+}
+
 static inline uint32_t graph_slots_end(const struct graph *graph, uint32_t node)
 {
 	return node + 1 < graph->nodes.count ? graph->nodes.items[node + 1].first_slot

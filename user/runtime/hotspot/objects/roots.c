@@ -1,10 +1,8 @@
 #include "runtime/hotspot/objects/roots.h"
 
+#include "runtime/hotspot/objects/stack_roots.h"
 #include "runtime/hotspot/threads.h"
 
-#define MAX_STACK_BYTES (1ULL << 30)
-#define STACK_PAGE_WORDS 512
-#define STACK_ALWAYS_READ (64 << 10)
 #define MAX_HANDLE_BLOCKS (1 << 20)
 
 struct finder {
@@ -39,49 +37,9 @@ void roots_find_constants(const struct klasses *klasses, struct u64_vec *ret)
 	}
 }
 
-// A graph that has no room for its roots is refused before it is analysed.
-static void add_root(const struct finder *finder, uint32_t place, enum root_kind kind)
-{
-	if (place && graph_has_room(finder->graph, 0, 0))
-		VEC_PUSH(&finder->graph->roots, {place, kind});
-}
-
 static void add_handle(const struct finder *finder, uint64_t handle, enum root_kind kind)
 {
-	add_root(finder, handle ? slots_read_handle(finder->slots, handle) : 0, kind);
-}
-
-// The JVM notes where the Java frames end only when a thread leaves them. Otherwise the stack is
-// read down to its first empty page, which includes frames that have returned.
-static void add_stack(const struct finder *finder, uint64_t thread)
-{
-	const struct layout *layout = hotspot_layout(finder->jvm);
-	const struct object_fields *fields = heap_fields(finder->heap);
-	uint64_t base = hotspot_read(finder->jvm, thread, fields->thread.stack_base);
-	uint64_t size = hotspot_read(finder->jvm, thread, fields->thread.stack_size);
-	bool in_java =
-		hotspot_read(finder->jvm, thread, fields->thread.state) == JAVA_THREAD_IN_JAVA;
-	uint64_t sp =
-		hotspot_read(finder->jvm, thread + layout->thread.anchor.offset, layout->anchor.sp);
-	uint64_t low = sp ?: base - size;
-	if ((!sp && !in_java) || size > MAX_STACK_BYTES || base - low > size || low > base)
-		return;
-	for (uint64_t high = base; high - low >= 8;) {
-		uint64_t words[STACK_PAGE_WORDS], any = 0;
-		size_t count = MIN((high - low) / 8, STACK_PAGE_WORDS);
-		high -= 8 * count;
-		if (!memory_read(finder->memory, words, 8 * count, high))
-			return;
-		for (size_t i = 0; i < count; i++) {
-			uint32_t places[SLOTS_MAX_GUESSES];
-			for (size_t n = slots_guess(finder->slots, words[i], places); n; n--)
-				add_root(finder, places[n - 1], ROOT_STACK);
-			any |= words[i];
-		}
-		// The launcher's frames, at the base, have large buffers that may be empty.
-		if (!sp && !any && base - high > STACK_ALWAYS_READ)
-			return;
-	}
+	graph_add_root(finder->graph, handle ? slots_read_handle(finder->slots, handle) : 0, kind);
 }
 
 static void add_thread(const struct finder *finder, uint64_t thread)
@@ -93,7 +51,6 @@ static void add_thread(const struct finder *finder, uint64_t thread)
 		add_handle(finder, layout->handles ? memory_word(finder->memory, member) : member,
 			   ROOT_THREAD);
 	}
-	add_stack(finder, thread);
 }
 
 // JDK 8 keeps a chain of JNIHandleBlocks. A slot that is free holds no address in the heap.
@@ -160,6 +117,7 @@ void roots_read(const struct klasses *klasses, const struct u64_vec *constants,
 	java_threads_list(list, &threads);
 	VEC_FOREACH(thread, &threads)
 		add_thread(&finder, *thread);
+	stack_roots_read(klasses->heap, &threads, slots, graph);
 
 	uint64_t globals = hotspot_read(jvm, 0, field_named(jvm, "JNIHandles::_global_handles"));
 	if (vmstructs_type_size(hotspot_tables(jvm), "OopStorage"))

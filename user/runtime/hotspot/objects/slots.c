@@ -271,11 +271,12 @@ uint32_t slots_read_handle(struct slot_reader *reader, uint64_t address)
 }
 
 // ZGC leaves the stack of a thread that sleeps as it is, so a word may be from before a move.
-size_t slots_guess(struct slot_reader *reader, uint64_t word, uint32_t places[SLOTS_MAX_GUESSES])
+size_t slots_guess(struct slot_reader *reader, uint64_t word, bool has_halves,
+		   uint32_t places[SLOTS_MAX_GUESSES])
 {
 	const struct zgc_layout *zgc = &reader->layout.zgc;
 	uint64_t addresses[SLOTS_MAX_GUESSES] = {word};
-	if (reader->layout.oop_size == 4) {
+	if (reader->layout.oop_size == 4 && has_halves) {
 		addresses[1] = decode(reader, (uint32_t)word, 4);
 		addresses[2] = decode(reader, word >> 32, 4);
 	} else if (zgc->generational && is_in_heap(reader, word)) {

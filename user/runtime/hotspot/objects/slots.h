@@ -34,4 +34,6 @@ uint32_t slots_read_handle(struct slot_reader *reader, uint64_t address);
 
 #define SLOTS_MAX_GUESSES 3
 // Finds the objects of the graph that a word on a thread's stack may refer to. Returns how many.
-size_t slots_guess(struct slot_reader *reader, uint64_t word, uint32_t places[SLOTS_MAX_GUESSES]);
+// With `has_halves`, each half of the word may be a compressed reference.
+size_t slots_guess(struct slot_reader *reader, uint64_t word, bool has_halves,
+		   uint32_t places[SLOTS_MAX_GUESSES]);
