@@ -68,12 +68,16 @@ Test(java_right, the_check_of_the_maze_can_fail)
 	cr_expect_not(is_possible(edges, "a;call_stub;Maze.m0 1"));
 }
 
+// With type profiles, C2 may inline the usual receiver of a call that has many. A sample in the
+// code that checks the receiver is then shown in the inlined method, even if the check fails,
+// because the JVM has no record of its own for that code. The maze runs without them.
 JDK_TEST(java_right, a_maze_of_calls_shows_no_impossible_caller)
 {
 	setenv("SMOLDER_RING_SIZE", "128m", true);
 	struct child maze =
 		jdk_start(jdk, "-XX:CompileCommand=quiet '-XX:CompileCommand=exclude,Maze::*slow' "
-			       "-cp $EXAMPLES/maze Maze 600 $EXAMPLES/maze/libmaze.so");
+			       "-XX:-UseTypeProfile -cp $EXAMPLES/maze Maze 600 "
+			       "$EXAMPLES/maze/libmaze.so");
 	struct map *edges = read_edges(read_text(BUILD_DIR "/examples/maze/maze.edges"));
 	uint64_t all = 0, impossible = 0;
 	const char *example = "", *folded = "";
