@@ -62,7 +62,7 @@ static double lasting(const struct pod *pod, char cause, int64_t first, int64_t 
 		      double spread)
 {
 	int64_t key[] = {cause, first, second};
-	uint64_t seed = hash_seeded(key, sizeof(key), pod->simulation->seed);
+	uint64_t seed = hash_stable(key, sizeof(key), pod->simulation->seed);
 	return exp(spread * normal(&seed));
 }
 

@@ -129,8 +129,8 @@ static bool try_part(const struct splitter *splitter, const struct entry *entrie
 						  rules->part_labels[i]);
 		part.values[i] = keep_start(profile, value ?: "", MAX_LABEL_VALUE_BYTES);
 	}
-	part.id[0] = hash_seeded(place, sizeof(place), window->id.origin);
-	part.id[1] = hash_seeded(place, sizeof(place), part.id[0]);
+	part.id[0] = hash_stable(place, sizeof(place), window->id.origin);
+	part.id[1] = hash_stable(place, sizeof(place), part.id[0]);
 	struct byte_vec body = {0};
 	bool fits = rules->encode(&part, &body) <= MAX_BYTES || count == 1;
 	if (fits)

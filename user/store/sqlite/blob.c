@@ -16,7 +16,7 @@ struct trailer {
 static struct trailer make_trailer(const uint8_t *frame, size_t size, uint64_t context)
 {
 	return (struct trailer){htole32(ZSTD_MAGIC_SKIPPABLE_START), htole32(sizeof(uint32_t)),
-				htole32(hash_seeded(frame, size, context))};
+				htole32(hash_stable(frame, size, context))};
 }
 
 void blob_compress(struct byte_vec *bytes, uint64_t context)
