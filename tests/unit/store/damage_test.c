@@ -268,6 +268,26 @@ static struct error *write_or_repair(struct store *store, size_t number)
 	return store_maintain(store, START_NS) ?: write_window(store, number);
 }
 
+// Returns how often the file was replaced.
+static uint64_t check_flip(uint64_t offset, uint8_t bits)
+{
+	restore_original();
+	flip_in_file(offset, bits);
+	const char *flip = format("%#x at %lu", bits, offset);
+	CLEANUP(store_close) struct store *store = open_writer((struct store_options){0});
+	struct error *err = write_or_repair(store, WINDOWS);
+	err = err ?: store_maintain(store, START_NS);
+	err = err ?: write_or_repair(store, WINDOWS + 1);
+	cr_assert_null(err, "%s: %s", flip, err->message);
+	CLEANUP(profile_destroy) struct profile *answer = NULL;
+	err = store_query(store, BY_SECOND, &answer);
+	cr_assert_null(err, "%s: %s", flip, err->message);
+	uint64_t absent = find_absent(answer, WINDOWS + 2);
+	cr_expect_eq(absent >> (WINDOWS + 1), 0, "%s loses the newest window", flip);
+	cr_assert(!absent || *reports || count_reported(answer), "%s is a silent loss", flip);
+	return store_replacements(store);
+}
+
 // The flips go where SQLite keeps its structure: a page has its header and the offsets of its rows
 // at the start, and fills with rows from the end. Only the number of the format is spared.
 Test(damage, no_flipped_byte_of_the_file_is_misread_or_stops_the_writer)
@@ -276,26 +296,29 @@ Test(damage, no_flipped_byte_of_the_file_is_misread_or_stops_the_writer)
 	uint64_t pages = strtoul(run_ok("stat -c %%s original/smolder.db"), NULL, 10) / 4096;
 	uint64_t seed = 10, replaced = 0;
 	for (int round = 0; round < (accepting() ? 5000 : 60); round++) {
-		restore_original();
 		uint64_t page = random_below(&seed, pages);
 		uint64_t offset = page * 4096 + (round % 3 ? random_below(&seed, page ? 24 : 60)
 							   : 4095 - random_below(&seed, 600));
-		flip_in_file(offset, 1 + random_below(&seed, 255));
-		CLEANUP(store_close) struct store *store = open_writer((struct store_options){0});
-		struct error *err = write_or_repair(store, WINDOWS);
-		err = err ?: store_maintain(store, START_NS);
-		err = err ?: write_or_repair(store, WINDOWS + 1);
-		cr_assert_null(err, "at %lu: %s", offset, err->message);
-		CLEANUP(profile_destroy) struct profile *answer = NULL;
-		err = store_query(store, BY_SECOND, &answer);
-		cr_assert_null(err, "at %lu: %s", offset, err->message);
-		uint64_t absent = find_absent(answer, WINDOWS + 2);
-		cr_assert_eq(absent >> (WINDOWS + 1), 0, "at %lu", offset);
-		cr_assert(!absent || *reports || count_reported(answer), "silent loss at %lu",
-			  offset);
-		replaced += store_replacements(store);
+		replaced += check_flip(offset, 1 + random_below(&seed, 255));
 	}
 	cr_expect_gt(replaced, 0);
+}
+
+Test(damage, a_header_that_forbids_writing_does_not_stop_the_writer)
+{
+	const uint64_t write_version = 18;
+	make_original();
+	cr_expect_eq(check_flip(write_version, 0x40), 1);
+}
+
+// The byte is in the offset of the index's first entry, so that this entry is read from elsewhere.
+Test(damage, a_wrong_entry_in_the_index_of_dictionaries_costs_no_new_window)
+{
+	make_original();
+	restore_original();
+	int64_t page = sql("SELECT rootpage FROM sqlite_schema WHERE name = 'parts_by_dictionary'");
+	for (unsigned bits = accepting() ? 1 : 0x4c; bits < (accepting() ? 256 : 0x54); bits++)
+		check_flip((page - 1) * 4096 + 9, bits);
 }
 
 Test(damage, a_damaged_page_costs_only_its_windows_before_and_after_the_file_is_replaced)

@@ -40,6 +40,16 @@ void check_report(const struct sqlite_store *store, struct damage *found)
 	store->options.on_damage(warning);
 }
 
+// A damaged index hides parts that are whole, and can go on to hide those of new dictionaries. This
+// reads every dictionary, so it runs only once something is found missing.
+static void check_index_of_parts(struct database *database)
+{
+	if (database_number(database,
+			    "SELECT count(*) FROM pragma_integrity_check('dictionary_parts') "
+			    "WHERE integrity_check != 'ok'"))
+		database_fail_as_damaged(database, "an index does not match its dictionaries");
+}
+
 // The dictionary in memory is undamaged, so writing it again saves every window that refers to it.
 static void check_current_dictionary(struct sqlite_store *store)
 {
@@ -47,8 +57,10 @@ static void check_current_dictionary(struct sqlite_store *store)
 		return;
 	struct dictionary_mark stored, held = dictionary_mark(store->current.contents);
 	if (!rows_measure_dictionary(store->main, store->current.id, &stored) ||
-	    memcmp(&stored, &held, sizeof(held)) != 0)
+	    memcmp(&stored, &held, sizeof(held)) != 0) {
+		check_index_of_parts(store->main);
 		sqlite_seal_dictionary(store);
+	}
 }
 
 // Queries find a window through the indexes, so a window without its entries would be left out with
@@ -99,6 +111,8 @@ struct error *sqlite_check(struct sqlite_store *store)
 	database_begin(store->main);
 	check_current_dictionary(store);
 	check_next_windows(store, &found);
+	if (found.windows.count)
+		check_index_of_parts(store->main);
 	struct error *err = database_end(store->main);
 	if (!err)
 		check_report(store, &found);

@@ -19,6 +19,7 @@ enum {
 struct database {
 	sqlite3 *handle;
 	const char *path;
+	bool opened_writable;
 	struct map statements; // by the address of their text
 	uint64_t max_log_bytes;
 	pthread_mutex_t mutex;
@@ -49,6 +50,10 @@ static struct error *last_error(const struct database *database)
 	bool is_damage = code == SQLITE_CORRUPT || code == SQLITE_NOTADB ||
 			 (code == SQLITE_CONSTRAINT &&
 			  sqlite3_extended_errcode(database->handle) != SQLITE_CONSTRAINT_TRIGGER);
+	// SQLite also stops writing if the header names a version of its format that does not
+	// exist.
+	is_damage |= code == SQLITE_READONLY && database->opened_writable &&
+		     sqlite3_db_readonly(database->handle, "main");
 	return is_damage ? with_damage_hint(err) : err;
 }
 
@@ -66,6 +71,7 @@ struct error *database_open(const char *path, enum database_access access, struc
 		database_close(database);
 		return err;
 	}
+	database->opened_writable = !sqlite3_db_readonly(database->handle, "main");
 	sqlite3_busy_timeout(database->handle, writable ? WRITER_TIMEOUT_MS : READER_TIMEOUT_MS);
 	*ret = database;
 	return NULL;
