@@ -27,6 +27,14 @@ Test(state, follows_from_the_frames_that_block)
 		{"A.f;java/io/FileInputStream.readBytes;read", "disk"},
 		{"A.f;java/io/FileInputStream.readBytes;read;pipe_read_[k]", "other"},
 		{"A.f;sun/nio/ch/FileDispatcherImpl.read0;read;sock_read_iter_[k]", "net"},
+		{"A.f;sun/nio/ch/"
+		 "NioSocketImpl.implRead;InterpreterRuntime::frequency_counter_overflow;"
+		 "Mutex::lock;pthread_mutex_lock",
+		 "monitor"},
+		{"A.f;java/io/FileInputStream.read;SharedRuntime::resolve_helper;syscall", "other"},
+		{"A.f;sun/nio/ch/Net.poll;asm_exc_page_fault_[k];down_read_[k]", "other"},
+		{"A.f;java/nio/MappedByteBuffer.load;asm_exc_page_fault_[k];filemap_fault_[k]",
+		 "disk"},
 		{"main;nanosleep;schedule_[k]", "sleep"},
 		{"main;pthread_mutex_lock;futex_wait_[k]", "monitor"},
 		{"main;ioctl;[woken by];main;nanosleep", "other"},

@@ -61,6 +61,14 @@ static const struct rule cause_rules[] = {
 	{STATE_OTHER, {"pipe_read", "pipe_write", "anon_pipe_*", "n_tty_read", "do_wait"}},
 };
 
+// Any method can enter the VM, say to have code compiled, or take a page fault. The method then
+// says nothing about the wait, even if it belongs to a socket or a file.
+static const struct rule detour_rules[] = {
+	{STATE_OTHER,
+	 {"InterpreterRuntime::*", "SharedRuntime::*", "OptoRuntime::*", "Runtime1::*",
+	  "Deoptimization::*", "*page_fault", "do_mem_abort"}},
+};
+
 // Methods in which a Java thread blocks.
 static const struct rule java_rules[] = {
 	{STATE_PARK, {"*/misc/Unsafe.park", "java/util/concurrent/locks/LockSupport.park*"}},
@@ -214,7 +222,8 @@ enum thread_state state_of_wait(const struct profile *profile, uint32_t stack)
 	enum thread_state state = MATCH(safepoint_rules, profile, callees);
 	if (state == STATE_COUNT)
 		state = MATCH(cause_rules, profile, callees);
-	if (state == STATE_COUNT && java_depth)
+	if (state == STATE_COUNT && java_depth &&
+	    MATCH(detour_rules, profile, callees) == STATE_COUNT)
 		state = MATCH(java_rules, profile, ((struct stack){callees.frames - 1, 1}));
 	if (state == STATE_PARK)
 		return state_of_park(profile, (struct stack){all.frames, java_depth});
