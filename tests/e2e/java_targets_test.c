@@ -74,10 +74,13 @@ Test(java_targets, a_jvm_that_unloads_classes_is_untouched_by_many_profiles)
 	// the signal on.
 	cr_assert_eq(ptrace(PTRACE_SEIZE, jvm.pid, 0, 0), 0);
 	uint64_t named = 0;
-	for (int i = 0; i < (accepting() ? 200 : 20); i++)
-		named += folded_sum(run_ok("smolder -e %s -i 1ms -d 0.1 -o collapsed %d",
-					   i % 2 ? "wall" : "cpu", jvm.pid),
-				    "*;Unload.main;*");
+	for (int i = 0; i < (accepting() ? 200 : 20); i++) {
+		struct outcome outcome = run("smolder -e %s -i 1ms -d 0.1 -o collapsed %d",
+					     i % 2 ? "wall" : "cpu", jvm.pid);
+		// On a busy machine, the JVM may get no CPU in so short a time.
+		cr_assert(!outcome.status || strstr(outcome.err, "never ran"), "%s", outcome.err);
+		named += folded_sum(outcome.out, "*;Unload.main;*");
+	}
 	cr_expect_gt(named, 0);
 	cr_expect_eq(waitpid(jvm.pid, NULL, WNOHANG), 0, "it got a signal, or ended");
 	cr_expect_str_eq(belongings(jvm.pid), before);
