@@ -205,11 +205,15 @@ WALK_INLINE bool describe_code(const struct walk_env *env)
 	return true;
 }
 
+// The header of a freed nmethod can outlive it in the padding of later blobs, so the segment map
+// has to agree too.
 WALK_INLINE bool is_same_nmethod(const struct walk_env *env, __u64 tag)
 {
 	const struct hotspot_config *config = &env->tables->runtime.hotspot;
-	__u64 blob = env->walk->registers.pc - RAW_JAVA_POSITION(tag);
-	return RAW_KIND(tag) == RAW_COMPILED && read_header(env, blob - config->blob.block_size) &&
+	__u64 pc = env->walk->registers.pc;
+	__u64 block = pc - RAW_JAVA_POSITION(tag) - config->blob.block_size;
+	return RAW_KIND(tag) == RAW_COMPILED && find_block(env, pc) == block &&
+	       read_header(env, block) &&
 	       header_field(env, &config->blob.compile_id) == RAW_JAVA_IDENTITY(tag);
 }
 
