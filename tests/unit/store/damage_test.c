@@ -311,6 +311,16 @@ Test(damage, a_header_that_forbids_writing_does_not_stop_the_writer)
 	cr_expect_eq(check_flip(write_version, 0x40), 1);
 }
 
+// Each entry takes 13 bytes, of which the first is its size. This one now ends past its page.
+Test(damage, an_index_entry_of_the_wrong_size_does_not_fail_queries_for_good)
+{
+	make_original();
+	restore_original();
+	int64_t page = sql("SELECT rootpage FROM sqlite_schema WHERE name = 'windows_by_start'");
+	const int64_t sixth_entry = 4096 - 6 * 13 + 1; // the id 1 takes no byte
+	cr_expect_eq(check_flip((page - 1) * 4096 + sixth_entry, 0x78), 1);
+}
+
 // The byte is in the offset of the index's first entry, so that this entry is read from elsewhere.
 Test(damage, a_wrong_entry_in_the_index_of_dictionaries_costs_no_new_window)
 {

@@ -64,15 +64,16 @@ static void check_current_dictionary(struct sqlite_store *store)
 }
 
 // Queries find a window through the indexes, so a window without its entries would be left out with
-// no warning.
+// no warning. Selecting the id makes SQLite read the whole entry, as it does for a query. A damaged
+// id can be 0.
 static bool is_indexed(struct database *database, const struct stored_window *window)
 {
 	return database_number(database,
-			       "SELECT 1 FROM windows INDEXED BY windows_by_start "
+			       "SELECT id | 1 FROM windows INDEXED BY windows_by_start "
 			       "WHERE start_ns = ? AND id = ?",
 			       {window->start_ns}, {window->id}) &&
 	       database_number(database,
-			       "SELECT 1 FROM windows INDEXED BY windows_by_dictionary "
+			       "SELECT id | 1 FROM windows INDEXED BY windows_by_dictionary "
 			       "WHERE dictionary = ? AND id = ?",
 			       {window->dictionary}, {window->id});
 }
