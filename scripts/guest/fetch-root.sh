@@ -8,7 +8,7 @@ cd "$(dirname "$0")/../.."
 
 architecture=$1
 mapfile -t packages < <(grep -oE '^[^ ]+-dev' packaging/packages/build.txt)
-packages+=(openjdk-17-jre-headless bash coreutils curl dash grep mawk mount sed util-linux)
+packages+=(openjdk-17-jre-headless bash coreutils curl dash grep mawk mount python3 sed util-linux)
 name=root-$architecture-$(cksum <<<"${packages[*]}" | cut -d' ' -f1)
 
 # The packages' install scripts cannot run here, so this also makes the links that they would make.
