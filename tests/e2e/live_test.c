@@ -44,7 +44,12 @@ static struct survivors record_survivors(const struct jdk *jdk, const char *flag
 
 static void expect_only_the_leak(const struct jdk *jdk, const char *flags)
 {
-	struct survivors found = record_survivors(jdk, flags, OPTIONS, "grow churn forget gc");
+	// Under Shenandoah with generations, System.gc() can return when its cycle has only begun.
+	// A second call waits for that cycle's end.
+	const char *words = strstr(flags, "ShenandoahGCMode=generational")
+				    ? "grow churn forget gc gc"
+				    : "grow churn forget gc";
+	struct survivors found = record_survivors(jdk, flags, OPTIONS, words);
 	expect_near(found.leak, 1, 0.15);
 	expect_near(found.garbage, 0, 0.01);
 	expect_near(found.cache, 0, 0.01);
