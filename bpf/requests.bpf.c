@@ -207,6 +207,15 @@ INLINE void send_context(struct connection *connection)
 		connection->context_tries = 0;
 }
 
+// Under TLS, a session ticket looks like the reply, so the thread can seem to have finished the
+// request before it writes the real reply. The loader ignores the context of any other thread.
+INLINE bool may_have_context(const struct connection *connection, const struct thread *thread)
+{
+	return connection->virtual_thread || thread->request == connection->request ||
+	       (!thread->request && connection->request &&
+		connection->conversation.protocol == PROTOCOL_TLS);
+}
+
 INLINE void after_write(struct thread *thread, const struct sock *sock, __u64 key, long result)
 {
 	struct connection *connection = connection_of(key);
@@ -222,7 +231,7 @@ INLINE void after_write(struct thread *thread, const struct sock *sock, __u64 ke
 		return;
 	send_reply(connection, thread);
 	if (connection->context_tries && control.has_contexts &&
-	    (connection->virtual_thread || thread->request == connection->request))
+	    may_have_context(connection, thread))
 		send_context(connection);
 }
 
