@@ -61,6 +61,47 @@ static bool read_garbled(void *context, void *to, size_t size, uint64_t address)
 	return true;
 }
 
+struct blanker {
+	struct memory source;
+	size_t reads, blank; // the reads of the heap so far, and the one that gives zeros
+};
+
+static bool read_blanked(void *context, void *to, size_t size, uint64_t address)
+{
+	struct blanker *blanker = context;
+	bool is_in_zgc_heap = address >> 40 && !(address >> 46);
+	if (!is_in_zgc_heap || ++blanker->reads != blanker->blank)
+		return memory_read(&blanker->source, to, size, address);
+	memset(to, 0, size);
+	return true;
+}
+
+// ZGC fills and reuses pages with no new epoch, so the reader can see a page without its objects.
+Test(virtual_reader, one_empty_page_hides_no_thread_from_a_dump)
+{
+	struct child jvm =
+		jdk_start(jdk_require(21),
+			  format("-XX:+UseZGC -XX:-ZProactive -Xmx1g Parked %d", THREADS / 4));
+	uint64_t libjvm;
+	assert_ok(jvm_find_library(jvm.pid, &libjvm));
+	struct blanker blanker = {memory_of_process(jvm.pid)};
+	CLEANUP(virtual_reader_close) struct virtual_reader *reader = NULL;
+	assert_ok(virtual_reader_open_memory((struct memory){read_blanked, &blanker}, libjvm, 1,
+					     &reader));
+	virtual_reader_insist(reader, 60 * NS_PER_S);
+	// The first scan is undisturbed, and counts the reads.
+	for (size_t reads = 0; blanker.blank <= reads; blanker.blank++) {
+		blanker.reads = 0;
+		CLEANUP(virtual_scan_clear) struct virtual_scan scan = {0};
+		virtual_reader_scan(reader, (struct hash_range){0}, THREADS, &scan);
+		cr_expect_eq(scan.threads.count, THREADS / 4 + 1, "%zu threads without read %zu",
+			     scan.threads.count, blanker.blank);
+		reads = reads ?: blanker.reads;
+	}
+	cr_expect_gt(blanker.blank, 10);
+	child_stop(&jvm, SIGKILL);
+}
+
 // A collector can leave any bytes where a thread was.
 Test(virtual_reader, garbled_memory_gives_bounded_results)
 {

@@ -75,8 +75,12 @@ static uint64_t read_nodes(struct listing *listing, size_t limit,
 		VEC_SORT(&listing->nodes, compare_u64);
 		size_t kept = 0;
 		VEC_FOREACH(node, &listing->nodes) {
-			if (entries->count >= limit || !learn_node_class(listing, *node))
+			if (entries->count >= limit)
 				continue;
+			if (!learn_node_class(listing, *node)) {
+				VEC_PUSH(entries, {0});
+				continue;
+			}
 			int32_t hash = (int32_t)memory_integer(memory, *node + listing->hash, 4);
 			uint64_t next = hash == HASH_TREE
 						? heap_reference(heap, *node, MAP "$TreeBin.first")

@@ -19,6 +19,6 @@ uint64_t concurrent_map_of_set(struct heap *heap, uint64_t set);
 uint64_t concurrent_map_size(struct heap *heap, uint64_t map);
 
 // Appends the entries in the range until `entries` holds `limit`. It returns how many buckets it
-// has looked at.
+// has looked at. Where it finds no node at a node's address, it appends an entry whose key is 0.
 size_t concurrent_map_list(struct heap *heap, uint64_t map, struct hash_range range, size_t limit,
 			   struct concurrent_entries *entries);

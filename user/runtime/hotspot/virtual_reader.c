@@ -342,15 +342,27 @@ static bool read_entries(struct reading *reading)
 	return true;
 }
 
+// ZGC and Shenandoah fill and reuse pages within one epoch, and a page that is read at the wrong
+// moment can look like empty buckets. A second listing finds the threads that the first has missed.
+static int listings_needed(const struct virtual_reader *reader)
+{
+	const struct heap_layout *layout = heap_layout(reader->heap);
+	return reader->insists && (layout->zgc.bad_mask || layout->forwarded_size) ? 2 : 1;
+}
+
 // The addresses in a list last only until the next collection. So if collections come faster than
 // the range can be read, its halves are read one by one.
 static void read_range(struct reading *reading, struct hash_range range)
 {
-	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+	int needed = listings_needed(reading->reader), listings = 0;
+	for (int attempt = 0; attempt < ATTEMPTS + listings; attempt++) {
 		if (!begin_attempt(reading) || !list_entries(reading, range))
 			break;
-		if (read_entries(reading) && !reading->met_garbage)
-			return;
+		if (read_entries(reading) && !reading->met_garbage) {
+			if (++listings == needed)
+				return;
+			continue;
+		}
 		if (reading->keys || reading->entries.count <= SMALL_RANGE ||
 		    range.mask == WHOLE_HASH || reading->halvings++ >= MAX_HALVINGS)
 			continue;

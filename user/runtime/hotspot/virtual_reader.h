@@ -16,7 +16,8 @@ void virtual_reader_close(struct virtual_reader *reader);
 DEFINE_CLEANUP(virtual_reader_close, struct virtual_reader *)
 
 // By default a scan gives up when a collection has stopped the world. With this, the scans wait
-// that long in all for such pauses to end, and from then on read what they can during them.
+// that long in all for such pauses to end, and from then on read what they can during them. They
+// also list the threads twice if the collector moves objects while the program runs.
 void virtual_reader_insist(struct virtual_reader *reader, uint64_t patience_ns);
 
 // From now on, a scan reads only a random one in `one_in` of the threads in its range.
