@@ -111,11 +111,12 @@ Test(diff, many_distinct_names_take_little_more_memory_than_converting_them)
 	cr_expect_leq(comparing, converting * 3 / 2, "%lu against %lu KiB", comparing, converting);
 }
 
-// Each recording is of a JVM of its own, and ends at 4,000 samples however little CPU it gets.
+// Each recording is of a JVM of its own, and ends at 4,000 samples however little CPU it gets. It
+// has only Java frames, because other programs' interrupts really do vary between recordings.
 static void record_burn(const char *file, int audit_percent)
 {
 	struct child burn = jdk_start(jdk_default(), format("Burn 170 %d", audit_percent));
-	struct child smolder = child_start("smolder -F 4000 -f %s %d", file, burn.pid);
+	struct child smolder = child_start("smolder --java-only -F 4000 -f %s %d", file, burn.pid);
 	child_await(&smolder, "Recording");
 	await_cpu(burn.pid, 1);
 	cr_assert_eq(child_stop(&smolder, SIGINT).status, 0);
