@@ -35,9 +35,15 @@ static void await_message(int fd, const char *message)
 	AWAIT(text_equals(receive(fd), message), "%s never came", message);
 }
 
+// Returns the body, followed by the status.
+static const char *reply_to(const struct agent *agent, const char *path)
+{
+	return run_ok(CURL "-w '%%{http_code}' %s%s", agent->url, path);
+}
+
 static const char *health(const struct agent *agent)
 {
-	return run_ok(CURL "-w '%%{http_code}' %s/healthz", agent->url);
+	return reply_to(agent, "/healthz");
 }
 
 Test(watchdog, a_stuck_capture_loop_stops_the_pings_and_fails_the_health_check)
@@ -59,6 +65,9 @@ Test(watchdog, a_stuck_capture_loop_stops_the_pings_and_fails_the_health_check)
 	cr_assert_eq(waitpid(child.pid, NULL, __WALL), child.pid);
 	while (*receive(fd))
 		continue;
+	const char *metrics = reply_to(&agent, "/metrics");
+	expect_contains(metrics, "the recording process does not answer");
+	expect_contains(metrics, "\n503");
 	AWAIT(strstr(health(&agent), "503"), "/healthz still says %s", health(&agent));
 	expect_contains(health(&agent), "the recording process does not answer");
 	cr_expect_str_eq(receive(fd), "");
@@ -66,6 +75,7 @@ Test(watchdog, a_stuck_capture_loop_stops_the_pings_and_fails_the_health_check)
 	cr_assert_eq(ptrace(PTRACE_DETACH, child.pid, 0, 0), 0);
 	await_message(fd, "WATCHDOG=1");
 	AWAIT(strstr(health(&agent), "ok\n200"), "/healthz still says %s", health(&agent));
+	expect_contains(reply_to(&agent, "/metrics"), "smolder_agent_cpu_seconds_total");
 	agent_stop(&agent);
 }
 

@@ -20,7 +20,7 @@ until smolder query --store store -e wall -o collapsed 2>/dev/null | grep writeR
 	((SECONDS < 600)) || fail "no window with the JVM's waits: $(<agent.log)"
 	sleep 2
 done
-curl -sSf http://127.0.0.1:7117/metrics >metrics
+agent_metrics 7117 >metrics
 grep -q '^smolder_' metrics || fail "no metrics"
 
 # Stacks are whole from the first window on. An emulated agent may close that window before it has

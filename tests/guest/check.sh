@@ -34,6 +34,12 @@ record() {
 	view "$1"
 }
 
+# agent_metrics PORT: prints an agent's metrics. It asks again after a 503, because in the emulator
+# one turn of the recording loop can take longer than the five seconds for which the agent waits.
+agent_metrics() {
+	curl -sSf --retry 10 --retry-delay 1 "http://127.0.0.1:$1/metrics"
+}
+
 # view NAME [OPTION...]: chooses the stacks that the next checks look at.
 view() {
 	smolder convert -o collapsed -f stacks "$1.pb.gz" "${@:2}" 2>view.log || fail "$(<view.log)"

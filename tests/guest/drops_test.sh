@@ -13,7 +13,7 @@ burn=$pid
 smolder agent --max-cpu 100 --store store --window 2s -e cpu,offcpu --listen 127.0.0.1:7118 2>agent.log &
 agent=$!
 started+=("$agent")
-windows() { curl -sf http://127.0.0.1:7118/metrics | sed -n 's/^smolder_windows_written_total //p'; }
+windows() { agent_metrics 7118 2>/dev/null | sed -n 's/^smolder_windows_written_total //p'; }
 await_windows() {
 	local count wanted=$1
 	until count=$(windows) && ((${count:-0} >= wanted)); do
