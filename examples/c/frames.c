@@ -16,6 +16,12 @@ static double started;
 
 #define FOR_A_WHILE while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < started + seconds)
 
+// It has a frame of its own, so that a test can tell its reading of the clock from the others.
+FRAME static void start_clock(void)
+{
+	started = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+}
+
 FRAME static void in_handler(int number)
 {
 	(void)number;
@@ -84,7 +90,7 @@ int main(int argc, char **argv)
 	const char *mode = argc > 1 ? argv[1] : "";
 	if (argc > 2)
 		seconds = strtod(argv[2], NULL);
-	started = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+	start_clock();
 	if (strcmp(mode, "signal") == 0)
 		run_signal();
 	else if (strcmp(mode, "vdso") == 0)

@@ -58,7 +58,10 @@ Test(native_stacks, cross_a_signal_handler)
 Test(native_stacks, cross_the_vdso)
 {
 	char *folded = record_command("-F 2000", "$EXAMPLES/frames vdso");
-	expect_whole(folded, "*clock_gettime*", "_start;*;main;run_vdso;*clock_gettime*");
+	cr_expect_eq(folded_sum(folded, "*clock_gettime*"),
+		     folded_sum(folded, "_start;*;main;run_vdso;*clock_gettime*") +
+			     folded_sum(folded, "_start;*;main;start_clock;*clock_gettime*"),
+		     "%s", folded);
 	// Above libc's function is the vDSO's, with or without a name.
 	cr_expect_gt(folded_share(folded, "*;run_vdso;clock_gettime;*", "*"), 30, "%s", folded);
 }
