@@ -7,6 +7,9 @@
 #define START_NS (1800000000 * NS_PER_S)
 #define POINTS 5
 
+// Criterion's own logs would not do: a warning fails the run, and information needs --verbose.
+#define report(text, ...) fprintf(stderr, text "\n", __VA_ARGS__)
+
 static struct store *store_with(struct simulation simulation)
 {
 	static unsigned count;
@@ -49,7 +52,7 @@ static void expect_planted_methods_are_found(bool counts_requests)
 			.change = seed % 2 ? CHANGE_SLOWER_METHOD : CHANGE_NEW_METHOD,
 			.counts_requests = counts_requests});
 		if (judgement.verdict != VERDICT_REGRESSION || !judgement.method_count) {
-			cr_log_warn("seed %u: %s", seed, judgement_describe(&judgement, false));
+			report("seed %u: %s", seed, judgement_describe(&judgement, false));
 			continue;
 		}
 		found++;
@@ -60,7 +63,7 @@ static void expect_planted_methods_are_found(bool counts_requests)
 				   seed, worst->before, worst->after);
 	}
 	if (accepting())
-		cr_log_warn("%u of %u were reported within ten minutes", found, deploys);
+		report("%u of %u were reported within ten minutes", found, deploys);
 	cr_expect_geq(found, deploys - deploys / 10);
 }
 
@@ -96,8 +99,8 @@ static void expect_no_alarm(bool counts_requests)
 				  judgement.percent > POINTS);
 			if (judgement.verdict != VERDICT_REGRESSION)
 				continue;
-			cr_log_warn("deploy %u, after %u minutes: %s", i, minutes,
-				    judgement_describe(&judgement, false));
+			report("deploy %u, after %u minutes: %s", i, minutes,
+			       judgement_describe(&judgement, false));
 			alarms++;
 			break;
 		}
