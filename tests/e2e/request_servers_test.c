@@ -71,7 +71,10 @@ static void expect_no_idle_time_in_requests(struct recorded got)
 
 static void check_plain_http(const struct jdk *jdk, const char *server)
 {
-	struct recorded got = record(jdk, format("%s --fault=backend", server), 700);
+	// The fault strikes eight of 750 requests, so p99 is one of those. With seven, it would be
+	// the request that the machine disturbed most, perhaps just after its last write.
+	struct recorded got = record(jdk, format("%s --fault=backend", server), 750);
+	cr_expect_geq(served_percentile_ms(got.served, 99), 200);
 	expect_endpoints(got);
 	expect_percentiles(got);
 	request_expect_parts_to_add_up(got.profile, 0);
