@@ -1,8 +1,10 @@
 // Holds known amounts of each kind of native memory, and prints them in bytes with what glibc's own
 // mallinfo2 says. Then it prints "ready" and sleeps for a minute.
 //
-// Usage: hoard [sparse|churn]. "sparse" adds a terabyte of address space, with every other page of
-// its first 64 MiB touched. "churn" has a thread allocate and free all the time.
+// Usage: hoard [sparse|churn|size|ring]. "sparse" adds a terabyte of address space, with every
+// other page of its first 64 MiB touched. "churn" has a thread allocate and free all the time.
+// "size" and "ring" leave a free list as a reader can find it while it changes: a chunk has an
+// address for its size, or a fastbin leads back to itself.
 #include "example.h"
 
 #include <malloc.h>
@@ -14,6 +16,7 @@
 #define MIB ((size_t)1 << 20)
 #define STACK_BYTES (3 * MIB)
 #define LIFETIME_S 60
+#define SMALL_BLOCKS 9
 
 static pthread_barrier_t filled;
 
@@ -62,6 +65,22 @@ static void *churn(void *unused)
 	return unused;
 }
 
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): these misuse malloc on purpose
+static void spoil_size(size_t *volatile block)
+{
+	free(block);
+	block[-1] = (uintptr_t)block;
+}
+
+// The thread's cache takes the first seven, and the fastbin the others.
+static void close_ring(void *volatile *blocks)
+{
+	for (size_t i = 0; i < SMALL_BLOCKS; i++)
+		free(blocks[i]);
+	free(blocks[SMALL_BLOCKS - 2]);
+}
+// NOLINTEND(clang-analyzer-unix.Malloc)
+
 static void *map(size_t size, int flags)
 {
 	return mmap(NULL, size, PROT_READ | PROT_WRITE, flags | MAP_ANONYMOUS | MAP_NORESERVE, -1,
@@ -78,6 +97,10 @@ int main(int argc, char **argv)
 	pthread_barrier_init(&filled, NULL, 2);
 	pthread_create(&thread, &attributes, fill_own_arena, NULL);
 	pthread_barrier_wait(&filled);
+	static void *small[SMALL_BLOCKS], *large;
+	for (size_t i = 0; i < SMALL_BLOCKS; i++)
+		small[i] = malloc(24);
+	large = malloc(2000);
 	fragment(10000, 1000);
 	// These end up in one mapping: malloc's large blocks, with memory of our own between them.
 	size_t mapped = 12 * MIB;
@@ -98,6 +121,10 @@ int main(int argc, char **argv)
 	struct mallinfo2 info = mallinfo2();
 	printf("used %zu\nfree %zu\nmapped %zu\nshared %zu\nstack %zu\n",
 	       info.uordblks + info.hblkhd, info.fordblks, mapped, 7 * MIB, STACK_BYTES);
+	if (strcmp(mode, "size") == 0)
+		spoil_size(large);
+	if (strcmp(mode, "ring") == 0)
+		close_ring(small);
 	announce("ready");
 	sleep_for(LIFETIME_S);
 	return 0;

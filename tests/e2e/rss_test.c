@@ -61,11 +61,23 @@ Test(rss, free_lists_that_change_do_not_mislead)
 {
 	struct child hoard = start_hoard("churn");
 	double free_bytes = number_after(read_text(hoard.out_path), "free");
-	// The churning thread has at most 16 MiB.
+	// Of the 9 MiB that the churning thread has, about a tenth is free.
 	for (int i = 0; i < 3; i++)
 		expect_near(folded_sum(run_ok("smolder -e rss -o collapsed %d", hoard.pid),
 				       "malloc;malloc free"),
-			    free_bytes + 8 * MIB, 8.5 * MIB);
+			    free_bytes + 1.5 * MIB, 2 * MIB);
+}
+
+Test(rss, a_torn_free_list_adds_nothing_and_says_so)
+{
+	static const char *const modes[] = {"size", "ring"};
+	for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
+		struct child hoard = start_hoard(modes[i]);
+		struct outcome read = run("smolder -e rss -o collapsed %d", hoard.pid);
+		expect_contains(read.err, "some of malloc's free memory counts as in use");
+		expect_near(folded_sum(read.out, "malloc;malloc free"),
+			    number_after(read_text(hoard.out_path), "free"), MIB / 2);
+	}
 }
 
 static void check_jvm(const struct jdk *jdk, const char *flags)

@@ -137,6 +137,8 @@ static void claim_break(struct areas *areas, uint64_t top)
 // malloc_trim gives back the whole pages inside a free chunk, and those of `top` may be untouched.
 static uint64_t resident_part(const struct areas *areas, uint64_t chunk, uint64_t size)
 {
+	// The heap may have grown since its mapping was listed.
+	size = MIN(size, areas_find(areas, chunk)->end - chunk);
 	uint64_t page = areas->pages.size;
 	uint64_t start = (chunk + sizeof(struct chunk) + page - 1) & ~(page - 1);
 	uint64_t end = (chunk + size) & ~(page - 1);
@@ -155,10 +157,32 @@ static bool read_free_chunk(struct areas *areas, uint64_t address, struct chunk 
 	if (!memory_read(&areas->memory, ret, sizeof(*ret), address))
 		return false;
 	ret->size &= ~SIZE_BITS;
-	// The heap may have grown since its mapping was listed.
-	bool is_plausible = ret->size >= MIN_CHUNK_BYTES && ret->size < 1ULL << 47;
-	ret->size = MIN(ret->size, area->end - address);
-	return is_plausible;
+	return ret->size >= MIN_CHUNK_BYTES && ret->size < 1ULL << 47;
+}
+
+// A list that changes can lead to what is no chunk, such as another bin, whose "size" is an
+// address. The chunk after a real one repeats its size. A small mistake is not worth that read.
+static bool has_its_size(const struct areas *areas, uint64_t address, const struct chunk *chunk)
+{
+	return chunk->size <= areas->pages.size ||
+	       memory_word(&areas->memory, address + chunk->size) == chunk->size;
+}
+
+// Nothing follows `top`, so its size counts only if it has stayed the top during the read.
+static void add_top(struct areas *areas, uint64_t tail, struct malloc_arenas *arenas)
+{
+	uint64_t top = memory_word(&areas->memory, tail);
+	for (int try = 0; try < TRIES; try++) {
+		uint64_t before = top;
+		struct chunk chunk;
+		bool is_read = read_free_chunk(areas, top, &chunk);
+		top = memory_word(&areas->memory, tail);
+		if (top == before) {
+			arenas->free_bytes += is_read ? resident_part(areas, top, chunk.size) : 0;
+			return;
+		}
+	}
+	arenas->free_is_partial = true;
 }
 
 // Returns false if it has not come round to the bin. `*ret_bytes` is what it has seen until then.
@@ -167,7 +191,8 @@ static bool walk_bin(struct areas *areas, uint64_t bin, uint64_t first, uint64_t
 	struct chunk chunk;
 	*ret_bytes = 0;
 	for (uint64_t previous = bin, at = first; at != bin; previous = at, at = chunk.fd) {
-		if (!read_free_chunk(areas, at, &chunk) || chunk.bk != previous)
+		if (!read_free_chunk(areas, at, &chunk) || chunk.bk != previous ||
+		    !has_its_size(areas, at, &chunk))
 			return false;
 		*ret_bytes += resident_part(areas, at, chunk.size);
 	}
@@ -188,16 +213,24 @@ static void add_bin(struct areas *areas, uint64_t bin, uint64_t first, struct ma
 }
 
 // These lists have no links back, but all chunks of one have the same size. Since glibc 2.32 a link
-// is mixed with its own address.
+// is mixed with its own address. Stale links can form a ring, which Brent's method finds.
 static void add_fastbin(struct areas *areas, uint64_t at, uint64_t size,
 			struct malloc_arenas *arenas)
 {
+	uint64_t count = 0, marked = 0;
 	for (struct chunk chunk; at && read_free_chunk(areas, at, &chunk) && chunk.size == size;) {
-		arenas->free_bytes += size;
+		if (at == marked) {
+			arenas->free_is_partial = true;
+			return;
+		}
+		count++;
+		if (!(count & (count - 1)))
+			marked = at;
 		uint64_t revealed = chunk.fd ^ (at + offsetof(struct chunk, fd)) >> 12;
 		bool is_mixed = !revealed || (revealed % 16 == 0 && areas_find(areas, revealed));
 		at = is_mixed ? revealed : chunk.fd;
 	}
+	arenas->free_bytes += count * size;
 }
 
 // The largest chunks come first, so that what a limit on the effort leaves out weighs least.
@@ -205,10 +238,9 @@ static void add_free_lists(struct areas *areas, const struct arena_tail *tails,
 			   struct malloc_arenas *arenas)
 {
 	const struct u64_vec *addresses = &arenas->addresses;
-	struct chunk top;
 	for (size_t i = 0; i < addresses->count; i++)
-		if (read_free_chunk(areas, tails[i].top, &top))
-			arenas->free_bytes += resident_part(areas, tails[i].top, top.size);
+		if (tails[i].top)
+			add_top(areas, addresses->items[i] + arenas->top_offset, arenas);
 	// Bin 0 has unsorted chunks of any size, and comes after the large bins.
 	enum {
 		FIRST_LARGE_BIN = 63
