@@ -64,16 +64,37 @@ static bool read_garbled(void *context, void *to, size_t size, uint64_t address)
 struct blanker {
 	struct memory source;
 	size_t reads, blank; // the reads of the heap so far, and the one that gives zeros
+	size_t stripe;	     // if it is set, that read keeps every second run of this many bytes
 };
 
 static bool read_blanked(void *context, void *to, size_t size, uint64_t address)
 {
 	struct blanker *blanker = context;
 	bool is_in_zgc_heap = address >> 40 && !(address >> 46);
-	if (!is_in_zgc_heap || ++blanker->reads != blanker->blank)
-		return memory_read(&blanker->source, to, size, address);
-	memset(to, 0, size);
+	bool is_blank = is_in_zgc_heap && ++blanker->reads == blanker->blank;
+	if (!memory_read(&blanker->source, to, size, address))
+		return false;
+	for (size_t i = 0; is_blank && i < size; i++)
+		if (!blanker->stripe || i / blanker->stripe % 2)
+			((char *)to)[i] = 0;
 	return true;
+}
+
+// The first scan is undisturbed, and counts the reads. Each later scan has another blank read.
+static void expect_no_read_to_matter(struct virtual_reader *reader, struct blanker *blanker,
+				     size_t threads)
+{
+	blanker->blank = 0;
+	for (size_t reads = 0; blanker->blank <= reads; blanker->blank++) {
+		blanker->reads = 0;
+		CLEANUP(virtual_scan_clear) struct virtual_scan scan = {0};
+		virtual_reader_scan(reader, (struct hash_range){0}, THREADS, &scan);
+		cr_expect_eq(scan.threads.count, threads,
+			     "%zu threads without read %zu, stripe %zu", scan.threads.count,
+			     blanker->blank, blanker->stripe);
+		reads = reads ?: blanker->reads;
+	}
+	cr_expect_gt(blanker->blank, 10);
 }
 
 // ZGC fills and reuses pages with no new epoch, so the reader can see a page without its objects.
@@ -89,16 +110,10 @@ Test(virtual_reader, one_empty_page_hides_no_thread_from_a_dump)
 	assert_ok(virtual_reader_open_memory((struct memory){read_blanked, &blanker}, libjvm, 1,
 					     &reader));
 	virtual_reader_insist(reader, 60 * NS_PER_S);
-	// The first scan is undisturbed, and counts the reads.
-	for (size_t reads = 0; blanker.blank <= reads; blanker.blank++) {
-		blanker.reads = 0;
-		CLEANUP(virtual_scan_clear) struct virtual_scan scan = {0};
-		virtual_reader_scan(reader, (struct hash_range){0}, THREADS, &scan);
-		cr_expect_eq(scan.threads.count, THREADS / 4 + 1, "%zu threads without read %zu",
-			     scan.threads.count, blanker.blank);
-		reads = reads ?: blanker.reads;
-	}
-	cr_expect_gt(blanker.blank, 10);
+	expect_no_read_to_matter(reader, &blanker, THREADS / 4 + 1);
+	// An object can lie across two pages, and then loses only some fields. Stripes cut many so.
+	blanker.stripe = 128;
+	expect_no_read_to_matter(reader, &blanker, THREADS / 4 + 1);
 	child_stop(&jvm, SIGKILL);
 }
 

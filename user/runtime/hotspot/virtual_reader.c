@@ -270,10 +270,11 @@ static void read_thread(struct reading *reading, struct candidate *candidate)
 		note_locked(reading, candidate);
 }
 
+// A thread that seems not to be alive is checked too, because its state may lie on a page that the
+// collector had not filled yet, and zero is the state NEW.
 static bool has_stayed(const struct reading *reading, const struct candidate *candidate)
 {
-	enum thread_state state = candidate->thread.state;
-	if (state == STATE_RUNNING || state == STATE_COUNT)
+	if (candidate->thread.state == STATE_RUNNING)
 		return true;
 	struct virtual_position now =
 		virtual_object_position(reading->reader->objects, candidate->object);
