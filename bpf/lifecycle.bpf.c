@@ -37,6 +37,7 @@ INLINE void learn_ids(struct thread *thread, struct task_struct *task)
 	const struct upid *innermost = pid_at_level(pid, BPF_CORE_READ(pid, level));
 	thread->inner_tid = BPF_CORE_READ(innermost, nr);
 	thread->is_no_carrier = false;
+	thread->exec_id = BPF_CORE_READ(task, self_exec_id);
 	thread->tid = visible_id(task);
 	thread->pid = visible_id(task->group_leader);
 }

@@ -50,6 +50,13 @@ INLINE bool registers_read(struct walk_start *start, struct task_struct *task)
 #endif
 }
 
+// An exec sets up the new program's memory first, and replaces the old program's registers last.
+INLINE bool is_between_programs(const struct thread *thread, struct task_struct *task)
+{
+	return thread->exec_id != TASK_READ(task->self_exec_id) &&
+	       BPF_CORE_READ_BITFIELD_PROBED(task, in_execve);
+}
+
 // Returns how a walk from here would begin: WALK_RUNNING, WALK_FOREIGN_CODE, or WALK_COMPLETE if
 // there is no user stack, as in a kernel thread, or in the middle of an exec or an exit.
 INLINE enum walk_status walk_start_fill(struct walk_start *start, const struct thread *thread,
@@ -57,7 +64,7 @@ INLINE enum walk_status walk_start_fill(struct walk_start *start, const struct t
 {
 	struct mm_struct *mm = TASK_READ(task->mm);
 	if (thread->newborn || TASK_READ(task->flags) & (PF_KTHREAD | PF_EXITING) ||
-	    !TASK_READ(mm->start_code))
+	    !TASK_READ(mm->start_code) || is_between_programs(thread, task))
 		return WALK_COMPLETE;
 	start->first_sp = TASK_READ(mm->start_stack);
 	start->inner_tid = thread->inner_tid;

@@ -49,7 +49,8 @@ struct thread {
 	__u64 idle_ns;	       // the length of the idle timeline
 	__u64 idle_point_ns;   // the next sampling point on it
 	__u64 walked_since_ns; // the start of the last wait that the loader has walked
-	__u64 unused[3];       // fills the last cache line
+	__u64 exec_id;	       // its `self_exec_id` when it was followed, or after its last exec
+	__u64 unused[2];       // fills the last cache line
 };
 
 _Static_assert(sizeof(struct thread) % 64 == 0, "slots must start on a cache line");

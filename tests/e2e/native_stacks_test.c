@@ -90,6 +90,14 @@ Test(native_stacks, cross_lazy_binding)
 	}
 }
 
+// Each env runs the next. For a microsecond of each exec, the old registers meet the new memory.
+Test(native_stacks, are_not_broken_in_the_middle_of_an_exec)
+{
+	char *folded = record_command("-F 10000", "env -i $(yes /usr/bin/env | head -n 1500) true");
+	cr_expect_gt(folded_sum(folded, "*;__libc_start_main;*;execve;*"), 0, "%.4000s", folded);
+	cr_expect_eq(folded_sum(folded, "[broken*;load_elf_binary_*"), 0, "%.4000s", folded);
+}
+
 Test(native_stacks, cross_vfork)
 {
 	char *folded = record_command("-F 2000", "$EXAMPLES/frames vfork");
