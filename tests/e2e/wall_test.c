@@ -133,3 +133,22 @@ Test(wall, many_sleepers_run_no_longer_than_the_kernel_counted)
 	child_await(&sleepers, "ready");
 	expect_no_more_than_the_kernel_counted(sleepers.pid);
 }
+
+// Smolder reads the time of day when it opens a window, and here that takes 100 ms.
+Test(wall, a_slow_start_of_the_recording_loses_no_time)
+{
+	require_root();
+	write_source("slow.c", "#include <sys/syscall.h>\n#include <time.h>\n#include <unistd.h>\n"
+			       "int clock_gettime(clockid_t id, struct timespec *time) {\n"
+			       "  if (id == CLOCK_REALTIME) usleep(100000);\n"
+			       "  return syscall(SYS_clock_gettime, id, time);\n}\n");
+	write_source("naps.c", "#include <unistd.h>\n"
+			       "int main(void) { for (alarm(60);;) usleep(2000); }\n");
+	run_ok("gcc -shared -fPIC slow.c -o slow.so && gcc naps.c -o naps");
+	struct child naps = child_start("./naps");
+	char *folded = run_ok(
+		"LD_PRELOAD=$PWD/slow.so ASAN_OPTIONS=verify_asan_link_order=0:${ASAN_OPTIONS-} "
+		"smolder -e wall --idle -d 1 -o collapsed %d",
+		naps.pid);
+	expect_near(folded_sum(folded, "*"), 1e9, 1e7);
+}

@@ -268,13 +268,14 @@ struct error *capture_start(struct capture *capture)
 		return err;
 	struct control *control = programs_control(capture->programs);
 	capture->started = true;
-	capture->waits_scanned_ns = capture->dispatcher.new_code_ns = control->start_ns =
-		clock_monotonic_ns();
-	window_open(&capture->windows, control->start_ns);
 	uint64_t duration_ns = capture->options.duration_ns;
+	// BPF counts no time until `stop_ns` is set, so no work may come between these two.
+	control->start_ns = clock_monotonic_ns();
 	__atomic_store_n(&control->stop_ns,
 			 duration_ns ? control->start_ns + duration_ns : UINT64_MAX,
 			 __ATOMIC_SEQ_CST);
+	capture->waits_scanned_ns = capture->dispatcher.new_code_ns = control->start_ns;
+	window_open(&capture->windows, control->start_ns);
 	unmounted_search(&capture->unmounted, control->start_ns);
 	return NULL;
 }
