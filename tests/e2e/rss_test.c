@@ -15,6 +15,20 @@ static double resident_bytes(pid_t pid)
 	return 1024 * number_after(run_ok("tr -s '\\t ' ' ' < /proc/%d/status", pid), "VmRSS:");
 }
 
+// Reading a process can map pages of its libraries that it had not touched, which makes it larger.
+// So only a second reading must match the kernel's figure exactly.
+static struct outcome read_and_check_total(pid_t pid)
+{
+	double before = resident_bytes(pid);
+	struct outcome first = run("smolder -e rss -o collapsed %d", pid);
+	double total = folded_sum(first.out, "*"), after = resident_bytes(pid);
+	cr_expect(before <= total && total <= after, "%.0f is not between %.0f and %.0f", total,
+		  before, after);
+	double second = folded_sum(run_ok("smolder -e rss -o collapsed %d", pid), "*");
+	expect_near(second, resident_bytes(pid), 0);
+	return first;
+}
+
 static void freeze(const struct child *child)
 {
 	kill(child->pid, SIGSTOP);
@@ -33,10 +47,9 @@ static struct child start_hoard(const char *mode)
 Test(rss, tells_the_kinds_of_native_memory_apart)
 {
 	struct child hoard = start_hoard("");
-	struct outcome read = run("smolder -e rss -o collapsed %d", hoard.pid);
+	struct outcome read = read_and_check_total(hoard.pid);
 	const char *said = read_text(hoard.out_path), *folded = read.out;
 	expect_lacks(read.err, "warning");
-	expect_near(folded_sum(folded, "*"), resident_bytes(hoard.pid), 0);
 	// mallinfo2 also counts the untouched end of each arena as free.
 	expect_near(folded_sum(folded, "malloc;malloc in use"), number_after(said, "used"),
 		    MIB / 4);
@@ -50,9 +63,8 @@ Test(rss, tells_the_kinds_of_native_memory_apart)
 Test(rss, a_terabyte_of_address_space_is_estimated_and_says_so)
 {
 	struct child hoard = start_hoard("sparse");
-	struct outcome read = run("smolder -e rss -o collapsed %d", hoard.pid);
+	struct outcome read = read_and_check_total(hoard.pid);
 	expect_contains(read.err, "its largest kinds are estimates");
-	expect_near(folded_sum(read.out, "*"), resident_bytes(hoard.pid), 0);
 	expect_near(folded_sum(read.out, "other"),
 		    number_after(read_text(hoard.out_path), "mapped"), MIB);
 }
@@ -89,11 +101,10 @@ static void check_jvm(const struct jdk *jdk, const char *flags)
 	run_ok("echo >steps");
 	child_await(&jvm, "leaked");
 	freeze(&jvm);
-	struct outcome read = run("smolder -e rss -o collapsed %d", jvm.pid);
+	struct outcome read = read_and_check_total(jvm.pid);
 	const char *folded = read.out;
 	double resident = resident_bytes(jvm.pid);
 	expect_lacks(read.err, "warning");
-	expect_near(folded_sum(folded, "*"), resident, 0);
 	expect_near(folded_sum(folded, "direct buffers"), 24 * MIB, MIB / 8);
 	static const char *const kinds[] = {"*heap used",    "metaspace",      "code cache",
 					    "thread stacks", "*malloc in use", "*libjvm.so"};
