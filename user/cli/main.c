@@ -81,6 +81,8 @@ static struct error *translate_and_run(char **argv, int *status)
 
 int main(UNUSED int argc, char **argv)
 {
+	// Scripts and logs must never see half of a line.
+	setlinebuf(stderr);
 	int status = EXIT_DONE;
 	CLEANUP(error_destroy) struct error *err = translate_and_run(argv + 1, &status);
 	if (fflush(stdout) != 0 && !err)

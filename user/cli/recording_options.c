@@ -21,11 +21,8 @@ const struct option_group timing_option_group = {
 	},
 };
 
-static void show_progress(const struct recording_progress *progress)
+static void print_progress(const struct recording_progress *progress)
 {
-	fputs("\r\033[K", stderr);
-	if (!progress)
-		return;
 	fputs(progress->delaying ? "Waiting: " : "Recording: ", stderr);
 	if (progress->counts_samples)
 		fprintf(stderr, "%s samples, ", count_format(progress->samples).text);
@@ -34,6 +31,14 @@ static void show_progress(const struct recording_progress *progress)
 	else
 		fprintf(stderr, "%llu s left. Ctrl-C ends it early.",
 			(progress->left_ns + NS_PER_S - 1) / NS_PER_S);
+}
+
+static void show_progress(const struct recording_progress *progress)
+{
+	fputs("\r\033[K", stderr);
+	if (progress)
+		print_progress(progress);
+	fflush(stderr);
 }
 
 // --user is easily mistaken for perf's --uid, which selects the processes of a user.
