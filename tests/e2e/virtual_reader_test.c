@@ -65,19 +65,42 @@ struct blanker {
 	struct memory source;
 	size_t reads, blank; // the reads of the heap so far, and the one that gives zeros
 	size_t stripe;	     // if it is set, that read keeps every second run of this many bytes
+	bool lasts;	     // the page stays blank until the reader starts from the root again
+	uint64_t root, page; // the address of a scan's first read, and of the blank one
 };
+
+static bool is_blank(struct blanker *blanker, uint64_t address)
+{
+	bool is_in_zgc_heap = address >> 40 && !(address >> 46);
+	if (!is_in_zgc_heap)
+		return false;
+	if (!blanker->reads++)
+		blanker->root = address;
+	if (address == blanker->root || !blanker->lasts)
+		blanker->page = 0;
+	if (blanker->reads == blanker->blank)
+		blanker->page = address;
+	return address == blanker->page;
+}
 
 static bool read_blanked(void *context, void *to, size_t size, uint64_t address)
 {
 	struct blanker *blanker = context;
-	bool is_in_zgc_heap = address >> 40 && !(address >> 46);
-	bool is_blank = is_in_zgc_heap && ++blanker->reads == blanker->blank;
+	bool blank = is_blank(blanker, address);
 	if (!memory_read(&blanker->source, to, size, address))
 		return false;
-	for (size_t i = 0; is_blank && i < size; i++)
+	for (size_t i = 0; blank && i < size; i++)
 		if (!blanker->stripe || i / blanker->stripe % 2)
 			((char *)to)[i] = 0;
 	return true;
+}
+
+static size_t count_unnamed(const struct virtual_scan *scan)
+{
+	size_t count = 0;
+	VEC_FOREACH(thread, &scan->threads)
+		count += !strcmp(intern_data(&scan->names, thread->name), UNNAMED_VIRTUAL_THREAD);
+	return count;
 }
 
 // The first scan is undisturbed, and counts the reads. Each later scan has another blank read.
@@ -89,9 +112,15 @@ static void expect_no_read_to_matter(struct virtual_reader *reader, struct blank
 		blanker->reads = 0;
 		CLEANUP(virtual_scan_clear) struct virtual_scan scan = {0};
 		virtual_reader_scan(reader, (struct hash_range){0}, THREADS, &scan);
-		cr_expect_eq(scan.threads.count, threads,
-			     "%zu threads without read %zu, stripe %zu", scan.threads.count,
-			     blanker->blank, blanker->stripe);
+		const char *how = format("without read %zu, stripe %zu, lasts %d", blanker->blank,
+					 blanker->stripe, blanker->lasts);
+		cr_expect_eq(scan.threads.count, threads, "%zu threads %s", scan.threads.count,
+			     how);
+		// A stripe can blank the letters of a name alone, which nothing reveals. And a name
+		// that has really moved is found in its new place without a new listing.
+		if (!blanker->stripe && !blanker->lasts)
+			cr_expect_eq(count_unnamed(&scan), threads / 10 * 3, "%zu unnamed %s",
+				     count_unnamed(&scan), how);
 		reads = reads ?: blanker->reads;
 	}
 	cr_expect_gt(blanker->blank, 10);
@@ -111,6 +140,10 @@ Test(virtual_reader, one_empty_page_hides_no_thread_from_a_dump)
 					     &reader));
 	virtual_reader_insist(reader, 60 * NS_PER_S);
 	expect_no_read_to_matter(reader, &blanker, THREADS / 4 + 1);
+	// The place that a thread has left stays blank, and only a new listing finds its new place.
+	blanker.lasts = true;
+	expect_no_read_to_matter(reader, &blanker, THREADS / 4 + 1);
+	blanker.lasts = false;
 	// An object can lie across two pages, and then loses only some fields. Stripes cut many so.
 	blanker.stripe = 128;
 	expect_no_read_to_matter(reader, &blanker, THREADS / 4 + 1);

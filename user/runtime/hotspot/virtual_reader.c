@@ -6,6 +6,7 @@
 #include "runtime/hotspot/locks.h"
 #include "runtime/hotspot/open.h"
 #include "runtime/hotspot/thread_containers.h"
+#include "runtime/hotspot/threads.h"
 #include "runtime/hotspot/virtual_object.h"
 
 #include <string.h>
@@ -45,7 +46,7 @@ struct reading {
 	struct virtual_scan *scan;
 	const struct virtual_thread_keys *keys; // or NULL, to read a range
 	struct map wanted;			// the ids of those keys
-	struct map seen;			// the ids that are in the scan, or have ended
+	struct map seen;			// the ids that are in the scan
 	size_t limit, halvings;
 	struct map *locked; // if it is set, it takes the id of the holder of each locked object
 
@@ -230,6 +231,7 @@ struct candidate {
 	uint64_t object;
 	struct virtual_position position;
 	struct virtual_thread thread;
+	bool lacks_name; // its String could not be read
 };
 
 static void note_locked(struct reading *reading, const struct candidate *candidate)
@@ -252,7 +254,9 @@ static void read_thread(struct reading *reading, struct candidate *candidate)
 		.epoch = reading->epoch.number ^ reading->epoch.number >> 32,
 	};
 	reading->scan->work++;
-	CLEANUP(free) char *name = virtual_object_name(objects, candidate->object);
+	CLEANUP(free) char *own_name = java_thread_object_name(reader->heap, candidate->object);
+	candidate->lacks_name = !own_name;
+	const char *name = own_name && *own_name ? own_name : UNNAMED_VIRTUAL_THREAD;
 	thread->name = intern_add(&reading->scan->names, name, strlen(name));
 	if (thread->state == STATE_RUNNING || thread->state == STATE_COUNT)
 		return;
@@ -270,6 +274,15 @@ static void read_thread(struct reading *reading, struct candidate *candidate)
 		note_locked(reading, candidate);
 }
 
+// A concurrent collector can also move a thread while it is read. Reading the old place again would
+// give the state of whatever lies there now, and zeros look like a thread that has not started.
+static bool is_still_there(const struct reading *reading, const struct candidate *candidate)
+{
+	const struct virtual_objects *objects = reading->reader->objects;
+	return virtual_object_is_thread(objects, candidate->object) &&
+	       virtual_object_id(objects, candidate->object) == candidate->thread.key.id;
+}
+
 // A thread that seems not to be alive is checked too, because its state may lie on a page that the
 // collector had not filled yet, and zero is the state NEW.
 static bool has_stayed(const struct reading *reading, const struct candidate *candidate)
@@ -284,11 +297,29 @@ static bool has_stayed(const struct reading *reading, const struct candidate *ca
 
 static void keep(struct reading *reading, const struct virtual_thread *thread)
 {
-	if (!map_insert(&reading->seen, thread->key.id)->number++ && thread->state != STATE_COUNT)
+	if (thread->state != STATE_COUNT && !map_insert(&reading->seen, thread->key.id)->number++)
 		VEC_PUSH(&reading->scan->threads, *thread);
 }
 
-// Returns false if a collection came between. A thread that keeps moving is left without frames.
+// Returns false if the thread is to be read again. One that keeps moving is left without frames.
+static bool settle(struct reading *reading, struct candidate *candidate, bool is_last_attempt)
+{
+	if (!is_still_there(reading, candidate)) {
+		reading->met_garbage = true;
+		return true;
+	}
+	bool stayed = has_stayed(reading, candidate);
+	if (!is_last_attempt && (!stayed || candidate->lacks_name))
+		return false;
+	if (!stayed) {
+		candidate->thread.status = WALK_UNREADABLE_STACK;
+		candidate->thread.frames = intern_add(&reading->scan->frames, "", 0);
+	}
+	keep(reading, &candidate->thread);
+	return true;
+}
+
+// Returns false if a collection came between.
 static bool read_batch(struct reading *reading, struct candidate *batch, size_t count)
 {
 	for (int attempt = 1; count; attempt++) {
@@ -296,20 +327,11 @@ static bool read_batch(struct reading *reading, struct candidate *batch, size_t 
 			read_thread(reading, &batch[i]);
 		if (!epoch_holds(reading))
 			return false;
-		size_t moved = 0;
-		for (size_t i = 0; i < count; i++) {
-			struct virtual_thread *thread = &batch[i].thread;
-			if (!has_stayed(reading, &batch[i])) {
-				if (attempt < ATTEMPTS) {
-					batch[moved++] = batch[i];
-					continue;
-				}
-				thread->status = WALK_UNREADABLE_STACK;
-				thread->frames = intern_add(&reading->scan->frames, "", 0);
-			}
-			keep(reading, thread);
-		}
-		count = moved;
+		size_t unsettled = 0;
+		for (size_t i = 0; i < count; i++)
+			if (!settle(reading, &batch[i], attempt == ATTEMPTS))
+				batch[unsettled++] = batch[i];
+		count = unsettled;
 		memory_cache_clear(&reading->reader->pages);
 	}
 	return true;
